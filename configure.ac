@@ -1,0 +1,75 @@
+AC_INIT([Sextant], [0.1.0], [], [sextant])
+AC_CONFIG_AUX_DIR([build-aux])
+AC_CONFIG_MACRO_DIRS([m4])
+AC_CONFIG_SRCDIR([src/sextant/main.c])
+AC_CONFIG_HEADERS([config.h])
+AM_INIT_AUTOMAKE([foreign subdir-objects tar-ustar -Wall -Wno-portability])
+AM_SILENT_RULES([yes])
+dnl ./configure regenerates the build system; automake's own rules would overwrite that script.
+AM_MAINTAINER_MODE
+
+AC_PROG_CC
+AM_PROG_AR
+LT_INIT([disable-static])
+AC_OPENMP
+AS_IF([test "$ac_cv_prog_c_openmp" = unsupported], [AC_MSG_ERROR([the compiler lacks OpenMP])])
+AC_CHECK_PROG([SCDOC], [scdoc], [scdoc])
+AM_CONDITIONAL([HAVE_SCDOC], [test -n "$SCDOC"])
+
+PKG_CHECK_MODULES([JSON], [json-c >= 0.14])
+PKG_CHECK_MODULES([ZLIB], [zlib])
+PKG_CHECK_MODULES([INIH], [inih])
+PKG_CHECK_MODULES([LAPACKE], [lapacke])
+PKG_CHECK_MODULES([MUNGE], [munge])
+AC_CHECK_HEADER([uthash.h], [], [AC_MSG_ERROR([uthash.h is missing])])
+AC_CHECK_HEADER([unistr.h], [], [AC_MSG_ERROR([libunistring's headers are missing])])
+PKG_CHECK_MODULES([CMOCKA], [cmocka], [have_cmocka=yes], [have_cmocka=no])
+AM_CONDITIONAL([HAVE_CMOCKA], [test "$have_cmocka" = yes])
+
+AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [make warnings errors])])
+AS_IF([test "$enable_werror" = yes], [AC_SUBST([WERROR], [-Werror])])
+AC_ARG_ENABLE([sanitizers], [AS_HELP_STRING([--enable-sanitizers@<:@=LIST@:>@],
+    [build with these sanitizers (address,undefined)])])
+AS_IF([test "$enable_sanitizers" = yes], [enable_sanitizers=address,undefined])
+AS_IF([test "${enable_sanitizers:-no}" != no], [AC_SUBST([SANITIZE],
+    ["-fsanitize=$enable_sanitizers -fno-sanitize-recover=all -fno-omit-frame-pointer"])])
+
+AC_ARG_WITH([slurm], [AS_HELP_STRING([--without-slurm], [build the sextant command alone])])
+AC_ARG_WITH([slurm-source], [AS_HELP_STRING([--with-slurm-source=DIR],
+    [the source of the Slurm that will load the plugins (default: that of Debian's package)])])
+AC_ARG_WITH([slurm-build], [AS_HELP_STRING([--with-slurm-build=DIR],
+    [where that source was configured, if not in its own folder])])
+
+AS_IF([test "$with_slurm" != no && test -z "$with_slurm_source"], [
+    with_slurm_source=$(pwd)/slurm-source
+    AS_IF([! "$srcdir/contrib/slurm-source" "$with_slurm_source"], [
+        AC_MSG_ERROR([cannot get Slurm's source. Give --with-slurm-source=DIR, or --without-slurm])])
+])
+AS_IF([test "$with_slurm" != no], [
+    AS_IF([test ! -f "$with_slurm_source/src/slurmctld/slurmctld.h"],
+        [AC_MSG_ERROR([$with_slurm_source is not Slurm's source: it has no src/slurmctld/slurmctld.h])])
+    slurm_source=$(cd "$with_slurm_source" && pwd)
+    slurm_build=$(cd "${with_slurm_build:-$slurm_source}" && pwd) ||
+        AC_MSG_ERROR([$with_slurm_build is not a folder])
+    slurm_part() { sed -n "s/^ *$[]1:[[^0-9]]*\([[0-9]]*\).*/\1/p" "$slurm_source/META"; }
+    SLURM_VERSION=$(slurm_part Major).$(slurm_part Minor).$(slurm_part Micro)
+    AC_MSG_NOTICE([building plugins for Slurm $SLURM_VERSION])
+
+    dnl Slurm's headers need two files from its configure. Where that never ran, these stand in.
+    dnl NDEBUG changes Slurm's structs, so a configured tree's own config.h comes first.
+    AS_MKDIR_P([slurm-config/slurm])
+    printf '#define SLURM_VERSION_NUMBER 0x%02x%02x%02x\n' "$(slurm_part Major)" \
+        "$(slurm_part Minor | sed 's/^0//')" "$(slurm_part Micro)" >slurm-config/slurm/slurm_version.h
+    printf '#define %s\n' 'NDEBUG 1' 'HAVE_FUNC_GETHOSTBYNAME_R_6 1' 'HAVE_STRLCPY 1' \
+        'SLURM_BIGENDIAN (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__)' | sed '$d' >slurm-config/config.h
+    AC_SUBST([SLURM_CPPFLAGS],
+        ["-isystem $slurm_build -isystem $slurm_source -isystem $(pwd)/slurm-config"])
+    AC_SUBST([SLURM_VERSION])
+
+    PKG_CHECK_MODULES([SQLITE], [sqlite3 >= 3.24])
+    PKG_CHECK_MODULES([EVENT], [libevent_core >= 2.1])
+])
+AM_CONDITIONAL([WITH_SLURM], [test "$with_slurm" != no])
+
+AC_CONFIG_FILES([Makefile])
+AC_OUTPUT

@@ -1,0 +1,46 @@
+#include "common/array.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+void *sx_array_create(size_t count, size_t size)
+{
+    return calloc(count ? count : 1, size);
+}
+
+void *sx_array_push(void *array_address, int *count, size_t size)
+{
+    size_t used = (size_t)*count;
+    char *items;
+
+    memcpy(&items, array_address, sizeof(items));
+    /* The capacity is implicit: the least power of two that holds the count. */
+    if ((used & (used - 1)) == 0) {
+        items = reallocarray(items, used ? 2 * used : 1, size);
+        if (!items)
+            return NULL;
+        memcpy(array_address, &items, sizeof(items));
+    }
+    (*count)++;
+    return memset(items + used * size, 0, size);
+}
+
+static int ascending(const void *a, const void *b)
+{
+    double x = *(const double *)a, y = *(const double *)b;
+
+    return (x > y) - (x < y);
+}
+
+double sx_array_quantile(double *values, int count, double q)
+{
+    if (count == 0)
+        return NAN;
+    qsort(values, count, sizeof(*values), ascending);
+
+    double position = q * (count - 1);
+    int below = (int)position, above = SX_MIN(below + 1, count - 1);
+
+    return values[below] + (position - below) * (values[above] - values[below]);
+}

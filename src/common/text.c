@@ -1,0 +1,75 @@
+#include "common/text.h"
+
+#include <limits.h>
+#include <stdbool.h>
+#include <unictype.h>
+#include <unistr.h>
+#include <uniwidth.h>
+
+struct glyph {
+    const char *bytes;
+    int length, width;
+};
+
+/* Takes one character off a string that is not empty. */
+static struct glyph take(const char **text)
+{
+    ucs4_t code;
+    struct glyph glyph = {*text, u8_strmbtouc(&code, (const uint8_t *)*text), 1};
+    bool shown =
+        glyph.length > 0 && uc_is_print(code) && !uc_is_general_category(code, UC_CATEGORY_Cf);
+
+    *text += glyph.length > 0 ? glyph.length : 1;
+    if (!shown)
+        return (struct glyph){"?", 1, 1};
+    glyph.width = uc_width(code, "UTF-8");
+    return glyph;
+}
+
+/* Prints what fits in width columns, and returns the columns used. */
+static int print_within(FILE *out, const char *text, int width)
+{
+    int used = 0;
+
+    while (*text) {
+        struct glyph glyph = take(&text);
+
+        if (glyph.width > width - used)
+            break;
+        if (out)
+            fwrite(glyph.bytes, 1, glyph.length, out);
+        used += glyph.width;
+    }
+    return used;
+}
+
+void sx_text_print(FILE *out, const char *text)
+{
+    print_within(out, text, INT_MAX);
+}
+
+int sx_text_width(const char *text)
+{
+    return print_within(NULL, text, INT_MAX);
+}
+
+void sx_text_print_column(FILE *out, const char *text, int width)
+{
+    bool cut = sx_text_width(text) > width;
+    int used = print_within(out, text, width - cut);
+
+    fprintf(out, "%-*s", width - used, cut ? "+" : "");
+}
+
+void sx_text_print_markup(FILE *out, const char *text)
+{
+    while (*text) {
+        struct glyph glyph = take(&text);
+        char first = glyph.bytes[0];
+
+        if (first == '<' || first == '>' || first == '&' || first == '"' || first == '\'')
+            fprintf(out, "&#%d;", first);
+        else
+            fwrite(glyph.bytes, 1, glyph.length, out);
+    }
+}

@@ -1,0 +1,21 @@
+#ifndef SEXTANT_TEXT_H
+#define SEXTANT_TEXT_H
+
+#include <stdio.h>
+
+/* Writers that keep users' text from becoming commands or markup.
+ * Control characters and bytes that are not UTF-8 come out as '?'. */
+
+/* For a terminal. */
+void sx_text_print(FILE *out, const char *text);
+
+/* The same, cut or padded with spaces to exactly width columns. */
+void sx_text_print_column(FILE *out, const char *text, int width);
+
+/* The columns that sx_text_print() takes. */
+int sx_text_width(const char *text);
+
+/* For HTML or XML, as content or as a quoted attribute. */
+void sx_text_print_markup(FILE *out, const char *text);
+
+#endif

@@ -1,0 +1,61 @@
+#include "common/units.h"
+
+#include <ctype.h>
+#include <math.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+struct sx_label sx_units_duration(double seconds)
+{
+    struct sx_label label = {"unknown"};
+    double whole = round(seconds), minutes = round(seconds / 60), hours = round(seconds / 3600);
+    size_t size = sizeof(label.text);
+
+    if (!isfinite(seconds))
+        return label;
+    if (seconds < 119.95)
+        snprintf(label.text, size, seconds > 0 && seconds < 1 ? "%.2g s" : "%.1f s", seconds);
+    else if (whole < 3600)
+        snprintf(label.text, size, "%.0f min %02.0f s", floor(whole / 60), fmod(whole, 60));
+    else if (minutes < 48 * 60)
+        snprintf(label.text, size, "%.0f h %02.0f min", floor(minutes / 60), fmod(minutes, 60));
+    else
+        snprintf(label.text, size, "%.0f d %02.0f h", floor(hours / 24), fmod(hours, 24));
+    return label;
+}
+
+double sx_units_parse_time(const char *text)
+{
+    double part[3] = {0}, days = 0;
+    bool has_days = false;
+    int parts = 0;
+
+    for (;;) {
+        char *end;
+
+        if (!isdigit((unsigned char)*text) || parts == 3)
+            return NAN;
+        part[parts++] = (double)strtoul(text, &end, 10);
+        if (*end == '\0')
+            break;
+        if (*end == '-' && parts == 1 && !has_days) {
+            has_days = true;
+            days = part[--parts];
+        } else if (*end != ':') {
+            return NAN;
+        }
+        text = end + 1;
+    }
+    if (!has_days && parts < 3)
+        return part[0] * 60 + part[1];
+    return days * 86400 + part[0] * 3600 + part[1] * 60 + part[2];
+}
+
+double sx_units_parse_number(const char *text)
+{
+    char *end;
+    double value = strtod(text, &end);
+
+    return end != text && *end == '\0' && isfinite(value) ? value : NAN;
+}

@@ -1,0 +1,18 @@
+#ifndef SEXTANT_UNITS_H
+#define SEXTANT_UNITS_H
+
+/* A figure written for people. It is returned by value, to be used as printf's argument. */
+struct sx_label {
+    char text[48];
+};
+
+/* "4.2 s", "3 min 05 s", "2 h 10 min"; "unknown" for NaN. */
+struct sx_label sx_units_duration(double seconds);
+
+/* Seconds in sbatch's time syntax: M, M:S, H:M:S, D-H, D-H:M or D-H:M:S. NaN if it is not that. */
+double sx_units_parse_time(const char *text);
+
+/* The finite number that is all of text, or NaN. */
+double sx_units_parse_number(const char *text);
+
+#endif

@@ -1,0 +1,138 @@
+#include "plan/mcs.h"
+
+#include <omp.h>
+#include <stdlib.h>
+
+#include "common/array.h"
+#include "common/random.h"
+#include "plan/classic.h"
+#include "plan/noise.h"
+#include "plan/replay.h"
+
+enum { GENERATING_DRAWS = 1000, SELECTING_DRAWS = 30 };
+
+struct contest {
+    const struct sx_problem *problem;
+    const struct sx_plan_options *options;
+    struct sx_noise *noise;
+    /* [task][SX_LANES]. In any one plan a task runs on one node, so one draw serves them all. */
+    float *selecting;
+    float *usable; /* [task][node], the mean run time over the number of usable nodes, or 0 */
+    struct sx_schedule *best;
+    double best_mean;
+    int best_draw;
+};
+
+struct worker {
+    struct sx_list *list;
+    struct sx_replay *replay;
+    struct sx_schedule plan;
+    float *factor; /* [task][node] */
+    double *weight;
+};
+
+static float *tabulate_usable(const struct sx_problem *problem)
+{
+    int nodes = problem->node_count;
+    float *usable = SX_NEW(usable, (size_t)problem->task_count * nodes);
+
+    for (int t = 0; usable && t < problem->task_count; t++) {
+        int hosts = 0;
+
+        for (int n = 0; n < nodes; n++)
+            hosts += sx_problem_fits(problem, t, n);
+        for (int n = 0; n < nodes; n++)
+            if (sx_problem_fits(problem, t, n))
+                usable[(size_t)t * nodes + n] = (float)(sx_problem_duration(problem, t, n) / hosts);
+    }
+    return usable;
+}
+
+/* HEFT's plan for one draw; draw 0 is the mean run times. */
+static int generate(const struct contest *contest, struct worker *worker, int draw)
+{
+    const struct sx_problem *problem = contest->problem;
+    size_t nodes = problem->node_count;
+    struct sx_list_rules rules = {.factor = worker->factor};
+
+    if (draw == 0)
+        return sx_classic_heft(problem, worker->list, &worker->plan);
+    sx_noise_draw(contest->noise, sx_random_stream(contest->options->seed, draw), (int)nodes,
+                  worker->factor);
+    for (int t = 0; t < problem->task_count; t++) {
+        float sum = 0;
+
+        for (size_t i = t * nodes; i < (t + 1) * nodes; i++)
+            sum += contest->usable[i] * worker->factor[i];
+        worker->weight[t] = sum;
+    }
+    return sx_list_run_ranked(worker->list, worker->weight, &rules, &worker->plan) < 0 ? -1 : 0;
+}
+
+static void enter(struct contest *contest, struct worker *worker, int draw)
+{
+    struct sx_outcome outcome;
+    double mean = 0;
+
+    sx_replay_load(worker->replay, &worker->plan);
+    sx_replay_block(worker->replay, contest->selecting, SELECTING_DRAWS, &outcome);
+    for (int lane = 0; lane < SELECTING_DRAWS; lane++)
+        mean += (double)outcome.makespan[lane] / SELECTING_DRAWS;
+#pragma omp critical(sx_mcs_best)
+    if (mean < contest->best_mean || (mean == contest->best_mean && draw < contest->best_draw)) {
+        contest->best_mean = mean;
+        contest->best_draw = draw;
+        sx_schedule_copy(contest->best, &worker->plan);
+    }
+}
+
+/* One thread's share of the draws. */
+static bool compete(struct contest *contest, int draws)
+{
+    const struct sx_problem *problem = contest->problem;
+    struct worker worker = {sx_list_create(problem),
+                            sx_replay_create(problem, contest->options->kernel)};
+    bool ok = worker.list && worker.replay &&
+              sx_schedule_init(&worker.plan, problem->task_count) == 0 &&
+              SX_NEW(worker.factor, (size_t)problem->task_count * problem->node_count) &&
+              SX_NEW(worker.weight, problem->task_count);
+
+#pragma omp for schedule(dynamic, 4) nowait
+    for (int draw = 0; draw <= draws; draw++) {
+        ok = ok && generate(contest, &worker, draw) == 0;
+        if (ok)
+            enter(contest, &worker, draw);
+        if (contest->options->progress && omp_get_thread_num() == 0)
+            contest->options->progress((double)draw / GENERATING_DRAWS);
+    }
+    sx_list_destroy(worker.list);
+    sx_replay_destroy(worker.replay);
+    sx_schedule_clear(&worker.plan);
+    free(worker.factor);
+    free(worker.weight);
+    return ok;
+}
+
+int sx_mcs_heft(const struct sx_problem *problem, const struct sx_plan_options *options,
+                struct sx_schedule *out)
+{
+    struct contest contest = {.problem = problem,
+                              .options = options,
+                              .noise = sx_noise_create(problem, options->kernel),
+                              .usable = tabulate_usable(problem),
+                              .best = out,
+                              .best_mean = INFINITY};
+    bool ok = contest.noise && contest.usable &&
+              SX_NEW(contest.selecting, (size_t)problem->task_count * SX_LANES);
+
+    if (ok) {
+        sx_noise_draw(contest.noise, sx_random_stream(options->seed, 0), SX_LANES,
+                      contest.selecting);
+#pragma omp parallel num_threads(options->threads) reduction(&& : ok)
+        ok = compete(&contest, sx_noise_is_silent(contest.noise) ? 0 : GENERATING_DRAWS);
+    }
+    sx_noise_destroy(contest.noise);
+    free(contest.selecting);
+    free(contest.usable);
+    return ok ? 0 : -1;
+}

@@ -1,0 +1,224 @@
+#include "plan/noise.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+
+#include "common/array.h"
+#include "common/random.h"
+
+/* A draw picks one of a distribution's evenly spaced quantiles. Tasks whose spreads are within
+ * a few percent share a table. */
+enum { QUANTILE_BITS = 10, QUANTILES = 1 << QUANTILE_BITS, MAX_TABLES = 64 };
+#define SAME_SPREAD 0.08
+
+struct sx_noise {
+    const struct sx_problem *problem;
+    enum sx_kernel kernel;
+    int table_count;
+    double cv[MAX_TABLES];
+    float *table[MAX_TABLES];
+    unsigned char *table_of; /* by task */
+};
+
+static double normal_quantiles[QUANTILES];
+
+static double normal_cdf(double z)
+{
+    return 0.5 * erfc(-z * M_SQRT1_2);
+}
+
+/* Newton's method, from a guess between the answer and 0 or close to the answer. */
+static double normal_quantile(double p, double z)
+{
+    for (double step = 1; fabs(step) > 1e-6; z -= step)
+        step = (normal_cdf(z) - p) * sqrt(2 * M_PI) * exp(z * z / 2);
+    return z;
+}
+
+/* The quantiles of a standard normal that is cut off at plus and minus limit. */
+static void fill_quantiles(double limit, double *z)
+{
+    double mass = 2 * normal_cdf(limit) - 1, last = 0;
+
+    for (int i = 0; i < QUANTILES / 2; i++) {
+        last = normal_quantile(0.5 + mass * (i + 0.5) / QUANTILES, last);
+        z[QUANTILES / 2 + i] = last;
+        z[QUANTILES / 2 - 1 - i] = -last;
+    }
+}
+
+static void fill_normal_quantiles(void)
+{
+    fill_quantiles(INFINITY, normal_quantiles);
+}
+
+static const double *standard_normal(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+
+    pthread_once(&once, fill_normal_quantiles);
+    return normal_quantiles;
+}
+
+static float *make_table(enum sx_noise_model model, double cv)
+{
+    float *table = SX_NEW(table, QUANTILES);
+    double z[QUANTILES], sum = 0, sigma = sqrt(log1p(cv * cv));
+    const double *standard = standard_normal();
+
+    if (!table)
+        return NULL;
+    if (model == SX_NOISE_NORMAL && cv > 0)
+        fill_quantiles(0.5 / cv, z);
+    for (int i = 0; i < QUANTILES; i++) {
+        table[i] = cv == 0                    ? 1
+                   : model == SX_NOISE_NORMAL ? (float)(1 + cv * z[i])
+                                              : expf((float)(sigma * standard[i]));
+        sum += table[i];
+    }
+    for (int i = 0; i < QUANTILES; i++)
+        table[i] = (float)(table[i] * (QUANTILES / sum));
+    return table;
+}
+
+static int table_for(struct sx_noise *noise, double cv)
+{
+    int nearest = 0;
+
+    for (int i = 1; i < noise->table_count; i++)
+        if (fabs(noise->cv[i] - cv) < fabs(noise->cv[nearest] - cv))
+            nearest = i;
+    if (noise->table_count == MAX_TABLES ||
+        (noise->table_count > 0 && fabs(noise->cv[nearest] - cv) <= SAME_SPREAD * cv))
+        return nearest;
+    noise->cv[noise->table_count] = cv;
+    noise->table[noise->table_count] = make_table(noise->problem->noise, cv);
+    return noise->table[noise->table_count] ? noise->table_count++ : -1;
+}
+
+struct sx_noise *sx_noise_create(const struct sx_problem *problem, enum sx_kernel kernel)
+{
+    struct sx_noise *noise = calloc(1, sizeof(*noise));
+
+    if (!noise || !SX_NEW(noise->table_of, problem->task_count))
+        goto fail;
+    noise->problem = problem;
+    noise->kernel = kernel;
+    /* Backward, as tasks that have yet to start come last, and theirs are the spreads to match. */
+    for (int t = problem->task_count - 1; t >= 0; t--) {
+        int table = table_for(noise, problem->noise == SX_NOISE_NONE ? 0 : problem->tasks[t].cv);
+
+        if (table < 0)
+            goto fail;
+        noise->table_of[t] = (unsigned char)table;
+    }
+    return noise;
+fail:
+    sx_noise_destroy(noise);
+    return NULL;
+}
+
+void sx_noise_destroy(struct sx_noise *noise)
+{
+    if (!noise)
+        return;
+    for (int i = 0; i < noise->table_count; i++)
+        free(noise->table[i]);
+    free(noise->table_of);
+    free(noise);
+}
+
+bool sx_noise_is_silent(const struct sx_noise *noise)
+{
+    return noise->table_count == 0 || (noise->table_count == 1 && noise->cv[0] == 0);
+}
+
+/* A quantile's number, from a counter. It needs no state and only 32-bit multiplications. */
+static inline uint32_t pick(uint64_t seed, uint32_t counter)
+{
+    uint32_t x = (counter + (uint32_t)seed) * 0x9e3779b1U;
+
+    x = (x ^ (x >> 16) ^ (uint32_t)(seed >> 32)) * 0x85ebca6bU;
+    x = (x ^ (x >> 13)) * 0xc2b2ae35U;
+    x = (x ^ (x >> 16)) * 0x9e3779b1U;
+    return x >> (32 - QUANTILE_BITS);
+}
+
+static void look_up_scalar(const float *table, uint64_t seed, size_t from, size_t to, float *out)
+{
+    for (size_t i = from; i < to; i++)
+        out[i] = table[pick(seed, (uint32_t)i)];
+}
+
+SX_VECTORISED
+static void look_up_vector(const float *table, uint64_t seed, size_t from, size_t to, float *out)
+{
+    for (; from < to; from += SX_LANES) {
+        uint32_t picks[SX_LANES];
+        size_t many = SX_MIN(to - from, SX_LANES);
+
+#pragma omp simd
+        for (uint32_t lane = 0; lane < SX_LANES; lane++)
+            picks[lane] = pick(seed, (uint32_t)from + lane);
+        for (size_t lane = 0; lane < many; lane++)
+            out[from + lane] = table[picks[lane]];
+    }
+}
+
+void sx_noise_draw(const struct sx_noise *noise, uint64_t seed, int width, float *factor)
+{
+    int tasks = noise->problem->task_count;
+
+    for (int first = 0, last = 0; first < tasks; first = last) {
+        while (last < tasks && noise->table_of[last] == noise->table_of[first])
+            last++;
+        (noise->kernel == SX_KERNEL_SCALAR ? look_up_scalar : look_up_vector)(
+            noise->table[noise->table_of[first]], seed, (size_t)first * width,
+            (size_t)last * width, factor);
+    }
+}
+
+void sx_noise_add_doubt(const struct sx_noise *noise, uint64_t seed, int width, float *factor)
+{
+    const struct sx_problem *problem = noise->problem;
+    const double *standard = standard_normal();
+
+    seed = sx_random_stream(seed, 1);
+    for (int t = 0; t < problem->task_count; t++) {
+        const struct sx_task *task = &problem->tasks[t];
+
+        for (int lane = 0; task->doubt > 0 && lane < width; lane++)
+            factor[(size_t)t * width + lane] *= expf(
+                (float)(task->doubt * standard[pick(seed, (uint32_t)(task->stage * width + lane))]));
+    }
+}
+
+double sx_noise_remaining(enum sx_noise_model model, double mean, double elapsed, double *cv)
+{
+    /* Past what the model thinks possible, the model is wrong: assume that a share of the time
+     * so far is still to come. */
+    const double far_tail = 3, overdue_share = 0.1;
+    double sigma = model == SX_NOISE_NONE ? 0 : sqrt(log1p(*cv * *cv));
+
+    if (elapsed <= 0)
+        return mean;
+    if (sigma == 0 || mean <= 0) {
+        *cv = 0;
+        return mean > elapsed ? mean - elapsed : overdue_share * elapsed;
+    }
+
+    /* The moments of a lognormal above a threshold. They serve the cut-off normal too. */
+    double z = (log(elapsed / mean) + sigma * sigma / 2) / sigma;
+
+    if (z > far_tail) {
+        *cv = 1;
+        return elapsed * fmax(overdue_share, sigma / far_tail);
+    }
+
+    double alive = normal_cdf(-z), first = mean * normal_cdf(sigma - z) / alive;
+    double second = mean * mean * exp(sigma * sigma) * normal_cdf(2 * sigma - z) / alive;
+    double remaining = fmax(first - elapsed, 1e-6 * mean);
+
+    *cv = fmin(sqrt(fmax(second - first * first, 0)) / remaining, 2);
+    return remaining;
+}

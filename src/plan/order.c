@@ -1,0 +1,99 @@
+#include "plan/order.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "common/array.h"
+#include "plan/problem.h"
+
+struct heap {
+    const double *urgency;
+    int *items, count;
+};
+
+static bool before(const struct heap *heap, int a, int b)
+{
+    return heap->urgency[a] > heap->urgency[b] || (heap->urgency[a] == heap->urgency[b] && a < b);
+}
+
+static void push(struct heap *heap, int task)
+{
+    int at = heap->count++;
+
+    for (; at > 0 && before(heap, task, heap->items[(at - 1) / 2]); at = (at - 1) / 2)
+        heap->items[at] = heap->items[(at - 1) / 2];
+    heap->items[at] = task;
+}
+
+static int pop(struct heap *heap)
+{
+    int top = heap->items[0], last = heap->items[--heap->count], at = 0;
+
+    for (int child = 1; child < heap->count; at = child, child = 2 * at + 1) {
+        if (child + 1 < heap->count && before(heap, heap->items[child + 1], heap->items[child]))
+            child++;
+        if (!before(heap, heap->items[child], last))
+            break;
+        heap->items[at] = heap->items[child];
+    }
+    heap->items[at] = last;
+    return top;
+}
+
+int sx_order_ready_list(const struct sx_problem *problem, const double *urgency, int *order)
+{
+    int *waiting = SX_NEW(waiting, 2 * (size_t)problem->task_count), taken = 0;
+
+    if (!waiting)
+        return -1;
+
+    struct heap ready = {urgency, waiting + problem->task_count, 0};
+
+    for (int t = 0; t < problem->task_count; t++)
+        if ((waiting[t] = problem->first_parent[t + 1] - problem->first_parent[t]) == 0)
+            push(&ready, t);
+    while (ready.count > 0) {
+        int task = order[taken++] = pop(&ready);
+
+        for (int e = problem->first_child[task]; e < problem->first_child[task + 1]; e++)
+            if (--waiting[problem->children[e].task] == 0)
+                push(&ready, problem->children[e].task);
+    }
+    free(waiting);
+    return taken;
+}
+
+/* A radix sort: the bits of a positive float rise with its value. */
+void sx_order_sort(const double *key, int sign, const int *from, int *to, int count,
+                   uint64_t *scratch)
+{
+    uint64_t *items = scratch, *other = scratch + count;
+    int place[4][256] = {{0}};
+
+    for (int i = 0; i < count; i++) {
+        float value = (float)key[from[i]] + 0.0F; /* adding 0 turns -0 into +0 */
+        uint32_t bits;
+
+        memcpy(&bits, &value, sizeof(bits));
+        bits = sign < 0 ? ~bits : bits;
+        items[i] = (uint64_t)bits << 32 | (uint32_t)from[i];
+        for (int digit = 0; digit < 4; digit++)
+            place[digit][(bits >> (8 * digit)) & 255]++;
+    }
+    for (int digit = 0; digit < 4; digit++) {
+        uint64_t *sorted = other;
+
+        for (int value = 0, total = 0; value < 256; value++) {
+            int many = place[digit][value];
+
+            place[digit][value] = total;
+            total += many;
+        }
+        for (int i = 0; i < count; i++)
+            sorted[place[digit][(items[i] >> (32 + 8 * digit)) & 255]++] = items[i];
+        other = items;
+        items = sorted;
+    }
+    for (int i = 0; i < count; i++)
+        to[i] = (int)(uint32_t)items[i];
+}

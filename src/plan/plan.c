@@ -1,0 +1,39 @@
+#include "plan/plan.h"
+
+#include "common/error.h"
+#include "plan/classic.h"
+#include "plan/mcs.h"
+#include "plan/search.h"
+
+const char *const sx_algorithm_names[] = {"auto", "heft", "peft", "mcs-heft", NULL};
+
+static int plan_classic(const struct sx_problem *problem, enum sx_algorithm algorithm,
+                        struct sx_schedule *out)
+{
+    struct sx_list *list = sx_list_create(problem);
+    int rc = !list                            ? -1
+             : algorithm == SX_ALGORITHM_PEFT ? sx_classic_peft(problem, list, out)
+                                              : sx_classic_heft(problem, list, out);
+
+    sx_list_destroy(list);
+    return rc;
+}
+
+static bool has_choices(const struct sx_problem *problem)
+{
+    for (int t = 0; t < problem->task_count; t++)
+        if (sx_task_movable(&problem->tasks[t]))
+            return true;
+    return false;
+}
+
+int sx_plan(const struct sx_problem *problem, const struct sx_plan_options *options,
+            struct sx_schedule *out, struct sx_error *err)
+{
+    enum sx_algorithm algorithm = has_choices(problem) ? options->algorithm : SX_ALGORITHM_HEFT;
+    int rc = algorithm == SX_ALGORITHM_AUTO       ? sx_search(problem, options, out)
+             : algorithm == SX_ALGORITHM_MCS_HEFT ? sx_mcs_heft(problem, options, out)
+                                                  : plan_classic(problem, algorithm, out);
+
+    return rc < 0 ? sx_fail_memory(err) : 0;
+}

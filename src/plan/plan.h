@@ -1,0 +1,42 @@
+#ifndef SEXTANT_PLAN_H
+#define SEXTANT_PLAN_H
+
+#include <stdint.h>
+
+#include "plan/kernel.h"
+#include "plan/problem.h"
+#include "plan/schedule.h"
+
+enum sx_algorithm {
+    SX_ALGORITHM_AUTO,
+    SX_ALGORITHM_HEFT,
+    SX_ALGORITHM_PEFT,
+    SX_ALGORITHM_MCS_HEFT,
+};
+
+/* By enum sx_algorithm, then NULL. */
+extern const char *const sx_algorithm_names[];
+
+/* What an earlier plan said of a task. */
+struct sx_precedent {
+    int node; /* SX_NOWHERE if it said nothing */
+    double start;
+};
+
+struct sx_plan_options {
+    enum sx_algorithm algorithm;
+    enum sx_kernel kernel;
+    uint64_t seed;
+    int threads;   /* at least 1; the plan does not depend on it, unless the budget runs out */
+    double budget; /* seconds, for auto */
+    /* Count the budget in estimated work and not by the clock, so that a run can be repeated. */
+    bool counted;
+    const struct sx_precedent *precedent; /* by task, for auto to start from; or NULL */
+    void (*progress)(double done);        /* from 0 to 1, called by one thread at a time; or NULL */
+};
+
+/* Plans a sealed problem into an initialised schedule. Returns 0, or -1 (ENOMEM). */
+int sx_plan(const struct sx_problem *problem, const struct sx_plan_options *options,
+            struct sx_schedule *out, struct sx_error *err);
+
+#endif

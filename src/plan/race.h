@@ -1,0 +1,57 @@
+#ifndef SEXTANT_RACE_H
+#define SEXTANT_RACE_H
+
+#include "plan/list.h"
+#include "plan/noise.h"
+#include "plan/plan.h"
+#include "plan/replay.h"
+
+/* Compares plans on shared draws, and gives up on a loser after as few draws as it takes. */
+
+enum { SX_MAX_BLOCKS = 16 };
+
+/* A set of draws, read-only once filled. */
+struct sx_course {
+    int blocks;
+    float *factor; /* [block][task][SX_LANES] */
+};
+
+/* A plan, and its cost in each draw of a course. */
+struct sx_entry {
+    struct sx_schedule plan;
+    float cost[SX_MAX_BLOCKS * SX_LANES];
+    double mean;
+};
+
+/* One line of search: its best plan, its working memory and its clock. */
+struct sx_runner {
+    const struct sx_problem *problem;
+    const struct sx_course *course;
+    struct sx_list *list;
+    struct sx_replay *replay;
+    struct sx_entry best, trial;
+    uint64_t random;
+    bool counted;                 /* see sx_plan_options */
+    double work;                  /* estimated seconds so far */
+    double list_work, block_work; /* estimates for one list schedule, and one block of draws */
+};
+
+/* Draws as many blocks as the budget can use. Returns 0, or -1 (ENOMEM). Free its factor. */
+int sx_course_init(struct sx_course *course, const struct sx_runner *runner,
+                   const struct sx_noise *noise, double budget, uint64_t seed);
+
+/* Starts with no best plan. Returns 0, or -1 (ENOMEM). Clear it in either case. */
+int sx_runner_init(struct sx_runner *runner, const struct sx_problem *problem,
+                   const struct sx_plan_options *options, int number);
+void sx_runner_clear(struct sx_runner *runner);
+
+/* Seconds, on the clock or in estimated work. */
+double sx_runner_now(const struct sx_runner *runner);
+
+/* Races the trial plan against the best. If it wins the two change places, and this is true. */
+bool sx_runner_race(struct sx_runner *runner);
+
+/* Races a copy of the plan. */
+bool sx_runner_race_copy(struct sx_runner *runner, const struct sx_schedule *plan);
+
+#endif

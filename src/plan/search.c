@@ -1,0 +1,175 @@
+#include "plan/search.h"
+
+#include <stdlib.h>
+
+#include "common/array.h"
+#include "common/random.h"
+#include "plan/classic.h"
+#include "plan/order.h"
+#include "plan/polish.h"
+#include "plan/race.h"
+#include "plan/variety.h"
+
+/* A fixed number of runners keeps the plan independent of the number of threads. */
+enum { RUNNERS = 2 };
+
+/* Each leg ends at a share of the budget. After it, all runners go on from the best plan. */
+static const struct leg {
+    bool explore;
+    double until;
+} legs[] = {{true, 0.25}, {false, 0.5}, {false, 0.75}, {false, 0.97}};
+
+struct search {
+    const struct sx_problem *problem;
+    const struct sx_plan_options *options;
+    struct sx_runner runners[RUNNERS];
+    struct sx_noise *noise;
+    struct sx_variety *variety;
+    struct sx_course course;
+    double began;
+    int courses;
+};
+
+/* Starts afresh on new draws, so that a plan does not grow used to the old ones. The runners'
+ * plans and the reference meet there, and the first runner keeps the winner. */
+static int change_course(struct search *search, const struct sx_schedule *reference)
+{
+    struct sx_runner *lead = &search->runners[0];
+
+    free(search->course.factor);
+    if (sx_course_init(&search->course, lead, search->noise, search->options->budget,
+                       sx_random_stream(search->options->seed, RUNNERS + search->courses++)) < 0)
+        return -1;
+    if (search->courses > 1) {
+        lead->best.mean = INFINITY;
+        sx_runner_race_copy(lead, &lead->best.plan);
+        for (int r = 1; r < RUNNERS; r++)
+            sx_runner_race_copy(lead, &search->runners[r].best.plan);
+    }
+    sx_runner_race_copy(lead, reference);
+    return 0;
+}
+
+/* Races the earlier plan: its order with its nodes, and its order with a free choice of nodes. */
+static int race_precedent(struct sx_runner *runner, const struct sx_precedent *precedent)
+{
+    const struct sx_problem *problem = runner->problem;
+    int tasks = problem->task_count, *order = SX_NEW(order, 2 * (size_t)tasks), rc = -1;
+    double *urgency = SX_NEW(urgency, tasks);
+
+    if (!order || !urgency)
+        goto done;
+
+    int *node = order + tasks;
+
+    for (int t = 0; t < tasks; t++) {
+        bool known = precedent[t].node != SX_NOWHERE;
+
+        node[t] = known && sx_problem_fits(problem, t, precedent[t].node) ? precedent[t].node
+                                                                          : SX_NOWHERE;
+        urgency[t] = !sx_task_movable(&problem->tasks[t]) ? INFINITY
+                     : known                              ? -precedent[t].start
+                                                          : -INFINITY;
+    }
+    if (sx_order_ready_list(problem, urgency, order) < 0)
+        goto done;
+    for (int loyal = 0; loyal < 2; loyal++) {
+        struct sx_list_rules rules = {.node = loyal ? node : NULL};
+
+        if (sx_list_run(runner->list, order, &rules, &runner->trial.plan) < 0)
+            goto done;
+        runner->work += runner->list_work;
+        sx_runner_race(runner);
+    }
+    rc = 0;
+done:
+    free(order);
+    free(urgency);
+    return rc;
+}
+
+static int run_leg(struct search *search, const struct leg *leg)
+{
+    const struct sx_plan_options *options = search->options;
+    struct sx_runner *lead = &search->runners[0];
+    double from = sx_runner_now(lead), until = search->began + leg->until * options->budget;
+    int threads = SX_MIN(options->threads, RUNNERS);
+    bool ok = true;
+
+    for (int r = 1; r < RUNNERS; r++) {
+        struct sx_runner *runner = &search->runners[r];
+        struct sx_schedule plan = runner->best.plan;
+
+        sx_schedule_copy(&plan, &lead->best.plan);
+        runner->best = lead->best;
+        runner->best.plan = plan;
+        runner->work = lead->work;
+    }
+#pragma omp parallel for num_threads(threads) reduction(&& : ok)
+    for (int r = 0; r < RUNNERS; r++) {
+        /* Runners that share a thread share its time. */
+        double share = threads == 1 && !options->counted ? (r + 1.0) / RUNNERS : 1;
+        double deadline = from + share * (until - from);
+        struct sx_runner *runner = &search->runners[r];
+
+        ok = (leg->explore ? sx_variety_explore(search->variety, runner, deadline)
+                           : sx_polish(runner, deadline)) == 0 &&
+             ok;
+    }
+    if (options->progress)
+        options->progress(leg->until);
+    return ok ? 0 : -1;
+}
+
+/* heft holds HEFT's plan, which took heft_time. */
+static int improve(struct search *search, const struct sx_schedule *heft, double heft_time)
+{
+    const struct sx_problem *problem = search->problem;
+    struct sx_runner *lead = &search->runners[0];
+    double deadline = search->began + search->options->budget;
+
+    if (!(search->noise = sx_noise_create(problem, search->options->kernel)) ||
+        !(search->variety = sx_variety_create(problem)) || change_course(search, heft) < 0)
+        return -1;
+    if (search->options->precedent && race_precedent(lead, search->options->precedent) < 0)
+        return -1;
+    if (sx_runner_now(lead) + 2 * heft_time < deadline) {
+        if (sx_classic_peft(problem, lead->list, &lead->trial.plan) < 0)
+            return -1;
+        lead->work += lead->list_work;
+        sx_runner_race(lead);
+    }
+    for (int i = 0; i < SX_COUNT(legs) && sx_runner_now(lead) < deadline; i++)
+        if (run_leg(search, &legs[i]) < 0 || change_course(search, heft) < 0)
+            return -1;
+    return 0;
+}
+
+int sx_search(const struct sx_problem *problem, const struct sx_plan_options *options,
+              struct sx_schedule *out)
+{
+    struct search search = {.problem = problem, .options = options};
+    struct sx_runner *lead = &search.runners[0];
+    int rc = 0;
+
+    for (int r = 0; r < RUNNERS && rc == 0; r++) {
+        rc = sx_runner_init(&search.runners[r], problem, options, r);
+        search.runners[r].course = &search.course;
+    }
+    search.began = sx_runner_now(lead);
+    if (rc == 0)
+        rc = sx_classic_heft(problem, lead->list, out);
+    lead->work += lead->list_work;
+
+    double heft_time = sx_runner_now(lead) - search.began;
+
+    /* With no time for a second plan, the first is the best. */
+    if (rc == 0 && 2 * heft_time < options->budget && (rc = improve(&search, out, heft_time)) == 0)
+        sx_schedule_copy(out, &lead->best.plan);
+    for (int r = 0; r < RUNNERS; r++)
+        sx_runner_clear(&search.runners[r]);
+    sx_noise_destroy(search.noise);
+    sx_variety_destroy(search.variety);
+    free(search.course.factor);
+    return rc;
+}

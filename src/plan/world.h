@@ -1,0 +1,18 @@
+#ifndef SEXTANT_WORLD_H
+#define SEXTANT_WORLD_H
+
+#include "plan/plan.h"
+
+/* An imaginary cluster that runs a problem with drawn run times. A policy decides what starts
+ * where, and learns a run time only when the task ends. The problem must have no running tasks. */
+
+enum sx_policy {
+    SX_POLICY_REPLAN, /* the daemon's: plan what is left, start what is due, and do so again */
+    SX_POLICY_GREEDY, /* never idle: ready tasks go by HEFT's rank, each to its best free node */
+};
+
+/* factor is by task. options are those of each replanning. Returns the makespan, or -1 (ENOMEM). */
+double sx_world_run(const struct sx_problem *problem, const float *factor, enum sx_policy policy,
+                    const struct sx_plan_options *options);
+
+#endif

@@ -1,0 +1,57 @@
+#include "sextant/chart.h"
+
+#include "common/text.h"
+#include "report/page.h"
+
+enum { HTML = 0x1000, SVG };
+
+static error_t parse_option(int key, char *text, struct argp_state *state)
+{
+    struct sx_chart_files *files = state->input;
+
+    if (key != HTML && key != SVG)
+        return ARGP_ERR_UNKNOWN;
+    *(key == HTML ? &files->html : &files->svg) = text;
+    return 0;
+}
+
+static const struct argp_option options[] = {
+    {"html", HTML, "FILE", 0, "Write the Gantt chart as a web page"},
+    {"svg", SVG, "FILE", 0, "Write the Gantt chart as a picture"},
+    {0},
+};
+static const struct argp parser = {options, parse_option};
+const struct argp_child sx_chart_options[] = {{&parser}, {0}};
+
+/* With no title, the file is the bare picture. */
+static int write_file(const struct sx_gantt *gantt, const char *path, const char *title,
+                      const char *caption, struct sx_error *err)
+{
+    FILE *out = sx_cli_create(path, err);
+
+    if (!out)
+        return -1;
+    if (title) {
+        sx_page_begin(out, title);
+        fputs("<p>", out);
+        sx_text_print_markup(out, caption);
+        fputs("</p>\n", out);
+    }
+    sx_gantt_print_svg(gantt, out);
+    if (title)
+        sx_page_end(out);
+    return sx_cli_close(out, path, err);
+}
+
+int sx_chart_output(struct sx_gantt *gantt, const struct sx_chart_files *files, bool shown,
+                    const char *title, const char *caption, struct sx_error *err)
+{
+    if (sx_gantt_lay_out(gantt) < 0)
+        return sx_fail_memory(err);
+    if ((files->svg && write_file(gantt, files->svg, NULL, NULL, err) < 0) ||
+        (files->html && write_file(gantt, files->html, title, caption, err) < 0))
+        return -1;
+    if (shown && sx_gantt_print_text(gantt, stdout, sx_cli_columns(), sx_cli_colour()) < 0)
+        return sx_fail_memory(err);
+    return 0;
+}

@@ -1,0 +1,9 @@
+#ifndef SEXTANT_COMMANDS_H
+#define SEXTANT_COMMANDS_H
+
+/* The subcommands. Each takes its own arguments, and returns the exit status. */
+int sx_command_plan(int argc, char **argv);
+int sx_command_eta(int argc, char **argv);
+int sx_command_gantt(int argc, char **argv);
+
+#endif

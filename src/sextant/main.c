@@ -1,0 +1,71 @@
+#include "config.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "common/array.h"
+#include "sextant/cli.h"
+#include "sextant/commands.h"
+
+enum { WRONG_USAGE = 2 };
+
+const char *argp_program_version = "sextant " PACKAGE_VERSION;
+
+static const struct command {
+    const char *name, *summary;
+    int (*run)(int argc, char **argv);
+} commands[] = {
+    {"plan", "Plan a workflow file on unlike nodes", sx_command_plan},
+//    {"eta", "Say when a job's pipeline will end", sx_command_eta},
+//    {"gantt", "Chart a pipeline's run against its plan", sx_command_gantt},
+};
+
+static void print_usage(FILE *out)
+{
+    fputs("Usage: sextant COMMAND [OPTION...] [ARGUMENT...]\n"
+          "Learns from a Slurm cluster's history how long jobs take, and where.\n\n",
+          out);
+    for (int i = 0; i < SX_COUNT(commands); i++)
+        fprintf(out, "  %-10s %s\n", commands[i].name, commands[i].summary);
+    fputs("\n'sextant COMMAND --help' lists a command's options.\n"
+          "'sextant --version' prints the version.\n",
+          out);
+}
+
+static int dispatch(int argc, char **argv)
+{
+    static char name[64];
+
+    if (argc < 2) {
+        print_usage(stderr);
+        return WRONG_USAGE;
+    }
+    if (!strcmp(argv[1], "--help") || !strcmp(argv[1], "-h") || !strcmp(argv[1], "help")) {
+        print_usage(stdout);
+        return EXIT_SUCCESS;
+    }
+    if (!strcmp(argv[1], "--version") || !strcmp(argv[1], "-V")) {
+        puts(argp_program_version);
+        return EXIT_SUCCESS;
+    }
+    for (int i = 0; i < SX_COUNT(commands); i++) {
+        if (!strcmp(argv[1], commands[i].name)) {
+            snprintf(name, sizeof(name), "sextant %s", commands[i].name);
+            argv[1] = name;
+            return commands[i].run(argc - 1, argv + 1);
+        }
+    }
+    sx_cli_warn("'%s' is not a command; 'sextant --help' lists them", argv[1]);
+    return WRONG_USAGE;
+}
+
+int main(int argc, char **argv)
+{
+    struct sx_error err;
+
+    argp_err_exit_status = WRONG_USAGE;
+
+    int status = dispatch(argc, argv);
+
+    return sx_cli_close(stdout, "the output", &err) < 0 ? sx_cli_refuse(&err) : status;
+}

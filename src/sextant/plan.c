@@ -1,0 +1,323 @@
+#include <math.h>
+#include <omp.h>
+#include <stdlib.h>
+
+#include "common/array.h"
+#include "common/file.h"
+#include "common/text.h"
+#include "plan/bound.h"
+#include "plan/simulate.h"
+#include "sextant/chart.h"
+#include "sextant/commands.h"
+#include "workflow/workflow.h"
+
+enum {
+    ALGORITHM = 0x100,
+    SEED,
+    BUDGET,
+    THREADS,
+    KERNEL,
+    NODES,
+    BANDWIDTH,
+    AFFINITY,
+    NOISE,
+    CV,
+    SIMULATE,
+    RUNS,
+    REPLAN_BUDGET,
+    JSON,
+};
+
+enum { MOST_ON_PATH = 12 };
+
+static const struct argp_option options[] = {
+    {"algorithm", ALGORITHM, "NAME", 0, "auto (the default), heft, peft or mcs-heft"},
+    {"seed", SEED, "N", 0, "Seed of the random draws (1)"},
+    {"budget", BUDGET, "SECONDS", 0, "How long auto may search (1)"},
+    {"threads", THREADS, "N", 0, "Threads to use (one for each CPU)"},
+    {"kernel", KERNEL, "NAME", 0, "auto, for the processor's vector instructions, or scalar"},
+    {"nodes", NODES, "LIST", 0, "The cluster, for WfFormat: TYPE:COUNTxSLOTS@SPEED,..."},
+    {"bandwidth", BANDWIDTH, "MB/S", 0, "Transfer rate between nodes, for WfFormat (50)"},
+    {"affinity", AFFINITY, "SIGMA", 0,
+     "Give each kind of task a random liking for each node type, for WfFormat (0)"},
+    {"noise", NOISE, "MODEL", 0, "normal, lognormal or none, in place of the file's"},
+    {"cv", CV, "RATIO", 0, "Run times' standard deviation over their mean, in place of the file's"},
+    {"simulate", SIMULATE, NULL, 0, "Also run the daemon's replanning against drawn run times"},
+    {"runs", RUNS, "N", 0, "Simulated runs (from 4 to 100, fewer for a large workflow)"},
+    {"replan-budget", REPLAN_BUDGET, "SECONDS", 0, "Work for each simulated replanning (0.002)"},
+    {"json", JSON, NULL, 0, "Print one JSON object"},
+    {0},
+};
+
+struct request {
+    const char *path;
+    struct sx_plan_options planning;
+    struct sx_workflow_options reading;
+    struct sx_chart_files files;
+    bool simulate, json;
+    int runs;
+    double replan_budget;
+};
+
+struct result {
+    struct sx_problem *problem;
+    struct sx_timetable table;
+    struct sx_spread spread;
+    double bound;
+    struct sx_simulation simulation;
+};
+
+static error_t parse_option(int key, char *text, struct argp_state *state)
+{
+    static const char *const kernels[] = {"auto", "scalar", NULL};
+    struct request *request = state->input;
+
+    switch (key) {
+    case ARGP_KEY_INIT:
+        state->child_inputs[0] = &request->files;
+        break;
+    case ALGORITHM:
+        request->planning.algorithm = sx_cli_choice(state, "--algorithm", text, sx_algorithm_names);
+        break;
+    case SEED:
+        request->planning.seed = request->reading.seed = sx_cli_seed(state, text);
+        break;
+    case BUDGET:
+        request->planning.budget = sx_cli_number(state, "--budget", text, 0, 86400);
+        break;
+    case THREADS:
+        request->planning.threads = sx_cli_integer(state, "--threads", text, 1, 256);
+        break;
+    case KERNEL:
+        request->planning.kernel = sx_cli_choice(state, "--kernel", text, kernels);
+        break;
+    case NODES:
+        request->reading.nodes = text;
+        break;
+    case BANDWIDTH:
+        request->reading.bandwidth = 1e6 * sx_cli_number(state, "--bandwidth", text, 1e-3, 1e12);
+        break;
+    case AFFINITY:
+        request->reading.affinity = sx_cli_number(state, "--affinity", text, 0, 2);
+        break;
+    case NOISE:
+        request->reading.noise = sx_cli_choice(state, "--noise", text, sx_noise_names);
+        break;
+    case CV:
+        request->reading.cv = sx_cli_number(state, "--cv", text, 0, 10);
+        break;
+    case SIMULATE:
+        request->simulate = true;
+        break;
+    case RUNS:
+        request->runs = sx_cli_integer(state, "--runs", text, 1, 100000);
+        break;
+    case REPLAN_BUDGET:
+        request->replan_budget = sx_cli_number(state, "--replan-budget", text, 0, 60);
+        break;
+    case JSON:
+        request->json = true;
+        break;
+    default:
+        return sx_cli_one_argument(state, key, text, "FILE", &request->path);
+    }
+    return 0;
+}
+
+/* The planner's own steps, such as the join of an array, are not the user's tasks. */
+static bool shown(const struct result *result, int task)
+{
+    return result->problem->tasks[task].cpus > 0;
+}
+
+static json_object *set_spread(json_object *parent, const char *key, struct sx_spread spread)
+{
+    json_object *object = sx_json_set_object(parent, key);
+
+    sx_json_set_number(object, "mean", spread.mean);
+    sx_json_set_number(object, "p50", spread.p50);
+    sx_json_set_number(object, "p90", spread.p90);
+    return object;
+}
+
+static void print_json(const struct request *request, const struct result *result)
+{
+    const struct sx_problem *problem = result->problem;
+    const struct sx_timetable *table = &result->table;
+    json_object *root = json_object_new_object();
+
+    sx_json_set_string(root, "algorithm", sx_algorithm_names[request->planning.algorithm]);
+    sx_json_set_number(set_spread(root, "makespan_s", result->spread), "nominal", table->makespan);
+    sx_json_set_number(root, "lower_bound_s", result->bound);
+    if (request->simulate) {
+        json_object *simulation = sx_json_set_object(root, "simulation");
+
+        sx_json_set_number(simulation, "runs", request->runs);
+        set_spread(simulation, "replanned_s", result->simulation.replanned);
+        set_spread(simulation, "fixed_heft_s", result->simulation.fixed_heft);
+        set_spread(simulation, "greedy_s", result->simulation.greedy);
+        set_spread(simulation, "clairvoyant_heft_s", result->simulation.clairvoyant);
+    }
+
+    json_object *path = sx_json_set_array(root, "critical_path");
+    json_object *tasks = sx_json_set_array(root, "tasks");
+
+    for (int i = 0; i < table->path_length; i++)
+        if (shown(result, table->path[i]))
+            json_object_array_add(path, json_object_new_string(problem->tasks[table->path[i]].id));
+    for (int i = 0; i < problem->task_count; i++) {
+        int t = table->plan.order[i];
+
+        if (!shown(result, t))
+            continue;
+
+        json_object *task = sx_json_push_object(tasks);
+
+        sx_json_set_string(task, "id", problem->tasks[t].id);
+        sx_json_set_string(task, "node", problem->nodes[table->plan.node[t]].name);
+        sx_json_set_number(task, "start_s", table->start[t]);
+        sx_json_set_number(task, "end_s", table->end[t]);
+    }
+    sx_cli_print_json(root);
+}
+
+static void print_way(const char *name, struct sx_spread spread)
+{
+    printf("  %-38s %13s %13s %13s\n", name, sx_units_duration(spread.mean).text,
+           sx_units_duration(spread.p50).text, sx_units_duration(spread.p90).text);
+}
+
+static void print_summary(const struct request *request, const struct result *result,
+                          const char *caption)
+{
+    int listed = 0;
+
+    printf("\n%s\nCritical path:", caption);
+    for (int i = 0; i < result->table.path_length; i++) {
+        if (!shown(result, result->table.path[i]) || listed++ >= MOST_ON_PATH)
+            continue;
+        fputs(listed > 1 ? " > " : " ", stdout);
+        sx_text_print(stdout, result->problem->tasks[result->table.path[i]].id);
+    }
+    if (listed > MOST_ON_PATH)
+        printf(" and %d more", listed - MOST_ON_PATH);
+    putchar('\n');
+    if (!request->simulate)
+        return;
+    printf("\nMakespan in %5d simulated runs         %13s %13s %13s\n", request->runs, "mean", "p50",
+           "p90");
+    print_way("planning again as tasks end", result->simulation.replanned);
+    print_way("a fixed HEFT plan", result->simulation.fixed_heft);
+    print_way("a greedy queue in rank order", result->simulation.greedy);
+    print_way("HEFT, told every run time in advance", result->simulation.clairvoyant);
+}
+
+static int draw(const struct result *result, struct sx_gantt *gantt)
+{
+    const struct sx_problem *problem = result->problem;
+    const struct sx_timetable *table = &result->table;
+
+    for (int n = 0; n < problem->node_count; n++)
+        if (sx_names_add(&gantt->nodes, problem->nodes[n].name) < 0)
+            return -1;
+    /* The path is in the plan's order, so one walk finds its tasks. */
+    for (int i = 0, on_path = 0; i < problem->task_count; i++) {
+        int t = table->plan.order[i];
+        const struct sx_task *task = &problem->tasks[t];
+        struct sx_bar bar = {.label = task->id,
+                             .slots = task->cpus,
+                             .start = table->start[t],
+                             .end = table->end[t],
+                             .critical = on_path < table->path_length && table->path[on_path] == t};
+        const char *stage = task->stage >= 0           ? problem->stages.text[task->stage]
+                            : problem->task_count > 26 ? "task"
+                                                       : task->id;
+
+        on_path += bar.critical;
+        if (shown(result, t) &&
+            sx_gantt_add(gantt, problem->nodes[table->plan.node[t]].name, stage, bar) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+static int present(const struct request *request, const struct result *result, struct sx_error *err)
+{
+    struct sx_gantt gantt = {.title = {"Plan"}};
+    char caption[512];
+    int rc = 0;
+
+    snprintf(caption, sizeof(caption),
+             "Makespan %s on mean run times; no plan beats %s. With noise: mean %s, p50 %s, p90 %s.",
+             sx_units_duration(result->table.makespan).text, sx_units_duration(result->bound).text,
+             sx_units_duration(result->spread.mean).text, sx_units_duration(result->spread.p50).text,
+             sx_units_duration(result->spread.p90).text);
+    if (!request->json || request->files.html || request->files.svg)
+        rc = draw(result, &gantt) < 0 ? sx_fail_memory(err)
+                                      : sx_chart_output(&gantt, &request->files, !request->json,
+                                                        request->path, caption, err);
+    if (rc == 0 && request->json)
+        print_json(request, result);
+    else if (rc == 0)
+        print_summary(request, result, caption);
+    sx_gantt_clear(&gantt);
+    return rc;
+}
+
+static int solve(struct request *request, struct result *result, struct sx_error *err)
+{
+    char *text = sx_file_read(request->path, SX_MAX_WORKFLOW_BYTES, err);
+    struct sx_plan_options replanning = request->planning;
+
+    if (!text)
+        return -1;
+    result->problem = sx_workflow_parse(text, &request->reading, err);
+    free(text);
+    if (!result->problem)
+        return sx_fail(err, EINVAL, "%s: %s", request->path, err->text);
+    if (request->simulate) {
+        if (request->runs == 0)
+            request->runs = SX_MAX(SX_MIN(4000 / (result->problem->task_count + 1), 100), 4);
+        replanning.budget = request->replan_budget;
+        sx_cli_progress_begin("Simulating");
+        if (sx_simulate(result->problem, &replanning, request->runs, &result->simulation, err) < 0)
+            return -1;
+    }
+    sx_cli_progress_begin("Planning");
+    if (sx_timetable_make(&result->table, result->problem, &request->planning, err) < 0)
+        return -1;
+    sx_cli_progress_end();
+    if (sx_forecast_fixed(result->problem, &result->table, &request->planning, &result->spread) < 0 ||
+        (result->bound = sx_bound_makespan(result->problem)) < 0)
+        return sx_fail_memory(err);
+    /* Rounding can put a bound that is met a hair above the plan that meets it. */
+    if (fabs(result->bound - result->table.makespan) < 1e-9 * result->bound)
+        result->bound = result->table.makespan;
+    return 0;
+}
+
+int sx_command_plan(int argc, char **argv)
+{
+    static const struct argp parser = {
+        options, parse_option, "FILE",
+        "Plans the workflow in FILE (WfFormat or Sextant's JSON; - is stdin) on unlike nodes.",
+        sx_chart_options};
+    struct request request = {
+        .planning = {.seed = 1,
+                     .budget = 1,
+                     .threads = omp_get_max_threads(),
+                     .progress = sx_cli_progress},
+        .reading = {.bandwidth = 50e6, .seed = 1, .noise = -1, .cv = NAN},
+        .replan_budget = 0.002,
+    };
+    struct result result = {0};
+    struct sx_error err;
+
+    argp_parse(&parser, argc, argv, 0, NULL, &request);
+
+    bool ok = solve(&request, &result, &err) == 0 && present(&request, &result, &err) == 0;
+
+    sx_timetable_clear(&result.table);
+    sx_problem_destroy(result.problem);
+    return ok ? EXIT_SUCCESS : sx_cli_refuse(&err);
+}
