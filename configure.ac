@@ -3,7 +3,7 @@ AC_CONFIG_AUX_DIR([build-aux])
 AC_CONFIG_MACRO_DIRS([m4])
 AC_CONFIG_SRCDIR([src/sextant/main.c])
 AC_CONFIG_HEADERS([config.h])
-AM_INIT_AUTOMAKE([foreign subdir-objects tar-ustar -Wall -Wno-portability])
+AM_INIT_AUTOMAKE([foreign nostdinc subdir-objects tar-ustar -Wall -Wno-portability])
 AM_SILENT_RULES([yes])
 dnl ./configure regenerates the build system; automake's own rules would overwrite that script.
 AM_MAINTAINER_MODE
@@ -58,16 +58,16 @@ AS_IF([test "$with_slurm" != no], [
     dnl Slurm's headers need two files from its configure. Where that never ran, these stand in.
     dnl NDEBUG changes Slurm's structs, so a configured tree's own config.h comes first.
     AS_MKDIR_P([slurm-config/slurm])
-    printf '#define SLURM_VERSION_NUMBER 0x%02x%02x%02x\n' "$(slurm_part Major)" \
-        "$(slurm_part Minor | sed 's/^0//')" "$(slurm_part Micro)" >slurm-config/slurm/slurm_version.h
-    printf '#define %s\n' 'NDEBUG 1' 'HAVE_FUNC_GETHOSTBYNAME_R_6 1' 'HAVE_STRLCPY 1' \
-        'SLURM_BIGENDIAN (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__)' | sed '$d' >slurm-config/config.h
+    slurm_number=$(printf 0x%02x%02x%02x $(echo "$SLURM_VERSION" | sed 's/\.0\(@<:@0-9@:>@\)/.\1/g; s/\./ /g'))
+    sed "s/^#undef SLURM_VERSION_NUMBER/#define SLURM_VERSION_NUMBER $slurm_number/" \
+        "$slurm_source/slurm/slurm_version.h.in" >slurm-config/slurm/slurm_version.h
+    AC_C_BIGENDIAN([big_endian=1], [big_endian=0])
+    printf '#define %s\n' 'NDEBUG 1' 'HAVE_STRLCPY 1' "SLURM_BIGENDIAN $big_endian" >slurm-config/config.h
     AC_SUBST([SLURM_CPPFLAGS],
         ["-isystem $slurm_build -isystem $slurm_source -isystem $(pwd)/slurm-config"])
     AC_SUBST([SLURM_VERSION])
 
     PKG_CHECK_MODULES([SQLITE], [sqlite3 >= 3.24])
-    PKG_CHECK_MODULES([EVENT], [libevent_core >= 2.1])
 ])
 AM_CONDITIONAL([WITH_SLURM], [test "$with_slurm" != no])
 

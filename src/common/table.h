@@ -18,4 +18,16 @@
         }                                                                                          \
     } while (0)
 
+/* Removes and releases each item for which keep, an expression in item, is false. */
+#define SX_TABLE_SWEEP(head, item, keep, release)                                                  \
+    do {                                                                                           \
+        __typeof__(head) item, next_;                                                              \
+        HASH_ITER (hh, head, item, next_) {                                                        \
+            if (!(keep)) {                                                                         \
+                HASH_DEL(head, item); /* NOLINT(clang-analyzer-unix.Malloc): it misreads uthash */ \
+                release(item);                                                                     \
+            }                                                                                      \
+        }                                                                                          \
+    } while (0)
+
 #endif

@@ -5,5 +5,6 @@
 int sx_command_plan(int argc, char **argv);
 int sx_command_eta(int argc, char **argv);
 int sx_command_gantt(int argc, char **argv);
+int sx_command_status(int argc, char **argv);
 
 #endif

@@ -16,8 +16,9 @@ static const struct command {
     int (*run)(int argc, char **argv);
 } commands[] = {
     {"plan", "Plan a workflow file on unlike nodes", sx_command_plan},
-//    {"eta", "Say when a job's pipeline will end", sx_command_eta},
-//    {"gantt", "Chart a pipeline's run against its plan", sx_command_gantt},
+    {"eta", "Say when a job's pipeline will end", sx_command_eta},
+    {"gantt", "Chart a pipeline's run against its plan", sx_command_gantt},
+    {"status", "Show the daemon's health", sx_command_status},
 };
 
 static void print_usage(FILE *out)

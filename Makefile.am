@@ -1,0 +1,286 @@
+ACLOCAL_AMFLAGS = -I m4
+
+AM_CPPFLAGS = -D_GNU_SOURCE -DSYSCONFDIR='"$(sysconfdir)"' -I$(srcdir)/src \
+	$(JSON_CFLAGS:-I%=-isystem %) $(ZLIB_CFLAGS) $(INIH_CFLAGS) $(LAPACKE_CFLAGS) $(MUNGE_CFLAGS)
+# Without contraction, the vector and the scalar kernels round alike.
+AM_CFLAGS = -std=gnu11 -pthread -ffp-contract=off -fno-trapping-math -Wall -Wextra -Wshadow \
+	-Wstrict-prototypes -Wmissing-prototypes -Wno-missing-field-initializers $(WERROR)
+PROGRAM_CFLAGS = -I. $(AM_CFLAGS) $(OPENMP_CFLAGS) $(SANITIZE)
+PROGRAM_LIBS = libsextant.la $(JSON_LIBS) $(ZLIB_LIBS) $(INIH_LIBS) $(LAPACKE_LIBS) $(MUNGE_LIBS) \
+	-lunistring -lm
+
+# What the plugins share with the programs: no OpenMP, no LAPACK and no database.
+BASE_SOURCE_FILES = \
+	src/common/array.c \
+	src/common/array.h \
+	src/common/clock.h \
+	src/common/conf.c \
+	src/common/conf.h \
+	src/common/error.c \
+	src/common/error.h \
+	src/common/file.c \
+	src/common/file.h \
+	src/common/hash.h \
+	src/common/json.c \
+	src/common/json.h \
+	src/common/kind.c \
+	src/common/kind.h \
+	src/common/messages.c \
+	src/common/messages.h \
+	src/common/names.c \
+	src/common/names.h \
+	src/common/record.c \
+	src/common/record.h \
+	src/common/sizes.c \
+	src/common/sizes.h \
+	src/common/table.h \
+	src/common/units.c \
+	src/common/units.h \
+	src/common/wire.c \
+	src/common/wire.h
+
+noinst_LTLIBRARIES = libsextant.la
+libsextant_la_CFLAGS = $(PROGRAM_CFLAGS)
+libsextant_la_SOURCES = \
+	$(BASE_SOURCE_FILES) \
+	src/common/auth.c \
+	src/common/auth.h \
+	src/common/random.h \
+	src/common/text.c \
+	src/common/text.h \
+	src/plan/bound.c \
+	src/plan/bound.h \
+	src/plan/classic.c \
+	src/plan/classic.h \
+	src/plan/forecast.c \
+	src/plan/forecast.h \
+	src/plan/kernel.h \
+	src/plan/list.c \
+	src/plan/list.h \
+	src/plan/mcs.c \
+	src/plan/mcs.h \
+	src/plan/noise.c \
+	src/plan/noise.h \
+	src/plan/order.c \
+	src/plan/order.h \
+	src/plan/plan.c \
+	src/plan/plan.h \
+	src/plan/polish.c \
+	src/plan/polish.h \
+	src/plan/problem.c \
+	src/plan/problem.h \
+	src/plan/race.c \
+	src/plan/race.h \
+	src/plan/rank.c \
+	src/plan/rank.h \
+	src/plan/replay.c \
+	src/plan/replay.h \
+	src/plan/replay_body.h \
+	src/plan/schedule.c \
+	src/plan/schedule.h \
+	src/plan/search.c \
+	src/plan/search.h \
+	src/plan/simulate.c \
+	src/plan/simulate.h \
+	src/plan/timeline.c \
+	src/plan/timeline.h \
+	src/plan/timetable.c \
+	src/plan/timetable.h \
+	src/plan/variety.c \
+	src/plan/variety.h \
+	src/plan/world.c \
+	src/plan/world.h \
+	src/workflow/native.c \
+	src/workflow/nodes.c \
+	src/workflow/reader.c \
+	src/workflow/reader.h \
+	src/workflow/wfformat.c \
+	src/workflow/workflow.c \
+	src/workflow/workflow.h \
+	src/predict/fit.c \
+	src/predict/fit.h \
+	src/predict/model.c \
+	src/predict/model.h \
+	src/predict/pace.c \
+	src/predict/pace.h \
+	src/predict/sample.h \
+	src/pipeline/cluster.c \
+	src/pipeline/cluster.h \
+	src/pipeline/dispatch.c \
+	src/pipeline/dispatch.h \
+	src/pipeline/hosts.c \
+	src/pipeline/hosts.h \
+	src/pipeline/memory.c \
+	src/pipeline/memory.h \
+	src/pipeline/outlook.c \
+	src/pipeline/outlook.h \
+	src/pipeline/pipeline.c \
+	src/pipeline/pipeline.h \
+	src/report/gantt.c \
+	src/report/gantt.h \
+	src/report/gantt_svg.c \
+	src/report/gantt_text.c \
+	src/report/page.c \
+	src/report/page.h
+
+bin_PROGRAMS = bin/sextant
+bin_sextant_CFLAGS = $(PROGRAM_CFLAGS)
+bin_sextant_LDADD = $(PROGRAM_LIBS)
+bin_sextant_SOURCES = \
+	src/sextant/chart.c \
+	src/sextant/chart.h \
+	src/sextant/cli.c \
+	src/sextant/cli.h \
+	src/sextant/client.c \
+	src/sextant/client.h \
+	src/sextant/commands.h \
+	src/sextant/eta.c \
+	src/sextant/gantt.c \
+	src/sextant/main.c \
+	src/sextant/plan.c \
+	src/sextant/status.c
+
+if WITH_SLURM
+sbin_PROGRAMS = bin/sextantd
+bin_sextantd_CFLAGS = $(PROGRAM_CFLAGS) $(SQLITE_CFLAGS)
+bin_sextantd_LDADD = libstore.la $(PROGRAM_LIBS) $(SQLITE_LIBS)
+bin_sextantd_SOURCES = \
+	src/sextantd/daemon.h \
+	src/sextantd/eta.c \
+	src/sextantd/gantt.c \
+	src/sextantd/history.c \
+	src/sextantd/history.h \
+	src/sextantd/inputs.c \
+	src/sextantd/inputs.h \
+	src/sextantd/inquiry.c \
+	src/sextantd/inquiry.h \
+	src/sextantd/log.c \
+	src/sextantd/main.c \
+	src/sextantd/server.c \
+	src/sextantd/server.h \
+	src/sextantd/session.c \
+	src/sextantd/session.h \
+	src/sextantd/stages.c \
+	src/sextantd/stages.h \
+	src/sextantd/status.c \
+	src/sextantd/steer.c
+
+noinst_LTLIBRARIES += libstore.la libbase.la libplugin.la
+libstore_la_CFLAGS = $(PROGRAM_CFLAGS) $(SQLITE_CFLAGS)
+libstore_la_SOURCES = \
+	src/store/schema.c \
+	src/store/schema.h \
+	src/store/store.c \
+	src/store/store.h
+
+# Not `-I.`: Slurm's headers must find their own config.h, and not Sextant's.
+PLUGIN_CPPFLAGS = $(SLURM_CPPFLAGS) -iquote $(srcdir) $(AM_CPPFLAGS)
+PLUGIN_CFLAGS = $(AM_CFLAGS) -ffunction-sections -fdata-sections
+# Each exports only what Slurm looks up, and stays mapped, as the others hold its addresses.
+PLUGIN_LDFLAGS = -module -avoid-version -shared -Wl,-z,nodelete -Wl,-z,lazy -Wl,--gc-sections \
+	-Wl,--as-needed -export-symbols-regex
+PLUGIN_EXPORTS = plugin_name|plugin_type|plugin_version|init|fini
+PLUGIN_LIBS = libbase.la $(JSON_LIBS) $(INIH_LIBS) $(ZLIB_LIBS) -ldl -lm
+
+libbase_la_CFLAGS = $(PLUGIN_CFLAGS)
+libbase_la_SOURCES = $(BASE_SOURCE_FILES)
+
+libplugin_la_CPPFLAGS = $(PLUGIN_CPPFLAGS)
+libplugin_la_CFLAGS = $(PLUGIN_CFLAGS) $(SANITIZE)
+libplugin_la_SOURCES = \
+	plugins/common/chain.c \
+	plugins/common/chain.h \
+	plugins/common/compat.h \
+	plugins/common/describe.c \
+	plugins/common/describe.h \
+	plugins/common/hints.h \
+	plugins/common/hooks.h \
+	plugins/common/link.c \
+	plugins/common/link.h \
+	plugins/common/mark.c \
+	plugins/common/mark.h \
+	plugins/common/outbox.c \
+	plugins/common/outbox.h
+
+pkglib_LTLIBRARIES = sched_backfill.la job_submit_sextant.la jobcomp_sextant.la spank_sextant.la
+
+sched_backfill_la_CPPFLAGS = $(PLUGIN_CPPFLAGS)
+sched_backfill_la_CFLAGS = $(PLUGIN_CFLAGS) $(SANITIZE)
+sched_backfill_la_LDFLAGS = $(PLUGIN_LDFLAGS) '^($(PLUGIN_EXPORTS)|sched_p_.*|sextant_hooks)$$'
+sched_backfill_la_LIBADD = libplugin.la $(PLUGIN_LIBS)
+sched_backfill_la_SOURCES = \
+	plugins/sched/access.c \
+	plugins/sched/access.h \
+	plugins/sched/agent.c \
+	plugins/sched/agent.h \
+	plugins/sched/course.c \
+	plugins/sched/course.h \
+	plugins/sched/helm.c \
+	plugins/sched/helm.h \
+	plugins/sched/ledger.c \
+	plugins/sched/ledger.h \
+	plugins/sched/plugin.c \
+	plugins/sched/survey.c \
+	plugins/sched/survey.h \
+	plugins/sched/yields.c \
+	plugins/sched/yields.h
+
+job_submit_sextant_la_CPPFLAGS = $(PLUGIN_CPPFLAGS)
+job_submit_sextant_la_CFLAGS = $(PLUGIN_CFLAGS) $(SANITIZE)
+job_submit_sextant_la_LDFLAGS = $(PLUGIN_LDFLAGS) '^($(PLUGIN_EXPORTS)|job_submit|job_modify)$$'
+job_submit_sextant_la_LIBADD = libplugin.la $(PLUGIN_LIBS)
+job_submit_sextant_la_SOURCES = \
+	plugins/job_submit/plugin.c
+
+jobcomp_sextant_la_CPPFLAGS = $(PLUGIN_CPPFLAGS)
+jobcomp_sextant_la_CFLAGS = $(PLUGIN_CFLAGS) $(SANITIZE)
+jobcomp_sextant_la_LDFLAGS = $(PLUGIN_LDFLAGS) '^($(PLUGIN_EXPORTS)|jobcomp_p_.*)$$'
+jobcomp_sextant_la_LIBADD = libplugin.la $(PLUGIN_LIBS)
+jobcomp_sextant_la_SOURCES = \
+	plugins/jobcomp/plugin.c
+
+# No sanitizer here: sbatch and slurmstepd load it, and they run without the sanitizer's library.
+spank_sextant_la_CPPFLAGS = $(PLUGIN_CPPFLAGS)
+spank_sextant_la_CFLAGS = $(PLUGIN_CFLAGS)
+spank_sextant_la_LDFLAGS = $(PLUGIN_LDFLAGS) '^($(PLUGIN_EXPORTS)|spank_plugin_version|slurm_spank_.*)$$'
+spank_sextant_la_LIBADD = $(PLUGIN_LIBS) $(MUNGE_LIBS)
+spank_sextant_la_SOURCES = \
+	plugins/spank/inputs.c \
+	plugins/spank/inputs.h \
+	plugins/spank/plugin.c
+
+install-exec-hook:
+	rm -f "$(DESTDIR)$(pkglibdir)"/*.la
+uninstall-hook:
+	for plugin in $(pkglib_LTLIBRARIES); do rm -f "$(DESTDIR)$(pkglibdir)/$${plugin%.la}.so"; done
+endif
+
+dist_pkgdata_DATA = etc/sextant.conf
+
+MANUAL_SOURCE_FILES =
+
+if HAVE_SCDOC
+man_MANS = $(MANUAL_SOURCE_FILES:.scd=)
+CLEANFILES = $(man_MANS)
+doc/%: doc/%.scd
+	$(AM_V_GEN)$(MKDIR_P) doc && $(SCDOC) <$< >$@
+endif
+
+if HAVE_CMOCKA
+check_PROGRAMS =
+TESTS = $(check_PROGRAMS)
+
+endif
+
+EXTRA_DIST = \
+	$(MANUAL_SOURCE_FILES) \
+	.clang-format \
+	.clang-tidy \
+	README.md \
+	configure.generated \
+	contrib \
+	tests/cli \
+	tests/live
+
+distclean-local:
+	rm -rf slurm-config slurm-source

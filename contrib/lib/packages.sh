@@ -1,0 +1,43 @@
+# shellcheck shell=bash disable=SC2034
+# The Debian packages that Sextant's scripts need, and their installation.
+
+build_packages=(
+    autoconf automake dpkg-dev gcc libc6-dev libinih-dev libjson-c-dev liblapacke-dev
+    libmunge-dev libsqlite3-dev libtool libunistring-dev make pkg-config scdoc uthash-dev zlib1g-dev
+)
+cluster_packages=(iproute2 jq libnss-wrapper mariadb-server munge procps slurm-client slurmctld slurmd slurmdbd)
+test_packages=(bats libcmocka-dev socat sqlite3 time)
+lint_packages=(clang-format clang-tidy libomp-dev shellcheck)
+
+as_root() {
+    if ((EUID == 0)); then
+        "$@"
+    else
+        command -v sudo >/dev/null || die "installing packages needs root, and sudo is missing"
+        sudo "$@"
+    fi
+}
+
+# Installs those of the packages that are missing. Their services are not started, as the test
+# clusters run their own.
+install_packages() {
+    local package missing=()
+    command -v dpkg-query >/dev/null || return 0
+    for package; do
+        [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed ]] ||
+            missing+=("$package")
+    done
+    ((${#missing[@]})) || return 0
+    say "Installing the missing packages: ${missing[*]}"
+    # shellcheck disable=SC2016
+    as_root sh -c '
+        policy=/usr/sbin/policy-rc.d
+        if [ ! -e $policy ]; then
+            trap "rm -f $policy" EXIT
+            trap "exit 1" INT TERM HUP
+            printf "#!/bin/sh\nexit 101\n" >$policy && chmod +x $policy
+        fi
+        apt-get -qq update || echo "Some package lists could not be updated; trying anyway"
+        DEBIAN_FRONTEND=noninteractive apt-get -qq install -y --no-install-recommends "$@" >/dev/null
+    ' sh "${missing[@]}" >&2 || die "could not install ${missing[*]}"
+}

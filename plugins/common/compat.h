@@ -1,0 +1,101 @@
+#ifndef SEXTANT_COMPAT_H
+#define SEXTANT_COMPAT_H
+
+/* slurmctld's private headers, and all that differs between its releases. */
+
+#include <slurm/slurm.h>
+#include <slurm/slurm_errno.h>
+
+#include "src/common/bitstring.h"
+#include "src/common/job_resources.h"
+#include "src/common/log.h"
+#include "src/common/node_conf.h"
+#include "src/common/read_config.h"
+#include "src/common/xmalloc.h"
+#include "src/common/xstring.h"
+#include "src/slurmctld/slurmctld.h"
+
+#include "src/slurmctld/acct_policy.h"
+#include "src/slurmctld/job_scheduler.h"
+#include "src/slurmctld/locks.h"
+#include "src/slurmctld/reservation.h"
+
+#define SX_SLURM_SINCE(major, minor) (SLURM_VERSION_NUMBER >= ((major) << 16 | (minor) << 8))
+
+/* 23.02 moved the plugins' interfaces. */
+#if __has_include("src/interfaces/gres.h")
+#include "src/interfaces/gres.h"
+#else
+#include "src/common/gres.h"
+#endif
+
+#if !SX_SLURM_SINCE(23, 2)
+typedef struct xlist list_t;
+typedef struct listIterator list_itr_t;
+typedef struct job_details job_details_t;
+#endif
+
+/* 23.02: job_modify() can give a message, and jobcomp finds its location by itself. */
+#if SX_SLURM_SINCE(23, 2)
+#define SX_MODIFY_MESSAGE , char **message __attribute__((unused))
+#define SX_LOCATION_PARAMETER void
+#define SX_LOCATION_ARGUMENT
+#else
+#define SX_MODIFY_MESSAGE
+#define SX_LOCATION_PARAMETER char *location
+#define SX_LOCATION_ARGUMENT location
+#endif
+
+/* Gives the array's record its task_id, and returns the record of the remaining tasks. */
+static inline job_record_t *sx_compat_split(job_record_t *job)
+{
+#if SX_SLURM_SINCE(24, 5)
+    return job_array_post_sched(job, true);
+#else
+    return job_array_post_sched(job);
+#endif
+}
+
+static inline int sx_compat_parse_nodes(char *names, bitstr_t **nodes)
+{
+#if SX_SLURM_SINCE(24, 11)
+    return node_name2bitmap(names, false, nodes, NULL);
+#else
+    return node_name2bitmap(names, false, nodes);
+#endif
+}
+
+/* Whether the node, when idle, has the generic resources that the job asks for. */
+static inline bool sx_compat_has_gres(job_record_t *job, node_record_t *node)
+{
+#if SX_SLURM_SINCE(24, 5)
+    return gres_job_test(job->gres_list_req, node->gres_list, true, 0, 0, job->job_id, node->name);
+#else
+    return gres_job_test(job->gres_list_req, node->gres_list, true, NULL, 0, 0, job->job_id,
+                         node->name, false);
+#endif
+}
+
+/* The nodes that reservations leave to the job if it starts now, or NULL. The caller frees them. */
+static inline bitstr_t *sx_compat_unreserved(job_record_t *job)
+{
+    time_t when = time(NULL);
+    bitstr_t *nodes = NULL;
+    bool overlap;
+#if SX_SLURM_SINCE(23, 11)
+    resv_exc_t excluded = {0};
+    int rc = job_test_resv(job, &when, false, &nodes, &excluded, &overlap, false);
+
+    reservation_delete_resv_exc_parts(&excluded);
+#else
+    bitstr_t *excluded = NULL;
+    int rc = job_test_resv(job, &when, false, &nodes, &excluded, &overlap, false);
+
+    FREE_NULL_BITMAP(excluded);
+#endif
+    if (rc != SLURM_SUCCESS)
+        FREE_NULL_BITMAP(nodes);
+    return nodes;
+}
+
+#endif

@@ -1,0 +1,36 @@
+#ifndef SEXTANT_DESCRIBE_H
+#define SEXTANT_DESCRIBE_H
+
+#include "plugins/common/compat.h"
+
+/* Slurm's records in Sextant's terms. None of this walks a Slurm list, so it is safe wherever a
+ * job may end. */
+
+enum { SX_TYPE_TEXT = 512 };
+
+/* The node's type: its features, partitions, CPUs, memory and generic resources. */
+void sx_describe_type(const node_record_t *node, char text[SX_TYPE_TEXT]);
+
+static inline int64_t sx_describe_id(const job_record_t *job)
+{
+    return job->array_job_id ? job->array_job_id : job->job_id;
+}
+
+static inline int sx_describe_task(const job_record_t *job)
+{
+    return job->array_task_id == NO_VAL ? -1 : (int)job->array_task_id;
+}
+
+/* Whether this one record stands for an array's many pending tasks. */
+static inline bool sx_describe_is_many(const job_record_t *job)
+{
+    return job->array_task_id == NO_VAL && job->array_recs && job->array_recs->task_id_bitmap;
+}
+
+/* The node at an index of a bitmap, or NULL. */
+static inline node_record_t *sx_describe_node(int index)
+{
+    return index >= 0 && index < node_record_count ? node_record_table_ptr[index] : NULL;
+}
+
+#endif

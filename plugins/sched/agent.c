@@ -1,0 +1,184 @@
+#include "plugins/sched/agent.h"
+
+#include <math.h>
+#include <stdatomic.h>
+
+#include "common/clock.h"
+#include "common/wire.h"
+#include "plugins/common/link.h"
+#include "plugins/sched/helm.h"
+
+/* Seconds. */
+#define ANSWER_TIME 2.0 /* well within a lease */
+#define STEERING_ROUND 1.0
+#define IDLE_ROUND 2.0
+#define LONGEST_QUIET 1.0
+#define FIRST_NUDGE 0.02
+#define GLANCE 0.1
+
+/* The agent rests this many times as long as it has held the lock, or as Slurm's scheduler takes. */
+#define REST 10
+
+static const slurmctld_lock_t all_locks = {
+    .conf = READ_LOCK, .job = WRITE_LOCK, .node = WRITE_LOCK, .part = READ_LOCK, .fed = READ_LOCK};
+static const slurmctld_lock_t job_lock = {.job = WRITE_LOCK};
+
+static struct {
+    pthread_mutex_t mutex;
+    pthread_cond_t changed;
+    bool running, stopping;
+    double wanted, wanted_by; /* when to plan again, and at the latest; 0 if nothing has happened */
+    atomic_bool served;
+
+    /* The thread's own. */
+    pthread_t thread;
+    struct sx_link_to_daemon link;
+    struct sx_helm_state state;
+    double rested, next_round, nudge, nudge_gap;
+    uint32_t cycles;
+} agent = {.mutex = PTHREAD_MUTEX_INITIALIZER, .changed = PTHREAD_COND_INITIALIZER};
+
+/* Sets a course, or with a snapshot takes a survey. Returns the survey's number, or 0. */
+static long pass(struct sx_course *course, struct sx_snapshot *snapshot)
+{
+    struct sx_course *old = NULL;
+    long survey = 0;
+
+    lock_slurmctld(all_locks);
+
+    double began = sx_clock_steady();
+
+    if (!snapshot)
+        old = sx_helm_set(course);
+    if (job_list)
+        agent.state = sx_helm_pass(agent.served, snapshot, &survey);
+    unlock_slurmctld(all_locks);
+
+    double now = sx_clock_steady();
+
+    agent.rested = fmax(agent.rested, now) + REST * (now - began);
+    sx_course_destroy(old);
+    return survey;
+}
+
+static struct sx_course *consult(void)
+{
+    struct sx_snapshot snapshot = {0};
+    long survey = pass(NULL, &snapshot);
+    json_object *request = survey ? sx_wire_request("snapshot") : NULL, *answer = NULL;
+    struct sx_course *course = NULL;
+
+    if (request) {
+        sx_snapshot_write(&snapshot, request);
+        answer = sx_link_call(&agent.link, request, ANSWER_TIME);
+    }
+    if (answer)
+        course = sx_course_create(&snapshot, survey, answer);
+    json_object_put(answer);
+    sx_snapshot_clear(&snapshot);
+    return course;
+}
+
+static void play_round(void)
+{
+    struct sx_course *course = sx_link_open(&agent.link) ? consult() : NULL;
+    bool changed = agent.served || course || agent.state.steering, freed = agent.state.freed;
+
+    agent.served = course != NULL;
+    if (changed)
+        pass(course, NULL);
+    if (freed || agent.state.freed || agent.state.starting > 0)
+        schedule(false);
+    agent.state.freed = false;
+    agent.nudge_gap = FIRST_NUDGE;
+    agent.nudge = sx_clock_steady() + agent.nudge_gap;
+    agent.next_round = sx_clock_steady() + (agent.state.steering || !agent.served ? STEERING_ROUND : IDLE_ROUND);
+}
+
+/* Between rounds. Slurm's scheduler does not run at once when a node has finished cleaning up, so
+ * it is nudged, less and less often, while tasks are to start. Each of its cycles also erases the
+ * held tasks' reason. */
+static void glance(void)
+{
+    uint32_t cycles = slurmctld_diag_stats.schedule_cycle_counter + slurmctld_diag_stats.bf_cycle_counter;
+    bool starting = agent.state.starting > 0;
+
+    if (starting || cycles != agent.cycles) {
+        lock_slurmctld(job_lock);
+        agent.state = sx_helm_glance();
+        unlock_slurmctld(job_lock);
+    }
+    agent.cycles = cycles;
+    if (agent.state.starting > 0)
+        schedule(false);
+    else if (starting)
+        agent.next_round = 0;
+    agent.nudge_gap = starting ? fmax(1.4 * agent.nudge_gap, REST * 1e-6 * slurmctld_diag_stats.schedule_cycle_last) : GLANCE;
+    agent.nudge = sx_clock_steady() + agent.nudge_gap;
+}
+
+static void *run(void *unused)
+{
+    sx_link_init(&agent.link, "sched/sextant");
+    pthread_mutex_lock(&agent.mutex);
+    while (!agent.stopping) {
+        double round = fmax(agent.wanted > 0 ? agent.wanted : agent.next_round, agent.rested);
+        double nudge = agent.state.starting > 0 || agent.state.held > 0 ? agent.nudge : INFINITY;
+        double now = sx_clock_steady();
+
+        if (now < fmin(round, nudge)) {
+            sx_link_wait(&agent.changed, &agent.mutex, fmin(round, nudge));
+            continue;
+        }
+        if (now >= round)
+            agent.wanted = 0;
+        pthread_mutex_unlock(&agent.mutex);
+        if (now >= round)
+            play_round();
+        else
+            glance();
+        pthread_mutex_lock(&agent.mutex);
+    }
+    pthread_mutex_unlock(&agent.mutex);
+    agent.served = false;
+    pass(NULL, NULL);
+    sx_link_close(&agent.link);
+    return unused;
+}
+
+void sx_agent_start(void)
+{
+    agent.stopping = false;
+    agent.next_round = sx_clock_steady() + 0.2;
+    agent.running = sx_link_spawn(&agent.thread, run, "sextant-sched");
+}
+
+void sx_agent_stop(void)
+{
+    pthread_mutex_lock(&agent.mutex);
+    agent.stopping = true;
+    pthread_cond_signal(&agent.changed);
+    pthread_mutex_unlock(&agent.mutex);
+    if (agent.running)
+        pthread_join(agent.thread, NULL);
+    agent.running = false;
+}
+
+void sx_agent_wake(double quiet)
+{
+    double now = sx_clock_steady();
+
+    pthread_mutex_lock(&agent.mutex);
+    if (agent.wanted == 0)
+        agent.wanted_by = now + LONGEST_QUIET;
+    if (quiet == 0)
+        agent.wanted_by = now;
+    agent.wanted = fmin(now + quiet, agent.wanted_by);
+    pthread_cond_signal(&agent.changed);
+    pthread_mutex_unlock(&agent.mutex);
+}
+
+bool sx_agent_is_served(void)
+{
+    return agent.served;
+}

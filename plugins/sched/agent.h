@@ -1,0 +1,20 @@
+#ifndef SEXTANT_AGENT_H
+#define SEXTANT_AGENT_H
+
+#include <stdbool.h>
+
+/* The thread that carries snapshots to the daemon, and its orders to the helm. It holds no
+ * slurmctld lock while it waits for the daemon. */
+
+void sx_agent_start(void);
+
+/* Hands all jobs back to Slurm. Call it with no slurmctld lock held. */
+void sx_agent_stop(void);
+
+/* Asks for a new plan after this many seconds of quiet. Never waits. */
+void sx_agent_wake(double quiet);
+
+/* Whether the daemon answered last time. */
+bool sx_agent_is_served(void);
+
+#endif

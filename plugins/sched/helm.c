@@ -1,0 +1,349 @@
+#include "plugins/sched/helm.h"
+
+#include "common/array.h"
+#include "common/clock.h"
+#include "plugins/common/describe.h"
+#include "plugins/sched/access.h"
+#include "plugins/sched/ledger.h"
+#include "plugins/sched/survey.h"
+#include "plugins/sched/yields.h"
+
+/* Seconds until an order to start counts as refused: with nothing in its way, and at most. */
+#define PATIENCE 3.0
+#define MOST_PATIENCE 40.0
+
+#define COMMENT "its turn and its node follow its pipeline's plan (see sextant eta)"
+
+static struct sx_course *course;
+static long passes, surveys;
+static long *freed; /* by node: the last survey before a job ended there */
+static int freed_count;
+static bool passing;
+
+static bool may_steer(const job_record_t *job, const struct sx_entry *entry)
+{
+    return IS_JOB_PENDING(job) && !IS_JOB_COMPLETING(job) && job->priority != 0 &&
+           sx_access_is_simple(job) && !sx_yields_has(sx_describe_id(job)) &&
+           !(entry && course && entry->modified >= course->survey);
+}
+
+/* False if the nodes have been numbered anew since the snapshot. */
+static bool same_node(int host)
+{
+    const node_record_t *node = sx_describe_node(host);
+
+    return node && !xstrcmp(node->name, course->snapshot.hosts[host].name);
+}
+
+static void close_if_freed(struct sx_course_stage *stage)
+{
+    int hosts = SX_MIN(freed_count, course->snapshot.host_count);
+
+    for (int h = 0; stage->access && stage->given.open && !stage->closed && h < hosts; h++)
+        stage->closed = freed[h] >= course->survey && stage->access[h] == SX_ACCESS_NOW;
+}
+
+struct sx_course *sx_helm_set(struct sx_course *fresh)
+{
+    struct sx_course *old = course;
+
+    course = fresh;
+    for (int s = 0; fresh && s < fresh->stage_count; s++)
+        close_if_freed(&fresh->stages[s]);
+    /* An offer that was taken up while the daemon thought is news to it, and stands. */
+    for (int i = 0; fresh && old && i < old->order_count; i++) {
+        struct sx_course_order order = old->orders[i];
+
+        if (order.taken >= fresh->survey && order.given.host < fresh->snapshot.host_count &&
+            (order.stage = sx_course_stage(fresh, order.given.id)))
+            sx_course_add(fresh, order);
+    }
+    return old;
+}
+
+/* The task's own record, which is split off its array's if need be. NULL if it is not pending. */
+static job_record_t *record_of(const struct sx_order *order)
+{
+    job_record_t *job = order->task < 0 ? find_job_record((uint32_t)order->id)
+                                        : find_job_array_rec((uint32_t)order->id, order->task);
+
+    if (!job || sx_describe_id(job) != order->id || !may_steer(job, sx_ledger_find(job->job_id, false)))
+        return NULL;
+    if (!sx_describe_is_many(job))
+        return sx_describe_task(job) == order->task ? job : NULL;
+
+    bitstr_t *tasks = job->array_recs->task_id_bitmap;
+
+    if (order->task < 0 || order->task >= bit_size(tasks) || !bit_test(tasks, order->task))
+        return NULL;
+    sx_ledger_settle(job); /* so that both halves have its age */
+    if (!IS_JOB_PENDING(job) || !sx_describe_is_many(job))
+        return NULL;
+    job->array_task_id = order->task;
+    sx_compat_split(job);
+    last_job_update = time(NULL);
+    return job;
+}
+
+static void spread_life(int64_t pipeline)
+{
+    for (int s = 0; s < course->stage_count; s++)
+        course->stages[s].alive |= course->stages[s].given.pipeline == pipeline;
+}
+
+/* Gives each order its record. A pipeline in which nothing runs, and no order holds, is not held:
+ * so no answer, however wrong, can stop it. */
+static void resolve_orders(void)
+{
+    for (int s = 0; s < course->stage_count; s++)
+        course->stages[s].alive = course->stages[s].starting = false;
+    for (int s = 0; s < course->stage_count; s++)
+        if (course->stages[s].running && !course->stages[s].alive)
+            spread_life(course->stages[s].given.pipeline);
+    for (struct sx_course_order *order = course->orders; order < course->orders + course->order_count; order++) {
+        const job_record_t *job = same_node(order->given.host) ? record_of(&order->given) : NULL;
+        struct sx_entry *entry = job ? sx_ledger_find(job->job_id, true) : NULL;
+        bool now = order->given.when == SX_WHEN_NOW;
+
+        order->job_id = entry ? job->job_id : 0;
+        if (!entry || (!now && order->given.when != SX_WHEN_NEXT))
+            continue;
+        order->stage->starting |= now;
+        if (!order->stage->alive)
+            spread_life(order->stage->given.pipeline);
+        if (!entry->order || now)
+            entry->order = order;
+    }
+}
+
+static bool is_open(const struct sx_course_stage *stage)
+{
+    return !stage->alive || (stage->given.open && !stage->closed);
+}
+
+static void start(struct sx_entry *entry, job_record_t *job, int host)
+{
+    double now = sx_clock_steady();
+
+    if (entry->ordered == 0)
+        entry->ordered = entry->clear = now;
+    if (!entry->ready || bit_test(cg_node_bitmap, host))
+        entry->clear = now;
+    if (now > entry->clear + PATIENCE || now > entry->ordered + MOST_PATIENCE) {
+        debug("sched/sextant: Slurm did not start %pJ as planned, and decides for now", job);
+        sx_yields_add(sx_describe_id(job));
+        return;
+    }
+    sx_ledger_pin(entry, job, host);
+    entry->starting = true;
+}
+
+static void impose(struct sx_entry *entry, job_record_t *job, const struct sx_course_stage *stage)
+{
+    const struct sx_course_order *order = entry->order;
+
+    sx_ledger_comment(job, COMMENT);
+    if (order && order->given.when == SX_WHEN_NOW) {
+        start(entry, job, order->given.host);
+        return;
+    }
+    entry->ordered = 0;
+    if (entry->ready && is_open(stage))
+        return;
+    /* One task that cannot start makes Slurm pass over the rest of its array. And a job of several
+     * partitions that waits for one node blocks them all. */
+    if (order && !stage->starting && !job->part_ptr_list)
+        sx_ledger_pin(entry, job, order->given.host);
+    else
+        sx_ledger_lease(entry, job);
+}
+
+static void visit(job_record_t *job, bool patient, struct sx_survey *survey, struct sx_helm_state *state)
+{
+    struct sx_entry *entry = sx_ledger_find(job->job_id, false);
+    const struct sx_course_stage *stage = sx_course_stage(course, sx_describe_id(job));
+    bool was_held = entry && entry->was_held, ready = false;
+
+    if (IS_JOB_RUNNING(job))
+        sx_yields_note(job);
+    if (IS_JOB_PENDING(job) && job->details && (entry || stage))
+        ready = sx_ledger_settle(job);
+    if (survey)
+        sx_survey_job(survey, job, !sx_yields_has(sx_describe_id(job)));
+
+    bool awaited = patient && entry && entry->arrived > (course ? course->survey : 0);
+    bool modified = entry && course && entry->modified >= course->survey;
+
+    if ((stage || awaited) && may_steer(job, entry) && (entry = sx_ledger_find(job->job_id, true))) {
+        entry->pass = passes;
+        entry->ready = ready;
+        if (stage)
+            impose(entry, job, stage);
+        else
+            sx_ledger_lease(entry, job);
+        state->steering = true;
+        state->starting += entry->starting;
+        state->held += ready && entry->leased;
+    } else if (job->system_comment) {
+        sx_ledger_comment(job, NULL);
+    }
+    if (modified && entry)
+        entry->pass = passes;
+    state->freed |= was_held && ready && !(entry && entry->leased);
+}
+
+static void lift_all(list_itr_t *iterator)
+{
+    for (job_record_t *job; (job = list_next(iterator));) {
+        struct sx_entry *entry = sx_ledger_adopt(job, surveys + 1);
+
+        if (!entry)
+            continue;
+        entry->was_held = entry->leased || entry->pinned;
+        entry->order = NULL;
+        sx_ledger_lift(entry, job);
+    }
+}
+
+struct sx_helm_state sx_helm_pass(bool patient, struct sx_snapshot *snapshot, long *number)
+{
+    list_itr_t *iterator = list_iterator_create(job_list);
+    struct sx_helm_state state = {0};
+    struct sx_survey survey;
+
+    passing = true;
+    passes++;
+    sx_yields_sweep(!course);
+    lift_all(iterator);
+    if (course)
+        resolve_orders();
+    if (snapshot) {
+        surveys++;
+        sx_survey_begin(&survey, snapshot);
+    }
+    list_iterator_reset(iterator);
+    for (job_record_t *job; (job = list_next(iterator));)
+        visit(job, patient, snapshot ? &survey : NULL, &state);
+    list_iterator_destroy(iterator);
+    sx_ledger_sweep(passes);
+    if (snapshot)
+        *number = sx_survey_end(&survey) ? surveys : 0;
+    passing = false;
+    return state;
+}
+
+struct sx_helm_state sx_helm_glance(void)
+{
+    struct sx_helm_state state = {.steering = sx_ledger_first() != NULL};
+
+    for (struct sx_entry *entry = sx_ledger_first(); entry; entry = entry->hh.next) {
+        job_record_t *job = find_job_record(entry->job_id);
+
+        if (!job || !job->details || !IS_JOB_PENDING(job))
+            continue;
+        sx_ledger_explain(entry, job);
+        state.starting += entry->starting;
+        state.held += entry->ready && entry->leased;
+    }
+    return state;
+}
+
+void sx_helm_modifying(job_record_t *job)
+{
+    struct sx_entry *entry = sx_ledger_adopt(job, surveys + 1);
+
+    if (!entry && sx_course_stage(course, sx_describe_id(job)))
+        entry = sx_ledger_find(job->job_id, true);
+    if (!entry)
+        return;
+    sx_ledger_lift(entry, job);
+    entry->modified = SX_MAX(surveys, 1);
+    entry->arrived = 0;
+}
+
+/* The pending record behind an entry that was brought in line by the last pass, or NULL. */
+static job_record_t *steered_job(const struct sx_entry *entry)
+{
+    job_record_t *job = entry ? find_job_record(entry->job_id) : NULL;
+
+    return job && may_steer(job, entry) ? job : NULL;
+}
+
+/* Whether the offer is for a host like this one, and its task is still to be had. */
+static bool offer_suits(const struct sx_course_order *order, int host)
+{
+    const struct sx_host *hosts = course->snapshot.hosts;
+    const struct sx_entry *entry = sx_ledger_find(order->job_id, false);
+
+    /* A snapshot holds each text once. */
+    return order->given.when >= SX_WHEN_OFFER && order->stage->access[host] == SX_ACCESS_NOW &&
+           hosts[order->given.host].type == hosts[host].type && steered_job(entry) && !entry->starting;
+}
+
+/* When more comes free than its offers can fill, a stage that others compete with stays open.
+ * It loses the choice of tasks, and keeps its place in the queue. */
+static bool flooded(const struct sx_course_stage *stage, int cpus)
+{
+    return stage->given.plenty && is_open(stage) && cpus > SX_MOST_OFFERS_PER_TYPE * stage->cpus;
+}
+
+/* Lets each pipeline's next tasks compete for the freed CPUs before Slurm gives them away. */
+static void take_offers(int host, int cpus, int all_cpus)
+{
+    int64_t pipeline = 0;
+    int left = 0;
+
+    for (struct sx_course_order *order = course->orders; order < course->orders + course->order_count; order++) {
+        if (order->stage->given.pipeline != pipeline) {
+            pipeline = order->stage->given.pipeline;
+            left = cpus;
+        }
+        if ((left <= 0 && order->given.when != SX_WHEN_SPARE) || !offer_suits(order, host))
+            continue;
+
+        struct sx_entry *entry = sx_ledger_find(order->job_id, false);
+        job_record_t *job = steered_job(entry);
+
+        if (flooded(order->stage, all_cpus))
+            continue;
+        left -= order->given.when == SX_WHEN_OFFER ? (int)job->details->min_cpus : 0;
+        order->given.when = SX_WHEN_NOW;
+        order->given.host = host;
+        order->taken = surveys;
+        order->stage->starting = true;
+        sx_ledger_lift(entry, job);
+        start(entry, job, host);
+    }
+}
+
+void sx_helm_ended(const job_record_t *ended)
+{
+    if (passing || !course || !ended->node_bitmap || bit_ffs(ended->node_bitmap) < 0)
+        return;
+
+    int last = (int)SX_MIN(bit_fls(ended->node_bitmap), course->snapshot.host_count - 1);
+    int cpus = (int)ended->total_cpus / bit_set_count(ended->node_bitmap);
+
+    while (freed_count <= last)
+        if (!SX_PUSH(freed, freed_count))
+            return;
+    for (int h = (int)bit_ffs(ended->node_bitmap), hosts = 0; h <= last; h++) {
+        if (!bit_test(ended->node_bitmap, h) || !same_node(h))
+            continue;
+        freed[h] = surveys;
+        if (hosts++ < SX_MOST_OFFERS_PER_TYPE)
+            take_offers(h, cpus, (int)ended->total_cpus);
+    }
+    for (int s = 0; s < course->stage_count; s++)
+        if (!flooded(&course->stages[s], (int)ended->total_cpus))
+            close_if_freed(&course->stages[s]);
+    for (struct sx_entry *entry = sx_ledger_first(); entry; entry = entry->hh.next) {
+        job_record_t *job = entry->leased || entry->starting ? NULL : steered_job(entry);
+        const struct sx_course_stage *stage = job ? sx_course_stage(course, sx_describe_id(job)) : NULL;
+
+        if (stage && !is_open(stage) && (!entry->pinned || stage->starting)) {
+            sx_ledger_lift(entry, job);
+            sx_ledger_lease(entry, job);
+        }
+    }
+}

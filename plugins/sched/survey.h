@@ -1,0 +1,27 @@
+#ifndef SEXTANT_SURVEY_H
+#define SEXTANT_SURVEY_H
+
+#include "common/messages.h"
+#include "plugins/common/compat.h"
+
+/* Copies slurmctld's state into a snapshot, whose hosts are numbered like Slurm's nodes.
+ * It needs slurmctld's locks from begin to end. */
+struct sx_survey {
+    struct sx_snapshot *snapshot;
+    double deadline; /* after this, no more jobs are worked out for steering */
+    struct sx_names signatures;
+    int *rows, row_count; /* by signature: its row of access, or -1 */
+    char *row;
+    int loners;
+    bool failed;
+};
+
+void sx_survey_begin(struct sx_survey *survey, struct sx_snapshot *snapshot);
+
+/* Takes in a job that bears no lease or pin. It counts as steerable only if allowed. */
+void sx_survey_job(struct sx_survey *survey, job_record_t *job, bool allowed);
+
+/* False if the snapshot is incomplete, for lack of memory or because the cluster is too large. */
+bool sx_survey_end(struct sx_survey *survey);
+
+#endif

@@ -1,0 +1,108 @@
+#include <limits.h>
+#include <slurm/spank.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "common/array.h"
+#include "common/units.h"
+#include "plugins/common/hints.h"
+#include "plugins/spank/inputs.h"
+
+SPANK_PLUGIN(sextant, 1)
+
+enum option {
+    MODE,
+    RUNTIME,
+    INPUT,
+};
+
+static const char *mode;
+static char runtime[16];
+static char *input;
+
+static int take_option(int option, const char *value, int remote)
+{
+    static const char *const modes[] = {"off", "advise", "apply"};
+    double seconds = value ? sx_units_parse_time(value) : 0;
+
+    if (remote || !value)
+        return 0;
+    if (option == INPUT) {
+        free(input);
+        input = strdup(value);
+        return 0;
+    }
+    if (option == RUNTIME && seconds >= 1 && seconds <= INT_MAX) {
+        snprintf(runtime, sizeof(runtime), "%.0f", seconds);
+        return 0;
+    }
+    for (int i = 0; option == MODE && i < SX_COUNT(modes); i++) {
+        if (!strcasecmp(value, modes[i])) {
+            mode = modes[i];
+            return 0;
+        }
+    }
+    slurm_error("%s, not '%s'",
+                option == MODE ? "--sextant takes off, advise or apply"
+                               : "--sextant-runtime takes a time as --time does, such as 5 (minutes), "
+                                 "0:30 or 1:00:00",
+                value);
+    return -1;
+}
+
+static struct spank_option options[] = {
+    {"sextant", "off|advise|apply", "Whether Sextant leaves this job alone, advises, or also acts.", 1,
+     MODE, take_option},
+    {"sextant-runtime", "TIME", "A typical task's run time, until history knows better.", 1, RUNTIME,
+     take_option},
+    {"sextant-input", "PATTERN",
+     "Each task's input: a path in which %a is the task's index, or @FILE with a path per line.", 1,
+     INPUT, take_option},
+};
+
+int slurm_spank_init(spank_t spank, int count, char **arguments)
+{
+    (void)count;
+    (void)arguments;
+    for (int i = 0; spank_context() == S_CTX_ALLOCATOR && i < SX_COUNT(options); i++)
+        spank_option_register(spank, &options[i]);
+    return ESPANK_SUCCESS;
+}
+
+/* Inputs that cannot be measured cost the job its hint, and nothing more. */
+static void pass_sizes(spank_t spank)
+{
+    struct sx_sizes sizes;
+    struct sx_error err;
+    char *text = NULL;
+    int missing;
+
+    if (sx_inputs_measure(input, &sizes, &missing, &err) == 0 && !(text = sx_sizes_encode(&sizes)))
+        sx_error_set(&err, E2BIG, "%d inputs are more than it can pass on (about %d)", sizes.count,
+                     SX_MAX_SIZES_TEXT / 2);
+    if (!text)
+        slurm_spank_log("sextant: going on without --sextant-input: %s", err.text);
+    else if (missing > 0)
+        slurm_spank_log("sextant: --sextant-input: %d of the paths do not exist, so their sizes are unknown",
+                        missing);
+    if (text)
+        spank_job_control_setenv(spank, SX_HINT_SIZES, text, 1);
+    free(text);
+    free(sizes.items);
+}
+
+int slurm_spank_init_post_opt(spank_t spank, int count, char **arguments)
+{
+    (void)count;
+    (void)arguments;
+    if (spank_context() != S_CTX_ALLOCATOR)
+        return ESPANK_SUCCESS;
+    if (mode)
+        spank_job_control_setenv(spank, SX_HINT_MODE, mode, 1);
+    if (*runtime)
+        spank_job_control_setenv(spank, SX_HINT_RUNTIME, runtime, 1);
+    if (input && (!mode || strcmp(mode, "off") != 0))
+        pass_sizes(spank);
+    return ESPANK_SUCCESS;
+}

@@ -1,0 +1,18 @@
+#ifndef SEXTANT_AUTH_H
+#define SEXTANT_AUTH_H
+
+#include "common/conf.h"
+#include "common/json.h"
+
+/* The greeting on a TCP connection, in which munge vouches for each side to the other.
+ * The client goes first. The daemon's credential can be decoded only by that client's user, so
+ * nobody can collect a credential of the daemon's to show elsewhere. */
+
+/* Connects to the daemon. Returns the descriptor, or -1. */
+int sx_auth_connect(const struct sx_config *config, double deadline, struct sx_error *err);
+
+/* The daemon's side. Returns 0 with the client's user in *uid, or -1 (EACCES and others). */
+int sx_auth_accept(const struct sx_config *config, int fd, double deadline, uid_t *uid,
+                   struct sx_error *err);
+
+#endif

@@ -1,0 +1,31 @@
+#ifndef SEXTANT_CONF_H
+#define SEXTANT_CONF_H
+
+#include <stdbool.h>
+#include <sys/types.h>
+
+struct sx_error;
+
+enum { SX_CONFIG_TEXT = 1024 };
+
+/* sextant.conf; sextant.conf(5) describes the keys. */
+struct sx_config {
+    char path[SX_CONFIG_TEXT];
+    char host[SX_CONFIG_TEXT], listen[SX_CONFIG_TEXT];
+    double port;
+    char socket[SX_CONFIG_TEXT], munge_socket[SX_CONFIG_TEXT], state_dir[SX_CONFIG_TEXT];
+    char user[SX_CONFIG_TEXT], slurm_user[SX_CONFIG_TEXT];
+    char jobcomp[SX_CONFIG_TEXT];
+    int algorithm; /* an enum sx_algorithm */
+    double budget, history_days;
+};
+
+/* Reads the file at path. If that is NULL: $SEXTANT_CONF, or the file beside $SLURM_CONF, or the
+ * one in /etc/slurm or the installation's own folder, whichever comes first; with none, the
+ * defaults hold. Returns 0, or -1 with the line in err. Either way, every other key is set. */
+int sx_config_load(struct sx_config *config, const char *path, struct sx_error *err);
+
+/* The id of a user given by name or number, or -1. */
+uid_t sx_config_uid(const char *user);
+
+#endif

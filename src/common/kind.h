@@ -1,0 +1,27 @@
+#ifndef SEXTANT_KIND_H
+#define SEXTANT_KIND_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* Tells which of a user's jobs are the same kind of job. Any text may be NULL. */
+struct sx_submission {
+    const char *name, *script, *comment;
+    char *const *arguments; /* the script's, without its own path */
+    int argument_count;
+    int cpus;
+};
+
+struct sx_kind {
+    /* The name and the script, digits and dates aside; or a workflow engine's rule or process.
+     * 0 for pilot jobs, whose run times teach nothing. */
+    int64_t key;
+    /* The name alone, which is all that accounting records tell. 0 if it says nothing. */
+    int64_t family;
+    int64_t variant; /* the exact name, commands, arguments and CPUs */
+    char label[64];  /* for people */
+};
+
+struct sx_kind sx_kind_of(const struct sx_submission *job);
+
+#endif

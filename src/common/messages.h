@@ -1,0 +1,132 @@
+#ifndef SEXTANT_MESSAGES_H
+#define SEXTANT_MESSAGES_H
+
+#include <stdint.h>
+
+#include "common/names.h"
+#include "common/record.h"
+
+/* What slurmctld's plugins and the daemon tell each other; doc/protocol.md has the framing.
+ * A job's id is the one that users see: for an array's task, the array's. Its task is the index,
+ * or -1 for a plain job. Times are seconds since the epoch. */
+
+/* What the job_submit plugin learned of a job. All zero for a job that it did not mark. */
+struct sx_traits {
+    int64_t kind, family, variant; /* see struct sx_kind */
+    int64_t inputs;                /* the key of its inputs' sizes, or 0 */
+    int first;                     /* its array's first index */
+    int hint;                      /* --sextant-runtime in seconds, or 0 */
+};
+
+struct sx_host {
+    const char *name;
+    const char *type; /* equal for nodes of the same features, partitions and size */
+    int cpus, threads, gpus;
+    int64_t memory, weight;
+    int64_t reopens; /* when a reservation that keeps jobs off it should end */
+};
+
+enum sx_job_state {
+    SX_JOB_RUNNING,
+    SX_JOB_READY,   /* Slurm would start it if there were room */
+    SX_JOB_WAITING, /* for its dependencies, its begin time or its array's throttle */
+    SX_JOB_HELD,    /* until somebody acts */
+    SX_JOB_DOOMED,  /* a dependency can never be met */
+};
+
+/* The characters of a row of access, one for each host. */
+enum { SX_ACCESS_NOW = 'y', SX_ACCESS_LATER = 'r', SX_ACCESS_NEVER = '-' };
+
+/* One of slurmctld's job records. A job that runs on several hosts has one for each. */
+struct sx_job {
+    int64_t id, uid;
+    int task;
+    const char *tasks; /* of an array's record of many tasks, as in "0-5,9"; otherwise empty */
+    const char *name;
+    struct sx_traits traits;
+    int state;      /* an enum sx_job_state */
+    bool steerable; /* the plugin can choose its node and its turn */
+    bool linked;    /* it was submitted as an array, or with a dependency */
+    bool extra;     /* a running job's second or later host */
+    bool exclusive;
+    int cpus, gpus; /* on one host */
+    int64_t memory;
+    int64_t priority, limit; /* its time limit in seconds, or 0 */
+    int64_t submitted;
+    int64_t start; /* when it started, or the earliest that it may */
+    int host;      /* if it runs */
+    int access;    /* if it is steerable, its row of sx_snapshot.access */
+    int throttle;  /* the N of its array's %N, or 0 */
+    /* Dependencies that are not yet met, separated by spaces: a letter, a job's id, and perhaps
+     * _TASK. The letter is e (its end; a wait for its start counts as one too), c (the end of its
+     * task of the same index), f (its failure), or ? (anything else). */
+    const char *after;
+    int64_t bond; /* the daemon's own: the pipeline that it has been seen in, or 0 */
+};
+
+/* The cluster at one moment. */
+struct sx_snapshot {
+    double now;
+    struct sx_host *hosts;
+    struct sx_job *jobs;
+    int host_count, job_count;
+    struct sx_names access;
+    struct sx_names strings; /* what the text points into, unless it was read from JSON */
+    json_object *source;
+};
+
+enum sx_when {
+    SX_WHEN_NOW,   /* start it on the host */
+    SX_WHEN_NEXT,  /* let it queue for the host, so that it keeps its place and its reservation */
+    SX_WHEN_OFFER, /* start it if a host of that host's type frees up before the next plan */
+    SX_WHEN_SPARE, /* the same, for a task that is about to be ready and takes no other's turn */
+};
+
+enum { SX_MOST_OFFERS_PER_TYPE = 4 };
+
+struct sx_order {
+    int64_t id;
+    int task, host;
+    int when; /* an enum sx_when */
+};
+
+/* A job whose tasks wait for orders. Jobs with no such entry are left to Slurm. */
+struct sx_steered {
+    int64_t id, pipeline;
+    bool open;   /* no host has room for it: its tasks queue as usual until something ends */
+    bool plenty; /* more of its tasks would gain from a freed host than there are offers */
+};
+
+/* The daemon's answer to a snapshot. */
+struct sx_orders {
+    struct sx_steered *steered;
+    struct sx_order *orders;
+    int steered_count, order_count;
+};
+
+/* A job or task that has ended. */
+struct sx_ending {
+    int64_t id, uid;
+    int task;
+    const char *name;
+    struct sx_traits traits;
+    const char *node, *type; /* of its first host */
+    int nodes, cpus;
+    const char *state; /* as sacct words it */
+    double start, end;
+    double seconds; /* without time spent suspended */
+};
+
+extern const struct sx_field sx_ending_fields[];
+
+/* The readers return 0, or -1 (ENOMEM, or EINVAL for a number that is out of range).
+ * Clear the result in either case. A snapshot that was read keeps a reference to the object. */
+void sx_snapshot_write(const struct sx_snapshot *snapshot, json_object *object);
+int sx_snapshot_read(struct sx_snapshot *snapshot, json_object *object);
+void sx_snapshot_clear(struct sx_snapshot *snapshot);
+
+void sx_orders_write(const struct sx_orders *orders, json_object *object);
+int sx_orders_read(struct sx_orders *orders, const json_object *object, int host_count);
+void sx_orders_clear(struct sx_orders *orders);
+
+#endif

@@ -1,0 +1,23 @@
+#ifndef SEXTANT_HOSTS_H
+#define SEXTANT_HOSTS_H
+
+#include "pipeline/outlook.h"
+
+/* The hosts that a pipeline's plan considers, in the order in which Slurm prefers them. */
+struct sx_hosts {
+    int *host, count; /* by node */
+    int *node;        /* by host, or SX_NOWHERE */
+    int *types, type_count; /* the model's number of each of the problem's types */
+    double backlog;         /* see sx_cluster_backlog() */
+};
+
+/* Returns 0, or -1 (ENOMEM). Clear the hosts in either case. */
+int sx_hosts_choose(struct sx_hosts *hosts, const struct sx_cluster *cluster, int pipeline,
+                    struct sx_horizon horizon);
+void sx_hosts_clear(struct sx_hosts *hosts);
+
+/* A problem that has the hosts as its nodes. The caller owns it. NULL on failure. */
+struct sx_problem *sx_hosts_problem(const struct sx_hosts *hosts, const struct sx_cluster *cluster,
+                                    struct sx_error *err);
+
+#endif

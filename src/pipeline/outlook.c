@@ -1,0 +1,419 @@
+#include "pipeline/outlook.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "common/array.h"
+#include "common/error.h"
+#include "pipeline/hosts.h"
+
+/* In place of a task's number: why it is not in the problem. A child inherits its parent's. */
+enum { STUCK = -1, UNLIKELY = -2, DEFERRED = -3, DONE = -4, FAILURE = -5 };
+
+enum { LEAST_HORIZON = 64, MOST_PARENTS = 1024 };
+
+struct member {
+    const struct sx_job *job;
+    int task, number;
+    double weight; /* for the order within the stage; a running task's is infinite */
+};
+
+struct built_stage {
+    struct member *members; /* by index, once the stage is complete */
+    int count;
+    int join; /* the step that ends with its last task, or why there is none */
+    bool complete;
+};
+
+struct builder {
+    struct sx_outlook *outlook;
+    struct sx_cluster *cluster;
+    const struct sx_pipelines *all;
+    struct sx_hosts hosts;
+    struct sx_error *err;
+    int pipeline, origin_count;
+    int *row;                  /* by the snapshot's row of access: the problem's, plus 1 */
+    int *place;                /* by the snapshot's stage: its place in this pipeline */
+    struct built_stage *built; /* by place */
+};
+
+/* Records what the newest task stands for, and returns its number. */
+static int note_origin(struct builder *builder, struct sx_origin origin)
+{
+    struct sx_origin *slot = SX_PUSH(builder->outlook->origins, builder->origin_count);
+
+    if (!slot) {
+        (void)sx_fail_memory(builder->err);
+        return FAILURE;
+    }
+    *slot = origin;
+    return builder->origin_count - 1;
+}
+
+static int add_step(struct builder *builder, double seconds, struct sx_origin origin)
+{
+    if (sx_problem_add_step(builder->outlook->problem, NULL, seconds, builder->err) < 0)
+        return FAILURE;
+    return note_origin(builder, origin);
+}
+
+/* Adds a running task: on its node if the plan has that, and otherwise as a step. */
+static int add_tenant(struct builder *builder, int number, int host, bool own)
+{
+    struct sx_problem *problem = builder->outlook->problem;
+    const struct sx_tenant *tenant = sx_cluster_tenant(builder->cluster, number, host);
+    int node = builder->hosts.node[host];
+    double slowdown = node == SX_NOWHERE ? 1 : problem->nodes[node].slowdown;
+    int t = add_step(builder, tenant->remaining / slowdown,
+                     (struct sx_origin){own ? tenant->job : NULL, tenant->task});
+
+    if (t < 0)
+        return t;
+
+    struct sx_task *task = &problem->tasks[t];
+    struct sx_load load = sx_cluster_load(builder->cluster, tenant->job, host);
+
+    task->cv = tenant->cv;
+    task->foreign = !own;
+    if (node != SX_NOWHERE) {
+        const struct sx_node *room = &problem->nodes[node];
+
+        task->fixed = node;
+        task->exclusive = load.slots >= room->slots;
+        task->cpus = task->exclusive ? 1 : load.slots;
+        task->gpus = SX_MIN(load.gpus, room->gpus);
+        task->memory = fmin(load.memory, room->memory);
+    }
+    return t;
+}
+
+static int add_member(struct builder *builder, int place, struct member member)
+{
+    struct built_stage *stage = &builder->built[place];
+    struct member *slot = SX_PUSH(stage->members, stage->count);
+
+    if (!slot)
+        return sx_fail_memory(builder->err);
+    *slot = member;
+    return 0;
+}
+
+static int add_tenants(struct builder *builder)
+{
+    struct sx_cluster *cluster = builder->cluster;
+
+    for (int h = 0; h < builder->all->snapshot->host_count; h++) {
+        for (int i = cluster->sites[h].first_tenant; i >= 0; i = cluster->tenants[i].next) {
+            const struct sx_job *job = cluster->tenants[i].job;
+            bool own = cluster->tenants[i].pipeline == builder->pipeline && !job->extra;
+
+            if (!own && builder->hosts.node[h] == SX_NOWHERE)
+                continue;
+
+            int t = add_tenant(builder, i, h, own);
+
+            if (t < 0)
+                return -1;
+            if (!own)
+                continue;
+
+            int place = builder->place[sx_pipelines_stage(builder->all, job->id)];
+
+            builder->outlook->problem->tasks[t].stage = place;
+            builder->outlook->stages[place].samples = cluster->tenants[i].samples;
+            if (add_member(builder, place, (struct member){job, job->task, t, INFINITY}) < 0)
+                return -1;
+        }
+    }
+    return 0;
+}
+
+/* The problem's row of access for a job, or -1 on failure. */
+static int access_of(struct builder *builder, const struct sx_job *job)
+{
+    const struct sx_snapshot *snapshot = builder->all->snapshot;
+    struct sx_problem *problem = builder->outlook->problem;
+
+    if (builder->row[job->access] > 0)
+        return builder->row[job->access] - 1;
+
+    double *opens = sx_problem_add_access(problem, builder->err);
+
+    if (!opens)
+        return -1;
+    for (int n = 0; n < problem->node_count; n++) {
+        int host = builder->hosts.host[n];
+        char access = snapshot->access.text[job->access][host];
+
+        /* A slot that is free now is Slurm's to refuse. Later ones go to the queue ahead first. */
+        if (access == SX_ACCESS_NOW)
+            opens[n] = builder->cluster->sites[host].free.slots > 0 ? 0 : builder->hosts.backlog;
+        else if (access == SX_ACCESS_LATER)
+            opens[n] = fmax((double)snapshot->hosts[host].reopens - snapshot->now, 1);
+    }
+    return (builder->row[job->access] = problem->access_count) - 1;
+}
+
+static int member_by_index(const void *left, const void *right)
+{
+    return ((const struct member *)left)->task - ((const struct member *)right)->task;
+}
+
+/* The task that a dependency waits for, or why there is none. */
+static int resolve(const struct builder *builder, struct sx_dependency dependency, int task)
+{
+    int stage = sx_pipelines_stage(builder->all, dependency.id);
+
+    if (dependency.letter != 'e' && dependency.letter != 'c')
+        return dependency.letter != 'f' ? STUCK : stage < 0 ? DONE : UNLIKELY;
+    if (stage < 0)
+        return DONE;
+    if (builder->all->stages[stage].pipeline != builder->pipeline ||
+        !builder->built[builder->place[stage]].complete)
+        return STUCK;
+
+    const struct built_stage *parent = &builder->built[builder->place[stage]];
+    struct member key = {.task = dependency.letter == 'c' ? task : dependency.task};
+
+    if (key.task < 0 || parent->count == 0 || parent->members[0].task < 0)
+        return parent->join;
+
+    const struct member *found =
+        bsearch(&key, parent->members, parent->count, sizeof(key), member_by_index);
+
+    return found ? found->number : DONE;
+}
+
+/* Fills parents[] and returns their number, or why the task cannot be in the problem. */
+static int find_parents(const struct builder *builder, const struct member *member, int *parents)
+{
+    struct sx_dependency dependency;
+    int count = 0;
+
+    if (member->job->state == SX_JOB_HELD || member->job->state == SX_JOB_DOOMED)
+        return member->job->state == SX_JOB_HELD ? STUCK : UNLIKELY;
+    for (const char *text = member->job->after; sx_dependency_next(&text, &dependency);) {
+        int parent = resolve(builder, dependency, member->task);
+
+        if (parent < 0 && parent != DONE)
+            return parent;
+        if (parent >= 0 && count < MOST_PARENTS)
+            parents[count++] = parent;
+    }
+    return count;
+}
+
+static bool fits_somewhere(const struct sx_problem *problem, int task)
+{
+    for (int n = 0; n < problem->node_count; n++)
+        if (sx_problem_fits(problem, task, n))
+            return true;
+    return false;
+}
+
+/* Adds a pending task. One that the plugin cannot place becomes a step of its mean length. */
+static int add_task(struct builder *builder, const struct member *member, int place)
+{
+    struct sx_problem *problem = builder->outlook->problem;
+    const struct sx_job *job = member->job;
+    struct sx_estimator estimator = sx_estimator_for(builder->cluster->knowledge, job);
+    int access = job->steerable ? access_of(builder, job) : 0, types = problem->type_count;
+    int t = access < 0 ? FAILURE : add_step(builder, 0, (struct sx_origin){job, member->task});
+    struct sx_estimate estimate = {0};
+    double mean = 0, doubt = 0;
+
+    if (t < 0)
+        return t;
+
+    struct sx_task *task = &problem->tasks[t];
+    double *runtime = sx_problem_runtimes(problem, t);
+
+    for (int type = 0; type < types; type++) {
+        estimate = sx_estimator_run(&estimator, member->task,
+                                    builder->hosts.type_count ? builder->hosts.types[type] : 0);
+        runtime[type] = sx_estimator_mean(&estimator, estimate.log);
+        mean += runtime[type] / types;
+        doubt += estimate.log.doubt / types;
+    }
+    task->stage = place;
+    task->cv = sqrt(expm1(estimate.log.spread * estimate.log.spread));
+    task->doubt = doubt;
+    task->release = job->state == SX_JOB_WAITING ? fmax((double)job->start - builder->all->snapshot->now, 0) : 0;
+    builder->outlook->origins[t].trusted = estimate.settled || job->traits.hint > 0;
+    builder->outlook->stages[place].samples = estimate.samples;
+
+    struct sx_task step = *task;
+
+    if (job->steerable) {
+        task->cpus = SX_MAX(job->cpus, 1);
+        task->gpus = job->gpus;
+        task->memory = (double)job->memory;
+        task->exclusive = job->exclusive;
+        task->access = access;
+    }
+    if (!job->steerable || !fits_somewhere(problem, t)) {
+        *task = step;
+        for (int type = 0; type < types; type++)
+            runtime[type] = mean;
+    }
+    return t;
+}
+
+static int member_by_weight(const void *left, const void *right)
+{
+    const struct member *a = left, *b = right;
+
+    return a->weight != b->weight ? (a->weight > b->weight ? -1 : 1) : a->task - b->task;
+}
+
+/* Lists a stage's pending tasks after its running ones: those that are ready first, and of those
+ * the longest first. */
+static int list_pending(struct builder *builder, const struct sx_stage *stage, int place)
+{
+    struct built_stage *built = &builder->built[place];
+    int parents[MOST_PARENTS];
+
+    for (int j = 0; j < stage->job_count; j++) {
+        const struct sx_job *job = stage->jobs[j];
+        struct sx_estimator estimator = sx_estimator_for(builder->cluster->knowledge, job);
+
+        for (struct sx_indexes walk = {job}; job->state != SX_JOB_RUNNING && sx_indexes_next(&walk);) {
+            struct member member = {job, walk.index};
+
+            if (find_parents(builder, &member, parents) == 0)
+                member.weight = exp(sx_estimator_run(&estimator, walk.index, builder->hosts.types[0]).log.mean);
+            if (add_member(builder, place, member) < 0)
+                return -1;
+        }
+    }
+    if (built->count > 0)
+        qsort(built->members, built->count, sizeof(struct member), member_by_weight);
+    return 0;
+}
+
+/* Adds the task and its edges. turn is the task that it waits for under its array's throttle. */
+static int add_pending(struct builder *builder, const struct member *member, int place, int turn,
+                       bool room)
+{
+    struct sx_problem *problem = builder->outlook->problem;
+    int parents[MOST_PARENTS + 1], count = find_parents(builder, member, parents);
+
+    if (count < 0 || !room)
+        return count < 0 ? count : DEFERRED;
+    if (turn >= 0)
+        parents[count++] = turn;
+
+    int t = add_task(builder, member, place);
+
+    for (int i = 0; t >= 0 && i < count; i++)
+        if (sx_problem_add_edge(problem, parents[i], t, 0, builder->err) < 0)
+            return FAILURE;
+    if (t >= 0)
+        builder->outlook->origins[t].ready = count == 0 && problem->tasks[t].release == 0;
+    return t;
+}
+
+static int join_stage(struct builder *builder, struct built_stage *built,
+                      const struct sx_stage_outlook *counts)
+{
+    if (counts->stuck || counts->deferred || counts->unlikely)
+        return counts->stuck ? STUCK : counts->deferred ? DEFERRED : UNLIKELY;
+    if (built->count <= 1)
+        return built->count == 1 ? built->members[0].number : DONE;
+
+    int join = add_step(builder, 0, (struct sx_origin){0});
+
+    for (int i = 0; join >= 0 && i < built->count; i++)
+        if (sx_problem_add_edge(builder->outlook->problem, built->members[i].number, join, 0,
+                                builder->err) < 0)
+            return FAILURE;
+    return join;
+}
+
+static int add_stage(struct builder *builder, const struct sx_stage *stage, int place, int most)
+{
+    struct built_stage *built = &builder->built[place];
+    struct sx_stage_outlook *counts = &builder->outlook->stages[place];
+    int lead = 0; /* a throttle of N makes each task wait for the Nth before it */
+
+    counts->running = built->count;
+    if (list_pending(builder, stage, place) < 0)
+        return -1;
+    for (int i = counts->running; i < built->count; i++) {
+        struct member *member = &built->members[i];
+        int throttle = member->job->throttle, active = counts->running + counts->planned;
+        bool throttled = throttle > 0 && active >= throttle;
+
+        while (throttled && built->members[lead].number < 0)
+            lead++;
+        member->number = add_pending(builder, member, place, throttled ? built->members[lead].number : -1,
+                                     counts->planned < most);
+        if (member->number == FAILURE)
+            return -1;
+        lead += throttled && member->number >= 0;
+        counts->planned += member->number >= 0;
+        counts->stuck += member->number == STUCK;
+        counts->unlikely += member->number == UNLIKELY;
+        counts->deferred += member->number == DEFERRED;
+    }
+    /* With more work beyond the horizon, no node is worth leaving idle. */
+    for (int i = 0; counts->deferred > 0 && i < built->count; i++)
+        if (built->members[i].number >= 0)
+            builder->outlook->origins[built->members[i].number].trusted = false;
+    if (built->count > 0)
+        qsort(built->members, built->count, sizeof(struct member), member_by_index);
+    built->complete = true;
+    return (built->join = join_stage(builder, built, counts)) == FAILURE ? -1 : 0;
+}
+
+int sx_outlook_build(struct sx_outlook *outlook, struct sx_cluster *cluster, int pipeline,
+                     struct sx_horizon horizon, struct sx_error *err)
+{
+    const struct sx_pipelines *all = cluster->all;
+    const struct sx_pipeline *own = &all->items[pipeline];
+    struct builder builder = {outlook, cluster, all, .err = err, .pipeline = pipeline};
+    int rc = -1, place = 0;
+
+    *outlook = (struct sx_outlook){0};
+    if (sx_hosts_choose(&builder.hosts, cluster, pipeline, horizon) < 0 ||
+        !SX_NEW(builder.row, all->snapshot->access.count) || !SX_NEW(builder.place, all->stage_count) ||
+        !SX_NEW(builder.built, own->stage_count) || !SX_NEW(outlook->stages, own->stage_count)) {
+        (void)sx_fail_memory(err);
+        goto done;
+    }
+    if (all->snapshot->host_count == 0) {
+        sx_error_set(err, EINVAL, "the cluster has no nodes");
+        goto done;
+    }
+    for (int s = own->first_stage; s >= 0; s = all->stages[s].next)
+        builder.place[s] = place++;
+    if (!(outlook->problem = sx_hosts_problem(&builder.hosts, cluster, err)) || add_tenants(&builder) < 0)
+        goto done;
+    for (int s = own->first_stage; s >= 0; s = all->stages[s].next) {
+        int left = horizon.tasks - outlook->problem->task_count;
+        int most = SX_MAX(left / 2, left > 0 || own->stage_count < LEAST_HORIZON ? LEAST_HORIZON : 1);
+
+        if (add_stage(&builder, &all->stages[s], builder.place[s], most) < 0)
+            goto done;
+    }
+    rc = sx_problem_seal(outlook->problem, err);
+    outlook->host = builder.hosts.host;
+    builder.hosts.host = NULL;
+done:
+    for (int i = 0; builder.built && i < own->stage_count; i++)
+        free(builder.built[i].members);
+    sx_hosts_clear(&builder.hosts);
+    free(builder.built);
+    free(builder.place);
+    free(builder.row);
+    return rc;
+}
+
+void sx_outlook_clear(struct sx_outlook *outlook)
+{
+    sx_problem_destroy(outlook->problem);
+    free(outlook->origins);
+    free(outlook->host);
+    free(outlook->stages);
+    *outlook = (struct sx_outlook){0};
+}

@@ -1,0 +1,203 @@
+#include "pipeline/pipeline.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "common/array.h"
+
+/* Slurm's own limit on an array's indexes. */
+enum { LAST_INDEX = 4000000 };
+
+bool sx_dependency_next(const char **text, struct sx_dependency *out)
+{
+    char *end;
+
+    *text += strspn(*text, " ");
+    if (!**text)
+        return false;
+    out->letter = **text;
+    out->id = strtoll(*text + 1, &end, 10);
+    out->task = *end == '_' ? (int)strtol(end + 1, NULL, 10) : -1;
+    *text += strcspn(*text, " ");
+    return true;
+}
+
+static bool next_range(struct sx_indexes *walk)
+{
+    char *end;
+    long first = strtol(walk->rest, &end, 10), last = first;
+
+    if (end == walk->rest)
+        return false;
+    if (*end == '-')
+        last = strtol(end + 1, &end, 10);
+    if (first <= walk->last || last < first || last > LAST_INDEX)
+        return false;
+    walk->rest = end + (*end == ',');
+    walk->index = (int)first;
+    walk->last = (int)last;
+    return true;
+}
+
+bool sx_indexes_next(struct sx_indexes *walk)
+{
+    if (!walk->rest) {
+        walk->rest = walk->job->tasks;
+        walk->index = walk->last = *walk->rest ? -1 : walk->job->task;
+        if (!*walk->rest)
+            return !walk->job->extra;
+    }
+    if (walk->index == walk->last)
+        return next_range(walk);
+    walk->index++;
+    return true;
+}
+
+int sx_job_task_count(const struct sx_job *job)
+{
+    int count = 0;
+
+    for (struct sx_indexes walk = {job}; sx_indexes_next(&walk); walk.index = walk.last)
+        count += walk.last - walk.index + 1;
+    return count;
+}
+
+static int jobs_by_id(const void *left, const void *right)
+{
+    const struct sx_job *a = *(struct sx_job *const *)left, *b = *(struct sx_job *const *)right;
+
+    return a->id != b->id ? (a->id > b->id) - (a->id < b->id) : (a > b) - (a < b);
+}
+
+static int stage_by_id(const void *key, const void *stage)
+{
+    int64_t a = *(const int64_t *)key, b = ((const struct sx_stage *)stage)->id;
+
+    return (a > b) - (a < b);
+}
+
+int sx_pipelines_stage(const struct sx_pipelines *all, int64_t id)
+{
+    const struct sx_stage *found =
+        bsearch(&id, all->stages, all->stage_count, sizeof(*found), stage_by_id);
+
+    return found ? (int)(found - all->stages) : -1;
+}
+
+/* While stages are being joined, sx_stage.pipeline leads to the group's first stage. */
+static int leader(struct sx_stage *stages, int stage)
+{
+    while (stages[stage].pipeline != stage)
+        stage = stages[stage].pipeline = stages[stages[stage].pipeline].pipeline;
+    return stage;
+}
+
+static void join(struct sx_stage *stages, int one, int other)
+{
+    int a = leader(stages, one), b = leader(stages, other);
+
+    stages[SX_MAX(a, b)].pipeline = SX_MIN(a, b);
+}
+
+static int jobs_by_bond(const void *left, const void *right)
+{
+    const struct sx_job *a = *(struct sx_job *const *)left, *b = *(struct sx_job *const *)right;
+
+    return (a->bond > b->bond) - (a->bond < b->bond);
+}
+
+/* Keeps together the branches of a pipeline whose common parent has ended. */
+static int join_bonds(struct sx_pipelines *all)
+{
+    struct sx_job **heads = sx_array_create(all->stage_count, sizeof(struct sx_job *));
+
+    if (!heads)
+        return -1;
+    for (int s = 0; s < all->stage_count; s++)
+        heads[s] = all->stages[s].jobs[0];
+    qsort(heads, all->stage_count, sizeof(struct sx_job *), jobs_by_bond);
+    for (int s = 1; s < all->stage_count; s++)
+        if (heads[s]->bond && heads[s]->bond == heads[s - 1]->bond)
+            join(all->stages, sx_pipelines_stage(all, heads[s]->id),
+                 sx_pipelines_stage(all, heads[s - 1]->id));
+    free(heads);
+    return 0;
+}
+
+static void join_parents(struct sx_pipelines *all, int stage, const struct sx_job *job)
+{
+    struct sx_dependency dependency;
+
+    for (const char *text = job->after; sx_dependency_next(&text, &dependency);) {
+        int parent = sx_pipelines_stage(all, dependency.id);
+
+        if (parent >= 0 && all->stages[parent].jobs[0]->uid == job->uid)
+            join(all->stages, parent, stage);
+    }
+}
+
+static void gather(struct sx_pipelines *all)
+{
+    /* A leader comes before its followers, so its number is known when they ask. */
+    for (int s = 0; s < all->stage_count; s++) {
+        struct sx_stage *stage = &all->stages[s];
+
+        if (stage->pipeline == s) {
+            stage->pipeline = all->count++;
+            all->items[stage->pipeline] = (struct sx_pipeline){stage->id, stage->jobs[0]->uid, -1};
+        } else {
+            stage->pipeline = all->stages[stage->pipeline].pipeline;
+        }
+        all->items[stage->pipeline].stage_count++;
+    }
+    for (int s = all->stage_count - 1; s >= 0; s--) {
+        struct sx_stage *stage = &all->stages[s];
+        struct sx_pipeline *pipeline = &all->items[stage->pipeline];
+
+        stage->next = pipeline->first_stage;
+        pipeline->first_stage = s;
+        for (int j = 0; j < stage->job_count; j++) {
+            const struct sx_job *job = stage->jobs[j];
+
+            if (job->state == SX_JOB_READY)
+                pipeline->priority = SX_MAX(pipeline->priority, job->priority);
+            pipeline->steerable |= job->steerable && (job->linked || pipeline->stage_count > 1) &&
+                                   (job->state == SX_JOB_READY || job->state == SX_JOB_WAITING);
+        }
+    }
+}
+
+int sx_pipelines_find(struct sx_pipelines *all, const struct sx_snapshot *snapshot)
+{
+    int jobs = snapshot->job_count;
+
+    *all = (struct sx_pipelines){snapshot, sx_array_create(jobs, sizeof(struct sx_job *))};
+    if (!all->jobs || !SX_NEW(all->stages, jobs) || !SX_NEW(all->items, jobs))
+        return -1;
+    for (int j = 0; j < jobs; j++)
+        all->jobs[j] = &snapshot->jobs[j];
+    qsort(all->jobs, jobs, sizeof(struct sx_job *), jobs_by_id);
+    for (int j = 0; j < jobs; j++) {
+        if (j == 0 || all->jobs[j]->id != all->jobs[j - 1]->id) {
+            all->stages[all->stage_count] =
+                (struct sx_stage){all->jobs[j]->id, &all->jobs[j], 0, all->stage_count};
+            all->stage_count++;
+        }
+        all->stages[all->stage_count - 1].job_count++;
+    }
+    for (int s = 0; s < all->stage_count; s++)
+        for (int j = 0; j < all->stages[s].job_count; j++)
+            join_parents(all, s, all->stages[s].jobs[j]);
+    if (join_bonds(all) < 0)
+        return -1;
+    gather(all);
+    return 0;
+}
+
+void sx_pipelines_clear(struct sx_pipelines *all)
+{
+    free(all->jobs);
+    free(all->stages);
+    free(all->items);
+    *all = (struct sx_pipelines){0};
+}

@@ -1,0 +1,63 @@
+#ifndef SEXTANT_MODEL_H
+#define SEXTANT_MODEL_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "predict/fit.h"
+
+/* How long each kind of job takes on each type of node. Not thread-safe: even a question may
+ * refit. doc/learning.md describes the method. */
+struct sx_model;
+
+/* A task, as far as the model cares. */
+struct sx_subject {
+    int64_t uid;                   /* no user's jobs are taken for another's */
+    int64_t kind, family, variant; /* see struct sx_kind */
+    int64_t run;                   /* its array's id, or 0 */
+    int index;
+    double size; /* of its input in bytes, or NaN */
+};
+
+struct sx_lesson {
+    struct sx_subject subject;
+    int type;
+    const char *node; /* or NULL */
+    double value;
+    bool at_least;      /* it was cut short, so the true value is higher */
+    double when;        /* in seconds */
+    double node_effect; /* NaN to have it worked out; or as it was when this was first learned */
+};
+
+/* What to assume of a kind that has no history. */
+struct sx_fallback {
+    double value, doubt;
+    double size; /* the input size that goes with the value, or NaN */
+};
+
+struct sx_estimate {
+    struct sx_guess log;
+    int samples;  /* behind it; with 0 it is the fallback */
+    bool settled; /* it rests on more than the first few tasks of this very run */
+};
+
+/* The caller owns the result. NULL means ENOMEM. */
+struct sx_model *sx_model_create(void);
+void sx_model_destroy(struct sx_model *model);
+
+/* The number of a node type, which is added if new. -1 means ENOMEM. */
+int sx_model_type(struct sx_model *model, const char *name);
+
+/* Lessons come oldest first. Fills in node_effect. Returns 0, or -1 (ENOMEM). */
+int sx_model_learn(struct sx_model *model, struct sx_lesson *lesson);
+
+struct sx_estimate sx_model_estimate(struct sx_model *model, const struct sx_subject *subject,
+                                     int type, const struct sx_fallback *fallback);
+
+/* How much longer than on an average type jobs take on this one; NaN if nothing compares it. */
+double sx_model_type_slowdown(struct sx_model *model, int type);
+
+/* How much longer than on its type jobs take on this node. */
+double sx_model_node_slowdown(const struct sx_model *model, const char *node, double now);
+
+#endif

@@ -1,0 +1,35 @@
+#include "predict/pace.h"
+
+#include <math.h>
+
+#define HALF_LIFE 86400.0
+#define DRIFT 0.01 /* of the effect from one run to the next */
+#define SURPRISING 2.0
+#define MOST 2.3 /* a factor of 10 */
+
+double sx_pace_effect(const struct sx_pace *pace, double now)
+{
+    return pace->effect * exp2(-fmax(now - pace->updated, 0) / HALF_LIFE);
+}
+
+/* A Kalman filter that allows for jumps. One odd run is put down to the job, and two in a row,
+ * in the same direction, to the node. */
+void sx_pace_update(struct sx_pace *pace, double log_value, struct sx_guess expected, double now)
+{
+    double effect = sx_pace_effect(pace, now), miss = log_value - expected.mean - effect;
+    double noise = expected.spread * expected.spread + expected.doubt * expected.doubt;
+    double variance = pace->variance + DRIFT * DRIFT, surprise = miss / sqrt(variance + noise);
+
+    if (fabs(surprise) > SURPRISING && fabs(pace->surprise) > SURPRISING &&
+        surprise * pace->surprise > 0) {
+        miss *= fmin(pace->surprise / surprise, 1);
+        variance = fmax(variance, miss * miss);
+    } else if (fabs(surprise) > SURPRISING) {
+        miss *= SURPRISING / fabs(surprise);
+    }
+
+    double gain = variance / (variance + noise);
+
+    *pace = (struct sx_pace){fmax(fmin(effect + gain * miss, MOST), -MOST), (1 - gain) * variance,
+                             surprise, now};
+}

@@ -1,0 +1,19 @@
+#ifndef SEXTANT_PACE_H
+#define SEXTANT_PACE_H
+
+#include "predict/fit.h"
+
+/* Follows how much slower than its type one node is, as a logarithm. Starts zeroed. */
+struct sx_pace {
+    double effect, variance;
+    double surprise; /* of the last run, in standard deviations */
+    double updated;  /* when, in seconds */
+};
+
+/* The effect fades with time, so that a node that was shunned gets tried again. */
+double sx_pace_effect(const struct sx_pace *pace, double now);
+
+/* Takes in one run: its log value, and what was expected of it on the node's type. */
+void sx_pace_update(struct sx_pace *pace, double log_value, struct sx_guess expected, double now);
+
+#endif

@@ -1,0 +1,21 @@
+#ifndef SEXTANT_SAMPLE_H
+#define SEXTANT_SAMPLE_H
+
+#include <stdint.h>
+
+/* One measurement of one kind of job. */
+struct sx_sample {
+    int64_t variant;
+    uint32_t run;    /* the id of its array, or 0 for a plain job */
+    int index;       /* in that array */
+    int type;        /* of its node */
+    float log_size;  /* of its input, or NaN */
+    float log_value; /* with its own node's effect taken out */
+};
+
+/* What is believed of a logarithm: a normal distribution. */
+struct sx_belief {
+    double mean, variance;
+};
+
+#endif

@@ -1,0 +1,153 @@
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "common/array.h"
+#include "common/file.h"
+#include "sextant/chart.h"
+#include "sextant/client.h"
+#include "sextant/commands.h"
+
+enum { COMPARE = 0x100, JSON };
+#define MAX_BYTES ((size_t)256 << 20)
+
+struct request {
+    const char *job, *compare;
+    int64_t id;
+    struct sx_chart_files files;
+    bool json;
+};
+
+static error_t parse_option(int key, char *text, struct argp_state *state)
+{
+    struct request *request = state->input;
+
+    if (key == ARGP_KEY_INIT)
+        state->child_inputs[0] = &request->files;
+    else if (key == JSON)
+        request->json = true;
+    else if (key == COMPARE)
+        request->compare = text;
+    else if (key == ARGP_KEY_END && request->job)
+        request->id = sx_client_job_argument(state, request->job);
+    else
+        return sx_cli_one_argument(state, key, text, "JOBID", &request->job);
+    return 0;
+}
+
+static double first_start(json_object *bars)
+{
+    double first = INFINITY;
+
+    for (int i = 0; i < sx_json_length(bars); i++)
+        first = fmin(first, sx_json_number(json_object_array_get_idx(bars, i), "start_s", INFINITY));
+    return first;
+}
+
+static int by_name(const void *a, const void *b)
+{
+    return strverscmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+static int add_nodes(struct sx_gantt *gantt, json_object *const *panels)
+{
+    const char **names = NULL;
+    int count = 0, rc = 0;
+
+    for (int panel = 0; panel < SX_GANTT_PANELS; panel++)
+        for (int i = 0; rc == 0 && i < sx_json_length(panels[panel]); i++)
+            if ((rc = SX_PUSH(names, count) ? 0 : -1) == 0)
+                names[count - 1] = sx_json_string(json_object_array_get_idx(panels[panel], i), "node", "");
+    if (count > 0)
+        qsort(names, count, sizeof(*names), by_name);
+    for (int i = 0; rc >= 0 && i < count; i++)
+        rc = sx_names_add(&gantt->nodes, names[i]);
+    free(names);
+    return rc;
+}
+
+static int add_bars(struct sx_gantt *gantt, int panel, json_object *bars, double origin)
+{
+    for (int i = 0; i < sx_json_length(bars); i++) {
+        json_object *item = json_object_array_get_idx(bars, i);
+        struct sx_bar bar = {
+            .label = sx_json_string(item, "id", ""),
+            .panel = panel,
+            .slots = (int)fmin(fmax(sx_json_number(item, "cpus", 1), 1), 4096),
+            .start = fmin(sx_json_number(item, "start_s", origin) - origin, 1e12),
+        };
+
+        bar.end = fmin(fmax(sx_json_number(item, "end_s", origin) - origin, bar.start), 1e12);
+        if (sx_gantt_add(gantt, sx_json_string(item, "node", ""), sx_json_string(item, "stage", ""), bar) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+/* The run goes below its plan or, if there is one, below the other run. */
+static int draw(const struct request *request, json_object *answer, json_object *other,
+                struct sx_error *err)
+{
+    json_object *run = sx_json_get(answer, "actual");
+    json_object *above = other ? sx_json_get(other, "actual") : sx_json_get(answer, "planned");
+    bool ended = json_object_get_boolean(sx_json_get(answer, "ended")), two = sx_json_length(above) > 0;
+    double origin = other ? first_start(run) : fmin(first_start(run), first_start(above));
+    const char *caption = two ? "" : "No plan is shown: Sextant had no history to make one from.";
+    struct sx_gantt gantt = {.title = {other ? sx_json_string(other, "title", request->compare) : "Plan"}};
+    char title[64];
+    int rc;
+
+    gantt.title[two] = other ? "With Sextant" : ended ? "Run" : "Run so far";
+    snprintf(title, sizeof(title), "Pipeline %s", sx_json_string(answer, "pipeline", ""));
+    if (add_nodes(&gantt, (json_object *[]){above, run}) < 0 ||
+        add_bars(&gantt, 0, above, other ? first_start(above) : origin) < 0 ||
+        add_bars(&gantt, two, run, origin) < 0)
+        rc = sx_fail_memory(err);
+    else
+        rc = sx_chart_output(&gantt, &request->files, !request->json, title, caption, err);
+    if (rc == 0 && (request->json || *caption))
+        puts(request->json ? sx_json_text(answer) : caption);
+    sx_gantt_clear(&gantt);
+    return rc;
+}
+
+static json_object *read_run(const char *path, struct sx_error *err)
+{
+    char *text = sx_file_read(path, MAX_BYTES, err);
+    json_object *run = text ? sx_json_parse(text, err) : NULL;
+
+    if (run && sx_json_length(sx_json_get(run, "actual")) == 0) {
+        json_object_put(run);
+        run = NULL;
+        sx_error_set(err, EINVAL, "expected tasks under 'actual', as sextant gantt --json writes");
+    }
+    if (text && !run)
+        sx_error_set(err, EINVAL, "%s: %s", path, err->text);
+    free(text);
+    return run;
+}
+
+int sx_command_gantt(int argc, char **argv)
+{
+    static const struct argp_option options[] = {
+        {"compare", COMPARE, "FILE", 0, "Show another run, saved with --json, in place of the plan"},
+        {"json", JSON, NULL, 0, "Print one JSON object"},
+        {0},
+    };
+    static const struct argp parser = {options, parse_option, "JOBID",
+                                       "Charts the pipeline that holds this job, against its plan.",
+                                       sx_chart_options};
+    struct request request = {0};
+    json_object *answer = NULL, *other = NULL;
+    struct sx_error err;
+
+    argp_parse(&parser, argc, argv, 0, NULL, &request);
+
+    bool ok = (!request.compare || (other = read_run(request.compare, &err))) &&
+              (answer = sx_client_ask(sx_client_job_request("gantt", request.id), &err)) &&
+              draw(&request, answer, other, &err) == 0;
+
+    json_object_put(answer);
+    json_object_put(other);
+    return ok ? EXIT_SUCCESS : sx_cli_refuse(&err);
+}

@@ -1,0 +1,100 @@
+#include "sextantd/inquiry.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "common/array.h"
+#include "common/clock.h"
+
+#define PATIENCE 3.0 /* seconds; the plugin reports at least every two */
+#define STALE 30.0
+
+struct sx_label sx_inquiry_label(int64_t id, int task)
+{
+    struct sx_label label;
+
+    if (task < 0)
+        snprintf(label.text, sizeof(label.text), "%lld", (long long)id);
+    else
+        snprintf(label.text, sizeof(label.text), "%lld_%d", (long long)id, task);
+    return label;
+}
+
+static int await_snapshot(struct sx_call *call)
+{
+    struct sx_daemon *daemon = call->daemon;
+    double asked = sx_clock_wall(), deadline = sx_clock_steady() + PATIENCE;
+
+    while (daemon->snapshot.now < asked && sx_clock_steady() < deadline) {
+        pthread_mutex_unlock(&daemon->lock);
+        usleep(20000);
+        pthread_mutex_lock(&daemon->lock);
+    }
+    if (daemon->snapshot.now < asked - STALE)
+        return sx_fail(&call->err, EAGAIN,
+                       "slurmctld is not reporting to sextantd; is Sextant's sched plugin loaded?");
+    return 0;
+}
+
+static int add_stage(void *row, void *context)
+{
+    struct sx_inquiry *inquiry = context;
+    const struct sx_stage_row *stage = row;
+    int name = sx_names_add(&inquiry->names, stage->name);
+    struct sx_inquired_stage *slot = name < 0 ? NULL : SX_PUSH(inquiry->stages, inquiry->stage_count);
+
+    if (!slot)
+        return -1;
+    slot->row = *stage;
+    slot->row.name = inquiry->names.text[name];
+    return 0;
+}
+
+/* A job that is in no pipeline is a pipeline of its own, whether it has ended or not. */
+static int list_stages(struct sx_inquiry *inquiry, struct sx_call *call, int64_t id)
+{
+    struct sx_daemon *daemon = call->daemon;
+    int current = sx_pipelines_stage(&daemon->pipelines, id);
+    const struct sx_job *job = current < 0 ? NULL : daemon->pipelines.stages[current].jobs[0];
+    struct sx_stage_row row = {id, id};
+    struct sx_query query = {"SELECT id, id AS pipeline, uid, name, CAST(start AS INTEGER) AS "
+                             "submitted FROM runs WHERE id = :id ORDER BY end DESC LIMIT 1",
+                             sx_stage_fields, &inquiry->root};
+
+    if (job && !job->bond) {
+        row = (struct sx_stage_row){id, id, job->uid, .submitted = job->submitted, .name = job->name};
+        return add_stage(&row, inquiry) < 0 ? sx_fail_memory(&call->err) : 0;
+    }
+    if (sx_stages_read(daemon, id, &inquiry->root))
+        query.sql = "SELECT * FROM stages WHERE pipeline = :pipeline AND uid = :uid ORDER BY id";
+    return sx_store_each(daemon->store, query, sx_stage_fields, &row, add_stage, inquiry, &call->err);
+}
+
+int sx_inquiry_open(struct sx_inquiry *inquiry, struct sx_call *call)
+{
+    const struct sx_pipelines *all = &call->daemon->pipelines;
+    int64_t id = json_object_get_int64(sx_json_get(call->request, "job"));
+
+    *inquiry = (struct sx_inquiry){.pipeline = -1};
+    if (await_snapshot(call) < 0 || list_stages(inquiry, call, id) < 0)
+        return -1;
+    if (inquiry->stage_count == 0 || (!call->admin && inquiry->stages[0].row.uid != call->uid))
+        return sx_fail(&call->err, ENOENT, "you have no job %lld that Sextant knows of", (long long)id);
+    inquiry->root = inquiry->stages[0].row;
+    for (int i = 0; i < inquiry->stage_count; i++) {
+        int stage = sx_pipelines_stage(all, inquiry->stages[i].row.id);
+
+        if (stage >= 0 && all->stages[stage].jobs[0]->uid != inquiry->root.uid)
+            stage = -1;
+        if (stage >= 0 && inquiry->pipeline < 0)
+            inquiry->pipeline = all->stages[stage].pipeline;
+        inquiry->stages[i].in_snapshot = stage;
+    }
+    return 0;
+}
+
+void sx_inquiry_clear(struct sx_inquiry *inquiry)
+{
+    free(inquiry->stages);
+    sx_names_clear(&inquiry->names);
+}

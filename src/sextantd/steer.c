@@ -1,0 +1,143 @@
+#include <math.h>
+#include <stdlib.h>
+
+#include "common/array.h"
+#include "common/clock.h"
+#include "pipeline/dispatch.h"
+#include "sextantd/inputs.h"
+#include "sextantd/stages.h"
+
+/* Far enough ahead to decide what starts now, and near enough to plan in milliseconds. */
+static const struct sx_horizon horizon = {.tasks = 3000, .hosts = 256, .tenants = 2000};
+
+/* A round may take this long beyond the budget. Pipelines that it does not reach are left to
+ * Slurm until the next. */
+#define GRACE 0.2
+
+/* The share of its budget that a plan gets when it has nothing to start. */
+#define IDLE_SHARE 0.2
+
+struct round {
+    struct sx_daemon *daemon;
+    struct sx_cluster cluster;
+    struct sx_orders orders;
+    struct sx_memory memory;
+    struct sx_error *err;
+};
+
+/* With no estimate to trust, a search would only fit its plan to guesses. */
+static void fit_effort(const struct round *round, const struct sx_outlook *outlook,
+                       struct sx_plan_options *options)
+{
+    const struct sx_problem *problem = outlook->problem;
+    const struct sx_job *checked = NULL;
+    bool trusted = false, room = false;
+
+    for (int t = 0; t < problem->task_count; t++) {
+        const struct sx_origin *origin = &outlook->origins[t];
+
+        if (!sx_task_movable(&problem->tasks[t]) || !origin->ready)
+            continue;
+        trusted |= origin->trusted;
+        for (int n = 0; origin->job != checked && !room && n < problem->node_count; n++)
+            room = sx_cluster_has_room(&round->cluster, origin->job, outlook->host[n]);
+        checked = origin->job;
+    }
+    if (!room)
+        options->budget *= IDLE_SHARE;
+    /* MCS-HEFT has no budget, and a thousand plans of a large problem would take seconds. */
+    if ((checked && !trusted) || (options->algorithm == SX_ALGORITHM_MCS_HEFT &&
+                                  problem->task_count * (problem->node_count + 20) > 20000))
+        options->algorithm = SX_ALGORITHM_HEFT;
+}
+
+static int steer_pipeline(struct round *round, int pipeline, double budget)
+{
+    struct sx_daemon *daemon = round->daemon;
+    struct sx_plan_options options = {.algorithm = daemon->config.algorithm,
+                                      .seed = (uint64_t)daemon->plans++,
+                                      .threads = 1,
+                                      .budget = budget};
+    struct sx_outlook outlook;
+    struct sx_timetable table = {0};
+    struct sx_precedent *precedent = NULL;
+    int rc = sx_outlook_build(&outlook, &round->cluster, pipeline, horizon, round->err);
+
+    if (rc == 0) {
+        options.precedent = precedent =
+            sx_memory_recall(&daemon->memory, &outlook, daemon->snapshot.host_count);
+        fit_effort(round, &outlook, &options);
+        rc = sx_timetable_make(&table, outlook.problem, &options, round->err);
+    }
+    if (rc == 0 && (sx_dispatch(&round->cluster, pipeline, &outlook, &table, &round->orders) < 0 ||
+                    sx_memory_add(&round->memory, &outlook, &table, daemon->snapshot.now) < 0))
+        rc = sx_fail_memory(round->err);
+    if (rc == 0)
+        sx_stages_keep_plan(daemon, pipeline, &outlook, &table);
+    free(precedent);
+    sx_timetable_clear(&table);
+    sx_outlook_clear(&outlook);
+    return rc;
+}
+
+/* In the order in which Slurm would serve them. */
+static int by_priority(const void *left, const void *right, void *pipelines)
+{
+    const struct sx_pipeline *items = pipelines;
+    const struct sx_pipeline *a = &items[*(const int *)left], *b = &items[*(const int *)right];
+
+    if (a->priority != b->priority)
+        return a->priority > b->priority ? -1 : 1;
+    return (a->id > b->id) - (a->id < b->id);
+}
+
+static int steer_all(struct round *round)
+{
+    struct sx_daemon *daemon = round->daemon;
+    const struct sx_pipelines *all = &daemon->pipelines;
+    double budget = daemon->config.budget, deadline = sx_clock_steady() + budget + GRACE;
+    int *queue = SX_NEW(queue, all->count), count = 0;
+
+    if (!queue || sx_cluster_init(&round->cluster, all, &daemon->knowledge) < 0) {
+        free(queue);
+        return sx_fail_memory(round->err);
+    }
+    for (int p = 0; p < all->count; p++)
+        if (all->items[p].steerable)
+            queue[count++] = p;
+    qsort_r(queue, count, sizeof(*queue), by_priority, all->items);
+    for (daemon->steered = 0; daemon->steered < count && sx_clock_steady() < deadline; daemon->steered++) {
+        int pipeline = queue[daemon->steered];
+
+        if (steer_pipeline(round, pipeline, budget / count) < 0)
+            sx_log("the pipeline of job %lld is left to Slurm: %s", (long long)all->items[pipeline].id,
+                   round->err->text);
+    }
+    free(queue);
+    return 0;
+}
+
+int sx_handle_snapshot(struct sx_call *call)
+{
+    struct sx_daemon *daemon = call->daemon;
+    struct round round = {daemon, .err = &call->err};
+    int rc;
+
+    sx_pipelines_clear(&daemon->pipelines);
+    sx_snapshot_clear(&daemon->snapshot);
+    sx_inputs_sweep(daemon, false);
+    daemon->snapshots++;
+    if (sx_snapshot_read(&daemon->snapshot, call->request) < 0 || sx_stages_update(daemon) < 0) {
+        sx_pipelines_clear(&daemon->pipelines);
+        sx_snapshot_clear(&daemon->snapshot);
+        return sx_fail(&call->err, EINVAL, "cannot use the snapshot");
+    }
+    if ((rc = steer_all(&round)) == 0)
+        sx_orders_write(&round.orders, call->answer);
+    for (int i = 0; i < round.orders.order_count; i++)
+        daemon->starts += round.orders.orders[i].when == SX_WHEN_NOW;
+    sx_memory_replace(&daemon->memory, &round.memory);
+    sx_orders_clear(&round.orders);
+    sx_cluster_clear(&round.cluster);
+    return rc;
+}

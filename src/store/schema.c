@@ -1,0 +1,26 @@
+#include "store/schema.h"
+
+#include <stddef.h>
+
+const char *const sx_schema_migrations[] = {
+    /* Each job or task that has ended. A requeued one has a row for each start. */
+    "CREATE TABLE runs ("
+    " id INTEGER NOT NULL, task INTEGER NOT NULL, start REAL NOT NULL, end REAL NOT NULL,"
+    " uid INTEGER, name TEXT, kind INTEGER, family INTEGER, variant INTEGER, node TEXT, type TEXT,"
+    " nodes INTEGER, cpus INTEGER, state TEXT, seconds REAL, size REAL, node_effect REAL,"
+    " UNIQUE (id, task, start));"
+    "CREATE INDEX runs_by_end ON runs (end);"
+    /* The sizes of --sextant-input, as src/common/sizes.h writes them. */
+    "CREATE TABLE inputs ("
+    " uid INTEGER, inputs INTEGER, sizes TEXT, seen REAL, PRIMARY KEY (uid, inputs));"
+    /* Which jobs made up a pipeline. Slurm forgets a dependency once it is met. */
+    "CREATE TABLE stages ("
+    " id INTEGER PRIMARY KEY, pipeline INTEGER, uid INTEGER, name TEXT, kind INTEGER,"
+    " submitted INTEGER, inputs INTEGER, first INTEGER, seen REAL);"
+    "CREATE INDEX stages_by_pipeline ON stages (pipeline);"
+    /* The first plan of each whole pipeline. */
+    "CREATE TABLE plans ("
+    " id INTEGER, task INTEGER, node TEXT, cpus INTEGER, start REAL, end REAL,"
+    " PRIMARY KEY (id, task)) WITHOUT ROWID;",
+    NULL,
+};
