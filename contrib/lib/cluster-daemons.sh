@@ -121,14 +121,6 @@ stop_daemons() {
     done
 }
 
-descendants() {
-    local child
-    for child in $(ps -o pid= --ppid "$1"); do
-        descendants "$child"
-    done
-    echo "$1"
-}
-
 # Each job's slurmstepd listens on a socket in the cluster's spool folder, which tells its id.
 kill_jobs() {
     local stepd

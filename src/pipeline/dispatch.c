@@ -21,6 +21,7 @@ struct dispatcher {
     struct sx_orders *orders;
     int *waiting, waiting_count; /* movable tasks that have no order to start, in the plan's order */
     int starts;
+    bool blind; /* part of the plan rests on guesses, so none of it is worth an idle node */
     bool plenty, failed;
 };
 
@@ -60,7 +61,7 @@ static int best_room(const struct dispatcher *d, int task)
     return best;
 }
 
-/* Starts what is due or, with fill, what is not known well enough to wait for a better node. */
+/* Starts what is due or, with fill, whatever is ready and finds room. */
 static void start_tasks(struct dispatcher *d, bool fill)
 {
     const struct sx_job *full = NULL;
@@ -72,7 +73,7 @@ static void start_tasks(struct dispatcher *d, bool fill)
 
         if (!fill && origin->ready && sx_timetable_due(d->table, d->problem, task))
             node = d->table->plan.node[task];
-        if (fill && origin->ready && !origin->trusted && origin->job != full &&
+        if (fill && origin->ready && origin->job != full &&
             (node = best_room(d, task)) == SX_NOWHERE)
             full = origin->job;
         if (node != SX_NOWHERE && d->starts < MOST_STARTS && has_room(d, task, node))
@@ -135,7 +136,7 @@ static void offer_type(struct dispatcher *d, int node, int *offers)
         for (int i = 0; i < d->waiting_count; i++) {
             int task = d->waiting[pass == 0 ? i : d->waiting_count - 1 - i];
             bool planned = problem->nodes[d->table->plan.node[task]].type == problem->nodes[node].type;
-            bool gains = !origin_of(d, task)->trusted ||
+            bool gains = d->blind ||
                          sx_problem_duration(problem, task, node) <= d->table->end[task];
             bool ready = origin_of(d, task)->ready;
 
@@ -234,10 +235,13 @@ int sx_dispatch(struct sx_cluster *cluster, int pipeline, const struct sx_outloo
     for (int i = 0; i < problem->task_count; i++)
         if (sx_task_movable(&problem->tasks[table->plan.order[i]]))
             d.waiting[d.waiting_count++] = table->plan.order[i];
+    for (int i = 0; i < d.waiting_count; i++)
+        d.blind |= !outlook->origins[d.waiting[i]].trusted;
     if (worth_steering(&d)) {
         steer_stages(&d);
         start_tasks(&d, false);
-        start_tasks(&d, true);
+        if (d.blind)
+            start_tasks(&d, true);
         queue_head(&d);
         if (contested(&d))
             make_offers(&d);

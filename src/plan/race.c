@@ -8,14 +8,14 @@
 
 /* A plan's cost is its makespan plus this much of its tasks' mean end. Among plans that end
  * together, that prefers the one that has more in hand when something goes wrong. */
-#define EAGERNESS 0.05
+#define EAGERNESS 0.02
 
 int sx_course_init(struct sx_course *course, const struct sx_runner *runner,
                    const struct sx_noise *noise, double budget, uint64_t seed)
 {
     size_t block = (size_t)runner->problem->task_count * SX_LANES;
     /* The more plans are tried, the more draws it takes to tell skill from luck. */
-    double blocks = sx_noise_is_silent(noise) ? 1 : sqrt(budget / runner->block_work) / 16;
+    double blocks = sx_noise_is_silent(noise) ? 1 : sqrt(budget / runner->block_work) / 4;
 
     course->blocks = (int)fmax(1, fmin(blocks, SX_MAX_BLOCKS));
     if (!SX_NEW(course->factor, course->blocks * block))
@@ -67,7 +67,7 @@ bool sx_runner_race(struct sx_runner *runner)
     struct sx_entry *trial = &runner->trial, *best = &runner->best;
     int tasks = runner->problem->task_count, draws = 0;
     float eagerness = (float)(EAGERNESS / tasks);
-    double total = 0, lead = 0, squares = 0;
+    double total = 0, lead = 0;
     bool unopposed = isinf(best->mean);
 
     sx_replay_load(runner->replay, &trial->plan);
@@ -79,15 +79,12 @@ bool sx_runner_race(struct sx_runner *runner)
         runner->work += runner->block_work;
         for (int lane = 0; lane < SX_LANES; lane++, draws++) {
             float cost = outcome.makespan[lane] + eagerness * outcome.total_end[lane];
-            double gain = best->cost[draws] - cost;
 
             trial->cost[draws] = cost;
             total += cost;
-            lead += gain;
-            squares += gain * gain;
+            lead += best->cost[draws] - cost;
         }
-        /* Behind by over half a standard error, or no different at all. */
-        if (!unopposed && lead <= -0.5 * sqrt(fmax(squares - lead * lead / draws, 0)))
+        if (!unopposed && lead <= 0)
             return false;
     }
     trial->mean = total / draws;

@@ -6,7 +6,8 @@
 #include "plan/plan.h"
 #include "plan/replay.h"
 
-/* Compares plans on shared draws, and gives up on a loser after as few draws as it takes. */
+/* Compares plans on shared draws, and gives up on one as soon as it is not ahead. That loses some
+ * good plans, but measures better than patience, as it leaves time to try more. */
 
 enum { SX_MAX_BLOCKS = 16 };
 

@@ -31,7 +31,7 @@ static int by_band_then_start(const void *left, const void *right)
 }
 
 /* Gives a bar the first rows that are free, side by side. free_at[] grows as needed. */
-static int fit(struct sx_bar *bar, double **free_at, int *rows)
+static int fit(struct sx_bar *bar, double slack, double **free_at, int *rows)
 {
     int run = 0, row = 0;
 
@@ -39,11 +39,13 @@ static int fit(struct sx_bar *bar, double **free_at, int *rows)
     for (; run < bar->rows; row++) {
         if (row == *rows && !SX_PUSH(*free_at, *rows))
             return -1;
-        run = (*free_at)[row] <= bar->start ? run + 1 : 0;
+        run = (*free_at)[row] <= bar->start + slack ? run + 1 : 0;
     }
     bar->row = row - run;
-    for (int i = bar->row; i < row; i++)
+    for (int i = bar->row; i < row; i++) {
+        bar->start = fmin(fmax(bar->start, (*free_at)[i]), bar->end);
         (*free_at)[i] = bar->end;
+    }
     return 0;
 }
 
@@ -62,7 +64,7 @@ int sx_gantt_lay_out(struct sx_gantt *gantt)
 
         if (i > 0 && (bar->node != bar[-1].node || bar->panel != bar[-1].panel))
             rows = 0;
-        if (fit(bar, &free_at, &rows) < 0) {
+        if (fit(bar, gantt->slack, &free_at, &rows) < 0) {
             free(free_at);
             return -1;
         }

@@ -26,6 +26,7 @@ struct sx_gantt {
     struct sx_names nodes, stages; /* add nodes beforehand to fix their order */
     struct sx_bar *bars;
     int bar_count;
+    double slack; /* how much too early a start may be, as clocks round */
 
     /* Set by sx_gantt_lay_out(). */
     int panels, *first_row; /* [nodes.count + 1] */

@@ -93,7 +93,7 @@ static int draw(const struct request *request, json_object *answer, json_object 
     bool ended = json_object_get_boolean(sx_json_get(answer, "ended")), two = sx_json_length(above) > 0;
     double origin = other ? first_start(run) : fmin(first_start(run), first_start(above));
     const char *caption = two ? "" : "No plan is shown: Sextant had no history to make one from.";
-    struct sx_gantt gantt = {.title = {other ? sx_json_string(other, "title", request->compare) : "Plan"}};
+    struct sx_gantt gantt = {.title = {other ? sx_json_string(other, "title", request->compare) : "Plan"}, .slack = 0.5};
     char title[64];
     int rc;
 

@@ -25,20 +25,22 @@ struct round {
     struct sx_error *err;
 };
 
-/* With no estimate to trust, a search would only fit its plan to guesses. */
+/* While an estimate cannot be trusted, a search would only fit its plan to guesses. */
 static void fit_effort(const struct round *round, const struct sx_outlook *outlook,
                        struct sx_plan_options *options)
 {
     const struct sx_problem *problem = outlook->problem;
     const struct sx_job *checked = NULL;
-    bool trusted = false, room = false;
+    bool trusted = true, room = false;
 
     for (int t = 0; t < problem->task_count; t++) {
         const struct sx_origin *origin = &outlook->origins[t];
 
-        if (!sx_task_movable(&problem->tasks[t]) || !origin->ready)
+        if (!sx_task_movable(&problem->tasks[t]))
             continue;
-        trusted |= origin->trusted;
+        trusted &= origin->trusted;
+        if (!origin->ready)
+            continue;
         for (int n = 0; origin->job != checked && !room && n < problem->node_count; n++)
             room = sx_cluster_has_room(&round->cluster, origin->job, outlook->host[n]);
         checked = origin->job;
@@ -46,7 +48,7 @@ static void fit_effort(const struct round *round, const struct sx_outlook *outlo
     if (!room)
         options->budget *= IDLE_SHARE;
     /* MCS-HEFT has no budget, and a thousand plans of a large problem would take seconds. */
-    if ((checked && !trusted) || (options->algorithm == SX_ALGORITHM_MCS_HEFT &&
+    if (!trusted || (options->algorithm == SX_ALGORITHM_MCS_HEFT &&
                                   problem->task_count * (problem->node_count + 20) > 20000))
         options->algorithm = SX_ALGORITHM_HEFT;
 }

@@ -1,0 +1,172 @@
+# shellcheck shell=bash disable=SC2154
+# Emulated pipelines on real clusters. Each trial has its own clusters, in its own folder.
+
+# on_cluster DIR [--stock] FUNCTION: the function runs with that cluster's environment.
+on_cluster() (
+    cluster=$1
+    trap '"$top/contrib/cluster" down "$cluster"' EXIT
+    "$top/contrib/cluster" up "${@:2:$#-2}" "$1" 2>"$1.log" || die "no cluster: $(<"$1.log")"
+    # shellcheck disable=SC1091
+    . "$1/env"
+    "${!#}"
+)
+
+# Gives the daemon the history saved under that name; `save NAME` saves it.
+set_history() {
+    "$top/contrib/cluster" stop sextantd "$cluster"
+    if [[ $1 == save ]]; then
+        cp -r "$cluster/state/sextantd" "$trial/$2"
+    else
+        rm -r "$cluster/state/sextantd"
+        [[ $1 == none ]] || cp -r "$trial/$1" "$cluster/state/sextantd"
+    fi
+    "$top/contrib/cluster" start sextantd "$cluster"
+    sleep 3
+}
+
+idle_stock() {
+    run_pipeline "$trial/old" "$trial/stock-old" plain
+    run_pipeline "$trial/new" "$trial/stock" plain
+    run_pipeline "$trial/new" "$trial/expert" expert
+}
+
+idle_sextant() {
+    run_pipeline "$trial/old" "$trial/first-hinted" hinted
+    run_pipeline "$trial/new" "$trial/hinted" hinted
+    set_history none
+    run_pipeline "$trial/old" "$trial/first" plain
+    set_history save one-run
+    run_pipeline "$trial/new" "$trial/unhinted" plain
+    set_history one-run
+    run_pipeline "$trial/old" "$trial/repeated" plain
+}
+
+# Another user's jobs: 8 s long on average, arriving at random so as to fill 80% of 12 slots.
+# Both clusters get the same ones. They go on for as long as stock Slurm's pipeline may take.
+other_user() {
+    local from=$EPOCHREALTIME at seconds pause as=()
+    ((EUID != 0)) || as=(setpriv --reuid=nobody --regid=nogroup --clear-groups)
+    install -m 666 /dev/null "$1"
+    while read -r at seconds; do
+        pause=$((${from/./} + at - ${EPOCHREALTIME/./}))
+        ((pause <= 0)) || sleep "${pause}e-6"
+        "${as[@]}" sbatch --quiet --chdir=/ --output=/dev/null --time=1 --job-name=other \
+            --wrap "echo $EPOCHREALTIME \$(date +%s.%N) >>$1; sleep $seconds"
+    done < <(awk -v state="$((7919 * seed))" '
+        function unit() { state = state * 48271 % 2147483647; return state / 2147483647 }
+        BEGIN { while ((at -= log(unit()) * 8 / 9.6) < 180) printf "%d %.1f\n", 1e6 * at, 4 + 8 * unit() }')
+    await 900 queue_is_empty
+}
+
+queue_is_empty() {
+    sleep 1
+    [[ -z $(squeue -h) ]]
+}
+
+beside_other_user() {
+    other_user "$trial/$1.other" &
+    sleep 20
+    run_pipeline "$trial/new" "$trial/$1" "$2"
+    wait $!
+}
+
+busy_stock() {
+    beside_other_user stock plain
+}
+
+busy_sextant() {
+    run_pipeline "$trial/old" "$trial/first-hinted" hinted
+    beside_other_user hinted hinted
+}
+
+run_trial() {
+    local mode=$1 workload=$2 seed=$3 trial=$work/$1-$2-$3 stock
+    make_inputs "$workload" $((1000 + seed)) "$trial/old"
+    make_inputs "$workload" $((2000 + seed)) "$trial/new"
+    on_cluster "$trial/a" --stock "${mode}_stock" &
+    stock=$!
+    on_cluster "$trial/b" "${mode}_sextant"
+    wait "$stock"
+    say "  $workload, seed $seed: done"
+}
+
+# Runs the trials of a mode, a few at a time, and sets `trials` to their folders.
+run_trials() {
+    local workload seed running=0
+    trials=()
+    [[ " ${workloads[*]} " != *" real "* ]] || need_data "$real_workflow"
+    say "Running $((${#workloads[@]} * seeds)) trials of some minutes each, $parallel at a time"
+    for ((seed = 1; seed <= seeds; seed++)); do
+        for workload in "${workloads[@]}"; do
+            if ((running++ >= parallel)); then
+                wait -n
+            fi
+            run_trial "$1" "$workload" "$seed" &
+            sleep 3
+        done
+    done
+    while [[ $(jobs -rp) ]]; do
+        wait -n
+    done
+    for workload in "${workloads[@]}"; do
+        for ((seed = 1; seed <= seeds; seed++)); do
+            trials+=("$work/$1-$workload-$seed")
+        done
+    done
+}
+
+# Reads rows of a name and figures. Adds their geometric means, and ratios of those, each given as
+# "COLUMN COLUMN TEXT" on a line of $2.
+figure_table() {
+    awk -v heads="$1" -v ratios="$2" '
+        BEGIN { n = split(heads, head); printf "%-16s", ""
+                for (i = 1; i <= n; i++) { printf " %12s", head[i]; column[head[i]] = i }; print "" }
+        { printf "%-16s", $1
+          for (i = 1; i <= n; i++) { printf " %12.1f", $(i + 1); sum[i] += log($(i + 1)) }; print "" }
+        END { printf "%-16s", "geometric mean"
+              for (i = 1; i <= n; i++) printf " %12.1f", exp(sum[i] / NR)
+              print "\n"
+              for (r = 1; r <= split(ratios, line, "\n"); r++) {
+                  split(line[r], word); sub(/^[^ ]+ [^ ]+ /, "", line[r])
+                  printf "%.3f  %s\n", exp((sum[column[word[1]]] - sum[column[word[2]]]) / NR), line[r] } }'
+}
+
+report_eta() {
+    local trial run
+    for trial in "${trials[@]}"; do
+        for run in "$@"; do
+            echo "$(<"$trial/$run.eta") $(sort -k5,5n "$trial/$run" | tail -n 1 | cut -d' ' -f5)"
+        done
+    done | awk '$1 != "null" { n++; took = $4 - $3; p50 += took <= $1; p90 += took <= $2; miss += log(took / $1) }
+        END { printf "sextant eta, asked at submission, in %d runs: p50 held in %d, and p90 in %d (%.0f%%); ", n, p50, p90, 100 * p90 / n
+              printf "the real time over p50 was %.2f\n", exp(miss / n) }'
+}
+
+bench_idle() {
+    local trial run runs=(stock expert hinted unhinted stock-old first first-hinted repeated)
+    run_trials idle
+    echo "Makespans in seconds. The first five columns are on new inputs, and the rest on the old ones."
+    for trial in "${trials[@]}"; do
+        echo "${trial#"$work"/idle-} $(ideal_makespan "$trial/new")" \
+            "$(for run in "${runs[@]}"; do makespan "$trial/$run"; done | xargs)"
+    done | figure_table "ideal ${runs[*]}" "hinted stock with --sextant-input, after one run, over stock
+hinted expert the same, over the expert
+hinted ideal the same, over the ideal
+unhinted stock no hint, new inputs, over stock
+repeated stock-old no hint, repeated inputs, over stock
+first stock-old first run, no hint, over stock
+first-hinted stock-old first run, with --sextant-input, over stock"
+    report_eta hinted unhinted repeated
+}
+
+bench_busy() {
+    local trial run
+    run_trials busy
+    echo "Beside another user: the pipeline's makespan, and that user's mean wait, in seconds."
+    for trial in "${trials[@]}"; do
+        echo "${trial#"$work"/busy-} $(makespan "$trial/stock") $(makespan "$trial/hinted")" \
+            "$(for run in stock hinted; do awk '{ sum += $2 - $1 } END { print sum / NR }' "$trial/$run.other"; done | xargs)"
+    done | figure_table "stock sextant stock-wait sextant-wait" "sextant stock the makespan, over stock
+sextant-wait stock-wait the other user's wait, over stock"
+    report_eta hinted
+}
