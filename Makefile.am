@@ -267,9 +267,20 @@ doc/%: doc/%.scd
 endif
 
 if HAVE_CMOCKA
-check_PROGRAMS =
+check_PROGRAMS = \
+	tests/unit/test_common \
+	tests/unit/test_pipeline \
+	tests/unit/test_plan \
+	tests/unit/test_predict
 TESTS = $(check_PROGRAMS)
-
+tests_unit_test_common_CFLAGS = $(PROGRAM_CFLAGS)
+tests_unit_test_common_LDADD = $(PROGRAM_LIBS) $(CMOCKA_LIBS)
+tests_unit_test_pipeline_CFLAGS = $(PROGRAM_CFLAGS)
+tests_unit_test_pipeline_LDADD = $(PROGRAM_LIBS) $(CMOCKA_LIBS)
+tests_unit_test_plan_CFLAGS = $(PROGRAM_CFLAGS)
+tests_unit_test_plan_LDADD = $(PROGRAM_LIBS) $(CMOCKA_LIBS)
+tests_unit_test_predict_CFLAGS = $(PROGRAM_CFLAGS)
+tests_unit_test_predict_LDADD = $(PROGRAM_LIBS) $(CMOCKA_LIBS)
 endif
 
 EXTRA_DIST = \
@@ -279,8 +290,10 @@ EXTRA_DIST = \
 	README.md \
 	configure.generated \
 	contrib \
+	tests/unit/test.h \
 	tests/cli \
-	tests/live
+	tests/live \
+	tests/common.bash
 
 distclean-local:
 	rm -rf slurm-config slurm-source

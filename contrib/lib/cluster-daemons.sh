@@ -102,6 +102,10 @@ gone() {
     done
 }
 
+reaped() {
+    ((${#stopped[@]} == 0)) || ! ps -p "${stopped[*]}" >/dev/null
+}
+
 stop_pids() {
     (($#)) || return 0
     kill -TERM "$@" 2>/dev/null || true
@@ -116,6 +120,7 @@ stop_daemons() {
         ! pid=$(pid_of "$name") || pids+=("$pid")
     done
     stop_pids "${pids[@]}"
+    stopped+=("${pids[@]}")
     for name; do
         rm -f "$base/run/$name.pid"
     done

@@ -6,7 +6,9 @@
 /* Slurm's records in Sextant's terms. None of this walks a Slurm list, so it is safe wherever a
  * job may end. */
 
-enum { SX_TYPE_TEXT = 512 };
+enum {
+    SX_TYPE_TEXT = 512
+};
 
 /* The node's type: its features, partitions, CPUs, memory and generic resources. */
 void sx_describe_type(const node_record_t *node, char text[SX_TYPE_TEXT]);

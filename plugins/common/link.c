@@ -45,7 +45,8 @@ bool sx_link_open(struct sx_link_to_daemon *link)
         if (peer != (uid_t)-1 &&
             (peer == 0 || peer == geteuid() || peer == sx_config_uid(link->config.user)))
             return true;
-        sx_error_set(&err, EACCES, "the socket belongs to user %u, not to %s", peer, link->config.user);
+        sx_error_set(&err, EACCES, "the socket belongs to user %u, not to %s", peer,
+                     link->config.user);
     }
     fail(link, &err);
     return false;

@@ -19,7 +19,8 @@ const char *sx_mark_value(const char *entry, const char *name)
 {
     size_t length = strlen(name);
 
-    return entry && !strncmp(entry, name, length) && entry[length] == '=' ? entry + length + 1 : NULL;
+    return entry && !strncmp(entry, name, length) && entry[length] == '=' ? entry + length + 1
+                                                                          : NULL;
 }
 
 struct sx_mark sx_mark_of(const job_record_t *job)
@@ -35,8 +36,8 @@ struct sx_mark sx_mark_of(const job_record_t *job)
         part[i] = (int64_t)(strtoull(text, &end, 16) & INT64_MAX);
         text = *end == ',' ? end + 1 : NULL;
     }
-    return (struct sx_mark){
-        {part[2], part[3], part[4], part[5], (int)(part[6] & INT32_MAX), (int)(part[7] & INT32_MAX)},
-        (int)(part[0] & INT32_MAX),
-        part[1]};
+    return (struct sx_mark){{part[2], part[3], part[4], part[5], (int)(part[6] & INT32_MAX),
+                             (int)(part[7] & INT32_MAX)},
+                            (int)(part[0] & INT32_MAX),
+                            part[1]};
 }

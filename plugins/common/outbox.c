@@ -8,7 +8,10 @@
 #include "plugins/common/compat.h"
 #include "plugins/common/link.h"
 
-enum { MOST_BYTES = 32 << 20, BATCH_BYTES = 100000 };
+enum {
+    MOST_BYTES = 32 << 20,
+    BATCH_BYTES = 100000
+};
 #define ANSWER_SECONDS 2.0
 #define RETRY_SECONDS 1.0
 
@@ -50,7 +53,8 @@ static bool deliver(struct sx_link_to_daemon *link)
     letter = box.letters;
     pthread_mutex_unlock(&box.mutex);
 
-    json_object *request = sx_wire_request("reports"), *reports = sx_json_set_array(request, "reports");
+    json_object *request = sx_wire_request("reports"),
+                *reports = sx_json_set_array(request, "reports");
 
     for (int i = 0; reports && i < count; i++) {
         letter = i > 0 ? letter->next : letter;

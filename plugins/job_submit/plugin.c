@@ -99,8 +99,12 @@ static struct sx_traits traits_of(job_desc_msg_t *job)
     };
     struct sx_kind kind = sx_kind_of(&submission);
     char *runtime = take_hint(job, SX_HINT_RUNTIME);
-    struct sx_traits traits = {kind.key, kind.family, kind.variant, pass_on_sizes(job),
-                               first_index(job->array_inx), whole_number(runtime)};
+    struct sx_traits traits = {kind.key,
+                               kind.family,
+                               kind.variant,
+                               pass_on_sizes(job),
+                               first_index(job->array_inx),
+                               whole_number(runtime)};
 
     xfree(runtime);
     return traits;
@@ -110,8 +114,9 @@ static struct sx_traits traits_of(job_desc_msg_t *job)
  * refuse the job. The sched plugin leaves such jobs alone in any case. */
 static bool may_hold(const job_desc_msg_t *job)
 {
-    return job->begin_time <= time(NULL) && !job->deadline && !job->reservation && !job->immediate &&
-           job->priority != 0 && (job->min_nodes == NO_VAL || job->min_nodes <= 1);
+    return job->begin_time <= time(NULL) && !job->deadline && !job->reservation &&
+           !job->immediate && job->priority != 0 &&
+           (job->min_nodes == NO_VAL || job->min_nodes <= 1);
 }
 
 int job_submit(job_desc_msg_t *job, uint32_t submit_uid, char **message)

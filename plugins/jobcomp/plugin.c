@@ -96,7 +96,8 @@ static void report(const job_record_t *job, const node_record_t *node)
         .end = end,
     };
 
-    ending.seconds = fmax(end - ending.start - fmin(0.5, (end - ending.start) / 2) - (double)job->tot_sus_time, 0);
+    ending.seconds = fmax(
+        end - ending.start - fmin(0.5, (end - ending.start) / 2) - (double)job->tot_sus_time, 0);
     sx_json_set_string(message, "report", "ending");
     sx_record_write(sx_ending_fields, &ending, message);
     sx_outbox_post(plugin_type, message);
@@ -104,7 +105,8 @@ static void report(const job_record_t *job, const node_record_t *node)
 
 int jobcomp_p_log_record(job_record_t *job)
 {
-    const node_record_t *node = job->node_bitmap ? sx_describe_node((int)bit_ffs(job->node_bitmap)) : NULL;
+    const node_record_t *node =
+        job->node_bitmap ? sx_describe_node((int)bit_ffs(job->node_bitmap)) : NULL;
     const struct sx_hooks *hooks = sx_hooks_find();
 
     if (node && job->start_time && !IS_JOB_RESIZING(job))

@@ -23,7 +23,8 @@ bool sx_access_is_simple(const job_record_t *job)
 
 bool sx_access_is_exclusive(const job_record_t *job)
 {
-    bool all_memory = (slurm_conf.select_type_param & CR_MEMORY) && job->details->pn_min_memory == 0;
+    bool all_memory =
+        (slurm_conf.select_type_param & CR_MEMORY) && job->details->pn_min_memory == 0;
 
     return job->details->whole_node == WHOLE_NODE_REQUIRED || job->part_ptr->max_share == 0 ||
            all_memory || xstrstr(slurm_conf.select_type, "linear");
@@ -36,7 +37,8 @@ int sx_access_gpus(const job_record_t *job)
 
     list_itr_t *iterator = list_iterator_create(job->gres_list_req);
     uint64_t nodes = SX_MAX(IS_JOB_PENDING(job) ? 1 : job->node_cnt, 1), gpus = 0;
-    uint64_t tasks = job->details && job->details->num_tasks != NO_VAL ? job->details->num_tasks : 1;
+    uint64_t tasks =
+        job->details && job->details->num_tasks != NO_VAL ? job->details->num_tasks : 1;
     bool other = false;
 
     for (const gres_state_t *state; (state = list_next(iterator));) {
@@ -46,7 +48,8 @@ int sx_access_gpus(const job_record_t *job)
         if (xstrcmp(state->gres_name, "gpu") != 0)
             other = true;
         else
-            gpus += SX_MAX(SX_MAX(asked->gres_per_node, asked->gres_per_socket), (total + nodes - 1) / nodes);
+            gpus += SX_MAX(SX_MAX(asked->gres_per_node, asked->gres_per_socket),
+                           (total + nodes - 1) / nodes);
     }
     list_iterator_destroy(iterator);
     return other && IS_JOB_PENDING(job) ? -1 : (int)SX_MIN(gpus, 4096);
@@ -62,7 +65,8 @@ bool sx_access_signature(const job_record_t *job, char *text, size_t size)
     const job_details_t *d = job->details;
     const multi_core_data_t none = {0}, *cores = d->mc_ptr ? d->mc_ptr : &none;
 
-    return snprintf(text, size, "%u %u %u %u %u %u %" PRIu64 " %u %u %u %u %u %u|%s|%s|%s|%s|%s|%s|%s|%s",
+    return snprintf(text, size,
+                    "%u %u %u %u %u %u %" PRIu64 " %u %u %u %u %u %u|%s|%s|%s|%s|%s|%s|%s|%s",
                     job->user_id, job->assoc_id, job->qos_id, job->time_limit, d->min_cpus,
                     d->pn_min_cpus, d->pn_min_memory, d->pn_min_tmp_disk, d->whole_node,
                     cores->sockets_per_node, cores->cores_per_socket, cores->threads_per_core,
@@ -78,7 +82,8 @@ static bool attracted(job_record_t *job)
     if (get_magnetic_resv_count() == 0)
         return false;
 
-    job_queue_req_t request = {.job_ptr = job, .job_queue = list_create(xfree_ptr), .part_ptr = job->part_ptr};
+    job_queue_req_t request = {
+        .job_ptr = job, .job_queue = list_create(xfree_ptr), .part_ptr = job->part_ptr};
 
     job_resv_append_magnetic(&request);
 

@@ -16,7 +16,8 @@
 #define FIRST_NUDGE 0.02
 #define GLANCE 0.1
 
-/* The agent rests this many times as long as it has held the lock, or as Slurm's scheduler takes. */
+/* The agent rests this many times as long as it has held the lock, or as Slurm's scheduler takes.
+ */
 #define REST 10
 
 static const slurmctld_lock_t all_locks = {
@@ -92,7 +93,8 @@ static void play_round(void)
     agent.state.freed = false;
     agent.nudge_gap = FIRST_NUDGE;
     agent.nudge = sx_clock_steady() + agent.nudge_gap;
-    agent.next_round = sx_clock_steady() + (agent.state.steering || !agent.served ? STEERING_ROUND : IDLE_ROUND);
+    agent.next_round =
+        sx_clock_steady() + (agent.state.steering || !agent.served ? STEERING_ROUND : IDLE_ROUND);
 }
 
 /* Between rounds. Slurm's scheduler does not run at once when a node has finished cleaning up, so
@@ -100,7 +102,8 @@ static void play_round(void)
  * held tasks' reason. */
 static void glance(void)
 {
-    uint32_t cycles = slurmctld_diag_stats.schedule_cycle_counter + slurmctld_diag_stats.bf_cycle_counter;
+    uint32_t cycles =
+        slurmctld_diag_stats.schedule_cycle_counter + slurmctld_diag_stats.bf_cycle_counter;
     bool starting = agent.state.starting > 0;
 
     if (starting || cycles != agent.cycles) {
@@ -113,7 +116,9 @@ static void glance(void)
         schedule(false);
     else if (starting)
         agent.next_round = 0;
-    agent.nudge_gap = starting ? fmax(1.4 * agent.nudge_gap, REST * 1e-6 * slurmctld_diag_stats.schedule_cycle_last) : GLANCE;
+    agent.nudge_gap = starting ? fmax(1.4 * agent.nudge_gap,
+                                      REST * 1e-6 * slurmctld_diag_stats.schedule_cycle_last)
+                               : GLANCE;
     agent.nudge = sx_clock_steady() + agent.nudge_gap;
 }
 

@@ -5,7 +5,9 @@
 #include "common/array.h"
 
 /* Each order can cost a split of an array, under the lock. */
-enum { MOST_ORDERS = 400 };
+enum {
+    MOST_ORDERS = 400
+};
 
 static int by_id(const void *left, const void *right)
 {
@@ -45,7 +47,8 @@ static void check_stages(struct sx_course *course)
     const struct sx_snapshot *snapshot = &course->snapshot;
 
     for (int pass = 0; pass < 2; pass++) {
-        for (const struct sx_job *job = snapshot->jobs; job < snapshot->jobs + snapshot->job_count; job++) {
+        for (const struct sx_job *job = snapshot->jobs; job < snapshot->jobs + snapshot->job_count;
+             job++) {
             struct sx_course_stage *stage = find(course, job->id);
             const char *access = job->steerable ? snapshot->access.text[job->access] : NULL;
 
@@ -59,7 +62,8 @@ static void check_stages(struct sx_course *course)
     }
 }
 
-struct sx_course *sx_course_create(struct sx_snapshot *snapshot, long survey, const json_object *answer)
+struct sx_course *sx_course_create(struct sx_snapshot *snapshot, long survey,
+                                   const json_object *answer)
 {
     struct sx_course *course = calloc(1, sizeof(*course));
     struct sx_orders given = {0};
@@ -76,7 +80,8 @@ struct sx_course *sx_course_create(struct sx_snapshot *snapshot, long survey, co
         check_stages(course);
     }
     for (int i = 0; ok && i < given.order_count; i++) {
-        struct sx_course_order order = {given.orders[i], sx_course_stage(course, given.orders[i].id)};
+        struct sx_course_order order = {given.orders[i],
+                                        sx_course_stage(course, given.orders[i].id)};
 
         if (order.stage && i >= MOST_ORDERS)
             order.stage->given.open = true;

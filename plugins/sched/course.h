@@ -12,7 +12,7 @@ struct sx_course_stage {
     const char *access; /* its jobs' row; NULL if none of them can be steered */
     int cpus;           /* of a task */
     bool running;
-    bool alive;    /* something of its pipeline runs or is to start, so holding it leads somewhere */
+    bool alive; /* something of its pipeline runs or is to start, so holding it leads somewhere */
     bool starting; /* one of its tasks is to start now */
     bool closed;   /* it was open, but a host has come free */
 };
@@ -34,7 +34,8 @@ struct sx_course {
 
 /* Takes over the snapshot in either case. The caller owns the result. NULL if the answer is no
  * set of orders. Orders for tasks that cannot use their hosts are dropped. */
-struct sx_course *sx_course_create(struct sx_snapshot *snapshot, long survey, const json_object *answer);
+struct sx_course *sx_course_create(struct sx_snapshot *snapshot, long survey,
+                                   const json_object *answer);
 
 /* Accepts NULL. */
 void sx_course_destroy(struct sx_course *course);

@@ -67,7 +67,8 @@ static job_record_t *record_of(const struct sx_order *order)
     job_record_t *job = order->task < 0 ? find_job_record((uint32_t)order->id)
                                         : find_job_array_rec((uint32_t)order->id, order->task);
 
-    if (!job || sx_describe_id(job) != order->id || !may_steer(job, sx_ledger_find(job->job_id, false)))
+    if (!job || sx_describe_id(job) != order->id ||
+        !may_steer(job, sx_ledger_find(job->job_id, false)))
         return NULL;
     if (!sx_describe_is_many(job))
         return sx_describe_task(job) == order->task ? job : NULL;
@@ -100,7 +101,8 @@ static void resolve_orders(void)
     for (int s = 0; s < course->stage_count; s++)
         if (course->stages[s].running && !course->stages[s].alive)
             spread_life(course->stages[s].given.pipeline);
-    for (struct sx_course_order *order = course->orders; order < course->orders + course->order_count; order++) {
+    for (struct sx_course_order *order = course->orders;
+         order < course->orders + course->order_count; order++) {
         const job_record_t *job = same_node(order->given.host) ? record_of(&order->given) : NULL;
         struct sx_entry *entry = job ? sx_ledger_find(job->job_id, true) : NULL;
         bool now = order->given.when == SX_WHEN_NOW;
@@ -158,7 +160,8 @@ static void impose(struct sx_entry *entry, job_record_t *job, const struct sx_co
         sx_ledger_lease(entry, job);
 }
 
-static void visit(job_record_t *job, bool patient, struct sx_survey *survey, struct sx_helm_state *state)
+static void visit(job_record_t *job, bool patient, struct sx_survey *survey,
+                  struct sx_helm_state *state)
 {
     struct sx_entry *entry = sx_ledger_find(job->job_id, false);
     const struct sx_course_stage *stage = sx_course_stage(course, sx_describe_id(job));
@@ -174,7 +177,8 @@ static void visit(job_record_t *job, bool patient, struct sx_survey *survey, str
     bool awaited = patient && entry && entry->arrived > (course ? course->survey : 0);
     bool modified = entry && course && entry->modified >= course->survey;
 
-    if ((stage || awaited) && may_steer(job, entry) && (entry = sx_ledger_find(job->job_id, true))) {
+    if ((stage || awaited) && may_steer(job, entry) &&
+        (entry = sx_ledger_find(job->job_id, true))) {
         entry->pass = passes;
         entry->ready = ready;
         if (stage)
@@ -277,7 +281,8 @@ static bool offer_suits(const struct sx_course_order *order, int host)
 
     /* A snapshot holds each text once. */
     return order->given.when >= SX_WHEN_OFFER && order->stage->access[host] == SX_ACCESS_NOW &&
-           hosts[order->given.host].type == hosts[host].type && steered_job(entry) && !entry->starting;
+           hosts[order->given.host].type == hosts[host].type && steered_job(entry) &&
+           !entry->starting;
 }
 
 /* When more comes free than its offers can fill, a stage that others compete with stays open.
@@ -293,7 +298,8 @@ static void take_offers(int host, int cpus, int all_cpus)
     int64_t pipeline = 0;
     int left = 0;
 
-    for (struct sx_course_order *order = course->orders; order < course->orders + course->order_count; order++) {
+    for (struct sx_course_order *order = course->orders;
+         order < course->orders + course->order_count; order++) {
         if (order->stage->given.pipeline != pipeline) {
             pipeline = order->stage->given.pipeline;
             left = cpus;
@@ -339,7 +345,8 @@ void sx_helm_ended(const job_record_t *ended)
             close_if_freed(&course->stages[s]);
     for (struct sx_entry *entry = sx_ledger_first(); entry; entry = entry->hh.next) {
         job_record_t *job = entry->leased || entry->starting ? NULL : steered_job(entry);
-        const struct sx_course_stage *stage = job ? sx_course_stage(course, sx_describe_id(job)) : NULL;
+        const struct sx_course_stage *stage =
+            job ? sx_course_stage(course, sx_describe_id(job)) : NULL;
 
         if (stage && !is_open(stage) && (!entry->pinned || stage->starting)) {
             sx_ledger_lift(entry, job);

@@ -13,7 +13,8 @@ struct sx_helm_state {
     bool steering;
 };
 
-/* Puts a course in force, and returns the old one to be destroyed. With NULL, all is left to Slurm. */
+/* Puts a course in force, and returns the old one to be destroyed. With NULL, all is left to Slurm.
+ */
 struct sx_course *sx_helm_set(struct sx_course *course);
 
 /* Brings every job in line with the course, and renews the leases. If snapshot is not NULL, it

@@ -34,7 +34,8 @@ struct sx_entry *sx_ledger_adopt(job_record_t *job, long survey)
     if (entry || !job->details || !IS_JOB_PENDING(job) || job->details->begin_time <= time(NULL))
         return entry;
 
-    const struct sx_entry *array = job->array_job_id ? sx_ledger_find(job->array_job_id, false) : NULL;
+    const struct sx_entry *array =
+        job->array_job_id ? sx_ledger_find(job->array_job_id, false) : NULL;
     time_t lease = job->details->begin_time;
     bool copied = array && array->lease == lease;
 

@@ -11,7 +11,10 @@
  *
  * All calls need slurmctld's job write lock, and only those that say so walk a Slurm list. */
 
-enum { SX_LEASE_SECONDS = 5, SX_FIRST_LEASE_SECONDS = 3 };
+enum {
+    SX_LEASE_SECONDS = 5,
+    SX_FIRST_LEASE_SECONDS = 3
+};
 
 struct sx_entry {
     UT_hash_handle hh;
@@ -26,7 +29,8 @@ struct sx_entry {
     long modified; /* the last survey before its user changed it, or 0 */
     const struct sx_course_order *order; /* good only within a pass */
     bool ready, starting, was_held;
-    double ordered, clear; /* when it was told to start, and since when nothing has been in the way */
+    double ordered,
+        clear; /* when it was told to start, and since when nothing has been in the way */
 };
 
 /* The job's entry, or NULL. With create, NULL means that there is no memory. */

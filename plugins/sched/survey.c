@@ -9,11 +9,17 @@
 #include "plugins/sched/access.h"
 
 /* These bound the time for which slurmctld's lock is held. */
-enum { MOST_JOBS = 30000, MOST_LONERS = 2000 };
+enum {
+    MOST_JOBS = 30000,
+    MOST_LONERS = 2000
+};
 #define STEERING_SECONDS 0.015
 
 /* A node that has been cleaning up after a job for this long is taken to be busy for as long. */
-enum { SLOW_CLEANUP = 30, MEBIBYTE = 1 << 20 };
+enum {
+    SLOW_CLEANUP = 30,
+    MEBIBYTE = 1 << 20
+};
 
 static const char *keep(struct sx_survey *survey, const char *text)
 {
@@ -33,7 +39,8 @@ static int note_reservation(void *reservation, void *context)
     const slurmctld_resv_t *resv = reservation;
     struct sx_snapshot *snapshot = context;
 
-    for (int n = 0; resv->node_bitmap && resv->end_time > time(NULL) && n < snapshot->host_count; n++) {
+    for (int n = 0; resv->node_bitmap && resv->end_time > time(NULL) && n < snapshot->host_count;
+         n++) {
         int64_t *reopens = &snapshot->hosts[n].reopens;
 
         if (bit_test(resv->node_bitmap, n) && (!*reopens || resv->end_time < *reopens))
@@ -62,8 +69,12 @@ void sx_survey_begin(struct sx_survey *survey, struct sx_snapshot *snapshot)
             .type = keep(survey, type),
             .cpus = node->cpus_efctv,
             .threads = node->tpc,
-            .gpus = node->gres_list ? (int)SX_MIN(gres_node_config_cnt(node->gres_list, "gpu"), 4096) : 0,
-            .memory = counts_memory() ? (int64_t)(node->real_memory - node->mem_spec_limit) * MEBIBYTE : 0,
+            .gpus = node->gres_list
+                        ? (int)SX_MIN(gres_node_config_cnt(node->gres_list, "gpu"), 4096)
+                        : 0,
+            .memory = counts_memory()
+                          ? (int64_t)(node->real_memory - node->mem_spec_limit) * MEBIBYTE
+                          : 0,
             .weight = node->config_ptr ? node->config_ptr->weight : 0,
             .reopens = bit_test(power_node_bitmap, n) ? time(NULL) + slurm_conf.resume_timeout : 0,
         };
@@ -75,19 +86,22 @@ void sx_survey_begin(struct sx_survey *survey, struct sx_snapshot *snapshot)
 static void add(struct sx_survey *survey, const struct sx_job *job)
 {
     struct sx_snapshot *snapshot = survey->snapshot;
-    struct sx_job *slot = snapshot->job_count < MOST_JOBS ? SX_PUSH(snapshot->jobs, snapshot->job_count) : NULL;
+    struct sx_job *slot =
+        snapshot->job_count < MOST_JOBS ? SX_PUSH(snapshot->jobs, snapshot->job_count) : NULL;
 
     survey->failed |= !slot;
     if (slot)
         *slot = *job;
 }
 
-static struct sx_job describe(struct sx_survey *survey, const job_record_t *job, struct sx_mark mark)
+static struct sx_job describe(struct sx_survey *survey, const job_record_t *job,
+                              struct sx_mark mark)
 {
     uint32_t minutes = job->time_limit;
 
     if (minutes == NO_VAL && job->part_ptr)
-        minutes = job->part_ptr->default_time != NO_VAL ? job->part_ptr->default_time : job->part_ptr->max_time;
+        minutes = job->part_ptr->default_time != NO_VAL ? job->part_ptr->default_time
+                                                        : job->part_ptr->max_time;
     return (struct sx_job){
         .id = sx_describe_id(job),
         .uid = job->user_id,
@@ -163,7 +177,8 @@ static const char *dependencies_of(struct sx_survey *survey, const job_record_t 
     for (const depend_spec_t *dependency; (dependency = list_next(iterator));) {
         if (dependency->depend_state != DEPEND_NOT_FULFILLED)
             continue;
-        xstrfmtcatat(text, &end, "%s%c%u", text ? " " : "", letter_of(dependency), dependency->job_id);
+        xstrfmtcatat(text, &end, "%s%c%u", text ? " " : "", letter_of(dependency),
+                     dependency->job_id);
         if (dependency->array_task_id < NO_VAL)
             xstrfmtcatat(text, &end, "_%u", dependency->array_task_id);
         if (dependency->depend_flags & SLURM_FLAGS_OR)
@@ -198,9 +213,10 @@ static int access_of(struct sx_survey *survey, job_record_t *job)
                      : -1;
 
     if (number == survey->row_count && SX_PUSH(survey->rows, survey->row_count))
-        survey->rows[number] = sx_clock_steady() < survey->deadline && sx_access_row(job, survey->row)
-                                   ? sx_names_add(&survey->snapshot->access, survey->row)
-                                   : -1;
+        survey->rows[number] =
+            sx_clock_steady() < survey->deadline && sx_access_row(job, survey->row)
+                ? sx_names_add(&survey->snapshot->access, survey->row)
+                : -1;
     return number >= 0 && number < survey->row_count ? survey->rows[number] : -1;
 }
 
@@ -220,16 +236,19 @@ static void add_pending(struct sx_survey *survey, job_record_t *job, bool allowe
     record.start = details->begin_time;
     record.after = dependencies_of(survey, job);
     record.cpus = (int)SX_MIN(SX_MAX(details->min_cpus, details->pn_min_cpus), 1U << 20);
-    record.throttle = array && array->array_recs ? (int)SX_MIN(array->array_recs->max_run_tasks, INT32_MAX) : 0;
+    record.throttle =
+        array && array->array_recs ? (int)SX_MIN(array->array_recs->max_run_tasks, INT32_MAX) : 0;
     if (counts_memory() && memory < UINT32_MAX)
-        record.memory = (int64_t)memory * MEBIBYTE * (details->pn_min_memory & MEM_PER_CPU ? SX_MIN(record.cpus, 1024) : 1);
+        record.memory = (int64_t)memory * MEBIBYTE *
+                        (details->pn_min_memory & MEM_PER_CPU ? SX_MIN(record.cpus, 1024) : 1);
     if (sx_describe_is_many(job)) {
         char *indexes = bit_fmt_full(job->array_recs->task_id_bitmap);
 
         record.tasks = keep(survey, indexes);
         xfree(indexes);
     }
-    if (allowed && (mark.flags & SX_MARK_PLANNED) && sx_access_is_simple(job) && !IS_JOB_COMPLETING(job)) {
+    if (allowed && (mark.flags & SX_MARK_PLANNED) && sx_access_is_simple(job) &&
+        !IS_JOB_COMPLETING(job)) {
         record.exclusive = sx_access_is_exclusive(job);
         record.steerable = (record.access = access_of(survey, job)) >= 0;
     }

@@ -3,13 +3,15 @@
 #include "common/table.h"
 #include "plugins/common/describe.h"
 
-enum { YIELD_SECONDS = 60 };
+enum {
+    YIELD_SECONDS = 60
+};
 
 static struct yield {
     UT_hash_handle hh;
     int64_t id;
     time_t since; /* 0 once it is over */
-} *yields;
+} * yields;
 
 static struct yield *find(int64_t id)
 {

@@ -34,7 +34,8 @@ static double size_of(const char *path, double deadline)
 
     for (FTSENT *entry; walk && sx_clock_steady() < deadline && (entry = fts_read(walk));)
         if (entry->fts_info == FTS_F || entry->fts_info == FTS_D)
-            bytes = fmax(bytes, 0) + (entry->fts_info == FTS_F ? (double)entry->fts_statp->st_size : 0);
+            bytes =
+                fmax(bytes, 0) + (entry->fts_info == FTS_F ? (double)entry->fts_statp->st_size : 0);
     if (walk)
         fts_close(walk);
     return bytes;
@@ -46,7 +47,8 @@ static int add(struct survey *survey, int index, const char *path)
     struct sx_size *size;
 
     if (sx_clock_steady() > survey->deadline)
-        return sx_fail(survey->err, ETIMEDOUT, "measuring the inputs takes over %.0f s", MOST_SECONDS);
+        return sx_fail(survey->err, ETIMEDOUT, "measuring the inputs takes over %.0f s",
+                       MOST_SECONDS);
     survey->missing += isnan(bytes) != 0;
     if (isnan(bytes))
         return 0;
@@ -149,7 +151,8 @@ int sx_inputs_measure(const char *pattern, struct sx_sizes *sizes, int *missing,
 
     *sizes = (struct sx_sizes){.relative = true};
 
-    int rc = *pattern == '@' ? measure_list(&survey, pattern + 1) : measure_pattern(&survey, pattern);
+    int rc =
+        *pattern == '@' ? measure_list(&survey, pattern + 1) : measure_pattern(&survey, pattern);
 
     *missing = survey.missing;
     if (rc == 0 && sizes->count == 0)

@@ -44,18 +44,19 @@ static int take_option(int option, const char *value, int remote)
         }
     }
     slurm_error("%s, not '%s'",
-                option == MODE ? "--sextant takes off, advise or apply"
-                               : "--sextant-runtime takes a time as --time does, such as 5 (minutes), "
-                                 "0:30 or 1:00:00",
+                option == MODE
+                    ? "--sextant takes off, advise or apply"
+                    : "--sextant-runtime takes a time as --time does, such as 5 (minutes), "
+                      "0:30 or 1:00:00",
                 value);
     return -1;
 }
 
 static struct spank_option options[] = {
-    {"sextant", "off|advise|apply", "Whether Sextant leaves this job alone, advises, or also acts.", 1,
-     MODE, take_option},
-    {"sextant-runtime", "TIME", "A typical task's run time, until history knows better.", 1, RUNTIME,
-     take_option},
+    {"sextant", "off|advise|apply", "Whether Sextant leaves this job alone, advises, or also acts.",
+     1, MODE, take_option},
+    {"sextant-runtime", "TIME", "A typical task's run time, until history knows better.", 1,
+     RUNTIME, take_option},
     {"sextant-input", "PATTERN",
      "Each task's input: a path in which %a is the task's index, or @FILE with a path per line.", 1,
      INPUT, take_option},
@@ -84,8 +85,9 @@ static void pass_sizes(spank_t spank)
     if (!text)
         slurm_spank_log("sextant: going on without --sextant-input: %s", err.text);
     else if (missing > 0)
-        slurm_spank_log("sextant: --sextant-input: %d of the paths do not exist, so their sizes are unknown",
-                        missing);
+        slurm_spank_log(
+            "sextant: --sextant-input: %d of the paths do not exist, so their sizes are unknown",
+            missing);
     if (text)
         spank_job_control_setenv(spank, SX_HINT_SIZES, text, 1);
     free(text);

@@ -14,7 +14,10 @@
  * another purpose, such as Slurm's, or for another connection, is of no use here. */
 #define FROM_CLIENT "sextant client "
 #define FROM_DAEMON "sextant daemon "
-enum { NONCE = 17, SECONDS_TO_LIVE = 60 };
+enum {
+    NONCE = 17,
+    SECONDS_TO_LIVE = 60
+};
 
 static munge_ctx_t open_munge(const struct sx_config *config)
 {

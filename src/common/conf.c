@@ -14,7 +14,10 @@
 #include "common/error.h"
 #include "common/units.h"
 
-#define KEY(member, initial, ...) {#member, offsetof(struct sx_config, member), initial, __VA_ARGS__}
+#define KEY(member, initial, ...)                                                                  \
+    {                                                                                              \
+#member, offsetof(struct sx_config, member), initial, __VA_ARGS__                          \
+    }
 
 /* A key is a choice if it has choices, a number if it has a range, and otherwise text. */
 static const struct key {
@@ -24,18 +27,12 @@ static const struct key {
     double low, high;
     const char *choices; /* each followed by a space, in the order of their numbers */
 } keys[] = {
-    KEY(host, "localhost", 0),
-    KEY(listen, "", 0),
-    KEY(port, "6821", 1, 65535),
-    KEY(socket, "/run/sextant/sextantd.sock", 0),
-    KEY(munge_socket, "", 0),
-    KEY(state_dir, "/var/lib/sextant", 0),
-    KEY(user, "sextant", 0),
-    KEY(slurm_user, "slurm", 0),
-    KEY(jobcomp, "", 0),
-    KEY(algorithm, "auto", .choices = "auto heft peft mcs-heft "),
-    KEY(budget, "0.05", 0, 0.5),
-    KEY(history_days, "180", 1, 36500),
+    KEY(host, "localhost", 0),   KEY(listen, "", 0),
+    KEY(port, "6821", 1, 65535), KEY(socket, "/run/sextant/sextantd.sock", 0),
+    KEY(munge_socket, "", 0),    KEY(state_dir, "/var/lib/sextant", 0),
+    KEY(user, "sextant", 0),     KEY(slurm_user, "slurm", 0),
+    KEY(jobcomp, "", 0),         KEY(algorithm, "auto", .choices = "auto heft peft mcs-heft "),
+    KEY(budget, "0.05", 0, 0.5), KEY(history_days, "180", 1, 36500),
 };
 
 static int set_choice(const struct key *key, const char *value, int *out, struct sx_error *err)
@@ -68,8 +65,8 @@ static int set(struct sx_config *config, const struct key *key, const char *valu
     else if (number >= key->low && number <= key->high)
         *(double *)at = number;
     else
-        return sx_fail(err, EINVAL, "%s takes a number from %g to %g, not '%s'", key->name, key->low,
-                       key->high, value);
+        return sx_fail(err, EINVAL, "%s takes a number from %g to %g, not '%s'", key->name,
+                       key->low, key->high, value);
     return 0;
 }
 

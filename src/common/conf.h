@@ -6,7 +6,9 @@
 
 struct sx_error;
 
-enum { SX_CONFIG_TEXT = 1024 };
+enum {
+    SX_CONFIG_TEXT = 1024
+};
 
 /* sextant.conf; sextant.conf(5) describes the keys. */
 struct sx_config {

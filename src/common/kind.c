@@ -115,8 +115,8 @@ struct sx_kind sx_kind_of(const struct sx_submission *job)
             variant = sx_hash_text(variant, job->arguments[i]);
     }
     kind.variant = sx_hash_key(variant);
-    kind.key = step || !job->script ? kind.family
-                                    : sx_hash_key(hash_script(family, job->script, false));
+    kind.key =
+        step || !job->script ? kind.family : sx_hash_key(hash_script(family, job->script, false));
     if (starts(name, "hq-"))
         kind.key = kind.family = 0;
     if (nameless && next_command(job->script, &end)) {

@@ -5,7 +5,9 @@
 #include <string.h>
 
 #define TRAIT(record, member) SX_FIELD_AS(record, traits.member, #member)
-#define TRAIT_FIELDS(record) TRAIT(record, kind), TRAIT(record, family), TRAIT(record, variant), TRAIT(record, inputs), TRAIT(record, first), TRAIT(record, hint)
+#define TRAIT_FIELDS(record)                                                                       \
+    TRAIT(record, kind), TRAIT(record, family), TRAIT(record, variant), TRAIT(record, inputs),     \
+        TRAIT(record, first), TRAIT(record, hint)
 
 #define F(member) SX_FIELD(struct sx_host, member)
 static const struct sx_field host_fields[] = {
@@ -15,9 +17,10 @@ static const struct sx_field host_fields[] = {
 
 #define F(member) SX_FIELD(struct sx_job, member)
 static const struct sx_field job_fields[] = {
-    F(id), F(uid), F(task), F(tasks), F(name), TRAIT_FIELDS(struct sx_job), F(state), F(steerable),
-    F(linked), F(extra), F(exclusive), F(cpus), F(gpus), F(memory), F(priority), F(limit), F(submitted),
-    F(start), F(host), F(access), F(throttle), F(after), {0},
+    F(id),    F(uid),       F(task),     F(tasks), F(name),      TRAIT_FIELDS(struct sx_job),
+    F(state), F(steerable), F(linked),   F(extra), F(exclusive), F(cpus),
+    F(gpus),  F(memory),    F(priority), F(limit), F(submitted), F(start),
+    F(host),  F(access),    F(throttle), F(after), {0},
 };
 #undef F
 
@@ -31,8 +34,9 @@ static const struct sx_field steered_fields[] = {F(id), F(pipeline), F(open), F(
 
 #define F(member) SX_FIELD(struct sx_ending, member)
 const struct sx_field sx_ending_fields[] = {
-    F(id), F(uid), F(task), F(name), TRAIT_FIELDS(struct sx_ending), F(node), F(type), F(nodes),
-    F(cpus), F(state), F(start), F(end), F(seconds), {0},
+    F(id),    F(uid),  F(task),    F(name), TRAIT_FIELDS(struct sx_ending),
+    F(node),  F(type), F(nodes),   F(cpus), F(state),
+    F(start), F(end),  F(seconds), {0},
 };
 #undef F
 
@@ -66,8 +70,8 @@ int sx_snapshot_read(struct sx_snapshot *snapshot, json_object *object)
     json_object *access = sx_json_get(object, "access");
     bool valid = true;
 
-    *snapshot = (struct sx_snapshot){sx_json_number(object, "now", 0),
-                                     .source = json_object_get(object)};
+    *snapshot =
+        (struct sx_snapshot){sx_json_number(object, "now", 0), .source = json_object_get(object)};
     snapshot->hosts = sx_record_read_all(host_fields, sizeof(struct sx_host),
                                          sx_json_get(object, "hosts"), &snapshot->host_count);
     snapshot->jobs = sx_record_read_all(job_fields, sizeof(struct sx_job),

@@ -35,7 +35,11 @@ enum sx_job_state {
 };
 
 /* The characters of a row of access, one for each host. */
-enum { SX_ACCESS_NOW = 'y', SX_ACCESS_LATER = 'r', SX_ACCESS_NEVER = '-' };
+enum {
+    SX_ACCESS_NOW = 'y',
+    SX_ACCESS_LATER = 'r',
+    SX_ACCESS_NEVER = '-'
+};
 
 /* One of slurmctld's job records. A job that runs on several hosts has one for each. */
 struct sx_job {
@@ -82,7 +86,9 @@ enum sx_when {
     SX_WHEN_SPARE, /* the same, for a task that is about to be ready and takes no other's turn */
 };
 
-enum { SX_MOST_OFFERS_PER_TYPE = 4 };
+enum {
+    SX_MOST_OFFERS_PER_TYPE = 4
+};
 
 struct sx_order {
     int64_t id;

@@ -9,7 +9,10 @@
 
 #include "common/array.h"
 
-enum { BASE = 64, STEPS_PER_DOUBLING = 64 };
+enum {
+    BASE = 64,
+    STEPS_PER_DOUBLING = 64
+};
 static const char digits[] = "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz-_";
 
 static int by_index(const void *left, const void *right)
@@ -70,7 +73,8 @@ int sx_sizes_decode(const char *text, struct sx_sizes *sizes)
         text = end + 1;
         for (size_t left = strspn(text, digits); left >= 2; left -= 2, text += 2) {
             struct sx_size *size = SX_PUSH(sizes->items, sizes->count);
-            long code = (strchr(digits, text[0]) - digits) * BASE + (strchr(digits, text[1]) - digits);
+            long code =
+                (strchr(digits, text[0]) - digits) * BASE + (strchr(digits, text[1]) - digits);
 
             if (!size)
                 return -1;

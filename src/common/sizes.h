@@ -9,7 +9,9 @@
  * of ";INDEX:" and the codes of consecutive tasks. */
 
 /* Linux refuses to start a program whose environment has a string of 128 KiB. */
-enum { SX_MAX_SIZES_TEXT = 120000 };
+enum {
+    SX_MAX_SIZES_TEXT = 120000
+};
 
 struct sx_size {
     int index;

@@ -14,7 +14,9 @@
 #include "common/clock.h"
 #include "common/error.h"
 
-enum { SOCKET_TYPE = SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC };
+enum {
+    SOCKET_TYPE = SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC
+};
 
 json_object *sx_wire_request(const char *type)
 {
@@ -88,7 +90,8 @@ json_object *sx_wire_receive(int fd, size_t limit, double deadline, struct sx_er
     json_object *message = NULL;
 
     if (!text)
-        sx_error_set(err, EMSGSIZE, "a message of %zu bytes is over the limit of %zu", length, limit);
+        sx_error_set(err, EMSGSIZE, "a message of %zu bytes is over the limit of %zu", length,
+                     limit);
     /* Job names are any bytes, so the text is not held to be UTF-8. */
     else if (transfer(fd, text, length, false, 0, deadline, err) == 0 &&
              !json_object_is_type(message = json_tokener_parse(text), json_type_object)) {
@@ -142,8 +145,10 @@ static int connect_to(const struct addrinfo *address, double deadline, struct sx
     int fd = socket(address->ai_family, SOCKET_TYPE, 0), outcome = 0;
     socklen_t size = sizeof(outcome);
 
-    if (fd < 0 || (connect(fd, address->ai_addr, address->ai_addrlen) < 0 && errno != EINPROGRESS) ||
-        await(fd, POLLOUT, deadline) < 0 || getsockopt(fd, SOL_SOCKET, SO_ERROR, &outcome, &size) < 0)
+    if (fd < 0 ||
+        (connect(fd, address->ai_addr, address->ai_addrlen) < 0 && errno != EINPROGRESS) ||
+        await(fd, POLLOUT, deadline) < 0 ||
+        getsockopt(fd, SOL_SOCKET, SO_ERROR, &outcome, &size) < 0)
         return give_up(fd, errno, err);
     setsockopt(fd, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int));
     return outcome ? give_up(fd, outcome, err) : fd;

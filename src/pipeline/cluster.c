@@ -18,8 +18,10 @@
 
 struct sx_estimator sx_estimator_for(const struct sx_knowledge *knowledge, const struct sx_job *job)
 {
-    struct sx_estimator estimator = {knowledge->model, job,
-                                     job->traits.inputs ? knowledge->sizes(knowledge->context, job) : NULL,
+    struct sx_estimator estimator = {knowledge->model,
+                                     job,
+                                     job->traits.inputs ? knowledge->sizes(knowledge->context, job)
+                                                        : NULL,
                                      {ASSUMED_WITHOUT_LIMIT, BLIND_DOUBT, NAN}};
 
     if (job->traits.hint > 0)
@@ -34,7 +36,8 @@ struct sx_estimator sx_estimator_for(const struct sx_knowledge *knowledge, const
 struct sx_estimate sx_estimator_run(const struct sx_estimator *estimator, int task, int type)
 {
     const struct sx_job *job = estimator->job;
-    struct sx_subject subject = sx_subject_of(job->uid, job->id, task, &job->traits, estimator->sizes);
+    struct sx_subject subject =
+        sx_subject_of(job->uid, job->id, task, &job->traits, estimator->sizes);
 
     return sx_model_estimate(estimator->model, &subject, type, &estimator->fallback);
 }
@@ -110,9 +113,9 @@ const struct sx_tenant *sx_cluster_tenant(struct sx_cluster *cluster, int number
     tenant->samples = estimate.samples;
     guess.spread = hypot(guess.spread, guess.doubt);
     tenant->cv = sqrt(expm1(guess.spread * guess.spread));
-    tenant->remaining =
-        sx_noise_remaining(SX_NOISE_LOGNORMAL, node->slowdown * sx_estimator_mean(&estimator, guess),
-                           elapsed, &tenant->cv);
+    tenant->remaining = sx_noise_remaining(SX_NOISE_LOGNORMAL,
+                                           node->slowdown * sx_estimator_mean(&estimator, guess),
+                                           elapsed, &tenant->cv);
     if (job->limit > 0 && (double)job->limit > elapsed)
         tenant->remaining = fmin(tenant->remaining, (double)job->limit - elapsed);
     tenant->remaining = fmax(tenant->remaining, HANDOVER);

@@ -58,7 +58,8 @@ int sx_cluster_occupy(struct sx_cluster *cluster, const struct sx_job *job, int 
                       int pipeline);
 
 /* What the job takes on the host. */
-struct sx_load sx_cluster_load(const struct sx_cluster *cluster, const struct sx_job *job, int host);
+struct sx_load sx_cluster_load(const struct sx_cluster *cluster, const struct sx_job *job,
+                               int host);
 
 /* Whether a steerable job could start on the host now. */
 bool sx_cluster_has_room(const struct sx_cluster *cluster, const struct sx_job *job, int host);
@@ -73,7 +74,8 @@ double sx_cluster_backlog(const struct sx_cluster *cluster, int pipeline, const 
 struct sx_subject sx_subject_of(int64_t uid, int64_t id, int task, const struct sx_traits *traits,
                                 const struct sx_sizes *sizes);
 
-struct sx_estimator sx_estimator_for(const struct sx_knowledge *knowledge, const struct sx_job *job);
+struct sx_estimator sx_estimator_for(const struct sx_knowledge *knowledge,
+                                     const struct sx_job *job);
 struct sx_estimate sx_estimator_run(const struct sx_estimator *estimator, int task, int type);
 
 /* The mean of an estimate, within the job's time limit, with the time that Slurm takes to start

@@ -7,7 +7,10 @@
 #include "plan/rank.h"
 
 /* Each order costs slurmctld a job record of its own, made under its lock. */
-enum { MOST_STARTS = 128, MOST_OFFERS = 32 };
+enum {
+    MOST_STARTS = 128,
+    MOST_OFFERS = 32
+};
 
 /* Tasks this short lose more by waiting for a plan than it can win. */
 #define BRIEF 1.5
@@ -19,7 +22,8 @@ struct dispatcher {
     const struct sx_problem *problem;
     const struct sx_timetable *table;
     struct sx_orders *orders;
-    int *waiting, waiting_count; /* movable tasks that have no order to start, in the plan's order */
+    int *waiting,
+        waiting_count; /* movable tasks that have no order to start, in the plan's order */
     int starts;
     bool blind; /* part of the plan rests on guesses, so none of it is worth an idle node */
     bool plenty, failed;
@@ -38,8 +42,9 @@ static void order(struct dispatcher *d, int task, int node, enum sx_when when)
 
     if (slot)
         *slot = (struct sx_order){origin->job->id, origin->task, host, when};
-    d->failed |= !slot || (when == SX_WHEN_NOW &&
-                           sx_cluster_occupy(d->cluster, origin->job, origin->task, host, d->pipeline) < 0);
+    d->failed |=
+        !slot || (when == SX_WHEN_NOW &&
+                  sx_cluster_occupy(d->cluster, origin->job, origin->task, host, d->pipeline) < 0);
     d->starts += when == SX_WHEN_NOW;
 }
 
@@ -55,8 +60,8 @@ static int best_room(const struct dispatcher *d, int task)
 
     for (int n = 0; n < d->problem->node_count; n++)
         if (has_room(d, task, n) &&
-            (best == SX_NOWHERE ||
-             sx_problem_duration(d->problem, task, n) < sx_problem_duration(d->problem, task, best)))
+            (best == SX_NOWHERE || sx_problem_duration(d->problem, task, n) <
+                                       sx_problem_duration(d->problem, task, best)))
             best = n;
     return best;
 }
@@ -135,9 +140,10 @@ static void offer_type(struct dispatcher *d, int node, int *offers)
     for (int pass = 0; pass < 2; pass++) {
         for (int i = 0; i < d->waiting_count; i++) {
             int task = d->waiting[pass == 0 ? i : d->waiting_count - 1 - i];
-            bool planned = problem->nodes[d->table->plan.node[task]].type == problem->nodes[node].type;
-            bool gains = d->blind ||
-                         sx_problem_duration(problem, task, node) <= d->table->end[task];
+            bool planned =
+                problem->nodes[d->table->plan.node[task]].type == problem->nodes[node].type;
+            bool gains =
+                d->blind || sx_problem_duration(problem, task, node) <= d->table->end[task];
             bool ready = origin_of(d, task)->ready;
 
             if (planned != (pass == 0) || (!planned && !gains) ||

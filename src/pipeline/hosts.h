@@ -5,8 +5,8 @@
 
 /* The hosts that a pipeline's plan considers, in the order in which Slurm prefers them. */
 struct sx_hosts {
-    int *host, count; /* by node */
-    int *node;        /* by host, or SX_NOWHERE */
+    int *host, count;       /* by node */
+    int *node;              /* by host, or SX_NOWHERE */
     int *types, type_count; /* the model's number of each of the problem's types */
     double backlog;         /* see sx_cluster_backlog() */
 };

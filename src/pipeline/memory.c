@@ -61,7 +61,8 @@ struct sx_precedent *sx_memory_recall(const struct sx_memory *memory,
         const struct sx_origin *origin = &outlook->origins[t];
         struct sx_recollection key = {origin->job ? origin->job->id : 0, origin->task};
         const struct sx_recollection *found =
-            memory->count > 0 ? bsearch(&key, memory->items, memory->count, sizeof(key), by_task) : NULL;
+            memory->count > 0 ? bsearch(&key, memory->items, memory->count, sizeof(key), by_task)
+                              : NULL;
 
         precedent[t] = found && found->host < host_count
                            ? (struct sx_precedent){node[found->host] - 1, found->start}

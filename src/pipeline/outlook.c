@@ -8,9 +8,18 @@
 #include "pipeline/hosts.h"
 
 /* In place of a task's number: why it is not in the problem. A child inherits its parent's. */
-enum { STUCK = -1, UNLIKELY = -2, DEFERRED = -3, DONE = -4, FAILURE = -5 };
+enum {
+    STUCK = -1,
+    UNLIKELY = -2,
+    DEFERRED = -3,
+    DONE = -4,
+    FAILURE = -5
+};
 
-enum { LEAST_HORIZON = 64, MOST_PARENTS = 1024 };
+enum {
+    LEAST_HORIZON = 64,
+    MOST_PARENTS = 1024
+};
 
 struct member {
     const struct sx_job *job;
@@ -238,7 +247,9 @@ static int add_task(struct builder *builder, const struct member *member, int pl
     task->stage = place;
     task->cv = sqrt(expm1(estimate.log.spread * estimate.log.spread));
     task->doubt = doubt;
-    task->release = job->state == SX_JOB_WAITING ? fmax((double)job->start - builder->all->snapshot->now, 0) : 0;
+    task->release = job->state == SX_JOB_WAITING
+                        ? fmax((double)job->start - builder->all->snapshot->now, 0)
+                        : 0;
     builder->outlook->origins[t].trusted = estimate.settled || job->traits.hint > 0;
     builder->outlook->stages[place].samples = estimate.samples;
 
@@ -277,11 +288,13 @@ static int list_pending(struct builder *builder, const struct sx_stage *stage, i
         const struct sx_job *job = stage->jobs[j];
         struct sx_estimator estimator = sx_estimator_for(builder->cluster->knowledge, job);
 
-        for (struct sx_indexes walk = {job}; job->state != SX_JOB_RUNNING && sx_indexes_next(&walk);) {
+        for (struct sx_indexes walk = {job};
+             job->state != SX_JOB_RUNNING && sx_indexes_next(&walk);) {
             struct member member = {job, walk.index};
 
             if (find_parents(builder, &member, parents) == 0)
-                member.weight = exp(sx_estimator_run(&estimator, walk.index, builder->hosts.types[0]).log.mean);
+                member.weight =
+                    exp(sx_estimator_run(&estimator, walk.index, builder->hosts.types[0]).log.mean);
             if (add_member(builder, place, member) < 0)
                 return -1;
         }
@@ -346,8 +359,9 @@ static int add_stage(struct builder *builder, const struct sx_stage *stage, int 
 
         while (throttled && built->members[lead].number < 0)
             lead++;
-        member->number = add_pending(builder, member, place, throttled ? built->members[lead].number : -1,
-                                     counts->planned < most);
+        member->number =
+            add_pending(builder, member, place, throttled ? built->members[lead].number : -1,
+                        counts->planned < most);
         if (member->number == FAILURE)
             return -1;
         lead += throttled && member->number >= 0;
@@ -376,8 +390,9 @@ int sx_outlook_build(struct sx_outlook *outlook, struct sx_cluster *cluster, int
 
     *outlook = (struct sx_outlook){0};
     if (sx_hosts_choose(&builder.hosts, cluster, pipeline, horizon) < 0 ||
-        !SX_NEW(builder.row, all->snapshot->access.count) || !SX_NEW(builder.place, all->stage_count) ||
-        !SX_NEW(builder.built, own->stage_count) || !SX_NEW(outlook->stages, own->stage_count)) {
+        !SX_NEW(builder.row, all->snapshot->access.count) ||
+        !SX_NEW(builder.place, all->stage_count) || !SX_NEW(builder.built, own->stage_count) ||
+        !SX_NEW(outlook->stages, own->stage_count)) {
         (void)sx_fail_memory(err);
         goto done;
     }
@@ -387,11 +402,13 @@ int sx_outlook_build(struct sx_outlook *outlook, struct sx_cluster *cluster, int
     }
     for (int s = own->first_stage; s >= 0; s = all->stages[s].next)
         builder.place[s] = place++;
-    if (!(outlook->problem = sx_hosts_problem(&builder.hosts, cluster, err)) || add_tenants(&builder) < 0)
+    if (!(outlook->problem = sx_hosts_problem(&builder.hosts, cluster, err)) ||
+        add_tenants(&builder) < 0)
         goto done;
     for (int s = own->first_stage; s >= 0; s = all->stages[s].next) {
         int left = horizon.tasks - outlook->problem->task_count;
-        int most = SX_MAX(left / 2, left > 0 || own->stage_count < LEAST_HORIZON ? LEAST_HORIZON : 1);
+        int most =
+            SX_MAX(left / 2, left > 0 || own->stage_count < LEAST_HORIZON ? LEAST_HORIZON : 1);
 
         if (add_stage(&builder, &all->stages[s], builder.place[s], most) < 0)
             goto done;

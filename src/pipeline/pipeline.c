@@ -6,7 +6,9 @@
 #include "common/array.h"
 
 /* Slurm's own limit on an array's indexes. */
-enum { LAST_INDEX = 4000000 };
+enum {
+    LAST_INDEX = 4000000
+};
 
 bool sx_dependency_next(const char **text, struct sx_dependency *out)
 {

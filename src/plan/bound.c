@@ -8,7 +8,11 @@
 #include "plan/problem.h"
 #include "plan/rank.h"
 
-enum { PRICE_SAMPLE = 4096, BOUND_ROUNDS = 200, LEVELS = 32 };
+enum {
+    PRICE_SAMPLE = 4096,
+    BOUND_ROUNDS = 200,
+    LEVELS = 32
+};
 
 static int cheapest_type(const struct sx_problem *problem, const double *price, int task)
 {
@@ -118,8 +122,8 @@ static double squeeze(const struct sx_problem *problem, const double *price, con
         if (problem->tasks[t].foreign)
             continue;
 
-        struct cell *cell = &grid[(int)(head[t] / path * (LEVELS - 1))]
-                                 [(int)(tail[t] / path * (LEVELS - 1))];
+        struct cell *cell =
+            &grid[(int)(head[t] / path * (LEVELS - 1))][(int)(tail[t] / path * (LEVELS - 1))];
 
         *cell = (struct cell){cell->cost + sx_bound_least_cost(problem, price, t),
                               fmin(cell->head, head[t]), fmin(cell->tail, tail[t])};

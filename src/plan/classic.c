@@ -6,8 +6,7 @@
 #include "plan/order.h"
 #include "plan/rank.h"
 
-int sx_classic_heft(const struct sx_problem *problem, struct sx_list *list,
-                    struct sx_schedule *out)
+int sx_classic_heft(const struct sx_problem *problem, struct sx_list *list, struct sx_schedule *out)
 {
     double *weight = sx_rank_means(problem, problem->runtime);
     int rc = weight && sx_list_run_ranked(list, weight, NULL, out) >= 0 ? 0 : -1;
@@ -16,8 +15,7 @@ int sx_classic_heft(const struct sx_problem *problem, struct sx_list *list,
     return rc;
 }
 
-int sx_classic_peft(const struct sx_problem *problem, struct sx_list *list,
-                    struct sx_schedule *out)
+int sx_classic_peft(const struct sx_problem *problem, struct sx_list *list, struct sx_schedule *out)
 {
     double *ahead = sx_rank_optimistic(problem);
     double *rank = ahead ? sx_rank_means(problem, ahead) : NULL;

@@ -9,7 +9,12 @@
 #include "plan/replay.h"
 
 /* A large pipeline's makespan varies little, and gets fewer draws. */
-enum { MOST_DRAWS = 2048, TASK_DRAWS = 1000000, MOST_RUNS = 256, RUN_PAIRS = 2000000 };
+enum {
+    MOST_DRAWS = 2048,
+    TASK_DRAWS = 1000000,
+    MOST_RUNS = 256,
+    RUN_PAIRS = 2000000
+};
 
 /* Far from the streams that planners use. */
 #define HELD_OUT 0x4000000000000000U
@@ -41,7 +46,8 @@ int sx_forecast_fixed(const struct sx_problem *problem, const struct sx_timetabl
         while (draws + SX_LANES <= wanted) {
             struct sx_outcome outcome;
 
-            sx_noise_draw(noise, sx_random_stream(options->seed, HELD_OUT + draws), SX_LANES, factor);
+            sx_noise_draw(noise, sx_random_stream(options->seed, HELD_OUT + draws), SX_LANES,
+                          factor);
             sx_replay_block(replay, factor, SX_LANES, &outcome);
             for (int lane = 0; lane < SX_LANES; lane++)
                 makespan[draws++] = outcome.makespan[lane];

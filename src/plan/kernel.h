@@ -3,7 +3,9 @@
 
 /* Draws come in blocks, which the vector kernels take in one pass and the scalar ones draw by
  * draw. Both do the same operations on the same numbers, so their results are equal to the bit. */
-enum { SX_LANES = 32 };
+enum {
+    SX_LANES = 32
+};
 
 enum sx_kernel {
     SX_KERNEL_AUTO,

@@ -11,7 +11,10 @@
 
 /* Up to this many pairs of task and node, every promising node's gaps are searched.
  * Past it, only those of a few nodes for each task. */
-enum { EXHAUSTIVE_PAIRS = 4000000, FEW_SEARCHES = 12 };
+enum {
+    EXHAUSTIVE_PAIRS = 4000000,
+    FEW_SEARCHES = 12
+};
 
 struct sx_list {
     const struct sx_problem *problem;

@@ -9,7 +9,10 @@
 #include "plan/noise.h"
 #include "plan/replay.h"
 
-enum { GENERATING_DRAWS = 1000, SELECTING_DRAWS = 30 };
+enum {
+    GENERATING_DRAWS = 1000,
+    SELECTING_DRAWS = 30
+};
 
 struct contest {
     const struct sx_problem *problem;

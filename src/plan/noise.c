@@ -8,7 +8,11 @@
 
 /* A draw picks one of a distribution's evenly spaced quantiles. Tasks whose spreads are within
  * a few percent share a table. */
-enum { QUANTILE_BITS = 10, QUANTILES = 1 << QUANTILE_BITS, MAX_TABLES = 64 };
+enum {
+    QUANTILE_BITS = 10,
+    QUANTILES = 1 << QUANTILE_BITS,
+    MAX_TABLES = 64
+};
 #define SAME_SPREAD 0.08
 
 struct sx_noise {
@@ -173,8 +177,8 @@ void sx_noise_draw(const struct sx_noise *noise, uint64_t seed, int width, float
         while (last < tasks && noise->table_of[last] == noise->table_of[first])
             last++;
         (noise->kernel == SX_KERNEL_SCALAR ? look_up_scalar : look_up_vector)(
-            noise->table[noise->table_of[first]], seed, (size_t)first * width,
-            (size_t)last * width, factor);
+            noise->table[noise->table_of[first]], seed, (size_t)first * width, (size_t)last * width,
+            factor);
     }
 }
 
@@ -188,8 +192,8 @@ void sx_noise_add_doubt(const struct sx_noise *noise, uint64_t seed, int width, 
         const struct sx_task *task = &problem->tasks[t];
 
         for (int lane = 0; task->doubt > 0 && lane < width; lane++)
-            factor[(size_t)t * width + lane] *= expf(
-                (float)(task->doubt * standard[pick(seed, (uint32_t)(task->stage * width + lane))]));
+            factor[(size_t)t * width + lane] *= expf((
+                float)(task->doubt * standard[pick(seed, (uint32_t)(task->stage * width + lane))]));
     }
 }
 

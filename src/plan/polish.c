@@ -6,7 +6,9 @@
 #include "common/array.h"
 #include "common/random.h"
 
-enum { MOVES_PER_SURVEY = 24 };
+enum {
+    MOVES_PER_SURVEY = 24
+};
 
 struct bench {
     const struct sx_problem *problem;
@@ -124,7 +126,8 @@ static bool exchange(const struct bench *bench, struct sx_schedule *plan, int ta
     int other = plan->order[there];
 
     if (other == task || !sx_task_movable(&problem->tasks[other]) ||
-        !sx_problem_fits(problem, other, node) || !sx_problem_fits(problem, task, plan->node[other]))
+        !sx_problem_fits(problem, other, node) ||
+        !sx_problem_fits(problem, task, plan->node[other]))
         return false;
     plan->node[task] = plan->node[other];
     plan->node[other] = node;

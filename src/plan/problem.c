@@ -182,7 +182,8 @@ static int name_cycle(const struct sx_problem *problem, int sorted, struct sx_er
         sx_error_set(err, ELOOP, "task '%s' waits for itself, which is a cycle",
                      problem->tasks[task].id);
     else
-        sx_error_set(err, ELOOP, "task '%s' is on a cycle: it waits for '%s', which leads back to it",
+        sx_error_set(err, ELOOP,
+                     "task '%s' is on a cycle: it waits for '%s', which leads back to it",
                      problem->tasks[task].id, problem->tasks[next[task]].id);
     free(clear);
     free(next);
@@ -223,14 +224,15 @@ static void count_hosts(struct sx_problem *problem, int t, int *hosts)
         hosts[0] = 1;
         return;
     }
-    for (int n = fixed ? task->fixed : 0; n < (fixed ? task->fixed + 1 : problem->node_count); n++) {
+    for (int n = fixed ? task->fixed : 0; n < (fixed ? task->fixed + 1 : problem->node_count);
+         n++) {
         const struct sx_node *node = &problem->nodes[n];
 
         if (!sx_task_fits(task, node) || isinf(sx_problem_release(problem, t, n)))
             continue;
         hosts[node->type]++;
-        problem->tight |= task->gpus > 0 ||
-                          task->memory * node->slots > node->memory * sx_task_slots(task, node);
+        problem->tight |=
+            task->gpus > 0 || task->memory * node->slots > node->memory * sx_task_slots(task, node);
     }
 }
 
@@ -242,11 +244,13 @@ static int refuse_task(const struct sx_problem *problem, int t, struct sx_error 
     for (int n = 0; n < problem->node_count; n++)
         typed |= isfinite(sx_problem_duration(problem, t, n));
     if (!typed)
-        return sx_fail(err, EINVAL, "task '%s' fits on no node: it has no run time for any node's type",
+        return sx_fail(err, EINVAL,
+                       "task '%s' fits on no node: it has no run time for any node's type",
                        task->id);
-    return sx_fail(err, EINVAL,
-                   "task '%s' fits on no node: it asks for %d CPUs, %.0f bytes of memory and %d GPUs",
-                   task->id, task->cpus, task->memory, task->gpus);
+    return sx_fail(
+        err, EINVAL,
+        "task '%s' fits on no node: it asks for %d CPUs, %.0f bytes of memory and %d GPUs",
+        task->id, task->cpus, task->memory, task->gpus);
 }
 
 static int share_out(struct sx_problem *problem, struct sx_error *err)

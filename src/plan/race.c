@@ -40,8 +40,8 @@ int sx_runner_init(struct sx_runner *runner, const struct sx_problem *problem,
         .random = sx_random_stream(options->seed, number),
         .counted = options->counted,
         .list_work = 1e-9 * (1500 + tasks * (90 + 5 * nodes) + 6.0 * problem->edge_count),
-        .block_work = 1e-9 * (100 + 2 * slots + tasks * (12 + slots / nodes) +
-                              3.0 * problem->edge_count),
+        .block_work =
+            1e-9 * (100 + 2 * slots + tasks * (12 + slots / nodes) + 3.0 * problem->edge_count),
     };
     if (!runner->list || !runner->replay ||
         sx_schedule_init(&runner->best.plan, problem->task_count) < 0)

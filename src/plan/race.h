@@ -9,7 +9,9 @@
 /* Compares plans on shared draws, and gives up on one as soon as it is not ahead. That loses some
  * good plans, but measures better than patience, as it leaves time to try more. */
 
-enum { SX_MAX_BLOCKS = 16 };
+enum {
+    SX_MAX_BLOCKS = 16
+};
 
 /* A set of draws, read-only once filled. */
 struct sx_course {

@@ -6,7 +6,9 @@
 
 #include "common/array.h"
 
-enum { SHARES = 2 }; /* memory and GPUs */
+enum {
+    SHARES = 2
+}; /* memory and GPUs */
 
 /* One task of a schedule, with all that does not depend on the draw looked up. */
 struct move {

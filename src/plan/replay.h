@@ -22,7 +22,8 @@ void sx_replay_destroy(struct sx_replay *replay);
 void sx_replay_load(struct sx_replay *replay, const struct sx_schedule *schedule);
 
 /* Plays the first `draws` columns of factor[task][SX_LANES], in single precision. */
-void sx_replay_block(struct sx_replay *replay, const float *factor, int draws, struct sx_outcome *out);
+void sx_replay_block(struct sx_replay *replay, const float *factor, int draws,
+                     struct sx_outcome *out);
 
 /* Plays one run in double precision and returns its makespan. factor is by task, or NULL for the
  * mean run times. start and end receive each task's times. */

@@ -11,7 +11,9 @@
 #include "plan/variety.h"
 
 /* A fixed number of runners keeps the plan independent of the number of threads. */
-enum { RUNNERS = 2 };
+enum {
+    RUNNERS = 2
+};
 
 /* Each leg ends at a share of the budget. After it, all runners go on from the best plan. */
 static const struct leg {

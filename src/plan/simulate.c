@@ -11,7 +11,13 @@
 #include "plan/replay.h"
 #include "plan/world.h"
 
-enum { REPLANNED, FIXED_HEFT, GREEDY, CLAIRVOYANT, WAYS };
+enum {
+    REPLANNED,
+    FIXED_HEFT,
+    GREEDY,
+    CLAIRVOYANT,
+    WAYS
+};
 
 /* Far from the streams that planners use. */
 #define TRUTH 0x2000000000000000U

@@ -4,7 +4,9 @@
 #include "plan/forecast.h"
 
 /* Each task's end is a new plan of all that is left, so the cost grows with the square. */
-enum { SX_MAX_SIMULATED_TASKS = 10000 };
+enum {
+    SX_MAX_SIMULATED_TASKS = 10000
+};
 
 /* Makespans of ways to run a problem, on the same draws. */
 struct sx_simulation {

@@ -6,7 +6,9 @@
 #include "common/array.h"
 
 /* Segments searched at each end of a line. It keeps a plan's cost linear in its tasks. */
-enum { SCAN_LIMIT = 384 };
+enum {
+    SCAN_LIMIT = 384
+};
 
 static int make_room(struct sx_timeline *line)
 {

@@ -52,7 +52,8 @@ int sx_timetable_make(struct sx_timetable *table, const struct sx_problem *probl
     if (sx_schedule_init(&table->plan, tasks) == 0 &&
         sx_plan(problem, options, &table->plan, err) == 0 && SX_NEW(table->start, tasks) &&
         SX_NEW(table->end, tasks) && SX_NEW(table->path, tasks) &&
-        SX_NEW(scratch, 2 * (size_t)tasks) && (replay = sx_replay_create(problem, options->kernel))) {
+        SX_NEW(scratch, 2 * (size_t)tasks) &&
+        (replay = sx_replay_create(problem, options->kernel))) {
         sx_replay_load(replay, &table->plan);
         table->makespan = sx_replay_exact(replay, NULL, table->start, table->end);
         sx_order_sort(table->start, 1, table->plan.order, table->plan.order, tasks, scratch);

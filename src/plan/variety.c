@@ -7,7 +7,9 @@
 #include "plan/bound.h"
 #include "plan/rank.h"
 
-enum { PRICE_ROUNDS = 24 };
+enum {
+    PRICE_ROUNDS = 24
+};
 
 struct sx_variety {
     const struct sx_problem *problem;
@@ -106,8 +108,9 @@ static int cook(const struct sx_variety *variety, struct recipe recipe, struct k
         kitchen->node[t] = sx_random_unit(&runner->random) < recipe.loyalty ? was[t] : SX_NOWHERE;
         for (int type = 0; type < types; type++)
             if (runtime[type] < INFINITY)
-                kitchen->penalty[row + type] = recipe.thrift * kitchen->price[type] * runtime[type] +
-                                               recipe.foresight * variety->ahead[row + type];
+                kitchen->penalty[row + type] =
+                    recipe.thrift * kitchen->price[type] * runtime[type] +
+                    recipe.foresight * variety->ahead[row + type];
     }
     runner->work += runner->list_work;
     return sx_list_run_ranked(runner->list, kitchen->weight, &rules, &runner->trial.plan) < 0 ? -1
@@ -122,8 +125,8 @@ int sx_variety_explore(const struct sx_variety *variety, struct sx_runner *runne
     struct kitchen kitchen = {0};
     double last = sx_runner_now(runner), took = runner->list_work;
 
-    if (!SX_NEW(kitchen.weight, problem->task_count) || !SX_NEW(kitchen.node, problem->task_count) ||
-        !SX_NEW(kitchen.price, problem->type_count) ||
+    if (!SX_NEW(kitchen.weight, problem->task_count) ||
+        !SX_NEW(kitchen.node, problem->task_count) || !SX_NEW(kitchen.price, problem->type_count) ||
         !SX_NEW(kitchen.penalty, (size_t)problem->task_count * problem->type_count))
         goto done;
     for (int losses = 0; losses < patience && last + took < deadline; losses++) {

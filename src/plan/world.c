@@ -85,9 +85,9 @@ static void try_start(struct world *world, int task, int node)
         world->alarm = fmin(world->alarm, at);
         return;
     }
-    world->runs[task] = (struct run){
-        node, world->now,
-        world->now + sx_problem_duration(world->problem, task, node) * world->factor[task]};
+    world->runs[task] = (struct run){node, world->now,
+                                     world->now + sx_problem_duration(world->problem, task, node) *
+                                                      world->factor[task]};
     occupy(world, task);
     if (ended(world, task))
         world->alarm = world->now;

@@ -7,9 +7,21 @@
 
 #include "common/array.h"
 
-enum { LEVEL, SLOPE, BEND, FIRST_EFFECT };
-enum { MAX_TYPES = 24, MAX_RUNS = 12, MAX_TERMS = FIRST_EFFECT + MAX_TYPES + MAX_RUNS };
-enum { ROW_TERMS = 5, PASSES = 5 };
+enum {
+    LEVEL,
+    SLOPE,
+    BEND,
+    FIRST_EFFECT
+};
+enum {
+    MAX_TYPES = 24,
+    MAX_RUNS = 12,
+    MAX_TERMS = FIRST_EFFECT + MAX_TYPES + MAX_RUNS
+};
+enum {
+    ROW_TERMS = 5,
+    PASSES = 5
+};
 
 /* Priors, as standard deviations of logarithms. */
 #define SLOPE_PRIOR 0.5 /* around 1: time grows with the input */
@@ -173,7 +185,8 @@ static void add_group(struct sx_fit *fit, const struct row *rows, int size)
 }
 
 /* The posterior of the coefficients, given the variances. */
-static int solve(struct sx_fit *fit, const struct row *rows, int count, const struct sx_belief *types)
+static int solve(struct sx_fit *fit, const struct row *rows, int count,
+                 const struct sx_belief *types)
 {
     int n = fit->terms;
 
@@ -212,8 +225,8 @@ static void set_scatter(struct sx_fit *fit, double total, double within, int rep
 {
     const double prior_repeats = 3, fresh = fit->run_count == 0 ? 1 : fit->sized ? 0.8 : 0.3;
 
-    fit->noise_variance =
-        fmax(fmin((within + prior_repeats * fresh * total) / (repeats + prior_repeats), total), 1e-5);
+    fit->noise_variance = fmax(
+        fmin((within + prior_repeats * fresh * total) / (repeats + prior_repeats), total), 1e-5);
     fit->index_variance = fmax(total - fit->noise_variance, 0);
 }
 

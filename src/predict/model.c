@@ -8,10 +8,10 @@
 #include "predict/pace.h"
 
 enum {
-    MAX_SAMPLES = 4096,    /* of a kind */
+    MAX_SAMPLES = 4096,     /* of a kind */
     MAX_PLAIN_SAMPLES = 96, /* of a kind that is not run as an array */
-    MAX_FITS = 4,          /* kept for a kind */
-    WITNESSES = 512,       /* the most recently active kinds, which vouch for the types' speeds */
+    MAX_FITS = 4,           /* kept for a kind */
+    WITNESSES = 512,        /* the most recently active kinds, which vouch for the types' speeds */
     SETTLED_SAMPLES = 8,
     POOLING_PASSES = 30,
 };
@@ -33,7 +33,7 @@ struct view {
     bool sized;
     struct sx_fit *fit;
     int samples;
-    uint32_t only_run; /* if all its samples are of one array */
+    uint32_t only_run;   /* if all its samples are of one array */
     long learned, epoch; /* the kind's and the model's, when it was made */
 };
 
@@ -178,8 +178,10 @@ static const struct view *view_of(struct sx_model *model, struct kind *kind, int
     if (variant && (!with_sizes || run))
         count = keep_variant(samples, count, variant, run);
     sx_fit_destroy(view->fit);
-    *view = (struct view){variant, run, sized, sx_fit_create(samples, count, with_sizes, model->types),
-                          count, samples[0].run, kind->learned, model->epoch};
+    *view = (struct view){variant,       run,
+                          sized,         sx_fit_create(samples, count, with_sizes, model->types),
+                          count,         samples[0].run,
+                          kind->learned, model->epoch};
     for (int i = 0; i < count; i++)
         view->only_run = samples[i].run == view->only_run ? view->only_run : 0;
     free(samples);
@@ -189,7 +191,8 @@ static const struct view *view_of(struct sx_model *model, struct kind *kind, int
 static void take_evidence(struct sx_model *model, struct kind *kind)
 {
     const struct sx_sample *last = &kind->samples[kind->count - 1];
-    const struct view *view = view_of(model, kind, last->variant, last->run, !isnan(last->log_size));
+    const struct view *view =
+        view_of(model, kind, last->variant, last->run, !isnan(last->log_size));
     int count;
 
     if (!view)
@@ -275,16 +278,17 @@ struct sx_estimate sx_model_estimate(struct sx_model *model, const struct sx_sub
         kind = find_kind(model, subject->uid, subject->family);
 
     const struct view *view = kind ? view_of(model, kind, task.variant, task.run, sized) : NULL;
-    double scale = sized && fallback && !isnan(fallback->size) ? task.log_size - log1p(fallback->size) : 0;
+    double scale =
+        sized && fallback && !isnan(fallback->size) ? task.log_size - log1p(fallback->size) : 0;
 
     if (!view)
         return (struct sx_estimate){
             {fallback ? log(fallback->value) + scale + model->types[type].mean : NAN,
              sized ? SIZED_SPREAD : BLIND_SPREAD, fallback ? fallback->doubt : NAN}};
 
-    struct sx_estimate estimate = {sx_fit_guess(view->fit, &task, model->types[type]), view->samples,
-                                   !task.run || view->only_run != task.run ||
-                                       view->samples >= SETTLED_SAMPLES};
+    struct sx_estimate estimate = {
+        sx_fit_guess(view->fit, &task, model->types[type]), view->samples,
+        !task.run || view->only_run != task.run || view->samples >= SETTLED_SAMPLES};
 
     /* The history has no sizes, but this run's still rank its tasks. */
     if (sized && !sx_fit_is_sized(view->fit)) {
@@ -310,7 +314,8 @@ static void call_as_witness(struct sx_model *model, struct kind *kind)
     model->unpooled = true;
 }
 
-static int remember(struct sx_model *model, const struct sx_subject *subject, struct sx_sample sample)
+static int remember(struct sx_model *model, const struct sx_subject *subject,
+                    struct sx_sample sample)
 {
     struct kind *kind = find_kind(model, subject->uid, subject->kind), *fresh = NULL;
     int most = sample.run ? MAX_SAMPLES : MAX_PLAIN_SAMPLES;
@@ -373,12 +378,15 @@ int sx_model_learn(struct sx_model *model, struct sx_lesson *lesson)
     log_value -= lesson->node_effect;
     if (lesson->at_least) {
         /* A lower bound counts as the mean of what lay above it. */
-        double spread = expected.samples ? fmax(hypot(expected.log.spread, expected.log.doubt), SIZED_SPREAD) : BLIND_SPREAD;
+        double spread = expected.samples
+                            ? fmax(hypot(expected.log.spread, expected.log.doubt), SIZED_SPREAD)
+                            : BLIND_SPREAD;
         double z = expected.samples ? (log_value - expected.log.mean) / spread : 0;
 
         if (z < -2)
             return 0;
-        log_value += spread * (z > 6 ? 1 / z : sqrt(2 / M_PI) * exp(-z * z / 2) / erfc(z * M_SQRT1_2) - z);
+        log_value +=
+            spread * (z > 6 ? 1 / z : sqrt(2 / M_PI) * exp(-z * z / 2) / erfc(z * M_SQRT1_2) - z);
     }
     sample.log_value = (float)log_value;
     return remember(model, &lesson->subject, sample);
@@ -387,12 +395,15 @@ int sx_model_learn(struct sx_model *model, struct sx_lesson *lesson)
 double sx_model_type_slowdown(struct sx_model *model, int type)
 {
     pool(model);
-    return model->types[type].variance < type_belief(0, 0).variance ? exp(model->types[type].mean) : NAN;
+    return model->types[type].variance < type_belief(0, 0).variance ? exp(model->types[type].mean)
+                                                                    : NAN;
 }
 
 double sx_model_node_slowdown(const struct sx_model *model, const char *node, double now)
 {
     int number = sx_names_find(&model->node_names, node);
 
-    return number < 0 || number >= model->pace_count ? 1 : exp(sx_pace_effect(&model->paces[number], now));
+    return number < 0 || number >= model->pace_count
+               ? 1
+               : exp(sx_pace_effect(&model->paces[number], now));
 }

@@ -92,7 +92,7 @@ void sx_gantt_clear(struct sx_gantt *gantt)
 
 double sx_gantt_tick(double span, int marks)
 {
-    static const double clock_steps[] = {10,  15,   20,   30,   60,   120,   300,  600,
+    static const double clock_steps[] = {10,  15,   20,   30,   60,    120,   300,  600,
                                          900, 1800, 3600, 7200, 10800, 21600, 43200};
     double rough = span / marks, unit = rough > 43200 ? 86400 : 1;
 
@@ -111,6 +111,9 @@ struct sx_label sx_gantt_mark(double seconds, double tick)
     double unit = tick >= 86400 ? 86400 : tick >= 3600 ? 3600 : tick >= 60 ? 60 : 1;
 
     snprintf(label.text, sizeof(label.text), "%g %s", seconds / unit,
-             unit == 1 ? "s" : unit == 60 ? "min" : unit == 3600 ? "h" : "d");
+             unit == 1      ? "s"
+             : unit == 60   ? "min"
+             : unit == 3600 ? "h"
+                            : "d");
     return label;
 }

@@ -10,7 +10,9 @@
 /* A Gantt chart: panels that share one time axis, each with a band of rows for each node.
  * Starts zeroed. The panels' titles and the bars' labels must outlive it. */
 
-enum { SX_GANTT_PANELS = 2 };
+enum {
+    SX_GANTT_PANELS = 2
+};
 
 struct sx_bar {
     const char *label;

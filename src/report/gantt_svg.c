@@ -83,15 +83,16 @@ static void print_bar(const struct frame *frame, const struct sx_bar *bar)
     double width = (bar->end - bar->start) * frame->scale, height = bar->rows * frame->row;
     double across = width > 3 ? 0.8 : 0, down = frame->row > 4 ? 1 : 0;
 
-    fprintf(frame->out, "<rect x=\"%.2f\" y=\"%.2f\" width=\"%.2f\" height=\"%.2f\" fill=\"%s\"%s><title>",
-            x, y, fmax(width - across, 0.4), height - down, colour_of(bar->stage),
+    fprintf(frame->out,
+            "<rect x=\"%.2f\" y=\"%.2f\" width=\"%.2f\" height=\"%.2f\" fill=\"%s\"%s><title>", x,
+            y, fmax(width - across, 0.4), height - down, colour_of(bar->stage),
             bar->critical ? " stroke=\"#222\"" : "");
     sx_text_print_markup(frame->out, bar->label);
     fprintf(frame->out, ": from %s to %s</title></rect>\n", sx_units_duration(bar->start).text,
             sx_units_duration(bar->end).text);
     if (height >= 13 && sx_text_width(bar->label) * (LETTER - 1) + 6 <= width)
-        print_label(frame->out, x + 3, y + height / 2 + 3, " font-size=\"10\" pointer-events=\"none\"",
-                    bar->label);
+        print_label(frame->out, x + 3, y + height / 2 + 3,
+                    " font-size=\"10\" pointer-events=\"none\"", bar->label);
 }
 
 /* Returns the legend's height. With no stream, it only measures. */

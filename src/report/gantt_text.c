@@ -7,7 +7,11 @@
 #include "report/gantt.h"
 
 /* A larger chart shows each node on one line, and then only the first nodes. */
-enum { MOST_LINES = 40, NAME_COLUMNS = 14, LETTERS = 26 };
+enum {
+    MOST_LINES = 40,
+    NAME_COLUMNS = 14,
+    LETTERS = 26
+};
 
 struct canvas {
     const struct sx_gantt *gantt;
@@ -17,7 +21,7 @@ struct canvas {
     struct cell {
         char letter; /* a capital where a task starts */
         float cover; /* how much of the cell that task covers */
-    } *cells;
+    } * cells;
 };
 
 static void put_letter(const struct canvas *canvas, char letter)

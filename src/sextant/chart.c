@@ -3,7 +3,10 @@
 #include "common/text.h"
 #include "report/page.h"
 
-enum { HTML = 0x1000, SVG };
+enum {
+    HTML = 0x1000,
+    SVG
+};
 
 static error_t parse_option(int key, char *text, struct argp_state *state)
 {

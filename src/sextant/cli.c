@@ -42,12 +42,14 @@ double sx_cli_number(struct argp_state *state, const char *option, const char *t
     return value;
 }
 
-int sx_cli_integer(struct argp_state *state, const char *option, const char *text, int low, int high)
+int sx_cli_integer(struct argp_state *state, const char *option, const char *text, int low,
+                   int high)
 {
     double value = sx_units_parse_number(text);
 
     if (!(value >= low && value <= high) || value != floor(value))
-        argp_error(state, "%s takes a whole number from %d to %d, not '%s'", option, low, high, text);
+        argp_error(state, "%s takes a whole number from %d to %d, not '%s'", option, low, high,
+                   text);
     return (int)value;
 }
 
@@ -74,7 +76,10 @@ int sx_cli_choice(struct argp_state *state, const char *option, const char *text
 
         if (!strcasecmp(names[i], text))
             return i;
-        snprintf(list + used, sizeof(list) - used, "%s%s", !i ? "" : names[i + 1] ? ", " : " or ",
+        snprintf(list + used, sizeof(list) - used, "%s%s",
+                 !i             ? ""
+                 : names[i + 1] ? ", "
+                                : " or ",
                  names[i]);
     }
     argp_error(state, "%s takes %s, not '%s'", option, list, text);
@@ -155,7 +160,8 @@ void sx_cli_progress(double done)
         return;
     bar.next = sx_clock_steady() + 0.1;
     bar.shown = true;
-    fprintf(stderr, "\r%s [%-*.*s] %3.0f%%", bar.label, width, (int)(done * width), full, 100 * done);
+    fprintf(stderr, "\r%s [%-*.*s] %3.0f%%", bar.label, width, (int)(done * width), full,
+            100 * done);
 }
 
 void sx_cli_progress_end(void)

@@ -9,8 +9,14 @@
 #include "sextant/client.h"
 #include "sextant/commands.h"
 
-enum { WATCH = 0x100, JSON };
-enum { BAR = 20, FEW_SAMPLES = 5 };
+enum {
+    WATCH = 0x100,
+    JSON
+};
+enum {
+    BAR = 20,
+    FEW_SAMPLES = 5
+};
 
 struct request {
     const char *job;
@@ -71,7 +77,8 @@ static void print_remark(json_object *stage)
 
 static void print_stage(json_object *stage)
 {
-    int over = count_of(stage, "done") + count_of(stage, "failed"), running = count_of(stage, "running");
+    int over = count_of(stage, "done") + count_of(stage, "failed"),
+        running = count_of(stage, "running");
     int total = over + running + count_of(stage, "pending") + count_of(stage, "blocked") +
                 count_of(stage, "conditional");
 
@@ -89,7 +96,8 @@ static void print_stage(json_object *stage)
 
 static void print_answer(json_object *answer)
 {
-    json_object *remaining = sx_json_get(answer, "remaining_s"), *stages = sx_json_get(answer, "stages");
+    json_object *remaining = sx_json_get(answer, "remaining_s"),
+                *stages = sx_json_get(answer, "stages");
     json_object *path = sx_json_get(answer, "critical_path");
     double p50 = sx_json_number(remaining, "p50", NAN), p90 = sx_json_number(remaining, "p90", NAN);
     bool blind = false;

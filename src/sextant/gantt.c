@@ -8,7 +8,10 @@
 #include "sextant/client.h"
 #include "sextant/commands.h"
 
-enum { COMPARE = 0x100, JSON };
+enum {
+    COMPARE = 0x100,
+    JSON
+};
 #define MAX_BYTES ((size_t)256 << 20)
 
 struct request {
@@ -40,7 +43,8 @@ static double first_start(json_object *bars)
     double first = INFINITY;
 
     for (int i = 0; i < sx_json_length(bars); i++)
-        first = fmin(first, sx_json_number(json_object_array_get_idx(bars, i), "start_s", INFINITY));
+        first =
+            fmin(first, sx_json_number(json_object_array_get_idx(bars, i), "start_s", INFINITY));
     return first;
 }
 
@@ -57,7 +61,8 @@ static int add_nodes(struct sx_gantt *gantt, json_object *const *panels)
     for (int panel = 0; panel < SX_GANTT_PANELS; panel++)
         for (int i = 0; rc == 0 && i < sx_json_length(panels[panel]); i++)
             if ((rc = SX_PUSH(names, count) ? 0 : -1) == 0)
-                names[count - 1] = sx_json_string(json_object_array_get_idx(panels[panel], i), "node", "");
+                names[count - 1] =
+                    sx_json_string(json_object_array_get_idx(panels[panel], i), "node", "");
     if (count > 0)
         qsort(names, count, sizeof(*names), by_name);
     for (int i = 0; rc >= 0 && i < count; i++)
@@ -78,7 +83,8 @@ static int add_bars(struct sx_gantt *gantt, int panel, json_object *bars, double
         };
 
         bar.end = fmin(fmax(sx_json_number(item, "end_s", origin) - origin, bar.start), 1e12);
-        if (sx_gantt_add(gantt, sx_json_string(item, "node", ""), sx_json_string(item, "stage", ""), bar) < 0)
+        if (sx_gantt_add(gantt, sx_json_string(item, "node", ""), sx_json_string(item, "stage", ""),
+                         bar) < 0)
             return -1;
     }
     return 0;
@@ -90,10 +96,12 @@ static int draw(const struct request *request, json_object *answer, json_object 
 {
     json_object *run = sx_json_get(answer, "actual");
     json_object *above = other ? sx_json_get(other, "actual") : sx_json_get(answer, "planned");
-    bool ended = json_object_get_boolean(sx_json_get(answer, "ended")), two = sx_json_length(above) > 0;
+    bool ended = json_object_get_boolean(sx_json_get(answer, "ended")),
+         two = sx_json_length(above) > 0;
     double origin = other ? first_start(run) : fmin(first_start(run), first_start(above));
     const char *caption = two ? "" : "No plan is shown: Sextant had no history to make one from.";
-    struct sx_gantt gantt = {.title = {other ? sx_json_string(other, "title", request->compare) : "Plan"}, .slack = 0.5};
+    struct sx_gantt gantt = {
+        .title = {other ? sx_json_string(other, "title", request->compare) : "Plan"}, .slack = 0.5};
     char title[64];
     int rc;
 
@@ -130,7 +138,8 @@ static json_object *read_run(const char *path, struct sx_error *err)
 int sx_command_gantt(int argc, char **argv)
 {
     static const struct argp_option options[] = {
-        {"compare", COMPARE, "FILE", 0, "Show another run, saved with --json, in place of the plan"},
+        {"compare", COMPARE, "FILE", 0,
+         "Show another run, saved with --json, in place of the plan"},
         {"json", JSON, NULL, 0, "Print one JSON object"},
         {0},
     };

@@ -7,7 +7,9 @@
 #include "sextant/cli.h"
 #include "sextant/commands.h"
 
-enum { WRONG_USAGE = 2 };
+enum {
+    WRONG_USAGE = 2
+};
 
 const char *argp_program_version = "sextant " PACKAGE_VERSION;
 

@@ -28,7 +28,9 @@ enum {
     JSON,
 };
 
-enum { MOST_ON_PATH = 12 };
+enum {
+    MOST_ON_PATH = 12
+};
 
 static const struct argp_option options[] = {
     {"algorithm", ALGORITHM, "NAME", 0, "auto (the default), heft, peft or mcs-heft"},
@@ -204,8 +206,8 @@ static void print_summary(const struct request *request, const struct result *re
     putchar('\n');
     if (!request->simulate)
         return;
-    printf("\nMakespan in %5d simulated runs         %13s %13s %13s\n", request->runs, "mean", "p50",
-           "p90");
+    printf("\nMakespan in %5d simulated runs         %13s %13s %13s\n", request->runs, "mean",
+           "p50", "p90");
     print_way("planning again as tasks end", result->simulation.replanned);
     print_way("a fixed HEFT plan", result->simulation.fixed_heft);
     print_way("a greedy queue in rank order", result->simulation.greedy);
@@ -247,11 +249,12 @@ static int present(const struct request *request, const struct result *result, s
     char caption[512];
     int rc = 0;
 
-    snprintf(caption, sizeof(caption),
-             "Makespan %s on mean run times; no plan beats %s. With noise: mean %s, p50 %s, p90 %s.",
-             sx_units_duration(result->table.makespan).text, sx_units_duration(result->bound).text,
-             sx_units_duration(result->spread.mean).text, sx_units_duration(result->spread.p50).text,
-             sx_units_duration(result->spread.p90).text);
+    snprintf(
+        caption, sizeof(caption),
+        "Makespan %s on mean run times; no plan beats %s. With noise: mean %s, p50 %s, p90 %s.",
+        sx_units_duration(result->table.makespan).text, sx_units_duration(result->bound).text,
+        sx_units_duration(result->spread.mean).text, sx_units_duration(result->spread.p50).text,
+        sx_units_duration(result->spread.p90).text);
     if (!request->json || request->files.html || request->files.svg)
         rc = draw(result, &gantt) < 0 ? sx_fail_memory(err)
                                       : sx_chart_output(&gantt, &request->files, !request->json,
@@ -287,7 +290,8 @@ static int solve(struct request *request, struct result *result, struct sx_error
     if (sx_timetable_make(&result->table, result->problem, &request->planning, err) < 0)
         return -1;
     sx_cli_progress_end();
-    if (sx_forecast_fixed(result->problem, &result->table, &request->planning, &result->spread) < 0 ||
+    if (sx_forecast_fixed(result->problem, &result->table, &request->planning, &result->spread) <
+            0 ||
         (result->bound = sx_bound_makespan(result->problem)) < 0)
         return sx_fail_memory(err);
     /* Rounding can put a bound that is met a hair above the plan that meets it. */

@@ -6,7 +6,9 @@
 #include "sextant/client.h"
 #include "sextant/commands.h"
 
-enum { JSON = 0x100 };
+enum {
+    JSON = 0x100
+};
 
 static error_t parse_option(int key, char *text, struct argp_state *state)
 {
@@ -19,7 +21,8 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
 
 int sx_command_status(int argc, char **argv)
 {
-    static const struct argp_option options[] = {{"json", JSON, NULL, 0, "Print one JSON object"}, {0}};
+    static const struct argp_option options[] = {{"json", JSON, NULL, 0, "Print one JSON object"},
+                                                 {0}};
     static const struct argp parser = {options, parse_option, NULL, "Shows the daemon's health."};
     struct sx_error err;
     bool json = false;

@@ -12,7 +12,8 @@ struct tally {
     int done, failed;
 };
 
-static const struct sx_field tally_fields[] = {SX_FIELD(struct tally, done), SX_FIELD(struct tally, failed), {0}};
+static const struct sx_field tally_fields[] = {
+    SX_FIELD(struct tally, done), SX_FIELD(struct tally, failed), {0}};
 
 struct forecast {
     struct sx_outlook outlook;
@@ -72,8 +73,9 @@ static void describe_stages(struct sx_call *call, const struct sx_inquiry *inqui
 
         bool current = next >= 0 && next == stage->in_snapshot;
 
-        forecast->foreseeable &= describe_stage(call, stage, current ? &forecast->outlook.stages[place] : &ended,
-                                                sx_json_push_object(stages));
+        forecast->foreseeable &=
+            describe_stage(call, stage, current ? &forecast->outlook.stages[place] : &ended,
+                           sx_json_push_object(stages));
     }
 }
 
@@ -96,7 +98,8 @@ static int prepare(struct sx_call *call, int pipeline, struct forecast *forecast
         return sx_fail_memory(&call->err);
     for (int t = 0; t < outlook->problem->task_count; t++)
         if (outlook->origins[t].job)
-            forecast->labels[t] = sx_inquiry_label(outlook->origins[t].job->id, outlook->origins[t].task);
+            forecast->labels[t] =
+                sx_inquiry_label(outlook->origins[t].job->id, outlook->origins[t].task);
     return 0;
 }
 
@@ -104,9 +107,8 @@ static int foresee(struct sx_call *call, const struct forecast *forecast, struct
                    json_object *path)
 {
     const struct sx_problem *problem = forecast->outlook.problem;
-    struct sx_plan_options options = {.threads = 1,
-                                      .budget = call->daemon->config.budget,
-                                      .precedent = forecast->precedent};
+    struct sx_plan_options options = {
+        .threads = 1, .budget = call->daemon->config.budget, .precedent = forecast->precedent};
     struct sx_timetable table;
 
     pthread_mutex_unlock(&call->daemon->lock);
@@ -117,7 +119,8 @@ static int foresee(struct sx_call *call, const struct forecast *forecast, struct
         rc = sx_fail_memory(&call->err);
     for (int i = 0; rc == 0 && i < table.path_length; i++)
         if (*forecast->labels[table.path[i]].text)
-            json_object_array_add(path, json_object_new_string(forecast->labels[table.path[i]].text));
+            json_object_array_add(path,
+                                  json_object_new_string(forecast->labels[table.path[i]].text));
     sx_timetable_clear(&table);
     pthread_mutex_lock(&call->daemon->lock);
 
@@ -143,13 +146,16 @@ int sx_handle_eta(struct sx_call *call)
 
         for (int t = 0; forecast.labels && t < forecast.outlook.problem->task_count; t++)
             active += *forecast.labels[t].text != '\0';
-        sx_json_set_string(call->answer, "pipeline", sx_inquiry_label(inquiry.root.pipeline, -1).text);
+        sx_json_set_string(call->answer, "pipeline",
+                           sx_inquiry_label(inquiry.root.pipeline, -1).text);
         describe_stages(call, &inquiry, &forecast);
         sx_json_set_bool(call->answer, "ended", active == 0 && forecast.foreseeable);
         if (active > 0 && forecast.foreseeable)
             rc = foresee(call, &forecast, &spread, path);
-        sx_json_set_number(remaining, "p50", forecast.foreseeable ? round(10 * spread.p50) / 10 : NAN);
-        sx_json_set_number(remaining, "p90", forecast.foreseeable ? round(10 * spread.p90) / 10 : NAN);
+        sx_json_set_number(remaining, "p50",
+                           forecast.foreseeable ? round(10 * spread.p50) / 10 : NAN);
+        sx_json_set_number(remaining, "p90",
+                           forecast.foreseeable ? round(10 * spread.p90) / 10 : NAN);
     }
     sx_inquiry_clear(&inquiry);
     sx_outlook_clear(&forecast.outlook);

@@ -8,7 +8,8 @@ struct bar {
 };
 
 #define F(member) SX_FIELD(struct bar, member)
-static const struct sx_field bar_fields[] = {F(id), F(task), F(cpus), F(node), F(start), F(end), {0}};
+static const struct sx_field bar_fields[] = {F(id),    F(task), F(cpus), F(node),
+                                             F(start), F(end),  {0}};
 
 struct sheet {
     json_object *bars;
@@ -37,8 +38,9 @@ static void add_running(const struct sx_daemon *daemon, const struct sx_stage *s
         const struct sx_job *job = stage->jobs[j];
 
         if (job->state == SX_JOB_RUNNING)
-            add_bar(&(struct bar){job->id, job->task, job->cpus, daemon->snapshot.hosts[job->host].name,
-                                  (double)job->start, daemon->snapshot.now},
+            add_bar(&(struct bar){job->id, job->task, job->cpus,
+                                  daemon->snapshot.hosts[job->host].name, (double)job->start,
+                                  daemon->snapshot.now},
                     sheet);
     }
 }
@@ -48,7 +50,8 @@ int sx_handle_gantt(struct sx_call *call)
     /* Start times are cut down to whole seconds, so a bar begins where its length says. */
     static const char *const queries[] = {
         "SELECT * FROM plans WHERE id = :id",
-        "SELECT id, task, node, cpus / max(nodes, 1) AS cpus, max(start, end - seconds) AS start, end "
+        "SELECT id, task, node, cpus / max(nodes, 1) AS cpus, max(start, end - seconds) AS start, "
+        "end "
         "FROM runs WHERE id = :id AND uid = :uid AND runs.start >= :submitted",
     };
     struct sx_daemon *daemon = call->daemon;
@@ -63,7 +66,8 @@ int sx_handle_gantt(struct sx_call *call)
 
         for (int which = 0; rc >= 0 && which < 2; which++) {
             sheets[which].stage = stage->row.name;
-            rc = sx_store_each(daemon->store, (struct sx_query){queries[which], sx_stage_fields, &stage->row},
+            rc = sx_store_each(daemon->store,
+                               (struct sx_query){queries[which], sx_stage_fields, &stage->row},
                                bar_fields, &bar, add_bar, &sheets[which], &call->err);
         }
         if (stage->in_snapshot >= 0)

@@ -19,9 +19,24 @@ struct run {
 #define F(member) SX_FIELD_AS(struct run, ending.member, #member)
 #define T(member) SX_FIELD_AS(struct run, ending.traits.member, #member)
 static const struct sx_field run_fields[] = {
-    F(id), F(task), F(start), F(end), F(uid), F(name), T(kind), T(family), T(variant), F(node),
-    F(type), F(nodes), F(cpus), F(state), F(seconds), SX_FIELD(struct run, size),
-    SX_FIELD(struct run, node_effect), {0},
+    F(id),
+    F(task),
+    F(start),
+    F(end),
+    F(uid),
+    F(name),
+    T(kind),
+    T(family),
+    T(variant),
+    F(node),
+    F(type),
+    F(nodes),
+    F(cpus),
+    F(state),
+    F(seconds),
+    SX_FIELD(struct run, size),
+    SX_FIELD(struct run, node_effect),
+    {0},
 };
 
 /* A job that failed or was cancelled says nothing of how long it would have taken. */
@@ -75,16 +90,17 @@ static int add_ending(struct sx_daemon *daemon, const json_object *report, struc
         job->traits.inputs = stage.inputs;
         job->traits.first = stage.first;
     }
-    run.size = sx_sizes_find(sx_inputs_find(daemon, job->uid, job->traits.inputs), job->traits.first,
-                             job->task);
+    run.size = sx_sizes_find(sx_inputs_find(daemon, job->uid, job->traits.inputs),
+                             job->traits.first, job->task);
 
     int added = sx_store_run(
         daemon->store,
-        (struct sx_query){"INSERT OR IGNORE INTO runs (id, task, start, end, uid, name, kind, family, "
-                          "variant, node, type, nodes, cpus, state, seconds, size) VALUES (:id, :task, "
-                          ":start, :end, :uid, :name, :kind, :family, :variant, :node, :type, :nodes, "
-                          ":cpus, :state, :seconds, :size)",
-                          run_fields, &run},
+        (struct sx_query){
+            "INSERT OR IGNORE INTO runs (id, task, start, end, uid, name, kind, family, "
+            "variant, node, type, nodes, cpus, state, seconds, size) VALUES (:id, :task, "
+            ":start, :end, :uid, :name, :kind, :family, :variant, :node, :type, :nodes, "
+            ":cpus, :state, :seconds, :size)",
+            run_fields, &run},
         err);
 
     if (added <= 0)
@@ -133,7 +149,8 @@ int sx_history_age(struct sx_daemon *daemon, struct sx_error *err)
     double cutoff = sx_clock_wall() - 86400 * daemon->config.history_days;
 
     for (int i = 0; i < SX_COUNT(deletions); i++)
-        if (sx_store_run(daemon->store, (struct sx_query){deletions[i], cutoff_field, &cutoff}, err) < 0)
+        if (sx_store_run(daemon->store, (struct sx_query){deletions[i], cutoff_field, &cutoff},
+                         err) < 0)
             return -1;
     return 0;
 }

@@ -10,8 +10,11 @@ struct row {
 };
 
 static const struct sx_field row_fields[] = {
-    SX_FIELD(struct row, uid), SX_FIELD(struct row, inputs), SX_FIELD(struct row, sizes),
-    SX_FIELD(struct row, seen), {0},
+    SX_FIELD(struct row, uid),
+    SX_FIELD(struct row, inputs),
+    SX_FIELD(struct row, sizes),
+    SX_FIELD(struct row, seen),
+    {0},
 };
 
 struct sx_cached_sizes {
@@ -27,11 +30,12 @@ int sx_inputs_add(struct sx_daemon *daemon, const json_object *report, struct sx
 
     sx_record_read(row_fields, &row, report);
     row.seen = sx_clock_wall();
-    return sx_store_run(daemon->store,
-                        (struct sx_query){"INSERT OR REPLACE INTO inputs (uid, inputs, sizes, seen) "
-                                          "VALUES (:uid, :inputs, :sizes, :seen)",
-                                          row_fields, &row},
-                        err);
+    return sx_store_run(
+        daemon->store,
+        (struct sx_query){"INSERT OR REPLACE INTO inputs (uid, inputs, sizes, seen) "
+                          "VALUES (:uid, :inputs, :sizes, :seen)",
+                          row_fields, &row},
+        err);
 }
 
 static int decode(void *row, void *sizes)
@@ -56,7 +60,8 @@ const struct sx_sizes *sx_inputs_find(struct sx_daemon *daemon, int64_t uid, int
     HASH_FIND(hh, daemon->sizes, key, sizeof(key), cached);
     if (!cached && inputs && (cached = calloc(1, sizeof(*cached)))) {
         memcpy(cached->key, key, sizeof(key));
-        if (sx_store_each(daemon->store, query, row_fields, &row, decode, &cached->sizes, NULL) == 1)
+        if (sx_store_each(daemon->store, query, row_fields, &row, decode, &cached->sizes, NULL) ==
+            1)
             HASH_ADD(hh, daemon->sizes, key, sizeof(key), cached);
         if (!SX_TABLE_ADDED(cached)) {
             release(cached);

@@ -41,7 +41,8 @@ static int add_stage(void *row, void *context)
     struct sx_inquiry *inquiry = context;
     const struct sx_stage_row *stage = row;
     int name = sx_names_add(&inquiry->names, stage->name);
-    struct sx_inquired_stage *slot = name < 0 ? NULL : SX_PUSH(inquiry->stages, inquiry->stage_count);
+    struct sx_inquired_stage *slot =
+        name < 0 ? NULL : SX_PUSH(inquiry->stages, inquiry->stage_count);
 
     if (!slot)
         return -1;
@@ -62,12 +63,14 @@ static int list_stages(struct sx_inquiry *inquiry, struct sx_call *call, int64_t
                              sx_stage_fields, &inquiry->root};
 
     if (job && !job->bond) {
-        row = (struct sx_stage_row){id, id, job->uid, .submitted = job->submitted, .name = job->name};
+        row =
+            (struct sx_stage_row){id, id, job->uid, .submitted = job->submitted, .name = job->name};
         return add_stage(&row, inquiry) < 0 ? sx_fail_memory(&call->err) : 0;
     }
     if (sx_stages_read(daemon, id, &inquiry->root))
         query.sql = "SELECT * FROM stages WHERE pipeline = :pipeline AND uid = :uid ORDER BY id";
-    return sx_store_each(daemon->store, query, sx_stage_fields, &row, add_stage, inquiry, &call->err);
+    return sx_store_each(daemon->store, query, sx_stage_fields, &row, add_stage, inquiry,
+                         &call->err);
 }
 
 int sx_inquiry_open(struct sx_inquiry *inquiry, struct sx_call *call)
@@ -79,7 +82,8 @@ int sx_inquiry_open(struct sx_inquiry *inquiry, struct sx_call *call)
     if (await_snapshot(call) < 0 || list_stages(inquiry, call, id) < 0)
         return -1;
     if (inquiry->stage_count == 0 || (!call->admin && inquiry->stages[0].row.uid != call->uid))
-        return sx_fail(&call->err, ENOENT, "you have no job %lld that Sextant knows of", (long long)id);
+        return sx_fail(&call->err, ENOENT, "you have no job %lld that Sextant knows of",
+                       (long long)id);
     inquiry->root = inquiry->stages[0].row;
     for (int i = 0; i < inquiry->stage_count; i++) {
         int stage = sx_pipelines_stage(all, inquiry->stages[i].row.id);

@@ -12,7 +12,7 @@ struct sx_inquiry {
     struct sx_inquired_stage {
         struct sx_stage_row row;
         int in_snapshot; /* its number in the daemon's stages, or -1 */
-    } *stages;
+    } * stages;
     int stage_count;
     struct sx_names names;
 };

@@ -34,7 +34,8 @@ static int open_state(struct sx_daemon *daemon, struct sx_error *err)
 
     snprintf(path, sizeof(path), "%s/sextant.db", daemon->config.state_dir);
     if (mkdir(daemon->config.state_dir, 0700) < 0 && errno != EEXIST)
-        return sx_fail(err, errno, "cannot create %s: %s", daemon->config.state_dir, strerror(errno));
+        return sx_fail(err, errno, "cannot create %s: %s", daemon->config.state_dir,
+                       strerror(errno));
     if (!(daemon->model = sx_model_create()))
         return sx_fail_memory(err);
     daemon->knowledge = (struct sx_knowledge){daemon->model, sizes_of, daemon};

@@ -18,7 +18,11 @@
 #include "common/wire.h"
 #include "sextantd/session.h"
 
-enum { MOST_CLIENTS = 512, MOST_LISTENERS = 8, STACK_BYTES = 1 << 20 };
+enum {
+    MOST_CLIENTS = 512,
+    MOST_LISTENERS = 8,
+    STACK_BYTES = 1 << 20
+};
 #define CHORE_SECONDS 60
 
 struct client {
@@ -77,7 +81,8 @@ static int listen_locally(struct server *server, struct sx_error *err)
     memcpy(address.sun_path, path, strlen(path));
     if (lstat(path, &leftover) == 0 && S_ISSOCK(leftover.st_mode))
         unlink(path);
-    if (add_listener(server, (struct sockaddr *)&address, sizeof(address)) < 0 || chmod(path, 0666) < 0)
+    if (add_listener(server, (struct sockaddr *)&address, sizeof(address)) < 0 ||
+        chmod(path, 0666) < 0)
         return sx_fail(err, errno, "cannot listen on %s: %s", path, strerror(errno));
     return 0;
 }
@@ -96,7 +101,8 @@ static int listen_remotely(struct server *server, struct sx_error *err)
 
     if (code != 0)
         return sx_fail(err, EINVAL, "cannot listen on %s: %s", host, gai_strerror(code));
-    for (struct addrinfo *at = found; at && server->polled_count <= MOST_LISTENERS; at = at->ai_next)
+    for (struct addrinfo *at = found; at && server->polled_count <= MOST_LISTENERS;
+         at = at->ai_next)
         if (add_listener(server, at->ai_addr, at->ai_addrlen) < 0)
             cause = errno;
     freeaddrinfo(found);
@@ -142,7 +148,8 @@ static void admit(struct server *server, int listener, bool local)
         return;
     }
 
-    struct client *client = local || server->remote_count < MOST_CLIENTS ? malloc(sizeof(*client)) : NULL;
+    struct client *client =
+        local || server->remote_count < MOST_CLIENTS ? malloc(sizeof(*client)) : NULL;
 
     pthread_attr_init(&attributes);
     pthread_attr_setstacksize(&attributes, STACK_BYTES);

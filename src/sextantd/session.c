@@ -16,7 +16,11 @@
 #define SEND_TIME 10.0
 
 /* For each user: connections at once, and requests a second with the burst that may exceed it. */
-enum { MOST_CONNECTIONS = 16, RATE = 20, BURST = 100 };
+enum {
+    MOST_CONNECTIONS = 16,
+    RATE = 20,
+    BURST = 100
+};
 
 enum sender {
     ANY_USER,
@@ -41,14 +45,15 @@ static struct account {
     uid_t uid;
     int connections;
     double credit, updated;
-} *accounts;
+} * accounts;
 
 static struct account *open_account(uid_t uid)
 {
     struct account *account;
     double now = sx_clock_steady();
 
-    SX_TABLE_SWEEP(accounts, idle, idle->connections > 0 || now - idle->updated < (double)BURST / RATE, free);
+    SX_TABLE_SWEEP(accounts, idle,
+                   idle->connections > 0 || now - idle->updated < (double)BURST / RATE, free);
     HASH_FIND(hh, accounts, &uid, sizeof(uid), account);
     if (!account && (account = calloc(1, sizeof(*account)))) {
         *account = (struct account){.uid = uid, .credit = BURST, .updated = now};
@@ -99,7 +104,8 @@ static void converse(struct sx_call *call, int fd, struct account *account, bool
     size_t limit = controller ? SX_MAX_MESSAGE : SX_MAX_REQUEST;
     int rc = 0;
 
-    while (rc == 0 && (call->request = sx_wire_receive(fd, limit, sx_clock_steady() + IDLE_TIME, NULL))) {
+    while (rc == 0 &&
+           (call->request = sx_wire_receive(fd, limit, sx_clock_steady() + IDLE_TIME, NULL))) {
         call->answer = json_object_new_object();
         pthread_mutex_lock(&daemon->lock);
         if (route(call, account, controller) < 0) {

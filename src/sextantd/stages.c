@@ -24,7 +24,8 @@ struct plan_row {
 };
 
 #define F(member) SX_FIELD(struct plan_row, member)
-static const struct sx_field plan_fields[] = {F(id), F(task), F(cpus), F(node), F(start), F(end), {0}};
+static const struct sx_field plan_fields[] = {F(id),    F(task), F(cpus), F(node),
+                                              F(start), F(end),  {0}};
 #undef F
 
 static struct sx_known_stage *known(const struct sx_daemon *daemon, int64_t id)
@@ -94,7 +95,8 @@ static struct sx_known_stage *meet(struct sx_daemon *daemon, const struct sx_sta
                                            .seen = daemon->snapshot.now};
         for (int j = 0; j < stage->job_count; j++)
             inherit_inputs(daemon, stage->jobs[j], &entry->row);
-        run(daemon, (struct sx_query){"DELETE FROM plans WHERE id = :id", sx_stage_fields, &entry->row});
+        run(daemon,
+            (struct sx_query){"DELETE FROM plans WHERE id = :id", sx_stage_fields, &entry->row});
         run(daemon, (struct sx_query){"INSERT OR REPLACE INTO stages VALUES (:id, :pipeline, :uid, "
                                       ":name, :kind, :submitted, :inputs, :first, :seen)",
                                       sx_stage_fields, &entry->row});
@@ -192,9 +194,12 @@ void sx_stages_keep_plan(struct sx_daemon *daemon, int pipeline, const struct sx
             continue;
 
         double now = daemon->snapshot.now;
-        struct plan_row row = {origin->job->id, origin->task, origin->job->cpus,
+        struct plan_row row = {origin->job->id,
+                               origin->task,
+                               origin->job->cpus,
                                problem->nodes[table->plan.node[t]].name,
-                               origin->job->state == SX_JOB_RUNNING ? (double)origin->job->start : now + table->start[t],
+                               origin->job->state == SX_JOB_RUNNING ? (double)origin->job->start
+                                                                    : now + table->start[t],
                                now + table->end[t]};
 
         run(daemon, (struct sx_query){"INSERT OR REPLACE INTO plans VALUES (:id, :task, :node, "

@@ -8,7 +8,8 @@
 int sx_handle_status(struct sx_call *call)
 {
     const struct sx_daemon *daemon = call->daemon;
-    double now = sx_clock_wall(), silence = daemon->snapshot.now > 0 ? now - daemon->snapshot.now : NAN;
+    double now = sx_clock_wall(),
+           silence = daemon->snapshot.now > 0 ? now - daemon->snapshot.now : NAN;
 
     sx_json_set_string(call->answer, "version", PACKAGE_VERSION);
     sx_json_set_number(call->answer, "uptime_s", round(now - daemon->started));

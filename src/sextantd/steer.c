@@ -49,7 +49,7 @@ static void fit_effort(const struct round *round, const struct sx_outlook *outlo
         options->budget *= IDLE_SHARE;
     /* MCS-HEFT has no budget, and a thousand plans of a large problem would take seconds. */
     if (!trusted || (options->algorithm == SX_ALGORITHM_MCS_HEFT &&
-                                  problem->task_count * (problem->node_count + 20) > 20000))
+                     problem->task_count * (problem->node_count + 20) > 20000))
         options->algorithm = SX_ALGORITHM_HEFT;
 }
 
@@ -108,12 +108,13 @@ static int steer_all(struct round *round)
         if (all->items[p].steerable)
             queue[count++] = p;
     qsort_r(queue, count, sizeof(*queue), by_priority, all->items);
-    for (daemon->steered = 0; daemon->steered < count && sx_clock_steady() < deadline; daemon->steered++) {
+    for (daemon->steered = 0; daemon->steered < count && sx_clock_steady() < deadline;
+         daemon->steered++) {
         int pipeline = queue[daemon->steered];
 
         if (steer_pipeline(round, pipeline, budget / count) < 0)
-            sx_log("the pipeline of job %lld is left to Slurm: %s", (long long)all->items[pipeline].id,
-                   round->err->text);
+            sx_log("the pipeline of job %lld is left to Slurm: %s",
+                   (long long)all->items[pipeline].id, round->err->text);
     }
     free(queue);
     return 0;

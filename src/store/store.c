@@ -9,14 +9,17 @@
 #include "common/error.h"
 #include "store/schema.h"
 
-enum { MOST_COLUMNS = 64, BUSY_MILLISECONDS = 200 };
+enum {
+    MOST_COLUMNS = 64,
+    BUSY_MILLISECONDS = 200
+};
 
 struct sx_store {
     sqlite3 *db;
     struct prepared {
         const char *sql;
         sqlite3_stmt *statement;
-    } *prepared;
+    } * prepared;
     int prepared_count;
 };
 
@@ -60,7 +63,8 @@ static const struct sx_field *field_named(const struct sx_field *fields, const c
     return NULL;
 }
 
-static void bind(sqlite3_stmt *statement, int parameter, const struct sx_field *field, const void *at)
+static void bind(sqlite3_stmt *statement, int parameter, const struct sx_field *field,
+                 const void *at)
 {
     switch (field->type) {
     case SX_FIELD_BOOL:
@@ -180,8 +184,8 @@ static int migrate(struct sx_store *store, struct sx_error *err)
 
     while (sx_schema_migrations[newest])
         newest++;
-    if (sx_store_each(store, (struct sx_query){"PRAGMA user_version"}, version_field, &version, NULL,
-                      NULL, err) < 0)
+    if (sx_store_each(store, (struct sx_query){"PRAGMA user_version"}, version_field, &version,
+                      NULL, NULL, err) < 0)
         return -1;
     if (version > newest || version < 0)
         return sx_fail(err, ENOTSUP,
@@ -195,7 +199,9 @@ static int migrate(struct sx_store *store, struct sx_error *err)
         snprintf(mark, sizeof(mark), "PRAGMA user_version = %d", version + 1);
         if (sx_store_begin(store, err) < 0 ||
             sx_store_end(store,
-                         execute(store, sx_schema_migrations[version], err) < 0 ? -1 : execute(store, mark, err),
+                         execute(store, sx_schema_migrations[version], err) < 0
+                             ? -1
+                             : execute(store, mark, err),
                          err) < 0)
             return -1;
     }

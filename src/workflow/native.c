@@ -12,12 +12,15 @@ static int check_spelling(struct sx_reader *reader, json_object *item, const cha
                           const char *name)
 {
     static const char *const slips[][2] = {
-        {"after", "after"},      {"parents", "after"},     {"deps", "after"},
-        {"depends", "after"},    {"depends_on", "after"},  {"dependencies", "after"},
-        {"cpus", "cpus"},        {"cpu", "cpus"},          {"cores", "cpus"},
-        {"gpus", "gpus"},        {"gpu", "gpus"},          {"slots", "slots"},
-        {"slot", "slots"},       {"mem_bytes", "mem_bytes"}, {"mem_mb", "mem_bytes"},
-        {"mem_gb", "mem_bytes"}, {"runtime", "runtime"},
+        {"after", "after"},      {"parents", "after"},
+        {"deps", "after"},       {"depends", "after"},
+        {"depends_on", "after"}, {"dependencies", "after"},
+        {"cpus", "cpus"},        {"cpu", "cpus"},
+        {"cores", "cpus"},       {"gpus", "gpus"},
+        {"gpu", "gpus"},         {"slots", "slots"},
+        {"slot", "slots"},       {"mem_bytes", "mem_bytes"},
+        {"mem_mb", "mem_bytes"}, {"mem_gb", "mem_bytes"},
+        {"runtime", "runtime"},
     };
 
     json_object_object_foreach (item, key, value) {
@@ -56,8 +59,8 @@ static int read_resources(struct sx_reader *reader, json_object *item, const cha
     for (int i = 0; i < SX_COUNT(memory_keys); i++) {
         json_object *value = sx_json_get(item, memory_keys[i]);
 
-        if (value &&
-            sx_reader_number(reader, value, owner, name, "memory in bytes", 0, MAX_BYTES, memory) < 0)
+        if (value && sx_reader_number(reader, value, owner, name, "memory in bytes", 0, MAX_BYTES,
+                                      memory) < 0)
             return -1;
     }
     if (check_spelling(reader, item, owner, name) < 0)
@@ -122,14 +125,15 @@ static int read_runtimes(struct sx_reader *reader, json_object *given, int task)
 
         if (!value)
             continue;
-        if (sx_reader_number(reader, value, "task", id, "run time", 0, SX_MAX_SECONDS, &seconds) < 0)
+        if (sx_reader_number(reader, value, "task", id, "run time", 0, SX_MAX_SECONDS, &seconds) <
+            0)
             return -1;
         if (type >= 0)
             runtime[type] = seconds;
         for (int other = 0; type < 0 && other < reader->types.count; other++)
             if (!strcasecmp(name, reader->types.text[other]))
-                return sx_fail(reader->err, EINVAL, "task '%s': the node type is '%s', not '%s'", id,
-                               reader->types.text[other], name);
+                return sx_fail(reader->err, EINVAL, "task '%s': the node type is '%s', not '%s'",
+                               id, reader->types.text[other], name);
     }
     return 0;
 }
@@ -198,7 +202,8 @@ static int read_parents(struct sx_reader *reader, json_object *after, int task)
     json_object_object_foreach (after, name, value) {
         double cost;
 
-        if (sx_reader_number(reader, value, "task", id, "transfer time", 0, SX_MAX_SECONDS, &cost) < 0 ||
+        if (sx_reader_number(reader, value, "task", id, "transfer time", 0, SX_MAX_SECONDS, &cost) <
+                0 ||
             link_task(reader, task, name, cost) < 0)
             return -1;
     }

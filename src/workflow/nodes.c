@@ -26,8 +26,9 @@ static int add_group(struct sx_reader *reader, char *item, double *speeds)
                        "--nodes: '%s' needs a count, slots and a speed above 0, as in fast:2x4@1.0",
                        name);
     if (count > SX_MAX_NODES || slots > SX_MAX_SLOTS)
-        return sx_fail(reader->err, E2BIG, "--nodes: '%s' is over the limit of %d nodes of %d slots",
-                       name, SX_MAX_NODES, SX_MAX_SLOTS);
+        return sx_fail(reader->err, E2BIG,
+                       "--nodes: '%s' is over the limit of %d nodes of %d slots", name,
+                       SX_MAX_NODES, SX_MAX_SLOTS);
     if (sx_names_add(&reader->types, name) != type)
         return sx_fail(reader->err, EINVAL, "--nodes: type '%s' is listed twice", name);
     speeds[type] = speed;

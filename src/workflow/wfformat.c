@@ -21,7 +21,7 @@ struct wfformat {
     struct output {
         int task, next; /* the next output of the same file, or -1 */
         double size;
-    } *outputs;
+    } * outputs;
     int output_count;
     int *last_output; /* by file, or -1 */
 };
@@ -55,8 +55,8 @@ static int read_size(struct wfformat *format, json_object *item, const char *nam
 {
     json_object *value = either(item, "sizeInBytes", "size");
 
-    return value ? sx_reader_number(format->reader, value, "file", name ? name : "", "size", 0, 1e18,
-                                    size)
+    return value ? sx_reader_number(format->reader, value, "file", name ? name : "", "size", 0,
+                                    1e18, size)
                  : 0;
 }
 
@@ -144,7 +144,8 @@ static int read_run(struct wfformat *format, int t)
 
     for (int type = 0; type < reader->types.count; type++)
         sx_problem_runtimes(reader->problem, t)[type] =
-            seconds / format->speed[type] * exp(reader->options->affinity * sx_random_normal(&random));
+            seconds / format->speed[type] *
+            exp(reader->options->affinity * sx_random_normal(&random));
     return each_file(format, t, "output", note_output, NULL);
 }
 
@@ -263,7 +264,8 @@ int sx_reader_wfformat(struct sx_reader *reader, json_object *workflow)
     if (!(format.runs = sx_array_create(count, sizeof(json_object *))) || !SX_NEW(bytes, count) ||
         !SX_NEW(numbers, count))
         (void)sx_fail_memory(reader->err);
-    else if (sx_reader_listed_nodes(reader, &format.speed) == 0 && read_tasks(&format, workflow) == 0)
+    else if (sx_reader_listed_nodes(reader, &format.speed) == 0 &&
+             read_tasks(&format, workflow) == 0)
         rc = fold_children(&format);
     for (int t = 0; rc == 0 && t < count; t++)
         bytes[t] = -1;

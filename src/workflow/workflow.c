@@ -11,8 +11,8 @@ const char *const sx_noise_names[] = {"normal", "lognormal", "none", NULL};
 static int read_noise(struct sx_reader *reader, json_object *noise)
 {
     const struct sx_workflow_options *options = reader->options;
-    json_object *given = json_object_is_type(noise, json_type_object) ? sx_json_get(noise, "model")
-                                                                      : noise;
+    json_object *given =
+        json_object_is_type(noise, json_type_object) ? sx_json_get(noise, "model") : noise;
     const char *name = given ? json_object_get_string(given) : sx_noise_names[0];
     json_object *spread = sx_json_get(noise, "cv");
     double cv = PAPER_CV;

@@ -1,0 +1,47 @@
+#!/usr/bin/env bats
+
+load ../common
+
+setup() {
+    cd "$BATS_TEST_TMPDIR" || return
+    export SEXTANT_CONF=$PWD/sextant.conf
+    # No directory for the socket: a daemon that gets as far as listening stops there.
+    printf '%s\n' "state_dir = $PWD/state" "socket = $PWD/none/socket" >sextant.conf
+}
+
+@test "the example configuration is valid, with and without its comments" {
+    sed -E 's/^#([a-z_]+ =)/\1/' "$top/etc/sextant.conf" | cat - sextant.conf >full.conf
+    refuses 1 "cannot listen on $PWD/none/socket" sextantd --config full.conf
+}
+
+@test "the configuration reads as people type it" {
+    printf '\xef\xbb\xbf[sextant]\r\n\r\n  StateDir="%s"  # here\r\n\tSOCKET: %s\r\nAlgorithm = HEFT\r\n' \
+        "$PWD/other" "$PWD/none/socket" >sextant.conf
+    refuses 1 "cannot listen on $PWD/none/socket:" sextantd
+    [[ -e other/sextant.db ]]
+}
+
+@test "a fault in the configuration is named with its line" {
+    while IFS='|' read -r message line; do
+        printf '\n%s\n' "$line" >sextant.conf
+        refuses 1 "sextant.conf: line 2: $message" sextantd
+    done <<'END'
+'prot' is not a key|prot = 1
+port takes a number from 1 to 65535|port = 70000
+algorithm cannot be 'best'|algorithm = best
+expected KEY = VALUE|budget
+END
+}
+
+@test "a database from a newer release is refused, and left untouched" {
+    mkdir state
+    sqlite3 state/sextant.db 'CREATE TABLE future (x); PRAGMA user_version = 99'
+    cp state/sextant.db before
+    refuses 1 "from a newer release" sextantd
+    cmp state/sextant.db before
+}
+
+@test "a new database has a schema version" {
+    refuses 1 "cannot listen" sextantd
+    equal "$(sqlite3 state/sextant.db 'PRAGMA user_version')" 1
+}

@@ -1,0 +1,85 @@
+#!/usr/bin/env bats
+# Holds, scancel, scontrol update and requeue, on tasks that wait for the plan.
+
+load cluster
+
+setup_file() {
+    start_cluster --nodes fast:1x2,slow:1x2 --set 'PartitionName=left Nodes=slow1'
+    teach_speeds
+}
+
+# Four tasks, of which two run on the fast node and two wait for it.
+submit_waiting() {
+    id=$(submit "$1" --array=0-3 --sextant-runtime=1:00 task "${2:-4}")
+    await 20 shows "$id" Reason SextantPlan
+}
+
+@test "a job that is submitted held stays so" {
+    id=$(submit held --array=0-2 --hold task 0.2)
+    sleep 6
+    ran_once held 0
+    shows "$id" Reason JobHeldUser
+    holds "$(sextant eta --json "$id")" '.remaining_s.p50 == null and .stages[0].blocked == 3'
+    scontrol release "$id"
+    drain
+    ran_once held 3
+}
+
+@test "scontrol hold and release" {
+    submit_waiting paused
+    scontrol hold "$id"
+    await 30 has_logged paused 2
+    sleep 6
+    ran_once paused 2
+    shows "$id" Reason JobHeld
+    scontrol release "$id"
+    drain
+    ran_once paused 4
+}
+
+@test "scancel of one task, and of the rest" {
+    submit_waiting cut
+    scancel "$(squeue -h -r -t PD -j "$id" -o %i | head -n 1)"
+    drain
+    ran_once cut 3
+    submit_waiting dropped 100
+    scancel "$id"
+    drain
+    ran_once dropped 0
+}
+
+@test "scontrol update of the partition" {
+    submit_waiting moved 3
+    for task in $(squeue -h -r -t PD -j "$id" -o %i); do
+        scontrol update "job=$task" partition=left
+    done
+    drain
+    ran_once moved 4
+    equal "$(grep -c slow1 log)" 2
+}
+
+@test "scontrol update of the start time, to the very second of a lease" {
+    submit_waiting deferred 2
+    begin=$(($(date +%s) + 5))
+    for task in $(squeue -h -r -t PD -j "$id" -o %i); do
+        scontrol update "job=$task" "starttime=$(date -d "@$begin" +%FT%T)"
+    done
+    drain
+    ran_once deferred 4
+    equal "$(awk -v begin="$begin" '$4 >= begin' log | wc -l)" 2
+}
+
+@test "a requeued task runs again, and may go to another node" {
+    id=$(submit twice --array=0-0 --sextant-runtime=0:10 task 3)
+    submit child "--dependency=afterok:$id" task 0.2
+    await 20 shows "$id" NodeList fast1
+    scontrol update node=fast1 state=drain reason=test
+    scontrol requeue "$id"
+    await 20 shows "$id" State PENDING
+    scontrol update "job=$id" starttime=now
+    drain 200
+    scontrol update node=fast1 state=resume
+    ran_once twice 1
+    ran_after child twice
+    equal "$(nodes_of twice)" slow1
+}

@@ -1,0 +1,132 @@
+#!/usr/bin/env bats
+# The loop: jobs teach the daemon, and its plans steer the next ones.
+
+load cluster
+
+setup_file() {
+    # The weights prefer the slow node here, so only learning can explain a choice of a fast one.
+    start_cluster --nodes slow:1x2,fast:1x2
+    scontrol update node=slow1 weight=1
+}
+
+# Inputs in.0, in.1, ... of these sizes, which are also the tasks' milliseconds.
+make_inputs() {
+    local index=0 size
+    for size; do
+        truncate -s "$size" "in.$((index++))"
+    done
+}
+
+@test "with no history and no hints, a pipeline runs on all nodes, and its end is unknown" {
+    a=$(submit first --array=0-5 task 1)
+    b=$(submit second --array=0-1 "--dependency=afterok:$a" task 1)
+    holds "$(sextant eta --json "$b")" '.remaining_s.p50 == null and .stages[1].basis == "none" and (.ended | not)'
+    contains "$(sextant eta "$b")" "no history"
+    is_planned "$b"
+    drain
+    ran_once first 6
+    ran_once second 2
+    ran_after second first
+    equal "$(nodes_of first)" "fast1 slow1"
+    holds "$(sextant eta --json "$a")" '.ended and .remaining_s.p90 == 0 and [.stages[].done] == [6, 2]'
+}
+
+@test "what one job showed about the nodes places another, which waits and says so" {
+    teach_speeds
+    id=$(submit unseen --array=0-3 --sextant-runtime=0:08 task 4)
+    await 20 shows "$id" Reason SextantPlan
+    contains "$(scontrol show job "$id")" "SystemComment=Sextant"
+    drain
+    ran_once unseen 4
+    equal "$(nodes_of unseen)" fast1
+}
+
+@test "with --sextant-input, the heavy tasks go first, and to the fast node" {
+    make_inputs 500 600 700 500 600 5000 700 6000
+    submit sized --array=0-7 --sextant-runtime=0:03 --sextant-input=in.%a task in
+    drain
+    ran_once sized 8
+    equal "$(sort -k4,4n log | awk '$3 == "fast1" { print $2 }' | head -n 2 | sort | xargs)" "5 7"
+}
+
+@test "a list of inputs counts from the array's first index" {
+    make_inputs 0 0 0 500 6000 500 500 5000 500
+    printf 'in.%d\r\n' 3 4 5 6 7 8 >list
+    submit listed --array=3-8 --sextant-runtime=0:03 --sextant-input=@list task in
+    drain
+    equal "$(sort -k4,4n log | awk '$3 == "fast1" { print $2 }' | head -n 2 | sort | xargs)" "4 7"
+}
+
+@test "with no hint, a second run starts with the tasks that were long before" {
+    make_inputs 1000 1000 1000 1000 1000 1000 7000 1000
+    submit again --array=0-7 -C fast task in
+    drain
+    : >log
+    id=$(submit again --array=0-7 -C fast task in)
+    holds "$(sextant eta --json "$id")" \
+        ".critical_path == [\"${id}_6\"] and .remaining_s.p50 > 2 and .remaining_s.p90 >= .remaining_s.p50"
+    contains "$(sextant eta --watch "$id" | tail -n 2)" "has ended"
+    contains "$(sort -k4,4n log | head -n 2 | cut -d' ' -f2)" 6
+    await 10 queue_is_empty
+    holds "$(sextant gantt --json "$id")" '(.planned | length) == 8 and (.actual | length) == 8'
+    contains "$(sextant gantt --html page.html "$id")" "Plan: "
+    contains "$(<page.html)" "${id}_6"
+}
+
+@test "a task that overruns does not keep its siblings waiting for its node" {
+    make_inputs 60000 60000 1000 1000
+    id=$(submit overrun --array=0-1 -C fast --sextant-runtime=0:02 task in)
+    await 20 shows "$id" State RUNNING
+    submit sibling --array=2-3 --sextant-runtime=0:04 task in
+    await 55 has_logged sibling 2
+    equal "$(nodes_of sibling)" slow1
+}
+
+@test "a node that goes down is planned around" {
+    id=$(submit moved --array=0-3 --sextant-runtime=0:08 task 2)
+    await 20 shows "$id" Reason SextantPlan
+    scontrol update node=fast1 state=drain reason=test
+    drain
+    scontrol update node=fast1 state=resume
+    ran_once moved 4
+    equal "$(nodes_of moved)" "fast1 slow1"
+}
+
+@test "a reservation is neither entered nor waited for" {
+    scontrol create reservation=other starttime=now duration=30 nodes=fast1 users=daemon flags=ignore_jobs
+    submit outside --array=0-1 --sextant-runtime=0:04 task 0.5
+    drain
+    scontrol delete reservation=other
+    equal "$(nodes_of outside)" slow1
+}
+
+@test "--sextant=off leaves a job to Slurm" {
+    id=$(submit off --array=0-1 --sextant=off --sextant-runtime=0:08 task 1)
+    run ! is_planned "$id"
+    drain
+    equal "$(nodes_of off)" slow1
+}
+
+@test "sbatch lists the options, checks their values, and survives a missing input" {
+    contains "$(sbatch --help)" --sextant-input=PATTERN
+    refuses 255 "--sextant takes off, advise or apply" sbatch --sextant=of --wrap true
+    refuses 255 "--sextant-runtime takes a time" sbatch --sextant-runtime=soon --wrap true
+    printf '#!/bin/sh\n#SBATCH --sextant-input=none.%%a\nenv >env.txt\n' >script
+    run -0 --separate-stderr submit missing --array=0-0 script
+    [[ $output =~ ^[0-9]+$ ]]
+    contains "$stderr" "no file matches none.%a"
+    make_inputs 5
+    drain
+    submit found --array=0-0 --sextant-input=in.%a script
+    drain
+    lacks "$(<env.txt)" SEXTANT_SIZES
+    lacks "$(<env.txt)" SEXTANT_JOB
+}
+
+@test "the history outlasts the daemon" {
+    runs=$(sextant status --json | jq .runs)
+    "$top/contrib/cluster" stop sextantd "$cluster"
+    refuses 1 "cannot reach sextantd" sextant status
+    "$top/contrib/cluster" start sextantd "$cluster"
+    holds "$(sextant status --json)" ".runs == $runs and .runs > 20"
+}

@@ -1,0 +1,144 @@
+#include "test.h"
+
+#include <stdio.h>
+
+#include "common/kind.h"
+#include "common/messages.h"
+#include "common/sizes.h"
+#include "common/text.h"
+#include "common/units.h"
+
+TEST(times_read_as_sbatch_reads_them)
+{
+    static const struct {
+        const char *text;
+        double seconds;
+    } good[] = {{"5", 300},      {"0:30", 30},      {"1:02:03", 3723},
+                {"2-3", 183600}, {"1-0:30", 88200}, {"1-00:00:01", 86401}};
+    static const char *const bad[] = {"", "-1", "1:", "1:2:3:4", "1-2-3", "5m", "1:2-3", "1.5"};
+
+    for (int i = 0; i < SX_COUNT(good); i++)
+        assert_near(sx_units_parse_time(good[i].text), good[i].seconds, 0);
+    for (int i = 0; i < SX_COUNT(bad); i++)
+        assert_true(isnan(sx_units_parse_time(bad[i])));
+}
+
+TEST(durations_round_into_the_next_unit)
+{
+    assert_string_equal(sx_units_duration(NAN).text, "unknown");
+    assert_string_equal(sx_units_duration(4.24).text, "4.2 s");
+    assert_string_equal(sx_units_duration(179.7).text, "3 min 00 s");
+    assert_string_equal(sx_units_duration(3599.8).text, "1 h 00 min");
+    assert_string_equal(sx_units_duration(3 * 86400).text, "3 d 00 h");
+}
+
+TEST(text_loses_its_controls_and_keeps_its_width)
+{
+    char text[64] = "";
+    FILE *out = fmemopen(text, sizeof(text), "w");
+
+    require(out);
+    sx_text_print(out, "a\033[0m\xc2\x9b\xff\xe2\x80\xae|");
+    sx_text_print_column(out, "日本語", 4);
+    fclose(out);
+    assert_string_equal(text, "a?[0m???|日+ ");
+}
+
+static struct sx_kind kind(const char *name, const char *script, const char *comment)
+{
+    return sx_kind_of(&(struct sx_submission){name, script, comment});
+}
+
+TEST(kinds_set_digits_dates_and_limits_aside)
+{
+    static const struct {
+        const char *name[2], *script[2], *comment[2];
+        bool same;
+    } pairs[] = {
+        {{"run7", "run12"}, {"go 2026-01-02", "go 2026-12-25T10:30"}, {0}, true},
+        {{"x_25Dec", "x_Jan-03"}, {"go", "go"}, {0}, true},
+        {{"a", "a"}, {"#SBATCH -t 5\ngo", "#SBATCH --mem=1G\r\n\r\n  go\r\n"}, {0}, true},
+        {{"wrap", "wrap"}, {"gzip f1", "sort f1"}, {0}, false},
+        {{"map", "reduce"}, {"go", "go"}, {0}, false},
+        {{"march", "may"}, {"go", "go"}, {0}, false},
+        {{"nf-ALIGN_(x)", "nf-ALIGN_(y)"}, {"cd ab", "cd ef"}, {0}, true},
+        {{"nf-STEP1_(x)", "nf-STEP2_(x)"}, {"go", "go"}, {0}, false},
+        {{"ab", "cd"}, {"x", "y"}, {"rule_sort_wildcards_A", "rule_sort_wildcards_B"}, true},
+    };
+
+    for (int i = 0; i < SX_COUNT(pairs); i++) {
+        struct sx_kind a = kind(pairs[i].name[0], pairs[i].script[0], pairs[i].comment[0]);
+        struct sx_kind b = kind(pairs[i].name[1], pairs[i].script[1], pairs[i].comment[1]);
+
+        if ((a.key == b.key) != pairs[i].same)
+            fail_msg("pair %d", i);
+    }
+    assert_true(kind("a", "sleep 1", NULL).variant != kind("a", "sleep 9", NULL).variant);
+    assert_true(kind("hq-1", "worker", NULL).key == 0);
+    assert_string_equal(kind("wrap", "#!/bin/sh\n\ngzip x", NULL).label, "gzip");
+}
+
+TEST(sizes_survive_their_encoding)
+{
+    uint64_t random = 1;
+    struct sx_size items[500];
+    struct sx_sizes sizes = {.items = items, .count = SX_COUNT(items)}, read;
+
+    for (int i = 0, index = 0; i < sizes.count; i++)
+        items[sizes.count - 1 - i] = (struct sx_size){index += 1 + sx_random_below(&random, 2),
+                                                      floor(exp(35 * sx_random_unit(&random))) - 1};
+
+    char *text = sx_sizes_encode(&sizes);
+
+    require(text && sx_sizes_decode(text, &read) == 0);
+    for (int i = 0; i < sizes.count; i++)
+        assert_near(sx_sizes_find(&read, 7, items[i].index), items[i].bytes,
+                    0.006 * (items[i].bytes + 1));
+    assert_true(isnan(sx_sizes_find(&read, 0, 0)));
+    free(read.items);
+    free(text);
+}
+
+TEST(malformed_sizes_are_refused)
+{
+    static const char *const bad[] = {"",        "X;0:00", "A;0:0",           "A;5:00;2:00",
+                                      "A;-1:00", "A;0:!!", "A;99999999999:00"};
+
+    for (int i = 0; i < SX_COUNT(bad); i++) {
+        struct sx_sizes sizes;
+
+        assert_int_equal(sx_sizes_decode(bad[i], &sizes), -1);
+        free(sizes.items);
+    }
+}
+
+TEST(messages_that_point_outside_are_refused)
+{
+    json_object *object = json_tokener_parse("{\"hosts\": [{}], \"jobs\": [{\"host\": 1}], "
+                                             "\"steered\": [], \"orders\": [{\"host\": 1}]}");
+    struct sx_snapshot snapshot;
+    struct sx_orders orders;
+
+    assert_int_equal(sx_snapshot_read(&snapshot, object), -1);
+    assert_int_equal(sx_orders_read(&orders, object, 1), -1);
+    sx_orders_clear(&orders);
+    assert_int_equal(sx_orders_read(&orders, object, 2), 0);
+    sx_orders_clear(&orders);
+    sx_snapshot_clear(&snapshot);
+    json_object_put(object);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(times_read_as_sbatch_reads_them),
+        cmocka_unit_test(durations_round_into_the_next_unit),
+        cmocka_unit_test(text_loses_its_controls_and_keeps_its_width),
+        cmocka_unit_test(kinds_set_digits_dates_and_limits_aside),
+        cmocka_unit_test(sizes_survive_their_encoding),
+        cmocka_unit_test(malformed_sizes_are_refused),
+        cmocka_unit_test(messages_that_point_outside_are_refused),
+    };
+
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
