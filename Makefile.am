@@ -7,7 +7,7 @@ AM_CFLAGS = -std=gnu11 -pthread -ffp-contract=off -fno-trapping-math -Wall -Wext
 	-Wstrict-prototypes -Wmissing-prototypes -Wno-missing-field-initializers $(WERROR)
 PROGRAM_CFLAGS = -I. $(AM_CFLAGS) $(OPENMP_CFLAGS) $(SANITIZE)
 PROGRAM_LIBS = libsextant.la $(JSON_LIBS) $(ZLIB_LIBS) $(INIH_LIBS) $(LAPACKE_LIBS) $(MUNGE_LIBS) \
-	-lunistring -lm
+	-lcsv -lunistring -lm
 
 # What the plugins share with the programs: no OpenMP, no LAPACK and no database.
 BASE_SOURCE_FILES = \
@@ -31,8 +31,12 @@ BASE_SOURCE_FILES = \
 	src/common/names.h \
 	src/common/record.c \
 	src/common/record.h \
+	src/common/settings.c \
+	src/common/settings.h \
 	src/common/sizes.c \
 	src/common/sizes.h \
+	src/common/stream.c \
+	src/common/stream.h \
 	src/common/table.h \
 	src/common/units.c \
 	src/common/units.h \
@@ -45,7 +49,11 @@ libsextant_la_SOURCES = \
 	$(BASE_SOURCE_FILES) \
 	src/common/auth.c \
 	src/common/auth.h \
+	src/common/cells.c \
+	src/common/cells.h \
 	src/common/random.h \
+	src/common/spawn.c \
+	src/common/spawn.h \
 	src/common/text.c \
 	src/common/text.h \
 	src/plan/bound.c \
@@ -116,12 +124,55 @@ libsextant_la_SOURCES = \
 	src/pipeline/outlook.h \
 	src/pipeline/pipeline.c \
 	src/pipeline/pipeline.h \
+	src/report/bars.c \
+	src/report/bars.h \
+	src/report/changes.c \
+	src/report/emit.c \
+	src/report/emit.h \
 	src/report/gantt.c \
 	src/report/gantt.h \
 	src/report/gantt_svg.c \
 	src/report/gantt_text.c \
 	src/report/page.c \
-	src/report/page.h
+	src/report/page.h \
+	src/report/summary.c \
+	src/report/summary.h \
+	src/report/table.c \
+	src/report/table.h \
+	src/report/waste.c \
+	src/report/waste.h \
+	src/acct/accounts.c \
+	src/acct/accounts.h \
+	src/acct/columns.c \
+	src/acct/columns.h \
+	src/acct/json.c \
+	src/acct/layout.c \
+	src/acct/layout.h \
+	src/acct/read.c \
+	src/acct/read.h \
+	src/acct/record.c \
+	src/acct/record.h \
+	src/acct/sacct.c \
+	src/acct/sacct.h \
+	src/acct/table.c \
+	src/acct/values.c \
+	src/acct/values.h \
+	src/score/advice.c \
+	src/score/ahp.c \
+	src/score/ahp.h \
+	src/score/builtin.c \
+	src/score/hierarchy.c \
+	src/score/hierarchy.h \
+	src/score/metrics.c \
+	src/score/metrics.h \
+	src/score/score.c \
+	src/score/score.h \
+	src/score/sizing.c \
+	src/score/sizing.h \
+	src/score/skew.c \
+	src/score/skew.h \
+	src/classify/kmeans.c \
+	src/classify/kmeans.h
 
 bin_PROGRAMS = bin/sextant
 bin_sextant_CFLAGS = $(PROGRAM_CFLAGS)
@@ -136,8 +187,16 @@ bin_sextant_SOURCES = \
 	src/sextant/commands.h \
 	src/sextant/eta.c \
 	src/sextant/gantt.c \
+	src/sextant/import.c \
 	src/sextant/main.c \
 	src/sextant/plan.c \
+	src/sextant/report.c \
+	src/sextant/score.c \
+	src/sextant/scores.c \
+	src/sextant/scores.h \
+	src/sextant/skew.c \
+	src/sextant/source.c \
+	src/sextant/source.h \
 	src/sextant/status.c
 
 if WITH_SLURM
@@ -145,6 +204,8 @@ sbin_PROGRAMS = bin/sextantd
 bin_sextantd_CFLAGS = $(PROGRAM_CFLAGS) $(SQLITE_CFLAGS)
 bin_sextantd_LDADD = libstore.la $(PROGRAM_LIBS) $(SQLITE_LIBS)
 bin_sextantd_SOURCES = \
+	src/sextantd/bookkeeper.c \
+	src/sextantd/bookkeeper.h \
 	src/sextantd/daemon.h \
 	src/sextantd/eta.c \
 	src/sextantd/gantt.c \
@@ -163,7 +224,9 @@ bin_sextantd_SOURCES = \
 	src/sextantd/stages.c \
 	src/sextantd/stages.h \
 	src/sextantd/status.c \
-	src/sextantd/steer.c
+	src/sextantd/steer.c \
+	src/sextantd/verdicts.c \
+	src/sextantd/verdicts.h
 
 noinst_LTLIBRARIES += libstore.la libbase.la libplugin.la
 libstore_la_CFLAGS = $(PROGRAM_CFLAGS) $(SQLITE_CFLAGS)

@@ -46,11 +46,27 @@ static char *take_hint(job_desc_msg_t *job, const char *name)
     return take(job->spank_job_env, &job->spank_job_env_size, name);
 }
 
+/* Slurm puts sbatch's options into the job's environment, where an sbatch inside the job would
+ * take them for its own. Hints are about one job, and the sizes are long. */
+static void scrub_environment(job_desc_msg_t *job)
+{
+#define OPTION "_SLURM_SPANK_OPTION_sextant_sextant_"
+    static const char *const names[] = {
+        OPTION "runtime", OPTION "input", "SLURM_SPANK_" OPTION "runtime",
+        "SLURM_SPANK_" OPTION "input", "SLURM_SPANK_" SX_HINT_SIZES};
+#undef OPTION
+
+    for (int i = 0; i < SX_COUNT(names); i++) {
+        char *value = take(job->environment, &job->env_size, names[i]);
+
+        xfree(value);
+    }
+}
+
 /* The sizes go to the daemon, and the job keeps only their key. */
 static int64_t pass_on_sizes(job_desc_msg_t *job)
 {
     char *sizes = take_hint(job, SX_HINT_SIZES);
-    char *copy = take(job->environment, &job->env_size, "SLURM_SPANK_" SX_HINT_SIZES);
     int64_t key = 0;
 
     if (sizes && strlen(sizes) <= SX_MAX_SIZES_TEXT) {
@@ -65,7 +81,6 @@ static int64_t pass_on_sizes(job_desc_msg_t *job)
         sx_outbox_post(plugin_type, report);
     }
     xfree(sizes);
-    xfree(copy);
     return key;
 }
 
@@ -122,16 +137,17 @@ static bool may_hold(const job_desc_msg_t *job)
 int job_submit(job_desc_msg_t *job, uint32_t submit_uid, char **message)
 {
     char *forged = take_hint(job, SX_MARK), *mode = take_hint(job, SX_HINT_MODE);
-    bool off = !xstrcmp(mode, "off");
+    bool off = !xstrcmp(mode, "off"), advice_only = !xstrcmp(mode, "advise");
     struct sx_mark mark = {traits_of(job)};
 
     (void)submit_uid;
     (void)message;
+    scrub_environment(job);
     xfree(forged);
     xfree(mode);
     if (off || !job->script)
         return SLURM_SUCCESS;
-    if (job->het_job_offset == NO_VAL && !(job->bitflags & CRON_JOB))
+    if (!advice_only && job->het_job_offset == NO_VAL && !(job->bitflags & CRON_JOB))
         mark.flags |= SX_MARK_PLANNED;
     if (job->array_inx || (job->dependency && *job->dependency))
         mark.flags |= SX_MARK_LINKED;

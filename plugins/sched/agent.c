@@ -131,6 +131,9 @@ static void *run(void *unused)
         double nudge = agent.state.starting > 0 || agent.state.held > 0 ? agent.nudge : INFINITY;
         double now = sx_clock_steady();
 
+        /* slurmctld skips its last save if it finds a lock taken. */
+        if (slurmctld_config.shutdown_time)
+            round = nudge = now + GLANCE;
         if (now < fmin(round, nudge)) {
             sx_link_wait(&agent.changed, &agent.mutex, fmin(round, nudge));
             continue;
@@ -146,7 +149,12 @@ static void *run(void *unused)
     }
     pthread_mutex_unlock(&agent.mutex);
     agent.served = false;
+
+    bool steered = agent.state.steering;
+
     pass(NULL, NULL);
+    if (steered)
+        save_all_state(); /* now with no lease in it */
     sx_link_close(&agent.link);
     return unused;
 }

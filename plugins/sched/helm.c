@@ -23,7 +23,7 @@ static bool passing;
 static bool may_steer(const job_record_t *job, const struct sx_entry *entry)
 {
     return IS_JOB_PENDING(job) && !IS_JOB_COMPLETING(job) && job->priority != 0 &&
-           sx_access_is_simple(job) && !sx_yields_has(sx_describe_id(job)) &&
+           sx_access_is_simple(job) && !sx_yields_has(job) &&
            !(entry && course && entry->modified >= course->survey);
 }
 
@@ -50,11 +50,13 @@ struct sx_course *sx_helm_set(struct sx_course *fresh)
     course = fresh;
     for (int s = 0; fresh && s < fresh->stage_count; s++)
         close_if_freed(&fresh->stages[s]);
-    /* An offer that was taken up while the daemon thought is news to it, and stands. */
+    /* An offer that was taken up stands for one more plan, which may not know of every freed host.
+     */
     for (int i = 0; fresh && old && i < old->order_count; i++) {
         struct sx_course_order order = old->orders[i];
 
-        if (order.taken >= fresh->survey && order.given.host < fresh->snapshot.host_count &&
+        if (order.taken > 0 && order.taken >= fresh->survey - 1 &&
+            order.given.host < fresh->snapshot.host_count &&
             (order.stage = sx_course_stage(fresh, order.given.id)))
             sx_course_add(fresh, order);
     }
@@ -152,8 +154,11 @@ static void impose(struct sx_entry *entry, job_record_t *job, const struct sx_co
     entry->ordered = 0;
     if (entry->ready && is_open(stage))
         return;
-    /* One task that cannot start makes Slurm pass over the rest of its array. And a job of several
-     * partitions that waits for one node blocks them all. */
+    /* A job of several partitions that waits for one node would block them all. So it is held, or,
+     * if it is wide enough to need a reservation, let go. */
+    if (order && job->part_ptr_list && job->details->min_cpus > 1 && !stage->starting)
+        return;
+    /* One task that cannot start makes Slurm pass over the rest of its array. */
     if (order && !stage->starting && !job->part_ptr_list)
         sx_ledger_pin(entry, job, order->given.host);
     else
@@ -167,12 +172,10 @@ static void visit(job_record_t *job, bool patient, struct sx_survey *survey,
     const struct sx_course_stage *stage = sx_course_stage(course, sx_describe_id(job));
     bool was_held = entry && entry->was_held, ready = false;
 
-    if (IS_JOB_RUNNING(job))
-        sx_yields_note(job);
     if (IS_JOB_PENDING(job) && job->details && (entry || stage))
         ready = sx_ledger_settle(job);
     if (survey)
-        sx_survey_job(survey, job, !sx_yields_has(sx_describe_id(job)));
+        sx_survey_job(survey, job, !sx_yields_has(job));
 
     bool awaited = patient && entry && entry->arrived > (course ? course->survey : 0);
     bool modified = entry && course && entry->modified >= course->survey;
@@ -201,6 +204,7 @@ static void lift_all(list_itr_t *iterator)
     for (job_record_t *job; (job = list_next(iterator));) {
         struct sx_entry *entry = sx_ledger_adopt(job, surveys + 1);
 
+        sx_yields_note(job);
         if (!entry)
             continue;
         entry->was_held = entry->leased || entry->pinned;
@@ -256,7 +260,7 @@ void sx_helm_modifying(job_record_t *job)
 {
     struct sx_entry *entry = sx_ledger_adopt(job, surveys + 1);
 
-    if (!entry && sx_course_stage(course, sx_describe_id(job)))
+    if (!entry && course && IS_JOB_PENDING(job))
         entry = sx_ledger_find(job->job_id, true);
     if (!entry)
         return;

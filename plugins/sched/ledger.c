@@ -77,7 +77,9 @@ static void end_pin(struct sx_entry *entry, job_record_t *job)
         FREE_NULL_BITMAP(details->req_node_bitmap);
     }
     /* If the node stopped suiting the job while it was pinned, Slurm has put the job on hold. */
-    if (IS_JOB_PENDING(job) && job->priority == 0 && job->state_reason == FAIL_BAD_CONSTRAINTS) {
+    if (IS_JOB_PENDING(job) && job->priority == 0 && !job->direct_set_prio &&
+        (job->state_reason == FAIL_BAD_CONSTRAINTS || job->state_reason == WAIT_HELD ||
+         job->state_reason == WAIT_ARRAY_TASK_LIMIT)) {
         job->priority = entry->priority;
         job->state_reason = WAIT_NO_REASON;
         job->start_time = job->end_time = 0;
@@ -96,10 +98,16 @@ void sx_ledger_lift(struct sx_entry *entry, job_record_t *job)
 
 bool sx_ledger_settle(job_record_t *job)
 {
-    bool ready = job_independent(job) && job->priority != 0;
+    const struct sx_entry *entry = sx_ledger_find(job->job_id, false);
+    bool ageless = job->details->accrue_time == 0,
+         ready = job_independent(job) && job->priority != 0;
 
     if (IS_JOB_PENDING(job))
         acct_policy_handle_accrue_time(job, false);
+    /* A reconfiguration counts ages anew, and passes over leased jobs. */
+    if (ageless && entry && entry->accrued && job->details->accrue_time > entry->accrued &&
+        !entry->modified && entry->was_held)
+        job->details->accrue_time = entry->accrued;
     return ready;
 }
 
@@ -110,8 +118,8 @@ void sx_ledger_explain(const struct sx_entry *entry, job_record_t *job)
         return;
     job->state_reason = WAIT_TIME;
     xfree(job->state_desc);
+    /* last_job_update stays as it is: a change makes backfill abandon its cycle. */
     job->state_desc = xstrdup(REASON);
-    last_job_update = time(NULL);
 }
 
 void sx_ledger_lease(struct sx_entry *entry, job_record_t *job)
@@ -121,6 +129,7 @@ void sx_ledger_lease(struct sx_entry *entry, job_record_t *job)
     if (entry->leased || job->details->begin_time >= lease)
         return;
     entry->own_begin = job->details->begin_time;
+    entry->accrued = job->details->accrue_time;
     entry->lease = job->details->begin_time = lease;
     entry->leased = true;
     sx_ledger_explain(entry, job);
@@ -130,7 +139,8 @@ void sx_ledger_pin(struct sx_entry *entry, job_record_t *job, int node)
 {
     job_details_t *details = job->details;
 
-    if (entry->pinned || details->req_nodes || details->req_node_bitmap)
+    if (entry->pinned || details->req_nodes || details->req_node_bitmap ||
+        (details->exc_node_bitmap && bit_test(details->exc_node_bitmap, node)))
         return;
 
     bitstr_t *nodes = bit_alloc(node_record_count);

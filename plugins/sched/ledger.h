@@ -20,6 +20,7 @@ struct sx_entry {
     UT_hash_handle hh;
     uint32_t job_id;
     time_t own_begin, lease; /* lease is the last one, which a split task may have copied */
+    time_t accrued;          /* the start of its age, when it was leased */
     bool leased, pinned, excluding;
     uint32_t priority; /* when it was pinned */
 

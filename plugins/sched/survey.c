@@ -148,7 +148,7 @@ static void add_running(struct sx_survey *survey, const job_record_t *job, bool 
     }
 }
 
-static char letter_of(const depend_spec_t *dependency)
+static char letter_of(const job_record_t *job, const depend_spec_t *dependency)
 {
     if (dependency->depend_time || (dependency->depend_flags & SLURM_FLAGS_REMOTE))
         return '?';
@@ -158,7 +158,11 @@ static char letter_of(const depend_spec_t *dependency)
     case SLURM_DEPEND_AFTER_OK:
         return 'e';
     case SLURM_DEPEND_AFTER_CORRESPOND:
-        return 'c';
+        /* With no record of the corresponding task, Slurm waits for the whole array. */
+        return job->array_task_id == NO_VAL ||
+                       find_job_array_rec(dependency->job_id, job->array_task_id)
+                   ? 'c'
+                   : 'e';
     case SLURM_DEPEND_AFTER_NOT_OK:
         return 'f';
     default:
@@ -177,7 +181,7 @@ static const char *dependencies_of(struct sx_survey *survey, const job_record_t 
     for (const depend_spec_t *dependency; (dependency = list_next(iterator));) {
         if (dependency->depend_state != DEPEND_NOT_FULFILLED)
             continue;
-        xstrfmtcatat(text, &end, "%s%c%u", text ? " " : "", letter_of(dependency),
+        xstrfmtcatat(text, &end, "%s%c%u", text ? " " : "", letter_of(job, dependency),
                      dependency->job_id);
         if (dependency->array_task_id < NO_VAL)
             xstrfmtcatat(text, &end, "_%u", dependency->array_task_id);

@@ -1,5 +1,6 @@
 #include "plugins/sched/yields.h"
 
+#include "common/names.h"
 #include "common/table.h"
 #include "plugins/common/describe.h"
 
@@ -21,9 +22,21 @@ static struct yield *find(int64_t id)
     return yield;
 }
 
-bool sx_yields_has(int64_t id)
+static struct sx_names singletons; /* by key_of() */
+
+static const char *key_of(const job_record_t *job, char *key, size_t size)
 {
-    return find(id) != NULL;
+    snprintf(key, size, "%u %s", job->user_id, job->name ? job->name : "");
+    return key;
+}
+
+bool sx_yields_has(const job_record_t *job)
+{
+    char key[256];
+
+    return find(sx_describe_id(job)) ||
+           (singletons.count > 0 && job->array_job_id &&
+            sx_names_find(&singletons, key_of(job, key, sizeof(key))) >= 0);
 }
 
 void sx_yields_add(int64_t id)
@@ -40,15 +53,19 @@ void sx_yields_add(int64_t id)
 
 void sx_yields_note(const job_record_t *job)
 {
-    struct yield *yield = find(sx_describe_id(job));
+    struct yield *yield = IS_JOB_RUNNING(job) ? find(sx_describe_id(job)) : NULL;
+    char key[256];
 
     if (yield && job->start_time >= yield->since)
         yield->since = 0;
+    if (IS_JOB_PENDING(job) && job->details && xstrstr(job->details->dependency, "singleton"))
+        sx_names_add(&singletons, key_of(job, key, sizeof(key)));
 }
 
 void sx_yields_sweep(bool all)
 {
     time_t oldest = time(NULL) - YIELD_SECONDS;
 
+    sx_names_clear(&singletons);
     SX_TABLE_SWEEP(yields, yield, !all && yield->since > oldest, free);
 }

@@ -1,7 +1,5 @@
 #include "common/conf.h"
 
-#include <ctype.h>
-#include <ini.h>
 #include <math.h>
 #include <pwd.h>
 #include <stddef.h>
@@ -12,6 +10,7 @@
 
 #include "common/array.h"
 #include "common/error.h"
+#include "common/settings.h"
 #include "common/units.h"
 
 #define KEY(member, initial, ...)                                                                  \
@@ -27,12 +26,21 @@ static const struct key {
     double low, high;
     const char *choices; /* each followed by a space, in the order of their numbers */
 } keys[] = {
-    KEY(host, "localhost", 0),   KEY(listen, "", 0),
-    KEY(port, "6821", 1, 65535), KEY(socket, "/run/sextant/sextantd.sock", 0),
-    KEY(munge_socket, "", 0),    KEY(state_dir, "/var/lib/sextant", 0),
-    KEY(user, "sextant", 0),     KEY(slurm_user, "slurm", 0),
-    KEY(jobcomp, "", 0),         KEY(algorithm, "auto", .choices = "auto heft peft mcs-heft "),
-    KEY(budget, "0.05", 0, 0.5), KEY(history_days, "180", 1, 36500),
+    KEY(host, "localhost", 0),
+    KEY(listen, "", 0),
+    KEY(port, "6821", 1, 65535),
+    KEY(socket, "/run/sextant/sextantd.sock", 0),
+    KEY(munge_socket, "", 0),
+    KEY(state_dir, "/var/lib/sextant", 0),
+    KEY(user, "sextant", 0),
+    KEY(slurm_user, "slurm", 0),
+    KEY(jobcomp, "", 0),
+    KEY(algorithm, "auto", .choices = "auto heft peft mcs-heft "),
+    KEY(model, "default", 0),
+    KEY(accounting, "yes", .choices = "no yes "),
+    KEY(admin_comment, "no", .choices = "no yes "),
+    KEY(budget, "0.05", 0, 0.5),
+    KEY(history_days, "180", 1, 36500),
 };
 
 static int set_choice(const struct key *key, const char *value, int *out, struct sx_error *err)
@@ -70,66 +78,12 @@ static int set(struct sx_config *config, const struct key *key, const char *valu
     return 0;
 }
 
-/* StateDir, state-dir and state_dir are one key. */
-static bool same_key(const char *name, const char *written)
+static int take(void *config, const struct sx_setting *setting, struct sx_error *err)
 {
-    for (;; name++, written++) {
-        name += strspn(name, "_");
-        written += strspn(written, "_-");
-        if (*name != tolower((unsigned char)*written) || !*name)
-            return !*name && !*written;
-    }
-}
-
-struct reading {
-    struct sx_config *config;
-    FILE *file;
-    int line, bad_line;
-    struct sx_error fault; /* on bad_line */
-};
-
-/* Takes what slurm.conf allows, and inih does not: indented keys, and # after a value. */
-static char *next_line(char *text, int size, void *context)
-{
-    struct reading *reading = context;
-
-    if (!fgets(text, size, reading->file))
-        return NULL;
-    reading->line++;
-    if (!strchr(text, '\n') && !feof(reading->file)) {
-        if (!strchr(text, '#') && !reading->bad_line) {
-            reading->bad_line = reading->line;
-            sx_error_set(&reading->fault, EINVAL, "the line is longer than %d bytes", size - 2);
-        }
-        for (int c = 0; c != '\n' && c != EOF;)
-            c = fgetc(reading->file);
-    }
-    text[strcspn(text, "#")] = '\0';
-
-    size_t indent = strspn(text, " \t");
-
-    return memmove(text, text + indent, strlen(text + indent) + 1);
-}
-
-static int take_pair(void *context, const char *section, const char *name, const char *value)
-{
-    struct reading *reading = context;
-    size_t length = strlen(value);
-    char bare[SX_CONFIG_TEXT];
-    struct sx_error fault;
-    int i = 0, quoted = length >= 2 && strchr("\"'", *value) && value[length - 1] == *value;
-
-    (void)section;
-    snprintf(bare, sizeof(bare), "%.*s", (int)length - 2 * quoted, value + quoted);
-    while (i < SX_COUNT(keys) && !same_key(keys[i].name, name))
-        i++;
-    if ((i == SX_COUNT(keys) ? sx_fail(&fault, EINVAL, "'%s' is not a key", name)
-                             : set(reading->config, &keys[i], bare, &fault)) < 0 &&
-        !reading->bad_line) {
-        reading->bad_line = reading->line;
-        reading->fault = fault;
-    }
-    return 1;
+    for (int i = 0; i < SX_COUNT(keys); i++)
+        if (sx_same_name(keys[i].name, setting->key))
+            return set(config, &keys[i], setting->value, err);
+    return sx_fail(err, EINVAL, "'%s' is not a key", setting->key);
 }
 
 static bool find_file(char *path)
@@ -150,8 +104,6 @@ static bool find_file(char *path)
 
 int sx_config_load(struct sx_config *config, const char *path, struct sx_error *err)
 {
-    struct reading reading = {config};
-
     for (int i = 0; i < SX_COUNT(keys); i++)
         set(config, &keys[i], keys[i].initial, NULL);
     if (!path)
@@ -160,18 +112,16 @@ int sx_config_load(struct sx_config *config, const char *path, struct sx_error *
         snprintf(config->path, sizeof(config->path), "%s", path);
     else if (!find_file(config->path))
         return 0;
-    if (!(reading.file = fopen(config->path, "re")))
+
+    FILE *file = fopen(config->path, "re");
+
+    if (!file)
         return sx_fail(err, errno, "%s: %s", config->path, strerror(errno));
 
-    int malformed = ini_parse_stream(next_line, &reading, take_pair, &reading);
+    int rc = sx_settings_read(file, take, config, err);
 
-    fclose(reading.file);
-    if (malformed && (!reading.bad_line || malformed < reading.bad_line))
-        return sx_fail(err, EINVAL, "%s: line %d: expected KEY = VALUE", config->path, malformed);
-    if (reading.bad_line)
-        return sx_fail(err, EINVAL, "%s: line %d: %s", config->path, reading.bad_line,
-                       reading.fault.text);
-    return 0;
+    fclose(file);
+    return rc < 0 ? sx_fail(err, EINVAL, "%s: %s", config->path, err ? err->text : "") : 0;
 }
 
 uid_t sx_config_uid(const char *user)

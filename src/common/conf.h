@@ -17,8 +17,9 @@ struct sx_config {
     double port;
     char socket[SX_CONFIG_TEXT], munge_socket[SX_CONFIG_TEXT], state_dir[SX_CONFIG_TEXT];
     char user[SX_CONFIG_TEXT], slurm_user[SX_CONFIG_TEXT];
-    char jobcomp[SX_CONFIG_TEXT];
-    int algorithm; /* an enum sx_algorithm */
+    char jobcomp[SX_CONFIG_TEXT], model[SX_CONFIG_TEXT];
+    int accounting, admin_comment; /* 0 or 1 */
+    int algorithm;                 /* an enum sx_algorithm */
     double budget, history_days;
 };
 

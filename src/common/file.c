@@ -2,51 +2,35 @@
 
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
-#include <unistd.h>
-#include <zlib.h>
 
 #include "common/error.h"
+#include "common/stream.h"
 
-static int unpack(gzFile in, FILE *out, size_t limit, struct sx_error *err)
+static int copy(struct sx_stream *in, FILE *out, size_t limit, struct sx_error *err)
 {
-    static const char order_mark[] = "\xef\xbb\xbf";
-    char chunk[1 << 16];
+    const char *bytes;
     size_t total = 0;
-    int got, code;
+    int got;
 
-    while ((got = gzread(in, chunk, sizeof(chunk))) > 0) {
-        size_t skip = total == 0 && got >= 3 && !memcmp(chunk, order_mark, 3) ? 3 : 0;
-
-        total += got;
-        if (total > limit)
+    while ((got = sx_stream_peek(in, &bytes, err)) > 0) {
+        if ((total += got) > limit)
             return sx_fail(err, EFBIG, "larger than the limit of %zu MiB", limit >> 20);
-        if (memchr(chunk, '\0', got))
-            return sx_fail(err, EILSEQ, "not UTF-8 text (if it is UTF-16, save it as UTF-8)");
-        if (fwrite(chunk + skip, 1, got - skip, out) != got - skip)
+        if (fwrite(bytes, 1, got, out) != (size_t)got)
             return sx_fail_memory(err);
+        sx_stream_skip(in, got);
     }
-    gzerror(in, &code);
-    if (code == Z_ERRNO)
-        return sx_fail(err, errno, "%s", strerror(errno));
-    return code == Z_OK ? 0 : sx_fail(err, EIO, "the compressed data is damaged or cut short");
+    return got;
 }
 
 char *sx_file_read(const char *path, size_t limit, struct sx_error *err)
 {
-    gzFile in = strcmp(path, "-") ? gzopen(path, "rbe") : gzdopen(dup(STDIN_FILENO), "rb");
     char *text = NULL;
     size_t size;
+    struct sx_stream *in = sx_stream_open(path, err);
+    FILE *out = in ? open_memstream(&text, &size) : NULL;
+    int rc = out ? copy(in, out, limit, err) : in ? sx_fail_memory(err) : -1, cause = errno;
 
-    if (!in) {
-        sx_error_set(err, errno, "%s: %s", path, strerror(errno));
-        return NULL;
-    }
-
-    FILE *out = open_memstream(&text, &size);
-    int rc = out ? unpack(in, out, limit, err) : sx_fail_memory(err), cause = errno;
-
-    gzclose(in);
+    sx_stream_close(in);
     if (out)
         fclose(out);
     if (rc == 0)

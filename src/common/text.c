@@ -2,6 +2,7 @@
 
 #include <limits.h>
 #include <stdbool.h>
+#include <string.h>
 #include <unictype.h>
 #include <unistr.h>
 #include <uniwidth.h>
@@ -59,6 +60,21 @@ void sx_text_print_column(FILE *out, const char *text, int width)
     int used = print_within(out, text, width - cut);
 
     fprintf(out, "%-*s", width - used, cut ? "+" : "");
+}
+
+void sx_text_print_cell(FILE *out, const char *text)
+{
+    char first = text[strspn(text, " ")];
+
+    fputs(first && strchr("=+-@", first) ? "\"'" : "\"", out);
+    while (*text) {
+        struct glyph glyph = take(&text);
+
+        if (glyph.bytes[0] == '"')
+            fputc('"', out);
+        fwrite(glyph.bytes, 1, glyph.length, out);
+    }
+    fputc('"', out);
 }
 
 void sx_text_print_markup(FILE *out, const char *text)

@@ -15,6 +15,9 @@ void sx_text_print_column(FILE *out, const char *text, int width);
 /* The columns that sx_text_print() takes. */
 int sx_text_width(const char *text);
 
+/* As a cell of a CSV file that a spreadsheet will not take for a formula. */
+void sx_text_print_cell(FILE *out, const char *text);
+
 /* For HTML or XML, as content or as a quoted attribute. */
 void sx_text_print_markup(FILE *out, const char *text);
 

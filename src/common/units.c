@@ -5,6 +5,7 @@
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 struct sx_label sx_units_duration(double seconds)
 {
@@ -22,6 +23,20 @@ struct sx_label sx_units_duration(double seconds)
         snprintf(label.text, size, "%.0f h %02.0f min", floor(minutes / 60), fmod(minutes, 60));
     else
         snprintf(label.text, size, "%.0f d %02.0f h", floor(hours / 24), fmod(hours, 24));
+    return label;
+}
+
+struct sx_label sx_units_bytes(double bytes)
+{
+    static const char *const units[] = {"B", "KiB", "MiB", "GiB", "TiB", "PiB"};
+    struct sx_label label = {"unknown"};
+    int unit = 0;
+
+    for (; bytes >= 1023.5 && unit < 5; unit++)
+        bytes /= 1024;
+    if (isfinite(bytes))
+        snprintf(label.text, sizeof(label.text), "%.*f %s", unit > 0 && bytes < 9.95, bytes,
+                 units[unit]);
     return label;
 }
 
@@ -58,4 +73,24 @@ double sx_units_parse_number(const char *text)
     double value = strtod(text, &end);
 
     return end != text && *end == '\0' && isfinite(value) ? value : NAN;
+}
+
+double sx_units_parse_ratio(const char *text)
+{
+    char bare[64], *below = bare;
+    size_t length = 0;
+    double scale = 1;
+
+    for (; *text && length + 1 < sizeof(bare); text++)
+        if (*text != ' ' || (!strchr("/% ", text[1]) && length > 0 && bare[length - 1] != '/'))
+            bare[length++] = (char)(*text == ',' ? '.' : *text);
+    if (length > 0 && bare[length - 1] == '%') {
+        length--;
+        scale = 0.01;
+    }
+    bare[length] = '\0';
+
+    double above = sx_units_parse_number(strsep(&below, "/"));
+
+    return *text ? NAN : scale * (below ? above / sx_units_parse_number(below) : above);
 }

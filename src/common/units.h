@@ -9,10 +9,16 @@ struct sx_label {
 /* "4.2 s", "3 min 05 s", "2 h 10 min"; "unknown" for NaN. */
 struct sx_label sx_units_duration(double seconds);
 
+/* "512 MiB", "3.2 GiB"; "unknown" for NaN. */
+struct sx_label sx_units_bytes(double bytes);
+
 /* Seconds in sbatch's time syntax: M, M:S, H:M:S, D-H, D-H:M or D-H:M:S. NaN if it is not that. */
 double sx_units_parse_time(const char *text);
 
 /* The finite number that is all of text, or NaN. */
 double sx_units_parse_number(const char *text);
+
+/* A ratio as people write it: 0.5, 0,5, 1/2 or 50%. NaN if it is not that. */
+double sx_units_parse_ratio(const char *text);
 
 #endif

@@ -199,30 +199,30 @@ void sx_noise_add_doubt(const struct sx_noise *noise, uint64_t seed, int width, 
 
 double sx_noise_remaining(enum sx_noise_model model, double mean, double elapsed, double *cv)
 {
-    /* Past what the model thinks possible, the model is wrong: assume that a share of the time
-     * so far is still to come. */
-    const double far_tail = 3, overdue_share = 0.1;
+    /* The chance that the estimate is simply wrong. The longer a task outlasts it, the likelier
+     * that becomes, and then the best guess is as long again. */
+    const double mistaken = 0.0005, far_tail = 6;
     double sigma = model == SX_NOISE_NONE ? 0 : sqrt(log1p(*cv * *cv));
 
     if (elapsed <= 0)
         return mean;
-    if (sigma == 0 || mean <= 0) {
+    if (sigma == 0 && mean > elapsed) {
         *cv = 0;
-        return mean > elapsed ? mean - elapsed : overdue_share * elapsed;
+        return mean - elapsed;
     }
 
     /* The moments of a lognormal above a threshold. They serve the cut-off normal too. */
-    double z = (log(elapsed / mean) + sigma * sigma / 2) / sigma;
+    double z = sigma > 0 && mean > 0 ? (log(elapsed / mean) + sigma * sigma / 2) / sigma : INFINITY;
 
     if (z > far_tail) {
         *cv = 1;
-        return elapsed * fmax(overdue_share, sigma / far_tail);
+        return elapsed;
     }
 
     double alive = normal_cdf(-z), first = mean * normal_cdf(sigma - z) / alive;
     double second = mean * mean * exp(sigma * sigma) * normal_cdf(2 * sigma - z) / alive;
-    double remaining = fmax(first - elapsed, 1e-6 * mean);
+    double remaining = fmax(first - elapsed, 1e-6 * mean), doubt = mistaken / (mistaken + alive);
 
     *cv = fmin(sqrt(fmax(second - first * first, 0)) / remaining, 2);
-    return remaining;
+    return (1 - doubt) * remaining + doubt * fmax(elapsed, remaining);
 }

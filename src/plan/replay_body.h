@@ -86,7 +86,7 @@ static inline void NAME(play)(const struct sx_replay *replay, const float *facto
         if (move->taken > 0) {
             for (int r = 0; problem->tight && r < SHARES; r++)
                 NAME(await_share)
-                (free_at, free_at + (r + 1) * plane, move->slots, (REAL)move->share[r], start);
+            (free_at, free_at + (r + 1) * plane, move->slots, (REAL)move->share[r], start);
             SX_EACH_LANE (l) {
                 REAL turn = SX_MAX(last_start[l], free_at[(size_t)(move->taken - 1) * WIDTH + l]);
 
@@ -102,8 +102,8 @@ static inline void NAME(play)(const struct sx_replay *replay, const float *facto
         if (move->taken > 0) {
             for (int r = 0; problem->tight && r < SHARES; r++)
                 NAME(take_share)
-                (free_at, free_at + (r + 1) * plane, move->slots, move->taken,
-                 (REAL)(move->share[r] / move->taken), end);
+            (free_at, free_at + (r + 1) * plane, move->slots, move->taken,
+             (REAL)(move->share[r] / move->taken), end);
             NAME(take_slots)(free_at, move->slots, move->taken, end);
         }
         if (move->counts) {

@@ -274,8 +274,12 @@ struct sx_estimate sx_model_estimate(struct sx_model *model, const struct sx_sub
     bool sized = !isnan(task.log_size);
 
     pool(model);
-    if (!kind)
-        kind = find_kind(model, subject->uid, subject->family);
+    /* Imported runs are known only by their name. They stand in until the kind has enough of its
+     * own. */
+    struct kind *family = find_kind(model, subject->uid, subject->family);
+
+    if (!kind || (family && kind->count < SX_MIN(family->count, task.run ? SETTLED_SAMPLES : 2)))
+        kind = family;
 
     const struct view *view = kind ? view_of(model, kind, task.variant, task.run, sized) : NULL;
     double scale =
@@ -369,12 +373,12 @@ int sx_model_learn(struct sx_model *model, struct sx_lesson *lesson)
     if ((pace && first_time) || lesson->at_least)
         expected = sx_model_estimate(model, &lesson->subject, lesson->type, NULL);
     if (pace && !first_time) {
-        pace->effect = lesson->node_effect;
-        pace->updated = lesson->when;
+        sx_pace_set(pace, lesson->node_effect, lesson->when);
     } else if (pace && expected.settled && !lesson->at_least) {
         sx_pace_update(pace, log_value, expected.log, lesson->when);
     }
-    lesson->node_effect = pace ? sx_pace_effect(pace, lesson->when) : 0;
+    if (first_time)
+        lesson->node_effect = pace ? sx_pace_effect(pace, lesson->when) : 0;
     log_value -= lesson->node_effect;
     if (lesson->at_least) {
         /* A lower bound counts as the mean of what lay above it. */
@@ -390,6 +394,24 @@ int sx_model_learn(struct sx_model *model, struct sx_lesson *lesson)
     }
     sample.log_value = (float)log_value;
     return remember(model, &lesson->subject, sample);
+}
+
+void sx_model_blame(struct sx_model *model, const struct sx_subject *subject, const char *node,
+                    double was, double effect, double now)
+{
+    struct kind *kind = find_kind(model, subject->uid, subject->kind);
+    struct sx_pace *pace = pace_of(model, node);
+
+    if (pace)
+        sx_pace_set(pace, effect, now);
+    for (int i = kind ? kind->count - 1 : -1; i >= 0; i--) {
+        if (kind->samples[i].run == subject->run && kind->samples[i].index == subject->index) {
+            kind->samples[i].log_value += (float)(was - effect);
+            kind->learned += kind->count; /* so that every fit is made anew */
+            call_as_witness(model, kind);
+            return;
+        }
+    }
 }
 
 double sx_model_type_slowdown(struct sx_model *model, int type)

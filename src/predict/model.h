@@ -51,6 +51,10 @@ int sx_model_type(struct sx_model *model, const char *name);
 /* Lessons come oldest first. Fills in node_effect. Returns 0, or -1 (ENOMEM). */
 int sx_model_learn(struct sx_model *model, struct sx_lesson *lesson);
 
+/* A task that was learned with one effect of its node turns out to have had another. */
+void sx_model_blame(struct sx_model *model, const struct sx_subject *subject, const char *node,
+                    double was, double effect, double now);
+
 struct sx_estimate sx_model_estimate(struct sx_model *model, const struct sx_subject *subject,
                                      int type, const struct sx_fallback *fallback);
 

@@ -12,6 +12,14 @@ double sx_pace_effect(const struct sx_pace *pace, double now)
     return pace->effect * exp2(-fmax(now - pace->updated, 0) / HALF_LIFE);
 }
 
+void sx_pace_set(struct sx_pace *pace, double effect, double when)
+{
+    if (when >= pace->updated) {
+        pace->effect = fmax(fmin(effect, MOST), -MOST);
+        pace->updated = when;
+    }
+}
+
 /* A Kalman filter that allows for jumps. One odd run is put down to the job, and two in a row,
  * in the same direction, to the node. */
 void sx_pace_update(struct sx_pace *pace, double log_value, struct sx_guess expected, double now)

@@ -13,6 +13,9 @@ struct sx_pace {
 /* The effect fades with time, so that a node that was shunned gets tried again. */
 double sx_pace_effect(const struct sx_pace *pace, double now);
 
+/* Sets the effect as it was at that time, unless something later is known. */
+void sx_pace_set(struct sx_pace *pace, double effect, double when);
+
 /* Takes in one run: its log value, and what was expected of it on the node's type. */
 void sx_pace_update(struct sx_pace *pace, double log_value, struct sx_guess expected, double now);
 

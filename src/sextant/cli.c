@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "common/clock.h"
+#include "common/conf.h"
 #include "common/text.h"
 #include "common/units.h"
 
@@ -98,6 +99,16 @@ error_t sx_cli_one_argument(struct argp_state *state, int key, char *text, const
     else
         return ARGP_ERR_UNKNOWN;
     return 0;
+}
+
+const char *sx_cli_site_model(void)
+{
+    static struct sx_config config;
+    struct sx_error err;
+
+    if (sx_config_load(&config, NULL, &err) < 0 && errno != ENOENT)
+        sx_cli_warn("%s", err.text);
+    return config.model;
 }
 
 void sx_cli_print_json(json_object *object)

@@ -28,6 +28,9 @@ int sx_cli_choice(struct argp_state *state, const char *option, const char *text
 error_t sx_cli_one_argument(struct argp_state *state, int key, char *text, const char *what,
                             const char **out);
 
+/* The scoring model that sextant.conf names. A fault in that file is a warning. */
+const char *sx_cli_site_model(void);
+
 /* Prints the object on stdout, and frees it. */
 void sx_cli_print_json(json_object *object);
 

@@ -66,6 +66,10 @@ static void print_remark(json_object *stage)
         printf(", %d held or waiting for something outside", count_of(stage, "blocked"));
     if (count_of(stage, "conditional"))
         printf(", %d not expected to run", count_of(stage, "conditional"));
+    if (!isnan(sx_json_number(stage, "score", NAN)))
+        printf(", score %.0f", 100 * sx_json_number(stage, "score", NAN));
+    if (strcmp(sx_json_string(stage, "skew_cause", "none"), "none") != 0)
+        printf(", skewed (sextant skew %s)", sx_json_string(stage, "id", ""));
     if (!strcmp(basis, "none"))
         printf(" (no history)");
     else if (!strcmp(basis, "hint"))

@@ -20,6 +20,10 @@ static const struct command {
     {"plan", "Plan a workflow file on unlike nodes", sx_command_plan},
     {"eta", "Say when a job's pipeline will end", sx_command_eta},
     {"gantt", "Chart a pipeline's run against its plan", sx_command_gantt},
+    {"score", "Say how good jobs were, why, and what to change", sx_command_score},
+    {"skew", "Say why some of an array's tasks took longer", sx_command_skew},
+    {"report", "Rank waste by job, user, account, partition or name", sx_command_report},
+    {"import", "Load past accounting into the daemon's history", sx_command_import},
     {"status", "Show the daemon's health", sx_command_status},
 };
 

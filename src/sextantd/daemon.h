@@ -41,6 +41,7 @@ struct sx_call {
  * They fill the answer and return 0, or fill err and return -1. */
 int sx_handle_snapshot(struct sx_call *call);
 int sx_handle_reports(struct sx_call *call);
+int sx_handle_import(struct sx_call *call);
 int sx_handle_eta(struct sx_call *call);
 int sx_handle_gantt(struct sx_call *call);
 int sx_handle_status(struct sx_call *call);

@@ -10,10 +10,15 @@ static const struct sx_horizon horizon = {.tasks = 200000, .hosts = 1000, .tenan
 
 struct tally {
     int done, failed;
+    double score;
+    const char *cause;
 };
 
-static const struct sx_field tally_fields[] = {
-    SX_FIELD(struct tally, done), SX_FIELD(struct tally, failed), {0}};
+static const struct sx_field tally_fields[] = {SX_FIELD(struct tally, done),
+                                               SX_FIELD(struct tally, failed),
+                                               SX_FIELD(struct tally, score),
+                                               SX_FIELD(struct tally, cause),
+                                               {0}};
 
 struct forecast {
     struct sx_outlook outlook;
@@ -28,26 +33,37 @@ static const char *basis_of(const struct sx_stage *stage, const struct sx_stage_
     return counts->samples > 0 ? "history" : stage->jobs[0]->traits.hint > 0 ? "hint" : "none";
 }
 
+static int take_tally(void *row, void *out)
+{
+    const struct tally *tally = row;
+
+    sx_json_set_number(out, "done", tally->done);
+    sx_json_set_number(out, "failed", tally->failed);
+    sx_json_set_number(out, "score", tally->score);
+    sx_json_set_string(out, "skew_cause", *tally->cause ? tally->cause : NULL);
+    return 0;
+}
+
 /* Returns whether the stage's end can be foreseen. */
 static bool describe_stage(struct sx_call *call, const struct sx_inquired_stage *stage,
                            const struct sx_stage_outlook *counts, json_object *out)
 {
     /* A requeued task counts by its last attempt. */
-    struct sx_query query = {"SELECT total(state = 'COMPLETED') AS done, "
-                             "total(state NOT IN ('COMPLETED', 'REQUEUED')) AS failed FROM "
-                             "(SELECT state, max(start) FROM runs WHERE id = :id AND uid = :uid "
-                             "AND start >= :submitted GROUP BY task)",
-                             sx_stage_fields, &stage->row};
+    struct sx_query query = {
+        "SELECT total(state = 'COMPLETED') AS done, "
+        "total(state NOT IN ('COMPLETED', 'REQUEUED')) AS failed, avg(score) AS score, "
+        "(SELECT cause FROM stages WHERE id = :id) AS cause FROM "
+        "(SELECT state, score, max(start) FROM runs WHERE id = :id AND uid = :uid "
+        "AND start >= :submitted GROUP BY task)",
+        sx_stage_fields, &stage->row};
     struct tally tally = {0};
     bool active = counts->running + counts->planned > 0;
     const char *basis =
         active ? basis_of(&call->daemon->pipelines.stages[stage->in_snapshot], counts) : NULL;
 
-    sx_store_each(call->daemon->store, query, tally_fields, &tally, NULL, NULL, NULL);
     sx_json_set_string(out, "id", sx_inquiry_label(stage->row.id, -1).text);
     sx_json_set_string(out, "name", stage->row.name);
-    sx_json_set_number(out, "done", tally.done);
-    sx_json_set_number(out, "failed", tally.failed);
+    sx_store_each(call->daemon->store, query, tally_fields, &tally, take_tally, out, NULL);
     sx_json_set_number(out, "running", counts->running);
     sx_json_set_number(out, "pending", counts->planned + counts->deferred);
     sx_json_set_number(out, "blocked", counts->stuck);

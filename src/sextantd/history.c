@@ -7,6 +7,7 @@
 #include "common/clock.h"
 #include "sextantd/inputs.h"
 #include "sextantd/stages.h"
+#include "sextantd/verdicts.h"
 
 /* Slurm's clock ticks in seconds, so shorter run times are guesses. */
 #define SHORTEST 0.3
@@ -14,6 +15,8 @@
 struct run {
     struct sx_ending ending;
     double size, node_effect;
+    double seen; /* when it was stored, from which it ages */
+    bool unscored;
 };
 
 #define F(member) SX_FIELD_AS(struct run, ending.member, #member)
@@ -35,6 +38,8 @@ static const struct sx_field run_fields[] = {
     F(state),
     F(seconds),
     SX_FIELD(struct run, size),
+    SX_FIELD(struct run, seen),
+    SX_FIELD(struct run, unscored),
     SX_FIELD(struct run, node_effect),
     {0},
 };
@@ -69,49 +74,79 @@ int sx_history_load(struct sx_daemon *daemon, struct sx_error *err)
 {
     struct sx_query query = {"SELECT id, task, end, uid, kind, family, variant, node, type, nodes, "
                              "state, seconds, size, ifnull(node_effect, 0) AS node_effect "
-                             "FROM runs ORDER BY end"};
+                             "FROM runs ORDER BY rowid"};
     struct run run = {0};
 
     return sx_store_each(daemon->store, query, run_fields, &run, teach, daemon, err) < 0 ? -1 : 0;
 }
 
-/* A report can come twice, if the answer to it was lost. Only the first teaches. */
+/* A run can come twice: if the answer to its report was lost, or from an import. Only the first
+ * teaches. Returns 1 if it was new, 0 if not, or -1. */
+static int add_run(struct sx_daemon *daemon, struct run *run, struct sx_error *err)
+{
+    const struct sx_ending *job = &run->ending;
+    struct sx_query insert = {
+        "INSERT OR IGNORE INTO runs (id, task, start, end, uid, name, kind, family, "
+        "variant, node, type, nodes, cpus, state, seconds, size, seen, unscored) VALUES (:id, "
+        ":task, "
+        ":start, :end, :uid, :name, :kind, :family, :variant, :node, :type, :nodes, "
+        ":cpus, :state, :seconds, :size, :seen, :unscored)",
+        run_fields, run};
+    struct sx_query update = {
+        "UPDATE runs SET node_effect = :node_effect WHERE rowid = last_insert_rowid()", run_fields,
+        run};
+
+    if (!(job->seconds >= 0) || isnan(job->start) || isnan(job->end))
+        return 0;
+    run->seen = sx_clock_wall();
+
+    int added = sx_store_run(daemon->store, insert, err);
+
+    if (added <= 0)
+        return added;
+    return teach(run, daemon) < 0 ? sx_fail_memory(err) : sx_store_run(daemon->store, update, err);
+}
+
 static int add_ending(struct sx_daemon *daemon, const json_object *report, struct sx_error *err)
 {
-    struct run run = {.node_effect = NAN};
+    struct run run = {.node_effect = NAN, .unscored = daemon->config.accounting};
     struct sx_ending *job = &run.ending;
     struct sx_stage_row stage;
 
     sx_record_read(sx_ending_fields, job, report);
-    if (!(job->seconds >= 0) || isnan(job->start) || isnan(job->end) || job->traits.first < 0)
-        return 0;
     if (!job->traits.inputs && sx_stages_read(daemon, job->id, &stage) && stage.uid == job->uid &&
         stage.kind == job->traits.kind) {
         job->traits.inputs = stage.inputs;
         job->traits.first = stage.first;
     }
     run.size = sx_sizes_find(sx_inputs_find(daemon, job->uid, job->traits.inputs),
-                             job->traits.first, job->task);
+                             SX_MAX(job->traits.first, 0), job->task);
+    return add_run(daemon, &run, err);
+}
 
-    int added = sx_store_run(
-        daemon->store,
-        (struct sx_query){
-            "INSERT OR IGNORE INTO runs (id, task, start, end, uid, name, kind, family, "
-            "variant, node, type, nodes, cpus, state, seconds, size) VALUES (:id, :task, "
-            ":start, :end, :uid, :name, :kind, :family, :variant, :node, :type, :nodes, "
-            ":cpus, :state, :seconds, :size)",
-            run_fields, &run},
-        err);
+/* A node that the cluster does not have now counts as a type of its own. */
+int sx_handle_import(struct sx_call *call)
+{
+    struct sx_daemon *daemon = call->daemon;
+    json_object *runs = sx_json_get(call->request, "runs");
+    int rc = 0, added = 0;
 
-    if (added <= 0)
-        return added;
-    if (teach(&run, daemon) < 0)
-        return sx_fail_memory(err);
-    return sx_store_run(daemon->store,
-                        (struct sx_query){"UPDATE runs SET node_effect = :node_effect "
-                                          "WHERE rowid = last_insert_rowid()",
-                                          run_fields, &run},
-                        err);
+    if (daemon->snapshot.host_count == 0)
+        return sx_fail(
+            &call->err, EAGAIN,
+            "slurmctld has not told sextantd of its nodes yet; is Sextant's sched plugin loaded?");
+    if (sx_store_begin(daemon->store, &call->err) < 0)
+        return -1;
+    for (int i = 0; rc >= 0 && i < sx_json_length(runs); i++) {
+        struct run run = {.size = NAN};
+
+        sx_record_read(sx_ending_fields, &run.ending, json_object_array_get_idx(runs, i));
+        if (!(run.ending.type = sx_verdicts_type_of(daemon, run.ending.node)))
+            run.ending.type = "unknown";
+        added += (rc = add_run(daemon, &run, &call->err)) > 0;
+    }
+    sx_json_set_number(call->answer, "added", added);
+    return sx_store_end(daemon->store, rc, &call->err);
 }
 
 /* If this fails, the plugin keeps the reports and sends them again. */
@@ -141,7 +176,7 @@ int sx_history_age(struct sx_daemon *daemon, struct sx_error *err)
     static const struct sx_field cutoff_field[] = {{"cutoff", SX_FIELD_DOUBLE, 0}, {0}};
     /* The limits keep each call short. */
     static const char *const deletions[] = {
-        "DELETE FROM runs WHERE rowid IN (SELECT rowid FROM runs WHERE end < :cutoff LIMIT 5000)",
+        "DELETE FROM runs WHERE rowid IN (SELECT rowid FROM runs WHERE seen < :cutoff LIMIT 5000)",
         "DELETE FROM inputs WHERE seen < :cutoff",
         "DELETE FROM plans WHERE id IN (SELECT id FROM stages WHERE seen < :cutoff LIMIT 100)",
         "DELETE FROM stages WHERE id IN (SELECT id FROM stages WHERE seen < :cutoff LIMIT 100)",

@@ -8,6 +8,7 @@
 #include <sys/stat.h>
 
 #include "common/clock.h"
+#include "sextantd/bookkeeper.h"
 #include "sextantd/history.h"
 #include "sextantd/inputs.h"
 #include "sextantd/server.h"
@@ -87,6 +88,7 @@ int main(int argc, char **argv)
         "Sextant's daemon: keeps a Slurm cluster's history, learns from it, and plans pipelines. "
         "It stays in the foreground, and logs to stderr."};
     static struct sx_daemon daemon = {.lock = PTHREAD_MUTEX_INITIALIZER};
+    struct sx_bookkeeper *keeper = NULL;
     const char *path = NULL;
     struct sx_error err;
 
@@ -99,8 +101,13 @@ int main(int argc, char **argv)
     int stop_fd = catch_signals(), rc = sx_config_load(&daemon.config, path, &err);
 
     daemon.slurm_uid = sx_config_uid(daemon.config.slurm_user);
-    if (rc == 0 && (rc = open_state(&daemon, &err)) == 0)
+    if (rc == 0)
+        rc = open_state(&daemon, &err);
+    if (rc == 0 && daemon.config.accounting && !(keeper = sx_bookkeeper_start(&daemon, &err)))
+        rc = -1;
+    if (rc == 0)
         rc = sx_server_run(&daemon, stop_fd, chore, &err);
+    sx_bookkeeper_stop(keeper);
     sx_log("%s", rc == 0 ? "stopped" : err.text);
     close_state(&daemon);
     return rc == 0 ? EXIT_SUCCESS : EXIT_FAILURE;

@@ -24,6 +24,7 @@ enum {
 
 enum sender {
     ANY_USER,
+    ADMIN,
     CONTROLLER, /* an admin's user, on the local socket */
 };
 
@@ -32,11 +33,9 @@ static const struct route {
     enum sender sender;
     int (*handle)(struct sx_call *call);
 } routes[] = {
-    {"snapshot", CONTROLLER, sx_handle_snapshot},
-    {"reports", CONTROLLER, sx_handle_reports},
-    {"eta", ANY_USER, sx_handle_eta},
-    {"gantt", ANY_USER, sx_handle_gantt},
-    {"status", ANY_USER, sx_handle_status},
+    {"snapshot", CONTROLLER, sx_handle_snapshot}, {"reports", CONTROLLER, sx_handle_reports},
+    {"import", ADMIN, sx_handle_import},          {"eta", ANY_USER, sx_handle_eta},
+    {"gantt", ANY_USER, sx_handle_gantt},         {"status", ANY_USER, sx_handle_status},
 };
 
 /* Guarded by the daemon's lock. */
@@ -84,7 +83,7 @@ static int route(struct sx_call *call, struct account *account, bool controller)
 {
     const char *type = sx_json_string(call->request, "type", "");
 
-    if (!controller && charge(account, &call->err) < 0)
+    if (!call->admin && charge(account, &call->err) < 0)
         return -1;
     if (sx_json_number(call->request, "protocol", 0) != SX_PROTOCOL)
         return sx_fail(&call->err, EPROTO, "this sextantd speaks protocol %d", SX_PROTOCOL);
@@ -93,6 +92,9 @@ static int route(struct sx_call *call, struct account *account, bool controller)
             continue;
         if (routes[i].sender == CONTROLLER && !controller)
             return sx_fail(&call->err, EACCES, "only slurmctld may send '%s'", type);
+        if (routes[i].sender == ADMIN && !call->admin)
+            return sx_fail(&call->err, EACCES, "only root, Slurm's user and sextantd's may %s",
+                           type);
         return routes[i].handle(call);
     }
     return sx_fail(&call->err, ENOSYS, "this sextantd knows no request '%.40s'", type);

@@ -97,9 +97,11 @@ static struct sx_known_stage *meet(struct sx_daemon *daemon, const struct sx_sta
             inherit_inputs(daemon, stage->jobs[j], &entry->row);
         run(daemon,
             (struct sx_query){"DELETE FROM plans WHERE id = :id", sx_stage_fields, &entry->row});
-        run(daemon, (struct sx_query){"INSERT OR REPLACE INTO stages VALUES (:id, :pipeline, :uid, "
-                                      ":name, :kind, :submitted, :inputs, :first, :seen)",
-                                      sx_stage_fields, &entry->row});
+        run(daemon,
+            (struct sx_query){"INSERT OR REPLACE INTO stages (id, pipeline, uid, name, kind, "
+                              "submitted, inputs, first, seen) VALUES (:id, :pipeline, :uid, "
+                              ":name, :kind, :submitted, :inputs, :first, :seen)",
+                              sx_stage_fields, &entry->row});
         entry->row.name = "";
     }
     HASH_ADD(hh, daemon->stages, row.id, sizeof(entry->row.id), entry);

@@ -8,15 +8,18 @@ const char *const sx_schema_migrations[] = {
     " id INTEGER NOT NULL, task INTEGER NOT NULL, start REAL NOT NULL, end REAL NOT NULL,"
     " uid INTEGER, name TEXT, kind INTEGER, family INTEGER, variant INTEGER, node TEXT, type TEXT,"
     " nodes INTEGER, cpus INTEGER, state TEXT, seconds REAL, size REAL, node_effect REAL,"
-    " UNIQUE (id, task, start));"
-    "CREATE INDEX runs_by_end ON runs (end);"
+    " seen REAL, unscored INTEGER, score REAL, class TEXT, UNIQUE (id, task, start));"
+    "CREATE INDEX runs_by_age ON runs (seen);"
+    "CREATE INDEX runs_by_kind ON runs (uid, kind, task);"
+    "CREATE INDEX runs_to_score ON runs (id) WHERE unscored;"
     /* The sizes of --sextant-input, as src/common/sizes.h writes them. */
     "CREATE TABLE inputs ("
     " uid INTEGER, inputs INTEGER, sizes TEXT, seen REAL, PRIMARY KEY (uid, inputs));"
     /* Which jobs made up a pipeline. Slurm forgets a dependency once it is met. */
     "CREATE TABLE stages ("
     " id INTEGER PRIMARY KEY, pipeline INTEGER, uid INTEGER, name TEXT, kind INTEGER,"
-    " submitted INTEGER, inputs INTEGER, first INTEGER, seen REAL);"
+    " submitted INTEGER, inputs INTEGER, first INTEGER, seen REAL,"
+    " cause TEXT, skew REAL, cost REAL);"
     "CREATE INDEX stages_by_pipeline ON stages (pipeline);"
     /* The first plan of each whole pipeline. */
     "CREATE TABLE plans ("

@@ -86,7 +86,7 @@ workflow() {
         workflow "$tasks"
         refuses 1 "w.json: $message" sextant plan --json w.json
     done <<'END'
-task 'b' is on a cycle|{"id": "z", "runtime": 1, "after": ["a"]}, {"id": "a", "runtime": 1, "after": ["b"]}, {"id": "b", "runtime": 1, "after": ["a"]}
+task 'a' is on a cycle: it waits for 'b'|{"id": "z", "runtime": 1, "after": ["a"]}, {"id": "a", "runtime": 1, "after": ["b"]}, {"id": "b", "runtime": 1, "after": ["a"]}
 task 'a' waits for itself|{"id": "a", "runtime": 1, "after": {"a": 0}}
 task 'a' waits for 'x', an unknown task|{"id": "a", "runtime": 1, "after": {"x": 0}}
 task 'a': its run time is negative|{"id": "a", "runtime": {"fast": -1}}

@@ -46,7 +46,7 @@ teardown() {
         tail -n 15 "$cluster/log/slurmctld.log" "$cluster/log/sextantd.out"
     fi
     # shellcheck disable=SC2046
-    scancel $(squeue -h -o %A) 2>/dev/null || true
+    scancel $(squeue -h -o %F | sort -u) 2>/dev/null || true
     await 60 queue_is_empty
 }
 

@@ -32,7 +32,7 @@ submit_waiting() {
     sleep 6
     ran_once paused 2
     shows "$id" Reason JobHeld
-    scontrol release "$id"
+    scontrol release "$(squeue -h -r -j "$id" -o %i | paste -sd,)"
     drain
     ran_once paused 4
 }

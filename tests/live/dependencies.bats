@@ -68,6 +68,14 @@ setup_file() {
     equal "$(most_at_once lone)" 1
 }
 
+@test "a singleton job waits for all of an earlier array" {
+    submit single --array=0-9 --begin=now+2 --sextant-runtime=0:05 task 1
+    submit single --dependency=singleton task 0.1
+    drain
+    ran_once single 11
+    equal "$(sort -k4,4n log | tail -n 1 | cut -d' ' -f2)" -
+}
+
 @test "multi-node and heterogeneous jobs run as steps of a pipeline" {
     a=$(submit a --array=0-2 task 0.5)
     wide=$(submit wide --nodes=2 "--dependency=afterok:$a" --sextant-runtime=10:00 task 0.5)

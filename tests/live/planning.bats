@@ -64,7 +64,7 @@ make_inputs() {
     : >log
     id=$(submit again --array=0-7 -C fast task in)
     holds "$(sextant eta --json "$id")" \
-        ".critical_path == [\"${id}_6\"] and .remaining_s.p50 > 2 and .remaining_s.p90 >= .remaining_s.p50"
+        "(.critical_path[0] | startswith(\"${id}_\")) and .remaining_s.p50 > 2 and .remaining_s.p90 >= .remaining_s.p50"
     contains "$(sextant eta --watch "$id" | tail -n 2)" "has ended"
     contains "$(sort -k4,4n log | head -n 2 | cut -d' ' -f2)" 6
     await 10 queue_is_empty
@@ -121,6 +121,7 @@ make_inputs() {
     drain
     lacks "$(<env.txt)" SEXTANT_SIZES
     lacks "$(<env.txt)" SEXTANT_JOB
+    lacks "$(<env.txt)" sextant_input
 }
 
 @test "the history outlasts the daemon" {

@@ -1,0 +1,261 @@
+#include <ctype.h>
+#include <math.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "acct/columns.h"
+#include "acct/read.h"
+#include "acct/values.h"
+#include "common/json.h"
+
+#define MEBIBYTE 1048576.0
+#define SLURM_NO_VALUE 4294967294.0
+
+static json_object *at(json_object *object, const char *outer, const char *inner)
+{
+    return sx_json_get(sx_json_get(object, outer), inner);
+}
+
+/* From 23.02, a number may be wrapped as {"set", "infinite", "number"}. */
+static double number_of(json_object *value)
+{
+    if (json_object_is_type(value, json_type_object))
+        value = json_object_get_boolean(sx_json_get(value, "set")) &&
+                        !json_object_get_boolean(sx_json_get(value, "infinite"))
+                    ? sx_json_get(value, "number")
+                    : NULL;
+    return sx_json_as_number(value) >= 0 ? sx_json_as_number(value) : NAN;
+}
+
+/* Older releases write Slurm's marks for "none" and "unlimited" as they are. */
+static double small_number_of(json_object *value)
+{
+    return number_of(value) < SLURM_NO_VALUE ? number_of(value) : NAN;
+}
+
+static double moment_of(json_object *value)
+{
+    return number_of(value) > 0 ? small_number_of(value) : NAN;
+}
+
+/* Takes a list of resources, where memory is in the given unit and CPU time in milliseconds. */
+static void take_resources(json_object *list, enum sx_form form, struct sx_row *row)
+{
+    struct sx_resources resources = sx_resources_blank();
+    bool usage = form >= SX_FORM_TOTAL_IN;
+
+    for (int i = 0; i < sx_json_length(list); i++) {
+        json_object *item = json_object_array_get_idx(list, i);
+        const char *part = sx_json_string(item, "name", "");
+        char name[64];
+
+        snprintf(name, sizeof(name), "%s%s%s", sx_json_string(item, "type", ""), *part ? "/" : "",
+                 part);
+
+        double *slot = sx_resources_slot(&resources, name, strlen(name));
+        double count = number_of(sx_json_get(item, "count"));
+
+        if (slot && count < 0x1p62)
+            *slot = fmax(*slot, 0) + count;
+    }
+    resources.memory *= usage ? 1 : MEBIBYTE;
+    resources.cpu /= usage ? 1000 : 1;
+    if (sx_json_length(list) > 0)
+        sx_resources_apply(&resources, form, row);
+}
+
+static double cpu_time(json_object *time, const char *key)
+{
+    return number_of(at(time, key, "seconds")) +
+           1e-6 * fmax(number_of(at(time, key, "microseconds")), 0);
+}
+
+static void take_times(json_object *item, struct sx_row *row)
+{
+    json_object *time = sx_json_get(item, "time");
+
+    row->elapsed = number_of(sx_json_get(time, "elapsed"));
+    row->start = moment_of(sx_json_get(time, "start"));
+    row->end = moment_of(sx_json_get(time, "end"));
+    row->limit = 60 * small_number_of(sx_json_get(time, "limit"));
+    row->user_cpu = cpu_time(time, "user");
+    row->system_cpu = cpu_time(time, "system");
+    /* Some releases put the user and system microseconds, but not their seconds, in the total. */
+    row->total_cpu = fmax(cpu_time(time, "total"), row->user_cpu + row->system_cpu);
+}
+
+static void write_id(json_object *job, char *id, size_t size)
+{
+    double array = small_number_of(at(job, "array", "job_id")),
+           task = small_number_of(at(job, "array", "task_id"));
+    double leader = small_number_of(at(job, "het", "job_id"));
+    const char *range = sx_json_string(sx_json_get(job, "array"), "task", "");
+
+    if (array > 0 && *range)
+        snprintf(id, size, "%.0f_[%.200s]", array, range);
+    else if (array > 0 && !isnan(task))
+        snprintf(id, size, "%.0f_%.0f", array, task);
+    else if (leader > 0)
+        snprintf(id, size, "%.0f+%.0f", leader,
+                 fmax(small_number_of(at(job, "het", "job_offset")), 0));
+    else
+        snprintf(id, size, "%.0f", small_number_of(sx_json_get(job, "job_id")));
+}
+
+/* From 23.11, a list of the state and its flags. */
+static const char *state_of(json_object *job)
+{
+    json_object *state = at(job, "state", "current");
+
+    if (sx_json_length(state) > 0)
+        state = json_object_array_get_idx(state, 0);
+    return json_object_is_type(state, json_type_string) ? json_object_get_string(state) : "";
+}
+
+static int take_steps(struct sx_accounts *accounts, json_object *steps, const struct sx_row *job,
+                      struct sx_error *err)
+{
+    for (int i = 0; i < sx_json_length(steps); i++) {
+        json_object *step = json_object_array_get_idx(steps, i), *tres = sx_json_get(step, "tres");
+        const char *name = sx_json_string(sx_json_get(step, "step"), "name", "");
+        struct sx_row row = sx_row_blank(job->line);
+
+        row.id = job->id;
+        row.cluster = job->cluster;
+        row.step = true;
+        row.lone_task = !strcmp(name, "batch") || !strcmp(name, "extern");
+        row.tasks = small_number_of(at(step, "tasks", "count"));
+        take_times(step, &row);
+        take_resources(at(tres, "requested", "total"), SX_FORM_TOTAL_IN, &row);
+        take_resources(at(tres, "requested", "max"), SX_FORM_MOST_IN, &row);
+        take_resources(at(tres, "consumed", "total"), SX_FORM_TOTAL_OUT, &row);
+        if (sx_accounts_add(accounts, &row, err) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+static int take_job(struct sx_accounts *accounts, json_object *job, long line,
+                    const struct sx_reading *reading, struct sx_error *err)
+{
+    struct sx_row row = sx_row_blank(line);
+    char id[256];
+
+    write_id(job, id, sizeof(id));
+    row.id = id;
+    row.state = sx_state_parse(state_of(job));
+    if (!isdigit((unsigned char)*id) || (row.state < 0 && *state_of(job))) {
+        sx_error_set(err, EINVAL,
+                     isdigit((unsigned char)*id) ? "a job's state is not one of Slurm's"
+                                                 : "a job has no job_id");
+        return sx_reading_reject(reading, line, err);
+    }
+    row.cluster = sx_json_string(job, "cluster", NULL);
+    row.name = sx_json_string(job, "name", NULL);
+    row.user =
+        sx_json_string(job, "user", sx_json_string(sx_json_get(job, "association"), "user", NULL));
+    row.account = sx_json_string(job, "account", NULL);
+    row.partition = sx_json_string(job, "partition", NULL);
+    row.nodes = sx_json_string(job, "nodes", NULL);
+    row.admin_comment = sx_json_string(sx_json_get(job, "comment"), "administrator", NULL);
+    take_times(job, &row);
+    take_resources(at(job, "tres", "requested"), SX_FORM_ASKED_TRES, &row);
+    take_resources(at(job, "tres", "allocated"), SX_FORM_GIVEN_TRES, &row);
+    if (sx_accounts_add(accounts, &row, err) < 0)
+        return -1;
+    return take_steps(accounts, sx_json_get(job, "steps"), &row, err);
+}
+
+/* A dump can be far larger than memory, so it is parsed one value at a time. */
+struct scanner {
+    struct sx_stream *stream;
+    json_tokener *tokener;
+    struct sx_error *err;
+};
+
+/* Passes over spaces and the given marks. Returns the next character, 0 at the end, or -1. */
+static int look(struct scanner *scanner, const char *marks)
+{
+    const char *bytes;
+    int count;
+
+    while ((count = sx_stream_peek(scanner->stream, &bytes, scanner->err)) > 0) {
+        if (!isspace((unsigned char)*bytes) && !strchr(marks, *bytes))
+            return (unsigned char)*bytes;
+        sx_stream_skip(scanner->stream, 1);
+    }
+    return count;
+}
+
+static int take_value(struct scanner *scanner, json_object **value)
+{
+    enum json_tokener_error code = json_tokener_continue;
+    const char *bytes;
+    int count = 0;
+
+    *value = NULL;
+    json_tokener_reset(scanner->tokener);
+    while (code == json_tokener_continue &&
+           (count = sx_stream_peek(scanner->stream, &bytes, scanner->err)) > 0) {
+        *value = json_tokener_parse_ex(scanner->tokener, bytes, count);
+        code = json_tokener_get_error(scanner->tokener);
+        sx_stream_skip(scanner->stream, code == json_tokener_continue
+                                            ? count
+                                            : (int)json_tokener_get_parse_end(scanner->tokener));
+    }
+    if (count >= 0 && code != json_tokener_success)
+        return sx_fail(scanner->err, EINVAL, "line %ld: not valid JSON: %s",
+                       sx_stream_lines(scanner->stream) + 1,
+                       code == json_tokener_continue ? "it ends too soon"
+                                                     : json_tokener_error_desc(code));
+    return count < 0 ? -1 : 0;
+}
+
+static int take_jobs(struct scanner *scanner, struct sx_accounts *accounts,
+                     const struct sx_reading *reading)
+{
+    int next, rc = 0;
+
+    sx_stream_skip(scanner->stream, 1);
+    while (rc == 0 && (next = look(scanner, ",")) != ']') {
+        long line = sx_stream_lines(scanner->stream) + 1;
+        json_object *job = NULL;
+
+        rc = next < 0 || take_value(scanner, &job) < 0
+                 ? -1
+                 : take_job(accounts, job, line, reading, scanner->err);
+        json_object_put(job);
+    }
+    if (rc == 0)
+        sx_stream_skip(scanner->stream, 1);
+    return rc;
+}
+
+int sx_accounts_read_json(struct sx_accounts *accounts, struct sx_stream *stream,
+                          const struct sx_reading *reading, struct sx_error *err)
+{
+    struct scanner scanner = {stream, json_tokener_new(), err};
+    bool found = false;
+    int rc = scanner.tokener ? 0 : sx_fail_memory(err), next = 0;
+
+    /* Keys and values, of one object or of several in a row. */
+    while (rc == 0 && (next = look(&scanner, "{},")) > 0) {
+        json_object *key, *value = NULL;
+
+        if ((rc = take_value(&scanner, &key)) == 0 && look(&scanner, ":") == '[' &&
+            json_object_is_type(key, json_type_string) &&
+            !strcmp(json_object_get_string(key), "jobs")) {
+            found = true;
+            rc = take_jobs(&scanner, accounts, reading);
+        } else if (rc == 0) {
+            rc = take_value(&scanner, &value);
+        }
+        json_object_put(key);
+        json_object_put(value);
+    }
+    if (scanner.tokener)
+        json_tokener_free(scanner.tokener);
+    if (rc == 0 && next == 0 && !found)
+        return sx_fail(err, EINVAL, "this JSON has no list 'jobs', as sacct --json writes");
+    return next < 0 ? -1 : rc;
+}

@@ -1,0 +1,29 @@
+#ifndef SEXTANT_ACCT_READ_H
+#define SEXTANT_ACCT_READ_H
+
+#include "acct/accounts.h"
+#include "common/stream.h"
+
+/* The one reader of sacct's output, in all its forms; doc/accounting.md lists them. */
+
+struct sx_reading {
+    const char *fields;             /* the columns of a table that has no header, or NULL */
+    bool lenient;                   /* a row that cannot be read is a warning, and not a failure */
+    void (*warn)(const char *text); /* may be NULL */
+};
+
+/* Adds the stream's jobs to the accounts, and finishes them. Returns 0, or -1 with the line in
+ * err, which must not be NULL. */
+int sx_accounts_read(struct sx_accounts *accounts, struct sx_stream *stream,
+                     const struct sx_reading *reading, struct sx_error *err);
+
+/* The two forms, for sx_accounts_read(). */
+int sx_accounts_read_table(struct sx_accounts *accounts, struct sx_stream *stream,
+                           const struct sx_reading *reading, struct sx_error *err);
+int sx_accounts_read_json(struct sx_accounts *accounts, struct sx_stream *stream,
+                          const struct sx_reading *reading, struct sx_error *err);
+
+/* Puts the line before err's text. Returns -1, or warns and returns 0 if the reading is lenient. */
+int sx_reading_reject(const struct sx_reading *reading, long line, struct sx_error *err);
+
+#endif

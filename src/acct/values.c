@@ -1,0 +1,302 @@
+#include "acct/values.h"
+
+#include <ctype.h>
+#include <limits.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+#include "common/array.h"
+
+static bool digit(char c)
+{
+    return c >= '0' && c <= '9';
+}
+
+/* Takes digits, and returns how many. */
+static int take_digits(const char **text, double *value)
+{
+    const char *start = *text;
+
+    for (*value = 0; digit(**text) && *text - start < 20; (*text)++)
+        *value = 10 * *value + (**text - '0');
+    return (int)(*text - start);
+}
+
+/* Takes a fraction, after a point or a comma, if there is one. */
+static double take_fraction(const char **text)
+{
+    double digits;
+
+    if ((**text != '.' && **text != ',') || !digit((*text)[1]))
+        return 0;
+    (*text)++;
+
+    int places = take_digits(text, &digits);
+
+    return digits / pow(10, places);
+}
+
+bool sx_value_absent(const char *text)
+{
+    static const char *const words[] = {"UNLIMITED", "Partition_Limit",
+                                        "INVALID",   "Unknown",
+                                        "None",      "INFINITE",
+                                        "N/A",       "NA",
+                                        "NaN",       "null",
+                                        "-"};
+    size_t length = digit(*text) ? 0 : strlen(text);
+    bool cut = length > 3 && text[length - 1] == '+';
+
+    for (int i = 0; length > 0 && i < SX_COUNT(words); i++)
+        if (cut ? !strncasecmp(text, words[i], length - 1) : !strcasecmp(text, words[i]))
+            return true;
+    return !*text;
+}
+
+/* Takes a whole number in which a mark may stand before every three digits, as in 1,234,567. */
+static bool take_grouped(const char **text, double *value)
+{
+    int leading = take_digits(text, value);
+    const char *at = *text;
+    double whole = *value, group;
+
+    if (leading == 0 || leading > 3)
+        return leading > 0;
+    for (char mark = *at; *at && *at == mark && strchr(",.' ", mark);
+         whole = 1000 * whole + group) {
+        at++;
+        if (take_digits(&at, &group) != 3)
+            return true;
+    }
+    if (!*at && *value > 0) {
+        *text = at;
+        *value = whole;
+    }
+    return true;
+}
+
+bool sx_value_bytes(const char *text, double unit, double *out, const char **end)
+{
+    static const char prefixes[] = "KMGTP";
+
+    *out = NAN;
+    if (end)
+        *end = "";
+    if (sx_value_absent(text))
+        return true;
+    if (!take_grouped(&text, out))
+        return false;
+    *out += take_fraction(&text);
+
+    const char *prefix = *text ? strchr(prefixes, toupper((unsigned char)*text)) : NULL;
+
+    *out *= prefix ? exp2(10.0 * (double)(prefix - prefixes + 1)) : unit;
+    text += prefix != NULL;
+    if (end)
+        *end = text;
+    return end || !*text;
+}
+
+bool sx_value_count(const char *text, double *out)
+{
+    bool scaled = *text && isalpha((unsigned char)text[strlen(text) - 1]);
+
+    if (!sx_value_bytes(text, 1, out, NULL) || (!scaled && *out > floor(*out)))
+        return false;
+    *out = round(*out);
+    return true;
+}
+
+bool sx_value_duration(const char *text, double *out)
+{
+    double part[3], days = 0;
+    int parts = 0;
+
+    *out = NAN;
+    if (sx_value_absent(text))
+        return true;
+    do {
+        if (!take_digits(&text, &part[parts++]))
+            return false;
+        if (*text == '-' && parts == 1 && days == 0) {
+            days = part[0];
+            text++;
+            if (!take_digits(&text, &part[0]))
+                return false;
+        }
+    } while (parts < 3 && *text == ':' && ++text);
+
+    double fraction = take_fraction(&text);
+
+    /* A spreadsheet may have taken it for a time of day. */
+    if (parts == 3 && (!strcasecmp(text, " AM") || !strcasecmp(text, " PM")) && part[0] <= 12) {
+        part[0] = fmod(part[0], 12) + (toupper((unsigned char)text[1]) == 'P' ? 12 : 0);
+        text += 3;
+    }
+    if (*text || parts == 1 || (parts == 2 && days > 0) || part[parts - 1] > 60)
+        return false;
+    *out = 86400 * days + (parts == 3 ? 3600 * part[0] : 0) + 60 * part[parts - 2] +
+           part[parts - 1] + fraction;
+    return true;
+}
+
+/* mktime() is slow, and rows that follow each other are often of the same hour. */
+static double local_seconds(struct tm when)
+{
+    static _Thread_local struct {
+        long hour;
+        time_t seconds;
+    } known[1024];
+    long hour = ((when.tm_year * 12L + when.tm_mon) * 31 + when.tm_mday) * 24 + when.tm_hour;
+    int rest = 60 * when.tm_min + when.tm_sec;
+    size_t at = (size_t)hour % SX_COUNT(known);
+
+    if (known[at].hour != hour) {
+        when.tm_min = when.tm_sec = 0;
+        when.tm_isdst = -1;
+        known[at].hour = hour;
+        known[at].seconds = mktime(&when);
+    }
+    return (double)known[at].seconds + rest;
+}
+
+bool sx_value_date(const char *text, double *out)
+{
+    double part[6] = {0};
+    const char *at = text;
+    int parts = 0, leading = 0;
+    char mark = '\0';
+
+    *out = NAN;
+    if (sx_value_absent(text))
+        return true;
+    for (; parts < 6 && digit(*at); parts++) {
+        int digits = take_digits(&at, &part[parts]);
+
+        leading = parts == 0 ? digits : leading;
+        mark = parts == 0 ? *at : mark;
+        at += *at && strchr("-/.T :", *at);
+    }
+    if (parts == 1 && leading >= 9 && !*at)
+        *out = part[0];
+    /* SLURM_TIME_FORMAT can give any form. A time that is not understood is only not used. */
+    if (parts < 3 || !strchr("-/.", mark))
+        return strpbrk(text, "0123456789") != NULL;
+
+    bool year_first = leading == 4, day_first = mark == '.' || part[0] > 12;
+    double year = part[year_first ? 0 : 2], month = part[year_first || day_first ? 1 : 0];
+    double day = part[year_first ? 2 : day_first ? 0 : 1];
+
+    if (!year_first && !day_first && day <= 12 && day != month)
+        return true;
+    if (strcasestr(at, "AM") || strcasestr(at, "PM"))
+        part[3] = fmod(part[3], 12) + (strcasestr(at, "PM") ? 12 : 0);
+    if (year > 9999 || month < 1 || month > 12 || day < 1 || day > 31 || part[3] > 23 ||
+        part[4] > 59 || part[5] > 60)
+        return false;
+    /* A time with no seconds is too coarse to count a run time from. */
+    if (parts == 6)
+        *out = local_seconds((struct tm){(int)part[5], (int)part[4], (int)part[3], (int)day,
+                                         (int)month - 1, (int)year + (year < 100 ? 100 : -1900)});
+    return true;
+}
+
+static const struct state {
+    const char *name, *code;
+    enum sx_outcome_of_job outcome;
+} states[] = {
+    {"COMPLETED", "CD", SX_SUCCEEDED},
+    {"CANCELLED", "CA", SX_CANCELLED},
+    {"FAILED", "F", SX_FAILED},
+    {"TIMEOUT", "TO", SX_TIMED_OUT},
+    {"OUT_OF_MEMORY", "OOM", SX_OUT_OF_MEMORY},
+    {"RUNNING", "R", SX_UNFINISHED},
+    {"PENDING", "PD", SX_UNFINISHED},
+    {"SUSPENDED", "S", SX_UNFINISHED},
+    {"REQUEUED", "RQ", SX_NOT_ITS_FAULT},
+    {"NODE_FAIL", "NF", SX_NOT_ITS_FAULT},
+    {"PREEMPTED", "PR", SX_NOT_ITS_FAULT},
+    {"BOOT_FAIL", "BF", SX_NOT_ITS_FAULT},
+    {"DEADLINE", "DL", SX_TIMED_OUT},
+    {"REVOKED", "RV", SX_NOT_ITS_FAULT},
+    {"SPECIAL_EXIT", "SE", SX_FAILED},
+    {"LAUNCH_FAILED", "LF", SX_NOT_ITS_FAULT},
+    {"RECONFIG_FAIL", "RF", SX_NOT_ITS_FAULT},
+    {"RESIZING", "RS", SX_UNFINISHED},
+    {"COMPLETING", "CG", SX_UNFINISHED},
+    {"CONFIGURING", "CF", SX_UNFINISHED},
+    {"REQUEUE_HOLD", "RH", SX_UNFINISHED},
+    {"REQUEUE_FED", "RF", SX_UNFINISHED},
+    {"RESV_DEL_HOLD", "RD", SX_UNFINISHED},
+    {"SIGNALING", "SI", SX_UNFINISHED},
+    {"STAGE_OUT", "SO", SX_UNFINISHED},
+    {"STOPPED", "ST", SX_UNFINISHED},
+};
+
+int sx_state_parse(const char *text)
+{
+    size_t length = strcspn(text, " +");
+    bool cut = text[length] == '+';
+
+    if (text[length] == ' ' && strncasecmp(text + length, " b", 2) != 0 && text[length + 1] != '+')
+        return -1;
+    for (int i = 0; length > 0 && i < SX_COUNT(states); i++)
+        if ((!strncasecmp(text, states[i].name, length) && (cut || !states[i].name[length])) ||
+            !strcasecmp(text, states[i].code))
+            return i;
+    return -1;
+}
+
+const char *sx_state_name(int state)
+{
+    return states[state].name;
+}
+
+enum sx_outcome_of_job sx_state_outcome(int state)
+{
+    return states[state].outcome;
+}
+
+/* Counts the tasks in "1-9:2,15%4]". Slurm cuts a long range short, and then this counts too few.
+ */
+static int count_range(const char *text)
+{
+    double count = 0, first, last, step;
+
+    while (take_digits(&text, &first)) {
+        last = first;
+        step = 1;
+        if (*text == '-' && ++text)
+            take_digits(&text, &last);
+        if (*text == ':' && ++text)
+            take_digits(&text, &step);
+        count += floor(fmax(last - first, 0) / fmax(step, 1)) + 1;
+        text += *text == ',';
+    }
+    return (int)fmin(fmax(count, 1), INT_MAX);
+}
+
+int sx_id_parse(const char *text, uint32_t *number, int *task, int *tasks)
+{
+    const char *at = text;
+    double value;
+
+    *task = -1;
+    *tasks = 1;
+    if (!take_digits(&at, &value) || value > UINT32_MAX)
+        return 0;
+    *number = (uint32_t)value;
+    if (at[0] == '_' && at[1] == '[') {
+        *tasks = count_range(at + 2);
+        at += 2 + strspn(at + 2, "0123456789-,:%.+");
+        at += *at == ']';
+    } else if ((*at == '_' || *at == '+') && digit(at[1])) {
+        bool array = *at++ == '_';
+
+        take_digits(&at, &value);
+        *task = array ? (int)fmin(value, INT_MAX) : -1;
+    }
+    return (int)(at - text);
+}

@@ -1,0 +1,33 @@
+#ifndef SEXTANT_VALUES_H
+#define SEXTANT_VALUES_H
+
+#include "acct/accounts.h"
+
+/* The forms in which sacct, and spreadsheets after it, write values. A parser is false if the text
+ * is not of its form. It gives NaN for what is empty, or is a word such as UNLIMITED. */
+
+/* A whole number, perhaps grouped in thousands, or in Slurm's short form: 1.5K is 1536. */
+bool sx_value_count(const char *text, double *out);
+
+/* [D-]HH:MM:SS or MM:SS.mmm, in seconds. */
+bool sx_value_duration(const char *text, double *out);
+
+/* With K, M, G, T or P, or else in the given unit. *end receives what follows; if end is NULL,
+ * nothing may. */
+bool sx_value_bytes(const char *text, double unit, double *out, const char **end);
+
+/* Seconds since the epoch. A date whose day and month cannot be told apart gives NaN too. */
+bool sx_value_date(const char *text, double *out);
+
+/* Whether the text is empty, or a word that stands for no value. */
+bool sx_value_absent(const char *text);
+
+/* The number of a state in full, abbreviated, cut short with +, or with "by UID"; or -1. */
+int sx_state_parse(const char *text);
+const char *sx_state_name(int state);
+enum sx_outcome_of_job sx_state_outcome(int state);
+
+/* Reads a job's id: 12, 12_3, 12_[1-9:2%4] or 12+1. Returns its length, or 0 if there is none. */
+int sx_id_parse(const char *text, uint32_t *number, int *task, int *tasks);
+
+#endif

@@ -1,0 +1,24 @@
+#ifndef SEXTANT_SETTINGS_H
+#define SEXTANT_SETTINGS_H
+
+#include <stdbool.h>
+#include <stdio.h>
+
+struct sx_error;
+
+/* One line of KEY = VALUE. */
+struct sx_setting {
+    const char *section, *key, *value; /* the value is without its quotes */
+    int line;
+};
+
+/* Calls take for each setting, and goes on after a fault. take returns 0, or -1 with err filled.
+ * Returns 0, or -1 with the first fault and its line in err. */
+int sx_settings_read(FILE *file,
+                     int (*take)(void *context, const struct sx_setting *, struct sx_error *),
+                     void *context, struct sx_error *err);
+
+/* Whether two names are one: StateDir, state-dir, "State Dir" and state_dir are. */
+bool sx_same_name(const char *a, const char *b);
+
+#endif

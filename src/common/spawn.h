@@ -1,0 +1,23 @@
+#ifndef SEXTANT_SPAWN_H
+#define SEXTANT_SPAWN_H
+
+#include <stdbool.h>
+#include <sys/types.h>
+
+struct sx_error;
+
+/* A command that runs with no shell. */
+struct sx_child {
+    pid_t pid;
+    int output; /* its stdout, which the caller closes */
+    int errors;
+};
+
+/* The command ends with NULL, and is looked for on the PATH. Returns 0 or -1. */
+int sx_child_start(struct sx_child *child, const char *const *command, struct sx_error *err);
+
+/* Waits for it. If it failed, this gives -1 and the start of its stderr. With abandoned, the caller
+ * stopped reading, and err changes only if the command had something to say. */
+int sx_child_finish(struct sx_child *child, bool abandoned, struct sx_error *err);
+
+#endif

@@ -1,0 +1,94 @@
+#include "report/emit.h"
+
+#include <math.h>
+#include <string.h>
+#include <unistr.h>
+
+static void put_text(FILE *out, const char *text)
+{
+    putc_unlocked('"', out);
+    while (*text) {
+        size_t plain = 0;
+        ucs4_t code;
+
+        while (text[plain] >= ' ' && text[plain] < 127 && text[plain] != '"' && text[plain] != '\\')
+            plain++;
+        fwrite_unlocked(text, 1, plain, out);
+        if (!*(text += plain))
+            break;
+
+        int length = u8_strmbtouc(&code, (const uint8_t *)text);
+
+        if (length <= 0 || code < 0xa0)
+            fprintf(out, "\\u%04x", length <= 0 ? 0xfffd : code);
+        else
+            fwrite_unlocked(text, 1, length, out);
+        text += length <= 0 ? 1 : length;
+    }
+    putc_unlocked('"', out);
+}
+
+static void put_key(struct sx_emitter *emitter, const char *key)
+{
+    if (emitter->follows)
+        putc_unlocked(',', emitter->out);
+    emitter->follows = true;
+    if (key) {
+        put_text(emitter->out, key);
+        putc_unlocked(':', emitter->out);
+    }
+}
+
+void sx_emit_open(struct sx_emitter *emitter, const char *key, char bracket)
+{
+    put_key(emitter, key);
+    putc_unlocked(bracket, emitter->out);
+    emitter->follows = false;
+}
+
+void sx_emit_close(struct sx_emitter *emitter, char bracket)
+{
+    putc_unlocked(bracket, emitter->out);
+    emitter->follows = true;
+}
+
+/* printf would take most of the time of a large report. */
+void sx_emit_number(struct sx_emitter *emitter, const char *key, double value)
+{
+    char digits[32], *end = digits + sizeof(digits), *at = end;
+
+    put_key(emitter, key);
+    if (!(value >= 0 && value < 1e18)) {
+        fprintf(emitter->out, isfinite(value) ? "%.15g" : "null", value);
+        return;
+    }
+
+    long long whole = (long long)value, millionths = llround((value - (double)whole) * 1e6);
+
+    whole += millionths / 1000000;
+    millionths %= 1000000;
+    for (int place = 0; place < 6; place++, millionths /= 10)
+        if (at < end || millionths % 10)
+            *--at = (char)('0' + millionths % 10);
+    if (at < end)
+        *--at = '.';
+    do
+        *--at = (char)('0' + whole % 10);
+    while (whole /= 10);
+    fwrite_unlocked(at, 1, end - at, emitter->out);
+}
+
+void sx_emit_text(struct sx_emitter *emitter, const char *key, const char *text)
+{
+    put_key(emitter, key);
+    if (text)
+        put_text(emitter->out, text);
+    else
+        fputs_unlocked("null", emitter->out);
+}
+
+void sx_emit_bool(struct sx_emitter *emitter, const char *key, bool value)
+{
+    put_key(emitter, key);
+    fputs_unlocked(value ? "true" : "false", emitter->out);
+}

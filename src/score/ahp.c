@@ -1,0 +1,58 @@
+#include "score/ahp.h"
+
+#include <lapacke.h>
+#include <math.h>
+#include <string.h>
+
+/* Saaty's mean consistency index of random matrices, by their order. */
+static const double random_index[SX_AHP_MOST + 1] = {
+    0, 0, 0, 0.58, 0.90, 1.12, 1.24, 1.32, 1.41, 1.45, 1.49, 1.51, 1.54, 1.56, 1.57, 1.59};
+
+/* Each third criterion implies a value for a judgement. Their geometric mean is the others'
+ * verdict. */
+static void find_worst(struct sx_ahp *ahp)
+{
+    double worst = -1;
+
+    for (int i = 0; i < ahp->count; i++) {
+        for (int j = i + 1; j < ahp->count; j++) {
+            double implied = 0;
+
+            for (int k = 0; k < ahp->count; k++)
+                if (k != i && k != j)
+                    implied += log(ahp->judgement[i][k] * ahp->judgement[k][j]) / (ahp->count - 2);
+
+            /* Among three, all are equally at odds. Then the strongest claim is the likeliest slip.
+             */
+            double own = log(ahp->judgement[i][j]), fault = fabs(own - implied) + 1e-6 * fabs(own);
+
+            if (fault > worst) {
+                worst = fault;
+                ahp->worst_row = i;
+                ahp->worst_column = j;
+                ahp->implied = exp(implied);
+            }
+        }
+    }
+}
+
+int sx_ahp_solve(struct sx_ahp *ahp)
+{
+    double matrix[SX_AHP_MOST][SX_AHP_MOST], vectors[SX_AHP_MOST][SX_AHP_MOST];
+    double real[SX_AHP_MOST], imaginary[SX_AHP_MOST], sum = 0;
+    int n = ahp->count, principal = 0;
+
+    memcpy(matrix, ahp->judgement, sizeof(matrix));
+    if (LAPACKE_dgeev(LAPACK_ROW_MAJOR, 'N', 'V', n, *matrix, SX_AHP_MOST, real, imaginary, NULL,
+                      SX_AHP_MOST, *vectors, SX_AHP_MOST) != 0)
+        return -1;
+    for (int i = 1; i < n; i++)
+        principal = real[i] > real[principal] ? i : principal;
+    for (int i = 0; i < n; i++)
+        sum += vectors[i][principal];
+    for (int i = 0; i < n; i++)
+        ahp->weight[i] = vectors[i][principal] / sum;
+    ahp->consistency_ratio = n < 3 ? 0 : fmax(real[principal] - n, 0) / (n - 1) / random_index[n];
+    find_worst(ahp);
+    return 0;
+}

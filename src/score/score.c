@@ -1,0 +1,208 @@
+#include "score/score.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "common/array.h"
+#include "common/hash.h"
+#include "common/kind.h"
+#include "common/settings.h"
+#include "score/sizing.h"
+
+/* Accounting has no I/O wait, so it is estimated at this many bytes a second on each node. */
+#define FILE_SYSTEM_RATE 200e6
+
+/* What earns full marks. */
+#define GOOD_CPU_USE 0.85
+#define GOOD_GPU_USE 0.75
+#define GOOD_EVENNESS 0.85
+#define GOOD_SPEED 0.8 /* of the best run's */
+#define MEMORY_MARGIN 1.7
+#define MEMORY_SLACK (256 * 1048576.0)
+#define TIME_MARGIN 2.5
+#define TIME_SLACK 600.0
+#define CLOCK_SLACK 2.0 /* seconds that Slurm's clock and a job's start can make up */
+
+static const char *const criterion_names[SX_CRITERIA] = {"outcome", "cpu", "memory",  "time",
+                                                         "gpu",     "io",  "balance", "speed"};
+
+int sx_scorer_init(struct sx_scorer *scorer, const char *model, struct sx_error *err)
+{
+    *scorer = (struct sx_scorer){0};
+    if (sx_hierarchy_load(&scorer->model, model, err) < 0)
+        return -1;
+    for (int c = 0; c < scorer->model.count; c++) {
+        while (scorer->measure[c] < SX_CRITERIA &&
+               !sx_same_name(criterion_names[scorer->measure[c]], scorer->model.name[c]))
+            scorer->measure[c]++;
+        if (scorer->measure[c] == SX_CRITERIA)
+            return sx_fail(
+                err, EINVAL,
+                "%s: accounting cannot measure '%s', only outcome, cpu, memory, time, gpu, io, "
+                "balance and speed; other criteria need --metrics",
+                model, scorer->model.name[c]);
+    }
+    return 0;
+}
+
+struct arrays {
+    struct sx_scorer *scorer;
+    const struct sx_typing *typing;
+};
+
+static int note_array(const struct sx_account *const *tasks, int count, void *context)
+{
+    const struct arrays *arrays = context;
+    struct sx_diagnosis diagnosis;
+    int rc = sx_skew_diagnose(&diagnosis, tasks, count, arrays->typing);
+
+    for (int i = 0; rc == 0 && diagnosis.count > 1 && i < count; i++)
+        arrays->scorer->peers[tasks[i] - arrays->scorer->accounts->jobs].array_evenness =
+            (float)diagnosis.evenness;
+    free(diagnosis.findings);
+    return rc;
+}
+
+struct run {
+    uint64_t kind;
+    int job;
+    float elapsed;
+};
+
+static int by_kind_then_time(const void *left, const void *right)
+{
+    const struct run *a = left, *b = right;
+
+    if (a->kind != b->kind)
+        return a->kind < b->kind ? -1 : 1;
+    return a->elapsed != b->elapsed ? (a->elapsed < b->elapsed ? -1 : 1) : a->job - b->job;
+}
+
+/* Runs compare if they have the same user, name (digits aside), CPUs and index in their arrays. */
+static int find_best_runs(struct sx_scorer *scorer)
+{
+    const struct sx_accounts *accounts = scorer->accounts;
+    struct run *runs = SX_NEW(runs, accounts->count);
+    const char *name = NULL;
+    int64_t family = 0;
+    int count = 0;
+
+    if (!runs)
+        return -1;
+    for (int i = 0; i < accounts->count; i++) {
+        const struct sx_account *job = &accounts->jobs[i];
+
+        if (job->name != name)
+            family = sx_kind_of(&(struct sx_submission){.name = name = job->name}).family;
+        if (!family || job->outcome != SX_SUCCEEDED || !(job->elapsed > 0))
+            continue;
+
+        uint64_t kind = sx_hash_text(sx_hash_text((uint64_t)family, job->user), job->cluster);
+
+        kind = sx_hash_number(kind,
+                              (uint64_t)fmin(fmax(job->cpus, 0), 1e9) << 32 | (uint32_t)job->task);
+        runs[count++] = (struct run){kind, i, (float)job->elapsed};
+    }
+    qsort(runs, count, sizeof(*runs), by_kind_then_time);
+    for (int i = 0, best = 0; i < count; i++) {
+        best = runs[i].kind == runs[best].kind ? best : i;
+        if (i > best || (i + 1 < count && runs[i + 1].kind == runs[i].kind)) {
+            scorer->peers[runs[i].job].best_elapsed = runs[best].elapsed;
+            scorer->peers[runs[i].job].best_id = accounts->jobs[runs[best].job].id;
+        }
+    }
+    free(runs);
+    return 0;
+}
+
+int sx_scorer_take(struct sx_scorer *scorer, const struct sx_accounts *accounts,
+                   const struct sx_typing *typing, struct sx_error *err)
+{
+    free(scorer->peers);
+    scorer->accounts = accounts;
+    if (!SX_NEW(scorer->peers, accounts->count))
+        return sx_fail_memory(err);
+    for (int i = 0; i < accounts->count; i++)
+        scorer->peers[i] = (struct sx_peers){NAN, NAN};
+    if (sx_skew_each_array(accounts, note_array, &(struct arrays){scorer, typing}) < 0 ||
+        find_best_runs(scorer) < 0)
+        return sx_fail_memory(err);
+    return 0;
+}
+
+void sx_scorer_clear(struct sx_scorer *scorer)
+{
+    free(scorer->peers);
+    scorer->peers = NULL;
+}
+
+double sx_score_io_share(const struct sx_account *job)
+{
+    double nodes = job->node_count > 1 ? job->node_count : 1;
+
+    return job->elapsed > 0 ? job->io_bytes / nodes / FILE_SYSTEM_RATE / job->elapsed : NAN;
+}
+
+/* NaN stays NaN. */
+static double capped(double value)
+{
+    return value > 1 ? 1 : value;
+}
+
+static double outcome_value(const struct sx_account *job)
+{
+    static const double values[] = {
+        [SX_UNFINISHED] = NAN, [SX_SUCCEEDED] = 1, [SX_CANCELLED] = 0.5, [SX_NOT_ITS_FAULT] = NAN};
+
+    return values[job->outcome];
+}
+
+static void measure(const struct sx_account *job, const struct sx_peers *peers,
+                    struct sx_score *score, double *value)
+{
+    /* Idleness is that of the CPUs that the job used. Those that it left alone say nothing of it.
+     */
+    double busy = sx_account_cpu_efficiency(job) * job->cpus, used = sx_sizing_cpus(job);
+    double idle = fmax(1 - busy / used, 0), waiting = fmin(sx_score_io_share(job), idle);
+
+    if (isnan(busy) || isnan(job->io_bytes))
+        waiting = NAN;
+    score->class = isnan(busy) ? SX_CLASS_UNKNOWN
+                               : sx_kmeans_class(sx_kmeans_reference(),
+                                                 (struct sx_point){idle / fmax(1 - idle, 0.01),
+                                                                   waiting / fmax(1 - idle, 0.01)});
+    value[SX_BY_OUTCOME] = outcome_value(job);
+    /* An I/O-bound job answers for its waiting under io, and here only for CPUs that it never
+     * needed. */
+    value[SX_BY_CPU] =
+        capped((score->class == SX_CLASS_IO ? used : busy / GOOD_CPU_USE) / job->cpus);
+    value[SX_BY_MEMORY] =
+        job->outcome == SX_OUT_OF_MEMORY ? 0
+        : isnan(sx_sizing_memory(job))
+            ? NAN
+            : capped(fmax(MEMORY_MARGIN * job->memory_peak, job->memory_peak + MEMORY_SLACK) /
+                     job->memory_asked);
+    value[SX_BY_TIME] =
+        job->outcome == SX_TIMED_OUT ? 0
+        : isnan(sx_sizing_time(job))
+            ? NAN
+            : capped(fmax(TIME_MARGIN * job->elapsed, job->elapsed + TIME_SLACK) / job->limit);
+    value[SX_BY_GPU] = capped(job->gpu_use / job->gpus / GOOD_GPU_USE);
+    value[SX_BY_IO] = waiting < 1 - GOOD_CPU_USE ? 1 : capped((1 - waiting) / GOOD_CPU_USE);
+    value[SX_BY_BALANCE] = capped(fmin(job->evenness, peers->array_evenness) / GOOD_EVENNESS);
+    value[SX_BY_SPEED] = capped((peers->best_elapsed + CLOCK_SLACK) / job->elapsed / GOOD_SPEED);
+}
+
+void sx_scorer_score(const struct sx_scorer *scorer, int number, struct sx_score *score)
+{
+    const struct sx_account *job = &scorer->accounts->jobs[number];
+    bool ran = job->outcome != SX_UNFINISHED && job->cpus != 0 &&
+               !(job->outcome == SX_CANCELLED && job->elapsed == 0);
+    double value[SX_CRITERIA];
+
+    measure(job, &scorer->peers[number], score, value);
+    for (int c = 0; c < scorer->model.count; c++)
+        score->value[c] = ran ? value[scorer->measure[c]] : NAN;
+    score->total = sx_hierarchy_score(&scorer->model, score->class, score->value, score->weight,
+                                      &score->coverage);
+}

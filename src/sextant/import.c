@@ -1,0 +1,161 @@
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "common/array.h"
+#include "common/conf.h"
+#include "common/kind.h"
+#include "common/messages.h"
+#include "common/wire.h"
+#include "sextant/client.h"
+#include "sextant/commands.h"
+#include "sextant/source.h"
+
+enum {
+    JSON = 0x100
+};
+enum {
+    BATCH = 1000,
+    LONGEST_NAME = 200
+};
+
+struct request {
+    struct sx_source source;
+    bool json;
+    struct sx_names users;
+    double *uids; /* by user; NaN if there is none here */
+    int uid_count;
+    int unfinished, ownerless, added, known;
+};
+
+static error_t parse_option(int key, char *text, struct argp_state *state)
+{
+    struct request *request = state->input;
+
+    (void)text;
+    if (key == ARGP_KEY_INIT)
+        state->child_inputs[0] = &request->source;
+    else if (key == JSON)
+        request->json = true;
+    else
+        return ARGP_ERR_UNKNOWN;
+    return 0;
+}
+
+static double uid_of(struct request *request, const struct sx_account *job)
+{
+    int user = job->user && isnan(job->uid) ? sx_names_add(&request->users, job->user) : -1;
+
+    if (user == request->uid_count && SX_PUSH(request->uids, request->uid_count)) {
+        uid_t uid = sx_config_uid(job->user);
+
+        request->uids[user] = uid == (uid_t)-1 ? NAN : (double)uid;
+    }
+    return user >= 0 && user < request->uid_count ? request->uids[user]
+           : job->uid < UINT32_MAX                ? job->uid
+                                                  : NAN;
+}
+
+/* Accounting has no scripts, so a job's kind is its name alone. */
+static void add_job(struct request *request, const struct sx_account *job, json_object *runs)
+{
+    double uid = uid_of(request, job),
+           start = isnan(job->start) ? job->end - job->elapsed : job->start;
+    int64_t family = sx_kind_of(&(struct sx_submission){.name = job->name}).family;
+    bool one_node = job->nodes && !strpbrk(job->nodes, "[,");
+    char name[LONGEST_NAME];
+
+    if (job->outcome == SX_UNFINISHED || !job->state || !(job->elapsed > 0)) {
+        request->unfinished++;
+        return;
+    }
+    if (isnan(uid)) {
+        request->ownerless++;
+        return;
+    }
+    snprintf(name, sizeof(name), "%s", job->name ? job->name : "");
+    start = isnan(start) ? 0 : start;
+
+    struct sx_ending ending = {
+        /* A heterogeneous job's parts have ids that follow its own. */
+        .id = job->number + (strchr(job->id, '+') ? strtol(strchr(job->id, '+'), NULL, 10) : 0),
+        .uid = (int64_t)uid,
+        .task = job->task,
+        .name = name,
+        .traits = {.kind = family, .family = family},
+        .node = one_node && strlen(job->nodes) < LONGEST_NAME ? job->nodes : "",
+        .nodes = one_node ? 1 : (int)fmin(fmax(job->node_count, 0), 1e9),
+        .cpus = (int)fmin(fmax(job->cpus, 0), 1e9),
+        .state = job->state,
+        .start = start,
+        .end = start + job->elapsed,
+        .seconds = job->elapsed,
+    };
+
+    sx_record_write(sx_ending_fields, &ending, sx_json_push_object(runs));
+}
+
+static int by_end(const void *left, const void *right)
+{
+    const struct sx_account *a = left, *b = right;
+    double first = fmax(a->end, 0), second = fmax(b->end, 0);
+
+    return first != second ? (first < second ? -1 : 1) : strverscmp(a->id, b->id);
+}
+
+static int send_all(struct request *request, struct sx_accounts *accounts, struct sx_error *err)
+{
+    if (accounts->count > 0)
+        qsort(accounts->jobs, accounts->count, sizeof(*accounts->jobs), by_end);
+    sx_cli_progress_begin("Importing");
+    for (int first = 0; first == 0 || first < accounts->count; first += BATCH) {
+        json_object *message = sx_wire_request("import"),
+                    *runs = sx_json_set_array(message, "runs");
+
+        for (int i = first; i < SX_MIN(first + BATCH, accounts->count); i++)
+            if (!accounts->jobs[i].context)
+                add_job(request, &accounts->jobs[i], runs);
+
+        int sent = sx_json_length(runs);
+        json_object *answer = sx_client_ask(message, err);
+
+        if (!answer)
+            return -1;
+        request->added += (int)sx_json_number(answer, "added", 0);
+        request->known += sent - (int)sx_json_number(answer, "added", 0);
+        json_object_put(answer);
+        sx_cli_progress((double)first / (accounts->count + 1));
+    }
+    sx_cli_progress_end();
+    return 0;
+}
+
+int sx_command_import(int argc, char **argv)
+{
+    static const struct argp_option options[] = {{"json", JSON, NULL, 0, "Print one JSON object"},
+                                                 {0}};
+    static const struct argp parser = {
+        options, parse_option, "[JOBID...]",
+        "Loads past accounting into the daemon's history, as in: sextant import -a -S now-90days",
+        sx_source_options};
+    struct request request = {0};
+    struct sx_accounts accounts = {0};
+    struct sx_error err;
+
+    argp_parse(&parser, argc, argv, 0, NULL, &request);
+
+    bool ok = sx_source_read(&request.source, false, &accounts, &err) == 0 &&
+              send_all(&request, &accounts, &err) == 0;
+
+    if (ok)
+        printf(
+            request.json
+                ? "{\"imported\":%d,\"known\":%d,\"without_run_time\":%d,\"without_user\":%d}\n"
+                : "Imported %d jobs; %d were known already. Left out %d with no final state or run "
+                  "time, and %d with no UID and no user of their name here.\n",
+            request.added, request.known, request.unfinished, request.ownerless);
+    sx_accounts_clear(&accounts);
+    sx_names_clear(&request.users);
+    free(request.uids);
+    return ok ? EXIT_SUCCESS : sx_cli_refuse(&err);
+}

@@ -1,0 +1,112 @@
+#include <limits.h>
+#include <stdlib.h>
+
+#include "report/summary.h"
+#include "sextant/commands.h"
+#include "sextant/source.h"
+
+enum {
+    BY = 0x100,
+    MODEL,
+    LIMIT,
+    HTML,
+    CSV,
+    JSON
+};
+enum {
+    TEXT_ROWS = 30,
+    PAGE_ROWS = 2000
+};
+
+static const struct argp_option options[] = {
+    {"by", BY, "KEY", 0, "Group by user, account, partition or name (job, with each array as one)"},
+    {"model", MODEL, "NAME|FILE", 0, "The AHP model for the scores"},
+    {"limit", LIMIT, "N", 0,
+     "List at most N groups; 0 is all (30 as text, 2000 in a page, else all)"},
+    {"html", HTML, "FILE", 0, "Write a self-contained page"},
+    {"csv", CSV, NULL, 0, "Print the groups as CSV"},
+    {"json", JSON, NULL, 0, "Print one JSON object"},
+    {0},
+};
+
+struct request {
+    struct sx_source source;
+    enum sx_grouping by;
+    const char *model, *html;
+    int limit, form;
+};
+
+static error_t parse_option(int key, char *text, struct argp_state *state)
+{
+    struct request *request = state->input;
+
+    if (key == ARGP_KEY_INIT)
+        state->child_inputs[0] = &request->source;
+    else if (key == BY)
+        request->by = sx_cli_choice(state, "--by", text, sx_grouping_names);
+    else if (key == MODEL || key == HTML)
+        *(key == MODEL ? &request->model : &request->html) = text;
+    else if (key == LIMIT)
+        request->limit = sx_cli_integer(state, "--limit", text, 0, INT_MAX);
+    else if (key != CSV && key != JSON)
+        return ARGP_ERR_UNKNOWN;
+    else if (request->form && request->form != key)
+        argp_error(state, "takes --csv or --json, not both");
+    else
+        request->form = key;
+    return 0;
+}
+
+static int limit_of(const struct request *request, int usual)
+{
+    return request->limit < 0 ? usual : request->limit == 0 ? INT_MAX : request->limit;
+}
+
+static int write_report(const struct request *request, const struct sx_waste *waste,
+                        struct sx_error *err)
+{
+    if (request->html) {
+        FILE *page = sx_cli_create(request->html, err);
+
+        if (!page)
+            return -1;
+        sx_summary_print_html(waste, request->by, limit_of(request, PAGE_ROWS), page);
+        if (sx_cli_close(page, request->html, err) < 0)
+            return -1;
+    }
+    if (request->form)
+        (request->form == CSV ? sx_summary_print_csv : sx_summary_print_json)(
+            waste, request->by, limit_of(request, INT_MAX), stdout);
+    else if (!request->html)
+        sx_summary_print_text(waste, request->by, limit_of(request, TEXT_ROWS), stdout);
+    return 0;
+}
+
+int sx_command_report(int argc, char **argv)
+{
+    static const struct argp parser = {
+        options, parse_option, "[JOBID...]",
+        "Ranks what jobs held and did not use, and the changes that would free the most.",
+        sx_source_options};
+    static struct sx_scorer scorer;
+    struct request request = {.limit = -1};
+    struct sx_accounts accounts = {0};
+    struct sx_waste waste = {0};
+    struct sx_error err;
+
+    argp_parse(&parser, argc, argv, 0, NULL, &request);
+
+    bool ok =
+        sx_source_read(&request.source, false, &accounts, &err) == 0 &&
+        sx_scorer_init(&scorer, request.model ? request.model : sx_cli_site_model(), &err) == 0 &&
+        sx_scorer_take(&scorer, &accounts, NULL, &err) == 0;
+
+    if (ok && (sx_waste_tally(&waste, &scorer, request.by) < 0 ||
+               sx_waste_find_changes(&waste, &accounts) < 0))
+        ok = sx_fail_memory(&err) == 0;
+    ok = ok && write_report(&request, &waste, &err) == 0;
+    sx_waste_clear(&waste);
+    sx_scorer_clear(&scorer);
+    sx_accounts_clear(&accounts);
+    return ok ? EXIT_SUCCESS : sx_cli_refuse(&err);
+}

@@ -1,0 +1,189 @@
+#include "sextant/source.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "acct/sacct.h"
+#include "acct/values.h"
+#include "common/array.h"
+
+enum {
+    SACCT = 0x2000,
+    FIELDS,
+    SKIP,
+    NAME,
+    MOST_CONTEXT_QUERIES = 5
+};
+
+static const struct argp_option options[] = {
+    {"sacct", SACCT, "FILE", 0, "Read saved output of sacct (- is stdin), and do not run it"},
+    {"fields", FIELDS, "A,B,C", 0, "The columns of a FILE that has no header"},
+    {"skip-bad-rows", SKIP, NULL, 0, "Name rows that cannot be read, and go on"},
+    {NULL, 0, NULL, 0, "Filters, which go to sacct:", 1},
+    {"allusers", 'a', NULL, 0, "Every user's jobs"},
+    {"accounts", 'A', "LIST", 0, "Jobs of these accounts"},
+    {"endtime", 'E', "TIME", 0, "Jobs before this time"},
+    {"jobs", 'j', "LIST", 0, "These jobs"},
+    {"clusters", 'M', "LIST", 0, "Jobs of these clusters"},
+    {"name", NAME, "LIST", 0, "Jobs of these names"},
+    {"nodelist", 'N', "LIST", 0, "Jobs that ran on these nodes"},
+    {"qos", 'q', "LIST", 0, "Jobs of these qualities of service"},
+    {"partition", 'r', "LIST", 0, "Jobs of these partitions"},
+    {"state", 's', "LIST", 0, "Jobs in these states"},
+    {"starttime", 'S', "TIME", 0, "Jobs since this time (today's, unless given)"},
+    {"user", 'u', "LIST", 0, "Jobs of these users (your own, unless given)"},
+    {0},
+};
+
+static void add_filter(struct argp_state *state, const char *text)
+{
+    struct sx_source *source = state->input;
+
+    if (!SX_PUSH(source->filters, source->filter_count))
+        argp_failure(state, EXIT_FAILURE, ENOMEM, "cannot go on");
+    else
+        source->filters[source->filter_count - 1] = text;
+}
+
+static void add_ids(struct argp_state *state, const char *text)
+{
+    struct sx_source *source = state->input;
+    char *longer;
+    uint32_t number;
+    int task, tasks, length;
+
+    for (const char *id = text; *id; id += length + (id[length] == ','))
+        if (!(length = sx_id_parse(id, &number, &task, &tasks)) || !strchr(",", id[length]) ||
+            tasks > 1)
+            argp_error(state,
+                       "'%s' is not a job id, such as 1234 or 1234_5; a file goes after --sacct",
+                       text);
+    if (asprintf(&longer, "%s%s%s", source->ids ? source->ids : "", source->ids ? "," : "", text) <
+        0)
+        argp_failure(state, EXIT_FAILURE, ENOMEM, "cannot go on");
+    free(source->ids);
+    source->ids = longer;
+}
+
+static error_t parse_option(int key, char *text, struct argp_state *state)
+{
+    static const char *const flags[] = {"-a", "-A", "-E", "-M", "-N", "-q", "-r", "-s", "-S", "-u"};
+    struct sx_source *source = state->input;
+    const char *flag = key == NAME ? "--name" : NULL;
+
+    for (int i = 0; i < SX_COUNT(flags); i++)
+        flag = key == flags[i][1] ? flags[i] : flag;
+    if (flag) {
+        add_filter(state, flag);
+        if (text)
+            add_filter(state, text);
+    } else if (key == 'j' || key == ARGP_KEY_ARG) {
+        add_ids(state, text);
+    } else if (key == SACCT || key == FIELDS) {
+        *(key == SACCT ? &source->file : &source->reading.fields) = text;
+    } else if (key == SKIP) {
+        source->reading.lenient = true;
+    } else if (key != ARGP_KEY_END) {
+        return ARGP_ERR_UNKNOWN;
+    } else if (source->file ? source->filter_count > 0 : source->reading.fields != NULL) {
+        argp_error(state, source->file ? "filters go to sacct, so they do not apply to --sacct FILE"
+                                       : "--fields needs --sacct FILE");
+    }
+    return 0;
+}
+
+static const struct argp parser = {options, parse_option};
+const struct argp_child sx_source_options[] = {{&parser}, {0}};
+
+static const char *file_in_hand;
+
+static void warn(const char *text)
+{
+    sx_cli_warn("%s: %s", file_in_hand, text);
+}
+
+static int read_file(const struct sx_source *source, struct sx_accounts *accounts,
+                     struct sx_error *err)
+{
+    struct sx_stream *stream = sx_stream_open(source->file, err);
+    int rc = stream ? sx_accounts_read(accounts, stream, &source->reading, err) : -1;
+    bool bad_row = rc < 0 && errno == EBADMSG;
+
+    sx_stream_close(stream);
+    return rc < 0 ? sx_fail(err, EINVAL, "%s: %s%s", file_in_hand, err->text,
+                            bad_row ? " (--skip-bad-rows goes on without it)" : "")
+                  : 0;
+}
+
+static int run_sacct(struct sx_source *source, struct sx_accounts *accounts, struct sx_error *err)
+{
+    const char *ending[] = {source->ids ? "-j" : NULL, source->ids, NULL};
+
+    for (int i = 0; i < SX_COUNT(ending); i++) {
+        if (!SX_PUSH(source->filters, source->filter_count))
+            return sx_fail_memory(err);
+        source->filters[source->filter_count - 1] = ending[i];
+    }
+    if (sx_sacct_run(accounts, source->filters, &source->reading, err) < 0)
+        return sx_fail(err, EINVAL, "cannot use sacct: %s", err->text);
+    return 0;
+}
+
+/* Makes context of the jobs that were not asked for, and fails if one that was is missing. */
+static int select_ids(char *ids, struct sx_accounts *accounts, struct sx_error *err)
+{
+    for (int i = 0; i < accounts->count; i++)
+        accounts->jobs[i].context = true;
+    for (const char *id; (id = strsep(&ids, ","));) {
+        size_t length = strlen(id);
+        bool found = length == 0;
+
+        for (struct sx_account *job = accounts->jobs;
+             length > 0 && job < accounts->jobs + accounts->count; job++) {
+            if (!strncmp(job->id, id, length) && strchr("_+", job->id[length])) {
+                job->context = false;
+                found = true;
+            }
+        }
+        if (!found)
+            return sx_fail(err, ENOENT, "%s has no job %s", file_in_hand, id);
+    }
+    return 0;
+}
+
+/* It is only for comparison, so a failure loses nothing that was asked for. */
+static void add_context(const struct sx_source *source, struct sx_accounts *accounts)
+{
+    struct sx_error ignored;
+    int asked = accounts->count, queries = 0;
+
+    accounts->adding_context = true;
+    for (int i = 0; i < asked && queries < MOST_CONTEXT_QUERIES; i++) {
+        const struct sx_account *job = &accounts->jobs[i];
+        const char *arguments[] = {"-X",      "-S",     "now-30days", "-u",
+                                   job->user, "--name", job->name,    NULL};
+
+        if (job->user && job->name && (i == 0 || job->name != job[-1].name)) {
+            sx_sacct_run(accounts, arguments, &source->reading, &ignored);
+            queries++;
+        }
+    }
+}
+
+int sx_source_read(struct sx_source *source, bool context, struct sx_accounts *accounts,
+                   struct sx_error *err)
+{
+    file_in_hand = !source->file ? "sacct" : strcmp(source->file, "-") ? source->file : "stdin";
+    source->reading.warn = warn;
+
+    int rc = source->file ? read_file(source, accounts, err) : run_sacct(source, accounts, err);
+
+    /* sacct also knows an array's task by its raw id, so its answer stands unless it is empty. */
+    if (rc == 0 && source->ids && (source->file || accounts->count == 0))
+        rc = select_ids(source->ids, accounts, err);
+    if (rc == 0 && source->ids && !source->file && context)
+        add_context(source, accounts);
+    free(source->filters);
+    free(source->ids);
+    return rc;
+}

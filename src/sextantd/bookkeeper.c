@@ -1,0 +1,204 @@
+#include "sextantd/bookkeeper.h"
+
+#include <math.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "acct/sacct.h"
+#include "common/array.h"
+#include "common/clock.h"
+#include "common/spawn.h"
+#include "sextantd/verdicts.h"
+
+enum {
+    MOST_JOBS = 200,
+    MOST_TASKS = 20000
+};
+
+/* Seconds. Usage reaches slurmdbd a moment after a job's end, and later if it was cancelled. */
+#define SETTLING 2.0
+#define PAUSE 1.0
+#define PAUSE_AFTER_FAILURE 30.0
+#define PATIENCE 600.0 /* for a record that does not come */
+
+struct sx_bookkeeper {
+    struct sx_daemon *daemon;
+    struct sx_scorer scorer;
+    pthread_t thread;
+    atomic_bool stopping;
+};
+
+struct due {
+    int64_t id;
+    int tasks;
+    double end;
+};
+
+static const struct sx_field due_fields[] = {
+    SX_FIELD(struct due, id), SX_FIELD(struct due, tasks), SX_FIELD(struct due, end), {0}};
+
+struct batch {
+    const struct sx_daemon *daemon;
+    struct due jobs[MOST_JOBS];
+    int count, tasks;
+    char ids[MOST_JOBS * 12];
+    size_t length;
+};
+
+/* An array waits for its last task, as its tasks are judged together. */
+static int consider(void *row, void *context)
+{
+    const struct due *due = row;
+    struct batch *batch = context;
+    const struct sx_pipelines *all = &batch->daemon->pipelines;
+    int stage = sx_pipelines_stage(all, due->id);
+
+    for (int j = 0; stage >= 0 && j < all->stages[stage].job_count; j++)
+        if (all->stages[stage].jobs[j]->state != SX_JOB_DOOMED)
+            return 0;
+    if (batch->count == MOST_JOBS || batch->tasks > MOST_TASKS ||
+        due->end > sx_clock_wall() - SETTLING)
+        return 0;
+    batch->length += snprintf(batch->ids + batch->length, sizeof(batch->ids) - batch->length,
+                              "%s%u", batch->count ? "," : "", (uint32_t)due->id);
+    batch->jobs[batch->count++] = *due;
+    batch->tasks += due->tasks;
+    return 0;
+}
+
+/* Only this reaches a job's record once it has ended. */
+static void write_comment(const struct sx_account *job, double score)
+{
+    char where[48], set[64], rest[256];
+    const char *command[] = {"sacctmgr", "--immediate", "modify", "job", "where",
+                             where,      "set",         set,      NULL};
+    struct sx_child child;
+    struct sx_error err;
+
+    snprintf(where, sizeof(where), "jobid=%.0f", job->raw_id);
+    snprintf(set, sizeof(set), "AdminComment=sextant:score=%.2f", score);
+    if (sx_child_start(&child, command, &err) == 0) {
+        while (read(child.output, rest, sizeof(rest)) > 0)
+            ;
+        close(child.output);
+        if (sx_child_finish(&child, false, &err) == 0)
+            return;
+    }
+    sx_log("cannot write job %s's AdminComment (is the daemon's user a Slurm administrator?): %s",
+           job->id, err.text);
+}
+
+static void write_comments(struct sx_bookkeeper *keeper)
+{
+    const struct sx_accounts *accounts = keeper->scorer.accounts;
+
+    for (int i = 0; i < accounts->count && !keeper->stopping; i++) {
+        const struct sx_account *job = &accounts->jobs[i];
+        struct sx_score score;
+
+        sx_scorer_score(&keeper->scorer, i, &score);
+        if (!job->context && !job->commented && !isnan(score.total) && !isnan(job->raw_id))
+            write_comment(job, score.total);
+    }
+}
+
+/* Called with the lock held. A job whose record never comes is given up in the end. */
+static int record(struct sx_bookkeeper *keeper, const struct batch *batch,
+                  const struct sx_accounts *accounts, struct sx_error *err)
+{
+    struct sx_store *store = keeper->daemon->store;
+
+    if (sx_store_begin(store, err) < 0)
+        return -1;
+
+    int rc = sx_verdicts_record(keeper->daemon, &keeper->scorer, accounts, err);
+
+    for (int i = 0; rc >= 0 && i < batch->count; i++)
+        if (batch->jobs[i].end < sx_clock_wall() - PATIENCE)
+            rc = sx_store_run(store,
+                              (struct sx_query){"UPDATE runs SET unscored = 0 WHERE id = :id",
+                                                due_fields, &batch->jobs[i]},
+                              err);
+    return sx_store_end(store, rc, err);
+}
+
+/* Returns the number of jobs that it asked for, or -1. */
+static int work(struct sx_bookkeeper *keeper, struct sx_error *err)
+{
+    struct sx_daemon *daemon = keeper->daemon;
+    struct sx_query query = {
+        "SELECT id, count(*) AS tasks, max(end) AS end FROM runs WHERE unscored GROUP BY id"};
+    struct sx_accounts accounts = {0};
+    struct batch batch = {daemon};
+    struct due due;
+
+    pthread_mutex_lock(&daemon->lock);
+
+    int rc = sx_store_each(daemon->store, query, due_fields, &due, consider, &batch, err);
+
+    pthread_mutex_unlock(&daemon->lock);
+    if (rc < 0 || batch.count == 0)
+        return rc < 0 ? -1 : 0;
+    rc = sx_sacct_run(&accounts, (const char *[]){"--allusers", "-j", batch.ids, NULL},
+                      &(struct sx_reading){.lenient = true}, err);
+    if (rc == 0) {
+        pthread_mutex_lock(&daemon->lock);
+        rc = record(keeper, &batch, &accounts, err);
+        pthread_mutex_unlock(&daemon->lock);
+    }
+    if (rc == 0 && daemon->config.admin_comment)
+        write_comments(keeper);
+    sx_accounts_clear(&accounts);
+    return rc < 0 ? -1 : batch.count;
+}
+
+static void *run(void *context)
+{
+    struct sx_bookkeeper *keeper = context;
+    struct sx_error err;
+
+    for (double next = 0; !keeper->stopping; usleep(100000)) {
+        double began = sx_clock_steady();
+
+        if (began < next)
+            continue;
+
+        int asked = work(keeper, &err);
+
+        if (asked < 0)
+            sx_log("cannot score jobs for now: %s", err.text);
+        /* slurmdbd gets most of its time to itself. */
+        next = sx_clock_steady() +
+               (asked < 0 ? PAUSE_AFTER_FAILURE : PAUSE + 4 * (sx_clock_steady() - began));
+    }
+    return NULL;
+}
+
+struct sx_bookkeeper *sx_bookkeeper_start(struct sx_daemon *daemon, struct sx_error *err)
+{
+    struct sx_bookkeeper *keeper = calloc(1, sizeof(*keeper));
+
+    if (!keeper) {
+        (void)sx_fail_memory(err);
+        return NULL;
+    }
+    keeper->daemon = daemon;
+    if (sx_scorer_init(&keeper->scorer, daemon->config.model, err) == 0) {
+        if ((errno = pthread_create(&keeper->thread, NULL, run, keeper)) == 0)
+            return keeper;
+        sx_error_set(err, errno, "cannot start a thread");
+    }
+    free(keeper);
+    return NULL;
+}
+
+void sx_bookkeeper_stop(struct sx_bookkeeper *keeper)
+{
+    if (!keeper)
+        return;
+    keeper->stopping = true;
+    pthread_join(keeper->thread, NULL);
+    sx_scorer_clear(&keeper->scorer);
+    free(keeper);
+}

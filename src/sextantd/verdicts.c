@@ -1,0 +1,140 @@
+#include "sextantd/verdicts.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "common/clock.h"
+
+struct row {
+    int64_t id, uid, kind;
+    int task;
+    double start, score, best, node_effect, skew, cost;
+    const char *class, *cause;
+};
+
+#define F(member) SX_FIELD(struct row, member)
+static const struct sx_field fields[] = {
+    F(id),          F(uid),  F(kind), F(task),  F(start), F(score), F(best),
+    F(node_effect), F(skew), F(cost), F(class), F(cause), {0},
+};
+
+#define THIS_RUN "id = :id AND task = :task AND start = :start"
+
+struct hearing {
+    struct sx_daemon *daemon;
+    struct sx_error *err;
+};
+
+const char *sx_verdicts_type_of(void *context, const char *node)
+{
+    const struct sx_daemon *daemon = context;
+
+    for (int h = 0; h < daemon->snapshot.host_count; h++)
+        if (!strcmp(daemon->snapshot.hosts[h].name, node))
+            return daemon->snapshot.hosts[h].type;
+    return NULL;
+}
+
+static struct row row_of(const struct sx_account *job)
+{
+    bool part = strchr(job->id, '+') && !isnan(job->raw_id);
+
+    return (struct row){part ? (int64_t)job->raw_id : job->number, .task = job->task,
+                        .start = job->start, .best = NAN};
+}
+
+/* The task was slow for its node's sake. That moves from the task's account to the node's, so the
+ * next run neither takes the task for heavy nor trusts the node. */
+static int blame_node(const struct hearing *hearing, const struct sx_finding *finding)
+{
+    struct sx_daemon *daemon = hearing->daemon;
+    struct row row = row_of(finding->task);
+    double effect = log(finding->node_factor);
+    int found = sx_store_each(
+        daemon->store,
+        (struct sx_query){"SELECT uid, kind, node_effect FROM runs WHERE unscored AND " THIS_RUN,
+                          fields, &row},
+        fields, &row, NULL, NULL, hearing->err);
+
+    if (found <= 0 || isnan(row.node_effect))
+        return found;
+    sx_model_blame(daemon->model,
+                   &(struct sx_subject){row.uid, row.kind, .run = row.id, .index = row.task},
+                   finding->task->nodes, row.node_effect, effect, sx_clock_wall());
+    row.node_effect = effect;
+    return sx_store_run(
+        daemon->store,
+        (struct sx_query){"UPDATE runs SET node_effect = :node_effect WHERE " THIS_RUN, fields,
+                          &row},
+        hearing->err);
+}
+
+static int diagnose(const struct sx_account *const *tasks, int count, void *context)
+{
+    const struct hearing *hearing = context;
+    struct sx_diagnosis diagnosis;
+    struct row row = row_of(tasks[0]);
+    int rc = sx_skew_diagnose(&diagnosis, tasks, count,
+                              &(struct sx_typing){sx_verdicts_type_of, hearing->daemon}) < 0
+                 ? sx_fail_memory(hearing->err)
+                 : 0;
+
+    for (int i = 0; rc >= 0 && i < diagnosis.count; i++)
+        if (diagnosis.findings[i].on_slow_node)
+            rc = blame_node(hearing, &diagnosis.findings[i]);
+    row.cause = sx_cause_names[diagnosis.cause];
+    row.skew = diagnosis.longest / diagnosis.median;
+    row.cost = diagnosis.cost;
+    if (rc >= 0)
+        rc = sx_store_run(
+            hearing->daemon->store,
+            (struct sx_query){
+                "UPDATE stages SET cause = :cause, skew = :skew, cost = :cost WHERE id = :id",
+                fields, &row},
+            hearing->err);
+    free(diagnosis.findings);
+    return rc;
+}
+
+static int store_score(struct sx_daemon *daemon, struct sx_scorer *scorer, int number,
+                       struct sx_error *err)
+{
+    const struct sx_account *job = &scorer->accounts->jobs[number];
+    struct row row = row_of(job);
+    struct sx_query best = {
+        "SELECT min(other.seconds) AS best FROM (SELECT * FROM runs WHERE " THIS_RUN ") AS own "
+        "JOIN runs AS other USING (uid, kind, task, cpus) WHERE own.kind != 0 AND "
+        "other.id != own.id AND other.state = 'COMPLETED'",
+        fields, &row};
+    struct sx_score score;
+
+    if (sx_store_each(daemon->store, best, fields, &row, NULL, NULL, err) < 0)
+        return -1;
+    scorer->peers[number].best_elapsed = job->outcome == SX_SUCCEEDED ? (float)row.best : NAN;
+    scorer->peers[number].best_id = NULL;
+    sx_scorer_score(scorer, number, &score);
+    row.score = score.total;
+    row.class = sx_class_names[score.class];
+    /* Earlier attempts of a requeued job are done with too. */
+    return sx_store_run(
+        daemon->store,
+        (struct sx_query){
+            "UPDATE runs SET unscored = 0, score = CASE start WHEN :start THEN :score END, "
+            "class = :class WHERE id = :id AND task = :task AND unscored",
+            fields, &row},
+        err);
+}
+
+int sx_verdicts_record(struct sx_daemon *daemon, struct sx_scorer *scorer,
+                       const struct sx_accounts *accounts, struct sx_error *err)
+{
+    if (sx_scorer_take(scorer, accounts, &(struct sx_typing){sx_verdicts_type_of, daemon}, err) <
+            0 ||
+        sx_skew_each_array(accounts, diagnose, &(struct hearing){daemon, err}) < 0)
+        return -1;
+    for (int i = 0; i < accounts->count; i++)
+        if (accounts->jobs[i].outcome != SX_UNFINISHED && store_score(daemon, scorer, i, err) < 0)
+            return -1;
+    return 0;
+}
