@@ -334,7 +334,8 @@ check_PROGRAMS = \
 	tests/unit/test_common \
 	tests/unit/test_pipeline \
 	tests/unit/test_plan \
-	tests/unit/test_predict
+	tests/unit/test_predict \
+	tests/unit/test_score
 TESTS = $(check_PROGRAMS)
 tests_unit_test_common_CFLAGS = $(PROGRAM_CFLAGS)
 tests_unit_test_common_LDADD = $(PROGRAM_LIBS) $(CMOCKA_LIBS)
@@ -344,6 +345,8 @@ tests_unit_test_plan_CFLAGS = $(PROGRAM_CFLAGS)
 tests_unit_test_plan_LDADD = $(PROGRAM_LIBS) $(CMOCKA_LIBS)
 tests_unit_test_predict_CFLAGS = $(PROGRAM_CFLAGS)
 tests_unit_test_predict_LDADD = $(PROGRAM_LIBS) $(CMOCKA_LIBS)
+tests_unit_test_score_CFLAGS = $(PROGRAM_CFLAGS)
+tests_unit_test_score_LDADD = $(PROGRAM_LIBS) $(CMOCKA_LIBS)
 endif
 
 EXTRA_DIST = \
@@ -354,6 +357,7 @@ EXTRA_DIST = \
 	configure.generated \
 	contrib \
 	tests/unit/test.h \
+	tests/cases \
 	tests/cli \
 	tests/live \
 	tests/common.bash

@@ -6,7 +6,7 @@ build_packages=(
     libmunge-dev libsqlite3-dev libtool libunistring-dev make pkg-config scdoc uthash-dev zlib1g-dev
 )
 cluster_packages=(iproute2 jq libnss-wrapper mariadb-server munge procps slurm-client slurmctld slurmd slurmdbd)
-test_packages=(bats libcmocka-dev socat sqlite3 time)
+test_packages=(bats chromium libcmocka-dev socat sqlite3 time)
 lint_packages=(clang-format clang-tidy libomp-dev shellcheck)
 
 as_root() {

@@ -1,0 +1,133 @@
+#!/usr/bin/env bats
+# Scores, skew and reports.
+
+load ../common
+
+setup() {
+    cd "$BATS_TEST_TMPDIR" || return
+    echo 'JobID|JobName|User|State|AllocCPUS|Elapsed|Timelimit|TotalCPU|ReqMem|MaxRSS|NodeList|TRESUsageInTot|AllocTRES' >dump
+}
+
+# job ID NAME STATE CPUS ELAPSED LIMIT CPU_TIME ASKED PEAK [NODE [USAGE [TRES]]]
+job() {
+    echo "$1|$2|ann|$3|$4|$5|$6|$7|$8||${10:-n1}||${12:-}"
+    echo "$1.batch|batch||$3|$4|$5||$7||$9|${10:-n1}|${11:-}|"
+} >>dump
+
+score() {
+    sextant score --json --sacct dump "$@"
+}
+
+@test "the Spark model gives the paper's six totals" {
+    holds "$(sextant score --json --model spark --metrics "$top/tests/cases/ahp/spark-jobs.csv")" \
+        '[[.jobs[].score], [0.774, 0.875, 0.886, 0.833, 0.755, 0.767]] | transpose | length == 6 and all(.[0] - .[1] | fabs < 0.002)'
+    refuses 1 "other criteria need --metrics" score --model spark
+}
+
+@test "metrics read as spreadsheets save them, and a bad value is named" {
+    printf '[score]\na = 3\nb = 1\n' >model
+    printf 'Results\r\n\r\nID;B;A;idle ratio;iowait ratio\r\nx;0,5;100%%;4,5;0,02\r\ny;;0,2;1,5;0,001\r\n' >metrics
+    holds "$(sextant score --json --model model --metrics metrics)" \
+        '[.jobs[] | .score, .class] == [0.875, "io", 0.2, "cpu"] and .jobs[1].criteria == {a: {value: 0.2, weight: 1}}'
+    printf 'id,a,b\nx,2,1\n' >metrics
+    refuses 1 "metrics: line 2: a must be a number from 0 to 1" sextant score --model model --metrics metrics
+}
+
+@test "the default model can be saved, edited and used" {
+    job 1 a COMPLETED 4 01:00:00 02:00:00 01:00:00 8G 1G
+    sextant score --show-model >model
+    equal "$(score --model model)" "$(score)"
+    sed -i '0,/cpu \/ time = 4/s//cpu \/ time = 1\/5/' model
+    refuses 1 "Most at fault is 'cpu / time'" score --model model
+}
+
+@test "a safety margin costs nothing, and what was not measured is left out" {
+    job 1 a COMPLETED 4 01:00:00 02:00:00 03:50:00 6G 4G
+    holds "$(score)" '.jobs[0] | .score == 1 and .advice == [] and .class == "cpu"
+        and (.criteria | keys == ["cpu", "memory", "outcome", "time"] and (map(.weight) | add - 1 | fabs < 1e-5))'
+}
+
+@test "each fault costs points, and its advice wins them back" {
+    job 1 idle COMPLETED 8 01:00:00 02:00:00 01:55:00 6G 4G
+    job 2 hoard COMPLETED 1 01:00:00 2-00:00:00 00:59:00 60G 4G
+    job 3 late TIMEOUT 1 01:00:00 01:00:00 00:59:00 6G 4G
+    job 4 full OUT_OF_MEMORY 1 01:00:00 02:00:00 00:59:00 4G 4G
+    job 5 gpu COMPLETED 1 01:00:00 02:00:00 00:59:00 6G 4G n1 gres/gpuutil=80 gres/gpu=4
+    holds "$(score)" 'all(.jobs[]; .score < 0.9) and ([.jobs[].advice[] | capture("(?<o>--[a-z-]+=[^ ,]*[^ ,.])").o] ==
+        ["--cpus-per-task=2", "--mem=5200M", "--time=1:30:00", "--time=2:00:00", "--mem=8200M", "--gpus=1"])'
+    contains "$(sextant score --sacct dump 1)" "--cpus-per-task=2"
+    job 6 mended COMPLETED 2 01:00:00 01:30:00 01:55:00 5200M 4G
+    holds "$(score 6)" '[.jobs[].score] == [1]'
+}
+
+@test "an I/O-bound job has its own class and weights, and an idle one has not" {
+    job 1 a COMPLETED 1 01:00:00 02:00:00 00:06:00 6G 4G n1 fs/disk=500G
+    job 2 b COMPLETED 1 01:00:00 02:00:00 00:06:00 6G 4G n1 fs/disk=1M
+    holds "$(score)" '[.jobs[].class] == ["io", "cpu"] and .jobs[0].criteria.io.weight > .jobs[1].criteria.io.weight'
+}
+
+@test "a run is compared with the best of its kind" {
+    job 1 run1 COMPLETED 1 01:00:00 02:00:00 00:59:00 6G 4G
+    job 2 run2 COMPLETED 1 03:00:00 04:00:00 02:59:00 6G 4G
+    holds "$(score)" '.jobs[0].criteria.speed.value == 1 and .jobs[1].criteria.speed.value < 0.5'
+}
+
+@test "skew names the heavy task and the slow node, and what they cost" {
+    for index in {0..23}; do
+        minutes=$((index % 4 == 3 ? 20 : index == 4 ? 40 : 10))
+        job "9_$index" scan COMPLETED 1 "00:$minutes:00" 01:00:00 00:09:00 1G 800M "n$((index % 4))"
+    done
+    holds "$(sextant skew --json --sacct dump)" '.arrays | length == 1 and (.[0] | .id == "9" and .tasks == 24
+        and .skew == 4 and .cause == "both" and .slow_nodes == ["n3"] and .heavy_tasks == [4] and .cost_s == 1800)'
+    contains "$(sextant skew --sacct dump)" "--exclude=n3"
+    holds "$(cut -d'|' -f1-6 dump | sextant skew --json --sacct -)" '.arrays[0].cause == "unknown"'
+}
+
+@test "a report folds arrays, sums the waste, and ranks the changes" {
+    job 1_0 scan COMPLETED 8 10:00:00 12:00:00 10:00:00 2G 1536M
+    job 1_1 scan COMPLETED 8 10:00:00 12:00:00 20:00:00 2G 1536M
+    job 2 small COMPLETED 1 01:00:00 02:00:00 01:00:00 4G 1G
+    echo '3|blind|bob|COMPLETED|4|01:00:00|02:00:00|00:00:00|4G||||' >>dump
+    holds "$(sextant report --json --sacct dump)" '[.groups[] | .id, .tasks, .wasted_cpu_hours] == ["1", 2, 130, "2", 1, 0, "3", 1, null]
+        and [.changes[] | .option] == ["--cpus-per-task=2", "--mem=1300M"] and .changes[0].freed_hours == 120'
+    holds "$(sextant report --json --sacct dump --by user)" '[.groups[] | .user, .jobs, .wasted_mem_gib_hours] == ["ann", 2, 13, "bob", 1, null]'
+    equal "$(sextant report --csv --sacct dump --by user | cut -d, -f1-3 | xargs)" "user,jobs,tasks ann,2,3 bob,1,1"
+}
+
+hostile_names() {
+    job 1 '<script>document.title="owned"</script>' COMPLETED 8 01:00:00 02:00:00 01:00:00 8G 1G
+    job 2 '=1+1' COMPLETED 4 03:00:00 04:00:00 01:00:00 8G 1G
+    job 3 $'\e[2J\xff"' COMPLETED 2 01:00:00 02:00:00 01:00:00 8G 1G
+}
+
+@test "job names stay text in every form" {
+    hostile_names
+    for form in "score" "score --json" "report" "report --by name --csv" "report --json"; do
+        # shellcheck disable=SC2086
+        sextant $form --sacct dump >out
+        lacks "$(<out)" $'\e'
+        iconv -f UTF-8 -t UTF-8 out >/dev/null
+    done
+    contains "$(sextant report --by name --csv --sacct dump)" "\"'=1+1\""
+    holds "$(score)" '.jobs[1].name == "=1+1"'
+}
+
+@test "in a browser, the page keeps names as text, and its tables sort" {
+    command -v chromium >/dev/null || skip "chromium is not installed"
+    hostile_names
+    sextant report --by name --html page.html --sacct dump
+    cat >>page.html <<'END'
+<script>
+const table = [...document.querySelectorAll('table')].pop();
+const heading = [...table.querySelectorAll('th')].find(th => th.textContent == 'CPU-h');
+const column = () => [...table.tBodies[0].rows].map(row => row.cells[heading.cellIndex].textContent).join(' ');
+heading.click(); const down = column(); heading.click();
+document.body.textContent = `${document.title}: ${down}, ${column()}, ${document.querySelectorAll('figure').length} charts`;
+</script>
+END
+    options=(--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking
+        --disable-component-update --disable-sync '--host-resolver-rules=MAP * ~NOTFOUND' "--user-data-dir=$PWD/profile")
+    ((EUID != 0)) || options+=(--no-sandbox)
+    contains "$(timeout 120 chromium "${options[@]}" --dump-dom "file://$PWD/page.html" 2>/dev/null)" \
+        "Use and waste: 12.0 8.0 2.0, 2.0 8.0 12.0, 3 charts"
+}

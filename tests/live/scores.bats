@@ -1,0 +1,80 @@
+#!/usr/bin/env bats
+# Real programs get their scores, from the cluster's own accounting.
+
+load cluster
+
+setup_file() {
+    start_cluster --nodes node:2x8 --set JobAcctGatherFrequency=task=1 --set-sextant 'admin_comment = yes'
+}
+
+# program SECONDS: fills 200 MB, and hashes for that much CPU time.
+make_program() {
+    cat >program <<'END'
+#!/bin/bash
+seconds=$1
+[[ ${SLURM_ARRAY_TASK_ID:-0} != 3 ]] || seconds=$((5 * seconds))
+trap '' XCPU
+(ulimit -t "$seconds" && dd if=/dev/zero bs=200M status=none) | (ulimit -t "$seconds" && exec sha256sum) || true
+END
+    chmod +x program
+}
+
+score_of() {
+    sextant score --json "$1" | jq '[.jobs[].score] | add / length'
+}
+
+has_comment() {
+    [[ $(sacct -nXP -j "$1" -o AdminComment) == sextant:score=* ]]
+}
+
+@test "a well-sized job outranks idle CPUs, ten times the memory, a timeout and a straggler" {
+    make_program
+    sized=(--time=1 --mem=300 --sextant=off)
+    late=$(submit late "${sized[@]}" program 200)
+    good=$(submit good "${sized[@]}" program 4)
+    idle=$(submit idle "${sized[@]}" --cpus-per-task=8 "--dependency=afterany:$good" program 4)
+    hoard=$(submit hoard "${sized[@]}" --mem=3000 "--dependency=afterany:$idle" program 4)
+    straggling=$(submit straggling "${sized[@]}" --array=0-3%1 "--dependency=afterany:$hoard" program 3)
+    drain 400
+    await 30 has_comment "$late"
+    sextant score --detail "$good" "$idle" "$hoard" "$late" "$straggling"
+    # Other tests share the CPUs, so each fault is also checked by its own criterion.
+    for fault in "$idle cpu" "$hoard memory" "$late time" "${straggling}_3 balance"; do
+        read -r id criterion <<<"$fault"
+        holds "$(sextant score --json "$good" "$id" | jq ".jobs | sort_by(.id != \"$good\")")" \
+            "(.[0].criteria.$criterion.value // 1) > 1.5 * .[1].criteria.$criterion.value"
+    done
+    printf '[score]\noutcome = 1\nmemory = 1\ntime = 1\nbalance = 1\n' >steady
+    for id in "$hoard" "$late" "${straggling}_3"; do
+        holds "$(sextant score --json --model steady "$good" "$id" | jq ".jobs | sort_by(.id != \"$good\")")" '.[0].score > .[1].score'
+    done
+    holds "[$(score_of "$good"), $(score_of "$late")]" '.[0] > .[1]'
+    contains "$(sextant score "$hoard")" "ask for --mem="
+}
+
+@test "the cluster's sacct reads alike in each form" {
+    drain
+    figures() {
+        sextant score --json "$@" | jq -c '[.jobs[] | [.id, .state, .cpus, .elapsed_s, .timelimit_s, .mem_req_bytes,
+            (.cpu_s + 0.01 | floor / 4 | round), (.mem_peak_bytes / 1e8 | round)]] | sort'
+    }
+    expected=$(figures)
+    holds "$expected" 'length == 8'
+    fields=JobID%20,State%20,AllocCPUS,NTasks,Elapsed,Timelimit,ReqMem,TotalCPU,MaxRSS
+    for form in "-P -o ALL" "-p -o $fields" "-o $fields" "-P --noconvert -D -o $fields" "-P --delimiter=, -o $fields,AllocTRES" --json; do
+        echo "$form"
+        # shellcheck disable=SC2086
+        equal "$(sacct $form | figures --sacct -)" "$expected"
+    done
+    holds "$(sacct -X -P -o "$fields" | sextant score --json --sacct -)" 'all(.jobs[]; .cpu_s == null)'
+    refuses 1 "sacct has no job 999" sextant score 999
+}
+
+@test "an AdminComment that is in use stays as it is" {
+    taken=$(submit taken --hold task 0.1)
+    scontrol update "job=$taken" admincomment=theirs
+    scontrol release "$taken"
+    later=$(submit later --array=0-0 "--dependency=afterok:$taken" task 0.1)
+    await 60 has_comment "$later"
+    equal "$(sacct -nXP -j "$taken" -o AdminComment)" theirs
+}
