@@ -65,9 +65,10 @@ queue_is_empty() {
 
 beside_other_user() {
     other_user "$trial/$1.other" &
+    local other=$!
     sleep 20
     run_pipeline "$trial/new" "$trial/$1" "$2"
-    wait $!
+    wait "$other"
 }
 
 busy_stock() {

@@ -327,7 +327,8 @@ bool sx_column_read(const struct sx_column *column, char *value, struct sx_row *
         if (column->offset)
             *(const char **)at = value;
         return column->form != SX_FORM_LIST ||
-               (!strchr(value, '[') == !strchr(value, ']') && *value != ',' && !(row->ambiguous && strchr(value, '=')));
+               (!strchr(value, '[') == !strchr(value, ']') && *value != ',' &&
+                !(row->ambiguous && strchr(value, '=')));
     case SX_FORM_ID:
         return read_id(value, row);
     case SX_FORM_RAW_ID: {

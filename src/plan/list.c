@@ -21,6 +21,7 @@ struct sx_list {
     struct sx_timeline *lines; /* by node */
     struct sx_load least;
     int searches;
+    bool uniform;               /* see is_uniform() */
     double *start, *end, *rank; /* by task */
     double *duration, *bound;   /* by node, for the task in hand */
     int *order, *placed;
@@ -37,6 +38,24 @@ struct choice {
     int node;
     double start, score;
 };
+
+/* Whether every task asks for the same, which every node has, and may use any node at any time. */
+static bool is_uniform(const struct sx_problem *problem, struct sx_load least)
+{
+    struct sx_task sample = {.cpus = least.slots, .gpus = least.gpus, .memory = least.memory};
+
+    for (const struct sx_task *task = problem->tasks; task < problem->tasks + problem->task_count;
+         task++)
+        if (sx_task_movable(task) &&
+            (task->cpus != sample.cpus || task->gpus != sample.gpus ||
+             task->memory != sample.memory || task->exclusive || task->access >= 0))
+            return false;
+    for (const struct sx_node *node = problem->nodes; node < problem->nodes + problem->node_count;
+         node++)
+        if (node->grain != 1 || !sx_task_fits(&sample, node))
+            return false;
+    return true;
+}
 
 struct sx_list *sx_list_create(const struct sx_problem *problem)
 {
@@ -62,6 +81,7 @@ struct sx_list *sx_list_create(const struct sx_problem *problem)
         list->least.gpus = SX_MIN(list->least.gpus, task->gpus);
         list->least.memory = SX_MIN(list->least.memory, task->memory);
     }
+    list->uniform = is_uniform(problem, list->least);
     return list;
 }
 
@@ -130,7 +150,9 @@ static inline double earliest_hope(const struct sx_timeline *line, double ready,
 {
     bool gap_may_do = (duration <= line->gap) & (ready + duration <= line->tail);
 
-    return gap_may_do ? ready : SX_MAX(ready, line->tail);
+    double from = line->tail * !gap_may_do;
+
+    return SX_MAX(ready, from);
 }
 
 static double find_start(const struct sx_list *list, int task, int node, double ready,
@@ -202,6 +224,36 @@ static struct choice try_node(const struct sx_list *list, int task, int node,
                            start + (duration + penalty_on(list->problem, rules, task, node))};
 }
 
+/* A short cut for a uniform problem, with no branch that depends on the data. If the node with the
+ * best bound has no gap to offer, that bound is met, and the search is over. Otherwise the
+ * choice has no node. */
+static struct choice choose_quickly(struct sx_list *list, int t, const struct arrival *arrival,
+                                    const struct sx_list_rules *rules)
+{
+    const struct sx_problem *problem = list->problem;
+    const double *runtime = sx_problem_runtimes(problem, t),
+                 ready_at[] = {arrival->elsewhere, arrival->at_home};
+    const float *factor = rules->factor ? &rules->factor[(size_t)t * problem->node_count] : NULL;
+    double *restrict durations = list->duration, best = INFINITY;
+    int chosen = 0;
+
+    for (int n = 0; n < problem->node_count; n++) {
+        const struct sx_node *node = &problem->nodes[n];
+        double duration = runtime[node->type] * node->slowdown * (factor ? factor[n] : 1);
+        double score = earliest_hope(&list->lines[n], ready_at[n == arrival->home], duration) +
+                       (duration + penalty_on(problem, rules, t, n));
+
+        durations[n] = duration;
+        chosen += (n - chosen) & -(score < best);
+        best = SX_MIN(score, best);
+    }
+
+    double start =
+        earliest_hope(&list->lines[chosen], ready_at[chosen == arrival->home], durations[chosen]);
+
+    return (struct choice){start >= list->lines[chosen].tail ? chosen : SX_NOWHERE, start};
+}
+
 /* The best node for the task; the first wins a tie. */
 static struct choice choose(struct sx_list *list, int task, const struct arrival *arrival,
                             const struct sx_list_rules *rules)
@@ -237,7 +289,11 @@ static int place(struct sx_list *list, int t, const struct sx_list_rules *rules,
     if (task->cpus == 0) {
         duration = sx_problem_duration(problem, t, node);
     } else if (node == SX_NOWHERE) {
-        struct choice choice = choose(list, t, &arrival, rules);
+        struct choice choice =
+            list->uniform ? choose_quickly(list, t, &arrival, rules) : (struct choice){SX_NOWHERE};
+
+        if (choice.node == SX_NOWHERE)
+            choice = choose(list, t, &arrival, rules);
 
         node = choice.node;
         start = choice.start;

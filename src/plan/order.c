@@ -63,12 +63,44 @@ int sx_order_ready_list(const struct sx_problem *problem, const double *urgency,
     return taken;
 }
 
-/* A radix sort: the bits of a positive float rise with its value. */
+static void radix_pass(const uint64_t *items, uint64_t *sorted, int count, int shift)
+{
+    int place[256] = {0};
+
+    for (int i = 0; i < count; i++)
+        place[(items[i] >> shift) & 255]++;
+    for (int value = 0, total = 0; value < 256; value++) {
+        int many = place[value];
+
+        place[value] = total;
+        total += many;
+    }
+    for (int i = 0; i < count; i++)
+        sorted[place[(items[i] >> shift) & 255]++] = items[i];
+}
+
+/* False, with the items in some order, if they are too far from sorted for this to be quick. */
+static bool insertion_sort(uint64_t *items, int count)
+{
+    long moves = 0;
+
+    for (int i = 1, at; i < count && moves <= 8L * count; moves += i++ - at) {
+        uint64_t item = items[i];
+
+        for (at = i; at > 0 && items[at - 1] > item; at--)
+            items[at] = items[at - 1];
+        items[at] = item;
+    }
+    return moves <= 8L * count;
+}
+
+/* An item is a key, whose bits rise with its value, above its position. Two passes over the
+ * highest bits in which keys differ leave most lists as good as sorted. */
 void sx_order_sort(const double *key, int sign, const int *from, int *to, int count,
                    uint64_t *scratch)
 {
     uint64_t *items = scratch, *other = scratch + count;
-    int place[4][256] = {{0}};
+    uint32_t low = UINT32_MAX, high = 0;
 
     for (int i = 0; i < count; i++) {
         float value = (float)key[from[i]] + 0.0F; /* adding 0 turns -0 into +0 */
@@ -76,24 +108,24 @@ void sx_order_sort(const double *key, int sign, const int *from, int *to, int co
 
         memcpy(&bits, &value, sizeof(bits));
         bits = sign < 0 ? ~bits : bits;
-        items[i] = (uint64_t)bits << 32 | (uint32_t)from[i];
-        for (int digit = 0; digit < 4; digit++)
-            place[digit][(bits >> (8 * digit)) & 255]++;
+        items[i] = (uint64_t)bits << 32 | (uint32_t)i;
+        low = SX_MIN(low, bits);
+        high = SX_MAX(high, bits);
     }
-    for (int digit = 0; digit < 4; digit++) {
-        uint64_t *sorted = other;
 
-        for (int value = 0, total = 0; value < 256; value++) {
-            int many = place[digit][value];
+    int shift = low < high ? 32 + SX_MAX(16 - __builtin_clz(low ^ high), 0) : 32;
 
-            place[digit][value] = total;
-            total += many;
+    radix_pass(items, other, count, shift);
+    radix_pass(other, items, count, shift + 8);
+    /* Equal keys are still in their first order, so a full sort can start from here. */
+    if (!insertion_sort(items, count)) {
+        for (shift = 32; shift < 64; shift += 16) {
+            radix_pass(items, other, count, shift);
+            radix_pass(other, items, count, shift + 8);
         }
-        for (int i = 0; i < count; i++)
-            sorted[place[digit][(items[i] >> (32 + 8 * digit)) & 255]++] = items[i];
-        other = items;
-        items = sorted;
     }
     for (int i = 0; i < count; i++)
-        to[i] = (int)(uint32_t)items[i];
+        other[i] = (uint64_t)from[(uint32_t)items[i]];
+    for (int i = 0; i < count; i++)
+        to[i] = (int)other[i];
 }

@@ -105,12 +105,27 @@ static void join_full(struct sx_timeline *line, int first, int last)
     line->count = kept;
 }
 
+/* Filling a gap may leave none that is worth a search. */
+static void measure_gaps(struct sx_timeline *line)
+{
+    double opened = 0;
+
+    line->gap = 0;
+    for (const struct sx_segment *segment = line->segments; segment->from < line->tail; segment++) {
+        if (full(segment)) {
+            line->gap = SX_MAX(line->gap, segment->from - opened);
+            opened = segment[1].from;
+        }
+    }
+}
+
 int sx_timeline_book(struct sx_timeline *line, double start, double end, struct sx_load load)
 {
     if (make_room(line) < 0)
         return -1;
 
     struct sx_segment *segment = line->segments;
+    bool in_gap = start < line->tail;
     int first = split(line, locate(line, start), start), last = first;
 
     while (last + 1 < line->count && segment[last + 1].from <= end)
@@ -131,5 +146,7 @@ int sx_timeline_book(struct sx_timeline *line, double start, double end, struct 
         }
     }
     join_full(line, first, last);
+    if (in_gap && line->count < SCAN_LIMIT)
+        measure_gaps(line);
     return 0;
 }

@@ -30,7 +30,8 @@ TEST(a_consistent_matrix_gives_back_its_weights_and_a_slip_is_found)
         ahp.judgement[row][column] *= 9;
         ahp.judgement[column][row] /= 9;
         require(sx_ahp_solve(&ahp) == 0);
-        assert_true(ahp.worst_row == row && ahp.worst_column == column && ahp.consistency_ratio > 0.01);
+        assert_true(ahp.worst_row == row && ahp.worst_column == column &&
+                    ahp.consistency_ratio > 0.01);
         assert_near(ahp.implied, truth[row] / truth[column], 1e-9);
     }
 }
@@ -60,21 +61,25 @@ TEST(faulty_models_are_refused_with_the_cause)
 
 TEST(kmeans_sorts_the_papers_eight_jobs)
 {
-    static const struct sx_point points[] = {{1.662, 0.001}, {1.662, 0.001}, {1.834, 0.003}, {4.699, 0.018},
-                                             {1.519, 0.002}, {1.598, 0.002}, {4.312, 0.020}, {1.941, 0.001}};
+    static const struct sx_point points[] = {{1.662, 0.001}, {1.662, 0.001}, {1.834, 0.003},
+                                             {4.699, 0.018}, {1.519, 0.002}, {1.598, 0.002},
+                                             {4.312, 0.020}, {1.941, 0.001}};
     struct sx_clusters clusters = sx_kmeans(points, SX_COUNT(points));
 
     for (int i = 0; i < SX_COUNT(points); i++) {
-        assert_int_equal(sx_kmeans_class(&clusters, points[i]), i == 3 || i == 6 ? SX_CLASS_IO : SX_CLASS_CPU);
-        assert_int_equal(sx_kmeans_class(sx_kmeans_reference(), points[i]), sx_kmeans_class(&clusters, points[i]));
+        assert_int_equal(sx_kmeans_class(&clusters, points[i]),
+                         i == 3 || i == 6 ? SX_CLASS_IO : SX_CLASS_CPU);
+        assert_int_equal(sx_kmeans_class(sx_kmeans_reference(), points[i]),
+                         sx_kmeans_class(&clusters, points[i]));
     }
     assert_near(clusters.centre[SX_CLASS_IO].idle, 4.5055, 1e-9);
 }
 
 TEST(dates_read_in_each_spelling_or_not_at_all)
 {
-    static const char *const same[] = {"2025-03-14 15:04:05", "2025/03/14 15:04:05", "14.03.2025 15:04:05",
-                                       "3/14/2025 3:04:05 PM", "14/03/25 15:04:05"};
+    static const char *const same[] = {"2025-03-14 15:04:05", "2025/03/14 15:04:05",
+                                       "14.03.2025 15:04:05", "3/14/2025 3:04:05 PM",
+                                       "14/03/25 15:04:05"};
     double iso, other;
 
     require(sx_value_date("2025-03-14T15:04:05", &iso) && iso > 1.7e9);
@@ -84,7 +89,11 @@ TEST(dates_read_in_each_spelling_or_not_at_all)
     assert_false(sx_value_date("2025-13-01T00:00:00", &other));
 }
 
-enum { TASKS = 64, NODES = 8, ARRAYS = 400 };
+enum {
+    TASKS = 64,
+    NODES = 8,
+    ARRAYS = 400
+};
 
 struct array {
     struct sx_account jobs[TASKS];
@@ -94,7 +103,8 @@ struct array {
 };
 
 /* Each task goes to the node that is free first, or else to any. */
-static void generate(struct array *array, const char *const *names, const double *slowdown, int heavies, uint64_t *random)
+static void generate(struct array *array, const char *const *names, const double *slowdown,
+                     int heavies, uint64_t *random)
 {
     double busy[NODES] = {0};
     bool queued = sx_random_below(random, 2);
@@ -108,11 +118,17 @@ static void generate(struct array *array, const char *const *names, const double
         for (int n = 0; queued && n < NODES; n++)
             node = busy[n] < busy[node] ? n : node;
 
-        double seconds = round(600 * slowdown[node] * (array->heavy[t] ? 4 : 1) * (1 + 0.1 * sx_random_normal(random)));
+        double seconds = round(600 * slowdown[node] * (array->heavy[t] ? 4 : 1) *
+                               (1 + 0.1 * sx_random_normal(random)));
 
         busy[node] += seconds;
-        array->jobs[t] = (struct sx_account){.nodes = names[node], .state = "", .task = t, .outcome = SX_SUCCEEDED,
-                                             .elapsed = seconds, .memory_peak = NAN, .io_bytes = NAN};
+        array->jobs[t] = (struct sx_account){.nodes = names[node],
+                                             .state = "",
+                                             .task = t,
+                                             .outcome = SX_SUCCEEDED,
+                                             .elapsed = seconds,
+                                             .memory_peak = NAN,
+                                             .io_bytes = NAN};
         array->tasks[t] = &array->jobs[t];
         array->node[t] = node;
     }
@@ -151,7 +167,8 @@ TEST(generated_arrays_are_diagnosed_exactly)
 
             if (slow >= 0)
                 slowdown[slow] = 2;
-            generate(&array, names, slowdown, cause & SX_CAUSE_DATA ? 2 + sx_random_below(&random, 4) : 0, &random);
+            generate(&array, names, slowdown,
+                     cause & SX_CAUSE_DATA ? 2 + sx_random_below(&random, 4) : 0, &random);
             exact += diagnosed_exactly(&array, cause, slow);
         }
         print_message("# %s: %d of %d exact\n", sx_cause_names[cause], exact, ARRAYS);
@@ -161,7 +178,8 @@ TEST(generated_arrays_are_diagnosed_exactly)
 
 TEST(slower_types_are_no_fault)
 {
-    static const char *const named[NODES] = {"new1", "new2", "new3", "new4", "new5", "mid1", "mid2", "old1"};
+    static const char *const named[NODES] = {"new1", "new2", "new3", "new4",
+                                             "new5", "mid1", "mid2", "old1"};
     static const char *const unnamed[NODES] = {"n1", "n2", "n3", "n4", "n5", "n6", "n7", "n8"};
     static struct array array;
     uint64_t random = 2;
@@ -169,7 +187,9 @@ TEST(slower_types_are_no_fault)
 
     for (int i = 0; i < ARRAYS; i++) {
         generate(&array, i % 2 ? named : unnamed,
-                 i % 2 ? (double[]){1, 1, 1, 1, 1, 1.7, 1.7, 3} : (double[]){1, 2, 1, 2, 1, 2, 1, 2}, 0, &random);
+                 i % 2 ? (double[]){1, 1, 1, 1, 1, 1.7, 1.7, 3}
+                       : (double[]){1, 2, 1, 2, 1, 2, 1, 2},
+                 0, &random);
         quiet += diagnosed_exactly(&array, SX_CAUSE_NONE, -1);
     }
     assert_true(quiet >= 0.97 * ARRAYS);
