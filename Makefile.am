@@ -320,7 +320,12 @@ endif
 
 dist_pkgdata_DATA = etc/sextant.conf
 
-MANUAL_SOURCE_FILES =
+MANUAL_SOURCE_FILES = \
+	doc/sextant-plan.1.scd \
+	doc/sextant-score.1.scd \
+	doc/sextant.1.scd \
+	doc/sextant.conf.5.scd \
+	doc/sextantd.8.scd
 
 if HAVE_SCDOC
 man_MANS = $(MANUAL_SOURCE_FILES:.scd=)
@@ -356,6 +361,10 @@ EXTRA_DIST = \
 	README.md \
 	configure.generated \
 	contrib \
+	doc/install.md \
+	doc/planning.md \
+	doc/scheduling.md \
+	doc/scores.md \
 	tests/unit/test.h \
 	tests/cases \
 	tests/cli \

@@ -1,4 +1,4 @@
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2154
 # The planner on recorded workflows, with no cluster.
 
 # The options that describe the cluster for a workflow file.

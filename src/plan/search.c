@@ -52,12 +52,25 @@ static int change_course(struct search *search, const struct sx_schedule *refere
     return 0;
 }
 
-/* Races the earlier plan: its order with its nodes, and its order with a free choice of nodes. */
+/* Makes each task count as later by a share of its run time on any type but its earlier node's. */
+static void favour_types(const struct sx_problem *problem, const int *node, double share,
+                         double *penalty)
+{
+    for (int t = 0; t < problem->task_count; t++) {
+        int own = node[t] == SX_NOWHERE ? -1 : problem->nodes[node[t]].type;
+
+        for (int type = 0; type < problem->type_count; type++)
+            *penalty++ = own < 0 || type == own ? 0 : share * sx_problem_runtimes(problem, t)[own];
+    }
+}
+
+/* Races the earlier plan's order: with its nodes, and then ever freer to choose others. */
 static int race_precedent(struct sx_runner *runner, const struct sx_precedent *precedent)
 {
+    static const double loyalties[] = {INFINITY, 4, 0.5, 0};
     const struct sx_problem *problem = runner->problem;
     int tasks = problem->task_count, *order = SX_NEW(order, 2 * (size_t)tasks), rc = -1;
-    double *urgency = SX_NEW(urgency, tasks);
+    double *urgency = SX_NEW(urgency, (size_t)tasks * (1 + problem->type_count));
 
     if (!order || !urgency)
         goto done;
@@ -65,19 +78,20 @@ static int race_precedent(struct sx_runner *runner, const struct sx_precedent *p
     int *node = order + tasks;
 
     for (int t = 0; t < tasks; t++) {
-        bool known = precedent[t].node != SX_NOWHERE;
+        bool movable = sx_task_movable(&problem->tasks[t]), known = precedent[t].node != SX_NOWHERE;
 
-        node[t] = known && sx_problem_fits(problem, t, precedent[t].node) ? precedent[t].node
-                                                                          : SX_NOWHERE;
-        urgency[t] = !sx_task_movable(&problem->tasks[t]) ? INFINITY
-                     : known                              ? -precedent[t].start
-                                                          : -INFINITY;
+        node[t] = movable && known && sx_problem_fits(problem, t, precedent[t].node)
+                      ? precedent[t].node
+                      : SX_NOWHERE;
+        urgency[t] = !movable ? INFINITY : known ? -precedent[t].start : -INFINITY;
     }
     if (sx_order_ready_list(problem, urgency, order) < 0)
         goto done;
-    for (int loyal = 0; loyal < 2; loyal++) {
-        struct sx_list_rules rules = {.node = loyal ? node : NULL};
+    for (int i = 0; i < SX_COUNT(loyalties); i++) {
+        struct sx_list_rules rules = {.node = isinf(loyalties[i]) ? node : NULL,
+                                      .penalty = urgency + tasks};
 
+        favour_types(problem, node, rules.node ? 0 : loyalties[i], urgency + tasks);
         if (sx_list_run(runner->list, order, &rules, &runner->trial.plan) < 0)
             goto done;
         runner->work += runner->list_work;

@@ -309,6 +309,7 @@ double sx_world_run(const struct sx_problem *problem, const float *factor, enum 
         world.runs[t] = (struct run){SX_NOWHERE, INFINITY, INFINITY};
         world.planned[t].node = SX_NOWHERE;
     }
+    replanning.budget *= SX_FIRST_PLAN_EFFORT;
     for (double next = 0; next < INFINITY;) {
         world.now = next;
         settle(&world);
@@ -316,6 +317,7 @@ double sx_world_run(const struct sx_problem *problem, const float *factor, enum 
             dispatch_greedily(&world);
         else if (dispatch_by_plan(&world, &replanning) < 0)
             goto done;
+        replanning.budget = options->budget;
         next = world.alarm;
         for (int t = 0; t < tasks; t++)
             if (!ended(&world, t))

@@ -6,6 +6,11 @@
 /* An imaginary cluster that runs a problem with drawn run times. A policy decides what starts
  * where, and learns a run time only when the task ends. The problem must have no running tasks. */
 
+/* The first plan, which has none to start from, gets this many times a replanning's budget. */
+enum {
+    SX_FIRST_PLAN_EFFORT = 25
+};
+
 enum sx_policy {
     SX_POLICY_REPLAN, /* the daemon's: plan what is left, start what is due, and do so again */
     SX_POLICY_GREEDY, /* never idle: ready tasks go by HEFT's rank, each to its best free node */

@@ -1,0 +1,59 @@
+sextant.conf(5)
+
+# NAME
+
+sextant.conf - configuration of Sextant's daemon, plugins and commands
+
+# DESCRIPTION
+
+The file is $SEXTANT_CONF, or else the first sextant.conf beside $SLURM_CONF, in
+/etc/slurm, or in the installation's own etc. Lines are _key_ = _value_, and # starts
+a comment. Letter case and underscores in keys do not matter.
+
+A fault stops *sextantd*(8). A plugin logs it, and uses the default for that key.
+
+# KEYS
+
+*host* (localhost), *port* (6821)
+	Where commands find the daemon.
+
+*listen*
+	The address that the daemon listens on, if not that of *host*.
+
+*socket* (/run/sextant/sextantd.sock)
+	Where slurmctld's plugins find the daemon. Its folder must exist.
+
+*user* (sextant), *slurm_user* (slurm)
+	The users that sextantd and slurmctld run as, by name or number.
+
+*munge_socket*
+	munged's socket, if it is not munge's default.
+
+*state_dir* (/var/lib/sextant)
+	The database's folder, on a local disk.
+
+*history_days* (180)
+	How long a job is remembered after it was recorded or imported.
+
+*jobcomp*
+	The site's own JobCompType, such as filetxt. It gets every record, and
+	JobCompLoc, as before.
+
+*algorithm* (auto)
+	*auto*, *heft*, *peft* or *mcs-heft*. HEFT stands in while a stage has no
+	estimate to trust, and for *mcs-heft* above some hundreds of tasks.
+
+*budget* (0.05)
+	Seconds of one CPU for each round of plans, up to 0.5.
+
+*accounting* (yes)
+	Whether the daemon runs sacct, to score jobs and diagnose arrays as they end.
+	With PrivateData=jobs, its user must be a Slurm operator.
+
+*model* (default)
+	The scoring model, for the daemon and the commands. See *sextant-score*(1).
+
+*admin_comment* (no)
+	Whether the daemon writes sextant:score=0.87 into a job's AdminComment, if
+	that is empty. It runs sacctmgr once for each job, so its user must be a
+	Slurm administrator.
