@@ -1,4 +1,4 @@
-# shellcheck shell=bash disable=SC2154
+# shellcheck shell=bash disable=SC2154,SC2030,SC2031
 # Emulated pipelines on real clusters. Each trial has its own clusters, in its own folder.
 
 # on_cluster DIR [--stock] FUNCTION: the function runs with that cluster's environment.

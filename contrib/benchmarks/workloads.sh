@@ -10,7 +10,7 @@ real_workflow=workflows/wfinstances/1000genome-chameleon-2ch-100k-001.json
 # Lines of: name, parents, the spread of the sizes, and each task's mean seconds.
 stages_of() {
     stage() {
-        echo "$1 $2 $3 $(yes "$5" | head -n "$4" | xargs)"
+        echo "$1 $2 $3 $(seq "$4" | sed "s/.*/$5/" | xargs)"
     }
     case $1 in
     chain)

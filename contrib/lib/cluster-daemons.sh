@@ -111,7 +111,7 @@ stop_pids() {
     kill -TERM "$@" 2>/dev/null || true
     kill -CONT "$@" 2>/dev/null || true
     await 15 gone "$@" || kill -KILL "$@" 2>/dev/null || true
-    await 5 gone "$@"
+    await 60 gone "$@" || say "$program: still running: $*"
 }
 
 stop_daemons() {

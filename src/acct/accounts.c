@@ -109,11 +109,11 @@ static int find_job(struct sx_accounts *accounts, const struct sx_row *row, stru
 
     if (!key)
         return sx_fail_memory(err);
-    memcpy(key, cluster, prefix);
+    memcpy(key, cluster, prefix); /* NOLINT(bugprone-not-null-terminated-result): the id ends it */
     key[prefix] = '\n';
     memcpy(key + prefix + 1, row->id, length);
 
-    bool same = accounts->count > 0 && !strcmp(key, folding->keys.text[folding->last]);
+    bool same = folding->keys.text && !strcmp(key, folding->keys.text[folding->last]);
     int number = same ? folding->last : sx_names_add(&folding->keys, key);
 
     if (key != short_key)

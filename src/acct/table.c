@@ -93,10 +93,13 @@ static int take_header(struct table *table, const char *line)
     struct sx_layout layout;
 
     if (table->header) {
-        bool ruled = sx_layout_rule(&recorder->layout, table->header, line, &recorder->spare);
+        char *header = table->header;
 
-        free(table->header);
         table->header = NULL;
+
+        bool ruled = sx_layout_rule(&recorder->layout, header, line, &recorder->spare);
+
+        free(header);
         if (ruled)
             return 1;
     }

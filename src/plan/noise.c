@@ -67,7 +67,7 @@ static const double *standard_normal(void)
 static float *make_table(enum sx_noise_model model, double cv)
 {
     float *table = SX_NEW(table, QUANTILES);
-    double z[QUANTILES], sum = 0, sigma = sqrt(log1p(cv * cv));
+    double z[QUANTILES] = {0}, sum = 0, sigma = sqrt(log1p(cv * cv));
     const double *standard = standard_normal();
 
     if (!table)

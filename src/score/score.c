@@ -189,7 +189,7 @@ static void measure(const struct sx_account *job, const struct sx_peers *peers,
             : capped(fmax(TIME_MARGIN * job->elapsed, job->elapsed + TIME_SLACK) / job->limit);
     value[SX_BY_GPU] = capped(job->gpu_use / job->gpus / GOOD_GPU_USE);
     value[SX_BY_IO] = waiting < 1 - GOOD_CPU_USE ? 1 : capped((1 - waiting) / GOOD_CPU_USE);
-    value[SX_BY_BALANCE] = capped(fmin(job->evenness, peers->array_evenness) / GOOD_EVENNESS);
+    value[SX_BY_BALANCE] = capped(fminf(job->evenness, peers->array_evenness) / GOOD_EVENNESS);
     value[SX_BY_SPEED] = capped((peers->best_elapsed + CLOCK_SLACK) / job->elapsed / GOOD_SPEED);
 }
 

@@ -1,4 +1,5 @@
 #!/usr/bin/env bats
+# shellcheck disable=SC2154
 # Who may tell the daemon what, the site's own jobcomp plugin, and the cluster script.
 
 load cluster

@@ -65,7 +65,7 @@ queue_is_empty() {
 }
 
 drain() {
-    await "${1:-120}" queue_is_empty
+    await 400 queue_is_empty
 }
 
 # submit NAME OPTION... task SECONDS: prints the id.

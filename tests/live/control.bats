@@ -1,4 +1,5 @@
 #!/usr/bin/env bats
+# shellcheck disable=SC2154,SC2030,SC2031
 # Holds, scancel, scontrol update and requeue, on tasks that wait for the plan.
 
 load cluster
@@ -77,7 +78,7 @@ submit_waiting() {
     scontrol requeue "$id"
     await 20 shows "$id" State PENDING
     scontrol update "job=$id" starttime=now
-    drain 200
+    drain
     scontrol update node=fast1 state=resume
     ran_once twice 1
     ran_after child twice

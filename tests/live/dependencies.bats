@@ -1,4 +1,5 @@
 #!/usr/bin/env bats
+# shellcheck disable=SC2154
 # Each kind of dependency keeps its meaning.
 
 load cluster

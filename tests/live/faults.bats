@@ -1,4 +1,5 @@
 #!/usr/bin/env bats
+# shellcheck disable=SC2154
 # Whatever happens to Sextant in mid-pipeline, every job runs, once.
 
 load cluster

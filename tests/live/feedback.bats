@@ -1,4 +1,5 @@
 #!/usr/bin/env bats
+# shellcheck disable=SC2154
 # A diagnosis, or imported accounting, changes the next run.
 
 load cluster

@@ -1,4 +1,5 @@
 #!/usr/bin/env bats
+# shellcheck disable=SC2154
 # What users ask for keeps its meaning. The hint makes each plan want the fast nodes.
 
 load cluster

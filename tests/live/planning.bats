@@ -1,4 +1,5 @@
 #!/usr/bin/env bats
+# shellcheck disable=SC2154
 # The loop: jobs teach the daemon, and its plans steer the next ones.
 
 load cluster

@@ -1,4 +1,5 @@
 #!/usr/bin/env bats
+# shellcheck disable=SC2154
 # Priority, age, backfill and limits hold, with multifactor priority and enforced limits.
 
 load cluster

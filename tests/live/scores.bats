@@ -1,4 +1,5 @@
 #!/usr/bin/env bats
+# shellcheck disable=SC2154
 # Real programs get their scores, from the cluster's own accounting.
 
 load cluster
@@ -35,7 +36,7 @@ has_comment() {
     idle=$(submit idle "${sized[@]}" --cpus-per-task=8 "--dependency=afterany:$good" program 4)
     hoard=$(submit hoard "${sized[@]}" --mem=3000 "--dependency=afterany:$idle" program 4)
     straggling=$(submit straggling "${sized[@]}" --array=0-3%1 "--dependency=afterany:$hoard" program 3)
-    drain 400
+    drain
     await 30 has_comment "$late"
     sextant score --detail "$good" "$idle" "$hoard" "$late" "$straggling"
     # Other tests share the CPUs, so each fault is also checked by its own criterion.
