@@ -361,6 +361,7 @@ EXTRA_DIST = \
 	README.md \
 	configure.generated \
 	contrib \
+	doc/benchmarks.md \
 	doc/install.md \
 	doc/planning.md \
 	doc/scheduling.md \
