@@ -65,7 +65,8 @@ critical path is the chain of dependencies behind the last end.
 
 # FORMATS
 
-WfFormat 1.0 to 1.5 is read, with each task's run time, cores and files. The
+WfFormat 1.0 to 1.5 is read, with each task's run time, cores and files. A task's
+kind is its category, else its program, else its name less a closing serial. The
 other format is:
 
 ```

@@ -79,8 +79,11 @@ static int take_row(struct sheet *sheet, const char *line, struct sx_metrics *ro
     while (cells->count > sheet->width && !*cells->cell[cells->count - 1])
         cells->count--;
     if (cells->count > sheet->width || cells->count < sheet->needed)
-        return sx_fail(err, EINVAL, "it has %d cells for %d columns", cells->count, sheet->width);
+        return sx_fail(err, EINVAL, "it has %d cell%s for %d columns", cells->count,
+                       cells->count == 1 ? "" : "s", sheet->width);
     row->id = sx_cells_trim(cells->cell[sheet->id]);
+    if (!*row->id)
+        return sx_fail(err, EINVAL, "it has no id");
     if (sx_same_name(row->id, "id"))
         return take_header(sheet, line, err) < 0 ? -1 : 0;
     for (int c = 0; c < sheet->model->count; c++)

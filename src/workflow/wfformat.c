@@ -108,10 +108,20 @@ static int note_input(struct wfformat *format, int task, int file, double size, 
     return 0;
 }
 
-/* A task's kind: its category, or else its name without a closing serial such as _ID0000004. */
-static int kind_of(struct wfformat *format, json_object *item, const char *id)
+/* A task's program, unless a whole script stands in its place. */
+static const char *program_of(json_object *run, const char *otherwise)
 {
-    const char *name = sx_json_string(item, "category", sx_json_string(item, "name", id));
+    const char *program = sx_json_string(sx_json_get(run, "command"), "program", "");
+
+    return *program && !strpbrk(program, " \t\n") ? program : otherwise;
+}
+
+/* A task's kind: its category, program or name, without a closing serial such as _ID0000004. */
+static int kind_of(struct wfformat *format, int task, const char *id)
+{
+    json_object *item = task_at(format, task);
+    const char *name = sx_json_string(
+        item, "category", program_of(format->runs[task], sx_json_string(item, "name", id)));
     const char *serial = strrchr(name, '_');
     size_t length = strlen(name);
     char kind[256];
@@ -137,7 +147,7 @@ static int read_run(struct wfformat *format, int t)
         return -1;
     task->cpus = (int)fmax(ceil(cpus), 1);
     task->cv = NAN;
-    if ((task->stage = kind_of(format, task_at(format, t), task->id)) < 0)
+    if ((task->stage = kind_of(format, t, task->id)) < 0)
         return sx_fail_memory(reader->err);
 
     uint64_t random = sx_random_stream(~reader->options->seed, task->stage);

@@ -32,6 +32,8 @@ score() {
         '[.jobs[] | .score, .class] == [0.875, "io", 0.2, "cpu"] and .jobs[1].criteria == {a: {value: 0.2, weight: 1}}'
     printf 'id,a,b\nx,2,1\n' >metrics
     refuses 1 "metrics: line 2: a must be a number from 0 to 1" sextant score --model model --metrics metrics
+    printf 'id,a,b\n,1,1\n' >metrics
+    refuses 1 "metrics: line 2: it has no id" sextant score --model model --metrics metrics
 }
 
 @test "the default model can be saved, edited and used" {
