@@ -81,7 +81,9 @@ static int stage_by_id(const void *key, const void *stage)
 int sx_pipelines_stage(const struct sx_pipelines *all, int64_t id)
 {
     const struct sx_stage *found =
-        bsearch(&id, all->stages, all->stage_count, sizeof(*found), stage_by_id);
+        all->stage_count > 0
+            ? bsearch(&id, all->stages, all->stage_count, sizeof(*found), stage_by_id)
+            : NULL;
 
     return found ? (int)(found - all->stages) : -1;
 }

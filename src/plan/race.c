@@ -66,7 +66,7 @@ bool sx_runner_race(struct sx_runner *runner)
 {
     struct sx_entry *trial = &runner->trial, *best = &runner->best;
     int tasks = runner->problem->task_count, draws = 0;
-    float eagerness = (float)(EAGERNESS / tasks);
+    float eagerness = runner->makespan_only ? 0 : (float)(EAGERNESS / tasks);
     double total = 0, lead = 0;
     bool unopposed = isinf(best->mean);
 

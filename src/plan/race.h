@@ -35,6 +35,7 @@ struct sx_runner {
     struct sx_entry best, trial;
     uint64_t random;
     bool counted;                 /* see sx_plan_options */
+    bool makespan_only;           /* early ends of other tasks count for nothing */
     double work;                  /* estimated seconds so far */
     double list_work, block_work; /* estimates for one list schedule, and one block of draws */
 };

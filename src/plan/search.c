@@ -8,6 +8,7 @@
 #include "plan/order.h"
 #include "plan/polish.h"
 #include "plan/race.h"
+#include "plan/rank.h"
 #include "plan/variety.h"
 
 /* A fixed number of runners keeps the plan independent of the number of threads. */
@@ -104,6 +105,41 @@ done:
     return rc;
 }
 
+/* Of plans that tie, takes the one whose nodes start with their longest work. If a run time then
+ * proves wrong, short tasks are left with which to even it out. */
+static int break_tie(struct sx_runner *runner)
+{
+    const double handicap = 1.0001;
+    const struct sx_problem *problem = runner->problem;
+    int tasks = problem->task_count, rc = -1;
+    double *weight = SX_NEW(weight, 2 * (size_t)tasks);
+
+    if (!weight)
+        return -1;
+
+    double *rank = weight + tasks;
+
+    runner->makespan_only = true;
+    runner->best.mean = INFINITY;
+    sx_runner_race_copy(runner, &runner->best.plan);
+    sx_schedule_copy(&runner->trial.plan, &runner->best.plan);
+    for (int t = 0; t < tasks; t++)
+        weight[t] = sx_problem_duration(problem, t, runner->best.plan.node[t]);
+    sx_rank_upward(problem, weight, rank);
+    for (int t = 0; t < tasks; t++)
+        if (problem->tasks[t].fixed != SX_NOWHERE)
+            rank[t] = INFINITY;
+    if (sx_order_ready_list(problem, rank, runner->trial.plan.order) >= 0) {
+        for (int i = 0; i < SX_COUNT(runner->best.cost); i++)
+            runner->best.cost[i] *= handicap;
+        runner->best.mean *= handicap;
+        sx_runner_race(runner);
+        rc = 0;
+    }
+    free(weight);
+    return rc;
+}
+
 static int run_leg(struct search *search, const struct leg *leg)
 {
     const struct sx_plan_options *options = search->options;
@@ -158,7 +194,7 @@ static int improve(struct search *search, const struct sx_schedule *heft, double
     for (int i = 0; i < SX_COUNT(legs) && sx_runner_now(lead) < deadline; i++)
         if (run_leg(search, &legs[i]) < 0 || change_course(search, heft) < 0)
             return -1;
-    return 0;
+    return break_tie(lead);
 }
 
 int sx_search(const struct sx_problem *problem, const struct sx_plan_options *options,

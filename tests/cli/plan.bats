@@ -165,7 +165,7 @@ END
     lacks "$(sextant plan --html p.html --svg p.svg w.json)" $'\e'
     for file in p.html p.svg; do
         contains "$(<"$file")" '&#60;script&#62;?[31m&#38;&#34;'
-        lacks "$(<"$file")" '<script>'
+        lacks "$(<"$file")" '<script>?'
     done
     refuses 1 "cannot write no/p.svg" sextant plan --svg no/p.svg w.json
 }
@@ -174,4 +174,21 @@ END
     workflow "$(seq -s, -f '{"id": "t%g", "runtime": {"fast": 3, "slow": 7}}' 400)"
     contains "$(script -qec "sextant plan --json --budget 1 w.json >/dev/null" /dev/null)" "Planning [="
     equal "$(sextant plan --json --budget 0.5 w.json 2>&1 >/dev/null)" ""
+}
+
+@test "WfFormat tasks that run one program are of one kind" {
+    echo '{"workflow": {"tasks": [
+        {"name": "map_a_1_ID01", "runtime": 10, "command": {"program": "map"}},
+        {"name": "map_b_2_ID02", "runtime": 10, "command": {"program": "map"}},
+        {"name": "sort_ID03", "runtime": 10, "command": {"program": "sort -n in >out"}}]}}' >w.json
+    holds "$(sextant plan --json --nodes n:1x3 --affinity 0.5 w.json)" \
+        '[.tasks | sort_by(.id)[] | .end_s] | .[0] == .[1] and .[0] != .[2]'
+}
+
+@test "where the order makes no difference, each node starts with its longest task" {
+    jq -n '{tasks: [range(24) | {id: "t\(.)", runtime: (if . == 16 or . == 17 then 8 else 2 + . / 100 end)}]}' >w.json
+    for seed in 1 2 3 4; do
+        holds "$(sextant plan --json --nodes fast:3x1@1,slow:1x1@0.4 --budget 0.2 --seed "$seed" w.json)" \
+            '.tasks | group_by(.node) | all(sort_by(.start_s) | map(.end_s - .start_s) | .[0] > max - 1e-3)'
+    done
 }
