@@ -18,9 +18,9 @@ struct sx_label sx_units_duration(double seconds)
     if (seconds < 119.95)
         snprintf(label.text, size, seconds > 0 && seconds < 1 ? "%.2g s" : "%.1f s", seconds);
     else if (whole < 3600)
-        snprintf(label.text, size, "%.0f min %02.0f s", floor(whole / 60), fmod(whole, 60));
+        snprintf(label.text, size, "%d min %02d s", (int)whole / 60, (int)whole % 60);
     else if (minutes < 48 * 60)
-        snprintf(label.text, size, "%.0f h %02.0f min", floor(minutes / 60), fmod(minutes, 60));
+        snprintf(label.text, size, "%d h %02d min", (int)minutes / 60, (int)minutes % 60);
     else
         snprintf(label.text, size, "%.0f d %02.0f h", floor(hours / 24), fmod(hours, 24));
     return label;

@@ -15,7 +15,8 @@ enum {
     JSON
 };
 enum {
-    MOST_IN_DETAIL = 4
+    MOST_IN_DETAIL = 4,
+    BATCH = 1024, /* jobs that a thread formats at a time */
 };
 
 static const struct argp_option options[] = {
@@ -121,35 +122,64 @@ static int score_metrics(struct request *request, struct sx_error *err)
     return rc < 0 ? sx_fail(err, EINVAL, "%s: %s", request->metrics, err->text) : 0;
 }
 
+/* Wording the advice takes longer than reading the jobs, so threads share it. */
+static int emit_jobs(const struct sx_scorer *scorer, struct sx_error *err)
+{
+    const struct sx_accounts *accounts = scorer->accounts;
+    bool ok = true, follows = false;
+
+    fputs("{\"jobs\":[", stdout);
+#pragma omp parallel for ordered schedule(dynamic) if (accounts->count > BATCH)
+    for (int first = 0; first < accounts->count; first += BATCH) {
+        char *text = NULL;
+        size_t size = 0;
+        struct sx_emitter emitter = {open_memstream(&text, &size)};
+
+        for (int i = first; emitter.out && i < accounts->count && i < first + BATCH; i++)
+            if (!accounts->jobs[i].context)
+                sx_scores_emit_job(&emitter, scorer, i);
+
+        bool whole = emitter.out && !ferror(emitter.out);
+
+        whole = emitter.out && fclose(emitter.out) == 0 && whole;
+#pragma omp ordered
+        if ((ok = ok && whole) && size > 0) {
+            fputs(follows ? "," : "", stdout);
+            fwrite(text, 1, size, stdout);
+            follows = true;
+        }
+        free(text);
+    }
+    fputs(ok ? "]}\n" : "", stdout);
+    return ok ? 0 : sx_fail_memory(err);
+}
+
 static int print_jobs(struct request *request, struct sx_error *err)
 {
     const struct sx_accounts *accounts = request->scorer.accounts;
-    struct sx_emitter emitter = {stdout};
     int shown = 0;
+
+    if (request->json)
+        return emit_jobs(&request->scorer, err);
 
     for (int i = 0; i < accounts->count; i++)
         shown += !accounts->jobs[i].context;
-    if (!request->json && shown == 0)
+    if (shown == 0)
         puts("There are no such jobs.");
-    if (!request->json && !request->detail && shown > MOST_IN_DETAIL) {
+    if (!request->detail && shown > MOST_IN_DETAIL) {
         if (sx_scores_print_table(&request->scorer) < 0)
             return sx_fail_memory(err);
         puts("\nCPU, memory and time are use over request; - is unknown. Name a job to see where "
              "its points went.");
         return 0;
     }
-    fputs(request->json ? "{\"jobs\":[" : "", stdout);
+
     for (int i = 0; i < accounts->count; i++) {
         if (accounts->jobs[i].context)
             continue;
-        if (request->json) {
-            sx_scores_emit_job(&emitter, &request->scorer, i);
-        } else {
-            sx_scores_print_detail(&request->scorer, i);
-            fputs(--shown ? "\n" : "", stdout);
-        }
+        sx_scores_print_detail(&request->scorer, i);
+        fputs(--shown ? "\n" : "", stdout);
     }
-    fputs(request->json ? "]}\n" : "", stdout);
     return 0;
 }
 
