@@ -50,7 +50,8 @@ bool sx_value_absent(const char *text)
     bool cut = length > 3 && text[length - 1] == '+';
 
     for (int i = 0; length > 0 && i < SX_COUNT(words); i++)
-        if (cut ? !strncasecmp(text, words[i], length - 1) : !strcasecmp(text, words[i]))
+        if ((*text | ' ') == (*words[i] | ' ') &&
+            (cut ? !strncasecmp(text, words[i], length - 1) : !strcasecmp(text, words[i])))
             return true;
     return !*text;
 }

@@ -9,6 +9,10 @@
 #endif
 #include <uthash.h>
 
+/* Shorter chains: in a table of a million, each link is a cache miss. */
+#undef HASH_BKT_CAPACITY_THRESH
+#define HASH_BKT_CAPACITY_THRESH 6U
+
 #define SX_TABLE_ADDED(item) ((item)->hh.tbl != NULL)
 
 /* Empties a table, passing each item to release. */

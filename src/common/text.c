@@ -15,6 +15,9 @@ struct glyph {
 /* Takes one character off a string that is not empty. */
 static struct glyph take(const char **text)
 {
+    if (**text >= ' ' && **text <= '~')
+        return (struct glyph){(*text)++, 1, 1};
+
     ucs4_t code;
     struct glyph glyph = {*text, u8_strmbtouc(&code, (const uint8_t *)*text), 1};
     bool shown =
@@ -37,8 +40,8 @@ static int print_within(FILE *out, const char *text, int width)
 
         if (glyph.width > width - used)
             break;
-        if (out)
-            fwrite(glyph.bytes, 1, glyph.length, out);
+        for (int i = 0; out && i < glyph.length; i++)
+            putc_unlocked(glyph.bytes[i], out);
         used += glyph.width;
     }
     return used;
@@ -59,7 +62,8 @@ void sx_text_print_column(FILE *out, const char *text, int width)
     bool cut = sx_text_width(text) > width;
     int used = print_within(out, text, width - cut);
 
-    fprintf(out, "%-*s", width - used, cut ? "+" : "");
+    for (int i = used; i < width; i++)
+        putc_unlocked(cut && i == used ? '+' : ' ', out);
 }
 
 void sx_text_print_cell(FILE *out, const char *text)

@@ -39,13 +39,16 @@ static const char *shown(const struct sx_table *table, int row,
 
     if (!isfinite(value))
         return "-";
-    if (column->look == SX_LOOK_PERCENT)
-        snprintf(label->text, sizeof(label->text), "%.0f%%", 100 * value);
+    /* printf is several times faster on integers. */
+    if (column->look == SX_LOOK_PERCENT && fabs(value) < 1e15)
+        snprintf(label->text, sizeof(label->text), "%lld%%", llrint(100 * value));
+    else if ((column->look == SX_LOOK_COUNT || value >= 100) && fabs(value) < 1e15)
+        snprintf(label->text, sizeof(label->text), "%lld", llrint(value));
     else
-        snprintf(label->text, sizeof(label->text), "%.*f",
-                 column->look == SX_LOOK_COUNT || value >= 100 ? 0
-                 : value >= 1                                  ? 1
-                                                               : 2,
+        snprintf(label->text, sizeof(label->text),
+                 value >= 1e15 ? "%.3g"
+                 : value >= 1  ? "%.1f"
+                               : "%.2f",
                  value);
     return label->text;
 }

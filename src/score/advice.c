@@ -22,7 +22,8 @@ static bool on_cpus(const struct sx_account *job, char *text)
     if (needed < job->cpus)
         return SAY("It kept %.1f of its %.0f CPUs busy: ask for %s, or let it use more threads.",
                    use * job->cpus, job->cpus, sx_sizing_cpus_option(job, needed).text);
-    return SAY("Its CPU time was %.0f%% of what it held: it spent the rest waiting.", 100 * use);
+    return SAY("Its CPU time was %ld%% of what it held: it spent the rest waiting.",
+               lrint(100 * use));
 }
 
 static bool on_memory(const struct sx_account *job, char *text)
