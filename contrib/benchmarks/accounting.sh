@@ -34,9 +34,9 @@ bench_accounting() {
     printf '%-18s %8s %10s %10s\n' command jobs seconds MiB
     for jobs in 250000 1000000; do
         large_dump "$jobs" >"$work/dump"
-        for command in "score --json" "skew --json" "report --by user"; do
+        for command in score "score --json" "skew --json" "report --by user"; do
             # shellcheck disable=SC2086
-            read -r seconds peak < <(measure "$sextant" $command --sacct "$work/dump")
+            read -r seconds peak < <(output=/dev/null measure "$sextant" $command --sacct "$work/dump")
             printf '%-18s %8d %10.2f %10d\n' "$command" "$jobs" "$seconds" $((peak / 1024))
         done
     done

@@ -46,17 +46,17 @@ bench_replanning() {
     need_data workflows/wfinstances
     echo "Mean makespan over a fixed HEFT plan's, with lognormal noise of 40%"
     for file in "$data"/workflows/wfinstances/*.json*; do
-        plan_workflow "$file" --simulate --noise lognormal --cv 0.4 --budget 0 "$@" |
+        plan_workflow "$file" --simulate --noise lognormal --cv 0.4 --budget 0 --runs 10 |
             jq -r --arg name "$(basename "${file%%.json*}")" '
                 .simulation | .fixed_heft_s.mean as $heft
                 | [$name, (.replanned_s, .greedy_s, .clairvoyant_heft_s | .mean / $heft)] | @tsv'
     done | ratio_table replanned greedy clairvoyant
 }
 
-# Prints a command's wall seconds and peak KiB.
+# Prints a command's wall seconds and peak KiB. Its own output goes to $output, or $work/out.
 measure() {
     local began=$EPOCHREALTIME
-    /usr/bin/time -o "$work/peak" -f %M "$@" >"$work/out"
+    /usr/bin/time -o "$work/peak" -f %M "$@" >"${output:-$work/out}"
     echo "$(jq -n "$EPOCHREALTIME - $began") $(<"$work/peak")"
 }
 
