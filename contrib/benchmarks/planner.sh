@@ -46,7 +46,7 @@ bench_replanning() {
     need_data workflows/wfinstances
     echo "Mean makespan over a fixed HEFT plan's, with lognormal noise of 40%"
     for file in "$data"/workflows/wfinstances/*.json*; do
-        plan_workflow "$file" --simulate --noise lognormal --cv 0.4 --budget 0 --runs 10 |
+        plan_workflow "$file" --simulate --noise lognormal --cv 0.4 --budget 0 --runs 4 |
             jq -r --arg name "$(basename "${file%%.json*}")" '
                 .simulation | .fixed_heft_s.mean as $heft
                 | [$name, (.replanned_s, .greedy_s, .clairvoyant_heft_s | .mean / $heft)] | @tsv'
