@@ -49,11 +49,14 @@ submit_waiting() {
     ran_once dropped 0
 }
 
+# In one request, as a change to one task can rightly lead the plan to start the other.
+update_waiting() {
+    scontrol update "job=${id}_[$(squeue -h -r -t PD -j "$id" -o %K | paste -sd,)]" "$1"
+}
+
 @test "scontrol update of the partition" {
     submit_waiting moved 3
-    for task in $(squeue -h -r -t PD -j "$id" -o %i); do
-        scontrol update "job=$task" partition=left
-    done
+    update_waiting partition=left
     drain
     ran_once moved 4
     equal "$(grep -c slow1 log)" 2
@@ -62,9 +65,7 @@ submit_waiting() {
 @test "scontrol update of the start time, to the very second of a lease" {
     submit_waiting deferred 2
     begin=$(($(date +%s) + 5))
-    for task in $(squeue -h -r -t PD -j "$id" -o %i); do
-        scontrol update "job=$task" "starttime=$(date -d "@$begin" +%FT%T)"
-    done
+    update_waiting "starttime=$(date -d "@$begin" +%FT%T)"
     drain
     ran_once deferred 4
     equal "$(awk -v begin="$begin" '$4 >= begin' log | wc -l)" 2
