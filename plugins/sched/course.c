@@ -21,7 +21,8 @@ static struct sx_course_stage *find(const struct sx_course *course, int64_t id)
 {
     struct sx_course_stage key = {.given.id = id};
 
-    return course ? bsearch(&key, course->stages, course->stage_count, sizeof(key), by_id) : NULL;
+    return course ? sx_array_search(&key, course->stages, course->stage_count, sizeof(key), by_id)
+                  : NULL;
 }
 
 struct sx_course_stage *sx_course_stage(const struct sx_course *course, int64_t id)
@@ -76,7 +77,7 @@ struct sx_course *sx_course_create(struct sx_snapshot *snapshot, long survey,
         *snapshot = (struct sx_snapshot){0};
         for (; course->stage_count < given.steered_count; course->stage_count++)
             course->stages[course->stage_count].given = given.steered[course->stage_count];
-        qsort(course->stages, course->stage_count, sizeof(*course->stages), by_id);
+        sx_array_sort(course->stages, course->stage_count, sizeof(*course->stages), by_id);
         check_stages(course);
     }
     for (int i = 0; ok && i < given.order_count; i++) {

@@ -26,6 +26,18 @@ void *sx_array_push(void *array_address, int *count, size_t size)
     return memset(items + used * size, 0, size);
 }
 
+void sx_array_sort(void *items, size_t count, size_t size, sx_comparison *compare)
+{
+    if (count > 1)
+        qsort(items, count, size, compare);
+}
+
+void *sx_array_search(const void *key, const void *items, size_t count, size_t size,
+                      sx_comparison *compare)
+{
+    return count > 0 ? bsearch(key, items, count, size, compare) : NULL;
+}
+
 static int ascending(const void *a, const void *b)
 {
     double x = *(const double *)a, y = *(const double *)b;
@@ -37,7 +49,7 @@ double sx_array_quantile(double *values, int count, double q)
 {
     if (count == 0)
         return NAN;
-    qsort(values, count, sizeof(*values), ascending);
+    sx_array_sort(values, count, sizeof(*values), ascending);
 
     double position = q * (count - 1);
     int below = (int)position, above = SX_MIN(below + 1, count - 1);

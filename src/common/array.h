@@ -17,6 +17,12 @@ void *sx_array_push(void *array_address, int *count, size_t size);
 #define SX_PUSH(array, count)                                                                      \
     ((__typeof__(array))sx_array_push(&(array), &(count), sizeof(*(array))))
 
+/* qsort() and bsearch() for arrays that may be empty, and then NULL. */
+typedef int sx_comparison(const void *, const void *);
+void sx_array_sort(void *items, size_t count, size_t size, sx_comparison *compare);
+void *sx_array_search(const void *key, const void *items, size_t count, size_t size,
+                      sx_comparison *compare);
+
 /* Sorts values, then gives the quantile q (0 to 1) by interpolation. NaN if there are none. */
 double sx_array_quantile(double *values, int count, double q);
 

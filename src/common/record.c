@@ -51,11 +51,15 @@ void sx_record_read(const struct sx_field *fields, void *record, const json_obje
             *(int64_t *)at =
                 json_object_is_type(value, json_type_int) ? json_object_get_int64(value) : 0;
             break;
-        case SX_FIELD_DOUBLE:
-            *(double *)at = isfinite(sx_json_as_number(value)) ? sx_json_as_number(value) : NAN;
+        case SX_FIELD_DOUBLE: {
+            double number = sx_json_as_number(value);
+
+            *(double *)at = isfinite(number) ? number : NAN;
             break;
+        }
         case SX_FIELD_TEXT:
-            *(const char **)at = sx_json_string(object, field->name, "");
+            *(const char **)at =
+                json_object_is_type(value, json_type_string) ? json_object_get_string(value) : "";
             break;
         }
     }

@@ -30,8 +30,7 @@ char *sx_sizes_encode(struct sx_sizes *sizes)
 
     if (!out)
         return NULL;
-    if (sizes->count > 0)
-        qsort(sizes->items, sizes->count, sizeof(*sizes->items), by_index);
+    sx_array_sort(sizes->items, sizes->count, sizeof(*sizes->items), by_index);
     fputc(sizes->relative ? 'R' : 'A', out);
     for (int i = 0; i < sizes->count; i++) {
         const struct sx_size *size = &sizes->items[i];
@@ -96,7 +95,8 @@ double sx_sizes_find(const struct sx_sizes *sizes, int first, int task)
         return sizes->items[0].bytes;
 
     struct sx_size key = {sizes->relative ? SX_MAX(task, 0) - first : task};
-    const struct sx_size *found = bsearch(&key, sizes->items, sizes->count, sizeof(key), by_index);
+    const struct sx_size *found =
+        sx_array_search(&key, sizes->items, sizes->count, sizeof(key), by_index);
 
     return found ? found->bytes : NAN;
 }

@@ -59,7 +59,7 @@ static int shortlist(const struct sx_cluster *cluster, struct candidate *list, i
 
         list[i] = (struct candidate){list[i].host, site->node.type, -site->free.slots};
     }
-    qsort(list, count, sizeof(*list), by_keys);
+    sx_array_sort(list, count, sizeof(*list), by_keys);
     for (int i = 0, type = -1; i < count; i++) {
         const struct sx_site *site = &cluster->sites[list[i].host];
 
@@ -67,7 +67,7 @@ static int shortlist(const struct sx_cluster *cluster, struct candidate *list, i
         type = site->node.type;
         list[i].major = place + (site->free.slots == 0 && place > 0 ? count : 0);
     }
-    qsort(list, count, sizeof(*list), by_keys);
+    sx_array_sort(list, count, sizeof(*list), by_keys);
     for (; kept < count && kept < horizon.hosts && tenants < horizon.tenants; kept++)
         tenants += cluster->sites[list[kept].host].tenant_count;
     return kept;
@@ -103,7 +103,7 @@ int sx_hosts_choose(struct sx_hosts *hosts, const struct sx_cluster *cluster, in
     hosts->count = shortlist(cluster, list, hosts->count, horizon);
     for (int n = 0; n < hosts->count; n++)
         list[n] = (struct candidate){list[n].host, (double)snapshot->hosts[list[n].host].weight};
-    qsort(list, hosts->count, sizeof(*list), by_keys);
+    sx_array_sort(list, hosts->count, sizeof(*list), by_keys);
     for (int n = 0; n < hosts->count; n++) {
         int type = cluster->sites[list[n].host].node.type;
 

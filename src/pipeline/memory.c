@@ -39,8 +39,7 @@ void sx_memory_replace(struct sx_memory *memory, struct sx_memory *newer)
     sx_memory_clear(memory);
     *memory = *newer;
     *newer = (struct sx_memory){0};
-    if (memory->count > 0)
-        qsort(memory->items, memory->count, sizeof(*memory->items), by_task);
+    sx_array_sort(memory->items, memory->count, sizeof(*memory->items), by_task);
 }
 
 struct sx_precedent *sx_memory_recall(const struct sx_memory *memory,
@@ -61,8 +60,7 @@ struct sx_precedent *sx_memory_recall(const struct sx_memory *memory,
         const struct sx_origin *origin = &outlook->origins[t];
         struct sx_recollection key = {origin->job ? origin->job->id : 0, origin->task};
         const struct sx_recollection *found =
-            memory->count > 0 ? bsearch(&key, memory->items, memory->count, sizeof(key), by_task)
-                              : NULL;
+            sx_array_search(&key, memory->items, memory->count, sizeof(key), by_task);
 
         precedent[t] = found && found->host < host_count
                            ? (struct sx_precedent){node[found->host] - 1, found->start}

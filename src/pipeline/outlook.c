@@ -188,7 +188,7 @@ static int resolve(const struct builder *builder, struct sx_dependency dependenc
         return parent->join;
 
     const struct member *found =
-        bsearch(&key, parent->members, parent->count, sizeof(key), member_by_index);
+        sx_array_search(&key, parent->members, parent->count, sizeof(key), member_by_index);
 
     return found ? found->number : DONE;
 }
@@ -299,8 +299,7 @@ static int list_pending(struct builder *builder, const struct sx_stage *stage, i
                 return -1;
         }
     }
-    if (built->count > 0)
-        qsort(built->members, built->count, sizeof(struct member), member_by_weight);
+    sx_array_sort(built->members, built->count, sizeof(struct member), member_by_weight);
     return 0;
 }
 
@@ -374,8 +373,7 @@ static int add_stage(struct builder *builder, const struct sx_stage *stage, int 
     for (int i = 0; counts->deferred > 0 && i < built->count; i++)
         if (built->members[i].number >= 0)
             builder->outlook->origins[built->members[i].number].trusted = false;
-    if (built->count > 0)
-        qsort(built->members, built->count, sizeof(struct member), member_by_index);
+    sx_array_sort(built->members, built->count, sizeof(struct member), member_by_index);
     built->complete = true;
     return (built->join = join_stage(builder, built, counts)) == FAILURE ? -1 : 0;
 }

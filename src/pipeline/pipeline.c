@@ -81,9 +81,7 @@ static int stage_by_id(const void *key, const void *stage)
 int sx_pipelines_stage(const struct sx_pipelines *all, int64_t id)
 {
     const struct sx_stage *found =
-        all->stage_count > 0
-            ? bsearch(&id, all->stages, all->stage_count, sizeof(*found), stage_by_id)
-            : NULL;
+        sx_array_search(&id, all->stages, all->stage_count, sizeof(*found), stage_by_id);
 
     return found ? (int)(found - all->stages) : -1;
 }
@@ -119,7 +117,7 @@ static int join_bonds(struct sx_pipelines *all)
         return -1;
     for (int s = 0; s < all->stage_count; s++)
         heads[s] = all->stages[s].jobs[0];
-    qsort(heads, all->stage_count, sizeof(struct sx_job *), jobs_by_bond);
+    sx_array_sort(heads, all->stage_count, sizeof(struct sx_job *), jobs_by_bond);
     for (int s = 1; s < all->stage_count; s++)
         if (heads[s]->bond && heads[s]->bond == heads[s - 1]->bond)
             join(all->stages, sx_pipelines_stage(all, heads[s]->id),
@@ -180,7 +178,7 @@ int sx_pipelines_find(struct sx_pipelines *all, const struct sx_snapshot *snapsh
         return -1;
     for (int j = 0; j < jobs; j++)
         all->jobs[j] = &snapshot->jobs[j];
-    qsort(all->jobs, jobs, sizeof(struct sx_job *), jobs_by_id);
+    sx_array_sort(all->jobs, jobs, sizeof(struct sx_job *), jobs_by_id);
     for (int j = 0; j < jobs; j++) {
         if (j == 0 || all->jobs[j]->id != all->jobs[j - 1]->id) {
             all->stages[all->stage_count] =

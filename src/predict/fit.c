@@ -314,7 +314,7 @@ struct sx_fit *sx_fit_create(const struct sx_sample *samples, int count, bool si
     count -= first;
     for (int i = 0; i < count; i++)
         rows[i] = row_of(fit, &samples[first + i]);
-    qsort(rows, count, sizeof(*rows), rows_by_index);
+    sx_array_sort(rows, count, sizeof(*rows), rows_by_index);
     if (!SX_NEW(fit->covariance, (size_t)fit->terms * fit->terms))
         goto done;
     fit->run_variance = RUN_PRIOR * RUN_PRIOR;
@@ -355,9 +355,9 @@ struct sx_guess sx_fit_guess(const struct sx_fit *fit, const struct sx_sample *t
 {
     struct row row = row_of(fit, task);
     const struct index_effect *effect =
-        row.index < 0 || fit->index_count == 0
-            ? NULL
-            : bsearch(&row.index, fit->indexes, fit->index_count, sizeof(*effect), effect_by_index);
+        row.index < 0 ? NULL
+                      : sx_array_search(&row.index, fit->indexes, fit->index_count, sizeof(*effect),
+                                        effect_by_index);
     double mean = value_at(fit, &row) + (effect ? effect->mean : 0), doubt = 0;
     double spread = fit->noise_variance + (effect ? effect->variance : fit->index_variance);
 

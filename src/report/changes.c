@@ -102,7 +102,7 @@ static int list_members(const struct sx_accounts *accounts, enum sx_resource res
                                            (uint64_t)fmin(fmax(job->node_count, 0), 1e9)),
                             job};
     }
-    qsort(members, count, sizeof(*members), by_script);
+    sx_array_sort(members, count, sizeof(*members), by_script);
     return count;
 }
 

@@ -56,8 +56,7 @@ int sx_gantt_lay_out(struct sx_gantt *gantt)
 
     if (!SX_NEW(gantt->first_row, gantt->nodes.count + 1))
         return -1;
-    if (gantt->bar_count > 0)
-        qsort(gantt->bars, gantt->bar_count, sizeof(*gantt->bars), by_band_then_start);
+    sx_array_sort(gantt->bars, gantt->bar_count, sizeof(*gantt->bars), by_band_then_start);
     gantt->panels = 1;
     for (int i = 0; i < gantt->bar_count; i++) {
         struct sx_bar *bar = &gantt->bars[i];

@@ -153,8 +153,7 @@ int sx_waste_tally(struct sx_waste *waste, const struct sx_scorer *scorer, enum 
     finish(&waste->total, &waste->total);
     for (int g = 0; g < waste->group_count; g++)
         finish(&waste->groups[g], &waste->total);
-    if (waste->group_count > 0)
-        qsort(waste->groups, waste->group_count, sizeof(*waste->groups), by_rank);
+    sx_array_sort(waste->groups, waste->group_count, sizeof(*waste->groups), by_rank);
     return rc;
 }
 

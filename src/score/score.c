@@ -103,7 +103,7 @@ static int find_best_runs(struct sx_scorer *scorer)
                               (uint64_t)fmin(fmax(job->cpus, 0), 1e9) << 32 | (uint32_t)job->task);
         runs[count++] = (struct run){kind, i, (float)job->elapsed};
     }
-    qsort(runs, count, sizeof(*runs), by_kind_then_time);
+    sx_array_sort(runs, count, sizeof(*runs), by_kind_then_time);
     for (int i = 0, best = 0; i < count; i++) {
         best = runs[i].kind == runs[best].kind ? best : i;
         if (i > best || (i + 1 < count && runs[i + 1].kind == runs[i].kind)) {

@@ -95,7 +95,7 @@ static int list_nodes(struct study *study, const struct sx_typing *typing)
             (struct node){&findings[i], count, rc, count == 2 ? low : level, low};
     }
     sx_names_clear(&types);
-    qsort(study->nodes, study->node_count, sizeof(*study->nodes), nodes_by_type);
+    sx_array_sort(study->nodes, study->node_count, sizeof(*study->nodes), nodes_by_type);
     return rc < 0 ? -1 : 0;
 }
 
@@ -228,7 +228,7 @@ int sx_skew_diagnose(struct sx_diagnosis *diagnosis, const struct sx_account *co
             (tasks[i]->outcome == SX_SUCCEEDED || tasks[i]->outcome == SX_TIMED_OUT ||
              (!tasks[i]->state && tasks[i]->outcome != SX_UNFINISHED)))
             diagnosis->findings[diagnosis->count++].task = tasks[i];
-    qsort(diagnosis->findings, diagnosis->count, sizeof(*diagnosis->findings), by_node);
+    sx_array_sort(diagnosis->findings, diagnosis->count, sizeof(*diagnosis->findings), by_node);
     if ((rc = list_nodes(&study, typing)) < 0 || diagnosis->count == 0) {
         diagnosis->excess_cpu = NAN;
         goto done;
@@ -274,8 +274,7 @@ int sx_skew_each_array(const struct sx_accounts *accounts,
     for (int i = 0; tasks && i < accounts->count; i++)
         if (accounts->jobs[i].task >= 0)
             tasks[count++] = &accounts->jobs[i];
-    if (tasks)
-        qsort(tasks, count, sizeof(struct sx_account *), by_array);
+    sx_array_sort(tasks, count, sizeof(struct sx_account *), by_array);
     for (int i = 0, same; rc >= 0 && i < count; i += same) {
         for (same = 1; i + same < count && tasks[i + same]->number == tasks[i]->number &&
                        tasks[i + same]->cluster == tasks[i]->cluster;)

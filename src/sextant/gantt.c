@@ -63,8 +63,7 @@ static int add_nodes(struct sx_gantt *gantt, json_object *const *panels)
             if ((rc = SX_PUSH(names, count) ? 0 : -1) == 0)
                 names[count - 1] =
                     sx_json_string(json_object_array_get_idx(panels[panel], i), "node", "");
-    if (count > 0)
-        qsort(names, count, sizeof(*names), by_name);
+    sx_array_sort(names, count, sizeof(*names), by_name);
     for (int i = 0; rc >= 0 && i < count; i++)
         rc = sx_names_add(&gantt->nodes, names[i]);
     free(names);

@@ -105,8 +105,7 @@ static int by_end(const void *left, const void *right)
 
 static int send_all(struct request *request, struct sx_accounts *accounts, struct sx_error *err)
 {
-    if (accounts->count > 0)
-        qsort(accounts->jobs, accounts->count, sizeof(*accounts->jobs), by_end);
+    sx_array_sort(accounts->jobs, accounts->count, sizeof(*accounts->jobs), by_end);
     sx_cli_progress_begin("Importing");
     for (int first = 0; first == 0 || first < accounts->count; first += BATCH) {
         json_object *message = sx_wire_request("import"),
@@ -121,8 +120,10 @@ static int send_all(struct request *request, struct sx_accounts *accounts, struc
 
         if (!answer)
             return -1;
-        request->added += (int)sx_json_number(answer, "added", 0);
-        request->known += sent - (int)sx_json_number(answer, "added", 0);
+        int added = (int)sx_json_number(answer, "added", 0);
+
+        request->added += added;
+        request->known += sent - added;
         json_object_put(answer);
         sx_cli_progress((double)first / (accounts->count + 1));
     }

@@ -74,7 +74,7 @@ static void emit(struct sx_emitter *emitter, const struct sx_account *first, int
         if (opens_slow_node(diagnosis, finding))
             sx_emit_text(emitter, NULL, finding->task->nodes);
     sx_emit_close(emitter, ']');
-    qsort(diagnosis->findings, diagnosis->count, sizeof(*end), by_index);
+    sx_array_sort(diagnosis->findings, diagnosis->count, sizeof(*end), by_index);
     for (int heavy = 1; heavy >= 0; heavy--) {
         sx_emit_open(emitter, heavy ? "heavy_tasks" : "unexplained_tasks", '[');
         for (const struct sx_finding *finding = diagnosis->findings; finding < end; finding++)
@@ -124,7 +124,7 @@ static void print(const struct sx_account *first, int tasks, struct sx_diagnosis
             putchar('\n');
         }
     }
-    qsort(diagnosis->findings, diagnosis->count, sizeof(*diagnosis->findings), by_index);
+    sx_array_sort(diagnosis->findings, diagnosis->count, sizeof(*diagnosis->findings), by_index);
     print_tasks(diagnosis, true, "  Heavy tasks, to split or to start first: ");
     print_tasks(diagnosis, false, "  Long tasks, whose input or node may be the cause: ");
     if (diagnosis->cause == SX_CAUSE_NONE)

@@ -1,16 +1,5 @@
 #include "sextantd/inquiry.h"
 
-struct bar {
-    int64_t id;
-    int task, cpus;
-    const char *node;
-    double start, end;
-};
-
-#define F(member) SX_FIELD(struct bar, member)
-static const struct sx_field bar_fields[] = {F(id),    F(task), F(cpus), F(node),
-                                             F(start), F(end),  {0}};
-
 struct sheet {
     json_object *bars;
     const char *stage;
@@ -18,7 +7,7 @@ struct sheet {
 
 static int add_bar(void *row, void *context)
 {
-    const struct bar *bar = row;
+    const struct sx_plan_row *bar = row;
     const struct sheet *sheet = context;
     json_object *out = sx_json_push_object(sheet->bars);
 
@@ -38,9 +27,9 @@ static void add_running(const struct sx_daemon *daemon, const struct sx_stage *s
         const struct sx_job *job = stage->jobs[j];
 
         if (job->state == SX_JOB_RUNNING)
-            add_bar(&(struct bar){job->id, job->task, job->cpus,
-                                  daemon->snapshot.hosts[job->host].name, (double)job->start,
-                                  daemon->snapshot.now},
+            add_bar(&(struct sx_plan_row){job->id, job->task, job->cpus,
+                                          daemon->snapshot.hosts[job->host].name,
+                                          (double)job->start, daemon->snapshot.now},
                     sheet);
     }
 }
@@ -58,7 +47,7 @@ int sx_handle_gantt(struct sx_call *call)
     struct sx_inquiry inquiry;
     struct sheet sheets[] = {{sx_json_set_array(call->answer, "planned")},
                              {sx_json_set_array(call->answer, "actual")}};
-    struct bar bar;
+    struct sx_plan_row bar;
     int rc = sx_inquiry_open(&inquiry, call);
 
     for (int i = 0; rc >= 0 && i < inquiry.stage_count; i++) {
@@ -68,7 +57,7 @@ int sx_handle_gantt(struct sx_call *call)
             sheets[which].stage = stage->row.name;
             rc = sx_store_each(daemon->store,
                                (struct sx_query){queries[which], sx_stage_fields, &stage->row},
-                               bar_fields, &bar, add_bar, &sheets[which], &call->err);
+                               sx_plan_fields, &bar, add_bar, &sheets[which], &call->err);
         }
         if (stage->in_snapshot >= 0)
             add_running(daemon, &daemon->pipelines.stages[stage->in_snapshot], &sheets[1]);

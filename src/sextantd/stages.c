@@ -16,16 +16,8 @@ struct sx_known_stage {
     bool plan_kept;
 };
 
-struct plan_row {
-    int64_t id;
-    int task, cpus;
-    const char *node;
-    double start, end;
-};
-
-#define F(member) SX_FIELD(struct plan_row, member)
-static const struct sx_field plan_fields[] = {F(id),    F(task), F(cpus), F(node),
-                                              F(start), F(end),  {0}};
+#define F(member) SX_FIELD(struct sx_plan_row, member)
+const struct sx_field sx_plan_fields[] = {F(id), F(task), F(cpus), F(node), F(start), F(end), {0}};
 #undef F
 
 static struct sx_known_stage *known(const struct sx_daemon *daemon, int64_t id)
@@ -196,17 +188,17 @@ void sx_stages_keep_plan(struct sx_daemon *daemon, int pipeline, const struct sx
             continue;
 
         double now = daemon->snapshot.now;
-        struct plan_row row = {origin->job->id,
-                               origin->task,
-                               origin->job->cpus,
-                               problem->nodes[table->plan.node[t]].name,
-                               origin->job->state == SX_JOB_RUNNING ? (double)origin->job->start
-                                                                    : now + table->start[t],
-                               now + table->end[t]};
+        struct sx_plan_row row = {origin->job->id,
+                                  origin->task,
+                                  origin->job->cpus,
+                                  problem->nodes[table->plan.node[t]].name,
+                                  origin->job->state == SX_JOB_RUNNING ? (double)origin->job->start
+                                                                       : now + table->start[t],
+                                  now + table->end[t]};
 
         run(daemon, (struct sx_query){"INSERT OR REPLACE INTO plans VALUES (:id, :task, :node, "
                                       ":cpus, :start, :end)",
-                                      plan_fields, &row});
+                                      sx_plan_fields, &row});
     }
     sx_store_end(daemon->store, 0, NULL);
 }

@@ -14,7 +14,15 @@ struct sx_stage_row {
     double seen;
 };
 
-extern const struct sx_field sx_stage_fields[];
+/* Where and when a task runs, or was planned to. */
+struct sx_plan_row {
+    int64_t id;
+    int task, cpus;
+    const char *node;
+    double start, end;
+};
+
+extern const struct sx_field sx_stage_fields[], sx_plan_fields[];
 
 /* Reads a stage, but for its name. False if there is none. */
 bool sx_stages_read(struct sx_daemon *daemon, int64_t id, struct sx_stage_row *row);
