@@ -1,13 +1,14 @@
 ACLOCAL_AMFLAGS = -I m4
 
 AM_CPPFLAGS = -D_GNU_SOURCE -DSYSCONFDIR='"$(sysconfdir)"' -I$(srcdir)/src \
-	$(JSON_CFLAGS:-I%=-isystem %) $(ZLIB_CFLAGS) $(INIH_CFLAGS) $(LAPACKE_CFLAGS) $(MUNGE_CFLAGS)
+	$(JSON_CFLAGS:-I%=-isystem %) $(ZLIB_CFLAGS) $(INIH_CFLAGS) $(LAPACKE_CFLAGS) $(MUNGE_CFLAGS) \
+	$(HWLOC_CFLAGS)
 # Without contraction, the vector and the scalar kernels round alike.
 AM_CFLAGS = -std=gnu11 -pthread -ffp-contract=off -fno-trapping-math -Wall -Wextra -Wshadow \
 	-Wstrict-prototypes -Wmissing-prototypes -Wno-missing-field-initializers $(WERROR)
 PROGRAM_CFLAGS = -I. $(AM_CFLAGS) $(OPENMP_CFLAGS) $(SANITIZE)
 PROGRAM_LIBS = libsextant.la $(JSON_LIBS) $(ZLIB_LIBS) $(INIH_LIBS) $(LAPACKE_LIBS) $(MUNGE_LIBS) \
-	-lcsv -lunistring -lm
+	$(HWLOC_LIBS) -lcsv -lunistring -lm
 
 # What the plugins share with the programs: no OpenMP, no LAPACK and no database.
 BASE_SOURCE_FILES = \
@@ -105,25 +106,6 @@ libsextant_la_SOURCES = \
 	src/workflow/wfformat.c \
 	src/workflow/workflow.c \
 	src/workflow/workflow.h \
-	src/predict/fit.c \
-	src/predict/fit.h \
-	src/predict/model.c \
-	src/predict/model.h \
-	src/predict/pace.c \
-	src/predict/pace.h \
-	src/predict/sample.h \
-	src/pipeline/cluster.c \
-	src/pipeline/cluster.h \
-	src/pipeline/dispatch.c \
-	src/pipeline/dispatch.h \
-	src/pipeline/hosts.c \
-	src/pipeline/hosts.h \
-	src/pipeline/memory.c \
-	src/pipeline/memory.h \
-	src/pipeline/outlook.c \
-	src/pipeline/outlook.h \
-	src/pipeline/pipeline.c \
-	src/pipeline/pipeline.h \
 	src/report/bars.c \
 	src/report/bars.h \
 	src/report/changes.c \
@@ -170,9 +152,7 @@ libsextant_la_SOURCES = \
 	src/score/sizing.c \
 	src/score/sizing.h \
 	src/score/skew.c \
-	src/score/skew.h \
-	src/classify/kmeans.c \
-	src/classify/kmeans.h
+	src/score/skew.h
 
 bin_PROGRAMS = bin/sextant
 bin_sextant_CFLAGS = $(PROGRAM_CFLAGS)
@@ -185,6 +165,7 @@ bin_sextant_SOURCES = \
 	src/sextant/client.c \
 	src/sextant/client.h \
 	src/sextant/commands.h \
+	src/sextant/doctor.c \
 	src/sextant/eta.c \
 	src/sextant/gantt.c \
 	src/sextant/import.c \
@@ -202,31 +183,8 @@ bin_sextant_SOURCES = \
 if WITH_SLURM
 sbin_PROGRAMS = bin/sextantd
 bin_sextantd_CFLAGS = $(PROGRAM_CFLAGS) $(SQLITE_CFLAGS)
+bin_sextantd_SOURCES =
 bin_sextantd_LDADD = libstore.la $(PROGRAM_LIBS) $(SQLITE_LIBS)
-bin_sextantd_SOURCES = \
-	src/sextantd/bookkeeper.c \
-	src/sextantd/bookkeeper.h \
-	src/sextantd/daemon.h \
-	src/sextantd/eta.c \
-	src/sextantd/gantt.c \
-	src/sextantd/history.c \
-	src/sextantd/history.h \
-	src/sextantd/inputs.c \
-	src/sextantd/inputs.h \
-	src/sextantd/inquiry.c \
-	src/sextantd/inquiry.h \
-	src/sextantd/log.c \
-	src/sextantd/main.c \
-	src/sextantd/server.c \
-	src/sextantd/server.h \
-	src/sextantd/session.c \
-	src/sextantd/session.h \
-	src/sextantd/stages.c \
-	src/sextantd/stages.h \
-	src/sextantd/status.c \
-	src/sextantd/steer.c \
-	src/sextantd/verdicts.c \
-	src/sextantd/verdicts.h
 
 noinst_LTLIBRARIES += libstore.la libbase.la libplugin.la
 libstore_la_CFLAGS = $(PROGRAM_CFLAGS) $(SQLITE_CFLAGS)
@@ -271,29 +229,11 @@ sched_backfill_la_CPPFLAGS = $(PLUGIN_CPPFLAGS)
 sched_backfill_la_CFLAGS = $(PLUGIN_CFLAGS) $(SANITIZE)
 sched_backfill_la_LDFLAGS = $(PLUGIN_LDFLAGS) '^($(PLUGIN_EXPORTS)|sched_p_.*|sextant_hooks)$$'
 sched_backfill_la_LIBADD = libplugin.la $(PLUGIN_LIBS)
-sched_backfill_la_SOURCES = \
-	plugins/sched/access.c \
-	plugins/sched/access.h \
-	plugins/sched/agent.c \
-	plugins/sched/agent.h \
-	plugins/sched/course.c \
-	plugins/sched/course.h \
-	plugins/sched/helm.c \
-	plugins/sched/helm.h \
-	plugins/sched/ledger.c \
-	plugins/sched/ledger.h \
-	plugins/sched/plugin.c \
-	plugins/sched/survey.c \
-	plugins/sched/survey.h \
-	plugins/sched/yields.c \
-	plugins/sched/yields.h
 
 job_submit_sextant_la_CPPFLAGS = $(PLUGIN_CPPFLAGS)
 job_submit_sextant_la_CFLAGS = $(PLUGIN_CFLAGS) $(SANITIZE)
 job_submit_sextant_la_LDFLAGS = $(PLUGIN_LDFLAGS) '^($(PLUGIN_EXPORTS)|job_submit|job_modify)$$'
 job_submit_sextant_la_LIBADD = libplugin.la $(PLUGIN_LIBS)
-job_submit_sextant_la_SOURCES = \
-	plugins/job_submit/plugin.c
 
 jobcomp_sextant_la_CPPFLAGS = $(PLUGIN_CPPFLAGS)
 jobcomp_sextant_la_CFLAGS = $(PLUGIN_CFLAGS) $(SANITIZE)
@@ -307,10 +247,6 @@ spank_sextant_la_CPPFLAGS = $(PLUGIN_CPPFLAGS)
 spank_sextant_la_CFLAGS = $(PLUGIN_CFLAGS)
 spank_sextant_la_LDFLAGS = $(PLUGIN_LDFLAGS) '^($(PLUGIN_EXPORTS)|spank_plugin_version|slurm_spank_.*)$$'
 spank_sextant_la_LIBADD = $(PLUGIN_LIBS) $(MUNGE_LIBS)
-spank_sextant_la_SOURCES = \
-	plugins/spank/inputs.c \
-	plugins/spank/inputs.h \
-	plugins/spank/plugin.c
 
 install-exec-hook:
 	rm -f "$(DESTDIR)$(pkglibdir)"/*.la
@@ -371,6 +307,13 @@ EXTRA_DIST = \
 	tests/cli \
 	tests/live \
 	tests/common.bash
+
+include am/advice.mk
+include am/balance.mk
+include am/daemon.mk
+include am/learning.mk
+include am/steering.mk
+include am/usage.mk
 
 distclean-local:
 	rm -rf slurm-config slurm-source

@@ -4,6 +4,7 @@
 
 #include "common/array.h"
 #include "common/clock.h"
+#include "plugins/common/billing.h"
 #include "plugins/common/describe.h"
 #include "plugins/common/mark.h"
 #include "plugins/sched/access.h"
@@ -76,6 +77,7 @@ void sx_survey_begin(struct sx_survey *survey, struct sx_snapshot *snapshot)
                           ? (int64_t)(node->real_memory - node->mem_spec_limit) * MEBIBYTE
                           : 0,
             .weight = node->config_ptr ? node->config_ptr->weight : 0,
+            .billing = sx_billing_of(node),
             .reopens = bit_test(power_node_bitmap, n) ? time(NULL) + slurm_conf.resume_timeout : 0,
         };
     }

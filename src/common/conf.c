@@ -39,6 +39,11 @@ static const struct key {
     KEY(model, "default", 0),
     KEY(accounting, "yes", .choices = "no yes "),
     KEY(admin_comment, "no", .choices = "no yes "),
+    KEY(shadow, "no", .choices = "no yes "),
+    KEY(sampling, "yes", .choices = "no yes "),
+    KEY(submit, "advise", .choices = "off advise apply "),
+    KEY(aim, "soonest", .choices = "soonest cheapest "),
+    KEY(trials, "4", 0, 100),
     KEY(budget, "0.05", 0, 0.5),
     KEY(history_days, "180", 1, 36500),
 };

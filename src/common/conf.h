@@ -10,6 +10,17 @@ enum {
     SX_CONFIG_TEXT = 1024
 };
 
+enum sx_submit_mode {
+    SX_SUBMIT_OFF,
+    SX_SUBMIT_ADVISE,
+    SX_SUBMIT_APPLY,
+};
+
+enum sx_aim {
+    SX_AIM_SOONEST,
+    SX_AIM_CHEAPEST,
+};
+
 /* sextant.conf; sextant.conf(5) describes the keys. */
 struct sx_config {
     char path[SX_CONFIG_TEXT];
@@ -19,8 +30,11 @@ struct sx_config {
     char user[SX_CONFIG_TEXT], slurm_user[SX_CONFIG_TEXT];
     char jobcomp[SX_CONFIG_TEXT], model[SX_CONFIG_TEXT];
     int accounting, admin_comment; /* 0 or 1 */
+    int shadow, sampling;          /* 0 or 1 */
+    int submit;                    /* an enum sx_submit_mode */
+    int aim;                       /* an enum sx_aim */
     int algorithm;                 /* an enum sx_algorithm */
-    double budget, history_days;
+    double budget, history_days, trials;
 };
 
 /* Reads the file at path. If that is NULL: $SEXTANT_CONF, or the file beside $SLURM_CONF, or the

@@ -11,7 +11,8 @@
 
 #define F(member) SX_FIELD(struct sx_host, member)
 static const struct sx_field host_fields[] = {
-    F(name), F(type), F(cpus), F(threads), F(gpus), F(memory), F(weight), F(reopens), {0},
+    F(name),   F(type),   F(cpus),    F(threads), F(gpus),
+    F(memory), F(weight), F(reopens), F(billing), {0},
 };
 #undef F
 

@@ -23,6 +23,7 @@ struct sx_host {
     const char *type; /* equal for nodes of the same features, partitions and size */
     int cpus, threads, gpus;
     int64_t memory, weight;
+    double billing;  /* of the whole node, by its partition's TRESBillingWeights; or NaN */
     int64_t reopens; /* when a reservation that keeps jobs off it should end */
 };
 

@@ -10,5 +10,15 @@ int sx_command_skew(int argc, char **argv);
 int sx_command_report(int argc, char **argv);
 int sx_command_import(int argc, char **argv);
 int sx_command_status(int argc, char **argv);
+int sx_command_predict(int argc, char **argv);
+int sx_command_advise(int argc, char **argv);
+int sx_command_classify(int argc, char **argv);
+int sx_command_balance(int argc, char **argv);
+int sx_command_partition(int argc, char **argv);
+int sx_command_probe(int argc, char **argv);
+int sx_command_nodes(int argc, char **argv);
+int sx_command_doctor(int argc, char **argv);
+int sx_command_pause(int argc, char **argv);
+int sx_command_resume(int argc, char **argv);
 
 #endif

@@ -20,11 +20,21 @@ static const struct command {
     {"plan", "Plan a workflow file on unlike nodes", sx_command_plan},
     {"eta", "Say when a job's pipeline will end", sx_command_eta},
     {"gantt", "Chart a pipeline's run against its plan", sx_command_gantt},
+    {"predict", "Say how long a job takes and how much memory, by node type", sx_command_predict},
+    {"advise", "Say where a job runs best, and what to ask for", sx_command_advise},
+    {"classify", "Tell CPU-bound runs from I/O-bound ones by their curves", sx_command_classify},
     {"score", "Say how good jobs were, why, and what to change", sx_command_score},
     {"skew", "Say why some of an array's tasks took longer", sx_command_skew},
     {"report", "Rank waste by job, user, account, partition or name", sx_command_report},
+    {"balance", "Share out items among workers by their measured speed", sx_command_balance},
+    {"partition", "Cut keyed records into partitions for balance", sx_command_partition},
+    {"probe", "Measure this node", sx_command_probe},
+    {"nodes", "Show the node types", sx_command_nodes},
     {"import", "Load past accounting into the daemon's history", sx_command_import},
     {"status", "Show the daemon's health", sx_command_status},
+    {"doctor", "Check the installation", sx_command_doctor},
+    {"pause", "Stop Sextant from acting on jobs", sx_command_pause},
+    {"resume", "Let it act again", sx_command_resume},
 };
 
 static void print_usage(FILE *out)

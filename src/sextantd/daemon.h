@@ -26,7 +26,21 @@ struct sx_daemon {
     struct sx_memory memory;
     int64_t snapshots, runs, plans, starts;
     int steered;
+
+    /* Each part's own state. */
+    struct sx_nodes *nodes;
+    struct sx_usage_state *usage;
+    struct sx_adviser *adviser;
+    struct sx_balancer *balancer;
+    struct sx_gains *gains;
+    bool paused;
 };
+
+/* Whether Sextant may change anything about a job now. */
+static inline bool sx_daemon_acts(const struct sx_daemon *daemon)
+{
+    return !daemon->config.shadow && !daemon->paused;
+}
 
 /* One message, its sender and its answer. */
 struct sx_call {
@@ -45,6 +59,33 @@ int sx_handle_import(struct sx_call *call);
 int sx_handle_eta(struct sx_call *call);
 int sx_handle_gantt(struct sx_call *call);
 int sx_handle_status(struct sx_call *call);
+
+enum sx_sender {
+    SX_ANY_USER,
+    SX_ADMIN,
+    SX_CONTROLLER, /* an admin's user, on the local socket */
+};
+
+struct sx_route {
+    const char *type;
+    enum sx_sender sender;
+    int (*handle)(struct sx_call *call);
+};
+
+/* A job that the daemon does beside planning. Any member may be NULL. */
+struct sx_part {
+    const struct sx_route *routes; /* up to one with no type */
+    /* At the start and at the end, even if open failed. No lock. */
+    int (*open)(struct sx_daemon *daemon, struct sx_error *err);
+    void (*close)(struct sx_daemon *daemon);
+    /* With the lock held: once a minute, to age out what is old; and to add figures to status. */
+    int (*chore)(struct sx_daemon *daemon, struct sx_error *err);
+    void (*status)(struct sx_call *call);
+};
+
+extern const struct sx_part sx_nodes_part, sx_usage_part, sx_advice_part, sx_balance_part,
+    sx_gains_part;
+extern const struct sx_part *const sx_parts[]; /* up to NULL */
 
 /* One line on stderr. */
 void sx_log(const char *format, ...) __attribute__((format(printf, 1, 2)));

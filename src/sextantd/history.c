@@ -6,6 +6,7 @@
 #include "common/array.h"
 #include "common/clock.h"
 #include "sextantd/inputs.h"
+#include "sextantd/nodes.h"
 #include "sextantd/stages.h"
 #include "sextantd/verdicts.h"
 
@@ -63,7 +64,8 @@ static int teach(void *row, void *context)
     if ((!lesson.at_least && strcmp(job->state, "COMPLETED") != 0) || !*job->type)
         return 0;
     lesson.subject.size = run->size;
-    if ((lesson.type = sx_model_type(daemon->model, job->type)) < 0 ||
+    if ((lesson.type = sx_model_type(daemon->model, sx_nodes_type(daemon, job->node, job->type))) <
+            0 ||
         sx_model_learn(daemon->model, &lesson) < 0)
         return -1;
     run->node_effect = lesson.node_effect;

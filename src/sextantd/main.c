@@ -7,6 +7,7 @@
 #include <sys/signalfd.h>
 #include <sys/stat.h>
 
+#include "common/array.h"
 #include "common/clock.h"
 #include "sextantd/bookkeeper.h"
 #include "sextantd/history.h"
@@ -15,6 +16,9 @@
 #include "sextantd/stages.h"
 
 const char *argp_program_version = "sextantd " PACKAGE_VERSION;
+
+const struct sx_part *const sx_parts[] = {&sx_nodes_part,  &sx_usage_part,   &sx_gains_part,
+                                          &sx_advice_part, &sx_balance_part, NULL};
 
 static error_t parse_option(int key, char *text, struct argp_state *state)
 {
@@ -40,11 +44,21 @@ static int open_state(struct sx_daemon *daemon, struct sx_error *err)
     if (!(daemon->model = sx_model_create()))
         return sx_fail_memory(err);
     daemon->knowledge = (struct sx_knowledge){daemon->model, sizes_of, daemon};
-    return (daemon->store = sx_store_open(path, err)) ? sx_history_load(daemon, err) : -1;
+    if (!(daemon->store = sx_store_open(path, err)))
+        return -1;
+    /* The history is learned by node type, so the nodes' part comes before it. */
+    for (int i = 0; sx_parts[i]; i++)
+        if ((sx_parts[i]->open && sx_parts[i]->open(daemon, err) < 0) ||
+            (sx_parts[i] == &sx_nodes_part && sx_history_load(daemon, err) < 0))
+            return -1;
+    return 0;
 }
 
 static void close_state(struct sx_daemon *daemon)
 {
+    for (int i = SX_COUNT(sx_parts) - 2; i >= 0; i--)
+        if (sx_parts[i]->close)
+            sx_parts[i]->close(daemon);
     sx_pipelines_clear(&daemon->pipelines);
     sx_snapshot_clear(&daemon->snapshot);
     sx_memory_clear(&daemon->memory);
@@ -60,6 +74,9 @@ static void chore(struct sx_daemon *daemon)
 
     if (sx_history_age(daemon, &err) < 0)
         sx_log("%s", err.text);
+    for (int i = 0; sx_parts[i]; i++)
+        if (sx_parts[i]->chore && sx_parts[i]->chore(daemon, &err) < 0)
+            sx_log("%s", err.text);
 }
 
 /* A descriptor that becomes readable when the daemon is told to stop. */

@@ -22,21 +22,31 @@ enum {
     BURST = 100
 };
 
-enum sender {
-    ANY_USER,
-    ADMIN,
-    CONTROLLER, /* an admin's user, on the local socket */
+static const struct sx_route core_routes[] = {
+    {"snapshot", SX_CONTROLLER, sx_handle_snapshot},
+    {"reports", SX_CONTROLLER, sx_handle_reports},
+    {"import", SX_ADMIN, sx_handle_import},
+    {"eta", SX_ANY_USER, sx_handle_eta},
+    {"gantt", SX_ANY_USER, sx_handle_gantt},
+    {"status", SX_ANY_USER, sx_handle_status},
+    {0},
 };
 
-static const struct route {
-    const char *type;
-    enum sender sender;
-    int (*handle)(struct sx_call *call);
-} routes[] = {
-    {"snapshot", CONTROLLER, sx_handle_snapshot}, {"reports", CONTROLLER, sx_handle_reports},
-    {"import", ADMIN, sx_handle_import},          {"eta", ANY_USER, sx_handle_eta},
-    {"gantt", ANY_USER, sx_handle_gantt},         {"status", ANY_USER, sx_handle_status},
-};
+static const struct sx_route *find_in(const struct sx_route *route, const char *type)
+{
+    while (route && route->type && strcmp(route->type, type) != 0)
+        route++;
+    return route && route->type ? route : NULL;
+}
+
+static const struct sx_route *find_route(const char *type)
+{
+    const struct sx_route *route = find_in(core_routes, type);
+
+    for (int i = 0; !route && sx_parts[i]; i++)
+        route = find_in(sx_parts[i]->routes, type);
+    return route;
+}
 
 /* Guarded by the daemon's lock. */
 static struct account {
@@ -87,17 +97,16 @@ static int route(struct sx_call *call, struct account *account, bool controller)
         return -1;
     if (sx_json_number(call->request, "protocol", 0) != SX_PROTOCOL)
         return sx_fail(&call->err, EPROTO, "this sextantd speaks protocol %d", SX_PROTOCOL);
-    for (int i = 0; i < SX_COUNT(routes); i++) {
-        if (strcmp(routes[i].type, type) != 0)
-            continue;
-        if (routes[i].sender == CONTROLLER && !controller)
-            return sx_fail(&call->err, EACCES, "only slurmctld may send '%s'", type);
-        if (routes[i].sender == ADMIN && !call->admin)
-            return sx_fail(&call->err, EACCES, "only root, Slurm's user and sextantd's may %s",
-                           type);
-        return routes[i].handle(call);
-    }
-    return sx_fail(&call->err, ENOSYS, "this sextantd knows no request '%.40s'", type);
+
+    const struct sx_route *found = find_route(type);
+
+    if (!found)
+        return sx_fail(&call->err, ENOSYS, "this sextantd knows no request '%.40s'", type);
+    if (found->sender == SX_CONTROLLER && !controller)
+        return sx_fail(&call->err, EACCES, "only slurmctld may send '%s'", type);
+    if (found->sender == SX_ADMIN && !call->admin)
+        return sx_fail(&call->err, EACCES, "only root, Slurm's user and sextantd's may %s", type);
+    return found->handle(call);
 }
 
 static void converse(struct sx_call *call, int fd, struct account *account, bool controller)

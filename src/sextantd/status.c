@@ -17,5 +17,8 @@ int sx_handle_status(struct sx_call *call)
     sx_json_set_number(call->answer, "pipelines", daemon->steered);
     sx_json_set_number(call->answer, "runs", (double)daemon->runs);
     sx_json_set_number(call->answer, "plans", (double)daemon->plans);
+    for (int i = 0; sx_parts[i]; i++)
+        if (sx_parts[i]->status)
+            sx_parts[i]->status(call);
     return 0;
 }

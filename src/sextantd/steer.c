@@ -5,6 +5,7 @@
 #include "common/clock.h"
 #include "pipeline/dispatch.h"
 #include "sextantd/inputs.h"
+#include "sextantd/nodes.h"
 #include "sextantd/stages.h"
 
 /* Far enough ahead to decide what starts now, and near enough to plan in milliseconds. */
@@ -135,6 +136,7 @@ int sx_handle_snapshot(struct sx_call *call)
         sx_snapshot_clear(&daemon->snapshot);
         return sx_fail(&call->err, EINVAL, "cannot use the snapshot");
     }
+    sx_nodes_refine(daemon);
     if ((rc = steer_all(&round)) == 0)
         sx_orders_write(&round.orders, call->answer);
     for (int i = 0; i < round.orders.order_count; i++)

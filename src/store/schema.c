@@ -25,5 +25,12 @@ const char *const sx_schema_migrations[] = {
     "CREATE TABLE plans ("
     " id INTEGER, task INTEGER, node TEXT, cpus INTEGER, start REAL, end REAL,"
     " PRIMARY KEY (id, task)) WITHOUT ROWID;",
+/* Version 2. */
+#include "store/v2/advice.h"
+#include "store/v2/balance.h"
+#include "store/v2/gains.h"
+#include "store/v2/history.h"
+#include "store/v2/usage.h"
+    ,
     NULL,
 };

@@ -1,0 +1,16 @@
+#include "sextant/cli.h"
+#include "sextant/commands.h"
+
+int sx_command_pause(int argc, char **argv)
+{
+    (void)argc;
+    sx_cli_warn("%s is not built", argv[0]);
+    return 1;
+}
+
+int sx_command_resume(int argc, char **argv)
+{
+    (void)argc;
+    sx_cli_warn("%s is not built", argv[0]);
+    return 1;
+}
