@@ -14,11 +14,12 @@ SPANK_PLUGIN(sextant, 1)
 enum option {
     MODE,
     RUNTIME,
+    DEADLINE,
     INPUT,
 };
 
 static const char *mode;
-static char runtime[16];
+static char runtime[16], deadline[16];
 static char *input;
 
 static int take_option(int option, const char *value, int remote)
@@ -33,8 +34,8 @@ static int take_option(int option, const char *value, int remote)
         input = strdup(value);
         return 0;
     }
-    if (option == RUNTIME && seconds >= 1 && seconds <= INT_MAX) {
-        snprintf(runtime, sizeof(runtime), "%.0f", seconds);
+    if (option != MODE && seconds >= 1 && seconds <= INT_MAX) {
+        snprintf(option == RUNTIME ? runtime : deadline, sizeof(runtime), "%.0f", seconds);
         return 0;
     }
     for (int i = 0; option == MODE && i < SX_COUNT(modes); i++) {
@@ -43,12 +44,12 @@ static int take_option(int option, const char *value, int remote)
             return 0;
         }
     }
-    slurm_error("%s, not '%s'",
-                option == MODE
-                    ? "--sextant takes off, advise or apply"
-                    : "--sextant-runtime takes a time as --time does, such as 5 (minutes), "
-                      "0:30 or 1:00:00",
-                value);
+    if (option == MODE)
+        slurm_error("--sextant takes off, advise or apply, not '%s'", value);
+    else
+        slurm_error("--sextant-%s takes a time as --time does, such as 5 (minutes), 0:30 or "
+                    "1:00:00, not '%s'",
+                    option == RUNTIME ? "runtime" : "deadline", value);
     return -1;
 }
 
@@ -57,6 +58,8 @@ static struct spank_option options[] = {
      1, MODE, take_option},
     {"sextant-runtime", "TIME", "A typical task's run time, until history knows better.", 1,
      RUNTIME, take_option},
+    {"sextant-deadline", "TIME", "The longest acceptable run time, for advice.", 1, DEADLINE,
+     take_option},
     {"sextant-input", "PATTERN",
      "Each task's input: a path in which %a is the task's index, or @FILE with a path per line.", 1,
      INPUT, take_option},
@@ -104,6 +107,8 @@ int slurm_spank_init_post_opt(spank_t spank, int count, char **arguments)
         spank_job_control_setenv(spank, SX_HINT_MODE, mode, 1);
     if (*runtime)
         spank_job_control_setenv(spank, SX_HINT_RUNTIME, runtime, 1);
+    if (*deadline)
+        spank_job_control_setenv(spank, SX_HINT_DEADLINE, deadline, 1);
     if (input && (!mode || strcmp(mode, "off") != 0))
         pass_sizes(spank);
     return ESPANK_SUCCESS;
