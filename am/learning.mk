@@ -1,6 +1,11 @@
 # Prediction, and the search for a configuration.
 
 libsextant_la_SOURCES += \
+	src/advise/advise.h \
+	src/common/numerals.c \
+	src/common/numerals.h \
+	src/common/sheet.c \
+	src/common/sheet.h \
 	src/predict/fit.c \
 	src/predict/fit.h \
 	src/predict/model.c \
