@@ -24,7 +24,6 @@ enum {
 };
 
 /* Priors, as standard deviations of logarithms. */
-#define SLOPE_PRIOR 0.5 /* around 1: time grows with the input */
 #define BEND_PRIOR 0.05
 #define RUN_PRIOR 0.1
 #define SCATTER_PRIOR 0.2
@@ -43,6 +42,7 @@ struct index_effect {
 };
 
 struct sx_fit {
+    const struct sx_priors *priors;
     bool sized;
     double centre, low, high; /* of the log sizes */
     int type_count, run_count, terms;
@@ -138,9 +138,10 @@ static int choose_terms(struct sx_fit *fit, const struct sx_sample *samples, int
 static struct sx_belief prior_of(const struct sx_fit *fit, const struct sx_belief *types, int term)
 {
     if (term < FIRST_EFFECT)
-        return term == LEVEL   ? (struct sx_belief){0, 1e6}
-               : term == SLOPE ? (struct sx_belief){1, SLOPE_PRIOR * SLOPE_PRIOR}
-                               : (struct sx_belief){0, BEND_PRIOR * BEND_PRIOR};
+        return term == LEVEL ? (struct sx_belief){0, 1e6}
+               : term == SLOPE
+                   ? (struct sx_belief){fit->priors->slope, pow(fit->priors->slope_doubt, 2)}
+                   : (struct sx_belief){0, BEND_PRIOR * BEND_PRIOR};
     if (term < FIRST_EFFECT + fit->type_count)
         return types[fit->types[term - FIRST_EFFECT].type];
     return (struct sx_belief){0, fit->run_variance};
@@ -299,7 +300,7 @@ static int rows_by_index(const void *a, const void *b)
 }
 
 struct sx_fit *sx_fit_create(const struct sx_sample *samples, int count, bool sized,
-                             const struct sx_belief *types)
+                             const struct sx_belief *types, const struct sx_priors *priors)
 {
     struct sx_fit *fit = calloc(1, sizeof(*fit));
     struct row *rows = SX_NEW(rows, count);
@@ -307,6 +308,7 @@ struct sx_fit *sx_fit_create(const struct sx_sample *samples, int count, bool si
 
     if (!fit || !rows)
         goto done;
+    fit->priors = priors;
     fit->sized = sized;
 
     int first = choose_terms(fit, samples, count);

@@ -29,7 +29,7 @@ struct sx_evidence {
 /* Fits the samples, oldest first, of which there is at least one. If sized, all have a size.
  * types is by type. The caller owns the result. NULL means ENOMEM. */
 struct sx_fit *sx_fit_create(const struct sx_sample *samples, int count, bool sized,
-                             const struct sx_belief *types);
+                             const struct sx_belief *types, const struct sx_priors *priors);
 void sx_fit_destroy(struct sx_fit *fit);
 
 bool sx_fit_is_sized(const struct sx_fit *fit);

@@ -17,10 +17,11 @@ enum {
 };
 
 /* Priors, as standard deviations of logarithms. */
-#define TYPE_PRIOR 0.6   /* between node types */
-#define LIKING_PRIOR 0.2 /* of one kind's speed on a type, around all kinds' */
 #define BLIND_SPREAD 0.5 /* between the tasks of a kind with no history */
 #define SIZED_SPREAD 0.25
+
+static const struct sx_priors time_priors = {1, 0.5, 0.6, 0.2};
+static const struct sx_priors memory_priors = {0.3, 0.4, 0.05, 0.05};
 
 struct key {
     int64_t uid, kind;
@@ -51,6 +52,7 @@ struct kind {
 };
 
 struct sx_model {
+    const struct sx_priors *priors;
     struct kind *kinds;
     struct kind *witnesses[WITNESSES]; /* the most recent first */
     int witness_count;
@@ -63,9 +65,23 @@ struct sx_model {
     int pace_count;
 };
 
+static struct sx_model *create(const struct sx_priors *priors)
+{
+    struct sx_model *model = calloc(1, sizeof(*model));
+
+    if (model)
+        model->priors = priors;
+    return model;
+}
+
 struct sx_model *sx_model_create(void)
 {
-    return calloc(1, sizeof(struct sx_model));
+    return create(&time_priors);
+}
+
+struct sx_model *sx_model_create_for_memory(void)
+{
+    return create(&memory_priors);
 }
 
 static void free_kind(struct kind *kind)
@@ -90,10 +106,10 @@ void sx_model_destroy(struct sx_model *model)
     free(model);
 }
 
-static struct sx_belief type_belief(double mean, double precision)
+static struct sx_belief type_belief(const struct sx_model *model, double mean, double precision)
 {
-    return (struct sx_belief){mean, 1 / (precision + 1 / (TYPE_PRIOR * TYPE_PRIOR)) +
-                                        LIKING_PRIOR * LIKING_PRIOR};
+    return (struct sx_belief){mean, 1 / (precision + 1 / pow(model->priors->type, 2)) +
+                                        pow(model->priors->liking, 2)};
 }
 
 int sx_model_type(struct sx_model *model, const char *name)
@@ -105,7 +121,7 @@ int sx_model_type(struct sx_model *model, const char *name)
         return type;
     if (!SX_PUSH(model->types, count) || !SX_PUSH(model->at_epoch, same))
         return -1;
-    model->types[count - 1] = type_belief(0, 0);
+    model->types[count - 1] = type_belief(model, 0, 0);
     return sx_names_add(&model->type_names, name);
 }
 
@@ -178,10 +194,11 @@ static const struct view *view_of(struct sx_model *model, struct kind *kind, int
     if (variant && (!with_sizes || run))
         count = keep_variant(samples, count, variant, run);
     sx_fit_destroy(view->fit);
-    *view = (struct view){variant,       run,
-                          sized,         sx_fit_create(samples, count, with_sizes, model->types),
-                          count,         samples[0].run,
-                          kind->learned, model->epoch};
+    *view = (struct view){
+        variant,       run,
+        sized,         sx_fit_create(samples, count, with_sizes, model->types, model->priors),
+        count,         samples[0].run,
+        kind->learned, model->epoch};
     for (int i = 0; i < count; i++)
         view->only_run = samples[i].run == view->only_run ? view->only_run : 0;
     free(samples);
@@ -215,7 +232,7 @@ static void hear(const struct sx_model *model, const struct kind *kind, double *
     for (int pass = 0; pass < 2 && kind->evidence_count > 1; pass++) {
         for (int i = 0; i < kind->evidence_count; i++) {
             const struct sx_evidence *said = &kind->evidence[i];
-            double trust = 1 / (said->effect.variance + LIKING_PRIOR * LIKING_PRIOR);
+            double trust = 1 / (said->effect.variance + pow(model->priors->liking, 2));
 
             if (pass == 0) {
                 level += trust * (said->effect.mean - model->types[said->type].mean);
@@ -250,7 +267,7 @@ static void pool(struct sx_model *model)
             hear(model, model->witnesses[i], sum, weight);
         for (int type = 0; type < types; type++)
             model->types[type] = type_belief(
-                sum[type] / (weight[type] + 1 / (TYPE_PRIOR * TYPE_PRIOR)), weight[type]);
+                model, sum[type] / (weight[type] + 1 / pow(model->priors->type, 2)), weight[type]);
     }
     for (int type = 0; type < types; type++)
         moved |= fabs(model->types[type].mean - model->at_epoch[type]) > 0.01;
@@ -302,6 +319,16 @@ struct sx_estimate sx_model_estimate(struct sx_model *model, const struct sx_sub
         estimate.log.spread = fmin(estimate.log.spread, SIZED_SPREAD);
     }
     return estimate;
+}
+
+double sx_estimate_quantile(const struct sx_estimate *estimate, double probability)
+{
+    double z = 0;
+
+    /* Newton's method, which from 0 never overshoots the normal's quantile. */
+    for (int step = 0; step < 24; step++)
+        z += (probability - erfc(-z * M_SQRT1_2) / 2) * sqrt(2 * M_PI) * exp(z * z / 2);
+    return exp(estimate->log.mean + z * hypot(estimate->log.spread, estimate->log.doubt));
 }
 
 static void call_as_witness(struct sx_model *model, struct kind *kind)
@@ -417,8 +444,9 @@ void sx_model_blame(struct sx_model *model, const struct sx_subject *subject, co
 double sx_model_type_slowdown(struct sx_model *model, int type)
 {
     pool(model);
-    return model->types[type].variance < type_belief(0, 0).variance ? exp(model->types[type].mean)
-                                                                    : NAN;
+    return model->types[type].variance < type_belief(model, 0, 0).variance
+               ? exp(model->types[type].mean)
+               : NAN;
 }
 
 double sx_model_node_slowdown(const struct sx_model *model, const char *node, double now)

@@ -43,6 +43,10 @@ struct sx_estimate {
 
 /* The caller owns the result. NULL means ENOMEM. */
 struct sx_model *sx_model_create(void);
+
+/* The same for peak memory, which depends less on the type and the input. Its lessons name no
+ * node. */
+struct sx_model *sx_model_create_for_memory(void);
 void sx_model_destroy(struct sx_model *model);
 
 /* The number of a node type, which is added if new. -1 means ENOMEM. */
@@ -57,6 +61,10 @@ void sx_model_blame(struct sx_model *model, const struct sx_subject *subject, co
 
 struct sx_estimate sx_model_estimate(struct sx_model *model, const struct sx_subject *subject,
                                      int type, const struct sx_fallback *fallback);
+
+/* The value that a run stays under with this probability, which is strictly between 0 and 1.
+ * NaN if there was neither history nor a fallback. */
+double sx_estimate_quantile(const struct sx_estimate *estimate, double probability);
 
 /* How much longer than on an average type jobs take on this one; NaN if nothing compares it. */
 double sx_model_type_slowdown(struct sx_model *model, int type);

@@ -18,4 +18,12 @@ struct sx_belief {
     double mean, variance;
 };
 
+/* What is assumed of a quantity before any sample. All but slope are standard deviations of
+ * logarithms. */
+struct sx_priors {
+    double slope, slope_doubt; /* of the value against the input's size */
+    double type;               /* between node types */
+    double liking;             /* of one kind's effect of a type, around all kinds' */
+};
+
 #endif

@@ -1,0 +1,84 @@
+#ifndef SEXTANT_ADVISE_H
+#define SEXTANT_ADVISE_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+struct sx_error;
+
+/* Looks for the cheapest configuration (a node type and a count) on which a workload meets its
+ * deadline, in few runs. It keeps no state. What is unknown is NaN. doc/learning.md describes the
+ * methods. */
+
+enum {
+    SX_ADVISE_MAX_CANDIDATES = 20000
+};
+
+enum sx_advise_method {
+    SX_ADVISE_AUTO,
+    SX_ADVISE_RP_CH,
+    SX_ADVISE_CHERRYPICK,
+    SX_ADVISE_RANDOM,
+};
+
+/* What holds a workload back. */
+enum sx_limit {
+    SX_LIMIT_UNKNOWN,
+    SX_LIMIT_CPU,
+    SX_LIMIT_IO,
+    SX_LIMIT_MIXED,
+};
+
+/* One node of a type. Only the price, which may be 0, must be known. */
+struct sx_offer {
+    double cpus, mem_gib, cpu_ghz, disk_mbps, net_mbps, disk_gib;
+    double price_per_hour;
+};
+
+struct sx_setup {
+    int type; /* an index into the offers */
+    int nodes;
+};
+
+/* A run of any workload. */
+struct sx_trial {
+    int workload; /* any number that tells them apart */
+    struct sx_setup setup;
+    double input_gib;
+    double runtime; /* in seconds; of a failed run, until it stopped */
+    bool completed;
+};
+
+struct sx_quest {
+    const struct sx_offer *offers;
+    const struct sx_setup *candidates; /* at least one, and no two alike */
+    const struct sx_trial *trials;     /* oldest first; also on setups that are no candidates */
+    int offer_count, candidate_count, trial_count;
+    int workload;
+    double input_gib;
+    double deadline;     /* in seconds */
+    enum sx_limit limit; /* only rp-ch uses it */
+    enum sx_advise_method method;
+    uint64_t seed;
+};
+
+/* What the workload may expect of a candidate. Before its first timed run, only tried is known. */
+struct sx_prospect {
+    bool tried;
+    double runtime, cost; /* medians */
+    double doubt;         /* the standard deviation of their logarithms */
+    double chance;        /* that a run completes within the deadline */
+};
+
+struct sx_choice {
+    int next;    /* the untried candidate to run now, or -1 if all were tried */
+    int best;    /* the workload's cheapest trial that met the deadline, or -1 */
+    double gain; /* the share of best's cost that trying next is expected to save */
+};
+
+/* prospects is by candidate, and may be NULL. Only auto predicts, and gives a gain.
+ * Returns 0, or -1 (ENOMEM, EDOM). */
+int sx_advise(const struct sx_quest *quest, struct sx_choice *choice, struct sx_prospect *prospects,
+              struct sx_error *err);
+
+#endif
