@@ -8,6 +8,9 @@ build_packages=(
 cluster_packages=(iproute2 jq libnss-wrapper mariadb-server munge procps slurm-client slurmctld slurmd slurmdbd)
 test_packages=(bats chromium libcmocka-dev socat sqlite3 time)
 lint_packages=(clang-format clang-tidy libomp-dev shellcheck)
+fuzz_packages=(clang libclang-rt-dev libomp-dev)
+bench_packages=(bzip2 fio openssl sqlite3 xz-utils zstd)
+chroot_packages=(debian-archive-keyring debootstrap rsync)
 
 as_root() {
     if ((EUID == 0)); then
