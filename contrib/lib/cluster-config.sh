@@ -1,6 +1,6 @@
 # shellcheck shell=bash disable=SC2154
 # Writes a test cluster's files. contrib/cluster sets: base (the cluster's folder, by a short and
-# plain path), port (the first of its ports), groups, settings, gpus and stock.
+# plain path), port (the first of its ports), groups, settings, gpus, plugins, backup and stock.
 
 # Weights favour the types in the order fast, mid, any other, slow, and then as they were listed.
 weight_of() {
@@ -46,6 +46,7 @@ write_slurm_conf() {
     cat >"$base/slurm.conf" <<END
 ClusterName=test
 SlurmctldHost=localhost(127.0.0.1)
+$( ((!backup)) || echo 'SlurmctldHost=backup(127.0.0.2)')
 SlurmctldPort=$port
 SlurmUser=$user
 SlurmdUser=$user
@@ -98,16 +99,22 @@ END
     [[ $(slurmctld -V) =~ \ (1[0-9]|2[0-2])\. ]] || echo CgroupPlugin=disabled >"$base/cgroup.conf"
 }
 
-write_sextant_conf() {
-    ln -sfn "$prefix/lib/sextant" "$base/plugins"
-    echo "optional $base/plugins/spank_sextant.so" >"$base/plugstack.conf"
-    cat >>"$base/slurm.conf" <<END
+enabled() {
+    [[ ,$plugins, == *,$1,* ]]
+}
 
-# Sextant
-PluginDir=$base/plugins:$(stock_plugin_dir)
-JobSubmitPlugins=sextant
-JobCompType=jobcomp/sextant
-END
+# Sextant's wrapper acts only from a folder that comes before Slurm's own.
+write_sextant_conf() {
+    local folders
+    ln -sfn "$prefix/lib/sextant" "$base/plugins"
+    folders=$base/plugins:$(stock_plugin_dir)
+    enabled sched || folders=${folders#*:}:$base/plugins
+    ! enabled spank || echo "optional $base/plugins/spank_sextant.so" >"$base/plugstack.conf"
+    {
+        printf '\n# Sextant\nPluginDir=%s\n' "$folders"
+        ! enabled job_submit || echo JobSubmitPlugins=sextant
+        ! enabled jobcomp || echo JobCompType=jobcomp/sextant
+    } >>"$base/slurm.conf"
     cat >"$base/sextant.conf" <<END
 host = 127.0.0.1
 port = $((port + 2))

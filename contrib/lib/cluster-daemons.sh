@@ -10,8 +10,7 @@ mariadb_options() {
 
 # The libraries that plugins built with a sanitizer need in the process before anything else.
 sanitizer_libraries() {
-    [[ ! -e $base/plugins/sched_backfill.so ]] ||
-        ldd "$base/plugins/sched_backfill.so" | awk '/libasan/ { printf "%s ", $3 }'
+    ldd "$base"/plugins/slurm-*/sched_backfill.so 2>/dev/null | awk '/libasan/ { printf "%s ", $3; exit }' || true
 }
 
 launch() {
@@ -27,6 +26,14 @@ launch_slurm() {
     launch "$1" env NSS_WRAPPER_HOSTNAME=localhost NSS_WRAPPER_DISABLE_DEEPBIND=1 \
         "LD_PRELOAD=$2libnss_wrapper.so" ASAN_OPTIONS=detect_leaks=0 \
         "MYSQL_UNIX_PORT=$base/private/mariadb.socket" "${@:3}"
+}
+
+# On one machine, the backup needs a pid file, a log and a host name of its own. It would take
+# "localhost" for that name.
+write_backup_conf() {
+    sed -E 's,^(Slurmctld(Pid|Log)File=.*/slurmctld),\1-backup,; s/^(SlurmctldHost=)localhost/\1primary/' \
+        "$base/slurm.conf" >"$base/slurm-backup.conf"
+    printf '127.0.0.1 localhost\n127.0.0.2 backup\n' >"$base/hosts"
 }
 
 start_daemon() {
@@ -49,6 +56,11 @@ start_daemon() {
         ;;
     slurmdbd) launch_slurm slurmdbd "" slurmdbd -D ;;
     slurmctld) launch_slurm slurmctld "$(sanitizer_libraries)" slurmctld -D -i ;;
+    slurmctld-backup)
+        write_backup_conf
+        launch_slurm "$1" "$(sanitizer_libraries)" NSS_WRAPPER_HOSTNAME=backup \
+            "NSS_WRAPPER_HOSTS=$base/hosts" slurmctld -D -i -f "$base/slurm-backup.conf"
+        ;;
     slurmd-*)
         mkdir -p "$base/spool/${1#slurmd-}"
         launch_slurm "$1" "" slurmd -D -N "${1#slurmd-}"
@@ -67,7 +79,7 @@ pid_of() {
 }
 
 listens_on() {
-    [[ $(ss -Hltn "sport = :$(sed -n "s/^$1=//p" "$base/slurm.conf")") ]]
+    [[ $(ss -Hltn "src ${2:-127.0.0.1}:$(sed -n "s/^$1=//p" "$base/slurm.conf")") ]]
 }
 
 answers() {
@@ -76,6 +88,7 @@ answers() {
     mariadbd) mariadb-admin --no-defaults "--socket=$base/private/mariadb.socket" --user=root ping ;;
     slurmdbd) listens_on AccountingStoragePort ;;
     slurmctld) listens_on SlurmctldPort && scontrol ping ;;
+    slurmctld-backup) listens_on SlurmctldPort 127.0.0.2 ;;
     slurmd-*) grep -q 'slurmd started' "$base/log/$1.log" ;;
     sextantd) "$prefix/bin/sextant" status ;;
     esac >/dev/null 2>&1
