@@ -32,6 +32,7 @@ BASE_SOURCE_FILES = \
 	src/common/names.h \
 	src/common/record.c \
 	src/common/record.h \
+	src/common/release.h \
 	src/common/settings.c \
 	src/common/settings.h \
 	src/common/sizes.c \
@@ -186,7 +187,7 @@ bin_sextantd_CFLAGS = $(PROGRAM_CFLAGS) $(SQLITE_CFLAGS)
 bin_sextantd_SOURCES =
 bin_sextantd_LDADD = libstore.la $(PROGRAM_LIBS) $(SQLITE_LIBS)
 
-noinst_LTLIBRARIES += libstore.la libbase.la libplugin.la
+noinst_LTLIBRARIES += libstore.la libbase.la libplugin.la librelease.la libgate.la
 libstore_la_CFLAGS = $(PROGRAM_CFLAGS) $(SQLITE_CFLAGS)
 libstore_la_SOURCES = \
 	src/store/schema.c \
@@ -223,7 +224,45 @@ libplugin_la_SOURCES = \
 	plugins/common/outbox.c \
 	plugins/common/outbox.h
 
-pkglib_LTLIBRARIES = sched_backfill.la job_submit_sextant.la jobcomp_sextant.la spank_sextant.la
+librelease_la_CPPFLAGS = $(PLUGIN_CPPFLAGS)
+librelease_la_CFLAGS = $(PLUGIN_CFLAGS)
+librelease_la_SOURCES = \
+	plugins/gate/release.c \
+	plugins/gate/release.h
+
+libgate_la_CPPFLAGS = $(PLUGIN_CPPFLAGS)
+libgate_la_CFLAGS = $(PLUGIN_CFLAGS)
+libgate_la_LIBADD = librelease.la -ldl
+libgate_la_SOURCES = \
+	plugins/gate/gate.c \
+	plugins/gate/gate.h
+
+# Slurm loads the gates, and they load the plugins for its release. They have no sanitizer, as
+# `sacct --completion` loads one.
+pkglib_LTLIBRARIES = \
+	plugins/gate/job_submit_sextant.la \
+	plugins/gate/jobcomp_sextant.la \
+	plugins/gate/sched_backfill.la \
+	spank_sextant.la
+releasedir = $(pkglibdir)/slurm-$(SLURM_VERSION)
+release_LTLIBRARIES = sched_backfill.la job_submit_sextant.la jobcomp_sextant.la
+
+GATE_LDFLAGS = $(PLUGIN_LDFLAGS) '^($(PLUGIN_EXPORTS)|sextant_gate|sched_p_.*|job_submit|job_modify|jobcomp_p_.*)$$'
+
+plugins_gate_sched_backfill_la_CPPFLAGS = $(PLUGIN_CPPFLAGS)
+plugins_gate_sched_backfill_la_LDFLAGS = $(GATE_LDFLAGS)
+plugins_gate_sched_backfill_la_LIBADD = libgate.la
+plugins_gate_sched_backfill_la_SOURCES = plugins/gate/sched.c
+
+plugins_gate_job_submit_sextant_la_CPPFLAGS = $(PLUGIN_CPPFLAGS)
+plugins_gate_job_submit_sextant_la_LDFLAGS = $(GATE_LDFLAGS)
+plugins_gate_job_submit_sextant_la_LIBADD = libgate.la
+plugins_gate_job_submit_sextant_la_SOURCES = plugins/gate/job_submit.c
+
+plugins_gate_jobcomp_sextant_la_CPPFLAGS = $(PLUGIN_CPPFLAGS)
+plugins_gate_jobcomp_sextant_la_LDFLAGS = $(GATE_LDFLAGS)
+plugins_gate_jobcomp_sextant_la_LIBADD = libgate.la $(PLUGIN_LIBS)
+plugins_gate_jobcomp_sextant_la_SOURCES = plugins/gate/jobcomp.c
 
 sched_backfill_la_CPPFLAGS = $(PLUGIN_CPPFLAGS)
 sched_backfill_la_CFLAGS = $(PLUGIN_CFLAGS) $(SANITIZE)
@@ -237,7 +276,7 @@ job_submit_sextant_la_LIBADD = libplugin.la $(PLUGIN_LIBS)
 
 jobcomp_sextant_la_CPPFLAGS = $(PLUGIN_CPPFLAGS)
 jobcomp_sextant_la_CFLAGS = $(PLUGIN_CFLAGS) $(SANITIZE)
-jobcomp_sextant_la_LDFLAGS = $(PLUGIN_LDFLAGS) '^($(PLUGIN_EXPORTS)|jobcomp_p_.*)$$'
+jobcomp_sextant_la_LDFLAGS = $(PLUGIN_LDFLAGS) '^($(PLUGIN_EXPORTS)|sextant_job_ended)$$'
 jobcomp_sextant_la_LIBADD = libplugin.la $(PLUGIN_LIBS)
 jobcomp_sextant_la_SOURCES = \
 	plugins/jobcomp/plugin.c
@@ -250,8 +289,11 @@ spank_sextant_la_LIBADD = $(PLUGIN_LIBS) $(MUNGE_LIBS)
 
 install-exec-hook:
 	rm -f "$(DESTDIR)$(pkglibdir)"/*.la
+install-data-hook:
+	rm -f "$(DESTDIR)$(releasedir)"/*.la
 uninstall-hook:
-	for plugin in $(pkglib_LTLIBRARIES); do rm -f "$(DESTDIR)$(pkglibdir)/$${plugin%.la}.so"; done
+	for plugin in $(notdir $(pkglib_LTLIBRARIES:.la=.so)); do \
+		rm -f "$(DESTDIR)$(pkglibdir)/$$plugin" "$(DESTDIR)$(releasedir)/$$plugin"; done
 endif
 
 dist_pkgdata_DATA = etc/sextant.conf

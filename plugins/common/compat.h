@@ -35,21 +35,46 @@ typedef struct listIterator list_itr_t;
 typedef struct job_details job_details_t;
 #endif
 
-/* 23.02: job_modify() can give a message, and jobcomp finds its location by itself. */
+/* 23.02: job_modify() can give a message. */
 #if SX_SLURM_SINCE(23, 2)
 #define SX_MODIFY_MESSAGE , char **message __attribute__((unused))
-#define SX_LOCATION_PARAMETER void
-#define SX_LOCATION_ARGUMENT
 #else
 #define SX_MODIFY_MESSAGE
-#define SX_LOCATION_PARAMETER char *location
-#define SX_LOCATION_ARGUMENT location
 #endif
+
+/* Names that changed. The plugins use the older ones. */
+#if SX_SLURM_SINCE(24, 5)
+#define power_node_bitmap power_down_node_bitmap
+#endif
+#if SX_SLURM_SINCE(25, 11)
+#define CR_MEMORY SELECT_MEMORY
+#endif
+
+/* Whether the job asks for whole nodes. 24.05 made the field a set of flags. */
+static inline bool sx_compat_whole_node(const job_details_t *details)
+{
+#if SX_SLURM_SINCE(24, 5)
+    return details->whole_node & (WHOLE_NODE_REQUIRED | WHOLE_TOPO);
+#else
+    return details->whole_node == WHOLE_NODE_REQUIRED;
+#endif
+}
+
+/* Whether Slurm tries the job under several qualities of service, as it can since 24.11. */
+static inline bool sx_compat_several_qos(const job_record_t *job)
+{
+#if SX_SLURM_SINCE(24, 11)
+    return job->qos_list != NULL;
+#else
+    (void)job;
+    return false;
+#endif
+}
 
 /* Gives the array's record its task_id, and returns the record of the remaining tasks. */
 static inline job_record_t *sx_compat_split(job_record_t *job)
 {
-#if SX_SLURM_SINCE(24, 5)
+#if SX_SLURM_SINCE(24, 11)
     return job_array_post_sched(job, true);
 #else
     return job_array_post_sched(job);
@@ -68,7 +93,7 @@ static inline int sx_compat_parse_nodes(char *names, bitstr_t **nodes)
 /* Whether the node, when idle, has the generic resources that the job asks for. */
 static inline bool sx_compat_has_gres(job_record_t *job, node_record_t *node)
 {
-#if SX_SLURM_SINCE(24, 5)
+#if SX_SLURM_SINCE(24, 11)
     return gres_job_test(job->gres_list_req, node->gres_list, true, 0, 0, job->job_id, node->name);
 #else
     return gres_job_test(job->gres_list_req, node->gres_list, true, NULL, 0, 0, job->job_id,
