@@ -395,6 +395,7 @@ int sx_model_learn(struct sx_model *model, struct sx_lesson *lesson)
     double log_value = log(lesson->value);
     struct sx_estimate expected = {0};
 
+    lesson->counted = 0;
     if (!lesson->subject.kind || !isfinite(log_value))
         return 0;
     if ((pace && first_time) || lesson->at_least)
@@ -420,7 +421,30 @@ int sx_model_learn(struct sx_model *model, struct sx_lesson *lesson)
             spread * (z > 6 ? 1 / z : sqrt(2 / M_PI) * exp(-z * z / 2) / erfc(z * M_SQRT1_2) - z);
     }
     sample.log_value = (float)log_value;
+    lesson->counted = lesson->at_least ? exp(log_value + lesson->node_effect) : lesson->value;
     return remember(model, &lesson->subject, sample);
+}
+
+void sx_model_forget(struct sx_model *model, int64_t uid, int64_t key, int keep)
+{
+    struct kind *kind = find_kind(model, uid, key);
+    int kept = 0;
+
+    if (!kind || kind->count <= keep)
+        return;
+    model->unpooled = true;
+    if (keep > 0) {
+        memmove(kind->samples, kind->samples + kind->count - keep, keep * sizeof(*kind->samples));
+        kind->learned += kind->count;
+        kind->count = keep;
+        return;
+    }
+    for (int i = 0; i < model->witness_count; i++)
+        if (model->witnesses[i] != kind)
+            model->witnesses[kept++] = model->witnesses[i];
+    model->witness_count = kept;
+    HASH_DEL(model->kinds, kind);
+    free_kind(kind);
 }
 
 void sx_model_blame(struct sx_model *model, const struct sx_subject *subject, const char *node,

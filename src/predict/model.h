@@ -27,6 +27,7 @@ struct sx_lesson {
     bool at_least;      /* it was cut short, so the true value is higher */
     double when;        /* in seconds */
     double node_effect; /* NaN to have it worked out; or as it was when this was first learned */
+    double counted;     /* the value that it was taken for, or 0 if it said nothing */
 };
 
 /* What to assume of a kind that has no history. */
@@ -52,8 +53,12 @@ void sx_model_destroy(struct sx_model *model);
 /* The number of a node type, which is added if new. -1 means ENOMEM. */
 int sx_model_type(struct sx_model *model, const char *name);
 
-/* Lessons come oldest first. Fills in node_effect. Returns 0, or -1 (ENOMEM). */
+/* Lessons come oldest first. Fills in node_effect and counted. Learning it again with those, and
+ * not at_least, has the same effect and takes no fit. Returns 0, or -1 (ENOMEM). */
 int sx_model_learn(struct sx_model *model, struct sx_lesson *lesson);
+
+/* Keeps only so many of a kind's latest samples. */
+void sx_model_forget(struct sx_model *model, int64_t uid, int64_t kind, int keep);
 
 /* A task that was learned with one effect of its node turns out to have had another. */
 void sx_model_blame(struct sx_model *model, const struct sx_subject *subject, const char *node,
