@@ -83,11 +83,21 @@ static int set(struct sx_config *config, const struct key *key, const char *valu
     return 0;
 }
 
+const char *sx_config_subject(const char *key, const char *word)
+{
+    size_t length = strlen(word);
+    size_t gap = strncasecmp(key, word, length) ? 0 : strspn(key + length, "._- \t");
+
+    return gap && key[length + gap] ? key + length + gap : NULL;
+}
+
 static int take(void *config, const struct sx_setting *setting, struct sx_error *err)
 {
     for (int i = 0; i < SX_COUNT(keys); i++)
         if (sx_same_name(keys[i].name, setting->key))
             return set(config, &keys[i], setting->value, err);
+    if (sx_config_subject(setting->key, "price") || sx_config_subject(setting->key, "type"))
+        return 0;
     return sx_fail(err, EINVAL, "'%s' is not a key", setting->key);
 }
 

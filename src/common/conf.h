@@ -42,6 +42,10 @@ struct sx_config {
  * defaults hold. Returns 0, or -1 with the line in err. Either way, every other key is set. */
 int sx_config_load(struct sx_config *config, const char *path, struct sx_error *err);
 
+/* The NAME of a key such as price.NAME, given "price"; NULL for any other key. Keys of this form
+ * are the daemon's alone, and src/probe/rules.h reads them. */
+const char *sx_config_subject(const char *key, const char *word);
+
 /* The id of a user given by name or number, or -1. */
 uid_t sx_config_uid(const char *user);
 

@@ -1,9 +1,144 @@
-#include "sextant/cli.h"
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "common/array.h"
+#include "common/text.h"
+#include "common/wire.h"
+#include "report/table.h"
+#include "sextant/client.h"
 #include "sextant/commands.h"
+
+enum {
+    JSON = 0x100,
+    MEMBERS
+};
+
+struct request {
+    bool json, members;
+};
+
+struct row {
+    const char *name, *ratio, *cpu, *disk, *network, *price;
+    double nodes, cpus, memory, gpus, speed;
+    char price_text[32];
+};
+
+#define AT(member) offsetof(struct row, member)
+static const struct sx_table_column columns[] = {
+    {"name", "TYPE", SX_LOOK_TEXT, AT(name)},
+    {"nodes", "NODES", SX_LOOK_COUNT, AT(nodes)},
+    {"cpus", "CPUS", SX_LOOK_COUNT, AT(cpus)},
+    {"memory", "GIB", SX_LOOK_AMOUNT, AT(memory)},
+    {"gpus", "GPUS", SX_LOOK_COUNT, AT(gpus)},
+    {"ratio", "CPU:MEM", SX_LOOK_TEXT, AT(ratio)},
+    {"cpu", "CPU", SX_LOOK_TEXT, AT(cpu)},
+    {"disk", "DISK", SX_LOOK_TEXT, AT(disk)},
+    {"network", "NETWORK", SX_LOOK_TEXT, AT(network)},
+    {"speed", "SPEED", SX_LOOK_PERCENT, AT(speed)},
+    {"price", "PRICE/H", SX_LOOK_TEXT, AT(price)},
+    {0},
+};
+
+static error_t parse_option(int key, char *text, struct argp_state *state)
+{
+    struct request *request = state->input;
+
+    (void)text;
+    if (key != JSON && key != MEMBERS)
+        return ARGP_ERR_UNKNOWN;
+    *(key == JSON ? &request->json : &request->members) = true;
+    return 0;
+}
+
+static void fill_row(struct row *row, json_object *type)
+{
+    json_object *levels = sx_json_get(type, "levels");
+    const char *source = sx_json_string(type, "price_source", NULL);
+
+    *row = (struct row){
+        .name = sx_json_string(type, "name", NULL),
+        .ratio = sx_json_string(levels, "cpu_to_memory", NULL),
+        .cpu = sx_json_string(levels, "cpu", NULL),
+        .disk = sx_json_string(levels, "disk", NULL),
+        .network = sx_json_string(levels, "network", NULL),
+        .price = source ? row->price_text : NULL,
+        .nodes = sx_json_length(sx_json_get(type, "nodes")),
+        .cpus = sx_json_number(type, "cpus", NAN),
+        .memory = sx_json_number(type, "memory_bytes", NAN) / 0x1p30,
+        .gpus = sx_json_number(type, "gpus", NAN),
+        .speed = sx_json_number(type, "speed", NAN),
+    };
+    snprintf(row->price_text, sizeof(row->price_text), "%g%s", sx_json_number(type, "price", NAN),
+             source && !strcmp(source, "billing") ? " (billing)" : "");
+}
+
+static void print_members(json_object *type)
+{
+    json_object *nodes = sx_json_get(type, "nodes");
+
+    sx_text_print(stdout, sx_json_string(type, "name", ""));
+    for (int i = 0; i < sx_json_length(nodes); i++) {
+        fputs(i ? "," : ": ", stdout);
+        sx_text_print(stdout, json_object_get_string(json_object_array_get_idx(nodes, i)));
+    }
+    putchar('\n');
+}
+
+static int print_types(json_object *types, struct sx_error *err)
+{
+    int count = sx_json_length(types);
+    struct row *rows = SX_NEW(rows, count);
+    bool unprobed = false, unlearned = false;
+
+    if (!rows)
+        return sx_fail_memory(err);
+    for (int i = 0; i < count; i++) {
+        fill_row(&rows[i], json_object_array_get_idx(types, i));
+        unprobed |= !rows[i].cpu;
+        unlearned |= isnan(rows[i].speed) && count > 1;
+    }
+    sx_table_print_text(&(struct sx_table){columns, rows, sizeof(*rows), count}, stdout);
+    if (unprobed)
+        puts("CPU, DISK and NETWORK are known once an admin has run 'sextant probe --save' on a "
+             "node of the type.");
+    if (unlearned)
+        puts("SPEED is known once a kind of job has run on the type and on another.");
+    free(rows);
+    return 0;
+}
 
 int sx_command_nodes(int argc, char **argv)
 {
-    (void)argc;
-    sx_cli_warn("%s is not built", argv[0]);
-    return 1;
+    static const struct argp_option options[] = {
+        {"members", MEMBERS, NULL, 0, "List each type's nodes"},
+        {"json", JSON, NULL, 0, "Print one JSON object"},
+        {0},
+    };
+    static const struct argp parser = {options, parse_option, NULL,
+                                       "Shows each node type's levels, price and learned speed."};
+    struct request request = {0};
+    struct sx_error err;
+
+    argp_parse(&parser, argc, argv, 0, NULL, &request);
+
+    json_object *answer = sx_client_ask(sx_wire_request("nodes"), &err);
+    json_object *types = sx_json_get(answer, "types"), *unused = sx_json_get(answer, "unused_keys");
+
+    if (!answer)
+        return sx_cli_refuse(&err);
+    if (request.json) {
+        sx_cli_print_json(answer);
+        return EXIT_SUCCESS;
+    }
+    for (int i = 0; i < sx_json_length(unused); i++)
+        sx_cli_warn("sextant.conf's %s applies to no node",
+                    json_object_get_string(json_object_array_get_idx(unused, i)));
+    for (int i = 0; request.members && i < sx_json_length(types); i++)
+        print_members(json_object_array_get_idx(types, i));
+
+    int rc = request.members ? 0 : print_types(types, &err);
+
+    json_object_put(answer);
+    return rc < 0 ? sx_cli_refuse(&err) : EXIT_SUCCESS;
 }

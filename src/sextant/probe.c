@@ -1,9 +1,129 @@
-#include "sextant/cli.h"
+#include "probe/probe.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/utsname.h>
+
+#include "common/text.h"
+#include "common/units.h"
+#include "common/wire.h"
+#include "sextant/client.h"
 #include "sextant/commands.h"
+
+enum {
+    SAVE = 0x100,
+    NODE,
+    FOLDER,
+    JSON
+};
+
+struct request {
+    const char *node, *folder;
+    bool save, json;
+};
+
+static error_t parse_option(int key, char *text, struct argp_state *state)
+{
+    struct request *request = state->input;
+
+    if (key == SAVE || key == JSON)
+        *(key == SAVE ? &request->save : &request->json) = true;
+    else if (key == NODE || key == FOLDER)
+        *(key == NODE ? &request->node : &request->folder) = text;
+    else
+        return ARGP_ERR_UNKNOWN;
+    return 0;
+}
+
+static struct sx_label figure(double value, const char *unit)
+{
+    struct sx_label label = {"unknown"};
+
+    if (!isnan(value))
+        snprintf(label.text, sizeof(label.text), "%.0f%s", value, unit);
+    return label;
+}
+
+static void print_probe(const struct sx_probe *probe, const char *folder)
+{
+    fputs("Node     ", stdout);
+    sx_text_print(stdout, probe->node);
+    fputs("\nCPU      ", stdout);
+    sx_text_print(stdout, *probe->cpu_model ? probe->cpu_model : "unknown");
+    printf("\n         sockets %s, cores %s, threads %s, largest cache %s\n",
+           figure(probe->packages, "").text, figure(probe->cores, "").text,
+           figure(probe->threads, "").text, sx_units_bytes(probe->cache_bytes).text);
+    printf("         one core makes %.0f million steps a second\n", probe->cpu_speed);
+    printf("Memory   %s, NUMA nodes %s; one core copies %.0f MB/s\n",
+           sx_units_bytes(probe->memory_bytes).text, figure(probe->numa_nodes, "").text,
+           probe->memory_mbps);
+    printf("Disk     read %s, write %s, in ", figure(probe->disk_read_mbps, " MB/s").text,
+           figure(probe->disk_write_mbps, " MB/s").text);
+    sx_text_print(stdout, folder);
+    printf("\nNetwork  %s\n", figure(probe->net_mbps, " MB/s, the fastest link's rate").text);
+}
+
+/* Unlike sx_record_write(), this keeps what is unknown, as null. */
+static json_object *to_json(const struct sx_probe *probe)
+{
+    json_object *object = json_object_new_object();
+
+    for (const struct sx_field *field = sx_probe_fields; field->name; field++)
+        sx_json_set_string(object, field->name, NULL);
+    sx_record_write(sx_probe_fields, probe, object);
+    return object;
+}
+
+static int save(const struct sx_probe *probe, struct sx_error *err)
+{
+    json_object *request = sx_wire_request("probe");
+
+    sx_record_write(sx_probe_fields, probe, sx_json_set_object(request, "probe"));
+
+    json_object *answer = sx_client_ask(request, err);
+    int rc = answer ? 0 : -1;
+
+    json_object_put(answer);
+    return rc;
+}
 
 int sx_command_probe(int argc, char **argv)
 {
-    (void)argc;
-    sx_cli_warn("%s is not built", argv[0]);
-    return 1;
+    static const struct argp_option options[] = {
+        {"save", SAVE, NULL, 0, "Give the result to sextantd (admins only)"},
+        {"node", NODE, "NAME", 0, "Slurm's name for this node, if it is not the host's"},
+        {"dir", FOLDER, "DIR", 0, "Time the disk that holds this folder ($TMPDIR, or /tmp)"},
+        {"json", JSON, NULL, 0, "Print one JSON object"},
+        {0},
+    };
+    static const struct argp parser = {
+        options, parse_option, NULL,
+        "Describes this node, and times its CPU, memory and disk. It takes about 2 s."};
+    struct request request = {getenv("SLURMD_NODENAME")};
+    char model[SX_MODEL_TEXT];
+    struct utsname host = {0};
+    struct sx_error err;
+
+    argp_parse(&parser, argc, argv, 0, NULL, &request);
+    uname(&host);
+    host.nodename[strcspn(host.nodename, ".")] = '\0';
+
+    struct sx_probe probe = {request.node ? request.node : host.nodename};
+    const char *folder = request.folder ? request.folder : getenv("TMPDIR");
+
+    folder = folder && *folder ? folder : "/tmp";
+    if (sx_probe_time_disk(&probe, folder, &err) < 0) {
+        if (request.folder)
+            return sx_cli_refuse(&err);
+        sx_cli_warn("%s; name another folder with --dir", err.text);
+    }
+    if (sx_probe_describe(&probe, model, &err) < 0 || sx_probe_time_processor(&probe, &err) < 0 ||
+        (request.save && save(&probe, &err) < 0))
+        return sx_cli_refuse(&err);
+    if (request.json)
+        sx_cli_print_json(to_json(&probe));
+    else
+        print_probe(&probe, folder);
+    return EXIT_SUCCESS;
 }

@@ -18,4 +18,8 @@ const char *sx_nodes_label(struct sx_daemon *daemon, const char *type);
 /* The price of a whole node of the type for an hour, or NaN if it has none. */
 double sx_nodes_price(struct sx_daemon *daemon, const char *type);
 
+/* The type that the plugins describe for a host of the snapshot, whose own is refined. Only this
+ * has its features and partitions for certain: see sx_types_field(). */
+const char *sx_nodes_described(struct sx_daemon *daemon, int host);
+
 #endif
