@@ -68,6 +68,7 @@ void sx_survey_begin(struct sx_survey *survey, struct sx_snapshot *snapshot)
         snapshot->hosts[n] = (struct sx_host){
             .name = keep(survey, node->name),
             .type = keep(survey, type),
+            .closed = !bit_test(avail_node_bitmap, n),
             .cpus = node->cpus_efctv,
             .threads = node->tpc,
             .gpus = node->gres_list

@@ -11,8 +11,8 @@
 
 #define F(member) SX_FIELD(struct sx_host, member)
 static const struct sx_field host_fields[] = {
-    F(name),   F(type),   F(cpus),    F(threads), F(gpus),
-    F(memory), F(weight), F(reopens), F(billing), {0},
+    F(name),   F(type),    F(cpus),    F(threads), F(gpus), F(memory),
+    F(weight), F(reopens), F(billing), F(closed),  {0},
 };
 #undef F
 
@@ -21,9 +21,22 @@ static const struct sx_field job_fields[] = {
     F(id),    F(uid),       F(task),     F(tasks), F(name),      TRAIT_FIELDS(struct sx_job),
     F(state), F(steerable), F(linked),   F(extra), F(exclusive), F(cpus),
     F(gpus),  F(memory),    F(priority), F(limit), F(submitted), F(start),
-    F(host),  F(access),    F(throttle), F(after), {0},
+    F(host),  F(access),    F(throttle), F(after), F(fresh),     {0},
 };
 #undef F
+
+#define F(member) SX_FIELD(struct sx_snapshot, member)
+#define B(member) SX_FIELD_AS(struct sx_snapshot, burden.member, #member)
+static const struct sx_field snapshot_fields[] = {
+    F(hurried), F(acting), B(longest_hold), B(held), B(longest_work), B(running), {0},
+};
+#undef B
+#undef F
+
+static const struct sx_field user_fields[] = {{"uid", SX_FIELD_INT64, 0}, {0}};
+
+static const struct sx_field answer_fields[] = {
+    SX_FIELD(struct sx_orders, passive), SX_FIELD(struct sx_orders, cost), {0}};
 
 #define F(member) SX_FIELD(struct sx_order, member)
 static const struct sx_field order_fields[] = {F(id), F(task), F(host), F(when), {0}};
@@ -58,6 +71,9 @@ void sx_snapshot_write(const struct sx_snapshot *snapshot, json_object *object)
     json_object *access = sx_json_set_array(object, "access");
 
     sx_json_set_number(object, "now", snapshot->now);
+    sx_record_write(snapshot_fields, snapshot, object);
+    sx_record_write_all(user_fields, snapshot->omitted, snapshot->omitted_count, sizeof(int64_t),
+                        sx_json_set_array(object, "omitted"));
     for (int i = 0; access && i < snapshot->access.count; i++)
         json_object_array_add(access, json_object_new_string(snapshot->access.text[i]));
     sx_record_write_all(host_fields, snapshot->hosts, snapshot->host_count, sizeof(struct sx_host),
@@ -77,7 +93,10 @@ int sx_snapshot_read(struct sx_snapshot *snapshot, json_object *object)
                                          sx_json_get(object, "hosts"), &snapshot->host_count);
     snapshot->jobs = sx_record_read_all(job_fields, sizeof(struct sx_job),
                                         sx_json_get(object, "jobs"), &snapshot->job_count);
-    if (!snapshot->hosts || !snapshot->jobs)
+    snapshot->omitted = sx_record_read_all(
+        user_fields, sizeof(int64_t), sx_json_get(object, "omitted"), &snapshot->omitted_count);
+    sx_record_read(snapshot_fields, snapshot, object);
+    if (!snapshot->hosts || !snapshot->jobs || !snapshot->omitted)
         return -1;
     for (int i = 0; valid && i < sx_json_length(access); i++) {
         const char *row = json_object_get_string(json_object_array_get_idx(access, i));
@@ -86,8 +105,9 @@ int sx_snapshot_read(struct sx_snapshot *snapshot, json_object *object)
                 sx_names_add(&snapshot->access, row) == i;
     }
     for (int i = 0; i < snapshot->host_count; i++) {
-        const struct sx_host *host = &snapshot->hosts[i];
+        struct sx_host *host = &snapshot->hosts[i];
 
+        host->described = host->type;
         valid &= within(host->cpus, 1 << 16) && within(host->threads, 1 << 16) &&
                  within(host->gpus, 1 << 16) && host->memory >= 0;
     }
@@ -99,7 +119,7 @@ int sx_snapshot_read(struct sx_snapshot *snapshot, json_object *object)
                  job->task >= -1 && job->traits.first >= 0;
         if (job->state == SX_JOB_RUNNING)
             valid &= within(job->host, snapshot->host_count);
-        else if (job->steerable)
+        if (job->fresh || (job->steerable && job->state != SX_JOB_RUNNING))
             valid &= within(job->access, snapshot->access.count);
     }
     return check(valid);
@@ -109,14 +129,24 @@ void sx_snapshot_clear(struct sx_snapshot *snapshot)
 {
     free(snapshot->hosts);
     free(snapshot->jobs);
+    free(snapshot->omitted);
     sx_names_clear(&snapshot->access);
     sx_names_clear(&snapshot->strings);
     json_object_put(snapshot->source);
     *snapshot = (struct sx_snapshot){0};
 }
 
+bool sx_snapshot_omits(const struct sx_snapshot *snapshot, int64_t uid)
+{
+    for (int i = 0; i < snapshot->omitted_count; i++)
+        if (snapshot->omitted[i] == uid)
+            return true;
+    return false;
+}
+
 void sx_orders_write(const struct sx_orders *orders, json_object *object)
 {
+    sx_record_write(answer_fields, orders, object);
     sx_record_write_all(steered_fields, orders->steered, orders->steered_count,
                         sizeof(struct sx_steered), sx_json_set_array(object, "steered"));
     sx_record_write_all(order_fields, orders->orders, orders->order_count, sizeof(struct sx_order),
@@ -127,6 +157,7 @@ int sx_orders_read(struct sx_orders *orders, const json_object *object, int host
 {
     bool valid = json_object_is_type(sx_json_get(object, "steered"), json_type_array);
 
+    sx_record_read(answer_fields, orders, object);
     orders->steered = sx_record_read_all(steered_fields, sizeof(struct sx_steered),
                                          sx_json_get(object, "steered"), &orders->steered_count);
     orders->orders = sx_record_read_all(order_fields, sizeof(struct sx_order),

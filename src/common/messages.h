@@ -6,7 +6,7 @@
 #include "common/names.h"
 #include "common/record.h"
 
-/* What slurmctld's plugins and the daemon tell each other; doc/protocol.md has the framing.
+/* What slurmctld's plugins and the daemon tell each other; doc/trust.md has the framing.
  * A job's id is the one that users see: for an array's task, the array's. Its task is the index,
  * or -1 for a plain job. Times are seconds since the epoch. */
 
@@ -20,7 +20,9 @@ struct sx_traits {
 
 struct sx_host {
     const char *name;
-    const char *type; /* equal for nodes of the same features, partitions and size */
+    const char *type;      /* equal for nodes of the same features, partitions and size */
+    const char *described; /* the daemon's own: the type as it was sent, before any refinement */
+    bool closed;           /* it is down or drained */
     int cpus, threads, gpus;
     int64_t memory, weight;
     double billing;  /* of the whole node, by its partition's TRESBillingWeights; or NaN */
@@ -53,6 +55,7 @@ struct sx_job {
     bool steerable; /* the plugin can choose its node and its turn */
     bool linked;    /* it was submitted as an array, or with a dependency */
     bool extra;     /* a running job's second or later host */
+    bool fresh;     /* it has just started, and would have been steerable had Sextant acted */
     bool exclusive;
     int cpus, gpus; /* on one host */
     int64_t memory;
@@ -60,7 +63,7 @@ struct sx_job {
     int64_t submitted;
     int64_t start; /* when it started, or the earliest that it may */
     int host;      /* if it runs */
-    int access;    /* if it is steerable, its row of sx_snapshot.access */
+    int access;    /* if it is steerable or fresh, its row of sx_snapshot.access */
     int throttle;  /* the N of its array's %N, or 0 */
     /* Dependencies that are not yet met, separated by spaces: a letter, a job's id, and perhaps
      * _TASK. The letter is e (its end; a wait for its start counts as one too), c (the end of its
@@ -69,7 +72,14 @@ struct sx_job {
     int64_t bond; /* the daemon's own: the pipeline that it has been seen in, or 0 */
 };
 
-/* The cluster at one moment. */
+/* What the plugins have cost slurmctld since it started, in seconds. */
+struct sx_burden {
+    double longest_hold, held; /* of its job lock */
+    double longest_work;       /* the CPU time of the hold that took most */
+    double running;
+};
+
+/* The cluster at one moment. A long queue is copied in slices, between which jobs may start. */
 struct sx_snapshot {
     double now;
     struct sx_host *hosts;
@@ -78,6 +88,11 @@ struct sx_snapshot {
     struct sx_names access;
     struct sx_names strings; /* what the text points into, unless it was read from JSON */
     json_object *source;
+    int64_t *omitted; /* users with so many arrays and dependent jobs that those are left out */
+    int omitted_count;
+    bool hurried; /* the next snapshot may not come as soon as a job ends */
+    bool acting;  /* the plugin may be holding or pinning jobs */
+    struct sx_burden burden;
 };
 
 enum sx_when {
@@ -109,6 +124,8 @@ struct sx_orders {
     struct sx_steered *steered;
     struct sx_order *orders;
     int steered_count, order_count;
+    bool passive; /* in shadow mode, or paused: no job is to be touched */
+    double cost;  /* the daemon's CPU time for this answer, but for the planner's search */
 };
 
 /* A job or task that has ended. */
@@ -131,6 +148,9 @@ extern const struct sx_field sx_ending_fields[];
 void sx_snapshot_write(const struct sx_snapshot *snapshot, json_object *object);
 int sx_snapshot_read(struct sx_snapshot *snapshot, json_object *object);
 void sx_snapshot_clear(struct sx_snapshot *snapshot);
+
+/* Whether the user's pending arrays and dependent jobs are left out. */
+bool sx_snapshot_omits(const struct sx_snapshot *snapshot, int64_t uid);
 
 void sx_orders_write(const struct sx_orders *orders, json_object *object);
 int sx_orders_read(struct sx_orders *orders, const json_object *object, int host_count);
