@@ -9,11 +9,15 @@
 #include "plugins/common/hooks.h"
 #include "plugins/common/mark.h"
 #include "plugins/common/outbox.h"
+#include "plugins/job_submit/advice.h"
+#include "plugins/job_submit/shelf.h"
+#include "plugins/job_submit/steer.h"
 
 const char plugin_name[] = "Sextant job submission plugin";
 const char plugin_type[] = "job_submit/sextant";
 const uint32_t plugin_version = SLURM_VERSION_NUMBER;
 
+int init(void);
 int fini(void);
 int job_submit(job_desc_msg_t *job, uint32_t submit_uid, char **message);
 int job_modify(job_desc_msg_t *change, job_record_t *job, uint32_t submit_uid SX_MODIFY_MESSAGE);
@@ -51,9 +55,13 @@ static char *take_hint(job_desc_msg_t *job, const char *name)
 static void scrub_environment(job_desc_msg_t *job)
 {
 #define OPTION "_SLURM_SPANK_OPTION_sextant_sextant_"
-    static const char *const names[] = {
-        OPTION "runtime", OPTION "input", "SLURM_SPANK_" OPTION "runtime",
-        "SLURM_SPANK_" OPTION "input", "SLURM_SPANK_" SX_HINT_SIZES};
+    static const char *const names[] = {OPTION "deadline",
+                                        "SLURM_SPANK_" OPTION "deadline",
+                                        OPTION "runtime",
+                                        OPTION "input",
+                                        "SLURM_SPANK_" OPTION "runtime",
+                                        "SLURM_SPANK_" OPTION "input",
+                                        "SLURM_SPANK_" SX_HINT_SIZES};
 #undef OPTION
 
     for (int i = 0; i < SX_COUNT(names); i++) {
@@ -64,9 +72,8 @@ static void scrub_environment(job_desc_msg_t *job)
 }
 
 /* The sizes go to the daemon, and the job keeps only their key. */
-static int64_t pass_on_sizes(job_desc_msg_t *job)
+static int64_t pass_on_sizes(const job_desc_msg_t *job, const char *sizes)
 {
-    char *sizes = take_hint(job, SX_HINT_SIZES);
     int64_t key = 0;
 
     if (sizes && strlen(sizes) <= SX_MAX_SIZES_TEXT) {
@@ -80,7 +87,6 @@ static int64_t pass_on_sizes(job_desc_msg_t *job)
             json_object_object_add(report, "inputs", json_object_new_int64(key));
         sx_outbox_post(plugin_type, report);
     }
-    xfree(sizes);
     return key;
 }
 
@@ -102,27 +108,51 @@ static int first_index(const char *indexes)
     return first;
 }
 
-static struct sx_traits traits_of(job_desc_msg_t *job)
+static struct sx_kind kind_of(const job_desc_msg_t *job)
 {
-    struct sx_submission submission = {
+    return sx_kind_of(&(struct sx_submission){
         .name = job->name,
         .script = job->script,
         .comment = job->comment,
         .arguments = job->argc > 1 ? job->argv + 1 : NULL,
         .argument_count = job->argc > 1 ? (int)job->argc - 1 : 0,
         .cpus = job->min_cpus == NO_VAL ? 1 : (int)job->min_cpus,
-    };
-    struct sx_kind kind = sx_kind_of(&submission);
-    char *runtime = take_hint(job, SX_HINT_RUNTIME);
-    struct sx_traits traits = {kind.key,
-                               kind.family,
-                               kind.variant,
-                               pass_on_sizes(job),
-                               first_index(job->array_inx),
-                               whole_number(runtime)};
+    });
+}
 
-    xfree(runtime);
-    return traits;
+/* What sbatch's options say. A mode is an enum sx_submit_mode, or -1 for the site's. */
+struct hints {
+    int mode, runtime, deadline;
+    char *sizes;
+};
+
+static int take_number(job_desc_msg_t *job, const char *name)
+{
+    char *text = take_hint(job, name);
+    int number = whole_number(text);
+
+    xfree(text);
+    return number;
+}
+
+static struct hints take_hints(job_desc_msg_t *job)
+{
+    static const char *const modes[] = {"off", "advise", "apply"};
+    static const char *const own[] = {SX_MARK, SX_STEERED};
+    char *mode = take_hint(job, SX_HINT_MODE);
+    struct hints hints = {-1, take_number(job, SX_HINT_RUNTIME), take_number(job, SX_HINT_DEADLINE),
+                          take_hint(job, SX_HINT_SIZES)};
+
+    for (int i = 0; i < SX_COUNT(modes); i++)
+        hints.mode = xstrcmp(mode, modes[i]) == 0 ? i : hints.mode;
+    xfree(mode);
+    for (int i = 0; i < SX_COUNT(own); i++) {
+        char *forged = take_hint(job, own[i]);
+
+        xfree(forged);
+    }
+    scrub_environment(job);
+    return hints;
 }
 
 /* Slurm checks a deadline and a reservation against the begin time, so a lease could make it
@@ -134,20 +164,14 @@ static bool may_hold(const job_desc_msg_t *job)
            (job->min_nodes == NO_VAL || job->min_nodes <= 1);
 }
 
-int job_submit(job_desc_msg_t *job, uint32_t submit_uid, char **message)
+static void mark_and_advise(job_desc_msg_t *job, const struct hints *hints, char **message)
 {
-    char *forged = take_hint(job, SX_MARK), *mode = take_hint(job, SX_HINT_MODE);
-    bool off = !xstrcmp(mode, "off"), advice_only = !xstrcmp(mode, "advise");
-    struct sx_mark mark = {traits_of(job)};
+    struct sx_kind kind = kind_of(job);
+    struct sx_mark mark = {{kind.key, kind.family, kind.variant, pass_on_sizes(job, hints->sizes),
+                            first_index(job->array_inx), hints->runtime}};
 
-    (void)submit_uid;
-    (void)message;
-    scrub_environment(job);
-    xfree(forged);
-    xfree(mode);
-    if (off || !job->script)
-        return SLURM_SUCCESS;
-    if (!advice_only && job->het_job_offset == NO_VAL && !(job->bitflags & CRON_JOB))
+    if (hints->mode != SX_SUBMIT_ADVISE && !kind.shares_work && job->het_job_offset == NO_VAL &&
+        !(job->bitflags & CRON_JOB))
         mark.flags |= SX_MARK_PLANNED;
     if (job->array_inx || (job->dependency && *job->dependency))
         mark.flags |= SX_MARK_LINKED;
@@ -155,10 +179,22 @@ int job_submit(job_desc_msg_t *job, uint32_t submit_uid, char **message)
     const struct sx_hooks *hooks = mark.flags & SX_MARK_LINKED ? sx_hooks_find() : NULL;
     time_t lease = hooks ? hooks->submitting() : 0;
 
+    sx_advice_give(
+        job, &(struct sx_asker){&kind, hints->mode, hints->deadline, hints->sizes, mark.flags},
+        message);
     if (lease && (mark.flags & SX_MARK_PLANNED) && may_hold(job))
         mark.lease = job->begin_time = lease;
-    xrecalloc(job->spank_job_env, job->spank_job_env_size + 2, sizeof(char *));
-    job->spank_job_env[job->spank_job_env_size++] = sx_mark_format(&mark);
+    sx_steer_attach(job, sx_mark_format(&mark));
+}
+
+int job_submit(job_desc_msg_t *job, uint32_t submit_uid, char **message)
+{
+    struct hints hints = take_hints(job);
+
+    (void)submit_uid;
+    if (hints.mode != SX_SUBMIT_OFF && job->script)
+        mark_and_advise(job, &hints, message);
+    xfree(hints.sizes);
     return SLURM_SUCCESS;
 }
 
@@ -166,15 +202,22 @@ int job_modify(job_desc_msg_t *change, job_record_t *job, uint32_t submit_uid SX
 {
     const struct sx_hooks *hooks = sx_hooks_find();
 
-    (void)change;
     (void)submit_uid;
+    sx_steer_undo(job, change);
     if (hooks)
         hooks->modifying(job);
     return SLURM_SUCCESS;
 }
 
+int init(void)
+{
+    sx_shelf_start(plugin_type);
+    return SLURM_SUCCESS;
+}
+
 int fini(void)
 {
+    sx_shelf_stop();
     sx_outbox_close();
     return SLURM_SUCCESS;
 }

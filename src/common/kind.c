@@ -100,6 +100,37 @@ static const char *engine_step(const struct sx_submission *job, const char **end
     return step;
 }
 
+/* Snakemake gives all jobs of a run its identifier for a name, perhaps after a prefix. */
+static bool is_uuid(const char *name)
+{
+    static const char shape[] = "xxxxxxxx-xxxx-xxxx-xxxx-xxxxxxxxxxxx";
+    size_t length = strlen(name), size = sizeof(shape) - 1, i = 0;
+
+    for (const char *tail = name + length - SX_MIN(size, length); tail[i]; i++)
+        if (shape[i] == 'x' ? !isxdigit((unsigned char)tail[i]) : tail[i] != '-')
+            return false;
+    return i == size;
+}
+
+static const char *find(const char *text, const char *end, const char *wanted)
+{
+    return memmem(text, end - text, wanted, strlen(wanted));
+}
+
+/* With --jobs, each task works alone. */
+static bool shares_work(const char *script)
+{
+    for (const char *end = script, *line; (line = next_command(end, &end));) {
+        const char *start = find(line, end, "sextant balance ");
+        const char *command = start ? find(start, end, " -- ") : NULL;
+        const char *last = command ? command : end;
+
+        if (start && !find(start, last, " --jobs") && !find(start, last, " -j"))
+            return true;
+    }
+    return false;
+}
+
 struct sx_kind sx_kind_of(const struct sx_submission *job)
 {
     const char *name = job->name ? job->name : "", *end = name + strlen(name);
@@ -117,7 +148,9 @@ struct sx_kind sx_kind_of(const struct sx_submission *job)
     kind.variant = sx_hash_key(variant);
     kind.key =
         step || !job->script ? kind.family : sx_hash_key(hash_script(family, job->script, false));
-    if (starts(name, "hq-"))
+    kind.shares_work = shares_work(job->script);
+    kind.unattended = step && (starts(name, "snakejob.") || is_uuid(name));
+    if (starts(name, "hq-") || kind.shares_work)
         kind.key = kind.family = 0;
     if (nameless && next_command(job->script, &end)) {
         label = next_command(job->script, &end);

@@ -14,12 +14,14 @@ struct sx_submission {
 
 struct sx_kind {
     /* The name and the script, digits and dates aside; or a workflow engine's rule or process.
-     * 0 for pilot jobs, whose run times teach nothing. */
+     * 0 for pilot jobs and those that share work, whose run times teach nothing. */
     int64_t key;
     /* The name alone, which is all that accounting records tell. 0 if it says nothing. */
     int64_t family;
-    int64_t variant; /* the exact name, commands, arguments and CPUs */
-    char label[64];  /* for people */
+    int64_t variant;  /* the exact name, commands, arguments and CPUs */
+    bool shares_work; /* its tasks run `sextant balance`, so each is worth starting anywhere */
+    bool unattended;  /* Snakemake submits it, and may take a message for the job's id */
+    char label[64];   /* for people */
 };
 
 struct sx_kind sx_kind_of(const struct sx_submission *job);

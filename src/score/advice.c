@@ -2,6 +2,7 @@
 #include <stdio.h>
 
 #include "score/score.h"
+#include "counsel/limit.h"
 #include "score/sizing.h"
 
 #define WORTH_A_WORD 0.95 /* a criterion's value */
@@ -45,10 +46,10 @@ static bool on_time(const struct sx_account *job, char *text)
     if (job->outcome == SX_TIMED_OUT)
         return isnan(needed)
                    ? SAY("It ran out of time: raise --time.")
-                   : SAY("It ran out of time: try %s.", sx_sizing_time_option(needed).text);
+                   : SAY("It ran out of time: try %s.", sx_limit_time_option(needed).text);
     return SAY("It took %s of its limit of %s: with %s it can start sooner.",
                sx_units_duration(job->elapsed).text, sx_units_duration(job->limit).text,
-               sx_sizing_time_option(needed).text);
+               sx_limit_time_option(needed).text);
 }
 
 static bool on_gpus(const struct sx_account *job, char *text)

@@ -3,15 +3,7 @@
 #include <math.h>
 #include <stdio.h>
 
-#define MEBIBYTE 1048576.0
-
-/* Rounds up to two significant digits. */
-static double round_up(double value)
-{
-    double step = value < 100 ? 1 : pow(10, floor(log10(value)) - 1);
-
-    return ceil(value / step) * step;
-}
+#include "counsel/limit.h"
 
 double sx_sizing_cpus(const struct sx_account *job)
 {
@@ -31,7 +23,7 @@ double sx_sizing_memory(const struct sx_account *job)
         return 2 * fmax(job->memory_asked, job->memory_peak);
     if (job->outcome == SX_UNFINISHED || job->peak_is_floor || isnan(job->memory_peak))
         return NAN;
-    return fmax(1.25 * job->memory_peak, job->memory_peak + 64 * MEBIBYTE);
+    return sx_limit_memory(job->memory_peak);
 }
 
 double sx_sizing_time(const struct sx_account *job)
@@ -41,7 +33,7 @@ double sx_sizing_time(const struct sx_account *job)
     if ((job->outcome != SX_SUCCEEDED && job->state) || job->outcome == SX_UNFINISHED ||
         isnan(job->elapsed))
         return NAN;
-    return fmax(1.5 * job->elapsed, job->elapsed + 120);
+    return sx_limit_time(job->elapsed);
 }
 
 struct sx_label sx_sizing_cpus_option(const struct sx_account *job, double cpus)
@@ -65,26 +57,5 @@ struct sx_label sx_sizing_gpus_option(double gpus)
 
 struct sx_label sx_sizing_memory_option(const struct sx_account *job, double bytes)
 {
-    struct sx_label label;
-    /* --mem is for each node. */
-    double megabytes = bytes / MEBIBYTE / (job->node_count > 1 ? job->node_count : 1);
-    bool large = megabytes > 8192;
-
-    snprintf(label.text, sizeof(label.text), "--mem=%.0f%c",
-             round_up(large ? megabytes / 1024 : megabytes), large ? 'G' : 'M');
-    return label;
-}
-
-struct sx_label sx_sizing_time_option(double seconds)
-{
-    struct sx_label label;
-    int step = seconds > 6 * 3600 ? 30 : seconds > 3600 ? 10 : 1;
-    int minutes = (int)fmin(ceil(seconds / 60 / step), 1e7) * step;
-
-    if (minutes >= 24 * 60)
-        snprintf(label.text, sizeof(label.text), "--time=%d-%02d:%02d:00", minutes / 1440,
-                 minutes / 60 % 24, minutes % 60);
-    else
-        snprintf(label.text, sizeof(label.text), "--time=%d:%02d:00", minutes / 60, minutes % 60);
-    return label;
+    return sx_limit_memory_option(bytes / (job->node_count > 1 ? job->node_count : 1));
 }

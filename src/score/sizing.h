@@ -16,6 +16,5 @@ double sx_sizing_time(const struct sx_account *job);
 struct sx_label sx_sizing_cpus_option(const struct sx_account *job, double cpus);
 struct sx_label sx_sizing_gpus_option(double gpus);
 struct sx_label sx_sizing_memory_option(const struct sx_account *job, double bytes);
-struct sx_label sx_sizing_time_option(double seconds);
 
 #endif

@@ -5,18 +5,19 @@
 #include <string.h>
 
 #include "common/clock.h"
+#include "sextantd/advice.h"
 
 struct row {
     int64_t id, uid, kind;
     int task;
-    double start, score, best, node_effect, skew, cost;
+    double start, score, best, node_effect, skew, cost, memory;
     const char *class, *cause;
 };
 
 #define F(member) SX_FIELD(struct row, member)
 static const struct sx_field fields[] = {
-    F(id),          F(uid),  F(kind), F(task),  F(start), F(score), F(best),
-    F(node_effect), F(skew), F(cost), F(class), F(cause), {0},
+    F(id),          F(uid),  F(kind), F(task),  F(start), F(score),  F(best),
+    F(node_effect), F(skew), F(cost), F(class), F(cause), F(memory), {0},
 };
 
 #define THIS_RUN "id = :id AND task = :task AND start = :start"
@@ -116,11 +117,16 @@ static int store_score(struct sx_daemon *daemon, struct sx_scorer *scorer, int n
     sx_scorer_score(scorer, number, &score);
     row.score = score.total;
     row.class = sx_class_names[score.class];
+    row.memory =
+        fmax(job->memory_peak, job->outcome == SX_OUT_OF_MEMORY ? job->memory_asked : NAN) /
+        fmax(job->node_count, 1);
+    sx_advice_touch(daemon, row.id);
     /* Earlier attempts of a requeued job are done with too. */
     return sx_store_run(
         daemon->store,
         (struct sx_query){
             "UPDATE runs SET unscored = 0, score = CASE start WHEN :start THEN :score END, "
+            "memory = CASE start WHEN :start THEN :memory END, "
             "class = :class WHERE id = :id AND task = :task AND unscored",
             fields, &row},
         err);

@@ -1,0 +1,19 @@
+#ifndef SEXTANT_SUBMIT_ADVICE_H
+#define SEXTANT_SUBMIT_ADVICE_H
+
+#include "common/kind.h"
+#include "plugins/common/compat.h"
+
+/* What is known of a job beyond Slurm's description. */
+struct sx_asker {
+    const struct sx_kind *kind;
+    int mode;          /* an enum sx_submit_mode, or -1 for the site's */
+    int deadline;      /* in seconds, or 0 */
+    const char *sizes; /* see src/common/sizes.h; or NULL */
+    int flags;         /* of its mark */
+};
+
+/* Adds advice to the message, and in apply mode steers the job. It waits for nothing. */
+void sx_advice_give(job_desc_msg_t *job, const struct sx_asker *asker, char **message);
+
+#endif

@@ -1,0 +1,117 @@
+#include "plugins/job_submit/request.h"
+
+#include <math.h>
+
+#include "common/array.h"
+
+#define MEBIBYTE 1048576.0
+
+enum {
+    MOST_COUNT = 1 << 24
+};
+
+const part_record_t *sx_request_partition(struct sx_item name)
+{
+    char text[256];
+
+    snprintf(text, sizeof(text), "%.*s", name.length, name.text);
+    return find_part_record(text);
+}
+
+static int count_or(uint32_t count, uint32_t unset, int otherwise)
+{
+    return count == unset || count == 0 ? otherwise : (int)SX_MIN(count, MOST_COUNT);
+}
+
+static bool given(const char *text)
+{
+    return text && *text;
+}
+
+/* Options that choose among nodes by more than their size and their features. */
+static bool is_particular(const job_desc_msg_t *job)
+{
+    return given(job->req_nodes) || given(job->exc_nodes) || given(job->reservation) ||
+           given(job->prefer) || given(job->batch_features) || given(job->cluster_features) ||
+           given(job->clusters) || given(job->network) || given(job->burst_buffer) ||
+           given(job->tres_per_socket) || given(job->cpus_per_tres) || given(job->mem_per_tres) ||
+           (job->tres_per_task && strstr(job->tres_per_task, "gres")) || job->deadline ||
+           job->immediate || job->contiguous == 1 || count_or(job->req_switch, NO_VAL, 0) ||
+           count_or(job->pn_min_tmp_disk, NO_VAL, 0) || job->core_spec != NO_VAL16 ||
+           job->sockets_per_node != NO_VAL16 || job->cores_per_socket != NO_VAL16 ||
+           job->threads_per_core != NO_VAL16 || job->ntasks_per_socket != NO_VAL16 ||
+           job->ntasks_per_core != NO_VAL16 || job->ntasks_per_tres != NO_VAL16 ||
+           job->overcommit == 1 || (job->bitflags & (GRES_ENFORCE_BIND | SPREAD_JOB));
+}
+
+static double memory_of(const job_desc_msg_t *job, const part_record_t *part,
+                        const struct sx_wish *wish)
+{
+    uint64_t asked = job->pn_min_memory != NO_VAL64  ? job->pn_min_memory
+                     : part && part->def_mem_per_cpu ? part->def_mem_per_cpu
+                                                     : slurm_conf.def_mem_per_cpu;
+    double bytes = MEBIBYTE * (double)(asked & ~MEM_PER_CPU);
+
+    if (asked & MEM_PER_CPU)
+        bytes *= ceil((double)wish->cpus / SX_MAX(wish->nodes, 1));
+    return bytes > 0 ? bytes : NAN;
+}
+
+static double limit_of(const job_desc_msg_t *job, const part_record_t *part)
+{
+    uint32_t minutes = job->time_limit;
+
+    if (minutes == NO_VAL && part)
+        minutes = part->default_time != NO_VAL ? part->default_time : part->max_time;
+    return minutes == 0 || minutes >= NO_VAL ? NAN : 60.0 * minutes;
+}
+
+/* Slurm adds CPUs to a job that has more memory for each than is allowed. */
+static bool exceeds_memory_per_cpu(const part_record_t *part, const struct sx_wish *wish)
+{
+    uint64_t most =
+        part && part->max_mem_per_cpu ? part->max_mem_per_cpu : slurm_conf.max_mem_per_cpu;
+
+    return (most & MEM_PER_CPU) && wish->memory * SX_MAX(wish->nodes, 1) >
+                                       MEBIBYTE * (double)(most & ~MEM_PER_CPU) * wish->cpus;
+}
+
+void sx_request_read(struct sx_request *request, const job_desc_msg_t *job)
+{
+    struct sx_wish *wish = &request->wish;
+    const char *partitions = given(job->partition) ? job->partition
+                             : default_part_loc    ? default_part_loc->name
+                                                   : "";
+    const char *gres = given(job->tres_per_node) ? job->tres_per_node : job->tres_per_job;
+    struct sx_item first;
+
+    *request = (struct sx_request){{partitions, job->features ? job->features : "", ""}};
+    wish->nodes = count_or(job->min_nodes, NO_VAL, 0);
+    request->task_cpus = count_or(job->cpus_per_task, NO_VAL16, 1);
+    request->tasks = count_or(
+        job->num_tasks, NO_VAL,
+        (int)fmin((double)SX_MAX(wish->nodes, 1) * count_or(job->ntasks_per_node, NO_VAL16, 1),
+                  MOST_COUNT));
+    wish->cpus = (int)fmin(
+        fmax((double)request->tasks * request->task_cpus, count_or(job->min_cpus, NO_VAL, 1)),
+        MOST_COUNT);
+    if (wish->nodes <= 1)
+        wish->cpus = SX_MAX(wish->cpus, count_or(job->pn_min_cpus, NO_VAL16, 1));
+    if (request->tasks == 1 && wish->nodes == 0)
+        wish->nodes = 1;
+    sx_item_next(&partitions, ",", &first);
+
+    const part_record_t *part = sx_request_partition(first);
+    bool only_gpus = !given(gres) ||
+                     sx_wish_take_gres(wish, gres, request->gpu_model, sizeof(request->gpu_model));
+
+    wish->exclusive =
+        job->shared == JOB_SHARED_NONE || job->pn_min_memory == 0 || (part && part->max_share == 0);
+    wish->memory = memory_of(job, part, wish);
+    wish->limit = limit_of(job, part);
+    request->complete = part && only_gpus && !is_particular(job) &&
+                        !exceeds_memory_per_cpu(part, wish) &&
+                        !(given(job->tres_per_node) && given(job->tres_per_job)) &&
+                        (wish->gpus == 0 || !part->job_defaults_list) &&
+                        (wish->gpus == 0 || !slurm_conf.job_defaults_list);
+}

@@ -1,0 +1,22 @@
+#ifndef SEXTANT_SUBMIT_REQUEST_H
+#define SEXTANT_SUBMIT_REQUEST_H
+
+#include "counsel/berth.h"
+#include "plugins/common/compat.h"
+
+/* What a job that is being submitted asks for, with its partition's defaults. */
+struct sx_request {
+    struct sx_wish wish;
+    int tasks, task_cpus;
+    /* The wish is all that decides which nodes suit the job, so a berth that meets it would do. */
+    bool complete;
+    char gpu_model[64];
+};
+
+/* The request points into the job, into itself and into Slurm's partitions. */
+void sx_request_read(struct sx_request *request, const job_desc_msg_t *job);
+
+/* The partition of that name, or NULL. */
+const part_record_t *sx_request_partition(struct sx_item name);
+
+#endif

@@ -1,0 +1,223 @@
+#include "plugins/job_submit/shelf.h"
+
+#include "common/array.h"
+#include "common/clock.h"
+#include "common/table.h"
+#include "common/wire.h"
+#include "plugins/common/link.h"
+
+/* Seconds. */
+#define ANSWER_SECONDS 2.0
+#define TRUSTED_SECONDS 3.0
+#define RETRY_SECONDS 1.0
+#define PAUSE 0.2
+
+enum {
+    MOST_BYTES = 32 << 20 /* beyond it, the dossiers that were longest unused go */
+};
+
+struct folder {
+    UT_hash_handle hh;
+    struct sx_dossier dossier;
+};
+
+static struct {
+    pthread_mutex_t mutex;
+    pthread_cond_t stop;
+    pthread_t thread;
+    const char *owner;
+    bool running, stopping;
+
+    struct sx_shelf shelf;
+    json_object *berth_texts;
+    double trusted_until;
+    struct folder *folders;
+    size_t bytes;
+    json_object *trials; /* that the daemon has not heard of */
+} room = {.mutex = PTHREAD_MUTEX_INITIALIZER, .stop = PTHREAD_COND_INITIALIZER};
+
+static size_t size_of(const struct folder *folder)
+{
+    return sizeof(*folder) + folder->dossier.count * sizeof(*folder->dossier.showings);
+}
+
+static void release(struct folder *folder)
+{
+    free(folder->dossier.showings);
+    free(folder);
+}
+
+static struct folder *take_out(struct sx_dossier_key key)
+{
+    struct folder *folder;
+
+    HASH_FIND(hh, room.folders, &key, sizeof(key), folder);
+    if (folder) {
+        HASH_DEL(room.folders, folder);
+        room.bytes -= size_of(folder);
+    }
+    return folder;
+}
+
+/* The table keeps the order in which they were put in. False if the folder had to be dropped. */
+static bool put_in(struct folder *folder)
+{
+    HASH_ADD(hh, room.folders, dossier.key, sizeof(folder->dossier.key), folder);
+    if (!SX_TABLE_ADDED(folder)) {
+        release(folder);
+        return false;
+    }
+    room.bytes += size_of(folder);
+    return true;
+}
+
+static void file_dossier(const json_object *object)
+{
+    struct folder *folder = calloc(1, sizeof(*folder)), *old;
+
+    if (!folder)
+        return;
+    if (sx_dossier_read(&folder->dossier, object) < 0) {
+        release(folder);
+        return;
+    }
+    pthread_mutex_lock(&room.mutex);
+    if ((old = take_out(folder->dossier.key))) {
+        folder->dossier.trials = SX_MAX(folder->dossier.trials, old->dossier.trials);
+        release(old);
+    }
+    put_in(folder);
+    while (room.bytes > MOST_BYTES && room.folders && (old = take_out(room.folders->dossier.key)))
+        release(old);
+    pthread_mutex_unlock(&room.mutex);
+}
+
+static bool are_sound(const struct sx_berth *berths, int count)
+{
+    for (int i = 0; i < count; i++)
+        if (berths[i].cpus < 0 || berths[i].spare_cpus < 0 || berths[i].nodes < 0)
+            return false;
+    return count <= SX_MOST_BERTHS;
+}
+
+/* Berths come only when they have changed. */
+static void take_berths(json_object *list)
+{
+    int count = 0;
+    struct sx_berth *berths = sx_record_read_all(sx_berth_fields, sizeof(*berths), list, &count);
+
+    free(room.shelf.berths);
+    json_object_put(room.berth_texts);
+    room.berth_texts = json_object_get(list);
+    room.shelf.berths = berths;
+    room.shelf.berth_count = berths && are_sound(berths, count) ? count : 0;
+}
+
+/* The answer may be NULL. */
+static void restock(const json_object *answer)
+{
+    json_object *berths = sx_json_get(answer, "berths"),
+                *dossiers = sx_json_get(answer, "dossiers");
+
+    for (int i = 0; i < sx_json_length(dossiers); i++)
+        file_dossier(json_object_array_get_idx(dossiers, i));
+    pthread_mutex_lock(&room.mutex);
+    if (berths)
+        take_berths(berths);
+    room.shelf.mode = json_object_get_int(sx_json_get(answer, "submit"));
+    room.shelf.aim = json_object_get_int(sx_json_get(answer, "aim"));
+    room.shelf.trials = json_object_get_int(sx_json_get(answer, "trials"));
+    room.trusted_until = json_object_get_boolean(sx_json_get(answer, "acts"))
+                             ? sx_clock_steady() + TRUSTED_SECONDS
+                             : 0;
+    pthread_mutex_unlock(&room.mutex);
+}
+
+/* Called with the mutex held, which it lets go of. False if no answer came. */
+static bool ask(struct sx_link_to_daemon *link, bool fresh)
+{
+    json_object *request = sx_wire_request("advice");
+
+    sx_json_set_bool(request, "fresh", fresh);
+    if (request && room.trials && json_object_object_add(request, "trials", room.trials) == 0)
+        room.trials = NULL;
+    pthread_mutex_unlock(&room.mutex);
+
+    json_object *answer = sx_link_call(link, request, ANSWER_SECONDS);
+    bool answered = answer != NULL;
+
+    restock(answer);
+    json_object_put(answer);
+    pthread_mutex_lock(&room.mutex);
+    return answered;
+}
+
+static void *run(void *unused)
+{
+    struct sx_link_to_daemon link;
+    bool fresh = true;
+
+    sx_link_init(&link, room.owner);
+    pthread_mutex_lock(&room.mutex);
+    while (!room.stopping) {
+        fresh = !ask(&link, fresh);
+        if (!room.stopping)
+            sx_link_wait(&room.stop, &room.mutex,
+                         sx_clock_steady() + (fresh ? RETRY_SECONDS : PAUSE));
+    }
+    pthread_mutex_unlock(&room.mutex);
+    sx_link_close(&link);
+    return unused;
+}
+
+void sx_shelf_start(const char *owner)
+{
+    if (room.running)
+        return;
+    room.owner = owner;
+    room.stopping = false;
+    room.running = sx_link_spawn(&room.thread, run, "sextant-advice");
+}
+
+void sx_shelf_stop(void)
+{
+    if (!room.running)
+        return;
+    pthread_mutex_lock(&room.mutex);
+    room.stopping = true;
+    pthread_cond_signal(&room.stop);
+    pthread_mutex_unlock(&room.mutex);
+    pthread_join(room.thread, NULL);
+    room.running = false;
+    restock(NULL);
+}
+
+struct sx_shelf *sx_shelf_open(void)
+{
+    pthread_mutex_lock(&room.mutex);
+    if (sx_clock_steady() < room.trusted_until)
+        return &room.shelf;
+    pthread_mutex_unlock(&room.mutex);
+    return NULL;
+}
+
+void sx_shelf_close(void)
+{
+    pthread_mutex_unlock(&room.mutex);
+}
+
+struct sx_dossier *sx_shelf_find(struct sx_dossier_key key)
+{
+    struct folder *folder = take_out(key);
+
+    return folder && put_in(folder) ? &folder->dossier : NULL;
+}
+
+void sx_shelf_report_trial(struct sx_dossier_key key)
+{
+    static const struct sx_field fields[] = {
+        SX_FIELD(struct sx_dossier_key, uid), SX_FIELD(struct sx_dossier_key, kind), {0}};
+
+    room.trials = room.trials ? room.trials : json_object_new_array();
+    sx_record_write(fields, &key, sx_json_push_object(room.trials));
+}

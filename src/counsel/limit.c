@@ -1,0 +1,50 @@
+#include "counsel/limit.h"
+
+#include <math.h>
+#include <stdbool.h>
+#include <stdio.h>
+
+#define MEBIBYTE 1048576.0
+
+/* Rounds up to two significant digits. */
+static double round_up(double value)
+{
+    double step = value < 100 ? 1 : pow(10, floor(log10(value)) - 1);
+
+    return ceil(value / step) * step;
+}
+
+double sx_limit_time(double seconds)
+{
+    return fmax(1.5 * seconds, seconds + 120);
+}
+
+double sx_limit_memory(double bytes)
+{
+    return fmax(1.25 * bytes, bytes + 64 * MEBIBYTE);
+}
+
+struct sx_label sx_limit_time_option(double seconds)
+{
+    struct sx_label label;
+    int step = seconds > 6 * 3600 ? 30 : seconds > 3600 ? 10 : 1;
+    int minutes = (int)fmin(ceil(seconds / 60 / step), 1e7) * step;
+
+    if (minutes >= 24 * 60)
+        snprintf(label.text, sizeof(label.text), "--time=%d-%02d:%02d:00", minutes / 1440,
+                 minutes / 60 % 24, minutes % 60);
+    else
+        snprintf(label.text, sizeof(label.text), "--time=%d:%02d:00", minutes / 60, minutes % 60);
+    return label;
+}
+
+struct sx_label sx_limit_memory_option(double bytes)
+{
+    struct sx_label label;
+    double megabytes = bytes / MEBIBYTE;
+    bool large = megabytes > 8192;
+
+    snprintf(label.text, sizeof(label.text), "--mem=%.0f%c",
+             round_up(large ? megabytes / 1024 : megabytes), large ? 'G' : 'M');
+    return label;
+}

@@ -1,0 +1,16 @@
+#ifndef SEXTANT_ADVICE_H
+#define SEXTANT_ADVICE_H
+
+#include "sextantd/advice_berths.h"
+
+/* Keeps the job_submit plugin supplied with dossiers, and answers `predict` and `advise`. */
+
+/* The berths, up to date. NULL on failure. */
+const struct sx_berths *sx_advice_berths(struct sx_daemon *daemon, struct sx_error *err);
+
+/* Something more is known of this job's runs. */
+void sx_advice_touch(struct sx_daemon *daemon, int64_t id);
+
+int sx_handle_advise(struct sx_call *call);
+
+#endif
