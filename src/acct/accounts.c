@@ -103,6 +103,13 @@ static int find_job(struct sx_accounts *accounts, const struct sx_row *row, stru
 {
     struct sx_folding *folding = accounts->folding;
     const char *cluster = row->cluster ? row->cluster : "";
+    char attempt[200];
+
+    if (accounts->by_attempt) {
+        snprintf(attempt, sizeof(attempt), "%.100s %.15g", cluster, row->start);
+        cluster = attempt;
+    }
+
     size_t prefix = SX_MIN(strlen(cluster), 200), length = strlen(row->id) + 1;
     char short_key[256],
         *key = prefix + length < sizeof(short_key) ? short_key : malloc(prefix + 1 + length);

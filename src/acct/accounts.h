@@ -49,6 +49,7 @@ struct sx_accounts {
     struct sx_names texts;
     struct sx_folding *folding; /* what sx_accounts_add() needs */
     bool adding_context;        /* new jobs are context */
+    bool by_attempt;            /* each start of a requeued job is a job; for rows with no steps */
 };
 
 /* One row: a job or a step. A row's text need only last for the call that takes it. */

@@ -1,6 +1,8 @@
 #ifndef SEXTANT_ACCT_READ_H
 #define SEXTANT_ACCT_READ_H
 
+#include <sys/types.h>
+
 #include "acct/accounts.h"
 #include "common/stream.h"
 
@@ -10,6 +12,7 @@ struct sx_reading {
     const char *fields;             /* the columns of a table that has no header, or NULL */
     bool lenient;                   /* a row that cannot be read is a warning, and not a failure */
     void (*warn)(const char *text); /* may be NULL */
+    _Atomic pid_t *child; /* unless NULL, holds sacct's id while it runs, for another thread */
 };
 
 /* Adds the stream's jobs to the accounts, and finishes them. Returns 0, or -1 with the line in

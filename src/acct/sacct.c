@@ -1,26 +1,23 @@
 #include "acct/sacct.h"
 
+#include <stdio.h>
 #include <stdlib.h>
+#include <time.h>
 
 #include "acct/columns.h"
 #include "common/array.h"
 #include "common/spawn.h"
 
-int sx_sacct_run(struct sx_accounts *accounts, const char *const *arguments,
-                 const struct sx_reading *reading, struct sx_error *err)
+#define STARTING_SECONDS 10 /* that sacct may take to look at the clock */
+
+static int run(struct sx_accounts *accounts, const char *columns, const char *const *arguments,
+               const struct sx_reading *reading, struct sx_error *err)
 {
     /* The delimiter is one that nobody types. The user's own settings must not change the form. */
-    const char *const fixed[] = {"env",
-                                 "-u",
-                                 "SACCT_FORMAT",
-                                 "SLURM_TIME_FORMAT=%s",
-                                 "SLURM_BITSTR_LEN=0",
-                                 "sacct",
-                                 "--parsable2",
-                                 "--noconvert",
-                                 "--delimiter=\x1f\x1e",
-                                 "--format",
-                                 sx_columns_wanted};
+    const char *const fixed[] = {
+        "env",   "-u",          "SACCT_FORMAT", "SLURM_TIME_FORMAT=%s", "SLURM_BITSTR_LEN=0",
+        "sacct", "--parsable2", "--noconvert",  "--delimiter=\x1f\x1e", "--format",
+        columns};
     const char **command;
     struct sx_child child;
     int count = 0;
@@ -40,7 +37,40 @@ int sx_sacct_run(struct sx_accounts *accounts, const char *const *arguments,
 
     struct sx_stream *stream = sx_stream_adopt(child.output, err);
 
+    if (reading->child)
+        *reading->child = child.pid;
     rc = stream ? sx_accounts_read(accounts, stream, reading, err) : -1;
+    if (reading->child)
+        *reading->child = 0;
     sx_stream_close(stream);
     return sx_child_finish(&child, rc < 0, err) < 0 ? -1 : rc;
+}
+
+int sx_sacct_run(struct sx_accounts *accounts, const char *const *arguments,
+                 const struct sx_reading *reading, struct sx_error *err)
+{
+    return run(accounts, sx_columns_wanted, arguments, reading, err);
+}
+
+int sx_sacct_ended(struct sx_accounts *accounts, double from, double to,
+                   const struct sx_reading *reading, struct sx_error *err)
+{
+    /* Times are given from now, as a local time can be ambiguous. */
+    double now = (double)time(NULL);
+    char start[48], end[48];
+    const char *const arguments[] = {"--allusers",
+                                     "--allocations",
+                                     "--duplicates",
+                                     "--state=CD,CA,F,TO,OOM,NF,PR,BF,DL,RQ",
+                                     start,
+                                     end,
+                                     NULL};
+
+    snprintf(start, sizeof(start), "--starttime=now-%.0f", now - from + STARTING_SECONDS);
+    snprintf(end, sizeof(end), "--endtime=now-%.0f", now > to ? now - to : 0);
+    accounts->by_attempt = true;
+    return run(accounts,
+               "JobID,JobIDRaw,UID,Partition,State,Start,End,Elapsed,AllocCPUS,NNodes,NodeList,"
+               "JobName,ExitCode",
+               arguments, reading, err);
 }

@@ -8,4 +8,9 @@
 int sx_sacct_run(struct sx_accounts *accounts, const char *const *arguments,
                  const struct sx_reading *reading, struct sx_error *err);
 
+/* The same for every user's jobs that ended between two times, or just before. Each attempt of a
+ * requeued job is a job of its own, and none has its usage. */
+int sx_sacct_ended(struct sx_accounts *accounts, double from, double to,
+                   const struct sx_reading *reading, struct sx_error *err);
+
 #endif
