@@ -58,7 +58,7 @@ static int sign(const struct sx_config *config, const char *role, const char *no
 }
 
 static int verify(const struct sx_config *config, const char *role, json_object *message,
-                  char *nonce, uid_t *uid, struct sx_error *err)
+                  time_t since, char *nonce, uid_t *uid, struct sx_error *err)
 {
     munge_ctx_t munge = open_munge(config);
     void *payload = NULL;
@@ -66,10 +66,17 @@ static int verify(const struct sx_config *config, const char *role, json_object 
     munge_err_t code = munge ? munge_decode(sx_json_string(message, "credential", "none"), munge,
                                             &payload, &length, uid, NULL)
                              : EMUNGE_NO_MEMORY;
+    time_t made = 0;
+
+    if (code == EMUNGE_SUCCESS)
+        munge_ctx_get(munge, MUNGE_OPT_ENCODE_TIME, &made);
+
     int rc = close_munge(munge, code, err);
 
     if (rc == 0 && (length != prefix + NONCE - 1 || memcmp(payload, role, prefix) != 0))
         rc = sx_fail(err, EACCES, "the credential was not made for Sextant");
+    if (rc == 0 && made < since)
+        rc = sx_fail(err, EACCES, "the credential is older than this run of sextantd; try again");
     if (rc == 0)
         snprintf(nonce, NONCE, "%.*s", NONCE - 1, (char *)payload + prefix);
     free(payload);
@@ -92,7 +99,7 @@ static int greet(const struct sx_config *config, int fd, double deadline, struct
         snprintf(nonce, sizeof(nonce), "%016" PRIx64, random);
         if (sign(config, FROM_CLIENT, nonce, expected, greeting, err) == 0 &&
             (answer = sx_wire_call(fd, greeting, deadline, err)))
-            rc = verify(config, FROM_DAEMON, answer, echo, &daemon, err);
+            rc = verify(config, FROM_DAEMON, answer, 0, echo, &daemon, err);
     }
     if (rc == 0 && (daemon != expected || strcmp(nonce, echo) != 0))
         rc = sx_fail(err, EACCES, "what answered is not run by user %s", config->user);
@@ -114,23 +121,15 @@ int sx_auth_connect(const struct sx_config *config, double deadline, struct sx_e
                    *config->path ? "" : " (no sextant.conf was found)");
 }
 
-int sx_auth_accept(const struct sx_config *config, int fd, double deadline, uid_t *uid,
-                   struct sx_error *err)
+json_object *sx_auth_answer(const struct sx_config *config, json_object *greeting, double since,
+                            uid_t *uid, struct sx_error *err)
 {
-    json_object *greeting = sx_wire_receive(fd, SX_MAX_GREETING, deadline, err);
+    json_object *answer = json_object_new_object();
     char nonce[NONCE];
 
-    if (!greeting)
-        return -1;
-
-    json_object *answer = json_object_new_object();
-    bool ok = verify(config, FROM_CLIENT, greeting, nonce, uid, err) == 0 &&
-              sign(config, FROM_DAEMON, nonce, *uid, answer, err) == 0;
-
-    if (!ok)
-        sx_json_set_string(answer, "error", err ? err->text : "not authenticated");
-    ok = sx_wire_send(fd, answer, deadline, ok ? err : NULL) == 0 && ok;
-    json_object_put(greeting);
+    if (verify(config, FROM_CLIENT, greeting, (time_t)since, nonce, uid, err) == 0 &&
+        sign(config, FROM_DAEMON, nonce, *uid, answer, err) == 0)
+        return answer;
     json_object_put(answer);
-    return ok ? 0 : -1;
+    return NULL;
 }

@@ -11,8 +11,10 @@
 /* Connects to the daemon. Returns the descriptor, or -1. */
 int sx_auth_connect(const struct sx_config *config, double deadline, struct sx_error *err);
 
-/* The daemon's side. Returns 0 with the client's user in *uid, or -1 (EACCES and others). */
-int sx_auth_accept(const struct sx_config *config, int fd, double deadline, uid_t *uid,
-                   struct sx_error *err);
+/* The daemon's side: its answer, which the caller owns, with the client's user in *uid; or NULL.
+ * since is when it began to listen. An older credential may have been collected by whoever had the
+ * port before. */
+json_object *sx_auth_answer(const struct sx_config *config, json_object *greeting, double since,
+                            uid_t *uid, struct sx_error *err);
 
 #endif

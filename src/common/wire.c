@@ -78,27 +78,71 @@ int sx_wire_send(int fd, json_object *message, double deadline, struct sx_error 
     return transfer(fd, (char *)text, length, true, 0, deadline, err);
 }
 
-json_object *sx_wire_receive(int fd, size_t limit, double deadline, struct sx_error *err)
+long sx_wire_receive_length(int fd, size_t limit, double deadline, struct sx_error *err)
 {
     uint32_t header;
 
     if (transfer(fd, (char *)&header, sizeof(header), false, 0, deadline, err) < 0)
-        return NULL;
+        return -1;
+    if (ntohl(header) > limit)
+        return sx_fail(err, EMSGSIZE, "a message of %u bytes is over the limit of %zu",
+                       ntohl(header), limit);
+    return ntohl(header);
+}
 
-    size_t length = ntohl(header);
-    char *text = length <= limit ? calloc(length + 1, 1) : NULL;
-    json_object *message = NULL;
+char *sx_wire_receive_text(int fd, size_t length, double deadline, struct sx_error *err)
+{
+    char *text = calloc(length + 1, 1);
 
-    if (!text)
-        sx_error_set(err, EMSGSIZE, "a message of %zu bytes is over the limit of %zu", length,
-                     limit);
-    /* Job names are any bytes, so the text is not held to be UTF-8. */
-    else if (transfer(fd, text, length, false, 0, deadline, err) == 0 &&
-             !json_object_is_type(message = json_tokener_parse(text), json_type_object)) {
-        json_object_put(message);
-        message = NULL;
-        sx_error_set(err, EBADMSG, "a message is not a JSON object");
+    if ((text ? transfer(fd, text, length, false, 0, deadline, err) : sx_fail_memory(err)) == 0)
+        return text;
+    free(text);
+    return NULL;
+}
+
+/* json-c takes most of a kilobyte for an object, however empty. */
+static bool too_dense(const char *text)
+{
+    size_t objects = 0, length = strlen(text);
+    char quote = 0;
+
+    for (size_t i = 0; i < length; i++) {
+        /* json-c reads comments, in which a quotation mark would mislead this count. */
+        if (!quote && text[i] == '/')
+            return true;
+        if (quote && text[i] == '\\')
+            i++;
+        else if (quote ? text[i] == quote : text[i] == '"' || text[i] == '\'')
+            quote = (char)(quote ? 0 : text[i]);
+        else
+            objects += !quote && text[i] == '{';
     }
+    return objects > 16 + length / 16;
+}
+
+json_object *sx_wire_parse(const char *text, bool wary, struct sx_error *err)
+{
+    if (wary && too_dense(text)) {
+        sx_error_set(err, EMSGSIZE, "a request has a comment, or over one object in 16 bytes");
+        return NULL;
+    }
+
+    /* Job names are any bytes, so the text is not held to be UTF-8. */
+    json_object *message = json_tokener_parse(text);
+
+    if (json_object_is_type(message, json_type_object))
+        return message;
+    json_object_put(message);
+    sx_error_set(err, EBADMSG, "a message is not a JSON object");
+    return NULL;
+}
+
+json_object *sx_wire_receive(int fd, size_t limit, double deadline, struct sx_error *err)
+{
+    long length = sx_wire_receive_length(fd, limit, deadline, err);
+    char *text = length < 0 ? NULL : sx_wire_receive_text(fd, length, deadline, err);
+    json_object *message = text ? sx_wire_parse(text, false, err) : NULL;
+
     free(text);
     return message;
 }
@@ -175,7 +219,11 @@ int sx_wire_connect(const char *host, int port, double deadline, struct sx_error
 uid_t sx_wire_local_peer(int fd)
 {
     struct ucred peer;
-    socklen_t size = sizeof(peer);
+    int domain = 0;
+    socklen_t size = sizeof(domain);
 
+    if (getsockopt(fd, SOL_SOCKET, SO_DOMAIN, &domain, &size) < 0 || domain != AF_UNIX)
+        return (uid_t)-1;
+    size = sizeof(peer);
     return getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &size) == 0 ? peer.uid : (uid_t)-1;
 }

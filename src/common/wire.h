@@ -25,6 +25,12 @@ int sx_wire_send(int fd, json_object *message, double deadline, struct sx_error 
 /* The caller owns the result. NULL on failure (EMSGSIZE past the limit, ECONNRESET at the end). */
 json_object *sx_wire_receive(int fd, size_t limit, double deadline, struct sx_error *err);
 
+/* The same in three steps; the caller frees the text. If wary, a text is refused (EMSGSIZE) that
+ * would take far more memory than its length. */
+long sx_wire_receive_length(int fd, size_t limit, double deadline, struct sx_error *err);
+char *sx_wire_receive_text(int fd, size_t length, double deadline, struct sx_error *err);
+json_object *sx_wire_parse(const char *text, bool wary, struct sx_error *err);
+
 /* Sends a request and receives its answer. An answer with an "error" fails with EREMOTE, and
  * leaves the stream usable. */
 json_object *sx_wire_call(int fd, json_object *request, double deadline, struct sx_error *err);
@@ -33,7 +39,7 @@ json_object *sx_wire_call(int fd, json_object *request, double deadline, struct 
 int sx_wire_connect_local(const char *path, struct sx_error *err);
 int sx_wire_connect(const char *host, int port, double deadline, struct sx_error *err);
 
-/* The user at the other end of a local socket, as the kernel knows it; or -1. */
+/* The user at the other end of a local socket, as the kernel knows it; or -1, as on TCP. */
 uid_t sx_wire_local_peer(int fd);
 
 #endif

@@ -1,7 +1,7 @@
 #include "sextantd/bookkeeper.h"
 
 #include <math.h>
-#include <stdatomic.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -9,6 +9,7 @@
 #include "common/array.h"
 #include "common/clock.h"
 #include "common/spawn.h"
+#include "sextantd/catchup.h"
 #include "sextantd/verdicts.h"
 
 enum {
@@ -19,14 +20,17 @@ enum {
 /* Seconds. Usage reaches slurmdbd a moment after a job's end, and later if it was cancelled. */
 #define SETTLING 2.0
 #define PAUSE 1.0
-#define PAUSE_AFTER_FAILURE 30.0
-#define PATIENCE 600.0 /* for a record that does not come */
+#define LONGEST_PAUSE 30.0 /* while it fails */
+#define PATIENCE 600.0     /* for a record that does not come */
 
 struct sx_bookkeeper {
     struct sx_daemon *daemon;
     struct sx_scorer scorer;
     pthread_t thread;
-    atomic_bool stopping;
+    struct sx_catchup catchup;
+    struct sx_reading reading;
+    _Atomic pid_t child; /* the command that it waits for, or 0 */
+    double well_since;   /* sacct has not failed since then */
 };
 
 struct due {
@@ -68,7 +72,7 @@ static int consider(void *row, void *context)
 }
 
 /* Only this reaches a job's record once it has ended. */
-static void write_comment(const struct sx_account *job, double score)
+static void write_comment(struct sx_bookkeeper *keeper, const struct sx_account *job, double score)
 {
     char where[48], set[64], rest[256];
     const char *command[] = {"sacctmgr", "--immediate", "modify", "job", "where",
@@ -79,8 +83,10 @@ static void write_comment(const struct sx_account *job, double score)
     snprintf(where, sizeof(where), "jobid=%.0f", job->raw_id);
     snprintf(set, sizeof(set), "AdminComment=sextant:score=%.2f", score);
     if (sx_child_start(&child, command, &err) == 0) {
+        keeper->child = child.pid;
         while (read(child.output, rest, sizeof(rest)) > 0)
             ;
+        keeper->child = 0;
         close(child.output);
         if (sx_child_finish(&child, false, &err) == 0)
             return;
@@ -93,13 +99,13 @@ static void write_comments(struct sx_bookkeeper *keeper)
 {
     const struct sx_accounts *accounts = keeper->scorer.accounts;
 
-    for (int i = 0; i < accounts->count && !keeper->stopping; i++) {
+    for (int i = 0; i < accounts->count && !keeper->daemon->stopping; i++) {
         const struct sx_account *job = &accounts->jobs[i];
         struct sx_score score;
 
         sx_scorer_score(&keeper->scorer, i, &score);
         if (!job->context && !job->commented && !isnan(score.total) && !isnan(job->raw_id))
-            write_comment(job, score.total);
+            write_comment(keeper, job, score.total);
     }
 }
 
@@ -115,7 +121,7 @@ static int record(struct sx_bookkeeper *keeper, const struct batch *batch,
     int rc = sx_verdicts_record(keeper->daemon, &keeper->scorer, accounts, err);
 
     for (int i = 0; rc >= 0 && i < batch->count; i++)
-        if (batch->jobs[i].end < sx_clock_wall() - PATIENCE)
+        if (fmax(batch->jobs[i].end, keeper->well_since) < sx_clock_wall() - PATIENCE)
             rc = sx_store_run(store,
                               (struct sx_query){"UPDATE runs SET unscored = 0 WHERE id = :id",
                                                 due_fields, &batch->jobs[i]},
@@ -128,12 +134,13 @@ static int work(struct sx_bookkeeper *keeper, struct sx_error *err)
 {
     struct sx_daemon *daemon = keeper->daemon;
     struct sx_query query = {
-        "SELECT id, count(*) AS tasks, max(end) AS end FROM runs WHERE unscored GROUP BY id"};
+        "SELECT id, count(*) AS tasks, max(end) AS end FROM runs WHERE unscored GROUP BY id "
+        "LIMIT 2000"};
     struct sx_accounts accounts = {0};
     struct batch batch = {daemon};
     struct due due;
 
-    pthread_mutex_lock(&daemon->lock);
+    sx_daemon_lock(daemon);
 
     int rc = sx_store_each(daemon->store, query, due_fields, &due, consider, &batch, err);
 
@@ -141,9 +148,9 @@ static int work(struct sx_bookkeeper *keeper, struct sx_error *err)
     if (rc < 0 || batch.count == 0)
         return rc < 0 ? -1 : 0;
     rc = sx_sacct_run(&accounts, (const char *[]){"--allusers", "-j", batch.ids, NULL},
-                      &(struct sx_reading){.lenient = true}, err);
+                      &keeper->reading, err);
     if (rc == 0) {
-        pthread_mutex_lock(&daemon->lock);
+        sx_daemon_lock(daemon);
         rc = record(keeper, &batch, &accounts, err);
         pthread_mutex_unlock(&daemon->lock);
     }
@@ -153,24 +160,40 @@ static int work(struct sx_bookkeeper *keeper, struct sx_error *err)
     return rc < 0 ? -1 : batch.count;
 }
 
+/* Returns the seconds to pause for, of which slurmdbd gets most to itself. */
+static double take_turn(struct sx_bookkeeper *keeper, double last_pause)
+{
+    struct sx_daemon *daemon = keeper->daemon;
+    struct sx_error err;
+    double began = sx_clock_steady();
+    int swept = sx_catchup_step(&keeper->catchup, daemon, &keeper->reading, &err);
+    int asked = daemon->stopping ? 0 : work(keeper, &err);
+    bool failed = swept < 0 || asked < 0;
+
+    if (failed && !daemon->stopping)
+        sx_log("cannot score jobs, or catch up on them, for now: %s", err.text);
+    if (failed)
+        keeper->well_since = sx_clock_wall();
+    if (swept != 0 || asked != 0) {
+        sx_daemon_lock(daemon);
+        daemon->accounting_fault = failed ? err : (struct sx_error){{0}};
+        pthread_mutex_unlock(&daemon->lock);
+    }
+    if (failed)
+        return fmin(PAUSE + 1.5 * last_pause, LONGEST_PAUSE);
+    return (keeper->catchup.at > 0 ? 0 : PAUSE) + 4 * (sx_clock_steady() - began);
+}
+
 static void *run(void *context)
 {
     struct sx_bookkeeper *keeper = context;
-    struct sx_error err;
 
-    for (double next = 0; !keeper->stopping; usleep(100000)) {
-        double began = sx_clock_steady();
-
-        if (began < next)
-            continue;
-
-        int asked = work(keeper, &err);
-
-        if (asked < 0)
-            sx_log("cannot score jobs for now: %s", err.text);
-        /* slurmdbd gets most of its time to itself. */
-        next = sx_clock_steady() +
-               (asked < 0 ? PAUSE_AFTER_FAILURE : PAUSE + 4 * (sx_clock_steady() - began));
+    keeper->well_since = sx_clock_wall();
+    for (double next = 0, pause = 0; !keeper->daemon->stopping; usleep(100000)) {
+        if (sx_clock_steady() >= next) {
+            pause = take_turn(keeper, pause);
+            next = sx_clock_steady() + fmin(pause, LONGEST_PAUSE);
+        }
     }
     return NULL;
 }
@@ -184,6 +207,7 @@ struct sx_bookkeeper *sx_bookkeeper_start(struct sx_daemon *daemon, struct sx_er
         return NULL;
     }
     keeper->daemon = daemon;
+    keeper->reading = (struct sx_reading){.lenient = true, .child = &keeper->child};
     if (sx_scorer_init(&keeper->scorer, daemon->config.model, err) == 0) {
         if ((errno = pthread_create(&keeper->thread, NULL, run, keeper)) == 0)
             return keeper;
@@ -197,8 +221,14 @@ void sx_bookkeeper_stop(struct sx_bookkeeper *keeper)
 {
     if (!keeper)
         return;
-    keeper->stopping = true;
-    pthread_join(keeper->thread, NULL);
+    /* sacct waits for a quarter of an hour on a slurmdbd that hangs. */
+    while (pthread_tryjoin_np(keeper->thread, NULL) == EBUSY) {
+        pid_t child = keeper->child;
+
+        if (child > 0)
+            kill(child, SIGKILL);
+        usleep(20000);
+    }
     sx_scorer_clear(&keeper->scorer);
     free(keeper);
 }

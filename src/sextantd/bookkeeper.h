@@ -4,13 +4,13 @@
 #include "sextantd/daemon.h"
 
 /* A thread that fetches the accounting records of jobs that have ended, in batches, scores the
- * jobs, and diagnoses the arrays. */
+ * jobs, and diagnoses the arrays. It also catches up on jobs that the daemon missed. */
 struct sx_bookkeeper;
 
 /* The caller owns the result. NULL on failure, such as a faulty model. */
 struct sx_bookkeeper *sx_bookkeeper_start(struct sx_daemon *daemon, struct sx_error *err);
 
-/* Accepts NULL. Call it without the daemon's lock. */
+/* Accepts NULL. Call it once the daemon is stopping, without its lock. */
 void sx_bookkeeper_stop(struct sx_bookkeeper *keeper);
 
 #endif

@@ -2,18 +2,26 @@
 #define SEXTANT_DAEMON_H
 
 #include <pthread.h>
+#include <stdatomic.h>
 
 #include "common/conf.h"
 #include "common/error.h"
 #include "pipeline/memory.h"
 #include "store/store.h"
 
-/* All that sextantd knows. The configuration is read-only; the lock guards the rest. */
+/* All that sextantd knows. The configuration is read-only; the lock guards the rest, but for what
+ * is atomic. */
 struct sx_daemon {
     struct sx_config config;
     uid_t slurm_uid;
     double started;
     pthread_mutex_t lock;
+    atomic_bool stopping;
+    _Atomic double listening; /* since when */
+    atomic_long requests, refused_requests, refused_connections;
+    atomic_bool reports_may_be_lost;  /* slurmctld has connected anew */
+    double heard;                     /* when slurmctld last sent something, or 0 */
+    struct sx_error accounting_fault; /* empty while sacct answers */
 
     struct sx_store *store;
     struct sx_model *model;
@@ -24,7 +32,7 @@ struct sx_daemon {
     struct sx_snapshot snapshot; /* the latest; its time is 0 before the first */
     struct sx_pipelines pipelines;
     struct sx_memory memory;
-    int64_t snapshots, runs, plans, starts;
+    int64_t snapshots, runs, recovered, plans, starts;
     int steered;
 
     /* Each part's own state. */
@@ -49,7 +57,22 @@ struct sx_call {
     bool admin; /* root, the daemon's user or Slurm's */
     json_object *request, *answer;
     struct sx_error err;
+
+    bool controller;         /* an admin on the local socket */
+    struct sx_quota *quota;  /* the sender's, unless it is that */
+    double arrived, charged; /* the request's time; the thread's CPU time that is paid for */
+    bool in_hand;
 };
+
+/* Takes the lock in turn with others, and after slurmctld. */
+void sx_daemon_lock(struct sx_daemon *daemon);
+
+/* The same for a handler that lets go of the lock. Its sender may have to wait out a debt. */
+void sx_call_unlock(struct sx_call *call);
+void sx_call_lock(struct sx_call *call);
+
+/* For a status hook: reports that something is wrong. Any user may read the sentence. */
+void sx_status_problem(struct sx_call *call, const char *name, const char *sentence);
 
 /* Handlers are called with the lock held, and may let go of it for a while.
  * They fill the answer and return 0, or fill err and return -1. */
@@ -70,6 +93,7 @@ struct sx_route {
     const char *type;
     enum sx_sender sender;
     int (*handle)(struct sx_call *call);
+    bool frequent; /* it is cheap, so only its CPU time counts against a user, and not its number */
 };
 
 /* A job that the daemon does beside planning. Any member may be NULL. */

@@ -52,7 +52,7 @@ static bool describe_stage(struct sx_call *call, const struct sx_inquired_stage 
     struct sx_query query = {
         "SELECT total(state = 'COMPLETED') AS done, "
         "total(state NOT IN ('COMPLETED', 'REQUEUED')) AS failed, avg(score) AS score, "
-        "(SELECT cause FROM stages WHERE id = :id) AS cause FROM "
+        "(SELECT cause FROM stages WHERE id = :id AND uid = :uid) AS cause FROM "
         "(SELECT state, score, max(start) FROM runs WHERE id = :id AND uid = :uid "
         "AND start >= :submitted GROUP BY task)",
         sx_stage_fields, &stage->row};
@@ -127,7 +127,7 @@ static int foresee(struct sx_call *call, const struct forecast *forecast, struct
         .threads = 1, .budget = call->daemon->config.budget, .precedent = forecast->precedent};
     struct sx_timetable table;
 
-    pthread_mutex_unlock(&call->daemon->lock);
+    sx_call_unlock(call);
 
     int rc = sx_timetable_make(&table, problem, &options, &call->err);
 
@@ -138,7 +138,7 @@ static int foresee(struct sx_call *call, const struct forecast *forecast, struct
             json_object_array_add(path,
                                   json_object_new_string(forecast->labels[table.path[i]].text));
     sx_timetable_clear(&table);
-    pthread_mutex_lock(&call->daemon->lock);
+    sx_call_lock(call);
 
     double passed = sx_clock_wall() - forecast->taken;
 

@@ -36,9 +36,10 @@ static void add_running(const struct sx_daemon *daemon, const struct sx_stage *s
 
 int sx_handle_gantt(struct sx_call *call)
 {
-    /* Start times are cut down to whole seconds, so a bar begins where its length says. */
+    /* Start times are cut down to whole seconds, so a bar begins where its length says. Slurm
+     * reuses ids, so the owner counts too. */
     static const char *const queries[] = {
-        "SELECT * FROM plans WHERE id = :id",
+        "SELECT plans.* FROM plans JOIN stages USING (id) WHERE id = :id AND uid = :uid",
         "SELECT id, task, node, cpus / max(nodes, 1) AS cpus, max(start, end - seconds) AS start, "
         "end "
         "FROM runs WHERE id = :id AND uid = :uid AND runs.start >= :submitted",

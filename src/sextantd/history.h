@@ -3,12 +3,28 @@
 
 #include "sextantd/daemon.h"
 
-/* The record of jobs that have ended, and the model's lessons from it. These return 0 or -1. */
+/* The record of jobs that have ended, and the model's lessons from it. Failures return -1. */
 
-/* Teaches the model what the database holds. */
+struct sx_run {
+    struct sx_ending ending;
+    double size;        /* of its input, or NaN */
+    double node_effect; /* NaN to have it worked out */
+    double counted;     /* what a run that was cut short was taken for; see struct sx_lesson */
+    double seen;        /* from when it ages */
+    bool unscored;
+    bool recovered; /* it came from accounting, which does not know its script */
+    bool news;      /* the model has yet to learn of it */
+};
+
+/* Teaches the model what the database holds, and counts it. */
 int sx_history_load(struct sx_daemon *daemon, struct sx_error *err);
+int sx_history_count(struct sx_daemon *daemon, struct sx_error *err);
 
-/* Deletes some of what is older than history_days. Call it from time to time. */
-int sx_history_age(struct sx_daemon *daemon, struct sx_error *err);
+/* A run that has just ended, with its input's size. */
+struct sx_run sx_history_run(struct sx_daemon *daemon, const struct sx_ending *ending);
+
+/* Stores those of the runs that are new, all or none, and only then teaches them. So a run counts
+ * once, however often it comes. Returns their number. */
+int sx_history_add(struct sx_daemon *daemon, struct sx_run *runs, int count, struct sx_error *err);
 
 #endif

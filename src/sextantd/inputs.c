@@ -24,18 +24,24 @@ struct sx_cached_sizes {
     bool used;
 };
 
+/* Each sbatch can bring 120 kB, so only a user's latest long texts are kept. */
 int sx_inputs_add(struct sx_daemon *daemon, const json_object *report, struct sx_error *err)
 {
     struct row row;
+    struct sx_query insert = {"INSERT OR REPLACE INTO inputs (uid, inputs, sizes, seen) "
+                              "VALUES (:uid, :inputs, :sizes, :seen)",
+                              row_fields, &row};
+    struct sx_query trim = {"DELETE FROM inputs WHERE length(:sizes) > 1000 AND rowid IN "
+                            "(SELECT rowid FROM inputs WHERE uid = :uid AND length(sizes) > 1000 "
+                            "ORDER BY seen DESC LIMIT 10 OFFSET 1000)",
+                            row_fields, &row};
 
     sx_record_read(row_fields, &row, report);
     row.seen = sx_clock_wall();
-    return sx_store_run(
-        daemon->store,
-        (struct sx_query){"INSERT OR REPLACE INTO inputs (uid, inputs, sizes, seen) "
-                          "VALUES (:uid, :inputs, :sizes, :seen)",
-                          row_fields, &row},
-        err);
+    return sx_store_run(daemon->store, insert, err) < 0 ||
+                   sx_store_run(daemon->store, trim, err) < 0
+               ? -1
+               : 0;
 }
 
 static int decode(void *row, void *sizes)

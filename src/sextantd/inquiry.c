@@ -25,10 +25,10 @@ static int await_snapshot(struct sx_call *call)
     struct sx_daemon *daemon = call->daemon;
     double asked = sx_clock_wall(), deadline = sx_clock_steady() + PATIENCE;
 
-    while (daemon->snapshot.now < asked && sx_clock_steady() < deadline) {
-        pthread_mutex_unlock(&daemon->lock);
+    while (daemon->snapshot.now < asked && sx_clock_steady() < deadline && !daemon->stopping) {
+        sx_call_unlock(call);
         usleep(20000);
-        pthread_mutex_lock(&daemon->lock);
+        sx_call_lock(call);
     }
     if (daemon->snapshot.now < asked - STALE)
         return sx_fail(&call->err, EAGAIN,

@@ -1,18 +1,36 @@
 #include <stdarg.h>
-#include <string.h>
 
+#include "common/array.h"
 #include "common/clock.h"
+#include "common/hash.h"
 #include "common/text.h"
 #include "sextantd/daemon.h"
 
 /* A fault that lasts, such as a full disk, is logged this often and not at each occurrence. */
 #define REPEAT_SECONDS 60
 
+/* Whether the text is due, which it then is not for a while. Several faults may take turns. */
+static bool is_due(const char *text)
+{
+    static struct line {
+        uint64_t hash;
+        double time;
+    } lines[32];
+    struct line line = {sx_hash_text(SX_HASH_START, text), sx_clock_steady()}, *oldest = lines;
+
+    for (int i = 0; i < SX_COUNT(lines); i++) {
+        if (lines[i].hash == line.hash && line.time < lines[i].time + REPEAT_SECONDS)
+            return false;
+        oldest = lines[i].time < oldest->time ? &lines[i] : oldest;
+    }
+    *oldest = line;
+    return true;
+}
+
 void sx_log(const char *format, ...)
 {
-    static char last[1024];
-    static double last_time;
-    char text[sizeof(last)], stamp[32];
+    static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+    char text[1024], stamp[32];
     time_t now = time(NULL);
     struct tm local;
     va_list args;
@@ -21,13 +39,11 @@ void sx_log(const char *format, ...)
     vsnprintf(text, sizeof(text), format, args);
     va_end(args);
     strftime(stamp, sizeof(stamp), "%FT%T", localtime_r(&now, &local));
-    flockfile(stderr);
-    if (strcmp(text, last) != 0 || sx_clock_steady() > last_time + REPEAT_SECONDS) {
-        memcpy(last, text, sizeof(last));
-        last_time = sx_clock_steady();
+    pthread_mutex_lock(&mutex);
+    if (is_due(text)) {
         fprintf(stderr, "%s sextantd: ", stamp);
         sx_text_print(stderr, text);
         fputc('\n', stderr);
     }
-    funlockfile(stderr);
+    pthread_mutex_unlock(&mutex);
 }

@@ -4,42 +4,28 @@
 #include <netinet/in.h>
 #include <netinet/tcp.h>
 #include <poll.h>
-#include <stdatomic.h>
-#include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/un.h>
 #include <unistd.h>
-#include <utlist.h>
 
 #include "common/array.h"
 #include "common/clock.h"
 #include "common/wire.h"
+#include "sextantd/quota.h"
 #include "sextantd/session.h"
 
 enum {
-    MOST_CLIENTS = 512,
-    MOST_LISTENERS = 8,
-    STACK_BYTES = 1 << 20
-};
-#define CHORE_SECONDS 60
-
-struct client {
-    struct client *prev, *next;
-    struct sx_daemon *daemon;
-    pthread_t thread;
-    int fd;
-    bool local;
-    atomic_bool done;
+    MOST_SEATS = 8192,
+    MOST_LISTENERS = 8
 };
 
 struct server {
     struct sx_daemon *daemon;
     struct pollfd polled[1 + MOST_LISTENERS]; /* the stop signal, the local socket, and TCP */
     int polled_count;
-    struct client *clients;
-    int remote_count;
 };
 
 static int add_listener(struct server *server, const struct sockaddr *address, socklen_t size)
@@ -111,86 +97,57 @@ static int listen_remotely(struct server *server, struct sx_error *err)
     return 0;
 }
 
-static void *serve(void *context)
+/* Half of the descriptors are left for slurmctld, the database and those who are leaving. */
+static int count_seats(void)
 {
-    struct client *client = context;
+    struct rlimit files = {0};
 
-    sx_session_serve(client->daemon, client->fd, client->local);
-    shutdown(client->fd, SHUT_RDWR);
-    client->done = true;
-    return NULL;
+    getrlimit(RLIMIT_NOFILE, &files);
+    files.rlim_cur = SX_MIN(files.rlim_max, 2 * MOST_SEATS);
+    setrlimit(RLIMIT_NOFILE, &files);
+    if (files.rlim_cur < 2 * MOST_SEATS)
+        sx_log("the limit on open files leaves room for %d connections, not %d",
+               (int)files.rlim_cur / 2, MOST_SEATS);
+    return (int)files.rlim_cur / 2;
 }
 
-static void reap(struct server *server, bool all)
-{
-    struct client *client, *next;
-
-    DL_FOREACH_SAFE (server->clients, client, next) {
-        if (!all && !client->done)
-            continue;
-        shutdown(client->fd, SHUT_RDWR);
-        pthread_join(client->thread, NULL);
-        close(client->fd);
-        server->remote_count -= !client->local;
-        DL_DELETE(server->clients, client);
-        free(client);
-    }
-}
-
-/* TCP clients are limited in number, so that they cannot crowd out slurmctld. */
-static void admit(struct server *server, int listener, bool local)
+static void admit(struct sx_daemon *daemon, struct sx_seats *seats, int listener)
 {
     int fd = accept4(listener, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC);
-    pthread_attr_t attributes;
 
-    if (fd < 0) {
+    if (fd >= 0)
+        sx_session_begin(daemon, seats, fd);
+    else if (errno != EAGAIN && errno != ECONNABORTED)
         usleep(10000); /* out of descriptors, perhaps: do not spin */
-        return;
-    }
-
-    struct client *client =
-        local || server->remote_count < MOST_CLIENTS ? malloc(sizeof(*client)) : NULL;
-
-    pthread_attr_init(&attributes);
-    pthread_attr_setstacksize(&attributes, STACK_BYTES);
-    if (client)
-        *client = (struct client){.daemon = server->daemon, .fd = fd, .local = local};
-    if (client && pthread_create(&client->thread, &attributes, serve, client) == 0) {
-        DL_APPEND(server->clients, client);
-        server->remote_count += !local;
-    } else {
-        close(fd);
-        free(client);
-    }
-    pthread_attr_destroy(&attributes);
 }
 
-int sx_server_run(struct sx_daemon *daemon, int stop_fd, void (*chore)(struct sx_daemon *),
-                  struct sx_error *err)
+int sx_server_run(struct sx_daemon *daemon, int stop_fd, struct sx_error *err)
 {
     struct server server = {daemon, {{stop_fd, POLLIN}}, 1};
+    struct sx_seats *seats = NULL;
     int rc = listen_locally(&server, err) < 0 ? -1 : listen_remotely(&server, err);
 
-    if (rc == 0)
+    daemon->listening = sx_clock_wall();
+    if (rc == 0 && !(seats = sx_seats_create(count_seats(), sx_session_serve, daemon)))
+        rc = sx_fail_memory(err);
+    if (rc == 0) {
+        sx_daemon_lock(daemon);
         sx_log("ready, with %lld runs of history", (long long)daemon->runs);
-    for (double due = 0; rc == 0 && !server.polled[0].revents;) {
-        if (sx_clock_steady() >= due) {
-            pthread_mutex_lock(&daemon->lock);
-            chore(daemon);
-            pthread_mutex_unlock(&daemon->lock);
-            due = sx_clock_steady() + CHORE_SECONDS;
-        }
-        if (poll(server.polled, server.polled_count, 1000) < 0)
+        pthread_mutex_unlock(&daemon->lock);
+    }
+    while (rc == 0 && !server.polled[0].revents) {
+        if (poll(server.polled, server.polled_count, -1) < 0)
             continue;
-        reap(&server, false);
         for (int i = 1; i < server.polled_count; i++)
             if (server.polled[i].revents)
-                admit(&server, server.polled[i].fd, i == 1);
+                admit(daemon, seats, server.polled[i].fd);
     }
+    daemon->stopping = true;
     for (int i = 1; i < server.polled_count; i++)
         close(server.polled[i].fd);
     if (server.polled_count > 1)
         unlink(daemon->config.socket);
-    reap(&server, true);
+    sx_seats_destroy(seats);
+    sx_quota_sweep(true);
     return rc;
 }

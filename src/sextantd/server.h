@@ -4,9 +4,8 @@
 #include "sextantd/daemon.h"
 
 /* Listens on the local socket, for slurmctld, and on TCP, for commands, and gives each connection
- * a thread. Returns 0 once stop_fd is readable and those threads are done, or -1 if it cannot
- * listen. chore runs about once a minute, under the daemon's lock. */
-int sx_server_run(struct sx_daemon *daemon, int stop_fd, void (*chore)(struct sx_daemon *),
-                  struct sx_error *err);
+ * a thread. Once stop_fd is readable, it sets daemon->stopping, and returns 0 when those threads
+ * are done. Returns -1 if it cannot listen. */
+int sx_server_run(struct sx_daemon *daemon, int stop_fd, struct sx_error *err);
 
 #endif

@@ -21,6 +21,9 @@ struct sx_store {
         sqlite3_stmt *statement;
     } * prepared;
     int prepared_count;
+    struct sx_error fault; /* empty once something has been stored since */
+    int changes;           /* SQLite's count of them, when the transaction began */
+    bool ours, damaged;
 };
 
 static int fail(struct sx_store *store, struct sx_error *err)
@@ -30,7 +33,19 @@ static int fail(struct sx_store *store, struct sx_error *err)
                  : code == SQLITE_FULL                           ? ENOSPC
                                                                  : EIO;
 
-    return sx_fail(err, errnum, "database: %s", sqlite3_errmsg(store->db));
+    store->damaged |= errnum == EBADMSG;
+    sx_error_set(&store->fault, errnum, "database: %s", sqlite3_errmsg(store->db));
+    return sx_fail(err, errnum, "%s", store->fault.text);
+}
+
+const char *sx_store_fault(const struct sx_store *store)
+{
+    return *store->fault.text ? store->fault.text : NULL;
+}
+
+bool sx_store_is_damaged(const struct sx_store *store)
+{
+    return store->damaged;
 }
 
 static int execute(struct sx_store *store, const char *script, struct sx_error *err)
@@ -40,17 +55,22 @@ static int execute(struct sx_store *store, const char *script, struct sx_error *
 
 int sx_store_begin(struct sx_store *store, struct sx_error *err)
 {
+    store->changes = sqlite3_total_changes(store->db);
     return execute(store, "BEGIN IMMEDIATE", err);
 }
 
 int sx_store_end(struct sx_store *store, int rc, struct sx_error *err)
 {
-    if (rc >= 0 && execute(store, "COMMIT", err) == 0)
+    if (rc >= 0 && execute(store, "COMMIT", err) == 0) {
+        if (!store->damaged && sqlite3_total_changes(store->db) != store->changes)
+            *store->fault.text = '\0';
         return 0;
+    }
 
     int cause = errno;
 
-    execute(store, "ROLLBACK", NULL);
+    /* This fails where SQLite has rolled back by itself, as on a full disk. */
+    sqlite3_exec(store->db, "ROLLBACK", NULL, NULL, NULL);
     errno = cause;
     return -1;
 }
@@ -87,7 +107,7 @@ static void bind(sqlite3_stmt *statement, int parameter, const struct sx_field *
 
 static void fetch(sqlite3_stmt *statement, int column, const struct sx_field *field, void *at)
 {
-    bool null = sqlite3_column_type(statement, column) == SQLITE_NULL;
+    const unsigned char *text;
 
     switch (field->type) {
     case SX_FIELD_BOOL:
@@ -100,10 +120,13 @@ static void fetch(sqlite3_stmt *statement, int column, const struct sx_field *fi
         *(int64_t *)at = sqlite3_column_int64(statement, column);
         break;
     case SX_FIELD_DOUBLE:
-        *(double *)at = null ? NAN : sqlite3_column_double(statement, column);
+        *(double *)at = sqlite3_column_type(statement, column) == SQLITE_NULL
+                            ? NAN
+                            : sqlite3_column_double(statement, column);
         break;
     case SX_FIELD_TEXT:
-        *(const char **)at = null ? "" : (const char *)sqlite3_column_text(statement, column);
+        text = sqlite3_column_text(statement, column);
+        *(const char **)at = text ? (const char *)text : "";
         break;
     }
 }
@@ -191,7 +214,11 @@ static int migrate(struct sx_store *store, struct sx_error *err)
         return sx_fail(err, ENOTSUP,
                        "its schema is version %d, from a newer release; this one knows up to %d",
                        version, newest);
-    if (execute(store, "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL", err) < 0)
+    store->ours = true;
+    if (execute(store,
+                "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; "
+                "PRAGMA journal_size_limit = 16777216; PRAGMA cell_size_check = ON",
+                err) < 0)
         return -1;
     for (; version < newest; version++) {
         char mark[48];
@@ -216,7 +243,9 @@ struct sx_store *sx_store_open(const char *path, struct sx_error *err)
         (void)sx_fail_memory(err);
         return NULL;
     }
-    if (sqlite3_open(path, &store->db) != SQLITE_OK ||
+    if (sqlite3_open_v2(path, &store->db,
+                        SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_NOMUTEX,
+                        NULL) != SQLITE_OK ||
         sqlite3_busy_timeout(store->db, BUSY_MILLISECONDS) != SQLITE_OK)
         fail(store, err);
     else if (migrate(store, err) == 0)
@@ -235,6 +264,9 @@ void sx_store_close(struct sx_store *store)
         return;
     for (int i = 0; i < store->prepared_count; i++)
         sqlite3_finalize(store->prepared[i].statement);
+    /* Closing writes the log into the file, which must not happen to one that is to be kept. */
+    if (store->db && (!store->ours || store->damaged))
+        sqlite3_db_config(store->db, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, NULL);
     sqlite3_close(store->db);
     free(store->prepared);
     free(store);

@@ -14,6 +14,12 @@ struct sx_store;
 struct sx_store *sx_store_open(const char *path, struct sx_error *err);
 void sx_store_close(struct sx_store *store);
 
+/* The last failure, until a transaction has stored something since; or NULL. */
+const char *sx_store_fault(const struct sx_store *store);
+
+/* Whether a statement has met damage; see store/salvage.h. */
+bool sx_store_is_damaged(const struct sx_store *store);
+
 /* A statement. Its parameters are written :name, and take the record's fields of those names. */
 struct sx_query {
     const char *sql; /* a literal: its address finds the prepared statement */

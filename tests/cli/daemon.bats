@@ -44,5 +44,5 @@ END
 
 @test "a new database has a schema version" {
     refuses 1 "cannot listen" sextantd
-    equal "$(sqlite3 state/sextant.db 'PRAGMA user_version')" 1
+    equal "$(sqlite3 state/sextant.db 'PRAGMA user_version')" 2
 }

@@ -1,0 +1,49 @@
+#include "sextantd/routes.h"
+
+#include <string.h>
+
+#include "common/wire.h"
+
+static const struct sx_route core_routes[] = {
+    {"snapshot", SX_CONTROLLER, sx_handle_snapshot},
+    {"reports", SX_CONTROLLER, sx_handle_reports},
+    {"import", SX_ADMIN, sx_handle_import},
+    {"eta", SX_ANY_USER, sx_handle_eta},
+    {"gantt", SX_ANY_USER, sx_handle_gantt},
+    {"status", SX_ANY_USER, sx_handle_status},
+    {0},
+};
+
+static const struct sx_route *find_in(const struct sx_route *route, const char *type)
+{
+    while (route && route->type && strcmp(route->type, type) != 0)
+        route++;
+    return route && route->type ? route : NULL;
+}
+
+static const struct sx_route *find_route(const char *type)
+{
+    const struct sx_route *route = find_in(core_routes, type);
+
+    for (int i = 0; !route && sx_parts[i]; i++)
+        route = find_in(sx_parts[i]->routes, type);
+    return route;
+}
+
+const struct sx_route *sx_routes_find(struct sx_call *call)
+{
+    const char *type = sx_json_string(call->request, "type", "");
+    const struct sx_route *route = find_route(type);
+
+    if (sx_json_number(call->request, "protocol", 0) != SX_PROTOCOL)
+        sx_error_set(&call->err, EPROTO, "this sextantd speaks protocol %d", SX_PROTOCOL);
+    else if (!route)
+        sx_error_set(&call->err, ENOSYS, "this sextantd knows no request '%.40s'", type);
+    else if (route->sender == SX_CONTROLLER && !call->controller)
+        sx_error_set(&call->err, EACCES, "only slurmctld may send '%s'", type);
+    else if (route->sender == SX_ADMIN && !call->admin)
+        sx_error_set(&call->err, EACCES, "only root, Slurm's user and sextantd's may %s", type);
+    else
+        return route;
+    return NULL;
+}
