@@ -13,17 +13,25 @@
 #include "common/array.h"
 #include "common/clock.h"
 #include "common/file.h"
+#include "plugins/spank/thread.h"
 
 /* A hint must not keep sbatch waiting on a slow file system. */
 #define MOST_SECONDS 5.0
 #define MOST_LIST_BYTES ((size_t)32 << 20)
 
 struct survey {
-    struct sx_sizes *sizes;
+    struct sx_sizes sizes;
     double deadline;
-    int missing;
-    struct sx_error *err;
+    int missing, rc;
+    struct sx_error err;
+    sem_t done;
+    char pattern[];
 };
+
+static int fail_late(struct sx_error *err)
+{
+    return sx_fail(err, ETIMEDOUT, "measuring the inputs takes over %.0f s", MOST_SECONDS);
+}
 
 /* NaN if there is no such path. */
 static double size_of(const char *path, double deadline)
@@ -47,13 +55,12 @@ static int add(struct survey *survey, int index, const char *path)
     struct sx_size *size;
 
     if (sx_clock_steady() > survey->deadline)
-        return sx_fail(survey->err, ETIMEDOUT, "measuring the inputs takes over %.0f s",
-                       MOST_SECONDS);
+        return fail_late(&survey->err);
     survey->missing += isnan(bytes) != 0;
     if (isnan(bytes))
         return 0;
-    if (!(size = SX_PUSH(survey->sizes->items, survey->sizes->count)))
-        return sx_fail_memory(survey->err);
+    if (!(size = SX_PUSH(survey->sizes.items, survey->sizes.count)))
+        return sx_fail_memory(&survey->err);
     *size = (struct sx_size){index, bytes};
     return 0;
 }
@@ -62,7 +69,7 @@ static int add(struct survey *survey, int index, const char *path)
  * empty line is a task of unknown size. */
 static int measure_list(struct survey *survey, const char *path)
 {
-    char *text = sx_file_read(path, MOST_LIST_BYTES, survey->err), *rest = text;
+    char *text = sx_file_read(path, MOST_LIST_BYTES, &survey->err), *rest = text;
     int rc = text ? 0 : -1;
 
     for (int index = 0; rc == 0 && rest; index++) {
@@ -119,7 +126,7 @@ static int measure_pattern(struct survey *survey, const char *pattern)
     int offset = expand(pattern, -1, path, sizeof(path)), rc = 0;
     glob_t found;
 
-    survey->sizes->relative = offset < 0;
+    survey->sizes.relative = offset < 0;
     if (offset < 0) {
         expand(pattern, 0, path, sizeof(path));
         return add(survey, 0, path);
@@ -144,17 +151,43 @@ static int measure_pattern(struct survey *survey, const char *pattern)
     return rc;
 }
 
+static void *run(void *context)
+{
+    struct survey *survey = context;
+    const char *pattern = survey->pattern;
+
+    survey->rc =
+        *pattern == '@' ? measure_list(survey, pattern + 1) : measure_pattern(survey, pattern);
+    sem_post(&survey->done);
+    return NULL;
+}
+
+/* Any call to a file system can hang, so a thread makes them. If it is late, it is left behind
+ * with its survey, and stops when it next sees the time. */
 int sx_inputs_measure(const char *pattern, struct sx_sizes *sizes, int *missing,
                       struct sx_error *err)
 {
-    struct survey survey = {sizes, sx_clock_steady() + MOST_SECONDS, .err = err};
+    struct survey *survey = calloc(1, sizeof(*survey) + strlen(pattern) + 1);
+    double deadline = sx_clock_steady() + MOST_SECONDS;
 
-    *sizes = (struct sx_sizes){.relative = true};
+    *sizes = (struct sx_sizes){0};
+    *missing = 0;
+    if (!survey)
+        return sx_fail_memory(err);
+    memcpy(survey->pattern, pattern, strlen(pattern));
+    survey->sizes.relative = true;
+    survey->deadline = deadline;
+    sem_init(&survey->done, 0, 0);
+    if (sx_thread_start(run, survey) < 0)
+        survey->rc = sx_fail(&survey->err, EAGAIN, "cannot start a thread");
+    else if (!sx_thread_await(&survey->done, deadline))
+        return fail_late(err);
 
-    int rc =
-        *pattern == '@' ? measure_list(&survey, pattern + 1) : measure_pattern(&survey, pattern);
+    int rc = survey->rc < 0 ? sx_fail(err, EIO, "%s", survey->err.text) : 0;
 
-    *missing = survey.missing;
+    *sizes = survey->sizes;
+    *missing = survey->missing;
+    free(survey);
     if (rc == 0 && sizes->count == 0)
         return sx_fail(err, ENOENT, *pattern == '@' ? "no path in %s exists" : "no file matches %s",
                        pattern + (*pattern == '@'));

@@ -7,9 +7,20 @@
 #include "common/array.h"
 #include "common/units.h"
 #include "plugins/common/hints.h"
+#include "plugins/gate/release.h"
 #include "plugins/spank/inputs.h"
+#include "plugins/spank/sampler.h"
+#include "plugins/spank/step.h"
 
-SPANK_PLUGIN(sextant, 1)
+/* Not SPANK_PLUGIN(): plugin_version is that of whichever Slurm loads this. */
+const char plugin_name[] = "sextant";
+const char plugin_type[] = "spank";
+const unsigned int spank_plugin_version = 1;
+
+#define HOOK(name)                                                                                 \
+    int slurm_spank_##name(spank_t spank __attribute__((unused)),                                  \
+                           int count __attribute__((unused)),                                      \
+                           char **arguments __attribute__((unused)))
 
 enum option {
     MODE,
@@ -65,10 +76,8 @@ static struct spank_option options[] = {
      INPUT, take_option},
 };
 
-int slurm_spank_init(spank_t spank, int count, char **arguments)
+HOOK(init)
 {
-    (void)count;
-    (void)arguments;
     for (int i = 0; spank_context() == S_CTX_ALLOCATOR && i < SX_COUNT(options); i++)
         spank_option_register(spank, &options[i]);
     return ESPANK_SUCCESS;
@@ -97,12 +106,10 @@ static void pass_sizes(spank_t spank)
     free(sizes.items);
 }
 
-int slurm_spank_init_post_opt(spank_t spank, int count, char **arguments)
+static void pass_options(spank_t spank)
 {
-    (void)count;
-    (void)arguments;
-    if (spank_context() != S_CTX_ALLOCATOR)
-        return ESPANK_SUCCESS;
+    /* The sampler reads this. A job that is submitted from within another must not inherit it. */
+    unsetenv("SLURM_SPANK_" SX_HINT_MODE);
     if (mode)
         spank_job_control_setenv(spank, SX_HINT_MODE, mode, 1);
     if (*runtime)
@@ -111,5 +118,33 @@ int slurm_spank_init_post_opt(spank_t spank, int count, char **arguments)
         spank_job_control_setenv(spank, SX_HINT_DEADLINE, deadline, 1);
     if (input && (!mode || strcmp(mode, "off") != 0))
         pass_sizes(spank);
+}
+
+HOOK(init_post_opt)
+{
+    if (sx_release_fits_spank() && spank_context() == S_CTX_ALLOCATOR)
+        pass_options(spank);
+    if (sx_release_fits_spank() && spank_context() == S_CTX_REMOTE)
+        sx_step_prepare(spank, count, arguments);
+    return ESPANK_SUCCESS;
+}
+
+/* The rest do nothing unless the step was prepared. */
+
+HOOK(task_post_fork)
+{
+    sx_step_task_forked(spank);
+    return ESPANK_SUCCESS;
+}
+
+HOOK(task_exit)
+{
+    sx_step_task_ended();
+    return ESPANK_SUCCESS;
+}
+
+HOOK(exit)
+{
+    sx_sampler_stop();
     return ESPANK_SUCCESS;
 }

@@ -1,0 +1,137 @@
+#include "plugins/spank/sampler.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include "common/auth.h"
+#include "common/clock.h"
+#include "common/error.h"
+#include "common/wire.h"
+#include "plugins/spank/thread.h"
+#include "usage/meter.h"
+
+/* Glances come this often, in seconds: less so as the step goes on. */
+#define SHORTEST_PAUSE 0.1
+#define LONGEST_PAUSE 0.5
+#define PAUSE_SHARE 0.005 /* of its age */
+
+/* They also wait until they have cost no more than this share of one CPU. */
+#define BUDGET 0.003
+
+#define SEND_SECONDS 3.0
+
+static struct {
+    const struct sx_config *config;
+    struct sx_meter meter;
+    struct rusage before;    /* of slurmstepd's children from before the tasks */
+    pid_t owner, first_task; /* the owner is 0 unless the thread runs */
+    double began;            /* on the steady clock */
+    sem_t stop, done;
+} sampler;
+
+static double cpu_of(const struct rusage *use)
+{
+    return (double)(use->ru_utime.tv_sec + use->ru_stime.tv_sec) +
+           1e-6 * (double)(use->ru_utime.tv_usec + use->ru_stime.tv_usec);
+}
+
+static double disk_of(const struct rusage *use)
+{
+    return 512 * (double)(use->ru_inblock + use->ru_oublock);
+}
+
+/* The kernel's totals for the tasks that have ended also cover the processes that no glance saw. */
+static void measure(struct sx_tree *tree)
+{
+    struct sx_meter *meter = &sampler.meter;
+    struct rusage ended;
+
+    getrusage(RUSAGE_CHILDREN, &ended);
+
+    struct sx_glance glance = sx_tree_glance(tree);
+
+    glance.cpu_seconds += cpu_of(&ended) - cpu_of(&sampler.before);
+    glance.disk_bytes += disk_of(&ended) - disk_of(&sampler.before);
+    sx_meter_add(meter, fmax(sx_clock_steady() - sampler.began - meter->usage.seconds, 1e-6),
+                 &glance);
+    if (ended.ru_maxrss > sampler.before.ru_maxrss)
+        meter->usage.peak_bytes = fmax(meter->usage.peak_bytes, 1024 * (double)ended.ru_maxrss);
+    meter->usage.sampler_seconds = sx_clock_read(CLOCK_THREAD_CPUTIME_ID);
+}
+
+/* The answer is of no use, and the daemon may be busy with a plan. */
+static void tell_daemon(void)
+{
+    double deadline = sx_clock_steady() + SEND_SECONDS;
+    struct sx_usage_point points[SX_MOST_POINTS];
+    struct sx_error err;
+    int fd = sx_auth_connect(sampler.config, deadline, &err);
+
+    if (fd < 0)
+        return;
+
+    json_object *request = sx_wire_request("usage");
+
+    sx_record_write(sx_usage_fields, &sampler.meter.usage, request);
+    sx_record_write_all(sx_usage_point_fields, points,
+                        sx_recorder_points(&sampler.meter.recorder, points), sizeof(*points),
+                        sx_json_set_array(request, "points"));
+    sx_wire_send(fd, request, deadline, &err);
+    json_object_put(request);
+    close(fd);
+}
+
+static void *run(void *unused)
+{
+    const struct sx_usage *usage = &sampler.meter.usage;
+    struct sx_tree *tree = sx_tree_create("/proc", sampler.owner, sampler.first_task);
+    double cost = 0;
+
+    for (bool stopped = !tree; !stopped;) {
+        double pause = fmin(fmax(PAUSE_SHARE * usage->seconds, SHORTEST_PAUSE), LONGEST_PAUSE);
+        double spent = usage->sampler_seconds;
+
+        stopped = sx_thread_await(&sampler.stop, sx_clock_steady() + fmax(pause, cost / BUDGET));
+        measure(tree);
+        cost = usage->sampler_seconds - spent;
+    }
+    if (tree)
+        tell_daemon();
+    sx_tree_destroy(tree);
+    sem_post(&sampler.done);
+    return unused;
+}
+
+/* By now Slurm has been told that the step is over, so this holds up no job. slurmstepd's forked
+ * children may come here too. */
+static void await_report(void)
+{
+    sx_sampler_stop();
+    if (sampler.owner == getpid())
+        sx_thread_await(&sampler.done, sx_clock_steady() + SEND_SECONDS);
+}
+
+void sx_sampler_start(const struct sx_config *config, const struct sx_usage *step, int first_task)
+{
+    sampler.config = config;
+    sampler.owner = getpid();
+    sampler.first_task = first_task;
+    sampler.began = sx_clock_steady();
+    sampler.meter = (struct sx_meter){
+        *step, (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE), NAN};
+    sampler.meter.usage.start = sx_clock_wall();
+    getrusage(RUSAGE_CHILDREN, &sampler.before);
+    sem_init(&sampler.stop, 0, 0);
+    sem_init(&sampler.done, 0, 0);
+    /* The plugin is never unmapped, so both outlast its unloading. */
+    if (atexit(await_report) != 0 || sx_thread_start(run, NULL) < 0)
+        sampler.owner = 0;
+}
+
+void sx_sampler_stop(void)
+{
+    if (sampler.owner)
+        sem_post(&sampler.stop);
+}

@@ -1,0 +1,17 @@
+#ifndef SEXTANT_SPANK_SAMPLER_H
+#define SEXTANT_SPANK_SAMPLER_H
+
+#include "common/conf.h"
+#include "usage/usage.h"
+
+/* One thread in slurmstepd that measures the step, and then tells the daemon. It does all that can
+ * block. Nothing here fails: at worst, the step is not measured. */
+
+/* step has the job's ids, node and CPUs. It and config must last as long as the process. */
+void sx_sampler_start(const struct sx_config *config, const struct sx_usage *step, int first_task);
+
+/* The last task has ended. Returns at once, and may be called again. The process's exit then waits,
+ * for up to 3 s, until the daemon has been told. */
+void sx_sampler_stop(void);
+
+#endif

@@ -1,0 +1,88 @@
+#include "plugins/spank/step.h"
+
+#include <slurm/slurm.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "common/array.h"
+#include "common/error.h"
+#include "plugins/common/hints.h"
+#include "plugins/spank/sampler.h"
+
+#define CONF_ARGUMENT "conf="
+
+static struct sx_config config;
+static struct sx_usage step;
+static char node[256];
+static bool wanted;
+static int tasks;
+
+/* The one thing that is taken from the job's environment, which its user controls. */
+static bool is_left_alone(spank_t spank)
+{
+    char mode[8];
+
+    return spank_getenv(spank, "SLURM_SPANK_" SX_HINT_MODE, mode, sizeof(mode)) == ESPANK_SUCCESS &&
+           !strcmp(mode, "off");
+}
+
+/* False for the extern step, whose only task sleeps. */
+static bool identify(spank_t spank)
+{
+    uint32_t job, number, array, index;
+    uint16_t cpus;
+    uid_t uid;
+    const char *name = getenv("SLURMD_NODENAME"); /* slurmstepd's own */
+
+    if (spank_get_item(spank, S_JOB_ID, &job) || spank_get_item(spank, S_JOB_STEPID, &number) ||
+        spank_get_item(spank, S_JOB_ARRAY_ID, &array) ||
+        spank_get_item(spank, S_JOB_ARRAY_TASK_ID, &index) ||
+        spank_get_item(spank, S_JOB_NCPUS, &cpus) || spank_get_item(spank, S_JOB_UID, &uid))
+        return false;
+
+    bool in_array = array && index < NO_VAL;
+
+    snprintf(node, sizeof(node), "%s", name ? name : "");
+    step = (struct sx_usage){
+        .id = in_array ? array : job,
+        .task = in_array ? (int)index : -1,
+        .uid = uid,
+        .step = number > INT32_MAX ? SX_BATCH_STEP : (int)number,
+        .node = node,
+        .cpus = SX_MAX(cpus, 1),
+    };
+    return number != SLURM_EXTERN_CONT;
+}
+
+void sx_step_prepare(spank_t spank, int count, char **arguments)
+{
+    const char *path = NULL;
+    struct sx_error err;
+
+    if (is_left_alone(spank) || !identify(spank))
+        return;
+    for (int i = 0; i < count; i++)
+        if (!strncmp(arguments[i], CONF_ARGUMENT, strlen(CONF_ARGUMENT)))
+            path = arguments[i] + strlen(CONF_ARGUMENT);
+    /* A louder message would reach the job's output. */
+    if (sx_config_load(&config, path, &err) < 0)
+        slurm_verbose("sextant: %s", err.text);
+    wanted = config.sampling;
+}
+
+/* slurmstepd forks all tasks before it says so of the first. */
+void sx_step_task_forked(spank_t spank)
+{
+    pid_t pid;
+
+    if (wanted && spank_get_item(spank, S_TASK_PID, &pid) == ESPANK_SUCCESS)
+        sx_sampler_start(&config, &step, pid);
+    wanted = false;
+    tasks++;
+}
+
+void sx_step_task_ended(void)
+{
+    if (--tasks == 0)
+        sx_sampler_stop();
+}

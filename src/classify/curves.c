@@ -1,0 +1,124 @@
+#include "classify/curves.h"
+
+#include <math.h>
+
+#include "common/array.h"
+
+/* Shares of the busy time that is spent waiting. */
+#define MOST_FOR_CPU 0.2
+#define LEAST_FOR_IO 0.6
+
+/* Megabytes a second: traffic that keeps nothing waiting, and the more that keeps a job waiting all
+ * the time. */
+#define QUIET_TRAFFIC 20.0
+#define FULL_TRAFFIC 200.0
+
+/* The built-in curves: this many shares, each steady and in one phase. */
+enum {
+    SHARES = 20
+};
+
+const char *const sx_curves_classes[] = {"cpu", "mixed", "io", NULL};
+
+double sx_curves_span(const struct sx_curves *curves, int point)
+{
+    int next = SX_MIN(point + 1, curves->count - 1);
+
+    return next > 0 ? curves->points[next].t - curves->points[next - 1].t : 1;
+}
+
+void sx_curves_slice(const struct sx_curves *curves,
+                     double (*weigh)(const struct sx_curves *, int point, int what, double *figure),
+                     int what, double means[SX_SLICES])
+{
+    double known[SX_SLICES] = {0}, sums[SX_SLICES] = {0}, total = 0, at = 0, figure;
+
+    for (int i = 0; i < curves->count; i++)
+        total += weigh(curves, i, what, &figure);
+    for (int i = 0; total > 0 && i < curves->count; i++) {
+        double end = at + weigh(curves, i, what, &figure) / total * SX_SLICES;
+
+        for (int s = (int)at; !isnan(figure) && s < SX_SLICES && s < end; s++) {
+            double overlap = fmin(end, s + 1) - fmax(at, s);
+
+            known[s] += overlap;
+            sums[s] += overlap * figure;
+        }
+        at = end;
+    }
+    for (int s = 0; s < SX_SLICES; s++)
+        means[s] = known[s] > 1e-9 ? sums[s] / known[s] : NAN;
+}
+
+/* The kernel's iowait leaves out waits for the network and for asynchronous I/O, so heavy traffic
+ * beside idle CPUs counts too. The sampler's iowait has them already. */
+double sx_curves_waiting(const struct sx_usage_point *point)
+{
+    const double *value = point->value;
+    double traffic = fmax(value[SX_DISK], value[SX_NET]);
+
+    if (!isnan(value[SX_CPU_WAIT]) || isnan(traffic))
+        return value[SX_IOWAIT];
+    return fmax(value[SX_IOWAIT],
+                fmax(fmin((traffic - QUIET_TRAFFIC) / FULL_TRAFFIC, 1 - value[SX_CPU]), 0));
+}
+
+const char *sx_curves_class_by_share(double share)
+{
+    return isnan(share) ? NULL
+                        : sx_curves_classes[(share > MOST_FOR_CPU) + (share >= LEAST_FOR_IO)];
+}
+
+/* Time spent asleep, or waiting for a CPU that others have, weighs nothing. */
+static double weigh_busy(const struct sx_curves *curves, int point, int what, double *share)
+{
+    double waiting = sx_curves_waiting(&curves->points[point]);
+    double busy = curves->points[point].value[SX_CPU] + waiting;
+
+    (void)what;
+    *share = busy > 0 ? waiting / busy : NAN;
+    return busy > 0 ? busy * sx_curves_span(curves, point) : 0;
+}
+
+static int by_value(const void *left, const void *right)
+{
+    double a = *(const double *)left, b = *(const double *)right;
+
+    return (a > b) - (a < b);
+}
+
+/* Each curve is the waiting so far, with the slices that wait least first. So the order of a run's
+ * phases does not count, and their length does, which warping would otherwise hide. */
+const char *sx_curves_class(const struct sx_curves *curves, enum sx_metric metric)
+{
+    const struct sx_ruler ruler = {metric == SX_METRIC_AUTO ? SX_METRIC_FRECHET : metric, 1,
+                                   &(float){1}, 0.5F / SHARES};
+    double slices[SX_SLICES], waited = 0, sum = 0, ties = 0;
+    float own[SX_SLICES], known[SX_SLICES], least = INFINITY;
+
+    sx_curves_slice(curves, weigh_busy, 0, slices);
+    if (isnan(slices[0]))
+        return NULL;
+    sx_array_sort(slices, SX_SLICES, sizeof(*slices), by_value);
+    for (int s = 0; s < SX_SLICES; s++)
+        own[s] = (float)(waited += slices[s] / SX_SLICES);
+    for (int i = 0; i < 2 * SHARES; i++) {
+        double share = (i % SHARES + 0.5) / SHARES;
+
+        for (int s = 0; s < SX_SLICES; s++) {
+            double done = (s + 1.0) / SX_SLICES;
+
+            known[s] = (float)(i < SHARES ? share * done : fmax(done - 1 + share, 0));
+        }
+
+        float distance = sx_distance(&ruler, own, known, least);
+
+        if (distance < least) {
+            least = distance;
+            sum = ties = 0;
+        }
+        sum += distance == least ? share : 0;
+        ties += distance == least;
+    }
+    return sx_curves_class_by_share(sum / ties);
+}

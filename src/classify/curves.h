@@ -1,0 +1,36 @@
+#ifndef SEXTANT_CURVES_H
+#define SEXTANT_CURVES_H
+
+#include "classify/distance.h"
+#include "usage/usage.h"
+
+/* One run's curves: at least one point, in order of time. The last lasts as long as the one before
+ * it. */
+struct sx_curves {
+    const char *run, *type;
+    const char *class; /* where it is known: one of the texts below; otherwise NULL */
+    struct sx_usage_point *points;
+    int count;
+};
+
+double sx_curves_span(const struct sx_curves *curves, int point);
+
+/* Cuts the run into slices of equal weight, and gives the mean of a figure in each. weigh gives a
+ * point's weight and its figure, which may be NaN. So may a slice's mean. */
+void sx_curves_slice(const struct sx_curves *curves,
+                     double (*weigh)(const struct sx_curves *, int point, int what, double *figure),
+                     int what, double means[SX_SLICES]);
+
+/* The share of the CPUs that I/O kept idle at a point, or NaN. */
+double sx_curves_waiting(const struct sx_usage_point *point);
+
+/* "cpu", "mixed" and "io", and then NULL. */
+extern const char *const sx_curves_classes[];
+
+/* The class of a run that waited for I/O for this share of its busy time. NULL for NaN. */
+const char *sx_curves_class_by_share(double share);
+
+/* The class of the nearest built-in curve. NULL if the run was never busy. */
+const char *sx_curves_class(const struct sx_curves *curves, enum sx_metric metric);
+
+#endif

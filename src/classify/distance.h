@@ -1,0 +1,31 @@
+#ifndef SEXTANT_DISTANCE_H
+#define SEXTANT_DISTANCE_H
+
+/* How unlike two curves of the same number of points are. */
+
+enum sx_metric {
+    SX_METRIC_AUTO,      /* the mean gap along the best warping path that stays near the diagonal */
+    SX_METRIC_FRECHET,   /* the widest gap along the best warping path */
+    SX_METRIC_EUCLIDEAN, /* the root of the mean square gap, with no warping */
+    SX_METRIC_LCSS,      /* the share of points outside the longest common subsequence */
+};
+
+/* By metric, up to NULL. */
+extern const char *const sx_metric_names[];
+
+enum {
+    SX_SLICES = 32
+};
+
+/* A curve is SX_SLICES points, each of `width` floats. */
+struct sx_ruler {
+    enum sx_metric metric;
+    int width;
+    const float *weights; /* of each coordinate's square */
+    float near;           /* for LCSS: the gap within which two points match */
+};
+
+/* May give INFINITY as soon as the distance is sure to be over the limit. */
+float sx_distance(const struct sx_ruler *ruler, const float *a, const float *b, float limit);
+
+#endif
