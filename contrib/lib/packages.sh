@@ -6,7 +6,8 @@ build_packages=(
     liblapacke-dev libmunge-dev libsqlite3-dev libtool libunistring-dev make pkg-config scdoc uthash-dev zlib1g-dev
 )
 cluster_packages=(iproute2 jq libnss-wrapper mariadb-server munge procps slurm-client slurmctld slurmd slurmdbd)
-test_packages=(bats chromium libcmocka-dev socat sqlite3 time)
+test_packages=(bats libcmocka-dev socat sqlite3 time)
+browser_packages=(chromium)
 lint_packages=(clang-format clang-tidy libomp-dev shellcheck)
 fuzz_packages=(clang libclang-rt-dev libomp-dev)
 bench_packages=(bzip2 fio openssl sqlite3 xz-utils zstd)
