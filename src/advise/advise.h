@@ -4,6 +4,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "counsel/dossier.h"
+
 struct sx_error;
 
 /* Looks for the cheapest configuration (a node type and a count) on which a workload meets its
@@ -11,7 +13,7 @@ struct sx_error;
  * methods. */
 
 enum {
-    SX_ADVISE_MAX_CANDIDATES = 20000
+    SX_ADVISE_MAX_CANDIDATES = 5000
 };
 
 enum sx_advise_method {
@@ -21,13 +23,8 @@ enum sx_advise_method {
     SX_ADVISE_RANDOM,
 };
 
-/* What holds a workload back. */
-enum sx_limit {
-    SX_LIMIT_UNKNOWN,
-    SX_LIMIT_CPU,
-    SX_LIMIT_IO,
-    SX_LIMIT_MIXED,
-};
+/* By method, up to NULL. */
+extern const char *const sx_advise_method_names[];
 
 /* One node of a type. Only the price, which may be 0, must be known. */
 struct sx_offer {
@@ -57,7 +54,7 @@ struct sx_quest {
     int workload;
     double input_gib;
     double deadline;     /* in seconds */
-    enum sx_limit limit; /* only rp-ch uses it */
+    enum sx_bound class; /* only rp-ch uses it */
     enum sx_advise_method method;
     uint64_t seed;
 };
@@ -71,14 +68,14 @@ struct sx_prospect {
 };
 
 struct sx_choice {
-    int next;    /* the untried candidate to run now, or -1 if all were tried */
-    int best;    /* the workload's cheapest trial that met the deadline, or -1 */
-    double gain; /* the share of best's cost that trying next is expected to save */
+    int next; /* the untried candidate to run now, or -1 if all were tried */
+    int best; /* the workload's cheapest trial that met the deadline, or -1 */
 };
 
-/* prospects is by candidate, and may be NULL. Only auto predicts, and gives a gain.
- * Returns 0, or -1 (ENOMEM, EDOM). */
+/* prospects is by candidate. Only auto predicts. Returns 0, or -1 (ENOMEM, EDOM). */
 int sx_advise(const struct sx_quest *quest, struct sx_choice *choice, struct sx_prospect *prospects,
               struct sx_error *err);
+
+double sx_advise_cost(const struct sx_quest *quest, struct sx_setup setup, double runtime);
 
 #endif

@@ -6,35 +6,24 @@
 #include <string.h>
 
 #include "common/array.h"
+#include "predict/terms.h"
 
 enum {
-    LEVEL,
-    SLOPE,
-    BEND,
-    FIRST_EFFECT
-};
-enum {
-    MAX_TYPES = 24,
-    MAX_RUNS = 12,
-    MAX_TERMS = FIRST_EFFECT + MAX_TYPES + MAX_RUNS
-};
-enum {
-    ROW_TERMS = 5,
-    PASSES = 5
+    PASSES = 5,
+    TRIAL_PASSES = 3
 };
 
 /* Priors, as standard deviations of logarithms. */
+#define WORK_SLOPE_PRIOR 0.2 /* around 1, above a knee */
 #define BEND_PRIOR 0.05
+#define WORK_BEND_PRIOR 0.02
+#define KNEE_PRIOR 0.7
+#define SENSITIVITY_PRIOR 0.35 /* around 1 */
 #define RUN_PRIOR 0.1
 #define SCATTER_PRIOR 0.2
 #define BLIND_ARRAY_SCATTER_PRIOR 0.4 /* tasks of unknown size differ more */
-
-/* A sample's terms that are not zero. */
-struct row {
-    int term[ROW_TERMS], count;
-    double x[ROW_TERMS], y;
-    int index;
-};
+#define FIRST_DEFIANCE 4.0
+#define SLOPE_DRIFT 0.2 /* outside the sizes seen */
 
 struct index_effect {
     int index;
@@ -42,62 +31,18 @@ struct index_effect {
 };
 
 struct sx_fit {
-    const struct sx_priors *priors;
-    bool sized;
-    double centre, low, high; /* of the log sizes */
-    int type_count, run_count, terms;
-    struct sx_evidence types[MAX_TYPES];
-    uint32_t runs[MAX_RUNS];
-    double coefficient[MAX_TERMS], *covariance; /* [terms][terms] */
+    struct sx_terms terms;
+    struct sx_evidence evidence[SX_MAX_TYPES];
+    double coefficient[SX_MAX_TERMS], *covariance; /* [terms][terms] */
     double run_variance, index_variance, noise_variance;
-    double freedom; /* how much data stands behind those variances */
+    double defiance; /* widens the priors on types, for a kind that is unlike the others */
+    double freedom;  /* how much data stands behind those variances */
+    double log_determinant, likelihood;
     struct index_effect *indexes;
     int index_count;
 };
 
-static int type_term(const struct sx_fit *fit, int type)
-{
-    for (int i = 0; i < fit->type_count; i++)
-        if (fit->types[i].type == type)
-            return FIRST_EFFECT + i;
-    return -1;
-}
-
-static int run_term(const struct sx_fit *fit, uint32_t run)
-{
-    for (int i = 0; i < fit->run_count; i++)
-        if (fit->runs[i] == run)
-            return FIRST_EFFECT + fit->type_count + i;
-    return -1;
-}
-
-static void put(struct row *row, int term, double x)
-{
-    if (term >= 0) {
-        row->term[row->count] = term;
-        row->x[row->count++] = x;
-    }
-}
-
-static struct row row_of(const struct sx_fit *fit, const struct sx_sample *sample)
-{
-    struct row row = {.y = sample->log_value, .index = sample->run ? sample->index : -1};
-
-    put(&row, LEVEL, 1);
-    if (fit->sized) {
-        /* Beyond the sizes seen, the curve goes on straight. */
-        double x = sample->log_size - fit->centre;
-        double edge = fmin(fmax(sample->log_size, fit->low), fit->high) - fit->centre;
-
-        put(&row, SLOPE, x);
-        put(&row, BEND, edge * (2 * x - edge));
-    }
-    put(&row, type_term(fit, sample->type), 1);
-    put(&row, run_term(fit, sample->run), 1);
-    return row;
-}
-
-static double value_at(const struct sx_fit *fit, const struct row *row)
+static double value_at(const struct sx_fit *fit, const struct sx_row *row)
 {
     double sum = 0;
 
@@ -106,49 +51,38 @@ static double value_at(const struct sx_fit *fit, const struct row *row)
     return sum;
 }
 
-/* Gives terms to the newest types and runs, and returns the first sample that they cover. */
-static int choose_terms(struct sx_fit *fit, const struct sx_sample *samples, int count)
+static struct sx_belief normal(double mean, double deviation)
 {
-    int first = count;
-
-    fit->low = INFINITY;
-    fit->high = -INFINITY;
-    for (; first > 0; first--) {
-        const struct sx_sample *sample = &samples[first - 1];
-        bool new_type = type_term(fit, sample->type) < 0;
-        bool new_run = sample->run && run_term(fit, sample->run) < 0;
-
-        if ((new_type && fit->type_count == MAX_TYPES) || (new_run && fit->run_count == MAX_RUNS))
-            break;
-        if (new_type)
-            fit->types[fit->type_count++].type = sample->type;
-        if (new_run)
-            fit->runs[fit->run_count++] = sample->run;
-        if (fit->sized) {
-            fit->centre += sample->log_size;
-            fit->low = fmin(fit->low, sample->log_size);
-            fit->high = fmax(fit->high, sample->log_size);
-        }
-    }
-    fit->centre /= count - first;
-    fit->terms = FIRST_EFFECT + fit->type_count + fit->run_count;
-    return first;
+    return (struct sx_belief){mean, deviation * deviation};
 }
 
-static struct sx_belief prior_of(const struct sx_fit *fit, const struct sx_belief *types, int term)
+static struct sx_belief prior_of(const struct sx_fit *fit, const struct sx_setting *setting,
+                                 int term)
 {
-    if (term < FIRST_EFFECT)
-        return term == LEVEL ? (struct sx_belief){0, 1e6}
-               : term == SLOPE
-                   ? (struct sx_belief){fit->priors->slope, pow(fit->priors->slope_doubt, 2)}
-                   : (struct sx_belief){0, BEND_PRIOR * BEND_PRIOR};
-    if (term < FIRST_EFFECT + fit->type_count)
-        return types[fit->types[term - FIRST_EFFECT].type];
-    return (struct sx_belief){0, fit->run_variance};
+    bool straight = isnan(fit->terms.knee);
+
+    switch (term) {
+    case SX_LEVEL:
+        return normal(0, 1000);
+    case SX_SLOPE:
+        return straight ? normal(setting->priors->slope, setting->priors->slope_doubt)
+                        : normal(1, WORK_SLOPE_PRIOR);
+    case SX_BEND:
+        return normal(0, straight ? BEND_PRIOR : WORK_BEND_PRIOR);
+    case SX_KNEE:
+        return normal(0, KNEE_PRIOR);
+    case SX_SENSITIVITY:
+        return normal(1, SENSITIVITY_PRIOR * sqrt(fit->defiance));
+    default:
+        return (struct sx_belief){
+            0, term < SX_FIRST_TYPE + fit->terms.type_count
+                   ? fit->defiance * setting->types[fit->terms.types[term - SX_FIRST_TYPE]].variance
+                   : fit->run_variance};
+    }
 }
 
 /* The number of rows from this one on that share an index. */
-static int group_size(const struct row *rows, int left)
+static int group_size(const struct sx_row *rows, int left)
 {
     int size = 1;
 
@@ -164,44 +98,49 @@ static double index_gain(const struct sx_fit *fit, int size)
 }
 
 /* Adds a group to the normal equations, with its index's effect integrated out. */
-static void add_group(struct sx_fit *fit, const struct row *rows, int size)
+static void add_group(struct sx_fit *fit, const struct sx_row *rows, int size)
 {
-    double sum[MAX_TERMS] = {0}, sum_y = 0, gain = index_gain(fit, size);
+    double sum[SX_MAX_TERMS] = {0}, sum_y = 0, gain = index_gain(fit, size);
     double weight = 1 / fit->noise_variance, *matrix = fit->covariance;
 
-    for (const struct row *row = rows; row < rows + size; row++) {
+    for (const struct sx_row *row = rows; row < rows + size; row++) {
         for (int i = 0; i < row->count; i++) {
             for (int j = 0; j < row->count; j++)
-                matrix[row->term[i] * fit->terms + row->term[j]] += weight * row->x[i] * row->x[j];
+                matrix[row->term[i] * fit->terms.count + row->term[j]] +=
+                    weight * row->x[i] * row->x[j];
             fit->coefficient[row->term[i]] += weight * row->x[i] * row->y;
             sum[row->term[i]] += row->x[i];
         }
         sum_y += row->y;
     }
-    for (int i = 0; i < fit->terms; i++) {
-        for (int j = 0; sum[i] != 0 && j < fit->terms; j++)
-            matrix[i * fit->terms + j] -= weight * gain * sum[i] * sum[j];
+    for (int i = 0; i < fit->terms.count; i++) {
+        for (int j = 0; sum[i] != 0 && j < fit->terms.count; j++)
+            matrix[i * fit->terms.count + j] -= weight * gain * sum[i] * sum[j];
         fit->coefficient[i] -= weight * gain * sum[i] * sum_y;
     }
 }
 
 /* The posterior of the coefficients, given the variances. */
-static int solve(struct sx_fit *fit, const struct row *rows, int count,
-                 const struct sx_belief *types)
+static int solve(struct sx_fit *fit, const struct sx_row *rows, int count,
+                 const struct sx_setting *setting)
 {
-    int n = fit->terms;
+    int n = fit->terms.count;
 
     memset(fit->covariance, 0, (size_t)n * n * sizeof(double));
     for (int term = 0; term < n; term++) {
-        struct sx_belief prior = prior_of(fit, types, term);
+        struct sx_belief prior = prior_of(fit, setting, term);
 
         fit->covariance[term * n + term] = 1 / prior.variance;
         fit->coefficient[term] = prior.mean / prior.variance;
     }
     for (int i = 0, size; i < count; i += size)
         add_group(fit, rows + i, size = group_size(rows + i, count - i));
-    if (LAPACKE_dposv(LAPACK_COL_MAJOR, 'U', n, 1, fit->covariance, n, fit->coefficient, n) != 0 ||
-        LAPACKE_dpotri(LAPACK_COL_MAJOR, 'U', n, fit->covariance, n) != 0)
+    if (LAPACKE_dposv(LAPACK_COL_MAJOR, 'U', n, 1, fit->covariance, n, fit->coefficient, n) != 0)
+        return -1;
+    fit->log_determinant = 0;
+    for (int i = 0; i < n; i++)
+        fit->log_determinant += 2 * log(fit->covariance[i * n + i]);
+    if (LAPACKE_dpotri(LAPACK_COL_MAJOR, 'U', n, fit->covariance, n) != 0)
         return -1;
     for (int i = 0; i < n; i++)
         for (int j = 0; j < i; j++)
@@ -209,70 +148,96 @@ static int solve(struct sx_fit *fit, const struct row *rows, int count,
     return 0;
 }
 
-/* How far the data, and not the prior, decided a term: from 0 to 1. */
-static double learned(const struct sx_fit *fit, const struct sx_belief *types, int term)
-{
-    return 1 - fit->covariance[term * fit->terms + term] / prior_of(fit, types, term).variance;
-}
-
 static double scatter_prior(const struct sx_fit *fit)
 {
-    return pow(fit->run_count > 0 && !fit->sized ? BLIND_ARRAY_SCATTER_PRIOR : SCATTER_PRIOR, 2);
+    return pow(fit->terms.run_count > 0 && !fit->terms.sized ? BLIND_ARRAY_SCATTER_PRIOR
+                                                             : SCATTER_PRIOR,
+               2);
 }
 
 /* Splits the scatter into what an index keeps from run to run, and noise. Until an index has run
  * twice nothing tells them apart, and unexplained differences are taken to be partly lasting. */
 static void set_scatter(struct sx_fit *fit, double total, double within, int repeats)
 {
-    const double prior_repeats = 3, fresh = fit->run_count == 0 ? 1 : fit->sized ? 0.8 : 0.3;
+    const double prior_repeats = 3, fresh = fit->terms.run_count == 0 ? 1
+                                            : fit->terms.sized        ? 0.8
+                                                                      : 0.3;
 
     fit->noise_variance = fmax(
         fmin((within + prior_repeats * fresh * total) / (repeats + prior_repeats), total), 1e-5);
     fit->index_variance = fmax(total - fit->noise_variance, 0);
 }
 
-static void estimate_variances(struct sx_fit *fit, const struct row *rows, int count,
-                               const struct sx_belief *types)
+/* Returns the sum of the residuals' squares. */
+static double add_squares(const struct sx_fit *fit, const struct sx_row *rows, int count,
+                          double *within, int *repeats)
 {
-    double squares = 0, within = 0, used = 0, run_squares = 0, runs_used = 0;
-    int repeats = 0;
+    double squares = 0;
 
     for (int i = 0, size; i < count; i += size) {
         double sum = 0, group_squares = 0;
 
         size = group_size(rows + i, count - i);
-        for (const struct row *row = rows + i; row < rows + i + size; row++) {
+        for (const struct sx_row *row = rows + i; row < rows + i + size; row++) {
             double residual = row->y - value_at(fit, row);
 
             sum += residual;
             group_squares += residual * residual;
         }
         squares += group_squares;
-        within += group_squares - sum * sum / size;
-        repeats += size - 1;
+        *within += group_squares - sum * sum / size;
+        *repeats += size - 1;
     }
-    for (int term = 0; term < fit->terms; term++) {
-        used += learned(fit, types, term);
-        if (term >= FIRST_EFFECT + fit->type_count) {
-            run_squares += fit->coefficient[term] * fit->coefficient[term];
-            runs_used += learned(fit, types, term);
+    return squares;
+}
+
+/* Also takes the likelihood of the variances that it replaces. */
+static void estimate_variances(struct sx_fit *fit, const struct sx_row *rows, int count,
+                               const struct sx_setting *setting)
+{
+    double within = 0, used = 0, run_squares = 0, runs_used = 0, type_squares = 0, types_used = 0;
+    int repeats = 0;
+    double squares = add_squares(fit, rows, count, &within, &repeats);
+    double deviance =
+        fit->log_determinant + count * log(fit->noise_variance) + squares / fit->noise_variance;
+
+    for (int term = 0; term < fit->terms.count; term++) {
+        struct sx_belief prior = prior_of(fit, setting, term);
+        double square = pow(fit->coefficient[term] - prior.mean, 2);
+        /* How far the data, and not the prior, decided the term: from 0 to 1. */
+        double learned = 1 - fit->covariance[term * fit->terms.count + term] / prior.variance;
+
+        used += learned;
+        deviance += log(prior.variance) + square / prior.variance;
+        if (term >= SX_FIRST_TYPE + fit->terms.type_count) {
+            run_squares += square;
+            runs_used += learned;
+        } else if (term >= SX_SENSITIVITY) {
+            type_squares += fit->defiance * square / prior.variance;
+            types_used += learned;
         }
     }
-    fit->freedom = fmax(count - used, 0) + 1;
+
+    /* The prior on the scatter has heavy tails: a few samples outweigh it. */
+    double spare = fmax(count - used, 0), prior_weight = 1 / (1 + spare / 2);
+
+    fit->likelihood = -deviance / 2;
+    fit->freedom = spare + prior_weight;
+    fit->defiance = fmax((type_squares + 1) / (types_used + 1), 1);
     fit->run_variance = (run_squares + RUN_PRIOR * RUN_PRIOR) / (runs_used + 1);
-    set_scatter(fit, (squares + scatter_prior(fit)) / fit->freedom, within, repeats);
+    set_scatter(fit, (squares + prior_weight * scatter_prior(fit)) / fit->freedom, within, repeats);
 }
 
 /* Records each index's effect and each type's evidence. */
-static int conclude(struct sx_fit *fit, const struct row *rows, int count)
+static int conclude(struct sx_fit *fit, const struct sx_row *rows, int count)
 {
-    double sum[MAX_TERMS] = {0}, samples[MAX_TERMS] = {0};
+    double sum[SX_MAX_TERMS] = {0}, samples[SX_MAX_TERMS] = {0};
 
     for (int i = 0, size; i < count; i += size) {
         double total = 0, gain = index_gain(fit, size = group_size(rows + i, count - i));
         struct index_effect *effect = NULL;
 
-        for (const struct row *row = rows + i; row < rows + i + size; row++) {
+        for (const struct sx_row *row = rows + i; row < rows + i + size; row++) {
             double residual = row->y - value_at(fit, row);
 
             total += residual;
@@ -287,50 +252,65 @@ static int conclude(struct sx_fit *fit, const struct row *rows, int count)
             return -1;
         *effect = (struct index_effect){rows[i].index, gain * total, gain * fit->noise_variance};
     }
-    for (int term = FIRST_EFFECT; term < FIRST_EFFECT + fit->type_count; term++)
-        fit->types[term - FIRST_EFFECT].effect =
-            (struct sx_belief){fit->coefficient[term] + sum[term] / samples[term],
-                               (fit->noise_variance + fit->index_variance) / samples[term]};
+    for (int i = 0, term = SX_FIRST_TYPE; i < fit->terms.type_count; i++, term++)
+        fit->evidence[i] =
+            (struct sx_evidence){fit->terms.types[i],
+                                 {fit->coefficient[SX_SENSITIVITY] * fit->terms.expected[i] +
+                                      fit->coefficient[term] + sum[term] / samples[term],
+                                  (fit->noise_variance + fit->index_variance) / samples[term]}};
     return 0;
 }
 
 static int rows_by_index(const void *a, const void *b)
 {
-    return ((const struct row *)a)->index - ((const struct row *)b)->index;
+    return ((const struct sx_row *)a)->index - ((const struct sx_row *)b)->index;
 }
 
-struct sx_fit *sx_fit_create(const struct sx_sample *samples, int count, bool sized,
-                             const struct sx_belief *types, const struct sx_priors *priors)
+static int run_passes(struct sx_fit *fit, const struct sx_sample *samples, int count,
+                      const struct sx_setting *setting, double knee, int passes)
 {
-    struct sx_fit *fit = calloc(1, sizeof(*fit));
-    struct row *rows = SX_NEW(rows, count);
-    int rc = -1;
-
-    if (!fit || !rows)
-        goto done;
-    fit->priors = priors;
-    fit->sized = sized;
-
-    int first = choose_terms(fit, samples, count);
+    int first = sx_terms_choose(&fit->terms, samples, count, setting, knee), rc;
+    struct sx_row *rows = NULL;
 
     count -= first;
+    if (!SX_NEW(fit->covariance, (size_t)fit->terms.count * fit->terms.count) ||
+        !SX_NEW(rows, count))
+        return -1;
     for (int i = 0; i < count; i++)
-        rows[i] = row_of(fit, &samples[first + i]);
-    sx_array_sort(rows, count, sizeof(*rows), rows_by_index);
-    if (!SX_NEW(fit->covariance, (size_t)fit->terms * fit->terms))
-        goto done;
+        rows[i] = sx_terms_row(&fit->terms, &samples[first + i], NAN);
+    if (fit->terms.run_count > 0)
+        sx_array_sort(rows, count, sizeof(*rows), rows_by_index);
     fit->run_variance = RUN_PRIOR * RUN_PRIOR;
+    fit->defiance = fit->terms.run_count > 0 ? 1 : FIRST_DEFIANCE;
     set_scatter(fit, scatter_prior(fit), 0, 0);
-    for (int pass = 1; (rc = solve(fit, rows, count, types)) == 0 && pass < PASSES; pass++)
-        estimate_variances(fit, rows, count, types);
+    for (int pass = 1; (rc = solve(fit, rows, count, setting)) == 0 && pass < passes; pass++)
+        estimate_variances(fit, rows, count, setting);
     if (rc == 0)
         rc = conclude(fit, rows, count);
-done:
     free(rows);
-    if (rc == 0)
+    return rc;
+}
+
+struct sx_fit *sx_fit_create(const struct sx_sample *samples, int count,
+                             const struct sx_setting *setting, double knee)
+{
+    struct sx_fit *fit = calloc(1, sizeof(*fit));
+
+    if (fit && run_passes(fit, samples, count, setting, knee, PASSES) == 0)
         return fit;
     sx_fit_destroy(fit);
     return NULL;
+}
+
+double sx_fit_likelihood(const struct sx_sample *samples, int count,
+                         const struct sx_setting *setting, double knee)
+{
+    struct sx_fit fit = {0};
+    int rc = run_passes(&fit, samples, count, setting, knee, TRIAL_PASSES);
+
+    free(fit.covariance);
+    free(fit.indexes);
+    return rc < 0 ? -INFINITY : fit.likelihood;
 }
 
 void sx_fit_destroy(struct sx_fit *fit)
@@ -344,7 +324,7 @@ void sx_fit_destroy(struct sx_fit *fit)
 
 bool sx_fit_is_sized(const struct sx_fit *fit)
 {
-    return fit->sized;
+    return fit->terms.sized;
 }
 
 static int effect_by_index(const void *key, const void *effect)
@@ -355,7 +335,7 @@ static int effect_by_index(const void *key, const void *effect)
 struct sx_guess sx_fit_guess(const struct sx_fit *fit, const struct sx_sample *task,
                              struct sx_belief type)
 {
-    struct row row = row_of(fit, task);
+    struct sx_row row = sx_terms_row(&fit->terms, task, type.mean);
     const struct index_effect *effect =
         row.index < 0 ? NULL
                       : sx_array_search(&row.index, fit->indexes, fit->index_count, sizeof(*effect),
@@ -365,12 +345,16 @@ struct sx_guess sx_fit_guess(const struct sx_fit *fit, const struct sx_sample *t
 
     for (int i = 0; i < row.count; i++)
         for (int j = 0; j < row.count; j++)
-            doubt += row.x[i] * row.x[j] * fit->covariance[row.term[i] * fit->terms + row.term[j]];
-    if (type_term(fit, task->type) < 0) {
-        mean += type.mean;
+            doubt +=
+                row.x[i] * row.x[j] * fit->covariance[row.term[i] * fit->terms.count + row.term[j]];
+    if (sx_terms_of_type(&fit->terms, task->type) < 0)
         doubt += type.variance;
+    if (fit->terms.sized) {
+        double outside = fmax(task->log_size - fit->terms.high, fit->terms.low - task->log_size);
+
+        doubt += pow(SLOPE_DRIFT * fmax(outside, 0), 2);
     }
-    if (task->run && run_term(fit, task->run) < 0)
+    if (task->run && sx_terms_of_run(&fit->terms, task->run) < 0)
         doubt += fit->run_variance;
     /* A variance that rests on few samples may be too small. This is about the ratio of Student's
      * 90th percentile to the normal's. */
@@ -379,8 +363,33 @@ struct sx_guess sx_fit_guess(const struct sx_fit *fit, const struct sx_sample *t
     return (struct sx_guess){mean, caution * sqrt(spread), sqrt(fmax(doubt, 0))};
 }
 
+void sx_fit_absorb(const struct sx_fit *fit, const struct sx_sample *samples, int count,
+                   double *absorbed)
+{
+    double sum[SX_MAX_TERMS] = {0}, square = 0;
+
+    for (int at = count - 1; at >= 0; at--) {
+        struct sx_row row = sx_terms_row(&fit->terms, &samples[at], 0);
+
+        for (int i = 0; i < row.count; i++) {
+            const double *with = fit->covariance + (size_t)row.term[i] * fit->terms.count;
+
+            square += row.x[i] * row.x[i] * with[row.term[i]];
+            for (int j = 0; j < fit->terms.count; j++)
+                square += 2 * row.x[i] * sum[j] * with[j];
+            sum[row.term[i]] += row.x[i];
+        }
+        absorbed[at] = square / fit->noise_variance;
+    }
+}
+
+double sx_fit_freedom(const struct sx_fit *fit)
+{
+    return fit->freedom;
+}
+
 const struct sx_evidence *sx_fit_evidence(const struct sx_fit *fit, int *count)
 {
-    *count = fit->type_count;
-    return fit->types;
+    *count = fit->terms.type_count;
+    return fit->evidence;
 }

@@ -7,10 +7,12 @@
 
 /* A Bayesian regression of one kind of job:
  *
- *   log value = level + slope * log size + bend * log size^2 + type + run + index + noise
+ *   log value = level + curve of log size + sensitivity * type's pooled effect
+ *               + type + run + index + noise
  *
- * Every term has a normal prior. A type's is what other kinds have shown, so one sample on one
- * type already says something about all. The spreads of run, index and noise are estimated. */
+ * Every term has a normal prior. A type's pooled effect is what other kinds have shown, so one
+ * sample on one type already says something about all. The spreads of run, index and noise are
+ * estimated. */
 struct sx_fit;
 
 /* A log value's distribution. */
@@ -26,11 +28,24 @@ struct sx_evidence {
     struct sx_belief effect; /* up to a constant that the kind's types share */
 };
 
-/* Fits the samples, oldest first, of which there is at least one. If sized, all have a size.
- * types is by type. The caller owns the result. NULL means ENOMEM. */
-struct sx_fit *sx_fit_create(const struct sx_sample *samples, int count, bool sized,
-                             const struct sx_belief *types, const struct sx_priors *priors);
+/* Fits the samples, oldest first, of which there is at least one. knee is the log size at which
+ * the work on the input equals the fixed overhead, or NaN for a curve without one.
+ * The caller owns the result. NULL means ENOMEM. */
+struct sx_fit *sx_fit_create(const struct sx_sample *samples, int count,
+                             const struct sx_setting *setting, double knee);
 void sx_fit_destroy(struct sx_fit *fit);
+
+/* The log of how likely plain jobs' samples are with this knee, up to a constant. */
+double sx_fit_likelihood(const struct sx_sample *samples, int count,
+                         const struct sx_setting *setting, double knee);
+
+/* For plain jobs' samples that were fitted: had those from i on been 1 higher, the fit would have
+ * risen by absorbed[i] in all at them. */
+void sx_fit_absorb(const struct sx_fit *fit, const struct sx_sample *samples, int count,
+                   double *absorbed);
+
+/* The degrees of freedom behind its spread. */
+double sx_fit_freedom(const struct sx_fit *fit);
 
 bool sx_fit_is_sized(const struct sx_fit *fit);
 

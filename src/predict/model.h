@@ -60,6 +60,10 @@ int sx_model_learn(struct sx_model *model, struct sx_lesson *lesson);
 /* Keeps only so many of a kind's latest samples. */
 void sx_model_forget(struct sx_model *model, int64_t uid, int64_t kind, int keep);
 
+/* What a user's own process measured of a type: the log of its slowdown against an average type.
+ * It counts for that user alone, until runs compare the type. Returns 0, or -1 (ENOMEM). */
+int sx_model_hearsay(struct sx_model *model, int64_t uid, int type, double log_slowdown);
+
 /* A task that was learned with one effect of its node turns out to have had another. */
 void sx_model_blame(struct sx_model *model, const struct sx_subject *subject, const char *node,
                     double was, double effect, double now);

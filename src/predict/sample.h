@@ -1,6 +1,7 @@
 #ifndef SEXTANT_SAMPLE_H
 #define SEXTANT_SAMPLE_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
 /* One measurement of one kind of job. */
@@ -24,6 +25,13 @@ struct sx_priors {
     double slope, slope_doubt; /* of the value against the input's size */
     double type;               /* between node types */
     double liking;             /* of one kind's effect of a type, around all kinds' */
+};
+
+/* What a fit takes as given. */
+struct sx_setting {
+    const struct sx_priors *priors;
+    const struct sx_belief *types; /* by type: its effect on a kind that has not been there */
+    bool sized;                    /* every sample has a size, and it counts */
 };
 
 #endif

@@ -147,12 +147,14 @@ int sx_types_label(const struct sx_names *described, struct sx_names *taken, con
     return 0;
 }
 
-const char *sx_types_level(double value, double least, double most)
+const char *const sx_level_names[] = {NULL, "low", "medium", "high"};
+
+enum sx_level sx_types_level(double value, double least, double most)
 {
     if (isnan(value))
-        return NULL;
+        return SX_LEVEL_UNKNOWN;
 
     double place = most > 1.1 * least ? (value - least) / (most - least) : 0.5;
 
-    return place <= 0.25 ? "low" : place >= 0.75 ? "high" : "medium";
+    return place <= 0.25 ? SX_LEVEL_LOW : place >= 0.75 ? SX_LEVEL_HIGH : SX_LEVEL_MEDIUM;
 }

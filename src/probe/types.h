@@ -37,8 +37,18 @@ struct sx_type_text sx_types_field(const char *described, enum sx_type_field fie
  * is not in taken. The labels are added to taken, and point into it. Returns 0, or -1 (ENOMEM). */
 int sx_types_label(const struct sx_names *described, struct sx_names *taken, const char **labels);
 
-/* "low" in the first quarter of the range, "high" in the last, and otherwise "medium", which is
- * also the level of all if they are within a tenth of each other. NULL for NaN. */
-const char *sx_types_level(double value, double least, double most);
+enum sx_level {
+    SX_LEVEL_UNKNOWN,
+    SX_LEVEL_LOW,
+    SX_LEVEL_MEDIUM,
+    SX_LEVEL_HIGH,
+};
+
+/* By level; NULL for the unknown one. */
+extern const char *const sx_level_names[];
+
+/* Low in the first quarter of the range, high in the last, and otherwise medium, which is also the
+ * level of all if they are within a tenth of each other. */
+enum sx_level sx_types_level(double value, double least, double most);
 
 #endif

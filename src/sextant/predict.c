@@ -1,9 +1,150 @@
-#include "sextant/cli.h"
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "common/array.h"
+#include "common/text.h"
+#include "common/units.h"
+#include "predict/logbook.h"
+#include "report/emit.h"
 #include "sextant/commands.h"
+#include "sextant/subject.h"
+
+enum {
+    HISTORY = 0x100,
+    QUERIES
+};
+enum {
+    WIDEST_NAME = 40
+};
+
+struct request {
+    struct sx_counsel_query query;
+    const char *history, *queries;
+};
+
+static void check(const struct request *request, struct argp_state *state)
+{
+    bool files = request->history || request->queries;
+
+    if (!files && !request->query.subject)
+        argp_error(state, "needs a job's id or a script, or --history and --queries");
+    else if (files && request->query.subject)
+        argp_error(state, "takes either files or '%s', not both", request->query.subject);
+    else if (files && !(request->history && request->queries))
+        argp_error(state, "needs %s too", request->history ? "--queries" : "--history");
+    else if (files && !isnan(request->query.input_bytes))
+        argp_error(state, "--input-gib is for a job or a script; each query has its input_bytes");
+    else if (files && !strcmp(request->history, "-") && !strcmp(request->queries, "-"))
+        argp_error(state, "only one of the files can be stdin");
+}
+
+static error_t parse_option(int key, char *text, struct argp_state *state)
+{
+    struct request *request = state->input;
+
+    if (key == ARGP_KEY_INIT)
+        state->child_inputs[0] = &request->query;
+    else if (key == HISTORY)
+        request->history = text;
+    else if (key == QUERIES)
+        request->queries = text;
+    else if (key == ARGP_KEY_END)
+        check(request, state);
+    else
+        return ARGP_ERR_UNKNOWN;
+    return 0;
+}
+
+static void emit_range(struct sx_emitter *emitter, const char *key, double p50, double p90)
+{
+    sx_emit_open(emitter, key, '{');
+    sx_emit_number(emitter, "p50", p50);
+    sx_emit_number(emitter, "p90", p90);
+    sx_emit_close(emitter, '}');
+}
+
+static void emit(const struct sx_logbook *book)
+{
+    struct sx_emitter emitter = {stdout};
+
+    fputs("{\"predictions\":[", stdout);
+    for (int i = 0; i < book->count; i++) {
+        const struct sx_prediction *row = &book->predictions[i];
+
+        sx_emit_open(&emitter, NULL, '{');
+        sx_emit_text(&emitter, "workflow", row->workflow);
+        sx_emit_text(&emitter, "task", row->task);
+        sx_emit_text(&emitter, "machine", row->machine);
+        sx_emit_number(&emitter, "input_bytes", row->size);
+        sx_emit_number(&emitter, "runs", row->runs);
+        emit_range(&emitter, "runtime_s", row->time_p50, row->time_p90);
+        emit_range(&emitter, "mem_bytes", round(row->memory_p50), round(row->memory_p90));
+        sx_emit_close(&emitter, '}');
+    }
+    puts("]}");
+}
+
+static const char *name_at(const struct sx_logbook *book, int row, int column)
+{
+    if (row < 0)
+        return (const char *[]){"WORKFLOW", "TASK", "MACHINE"}[column];
+
+    const struct sx_prediction *at = &book->predictions[row];
+
+    return (const char *[]){at->workflow, at->task, at->machine}[column];
+}
+
+static void print(const struct sx_logbook *book)
+{
+    int width[3] = {0};
+
+    for (int i = -1; i < book->count; i++)
+        for (int c = 0; c < SX_COUNT(width); c++)
+            width[c] = SX_MAX(width[c], sx_text_width(name_at(book, i, c)));
+    for (int i = -1; i < book->count; i++) {
+        for (int c = 0; c < SX_COUNT(width); c++) {
+            sx_text_print_column(stdout, name_at(book, i, c), SX_MIN(width[c], WIDEST_NAME));
+            fputs("  ", stdout);
+        }
+        if (i < 0) {
+            printf("%9s  %4s  %12s  %12s  %10s  %10s\n", "INPUT", "RUNS", "TIME p50", "TIME p90",
+                   "MEMORY p50", "MEMORY p90");
+            continue;
+        }
+
+        const struct sx_prediction *row = &book->predictions[i];
+
+        printf("%9s  %4.0f  %12s  %12s  %10s  %10s\n", sx_units_bytes(row->size).text, row->runs,
+               sx_units_duration(row->time_p50).text, sx_units_duration(row->time_p90).text,
+               sx_units_bytes(row->memory_p50).text, sx_units_bytes(row->memory_p90).text);
+    }
+}
 
 int sx_command_predict(int argc, char **argv)
 {
-    (void)argc;
-    sx_cli_warn("%s is not built", argv[0]);
-    return 1;
+    static const struct argp_option options[] = {
+        {"history", HISTORY, "FILE", 0,
+         "Past runs, oldest first: workflow, task, machine, input_bytes, runtime_s, and perhaps "
+         "peak_rss_bytes and state"},
+        {"queries", QUERIES, "FILE", 0, "What to predict: workflow, task, machine, input_bytes"},
+        {0}};
+    static const struct argp parser = {
+        options, parse_option, "JOBID\nSCRIPT [-- ARGUMENT...]\n--history FILE --queries FILE",
+        "Says how long a job takes and how much memory it needs, by node type.",
+        sx_subject_options};
+    struct request request = {0};
+    struct sx_logbook book = {0};
+    struct sx_error err;
+
+    argp_parse(&parser, argc, argv, 0, NULL, &request);
+    if (request.query.subject)
+        return sx_counsel_predict(&request.query);
+
+    int rc = sx_logbook_predict(&book, request.history, request.queries, &err);
+
+    if (rc == 0)
+        (request.query.json ? emit : print)(&book);
+    sx_logbook_clear(&book);
+    return rc < 0 ? sx_cli_refuse(&err) : EXIT_SUCCESS;
 }

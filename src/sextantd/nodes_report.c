@@ -122,7 +122,7 @@ static void write_levels(json_object *types)
         for (int f = 0; f < LEVELS; f++)
             sx_json_set_string(
                 levels, level_keys[f],
-                sx_types_level(sx_json_number(type, figure_keys[f], NAN), least[f], most[f]));
+                sx_level_names[sx_types_level(sx_json_number(type, figure_keys[f], NAN), least[f], most[f])]);
     }
 }
 

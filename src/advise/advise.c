@@ -1,0 +1,74 @@
+#include "advise/advise.h"
+
+#include <math.h>
+
+#include "advise/learner.h"
+#include "advise/paper.h"
+#include "common/error.h"
+#include "common/random.h"
+
+const char *const sx_advise_method_names[] = {"auto", "rp-ch", "cherrypick", "random", NULL};
+
+double sx_advise_cost(const struct sx_quest *quest, struct sx_setup setup, double runtime)
+{
+    return quest->offers[setup.type].price_per_hour * setup.nodes * runtime / 3600;
+}
+
+/* Of two that cost the same, as free nodes do, the faster. */
+static int best_trial(const struct sx_quest *quest, const struct sx_terrain *terrain)
+{
+    double least = INFINITY;
+    int best = -1;
+
+    for (int i = 0; i < quest->trial_count; i++) {
+        const struct sx_trial *trial = &quest->trials[i];
+        double cost = sx_advise_cost(quest, trial->setup, trial->runtime);
+
+        if (!sx_terrain_is_own(terrain, trial) || !trial->completed ||
+            trial->runtime > quest->deadline)
+            continue;
+        if (cost < least ||
+            (best >= 0 && cost == least && trial->runtime < quest->trials[best].runtime)) {
+            least = cost;
+            best = i;
+        }
+    }
+    return best;
+}
+
+/* Each candidate draws once for a seed, so that successive calls follow one shuffle. */
+static int draw(const struct sx_quest *quest, const struct sx_prospect *prospects)
+{
+    uint64_t most = 0;
+    int next = -1;
+
+    for (int c = 0; c < quest->candidate_count; c++) {
+        uint64_t lot = sx_random_stream(quest->seed, (uint64_t)c);
+
+        if (!prospects[c].tried && lot >= most) {
+            most = lot;
+            next = c;
+        }
+    }
+    return next;
+}
+
+int sx_advise(const struct sx_quest *quest, struct sx_choice *choice, struct sx_prospect *prospects,
+              struct sx_error *err)
+{
+    struct sx_terrain terrain = {0};
+    int rc = sx_terrain_survey(&terrain, quest, err);
+
+    if (rc == 0) {
+        for (int c = 0; c < quest->candidate_count; c++)
+            prospects[c] = (struct sx_prospect){terrain.spots[c].tried, NAN, NAN, NAN, NAN};
+        choice->best = best_trial(quest, &terrain);
+        choice->next = draw(quest, prospects);
+        if (quest->method == SX_ADVISE_AUTO)
+            rc = sx_learner_choose(&terrain, choice, prospects, err);
+        else if (quest->method != SX_ADVISE_RANDOM && choice->next >= 0)
+            rc = sx_paper_choose(&terrain, choice, err);
+    }
+    sx_terrain_clear(&terrain);
+    return rc;
+}

@@ -1,0 +1,15 @@
+#ifndef SEXTANT_STUDY_H
+#define SEXTANT_STUDY_H
+
+#include "predict/fit.h"
+
+/* A fit of how a kind behaves now: with the likeliest knee, and allowing for changes. */
+struct sx_study {
+    struct sx_fit *fit; /* the caller owns it; NULL means ENOMEM */
+    double doubt;       /* of the level, which a recent change adds to the fit's own */
+};
+
+/* The samples, oldest first and at least one, are used as scratch. */
+struct sx_study sx_study(struct sx_sample *samples, int count, const struct sx_setting *setting);
+
+#endif

@@ -1,0 +1,156 @@
+#!/usr/bin/env bats
+# shellcheck disable=SC2154
+# What sbatch says, where apply mode sends a job, and what it leaves alone.
+
+load cluster
+
+# For its price, mid is the best for `job`, though fast is the quickest and Slurm's own choice.
+setup_file() {
+    start_cluster --nodes fast:1x2,mid:1x2,slow:1x2 --set-sextant 'aim = cheapest' \
+        --set-sextant 'price.fast = 6' --set-sextant 'price.mid = 1.5' --set-sextant 'price.slow = 1' \
+        --set 'PartitionName=dear Nodes=fast1' --set 'PartitionName=fair Nodes=mid1'
+    setup
+    write_job
+    for type in fast mid slow; do
+        submit known -C "$type" job >/dev/null
+        submit known -C "$type" job >/dev/null
+    done
+    drain
+    await 60 is_advised known "from 6 runs"
+}
+
+write_job() {
+    cat >job <<'END'
+#!/bin/bash
+#SBATCH --job-name=known --time=5
+case $SLURMD_NODENAME in
+fast*) exec ./task 2 ;;
+mid*) exec ./task 3 ;;
+slow*) exec ./task 3 ;;
+esac
+END
+    chmod +x job
+}
+
+# advice_for NAME OPTION...: what sbatch says on stderr.
+advice_for() {
+    { submit "$@" --test-only job >/dev/null; } 2>&1 | grep sextant: || true
+}
+
+is_advised() {
+    [[ $(advice_for "$1") == *"$2"* ]]
+}
+
+# run_one NAME OPTION...: runs `job` to its end, and prints its node. sbatch's words go to `said`.
+run_one() {
+    : >log
+    submit "$@" job 2>said >/dev/null
+    drain
+    nodes_of "$1"
+}
+
+is_steered() {
+    [[ $(advice_for known --sextant=apply) == *"steering it there"* ]]
+}
+
+@test "sbatch names the best type and the limits, and --parsable stays clean" {
+    write_job
+    run -0 --separate-stderr submit known --hold --time=600 --mem=6G job
+    [[ $output =~ ^[0-9]+$ ]]
+    equal "${#stderr_lines[@]}" 2
+    contains "${stderr_lines[0]}" "cheapest on mid"
+    [[ ${stderr_lines[1]} =~ "ask for --constraint=mid --time=0:0"[3-9]":00 --mem="[0-9]+M ]] || fail "$stderr"
+    # Advice changes nothing.
+    equal "$(squeue -h -j "$output" -O timelimit,minmemory,feature,prefer | xargs)" "10:00:00 6G (null) (null)"
+}
+
+@test "sbatch is silent about a new job, one that is already right, and one that opts out" {
+    write_job
+    equal "$(advice_for novel)" ""
+    equal "$(advice_for known -C mid --mem=200M)" ""
+    equal "$(advice_for known --sextant=off)" ""
+}
+
+@test "one user's history is not another's" {
+    need_root
+    write_job
+    run -0 as_other_user sbatch --test-only job
+    lacks "$output" sextant:
+}
+
+@test "a deadline rules out the types that would miss it" {
+    write_job
+    contains "$(advice_for known --sextant-deadline=0:01)" "misses its deadline"
+    contains "$(advice_for known --sextant-deadline=0:01)" "--constraint=fast"
+}
+
+@test "advise and predict show every type, for a script and for a job" {
+    write_job
+    id=$(submit known --hold job 2>/dev/null)
+    for subject in job "$id"; do
+        holds "$(sextant advise --json "$subject")" '.best == {type: "mid", nodes: 1} and .aim == "cheapest"
+            and ([.types[].type] == ["fast", "mid", "slow"])
+            and all(.types[]; .cost > 0 and .wait_s >= 0 and .runs >= 2)
+            and (.types | max_by(.chance_best) | .type == "mid")'
+        holds "$(sextant predict --json "$subject")" '.predictions | length == 3
+            and .[0].runtime_s.p50 < .[2].runtime_s.p50
+            and all(.[]; .runtime_s.p90 >= .runtime_s.p50 and .mem_bytes.p50 > 0)'
+    done
+    contains "$(sextant advise job)" "Cheapest in time: mid"
+    printf '#!/bin/sh\nnever-run\n' >novel
+    holds "$(sextant advise --json novel)" '.best == null and .class == null and .runs == 0'
+    contains "$(sextant predict novel)" Unknown
+    refuses 1 "no job 99999" sextant advise 99999
+    printf '#!/bin/sh\n#SBATCH --time=soon\n' >wrong
+    refuses 1 "line 2: --time cannot be 'soon'" sextant advise wrong
+}
+
+@test "apply mode steers by a preference, and keeps the user's limits" {
+    write_job
+    await 30 is_steered
+    equal "$(run_one known --sextant=apply --time=600)" mid1
+    contains "$(cat said)" "steering it there"
+    await 30 is_steered
+    id=$(submit known --sextant=apply --hold --time=600 --mem=3G job 2>/dev/null)
+    equal "$(squeue -h -j "$id" -O timelimit,minmemory,feature,prefer | xargs)" "10:00:00 3G (null) mid"
+    # A preference would stand in for a constraint that is added later.
+    scontrol update "job=$id" Features=slow
+    : >log
+    scontrol release "$id"
+    drain
+    equal "$(nodes_of known)" slow1
+}
+
+@test "apply mode never overrides a constraint, a preference, a node list or a node count" {
+    write_job
+    await 30 is_steered
+    for wish in --constraint=fast '--constraint=[fast|slow]' --prefer=slow --nodelist=fast1 --exclude=mid1 --nodes=2; do
+        id=$(submit known --sextant=apply --hold "$wish" job 2>said)
+        lacks "$(cat said)" steering
+        lacks "$(squeue -h -j "$id" -O prefer)" mid
+    done
+}
+
+@test "apply mode chooses among the partitions that the user named" {
+    write_job
+    await 30 is_steered
+    equal "$(run_one known --sextant=apply --partition=dear,fair)" mid1
+    equal "$(run_one known --sextant=apply --partition=dear)" fast1
+}
+
+has_counted() {
+    (($(sextant advise --json "$1" | jq .runs) >= $2)) && is_advised fresh "from $2 run"
+}
+
+@test "a new job tries other types a bounded number of times, says so, and settles" {
+    write_job
+    sed -i s/known/fresh/ job
+    for turn in 1 2 3 4 5 6; do
+        run_one fresh --sextant=apply --time=60 >>went
+        cat said >>all-said
+        await 60 has_counted job "$turn"
+    done
+    equal "$(tail -n 1 went)" mid1
+    (($(grep -c 'trying .* (trial [1-3] of at most 3)' all-said) <= 2))
+    equal "$(grep -c slow went)" "$(grep -c 'trying slow' all-said)"
+}
