@@ -17,8 +17,12 @@ libsextant_la_SOURCES += \
 	src/classify/curves.h \
 	src/classify/distance.c \
 	src/classify/distance.h \
+	src/classify/gallery.c \
+	src/classify/gallery.h \
 	src/classify/kmeans.c \
 	src/classify/kmeans.h \
+	src/classify/likeness.c \
+	src/classify/likeness.h \
 	src/probe/hardware.c \
 	src/probe/probe.h \
 	src/probe/rules.c \
