@@ -23,12 +23,15 @@ enum {
 };
 
 static const double cliff_heights[] = {0.5, 1.1, 1.9};
+static const double serial_shares[] = {0.4, 0.7, 0.9, 0.99};
 
 struct theory {
     const double *shape;
     double edge, height; /* with less log memory than edge, log time is higher by height */
     double weight;
+    double serial;  /* the share of a middling cluster's time that no cluster shortens */
     double *misfit; /* whitened */
+    double spread;  /* what the kernel's deviations are multiplied by, going by the misfit */
 };
 
 struct learner {
@@ -47,8 +50,16 @@ struct learner {
 static double kernel(const struct learner *learner, int a, int b)
 {
     const struct sx_spot *spots = learner->terrain->spots;
+    const struct sx_shapes *shapes = &learner->shapes;
+    int peers = learner->terrain->peer_count;
+    double shown = 0;
 
-    return LEVEL_DOUBT * LEVEL_DOUBT +
+    for (int p = 0; p < peers; p++) {
+        const double *shape = &shapes->peers[p * learner->terrain->spot_count];
+
+        shown += (shape[a] - shapes->common[a]) * (shape[b] - shapes->common[b]) / peers;
+    }
+    return LEVEL_DOUBT * LEVEL_DOUBT + T("shown", 0) * shown +
            (1 - T("shrink", 0.6) * learner->shapes.trust) * sx_shapes_kernel(&spots[a], &spots[b]);
 }
 
@@ -57,7 +68,7 @@ static double covariance(const void *context, int i, int j)
     const struct learner *learner = context;
 
     return kernel(learner, learner->spots[i], learner->spots[j]) +
-           (i == j ? learner->variances[i] : 0);
+           (i == j ? learner->variances[i] + T("oj", 0) * learner->shapes.jitter : 0);
 }
 
 static double expected(const struct learner *learner, const struct theory *theory, int spot)
@@ -65,10 +76,14 @@ static double expected(const struct learner *learner, const struct theory *theor
     double room = learner->terrain->spots[spot].trait[SX_TRAIT_MEMORY] - theory->edge;
     double over = fmin(fmax(0.5 - room / (4 * CLIFF_WIDTH), 0), 1);
 
-    return learner->level + theory->shape[spot] + theory->height * over;
+    double shape = theory->shape[spot];
+
+    if (theory->serial > 0)
+        shape = log(theory->serial + (1 - theory->serial) * exp(shape));
+    return learner->level + shape + theory->height * over;
 }
 
-static void add_theories(struct learner *learner, const double *shape, double weight)
+static void add_theories(struct learner *learner, const double *shape, double serial, double weight)
 {
     const struct sx_terrain *terrain = learner->terrain;
     double low = INFINITY, high = -INFINITY;
@@ -78,12 +93,12 @@ static void add_theories(struct learner *learner, const double *shape, double we
         high = fmax(high, terrain->spots[c].trait[SX_TRAIT_MEMORY]);
     }
     learner->theories[learner->theory_count++] =
-        (struct theory){shape, .weight = weight * (1 - CLIFF_CHANCE)};
+        (struct theory){shape, .serial = serial, .weight = weight * (1 - CLIFF_CHANCE)};
     for (int p = 0; p < CLIFF_PLACES; p++)
         for (int h = 0; h < SX_COUNT(cliff_heights); h++)
             learner->theories[learner->theory_count++] = (struct theory){
                 shape, low + (high - low) * (p + 0.5) / CLIFF_PLACES, cliff_heights[h],
-                weight * CLIFF_CHANCE / CLIFF_PLACES / SX_COUNT(cliff_heights)};
+                weight * CLIFF_CHANCE / CLIFF_PLACES / SX_COUNT(cliff_heights), serial};
 }
 
 static int heaviest_first(const void *left, const void *right)
@@ -102,10 +117,14 @@ static void weigh_theories(struct learner *learner)
     int count = learner->count;
     double total = 0, most = -INFINITY;
 
-    add_theories(learner, learner->shapes.common, 1 + T("common", 0.3) * terrain->peer_count);
+    add_theories(learner, learner->shapes.common, 0, 1 + T("common", 0.3) * terrain->peer_count);
+    for (int s = 0; s < SX_COUNT(serial_shares); s++)
+        add_theories(learner, learner->shapes.common, serial_shares[s],
+                     T("serial", 0.5) * (1 + terrain->peer_count) / SX_COUNT(serial_shares));
+    add_theories(learner, learner->shapes.laws, 0, T("law", 0.001));
     /* The same workload on another input is the likeliest to be alike. */
     for (int p = 0; p < terrain->peer_count; p++)
-        add_theories(learner, &learner->shapes.peers[p * terrain->spot_count],
+        add_theories(learner, &learner->shapes.peers[p * terrain->spot_count], 0,
                      terrain->peers[p].workload == terrain->own.workload ? 5 : 1);
     for (int t = 0; t < learner->theory_count; t++) {
         struct theory *theory = &learner->theories[t];
@@ -116,8 +135,10 @@ static void weigh_theories(struct learner *learner)
     }
     sx_gp_whiten(&learner->gp, learner->misfits, learner->theory_count);
     for (struct theory *t = learner->theories; t < learner->theories + learner->theory_count; t++) {
-        t->weight = log(t->weight) -
-                    (freedom + count) / 2 * log1p(sx_gp_dot(t->misfit, t->misfit, count) / freedom);
+        double square = sx_gp_dot(t->misfit, t->misfit, count);
+
+        t->weight = log(t->weight) - (freedom + count) / 2 * log1p(square / freedom);
+        t->spread = T("sp", 1) ? sqrt((freedom + square) / (freedom + fmax(count - 1, 0))) : 1;
         most = fmax(most, t->weight);
     }
     sx_array_sort(learner->theories, learner->theory_count, sizeof(struct theory), heaviest_first);
@@ -174,16 +195,18 @@ static double foresee(struct learner *learner, int spot, double best, struct sx_
 
         sum += theory->weight * mean;
         squares += theory->weight * mean * mean;
-        chance += theory->weight * sx_gp_chance(mean, deviation, limit);
+        chance += theory->weight * sx_gp_chance(mean, deviation * theory->spread, limit);
         if (!isnan(best))
-            gain += theory->weight * sx_gp_improvement(mean, deviation, best - price, limit);
+            gain +=
+                theory->weight * sx_gp_improvement(mean, deviation * theory->spread * T("dev", 1),
+                                                   best - price, limit);
     }
     prospect->chance = chance * survival(learner, spot);
     prospect->runtime = exp(sum);
     prospect->cost = sx_advise_cost(quest, quest->candidates[spot], exp(sum));
     prospect->doubt = sqrt(fmax(squares - sum * sum, 0) + deviation * deviation);
     /* With no run within the deadline yet, it is the cost for each such run that counts. */
-    return isnan(best) ? log(prospect->chance + 1e-300) - sum - price
+    return isnan(best) ? T("pc", 0.35) * log(prospect->chance + 1e-300) - sum - price
                        : gain * survival(learner, spot);
 }
 
@@ -227,7 +250,8 @@ int sx_learner_choose(const struct sx_terrain *terrain, struct sx_choice *choice
                       struct sx_prospect *prospects, struct sx_error *err)
 {
     struct learner learner = {terrain};
-    size_t theories = (terrain->peer_count + 1) * (1 + CLIFF_PLACES * SX_COUNT(cliff_heights));
+    size_t theories = (terrain->peer_count + 2 + SX_COUNT(serial_shares)) *
+                      (1 + CLIFF_PLACES * SX_COUNT(cliff_heights));
     int count = terrain->own.count, rc = -1;
 
     if (!SX_NEW(learner.spots, count) || !SX_NEW(learner.times, 3 * count) ||

@@ -21,7 +21,7 @@ enum {
 static const struct {
     double slope, doubt;
 } laws[SX_TRAITS] = {
-    [SX_TRAIT_CPUS] = {-0.75, 0.2}, [SX_TRAIT_RATIO] = {-0.1, 0.1}, [SX_TRAIT_SPEED] = {-0.5, 0.3},
+    [SX_TRAIT_CPUS] = {-0.75, 0.2}, [SX_TRAIT_RATIO] = {-0.1, 0.1},  [SX_TRAIT_SPEED] = {-0.5, 0.3},
     [SX_TRAIT_NODE] = {0, 0.06},    [SX_TRAIT_DISK] = {-0.05, 0.08}, [SX_TRAIT_NET] = {-0.03, 0.04},
 };
 #define BEND 0.05
@@ -72,6 +72,7 @@ struct peer {
     struct sx_gp gp;
     int *spots, count;
     double *times, *variances, *weights;
+    double jitter;
 };
 
 static double covariance(const void *context, int i, int j)
@@ -79,7 +80,32 @@ static double covariance(const void *context, int i, int j)
     const struct peer *peer = context;
 
     return LEVEL_VARIANCE + peer->kernel[peer->spots[i]][peer->spots[j]] +
-           (i == j ? peer->variances[i] : 0);
+           (i == j ? peer->variances[i] + peer->jitter : 0);
+}
+
+/* Some workloads' times scatter from run to run, and that must not be taken for their shape. */
+static int fit(struct peer *peer, struct sx_error *err)
+{
+    static const double deviations[] = {0, 0.08, 0.16, 0.3};
+    double most = -INFINITY, best = 0;
+
+    for (int d = 0; d < SX_COUNT(deviations); d++) {
+        peer->jitter = deviations[d] * deviations[d];
+        if (sx_gp_fit(&peer->gp, peer->count, covariance, peer, err) < 0)
+            return -1;
+        for (int i = 0; i < peer->count; i++)
+            peer->weights[i] =
+                peer->times[i] - peer->times[0] - law(&peer->terrain->spots[peer->spots[i]]);
+        sx_gp_whiten(&peer->gp, peer->weights, 1);
+
+        double likelihood =
+            -sx_gp_dot(peer->weights, peer->weights, peer->count) / 2 - peer->gp.log_det;
+
+        best = likelihood > most ? peer->jitter : best;
+        most = fmax(most, likelihood);
+    }
+    peer->jitter = best * T("jit", 1);
+    return sx_gp_fit(&peer->gp, peer->count, covariance, peer, err);
 }
 
 static int prepare(struct peer *peer, const struct sx_career *career, double **kernel,
@@ -105,7 +131,7 @@ static int prepare(struct peer *peer, const struct sx_career *career, double **k
         for (int s = 0; s < terrain->spot_count; s++)
             kernel[spot][s] = sx_shapes_kernel(&terrain->spots[spot], &terrain->spots[s]);
     }
-    return sx_gp_fit(&peer->gp, peer->count, covariance, peer, err);
+    return fit(peer, err);
 }
 
 static void trace(struct peer *peer, const double *common, double *shape)
@@ -128,11 +154,11 @@ static void settle(struct sx_shapes *shapes, struct peer *peers, const struct sx
 
     for (int round = 0; round <= ROUNDS; round++) {
         for (int s = 0; s < count; s++) {
-            double sum = law(&terrain->spots[s]);
+            double sum = T("lw", 1) * (shapes->laws[s] = law(&terrain->spots[s]));
 
             for (int p = 0; round && p < terrain->peer_count; p++)
                 sum += shapes->peers[p * count + s];
-            shapes->common[s] = sum / (round ? terrain->peer_count + 1 : 1);
+            shapes->common[s] = sum / (T("lw", 1) + (round ? terrain->peer_count : 0));
         }
         for (int p = 0; p < terrain->peer_count; p++)
             trace(&peers[p], shapes->common, &shapes->peers[p * count]);
@@ -146,18 +172,20 @@ int sx_shapes_learn(struct sx_shapes *shapes, const struct sx_terrain *terrain,
     double **kernel = NULL, witnesses = 0;
     int rc = 0;
 
-    if (!SX_NEW(shapes->common, terrain->spot_count) ||
+    if (!SX_NEW(shapes->laws, terrain->spot_count) ||
+        !SX_NEW(shapes->common, terrain->spot_count) ||
         !SX_NEW(shapes->peers, (size_t)terrain->peer_count * terrain->spot_count) ||
         !SX_NEW(peers, terrain->peer_count) || !SX_NEW(kernel, terrain->spot_count))
         rc = sx_fail_memory(err);
     for (int p = 0; rc == 0 && p < terrain->peer_count; p++) {
         peers[p].terrain = terrain;
         rc = prepare(&peers[p], &terrain->peers[p], kernel, err);
+        shapes->jitter += peers[p].jitter / terrain->peer_count;
         witnesses += peers[p].count / (peers[p].count + 12.0);
     }
     if (rc == 0)
         settle(shapes, peers, terrain);
-    shapes->trust = witnesses / (witnesses + 2);
+    shapes->trust = witnesses / (witnesses + T("wit", 2));
     for (int p = 0; peers && p < terrain->peer_count; p++) {
         sx_gp_clear(&peers[p].gp);
         free(peers[p].spots);
@@ -172,6 +200,7 @@ int sx_shapes_learn(struct sx_shapes *shapes, const struct sx_terrain *terrain,
 
 void sx_shapes_clear(struct sx_shapes *shapes)
 {
+    free(shapes->laws);
     free(shapes->common);
     free(shapes->peers);
     *shapes = (struct sx_shapes){0};

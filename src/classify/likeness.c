@@ -7,15 +7,13 @@
 
 #include "common/array.h"
 #include "common/error.h"
-#include "common/tune.h"
 
 #define MOST_PAIRS 1e8
 
-/* A type's scale starts from that of all types, which counts as this many of its runs. */
-#define PRIOR_RUNS 1.0
+/* So few runs show their programs as much as their type: all types' ranks then count for half. */
+#define FEW_RUNS 4.0
 
-/* In standard deviations. */
-#define LCSS_NEAR 0.5F
+#define LCSS_NEAR 0.15F /* in ranks */
 
 /* A point has the channels that every source has, and then the run's length. */
 enum {
@@ -29,12 +27,28 @@ struct portrait {
     bool counts; /* towards the scales: a run that is in both files does so once */
 };
 
-/* Of one coordinate. A run has the weight 1. */
-struct moments {
-    double weight, sum, squares;
+struct reading {
+    float value;
+    int run, slice;
 };
 
-/* Traffic and I/O wait come in bursts, whose peaks would otherwise drown all else. */
+/* Readings, as a sweep passes them in order. */
+struct tally {
+    double total, below, level;
+};
+
+static double rank(const struct tally *tally)
+{
+    return (tally->below + tally->level / 2) / fmax(tally->total, 1);
+}
+
+static void pass_level(struct tally *tally)
+{
+    tally->below += tally->level;
+    tally->level = 0;
+}
+
+/* Traffic and I/O wait come in bursts, whose peaks would otherwise rule a slice's mean. */
 static double weigh_time(const struct sx_curves *curves, int point, int channel, double *figure)
 {
     double value = curves->points[point].value[channel];
@@ -58,59 +72,61 @@ static int draw(struct portrait *portrait, const struct sx_curves *run, struct s
         if (c < LENGTH)
             sx_curves_slice(run, weigh_time, c, means);
         for (int s = 0; s < SX_SLICES; s++)
-            portrait->points[s][c] = (float)(c < LENGTH ? means[s] : log(length));
+            portrait->points[s][c] = (float)(c < LENGTH ? means[s] : length);
     }
     return portrait->type;
 }
 
-static void add(struct moments *moments, double weight, double mean, double mean_square)
+static int by_value(const void *left, const void *right)
 {
-    moments->weight += weight;
-    moments->sum += weight * mean;
-    moments->squares += weight * mean_square;
+    const struct reading *a = left, *b = right;
+
+    return (a->value > b->value) - (a->value < b->value);
 }
 
-/* Turns one coordinate into standard deviations from its type's mean. What is unknown is typical.
- * by_type is scratch space. */
-static void scale(struct portrait *all, int count, int c, struct moments *by_type, int type_count)
+/* Turns one coordinate into its rank, from 0 to 1, among the readings on the run's type. What is
+ * unknown is middling. The last two arguments are scratch space. */
+static void scale(struct portrait *all, int count, int c, struct reading *readings,
+                  struct tally *types)
 {
-    struct moments pooled = {0};
+    size_t n = 0;
+    struct tally pooled = {0};
 
-    memset(by_type, 0, type_count * sizeof(*by_type));
+    memset(types, 0, count * sizeof(*types));
     for (int i = 0; i < count; i++) {
-        for (int s = 0; all[i].counts && s < SX_SLICES; s++) {
-            double value = all[i].points[s][c];
-
-            if (isnan(value))
-                continue;
-            add(&by_type[all[i].type], 1.0 / SX_SLICES, value, value * value);
-            add(&pooled, 1.0 / SX_SLICES, value, value * value);
-        }
-    }
-    for (int t = 0; t < type_count; t++) {
-        /* A few runs show their programs more than their type. */
-        double own = by_type[t].weight, prior = PRIOR_RUNS * (1 + 16 / fmax(own, 1));
-
-        add(&by_type[t], prior, pooled.sum / pooled.weight, pooled.squares / pooled.weight);
-    }
-    for (int i = 0; i < count; i++) {
-        const struct moments *type = &by_type[all[i].type];
-        double mean = type->sum / type->weight;
-        /* The floor keeps a channel that hardly moves from being blown up. */
-        double deviation = sqrt(fmax(type->squares / type->weight - mean * mean, 0) + 0.03 * 0.03);
-
         for (int s = 0; s < SX_SLICES; s++) {
-            double value = (all[i].points[s][c] - mean) / deviation;
-
-            all[i].points[s][c] = isnan(value) ? 0 : (float)value;
+            if (!isnan(all[i].points[s][c])) {
+                readings[n++] = (struct reading){all[i].points[s][c], i, s};
+                types[all[i].type].total += all[i].counts;
+                pooled.total += all[i].counts;
+            }
+            all[i].points[s][c] = 0.5F;
         }
+    }
+    sx_array_sort(readings, n, sizeof(*readings), by_value);
+    for (size_t first = 0, end = 0; first < n; first = end) {
+        for (; end < n && readings[end].value == readings[first].value; end++) {
+            types[all[readings[end].run].type].level += all[readings[end].run].counts;
+            pooled.level += all[readings[end].run].counts;
+        }
+        for (size_t i = first; i < end; i++) {
+            struct portrait *run = &all[readings[i].run];
+            const struct tally *type = &types[run->type];
+            double trust = 1 / (1 + pow(FEW_RUNS * SX_SLICES / type->total, 2));
+
+            run->points[readings[i].slice][c] =
+                (float)(trust * rank(type) + (1 - trust) * rank(&pooled));
+        }
+        for (size_t i = first; i < end; i++)
+            pass_level(&types[all[readings[i].run].type]);
+        pass_level(&pooled);
     }
 }
 
 static struct sx_likeness nearest(const struct portrait *run, const struct portrait *library,
                                   int count, struct sx_comparing how)
 {
-    const float weights[WIDTH] = {T("cpu",1)/WIDTH, T("io",1)/WIDTH, T("mem",1)/WIDTH, T("disk",1)/WIDTH, T("net",1)/WIDTH, T("len",1)/WIDTH};
+    static const float weights[WIDTH] = {[0 ... WIDTH - 1] = 1.0F / WIDTH};
     const struct sx_ruler ruler = {how.metric, WIDTH, weights, LCSS_NEAR};
     float least = INFINITY;
     int best = -1;
@@ -134,13 +150,16 @@ int sx_likeness_find(const struct sx_gallery *runs, const struct sx_gallery *lib
 {
     int count = library->count + runs->count, rc = 0;
     struct portrait *all = NULL;
-    struct moments *by_type = NULL;
+    struct reading *readings = NULL;
+    struct tally *tallies = NULL;
     struct sx_names types = {0};
 
     if ((double)runs->count * library->count > MOST_PAIRS)
-        return sx_fail(err, E2BIG, "%d runs and a library of %d are more pairs than the limit of %.0f",
+        return sx_fail(err, E2BIG,
+                       "%d runs and a library of %d are more pairs than the limit of %.0f",
                        runs->count, library->count, MOST_PAIRS);
-    if (!SX_NEW(all, count) || !SX_NEW(by_type, count))
+    if (!SX_NEW(all, count) || !SX_NEW(readings, (size_t)count * SX_SLICES) ||
+        !SX_NEW(tallies, count))
         rc = -1;
     for (int i = 0; rc >= 0 && i < count; i++) {
         bool known = i < library->count;
@@ -151,14 +170,15 @@ int sx_likeness_find(const struct sx_gallery *runs, const struct sx_gallery *lib
         all[i].counts = twin < 0 || all[twin].type != all[i].type;
     }
     if (rc >= 0) {
-        for (int c = 0; c < WIDTH; c++)
-            scale(all, count, c, by_type, types.count);
+        for (int c = 0; library->count && c < WIDTH; c++)
+            scale(all, count, c, readings, tallies);
 #pragma omp parallel for schedule(dynamic, 8)
         for (int i = 0; i < runs->count; i++)
             found[i] = nearest(&all[library->count + i], all, library->count, how);
     }
     sx_names_clear(&types);
-    free(by_type);
+    free(tallies);
+    free(readings);
     free(all);
     return rc < 0 ? sx_fail_memory(err) : 0;
 }
