@@ -10,7 +10,7 @@ test_packages=(bats libcmocka-dev socat sqlite3 time)
 browser_packages=(chromium)
 lint_packages=(clang-format clang-tidy libomp-dev shellcheck)
 fuzz_packages=(clang libclang-rt-dev libomp-dev)
-bench_packages=(bzip2 fio openssl sqlite3 xz-utils zstd)
+bench_packages=(bzip2 fio octave openssl parallel sqlite3 xz-utils zstd)
 chroot_packages=(debian-archive-keyring debootstrap rsync)
 
 as_root() {

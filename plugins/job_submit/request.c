@@ -109,6 +109,7 @@ void sx_request_read(struct sx_request *request, const job_desc_msg_t *job)
         job->shared == JOB_SHARED_NONE || job->pn_min_memory == 0 || (part && part->max_share == 0);
     wish->memory = memory_of(job, part, wish);
     wish->limit = limit_of(job, part);
+    request->prompt = job->priority != 0 && !job->begin_time && !given(job->licenses);
     request->complete = part && only_gpus && !is_particular(job) &&
                         !exceeds_memory_per_cpu(part, wish) &&
                         !(given(job->tres_per_node) && given(job->tres_per_job)) &&

@@ -10,6 +10,7 @@ struct sx_request {
     int tasks, task_cpus;
     /* The wish is all that decides which nodes suit the job, so a berth that meets it would do. */
     bool complete;
+    bool prompt; /* it is not held, and has no begin time: room that is there now will do */
     char gpu_model[64];
 };
 

@@ -69,9 +69,10 @@ static bool can_prefer(const struct sx_ruling *ruling, const struct sx_option *o
            is_as_described(option->berth, features);
 }
 
-/* The first partition gives a job its defaults, so only one with the same may take its place. */
-static bool can_reorder(const struct sx_ruling *ruling, const struct sx_option *option,
-                        struct sx_item *chosen)
+/* Slurm ignores the order of a job's partitions, so the others are dropped. The first one gives a
+ * job its defaults, so only one with the same may take its place. */
+static bool can_narrow(const struct sx_ruling *ruling, const struct sx_option *option,
+                       struct sx_item *chosen)
 {
     const char *partitions = ruling->wish->partitions;
     struct sx_item first;
@@ -97,7 +98,8 @@ bool sx_steer_reaches(const struct sx_ruling *ruling, const struct sx_option *op
     return request->complete && option->wait <= NO_WAIT &&
            option->berth->spare_cpus >= request->wish.cpus && has_last_word() &&
            surely_fits(option->berth, request) &&
-           (can_prefer(ruling, option, features) || can_reorder(ruling, option, &partition));
+           (can_prefer(ruling, option, features) ||
+            (request->prompt && can_narrow(ruling, option, &partition)));
 }
 
 bool sx_steer_helps(const struct sx_ruling *ruling, const struct sx_option *target)
@@ -120,18 +122,6 @@ void sx_steer_attach(job_desc_msg_t *job, char *entry)
     job->spank_job_env[job->spank_job_env_size++] = entry;
 }
 
-static void put_first(job_desc_msg_t *job, struct sx_item chosen)
-{
-    const char *rest = job->partition;
-    char *list = xstrndup(chosen.text, chosen.length);
-
-    for (struct sx_item item; sx_item_next(&rest, ",", &item);)
-        if (item.text != chosen.text)
-            xstrfmtcat(list, ",%.*s", item.length, item.text);
-    xfree(job->partition);
-    job->partition = list;
-}
-
 void sx_steer_apply(job_desc_msg_t *job, const struct sx_ruling *ruling,
                     const struct sx_option *target, const struct sx_request *request)
 {
@@ -143,8 +133,11 @@ void sx_steer_apply(job_desc_msg_t *job, const struct sx_ruling *ruling,
         xfree(job->prefer);
         job->prefer = xstrdup_printf("%s%s%s", own, *own ? "&" : "", features);
         sx_steer_attach(job, xstrdup_printf(SX_STEERED "=%s", job->prefer));
-    } else if (can_reorder(ruling, target, &partition)) {
-        put_first(job, partition);
+    } else if (can_narrow(ruling, target, &partition)) {
+        char *chosen = xstrndup(partition.text, partition.length);
+
+        xfree(job->partition);
+        job->partition = chosen;
     }
 }
 

@@ -7,6 +7,7 @@
 #include "common/array.h"
 #include "common/error.h"
 #include "common/sheet.h"
+#include "common/text.h"
 
 #define MOST 1e12
 #define MOST_SHARE 1.05 /* counters that are read a moment apart can add up to over 1 */
@@ -32,11 +33,10 @@ static const struct sx_sheet_column columns[] = {
     {"cpu_wait", SX_SHEET_OPTIONAL},
 };
 
-static struct sx_curves *run_of(struct sx_gallery *gallery, const struct sx_sheet *row,
-                                struct sx_error *err)
+struct sx_curves *sx_gallery_run(struct sx_gallery *gallery, const char *name, const char *type,
+                                 struct sx_error *err)
 {
-    const char *type = sx_sheet_text(row, TYPE);
-    int number = sx_names_add(&gallery->names, sx_sheet_text(row, RUN)), typed;
+    int number = sx_names_add(&gallery->names, name), typed;
 
     if (number == MOST_RUNS) {
         sx_error_set(err, E2BIG, "there are more runs than the limit of %d", MOST_RUNS);
@@ -59,7 +59,8 @@ static struct sx_curves *run_of(struct sx_gallery *gallery, const struct sx_shee
 
 static int take(struct sx_sheet *row, void *context, struct sx_error *err)
 {
-    struct sx_curves *run = run_of(context, row, err);
+    struct sx_curves *run =
+        sx_gallery_run(context, sx_sheet_text(row, RUN), sx_sheet_text(row, TYPE), err);
     struct sx_usage_point point, *added;
 
     if (!run || sx_sheet_number(row, TIME, 0, MOST, &point.t, err) < 0)
@@ -113,6 +114,25 @@ int sx_gallery_read(struct sx_gallery *gallery, const char *path, struct sx_erro
     for (int i = 0; rc == 0 && i < gallery->count; i++)
         rc = order(&gallery->runs[i], path, err);
     return rc;
+}
+
+void sx_gallery_print(const struct sx_gallery *gallery, FILE *out)
+{
+    for (int c = 0; c < SX_COUNT(columns); c++)
+        fprintf(out, "%s%s", c ? "," : "", columns[c].name);
+    for (const struct sx_curves *run = gallery->runs; run < gallery->runs + gallery->count; run++) {
+        for (int i = 0; i < run->count; i++) {
+            fputc('\n', out);
+            sx_text_print_cell(out, run->run);
+            fputc(',', out);
+            sx_text_print_cell(out, run->type);
+            fprintf(out, ",%.6f", run->points[i].t);
+            for (int c = 0; c < SX_CHANNELS; c++)
+                fprintf(out, isnan(run->points[i].value[c]) ? "," : ",%.6f",
+                        run->points[i].value[c]);
+        }
+    }
+    fputc('\n', out);
 }
 
 void sx_gallery_clear(struct sx_gallery *gallery)

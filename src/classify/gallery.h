@@ -1,6 +1,8 @@
 #ifndef SEXTANT_GALLERY_H
 #define SEXTANT_GALLERY_H
 
+#include <stdio.h>
+
 #include "classify/curves.h"
 #include "common/names.h"
 
@@ -15,6 +17,15 @@ struct sx_gallery {
 
 /* The rows may come in any order. Returns 0, or -1 with the file and the line in err. */
 int sx_gallery_read(struct sx_gallery *gallery, const char *path, struct sx_error *err);
+
+/* The run of that name, which is added if it is new. It must then be given a point. It may move
+ * when another is added. NULL on failure. */
+struct sx_curves *sx_gallery_run(struct sx_gallery *gallery, const char *name, const char *type,
+                                 struct sx_error *err);
+
+/* As CSV that sx_gallery_read() takes. */
+void sx_gallery_print(const struct sx_gallery *gallery, FILE *out);
+
 void sx_gallery_clear(struct sx_gallery *gallery);
 
 #endif

@@ -1,23 +1,27 @@
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "classify/likeness.h"
 #include "common/array.h"
+#include "common/units.h"
 #include "report/table.h"
-#include "sextant/cli.h"
+#include "sextant/client.h"
 #include "sextant/commands.h"
 
 enum {
     LIBRARY = 0x100,
     METRIC,
     OTHER_TYPE,
+    CURVES,
     JSON
 };
 
 struct request {
     const char *path, *library;
     struct sx_comparing how;
-    bool json;
+    bool json, curves;
 };
 
 struct row {
@@ -35,6 +39,8 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
         request->how.metric = sx_cli_choice(state, "--metric", text, sx_metric_names);
     else if (key == OTHER_TYPE)
         request->how.other_type = true;
+    else if (key == CURVES)
+        request->curves = true;
     else if (key == JSON)
         request->json = true;
     else if (key == ARGP_KEY_END && request->how.other_type && !request->library)
@@ -43,7 +49,7 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
              !strcmp(request->path, "-"))
         argp_error(state, "only one of the files can be stdin");
     else
-        return sx_cli_one_argument(state, key, text, "file of curves", &request->path);
+        return sx_cli_one_argument(state, key, text, "job's id or file of curves", &request->path);
     return 0;
 }
 
@@ -70,22 +76,72 @@ static void show(const struct request *request, const struct row *rows, int coun
     putchar('\n');
 }
 
+static int add_step(struct sx_gallery *runs, const json_object *step, struct sx_error *err)
+{
+    struct sx_usage usage;
+    char name[320], task[16] = "", part[16] = "batch";
+
+    sx_record_read(sx_usage_fields, &usage, step);
+    if (usage.task >= 0)
+        snprintf(task, sizeof(task), "_%d", usage.task);
+    if (usage.step != SX_BATCH_STEP)
+        snprintf(part, sizeof(part), "%d", usage.step);
+    snprintf(name, sizeof(name), "%lld%s.%s@%s", (long long)usage.id, task, part, usage.node);
+
+    struct sx_curves *run = sx_gallery_run(runs, name, sx_json_string(step, "type", ""), err);
+
+    if (!run)
+        return -1;
+    /* Of a job that was requeued, the last run stays. */
+    free(run->points);
+    run->points = sx_record_read_all(sx_usage_point_fields, sizeof(*run->points),
+                                     sx_json_get(step, "points"), &run->count);
+    return run->points && run->count ? 0 : sx_fail(err, EPROTO, "the step %s has no curves", name);
+}
+
+/* A file goes before a job of the same name. */
+static int read_runs(struct sx_gallery *runs, const char *subject, struct sx_error *err)
+{
+    const char *task = strchr(subject, '_');
+
+    if (subject[strspn(subject, "0123456789_")] || !sx_client_job_id(subject) ||
+        access(subject, F_OK) == 0)
+        return sx_gallery_read(runs, subject, err);
+
+    json_object *request = sx_client_job_request("curves", sx_client_job_id(subject));
+
+    sx_json_set_number(request, "task", task ? sx_units_parse_number(task + 1) : NAN);
+
+    json_object *answer = sx_client_ask(request, err), *steps = sx_json_get(answer, "steps");
+    int rc = answer ? 0 : -1;
+
+    for (int i = 0; rc == 0 && i < sx_json_length(steps); i++)
+        rc = add_step(runs, json_object_array_get_idx(steps, i), err);
+    if (json_object_get_boolean(sx_json_get(answer, "cut")))
+        sx_cli_warn("these are the first %d steps; name a task to see its own", runs->count);
+    json_object_put(answer);
+    return rc;
+}
+
 static int classify(const struct request *request, struct sx_error *err)
 {
     struct sx_gallery runs = {0}, library = {0};
     struct sx_likeness *found = NULL;
     struct row *rows = NULL;
-    int rc = sx_gallery_read(&runs, request->path, err);
+    int rc = read_runs(&runs, request->path, err);
 
     if (rc == 0 && request->library)
         rc = sx_gallery_read(&library, request->library, err);
     if (rc == 0 && (!SX_NEW(found, runs.count) || !SX_NEW(rows, runs.count)))
         rc = sx_fail_memory(err);
-    if (rc == 0 && (rc = sx_likeness_find(&runs, &library, request->how, found, err)) == 0) {
+    if (rc == 0 && request->curves) {
+        sx_gallery_print(&runs, stdout);
+    } else if (rc == 0 && (rc = sx_likeness_find(&runs, &library, request->how, found, err)) == 0) {
         for (int i = 0; i < runs.count; i++)
-            rows[i] = (struct row){
-                runs.runs[i].run, sx_curves_class(&runs.runs[i], request->how.metric),
-                found[i].nearest < 0 ? NULL : library.runs[found[i].nearest].run, found[i].distance};
+            rows[i] =
+                (struct row){runs.runs[i].run, sx_curves_class(&runs.runs[i], request->how.metric),
+                             found[i].nearest < 0 ? NULL : library.runs[found[i].nearest].run,
+                             found[i].distance};
         show(request, rows, runs.count);
     }
     free(rows);
@@ -101,10 +157,11 @@ int sx_command_classify(int argc, char **argv)
         {"library", LIBRARY, "FILE", 0, "Known runs, among which to find each run's nearest"},
         {"metric", METRIC, "NAME", 0, "auto (the default), frechet, euclidean or lcss"},
         {"other-type", OTHER_TYPE, NULL, 0, "Look only at runs on another node type"},
+        {"curves", CURVES, NULL, 0, "Print the curves themselves, as CSV"},
         {"json", JSON, NULL, 0, "Print one JSON object"},
         {0}};
     static const struct argp parser = {
-        options, parse_option, "FILE",
+        options, parse_option, "JOBID\nFILE",
         "Says whether each run is CPU-bound, I/O-bound or mixed.\vFILE has a row for each sample: "
         "run, type, t_s, cpu, iowait, mem, disk_mbps, net_mbps."};
     struct request request = {0};

@@ -6,6 +6,7 @@
 #include "common/clock.h"
 #include "common/table.h"
 #include "sextantd/advice_dossier.h"
+#include "sextantd/ageing.h"
 
 /* Seconds. Work on dossiers comes in short bursts, with rests in proportion. */
 #define BURST 0.01
@@ -236,11 +237,14 @@ static void close_part(struct sx_daemon *daemon)
 
 static int age_trials(struct sx_daemon *daemon, struct sx_error *err)
 {
-    double cutoff = sx_clock_wall() - 86400 * daemon->config.history_days;
+    double cutoff = sx_ageing_cutoff(daemon);
 
     return sx_store_run(
         daemon->store,
-        (struct sx_query){"DELETE FROM trials WHERE seen < :time", time_field, &cutoff}, err);
+        (struct sx_query){"DELETE FROM trials WHERE rowid IN"
+                          " (SELECT rowid FROM trials WHERE seen < :time LIMIT 1000)",
+                          time_field, &cutoff},
+        err);
 }
 
 static const struct sx_route routes[] = {

@@ -7,6 +7,7 @@
 
 #include "common/array.h"
 #include "sextantd/nodes.h"
+#include "sextantd/usage.h"
 
 #define LATEST_RUNS "300"
 #define CUT_SHORT (4.0 / 3) /* with the usual margin, a time limit that was hit is doubled */
@@ -64,7 +65,12 @@ static int add_run(void *row, void *context)
     run->timed_out = !strcmp(run->state, "TIMEOUT");
     run->starved = !strcmp(run->state, "OUT_OF_MEMORY");
     run->timed = !run->starved;
-    run->class = sx_bound_named(run->accounted_class);
+
+    struct sx_usage_summary usage =
+        sx_usage_of(file->daemon, file->dossier->key.uid, run->id, run->task, run->start);
+
+    run->memory = fmax(run->memory, usage.peak_bytes);
+    run->class = sx_bound_named(usage.class ? usage.class : run->accounted_class);
     run->type =
         sx_model_type(file->daemon->model, sx_nodes_type(file->daemon, run->node, run->described));
     return run->type < 0 ? -1 : 0;

@@ -112,7 +112,8 @@ is_steered() {
     contains "$(cat said)" "steering it there"
     await 30 is_steered
     id=$(submit known --sextant=apply --hold --time=600 --mem=3G job 2>/dev/null)
-    equal "$(squeue -h -j "$id" -O timelimit,minmemory,feature,prefer | xargs)" "10:00:00 3G (null) mid"
+    equal "$(squeue -h -j "$id" -O timelimit,minmemory,feature | xargs)" "10:00:00 3G (null)"
+    contains "$(scontrol show job "$id")" Prefer=mid
     # A preference would stand in for a constraint that is added later.
     scontrol update "job=$id" Features=slow
     : >log
@@ -127,7 +128,7 @@ is_steered() {
     for wish in --constraint=fast '--constraint=[fast|slow]' --prefer=slow --nodelist=fast1 --exclude=mid1 --nodes=2; do
         id=$(submit known --sextant=apply --hold "$wish" job 2>said)
         lacks "$(cat said)" steering
-        lacks "$(squeue -h -j "$id" -O prefer)" mid
+        lacks "$(scontrol show job "$id")" Prefer=mid
     done
 }
 
@@ -151,6 +152,6 @@ has_counted() {
         await 60 has_counted job "$turn"
     done
     equal "$(tail -n 1 went)" mid1
-    (($(grep -c 'trying .* (trial [1-3] of at most 3)' all-said) <= 2))
+    (($(grep -c 'trying .* (trial [1-4] of at most 4)' all-said) <= 2))
     equal "$(grep -c slow went)" "$(grep -c 'trying slow' all-said)"
 }
