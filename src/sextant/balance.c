@@ -1,9 +1,243 @@
-#include "sextant/cli.h"
+#include "sextant/balance.h"
+
+#include <math.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "balance/recipe.h"
+#include "balance/joblog.h"
+#include "common/clock.h"
+#include "common/units.h"
+#include "sextant/client.h"
 #include "sextant/commands.h"
+
+enum {
+    ITEMS = 0x100,
+    POLICY,
+    RETRIES,
+    JOBLOG,
+    RESUME,
+    PROGRESS,
+    TIME_LIMIT,
+    WAIT,
+    PATIENCE,
+    STATUS,
+    WATCH,
+    JSON,
+};
+enum {
+    MOST_JOBS = 1000
+};
+
+static const struct argp_option options[] = {
+    {"items", ITEMS, "FILE", 0, "On each line a path, or a name, a tab and a size; - is stdin"},
+    {"jobs", 'j', "N", 0, "Start N workers on this machine, with no daemon"},
+    {"policy", POLICY, "NAME", 0, "auto (the default), feedback, rbpa or static"},
+    {"retries", RETRIES, "N", 0, "Try a failed item N more times, on another worker (0)"},
+    {"joblog", JOBLOG, "FILE", 0, "Add a row to this CSV file for each attempt"},
+    {"resume", RESUME, NULL, 0, "Leave out the items that the job log shows as done"},
+    {"progress", PROGRESS, NULL, 0, "Say from time to time how far the work is"},
+    {"time-limit", TIME_LIMIT, "TIME", 0, "Start no item that would end later, as in sbatch --time"},
+    {"wait", WAIT, NULL, 0, "Keep an array's idle tasks until the last item is done"},
+    {"patience", PATIENCE, "SECONDS", 0, "How long to wait for a daemon that has gone (600)"},
+    {"status", STATUS, "JOBID", 0, "Show how far a job's work is, and its workers' speeds"},
+    {"watch", WATCH, "JOBID", 0, "The same, until the work ends"},
+    {"json", JSON, NULL, 0, "Print one JSON object; the commands' output goes to stderr"},
+    {0},
+};
+
+struct request {
+    struct sx_balance balance;
+    int64_t job; /* to show */
+    bool watch;
+};
+
+static void check_usage(const struct request *request, struct argp_state *state)
+{
+    const struct sx_balance *balance = &request->balance;
+
+    if (request->job && (balance->path || balance->command))
+        argp_error(state, "--status and --watch take neither --items nor a command");
+    if (!request->job && !balance->path)
+        argp_error(state, "needs --items FILE");
+    if (!request->job && !balance->command)
+        argp_error(state, "needs a command, as in: -- ./reduce {}");
+    if (balance->resume && !balance->joblog)
+        argp_error(state, "--resume needs --joblog FILE, which tells what is done");
+}
+
+static double deadline_of(struct argp_state *state, const char *text)
+{
+    double seconds = sx_units_parse_time(text);
+
+    if (!(seconds > 0))
+        argp_error(state, "--time-limit takes a time such as 30, 0:45 or 2:00:00, not '%s'", text);
+    return sx_clock_steady() + seconds;
+}
+
+static error_t parse_option(int key, char *text, struct argp_state *state)
+{
+    struct request *request = state->input;
+    struct sx_balance *balance = &request->balance;
+
+    switch (key) {
+    case ITEMS:
+        balance->path = text;
+        break;
+    case 'j':
+        balance->jobs = sx_cli_integer(state, "--jobs", text, 1, MOST_JOBS);
+        break;
+    case POLICY:
+        balance->policy = sx_cli_choice(state, "--policy", text, sx_policy_names);
+        break;
+    case RETRIES:
+        balance->retries = sx_cli_integer(state, "--retries", text, 0, SX_MAX_RETRIES);
+        break;
+    case JOBLOG:
+        balance->joblog = text;
+        break;
+    case RESUME:
+        balance->resume = true;
+        break;
+    case PROGRESS:
+        balance->progress = true;
+        break;
+    case TIME_LIMIT:
+        balance->deadline = deadline_of(state, text);
+        break;
+    case WAIT:
+        balance->wait = true;
+        break;
+    case PATIENCE:
+        balance->patience = sx_cli_number(state, "--patience", text, 0, 1e7);
+        break;
+    case STATUS:
+    case WATCH:
+        request->job = sx_client_job_argument(state, text);
+        request->watch = key == WATCH;
+        break;
+    case JSON:
+        balance->json = true;
+        break;
+    case ARGP_KEY_ARG: /* The options that follow are the command's. */
+        balance->command = state->argv + state->next - 1;
+        state->next = state->argc;
+        break;
+    case ARGP_KEY_END:
+        check_usage(request, state);
+        break;
+    default:
+        return ARGP_ERR_UNKNOWN;
+    }
+    return 0;
+}
+
+static int prepare(struct sx_balance *balance, struct sx_error *err)
+{
+    const char *node = getenv("SLURMD_NODENAME");
+
+    if (node)
+        snprintf(balance->node, sizeof(balance->node), "%s", node);
+    else
+        gethostname(balance->node, sizeof(balance->node) - 1);
+    if (sx_items_read(&balance->items, balance->path, err) < 0 ||
+        sx_recipe_check(balance->command, err) < 0 ||
+        (balance->joblog && (balance->log = sx_joblog_open(balance->joblog, err)) < 0))
+        return -1;
+    if (balance->items.count == 0)
+        sx_cli_warn("%s lists no items", balance->path);
+    balance->shown = balance->began = sx_clock_steady();
+    return sx_balance_catch_signals(balance, err);
+}
+
+/* Without the daemon a task does a fixed share, as it would in a plain array. Tasks that do reach
+ * the daemon do every item between them, so none is lost either way. */
+static int run(struct sx_balance *balance, struct sx_grant *outcome, json_object *summary,
+               struct sx_error *err)
+{
+    struct sx_member member = {0};
+
+    if (!balance->jobs && balance->items.count > 0 && sx_balance_place(&member)) {
+        int rc = sx_balance_remotely(balance, &member, outcome, err);
+
+        if (rc == 0 || errno != ENOTCONN || member.number < 0)
+            return rc;
+        sx_cli_warn("%s; this task does a fixed share: one item in %d", err->text, member.workers);
+        sx_items_thin(&balance->items, member.number, member.workers);
+        balance->first_worker = member.number;
+        balance->jobs = 1;
+    }
+    if (!balance->jobs)
+        balance->jobs = sx_balance_default_jobs();
+    return sx_balance_locally(balance, outcome, summary, err);
+}
+
+/* Names what failed or was left, and gives the exit status. */
+static int judge(const struct sx_balance *balance, const struct sx_grant *outcome)
+{
+    bool ended = outcome->verdict == SX_VERDICT_END;
+    int left = ended ? outcome->total - outcome->done - outcome->failed : 0;
+
+    for (int i = 0; ended && !balance->stopped && i < outcome->batch.count; i++)
+        sx_cli_warn("%s: %.900s", i < outcome->failed ? "failed" : "not done",
+                    sx_items_name(&balance->items, outcome->batch.items[i]));
+    if (balance->stopped)
+        sx_cli_warn("stopped (%s), with %d of %d items done", strsignal(balance->stopped),
+                    outcome->done, balance->items.count);
+    else if (left > 0)
+        sx_cli_warn("%d of %d items are not done: no worker is left that could finish them "
+                    "within its time limit",
+                    left, outcome->total);
+    if (outcome->failed > 0)
+        sx_cli_warn("%d of %d items failed", outcome->failed, outcome->total);
+    if (!balance->stopped && left + outcome->failed == 0)
+        return EXIT_SUCCESS;
+    if (balance->joblog)
+        sx_cli_warn("the same line with --resume runs only what is not done");
+    return EXIT_FAILURE;
+}
+
+static int balance_items(struct sx_balance *balance)
+{
+    json_object *summary = json_object_new_object();
+    struct sx_grant outcome = {0};
+    struct sx_error err;
+    int rc = prepare(balance, &err) < 0 ? -1 : run(balance, &outcome, summary, &err);
+
+    if (rc == 0 && balance->progress)
+        sx_balance_show_progress(&outcome);
+    if (rc == 0 && balance->json) {
+        sx_json_set_number(summary, "items", outcome.total);
+        sx_json_set_number(summary, "done", outcome.done);
+        sx_json_set_number(summary, "failed", outcome.failed);
+        sx_json_set_number(summary, "elapsed_s", sx_clock_steady() - balance->began);
+        puts(sx_json_text(summary));
+    }
+    json_object_put(summary);
+
+    int status = rc < 0 ? sx_cli_refuse(&err) : judge(balance, &outcome);
+
+    sx_items_clear(&balance->items);
+    return balance->stopped ? 128 + balance->stopped : status;
+}
 
 int sx_command_balance(int argc, char **argv)
 {
-    (void)argc;
-    sx_cli_warn("%s is not built", argv[0]);
-    return 1;
+    static const struct argp parser = {
+        options, parse_option, "--items FILE -- COMMAND {}\n--status JOBID",
+        "Runs COMMAND once for each item, with {} replaced by the item. The tasks of a Slurm array "
+        "or step all run this line, and share the items by their measured speed.\v"
+        "  sbatch --array=0-7 --wrap 'sextant balance --items parts.txt -- ./reduce {}'\n\n"
+        "If a worker dies its item goes to another, so an item may start twice."};
+    struct request request = {{.patience = 600, .deadline = INFINITY, .log = -1}};
+    struct sx_error err;
+
+    argp_parse(&parser, argc, argv, ARGP_IN_ORDER, NULL, &request);
+    if (!request.job)
+        return balance_items(&request.balance);
+    return sx_balance_show_status(request.job, request.watch, request.balance.json, &err) < 0
+               ? sx_cli_refuse(&err)
+               : EXIT_SUCCESS;
 }

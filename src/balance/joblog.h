@@ -1,0 +1,27 @@
+#ifndef SEXTANT_JOBLOG_H
+#define SEXTANT_JOBLOG_H
+
+#include "balance/items.h"
+
+/* A CSV file with a row for each attempt at an item. Workers on many nodes may add to it at once.
+ * These return -1 on failure, with the path in err. */
+
+struct sx_attempt {
+    int item, worker;
+    const char *node;
+    double start, seconds;
+    int status; /* as a shell would give it */
+};
+
+/* Opens the log, or begins it. Returns the descriptor. Any other file is left untouched. */
+int sx_joblog_open(const char *path, struct sx_error *err);
+
+int sx_joblog_add(int fd, const char *path, const struct sx_items *items,
+                  const struct sx_attempt *attempt, struct sx_error *err);
+
+/* Sets the size of each item whose last attempt succeeded to SX_ALREADY_DONE. The list may have
+ * been reordered since. */
+int sx_joblog_recall(const char *path, const struct sx_items *items, float *sizes,
+                     struct sx_error *err);
+
+#endif

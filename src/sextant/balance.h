@@ -1,0 +1,82 @@
+#ifndef SEXTANT_BALANCE_H
+#define SEXTANT_BALANCE_H
+
+#include "balance/items.h"
+#include "balance/share.h"
+#include "sextant/cli.h"
+
+/* The parts of `sextant balance`. Those that return an int give 0, or -1 with err. */
+
+struct sx_balance {
+    const char *path, *joblog;
+    char **command;
+    int jobs, policy, retries;
+    bool resume, progress, json, wait;
+    double patience; /* with a daemon that does not answer */
+    double deadline; /* of --time-limit, on the steady clock */
+
+    struct sx_items items;
+    int log;      /* the job log's descriptor, or -1 */
+    int signals;  /* a descriptor for those that stop the work, and for SIGCHLD */
+    int stopped;  /* by this signal, or 0 */
+    char node[256];
+    int first_worker; /* what local workers are numbered from */
+    double began, shown;
+};
+
+/* balance_worker.c: runs items, and takes turns with a coordinator. */
+
+struct sx_balance_link {
+    /* Fails if the work cannot go on, or, while an item runs, if there is no answer just now. */
+    int (*turn)(struct sx_balance_link *link, const struct sx_turn *turn, struct sx_grant *grant,
+                struct sx_error *err);
+    int worker;  /* its number */
+    double beat; /* seconds between turns while an item runs */
+    int wake;    /* a descriptor that ends a wait, or -1 */
+};
+
+int sx_balance_catch_signals(struct sx_balance *balance, struct sx_error *err);
+
+/* Sleeps until a signal comes, the descriptor wake is readable, or so many seconds have passed. */
+void sx_balance_rest(struct sx_balance *balance, int wake, double seconds);
+
+/* Works until it is told to go, or is stopped. Leaves the last answer in grant. */
+int sx_balance_work(struct sx_balance *balance, struct sx_balance_link *link,
+                    struct sx_grant *grant, struct sx_error *err);
+
+/* The items' sizes, as sx_share_create() takes them. NULL on failure. */
+float *sx_balance_sizes(const struct sx_balance *balance, struct sx_error *err);
+
+/* balance_local.c: coordinates workers on this machine. Adds the figures to summary. */
+
+int sx_balance_locally(struct sx_balance *balance, struct sx_grant *outcome, json_object *summary,
+                       struct sx_error *err);
+
+/* balance_remote.c: is one of the workers that the daemon coordinates.
+ * Fails with ENOTCONN if it never reached the daemon, and so has run nothing. */
+
+int sx_balance_remotely(struct sx_balance *balance, struct sx_member *member,
+                        struct sx_grant *outcome, struct sx_error *err);
+
+/* balance_slurm.c: where this process stands. */
+
+/* Fills in what Slurm's environment tells. False unless this is a task of an array, or one of
+ * several in a step. */
+bool sx_balance_place(struct sx_member *member);
+
+/* How many workers suit this process, when it is on its own. */
+int sx_balance_default_jobs(void);
+
+/* Seconds until the limit of the job and its step, or infinity. Asks Slurm once in a while. */
+double sx_balance_time_left(void);
+
+/* balance_progress.c */
+
+/* Whether --progress wants a line now; and that line, on stderr. */
+bool sx_balance_progress_due(struct sx_balance *balance);
+void sx_balance_show_progress(const struct sx_grant *grant);
+
+/* Asks the daemon about a job's work, and prints it. With watch, until the work has ended. */
+int sx_balance_show_status(int64_t job, bool watch, bool json, struct sx_error *err);
+
+#endif

@@ -1,0 +1,100 @@
+#include <math.h>
+#include <unistd.h>
+
+#include "common/clock.h"
+#include "common/text.h"
+#include "common/units.h"
+#include "sextant/balance.h"
+#include "sextant/client.h"
+
+/* Seconds between lines, which grow to a share of the time so far, lest they fill a job's output. */
+#define LEAST_GAP 1.0
+#define GAP_SHARE 0.05
+
+enum {
+    WATCH_SECONDS = 2
+};
+
+static void print_counts(FILE *out, const struct sx_grant *grant)
+{
+    fprintf(out, "%d of %d items done", grant->done, grant->total);
+    if (grant->failed > 0)
+        fprintf(out, ", %d failed", grant->failed);
+    if (grant->remaining > 0)
+        fprintf(out, ", about %s to go", sx_units_duration(grant->remaining).text);
+    fputc('\n', out);
+}
+
+bool sx_balance_progress_due(struct sx_balance *balance)
+{
+    double now = sx_clock_steady();
+
+    if (!balance->progress ||
+        now - balance->shown < fmax(LEAST_GAP, GAP_SHARE * (now - balance->began)))
+        return false;
+    balance->shown = now;
+    return true;
+}
+
+void sx_balance_show_progress(const struct sx_grant *grant)
+{
+    fputs("sextant: ", stderr);
+    print_counts(stderr, grant);
+}
+
+static void print_workers(const json_object *workers)
+{
+    if (sx_json_length(workers) > 0)
+        printf("  %6s  %-16s %-5s %9s %6s  %s\n", "worker", "node", "state", "done", "speed",
+               "busy");
+    for (int i = 0; i < sx_json_length(workers); i++) {
+        const json_object *worker = json_object_array_get_idx(workers, i);
+        double speed = sx_json_number(worker, "speed", NAN);
+
+        printf("  %6.0f  ", sx_json_number(worker, "worker", NAN));
+        sx_text_print_column(stdout, sx_json_string(worker, "node", ""), 16);
+        printf(" %-5s %9.0f ", sx_json_string(worker, "state", ""),
+               sx_json_number(worker, "done", NAN));
+        if (isnan(speed))
+            printf("%6s", "-");
+        else
+            printf("%6.2f", speed);
+        printf("  %s\n", sx_units_duration(sx_json_number(worker, "busy_s", NAN)).text);
+    }
+}
+
+static void print_status(json_object *answer, bool whole, bool json)
+{
+    struct sx_grant counts = {.total = json_object_get_int(sx_json_get(answer, "items")),
+                              .done = json_object_get_int(sx_json_get(answer, "done")),
+                              .failed = json_object_get_int(sx_json_get(answer, "failed")),
+                              .remaining = sx_json_number(answer, "remaining_s", NAN)};
+
+    if (!json)
+        print_counts(stdout, &counts);
+    if (whole && json)
+        puts(sx_json_text(answer));
+    else if (whole)
+        print_workers(sx_json_get(answer, "workers"));
+    fflush(stdout);
+}
+
+int sx_balance_show_status(int64_t job, bool watch, bool json, struct sx_error *err)
+{
+    for (;; sleep(WATCH_SECONDS)) {
+        json_object *answer = sx_client_ask(sx_client_job_request("balance_status", job), err);
+
+        if (!answer)
+            return -1;
+
+        bool last = !watch || json_object_get_boolean(sx_json_get(answer, "ended"));
+
+        if (sx_json_get(answer, "items") || json)
+            print_status(answer, last, json);
+        else
+            puts("No worker has begun yet.");
+        json_object_put(answer);
+        if (last)
+            return 0;
+    }
+}

@@ -1,0 +1,281 @@
+#include <fcntl.h>
+#include <math.h>
+#include <poll.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/signalfd.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "balance/recipe.h"
+#include "balance/joblog.h"
+#include "common/array.h"
+#include "common/clock.h"
+#include "sextant/balance.h"
+
+/* Seconds. */
+#define SIGNAL_LAG 1.0 /* between a signal to a job's commands and that to their worker */
+#define GRACE 10.0     /* for a command that is told to stop */
+
+enum {
+    CANNOT_RUN = 127,
+    SIGNALLED = 128
+};
+
+struct worker {
+    struct sx_balance *balance;
+    struct sx_balance_link *link;
+    struct sx_turn turn;
+    struct sx_grant *grant;
+    double beat; /* when the next turn is due */
+    bool beaten; /* a turn has given back the rest of the batch */
+    char **environment;
+    int own; /* where the worker's own variables begin in it */
+    int no_input;
+};
+
+int sx_balance_catch_signals(struct sx_balance *balance, struct sx_error *err)
+{
+    static const int stoppers[] = {SIGTERM, SIGINT, SIGHUP};
+    struct sigaction action;
+    sigset_t signals;
+
+    sigemptyset(&signals);
+    sigaddset(&signals, SIGCHLD);
+    signal(SIGCHLD, SIG_DFL);
+    for (int i = 0; i < SX_COUNT(stoppers); i++) /* nohup keeps its meaning */
+        if (sigaction(stoppers[i], NULL, &action) == 0 && action.sa_handler != SIG_IGN)
+            sigaddset(&signals, stoppers[i]);
+    sigprocmask(SIG_BLOCK, &signals, NULL);
+    if ((balance->signals = signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK)) < 0)
+        return sx_fail(err, errno, "signalfd: %s", strerror(errno));
+    return 0;
+}
+
+void sx_balance_rest(struct sx_balance *balance, int wake, double seconds)
+{
+    struct pollfd polled[] = {{balance->signals, POLLIN}, {wake, POLLIN}};
+    struct signalfd_siginfo info;
+
+    poll(polled, SX_COUNT(polled), (int)ceil(1000 * fmin(fmax(seconds, 0), 3600)));
+    while (polled[0].revents && read(balance->signals, &info, sizeof(info)) > 0)
+        if (info.ssi_signo != SIGCHLD)
+            balance->stopped = (int)info.ssi_signo;
+}
+
+float *sx_balance_sizes(const struct sx_balance *balance, struct sx_error *err)
+{
+    const struct sx_items *items = &balance->items;
+    float *sizes = SX_NEW(sizes, items->count);
+    int unknown = 0, first = 0;
+
+    if (!sizes) {
+        (void)sx_fail_memory(err);
+        return NULL;
+    }
+    for (int item = 0; item < items->count; item++)
+        if (isnan(sizes[item] = sx_items_size(items, item)) && unknown++ == 0)
+            first = item;
+    if (unknown > 0 && unknown < items->count)
+        sx_cli_warn("%s: line %u: '%.200s' is no file and has no size; such items (%d) count as "
+                    "average ones",
+                    balance->path, items->list[first].line, sx_items_name(items, first), unknown);
+    if (balance->resume && sx_joblog_recall(balance->joblog, items, sizes, err) < 0) {
+        free(sizes);
+        return NULL;
+    }
+    return sizes;
+}
+
+static int take_turn(struct worker *worker, struct sx_grant *grant, struct sx_error *err)
+{
+    struct sx_turn *turn = &worker->turn;
+
+    turn->time_left = worker->balance->deadline - sx_clock_steady();
+
+    int rc = worker->link->turn(worker->link, turn, grant, err);
+
+    worker->beat = sx_clock_steady() + worker->link->beat;
+    if (rc == 0) {
+        turn->done.count = 0;
+        turn->seconds = 0;
+        turn->failed = -1;
+    }
+    return rc;
+}
+
+/* vfork, as a worker may hold millions of names; and not posix_spawn, which can neither end the
+ * command with its worker nor run a script that has no #! line. Returns -1 with errno on failure. */
+static pid_t spawn(const struct worker *worker, char **command)
+{
+    static volatile int cause;
+    sigset_t none;
+
+    cause = 0;
+    sigemptyset(&none);
+
+    /* NOLINTBEGIN(clang-analyzer-security.insecureAPI.vfork,clang-analyzer-unix.Vfork) */
+    pid_t child = vfork();
+
+    if (child == 0) {
+        prctl(PR_SET_PDEATHSIG, SIGKILL);
+        sigprocmask(SIG_SETMASK, &none, NULL);
+        dup2(worker->no_input, STDIN_FILENO);
+        dup2(worker->balance->json ? STDERR_FILENO : STDOUT_FILENO, STDOUT_FILENO);
+        execvpe(command[0], command, worker->environment);
+        cause = errno;
+        _exit(CANNOT_RUN);
+    }
+    /* NOLINTEND(clang-analyzer-security.insecureAPI.vfork,clang-analyzer-unix.Vfork) */
+    if (child < 0 || cause == 0)
+        return child;
+    waitpid(child, NULL, 0);
+    errno = cause;
+    return -1;
+}
+
+static pid_t start(struct worker *worker, const char *name)
+{
+    char **command = sx_recipe_expand(worker->balance->command, name), *number = NULL,
+         *item = NULL;
+    pid_t child = -1;
+
+    if (command && asprintf(&number, "SEXTANT_WORKER=%d", worker->link->worker) > 0 &&
+        asprintf(&item, "SEXTANT_ITEM=%s", name) > 0) {
+        worker->environment[worker->own] = number;
+        worker->environment[worker->own + 1] = item;
+        child = spawn(worker, command);
+    }
+    if (child < 0)
+        sx_cli_warn("cannot run %s: %s", command ? command[0] : "the command", strerror(errno));
+    sx_recipe_free(command);
+    free(number);
+    free(item);
+    return child;
+}
+
+/* Returns the command's status, as a shell would give it. */
+static int attend(struct worker *worker, pid_t child, int item, double began)
+{
+    struct sx_balance *balance = worker->balance;
+    double last = INFINITY;
+    int status = 0;
+
+    for (;;) {
+        sx_balance_rest(balance, -1, (isinf(last) ? worker->beat : last) - sx_clock_steady());
+        if (waitpid(child, &status, WNOHANG) != 0)
+            return WIFSIGNALED(status) ? SIGNALLED + WTERMSIG(status) : WEXITSTATUS(status);
+
+        double now = sx_clock_steady();
+
+        if (balance->stopped && (isinf(last) || now >= last)) {
+            kill(child, isinf(last) ? SIGTERM : SIGKILL);
+            last = now + GRACE;
+        } else if (!balance->stopped && now >= worker->beat) {
+            worker->turn.running = item;
+            worker->turn.running_for = now - began;
+            worker->beaten = true;
+            take_turn(worker, &(struct sx_grant){0}, &(struct sx_error){""});
+            worker->turn.running = -1;
+        }
+    }
+}
+
+static bool from_signal(int status)
+{
+    return status == SIGNALLED + SIGTERM || status == SIGNALLED + SIGKILL ||
+           status == SIGNALLED + SIGINT || status == SIGNALLED + SIGHUP;
+}
+
+static int run_item(struct worker *worker, int item, struct sx_error *err)
+{
+    struct sx_balance *balance = worker->balance;
+    struct sx_attempt attempt = {item, worker->link->worker, balance->node, sx_clock_wall()};
+    const char *name = sx_items_name(&balance->items, item);
+    double began = sx_clock_steady();
+    pid_t child = start(worker, name);
+
+    attempt.status = child < 0 ? CANNOT_RUN : attend(worker, child, item, began);
+    attempt.seconds = sx_clock_steady() - began;
+    if (from_signal(attempt.status) && !balance->stopped)
+        sx_balance_rest(balance, -1, 0); /* takes a SIGCHLD that is still pending */
+    if (from_signal(attempt.status) && !balance->stopped)
+        sx_balance_rest(balance, -1, SIGNAL_LAG);
+    /* An item that was cut short has neither failed nor, whatever its status, succeeded. */
+    if (balance->stopped)
+        return 0;
+    if (attempt.status == 0) {
+        worker->turn.done.items[worker->turn.done.count++] = item;
+        worker->turn.seconds += attempt.seconds;
+    } else {
+        worker->turn.failed = item;
+        sx_cli_warn("'%.600s' failed with status %d, on worker %d (%s)", name, attempt.status,
+                    attempt.worker, balance->node);
+    }
+    return balance->log < 0
+               ? 0
+               : sx_joblog_add(balance->log, balance->joblog, &balance->items, &attempt, err);
+}
+
+static int run_batch(struct worker *worker, struct sx_error *err)
+{
+    const struct sx_batch *batch = &worker->grant->batch;
+    double last = sx_clock_steady() + worker->grant->seconds;
+
+    /* Items that a long one holds up are soon given back. */
+    worker->beat = batch->count > 1 ? fmin(worker->beat, last) : worker->beat;
+    worker->beaten = false;
+    for (int i = 0; i < batch->count; i++) {
+        if (run_item(worker, batch->items[i], err) < 0)
+            return -1;
+        if (worker->beaten || worker->turn.failed >= 0 || worker->balance->stopped ||
+            sx_clock_steady() >= last)
+            break;
+    }
+    return 0;
+}
+
+static int work(struct worker *worker, struct sx_error *err)
+{
+    struct sx_grant *grant = worker->grant;
+    int rc = 0;
+
+    while (rc == 0 && !worker->balance->stopped) {
+        if (take_turn(worker, grant, err) < 0)
+            return -1;
+        if (grant->verdict == SX_VERDICT_RUN)
+            rc = run_batch(worker, err);
+        else if (grant->verdict == SX_VERDICT_WAIT)
+            sx_balance_rest(worker->balance, worker->link->wake, grant->seconds);
+        else
+            return 0;
+    }
+    worker->turn.leaving = true;
+    take_turn(worker, grant, &(struct sx_error){""});
+    return rc;
+}
+
+int sx_balance_work(struct sx_balance *balance, struct sx_balance_link *link,
+                    struct sx_grant *grant, struct sx_error *err)
+{
+    struct worker worker = {balance, link, {.failed = -1, .running = -1}, grant};
+    int rc;
+
+    unsetenv("SEXTANT_WORKER");
+    unsetenv("SEXTANT_ITEM");
+    while (environ[worker.own])
+        worker.own++;
+    if (!SX_NEW(worker.environment, worker.own + 3))
+        return sx_fail_memory(err);
+    memcpy(worker.environment, environ, worker.own * sizeof(*environ));
+    if ((worker.no_input = open("/dev/null", O_RDONLY | O_CLOEXEC)) < 0) {
+        rc = sx_fail(err, errno, "/dev/null: %s", strerror(errno));
+    } else {
+        rc = work(&worker, err);
+        close(worker.no_input);
+    }
+    free(worker.environment);
+    return rc;
+}
