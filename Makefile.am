@@ -148,6 +148,7 @@ libsextant_la_SOURCES = \
 	src/score/hierarchy.h \
 	src/score/metrics.c \
 	src/score/metrics.h \
+	src/score/remedy.c \
 	src/score/score.c \
 	src/score/score.h \
 	src/score/sizing.c \

@@ -47,10 +47,5 @@ bin_sextantd_SOURCES += \
 
 libstore_la_SOURCES += \
 	src/store/salvage.c \
-	src/store/salvage.h \
-	src/store/v2/advice.h \
-	src/store/v2/balance.h \
-	src/store/v2/gains.h \
-	src/store/v2/history.h \
-	src/store/v2/usage.h
+	src/store/salvage.h
 endif

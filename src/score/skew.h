@@ -43,6 +43,15 @@ struct sx_typing {
 int sx_skew_diagnose(struct sx_diagnosis *diagnosis, const struct sx_account *const *tasks,
                      int count, const struct sx_typing *typing);
 
+/* What `sextant balance` would make of the array, if its work could be cut finely. */
+struct sx_remedy {
+    int workers;    /* as many as ran at once */
+    double seconds; /* after which they would all end; NaN if that is no real gain */
+};
+
+/* Returns 0, or -1 (ENOMEM). */
+int sx_skew_remedy(const struct sx_diagnosis *diagnosis, struct sx_remedy *remedy);
+
 /* Calls visit for each array among the jobs, until it fails. Returns 0 or -1. */
 int sx_skew_each_array(const struct sx_accounts *accounts,
                        int (*visit)(const struct sx_account *const *tasks, int count,

@@ -50,8 +50,22 @@ static bool opens_slow_node(const struct sx_diagnosis *diagnosis, const struct s
            (finding == diagnosis->findings || finding[-1].task->nodes != finding->task->nodes);
 }
 
+struct line {
+    char text[96];
+};
+
+static struct line line_for(struct sx_remedy remedy)
+{
+    struct line line;
+
+    snprintf(line.text, sizeof(line.text),
+             "sbatch --array=0-%d --wrap 'sextant balance --items parts.txt -- ./reduce {}'",
+             remedy.workers - 1);
+    return line;
+}
+
 static void emit(struct sx_emitter *emitter, const struct sx_account *first, int tasks,
-                 struct sx_diagnosis *diagnosis)
+                 struct sx_diagnosis *diagnosis, struct sx_remedy remedy)
 {
     struct sx_finding *end = diagnosis->findings + diagnosis->count;
     char id[16];
@@ -69,6 +83,8 @@ static void emit(struct sx_emitter *emitter, const struct sx_account *first, int
     sx_emit_number(emitter, "longest_s", diagnosis->longest);
     sx_emit_number(emitter, "cost_s", diagnosis->cost);
     sx_emit_number(emitter, "excess_cpu_s", diagnosis->excess_cpu);
+    sx_emit_number(emitter, "balance_gain_s", diagnosis->longest - remedy.seconds);
+    sx_emit_text(emitter, "balance_line", isnan(remedy.seconds) ? NULL : line_for(remedy).text);
     sx_emit_open(emitter, "slow_nodes", '[');
     for (const struct sx_finding *finding = diagnosis->findings; finding < end; finding++)
         if (opens_slow_node(diagnosis, finding))
@@ -99,7 +115,8 @@ static void print_tasks(const struct sx_diagnosis *diagnosis, bool heavy, const 
     fputs(named ? "\n" : "", stdout);
 }
 
-static void print(const struct sx_account *first, int tasks, struct sx_diagnosis *diagnosis)
+static void print(const struct sx_account *first, int tasks, struct sx_diagnosis *diagnosis,
+                  struct sx_remedy remedy)
 {
     static const char *const verdicts[] = {"nothing is wrong", "heavy inputs", "a slow node",
                                            "heavy inputs and a slow node",
@@ -133,12 +150,19 @@ static void print(const struct sx_account *first, int tasks, struct sx_diagnosis
     if (!isnan(diagnosis->excess_cpu))
         printf(", and all held %s more of CPU time", sx_units_duration(diagnosis->excess_cpu).text);
     puts(".");
+    if (!isnan(remedy.seconds))
+        printf(
+            "  If its work can be cut into smaller items, all could end after about %s, which is "
+            "%s sooner:\n    %s\n",
+            sx_units_duration(remedy.seconds).text,
+            sx_units_duration(diagnosis->longest - remedy.seconds).text, line_for(remedy).text);
 }
 
 static int diagnose(const struct sx_account *const *tasks, int count, void *context)
 {
     struct request *request = context;
     struct sx_diagnosis diagnosis;
+    struct sx_remedy remedy;
     bool asked = false;
 
     for (int i = 0; i < count; i++)
@@ -148,11 +172,12 @@ static int diagnose(const struct sx_account *const *tasks, int count, void *cont
 
     int rc = sx_skew_diagnose(&diagnosis, tasks, count, NULL);
 
+    rc = rc < 0 ? -1 : sx_skew_remedy(&diagnosis, &remedy);
     request->arrays++;
     if (rc == 0 && request->json)
-        emit(&request->emitter, tasks[0], count, &diagnosis);
+        emit(&request->emitter, tasks[0], count, &diagnosis, remedy);
     else if (rc == 0)
-        print(tasks[0], count, &diagnosis);
+        print(tasks[0], count, &diagnosis, remedy);
     free(diagnosis.findings);
     return rc;
 }

@@ -1,3 +1,296 @@
-#include "sextantd/daemon.h"
+#include <math.h>
+#include <string.h>
 
-const struct sx_part sx_balance_part = {0};
+#include "balance/progress.h"
+#include "common/array.h"
+#include "common/clock.h"
+#include "sextantd/crew.h"
+
+/* Seconds. */
+#define LEAST_BEAT 2.0
+#define LOADER_PATIENCE 30.0
+#define FRESH 10.0 /* for a snapshot */
+#define FORGOTTEN 300.0
+
+enum {
+    BEATS_A_SECOND = 200, /* of a whole crew */
+    MISSED_BEATS = 6,     /* after which a worker counts as dead */
+    MOST_ROUNDS = 1000,
+};
+
+static double beat_of(const struct sx_crew *crew)
+{
+    return fmax(LEAST_BEAT, (double)crew->terms.workers / BEATS_A_SECOND);
+}
+
+static const struct sx_stage *stage_of(const struct sx_daemon *daemon, int64_t job)
+{
+    int stage = sx_pipelines_stage(&daemon->pipelines, job);
+
+    return stage < 0 || sx_clock_wall() > daemon->snapshot.now + FRESH
+               ? NULL
+               : &daemon->pipelines.stages[stage];
+}
+
+static bool has_pending_tasks(const struct sx_stage *stage)
+{
+    for (int i = 0; stage && i < stage->job_count; i++)
+        if (stage->jobs[i]->state == SX_JOB_READY || stage->jobs[i]->state == SX_JOB_WAITING)
+            return true;
+    return false;
+}
+
+/* A task that the snapshot does not show as running has started since. */
+static double deadline_of(const struct sx_daemon *daemon, const struct sx_member *member)
+{
+    const struct sx_stage *stage = stage_of(daemon, member->job);
+    double deadline = NAN;
+
+    for (int i = 0; stage && i < stage->job_count; i++) {
+        const struct sx_job *job = stage->jobs[i];
+        double limit = job->limit > 0 ? (double)job->limit : INFINITY;
+
+        if (job->state == SX_JOB_RUNNING && job->task == member->task)
+            return (double)job->start + limit;
+        if (job->state != SX_JOB_RUNNING)
+            deadline = fmin(deadline, daemon->snapshot.now + limit);
+    }
+    return deadline;
+}
+
+static const char *fault_of(const struct sx_call *call, const struct sx_member *member)
+{
+    const struct sx_stage *stage = stage_of(call->daemon, member->job);
+
+    if (member->job <= 0 || !member->token || member->items < 1 || member->items > SX_MAX_ITEMS ||
+        member->workers < 1 || member->workers > SX_MAX_WORKERS || member->policy < 0 ||
+        member->policy >= SX_POLICIES || member->retries < 0 || member->retries > SX_MAX_RETRIES ||
+        member->number < -1 || member->number >= member->workers || member->round < -1 ||
+        member->round >= MOST_ROUNDS || strlen(member->node) > 255)
+        return "the request has a figure that is missing or out of range";
+    if (stage && stage->jobs[0]->uid != call->uid)
+        return "only the owner of a job can join in its work";
+    return NULL;
+}
+
+/* The member's own place if it has had one, or else a free one, or else -1. */
+static int place_of(const struct sx_crew *crew, const struct sx_member *member)
+{
+    int vacant = -1;
+
+    if (member->number >= 0)
+        return member->number < crew->terms.workers ? member->number : -1;
+    for (int w = crew->terms.workers - 1; w >= 0; w--) {
+        const struct sx_member *there = &crew->oars[w].member;
+
+        if (there->token && there->task == member->task && there->process == member->process)
+            return w;
+        vacant = there->token ? vacant : w;
+    }
+    return vacant;
+}
+
+/* A newcomer whose place was taken in the same start of its task runs the line once more, and so
+ * belongs to the next round. */
+static struct sx_crew *crew_for(struct sx_call *call, struct sx_member *member)
+{
+    bool newcomer = member->round < 0;
+
+    for (member->round = SX_MAX(member->round, 0); member->round < MOST_ROUNDS; member->round++) {
+        struct sx_crew *crew = sx_crew_find(call->daemon, call->uid, member, true, &call->err);
+        int place = crew ? place_of(crew, member) : -1;
+
+        if (!crew)
+            return NULL;
+        if (place < 0 || crew->terms.items != member->items)
+            break;
+
+        const struct sx_member *there = &crew->oars[place].member;
+
+        if (!newcomer || !there->token || there->token == member->token ||
+            there->restarts < member->restarts) {
+            member->number = place;
+            return crew;
+        }
+    }
+    sx_error_set(&call->err, ENOSPC, "there is no place for another worker");
+    return NULL;
+}
+
+static void tick(struct sx_daemon *daemon, struct sx_crew *crew, int heard)
+{
+    double now = sx_clock_steady();
+
+    crew->clock += fmin(now - crew->touched, 1.5 * beat_of(crew));
+    crew->touched = now;
+    crew->oars[heard].heard = crew->clock;
+    if (!crew->share || crew->clock < crew->swept + 1)
+        return;
+    crew->swept = crew->clock;
+    for (int w = 0; w < crew->terms.workers; w++) {
+        if (crew->share->workers[w].presence == SX_PRESENT &&
+            crew->clock > crew->oars[w].heard + MISSED_BEATS * beat_of(crew)) {
+            sx_share_drop(crew->share, w, true, now);
+            sx_crew_save(daemon, crew, w, &(struct sx_turn){.failed = -1});
+        }
+    }
+}
+
+/* One member sends the sizes, so that only one has to look at every file. */
+static int load(struct sx_call *call, struct sx_crew *crew, const struct sx_member *member)
+{
+    json_object *sizes = sx_json_get(call->request, "sizes");
+
+    if (sx_json_length(sizes) > 0 && sx_json_number(call->request, "first", -1) == crew->loaded) {
+        if (sx_crew_load(call->daemon, crew, sizes, &call->err) < 0)
+            return -1;
+        crew->loader = 0;
+    }
+    if (!crew->share && (!crew->loader || crew->loader == member->token ||
+                         crew->clock > crew->loader_heard + LOADER_PATIENCE)) {
+        crew->loader = member->token;
+        crew->loader_heard = crew->clock;
+        sx_json_set_number(call->answer, "wanted", crew->loaded);
+    }
+    return 0;
+}
+
+/* A task that was requeued takes its old place, and what had failed is tried anew. */
+static int seat(struct sx_crew *crew, const struct sx_member *member)
+{
+    if (crew->share && crew->oars[member->number].member.token) {
+        sx_share_drop(crew->share, member->number, true, sx_clock_steady());
+        sx_share_reopen(crew->share);
+    }
+    return sx_crew_seat(crew, member);
+}
+
+/* False if neither the snapshot nor the worker has told the time limit. */
+static bool limit_time(struct sx_call *call, struct sx_oar *oar, const struct sx_member *member,
+                       struct sx_turn *turn)
+{
+    if (oar->snapshot != call->daemon->snapshots) {
+        double deadline = deadline_of(call->daemon, member);
+
+        oar->snapshot = call->daemon->snapshots;
+        oar->deadline = isnan(deadline) ? oar->deadline : deadline;
+    }
+    turn->time_left =
+        fmin(turn->time_left, fmin(oar->deadline - sx_clock_wall(),
+                                   sx_json_number(call->request, "slurm_time_left", NAN)));
+    return !isnan(oar->deadline) ||
+           json_object_get_boolean(sx_json_get(call->request, "timekeeper"));
+}
+
+static int take_turn(struct sx_call *call, struct sx_crew *crew, const struct sx_member *member,
+                     struct sx_turn *turn, struct sx_grant *grant)
+{
+    struct sx_daemon *daemon = call->daemon;
+    struct sx_share *share = crew->share;
+    bool finished = sx_share_finished(share),
+         relief = share->present <= 1 && has_pending_tasks(stage_of(daemon, member->job));
+
+    if (share->workers[member->number].presence != SX_PRESENT)
+        sx_share_join(share, member->number, sx_crew_slowdown(daemon, crew->uid, member->node));
+    if (sx_share_turn(share, member->number, turn, relief, sx_clock_steady(), grant) < 0)
+        return sx_fail_memory(&call->err);
+    grant->remaining = sx_progress_remaining(share, sx_clock_steady());
+    if (!finished && sx_share_finished(share))
+        sx_crew_teach(daemon, crew);
+    return 0;
+}
+
+static int handle_balance(struct sx_call *call)
+{
+    struct sx_member member;
+    struct sx_turn turn;
+
+    sx_record_read(sx_member_fields, &member, sx_json_get(call->request, "member"));
+    if (fault_of(call, &member)) {
+        sx_json_set_string(call->answer, "refusal", fault_of(call, &member));
+        return 0;
+    }
+
+    struct sx_crew *crew = crew_for(call, &member);
+
+    if (!crew)
+        return -1;
+    tick(call->daemon, crew, member.number);
+    if (!crew->complete && !crew->share && load(call, crew, &member) < 0)
+        return -1;
+    if (!crew->complete && !crew->share)
+        return 0;
+
+    struct sx_oar *oar = &crew->oars[member.number];
+    bool arrived = oar->member.token != member.token;
+    struct sx_grant grant = {SX_VERDICT_END, .total = member.items, .done = member.items};
+
+    if (arrived && seat(crew, &member) < 0)
+        return sx_fail_memory(&call->err);
+    sx_turn_read(&turn, sx_json_get(call->request, "turn"), member.items);
+    if (crew->share && !sx_share_finished(crew->share) && !limit_time(call, oar, &member, &turn)) {
+        sx_json_set_bool(call->answer, "keep_time", true);
+        return 0;
+    }
+    if (crew->share && take_turn(call, crew, &member, &turn, &grant) < 0)
+        return -1;
+    if (arrived || grant.verdict != SX_VERDICT_WAIT || turn.done.count || turn.failed >= 0)
+        sx_crew_save(call->daemon, crew, member.number, &turn);
+    sx_grant_write(&grant, sx_json_set_object(call->answer, "grant"));
+    sx_json_set_number(call->answer, "number", member.number);
+    sx_json_set_number(call->answer, "round", member.round);
+    sx_json_set_number(call->answer, "beat", beat_of(crew));
+    return 0;
+}
+
+static int handle_status(struct sx_call *call)
+{
+    int64_t job = json_object_get_int64(sx_json_get(call->request, "job"));
+    const struct sx_stage *stage = stage_of(call->daemon, job);
+    const struct sx_crew *crew =
+        sx_crew_latest(call->daemon, call->admin ? -1 : (int64_t)call->uid, job, &call->err);
+
+    if (!crew)
+        return errno == ENOENT && stage && (call->admin || stage->jobs[0]->uid == call->uid) ? 0
+                                                                                             : -1;
+    sx_json_set_bool(
+        call->answer, "ended",
+        crew->complete || (crew->share && sx_share_finished(crew->share)) ||
+            (!stage && sx_clock_steady() > crew->touched + MISSED_BEATS * beat_of(crew)));
+    if (crew->share) {
+        sx_progress_write(crew->share, sx_clock_steady(), call->answer);
+    } else if (crew->complete) {
+        sx_json_set_number(call->answer, "items", crew->terms.items);
+        sx_json_set_number(call->answer, "done", crew->terms.items);
+        sx_json_set_number(call->answer, "failed", 0);
+    }
+
+    json_object *workers = sx_json_get(call->answer, "workers");
+
+    for (int i = 0; i < sx_json_length(workers); i++) {
+        json_object *entry = json_object_array_get_idx(workers, i);
+
+        sx_json_set_string(entry, "node",
+                           crew->oars[(int)sx_json_number(entry, "worker", 0)].member.node);
+    }
+    return 0;
+}
+
+static int chore(struct sx_daemon *daemon, struct sx_error *err)
+{
+    sx_crew_evict(daemon, FORGOTTEN);
+    return sx_crew_age(daemon, err);
+}
+
+static void close_part(struct sx_daemon *daemon)
+{
+    sx_crew_evict(daemon, -INFINITY);
+}
+
+static const struct sx_route routes[] = {
+    {"balance", SX_ANY_USER, handle_balance, .frequent = true},
+    {"balance_status", SX_ANY_USER, handle_status},
+    {0},
+};
+
+const struct sx_part sx_balance_part = {routes, sx_crew_recall_speeds, close_part, chore};

@@ -39,7 +39,7 @@ struct sx_daemon {
     struct sx_nodes *nodes;
     struct sx_usage_state *usage;
     struct sx_adviser *adviser;
-    struct sx_balancer *balancer;
+    struct sx_crew *crews;
     struct sx_gains *gains;
     bool paused;
 };

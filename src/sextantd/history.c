@@ -6,6 +6,7 @@
 #include "common/array.h"
 #include "common/clock.h"
 #include "sextantd/ageing.h"
+#include "sextantd/balance.h"
 #include "sextantd/inputs.h"
 #include "sextantd/nodes.h"
 #include "sextantd/stages.h"
@@ -131,6 +132,8 @@ struct sx_run sx_history_run(struct sx_daemon *daemon, const struct sx_ending *e
         traits->inputs = stage.inputs;
         traits->first = stage.first;
     }
+    if (sx_balance_shared(daemon, ending->uid, ending->id))
+        run.ending.type = "";
     run.size = sx_sizes_find(sx_inputs_find(daemon, ending->uid, traits->inputs),
                              SX_MAX(traits->first, 0), ending->task);
     return run;

@@ -25,12 +25,58 @@ const char *const sx_schema_migrations[] = {
     "CREATE TABLE plans ("
     " id INTEGER, task INTEGER, node TEXT, cpus INTEGER, start REAL, end REAL,"
     " PRIMARY KEY (id, task)) WITHOUT ROWID;",
-/* Version 2. */
-#include "store/v2/advice.h"
-#include "store/v2/balance.h"
-#include "store/v2/gains.h"
-#include "store/v2/history.h"
-#include "store/v2/usage.h"
-    ,
+
+    /* Version 2. */
+    /* A run's peak on one node by accounting; if it ran out of memory, at least what it had. */
+    "ALTER TABLE runs ADD COLUMN memory REAL;"
+    "CREATE INDEX runs_by_kind_and_age ON runs (uid, kind);"
+    /* Each submission that was sent to a node type to try it. */
+    "CREATE TABLE trials (uid INTEGER NOT NULL, kind INTEGER NOT NULL, seen REAL NOT NULL);"
+    "CREATE INDEX trials_by_kind ON trials (uid, kind);"
+    /* See struct sx_run. */
+    "ALTER TABLE runs ADD COLUMN counted REAL;"
+    "ALTER TABLE runs ADD COLUMN recovered INTEGER;"
+    "CREATE INDEX stages_by_age ON stages (seen);"
+    "CREATE INDEX inputs_by_age ON inputs (seen);"
+    "CREATE INDEX long_inputs ON inputs (uid, seen) WHERE length(sizes) > 1000;"
+    /* One row: no job that ended before this time is missing from runs. */
+    "CREATE TABLE catchup (mark REAL);"
+    "INSERT INTO catchup SELECT ifnull(max(seen), strftime('%s') + 0) FROM runs;"
+    /* What the sampler saw of one step of a job on one node. class is cpu, io, mixed or NULL. */
+    "CREATE TABLE usage ("
+    " number INTEGER PRIMARY KEY AUTOINCREMENT,"
+    " id INTEGER NOT NULL, task INTEGER NOT NULL, uid INTEGER NOT NULL, step INTEGER, node TEXT,"
+    " start REAL, seconds REAL, cpu_seconds REAL, peak_bytes REAL, class TEXT, seen REAL,"
+    " cpus INTEGER, wait_seconds REAL, sampler_seconds REAL, type TEXT);"
+    "CREATE INDEX usage_by_job ON usage (id, task, peak_bytes);"
+    /* The curves of the latest of those steps, as JSON. */
+    "CREATE TABLE curves (number INTEGER PRIMARY KEY, points TEXT);"
+    /* Each node's latest probe as JSON, and the part of Slurm's type that it is in. */
+    "CREATE TABLE probes (node TEXT PRIMARY KEY, probe TEXT, part INTEGER);"
+    /* Each line of `sextant balance` that a job has run; see struct sx_member. usual is the seconds
+     * that a unit of size took. */
+    "CREATE TABLE crews ("
+    " crew INTEGER PRIMARY KEY AUTOINCREMENT, uid INTEGER, job INTEGER, key INTEGER, round INTEGER,"
+    " command INTEGER, items INTEGER, workers INTEGER, policy INTEGER, retries INTEGER,"
+    " weight REAL, seen REAL, complete INTEGER, usual REAL, UNIQUE (job, uid, key, round));"
+    "CREATE INDEX crews_by_command ON crews (uid, command);"
+    "CREATE INDEX crews_by_age ON crews (seen);"
+    /* Lists as JSON: with the state -1, of the next items' sizes; otherwise of items in that state.
+     */
+    "CREATE TABLE crew_notes (crew INTEGER, state INTEGER, list TEXT);"
+    "CREATE INDEX notes_by_crew ON crew_notes (crew);"
+    /* Each worker, and the items that it holds. */
+    "CREATE TABLE crew_oars ("
+    " crew INTEGER, number INTEGER, token INTEGER, task INTEGER, process INTEGER, restarts INTEGER,"
+    " node TEXT, state INTEGER, list TEXT, PRIMARY KEY (crew, number)) WITHOUT ROWID;"
+    /* The log of a node type's slowdown, as a user's workers measured it. */
+    "CREATE TABLE speeds (uid INTEGER, type TEXT, effect REAL, seen REAL, PRIMARY KEY (uid, type));"
+    /* One row: whether the admin has paused Sextant. */
+    "CREATE TABLE switches (paused INTEGER);"
+    "INSERT INTO switches VALUES (0);"
+    /* What each pipeline is reckoned to have gained, or in shadow mode would have, in seconds. */
+    "CREATE TABLE gains (pipeline INTEGER PRIMARY KEY, shadow INTEGER, saved REAL, queue REAL, "
+    "seen REAL);"
+    "CREATE INDEX gains_by_age ON gains (seen);",
     NULL,
 };
