@@ -315,12 +315,18 @@ endif
 
 if HAVE_CMOCKA
 check_PROGRAMS = \
+	tests/unit/test_advise \
+	tests/unit/test_balance \
 	tests/unit/test_common \
 	tests/unit/test_pipeline \
 	tests/unit/test_plan \
 	tests/unit/test_predict \
 	tests/unit/test_score
 TESTS = $(check_PROGRAMS)
+tests_unit_test_advise_CFLAGS = $(PROGRAM_CFLAGS)
+tests_unit_test_advise_LDADD = $(PROGRAM_LIBS) $(CMOCKA_LIBS)
+tests_unit_test_balance_CFLAGS = $(PROGRAM_CFLAGS)
+tests_unit_test_balance_LDADD = $(PROGRAM_LIBS) $(CMOCKA_LIBS)
 tests_unit_test_common_CFLAGS = $(PROGRAM_CFLAGS)
 tests_unit_test_common_LDADD = $(PROGRAM_LIBS) $(CMOCKA_LIBS)
 tests_unit_test_pipeline_CFLAGS = $(PROGRAM_CFLAGS)
@@ -345,6 +351,8 @@ EXTRA_DIST = \
 	doc/planning.md \
 	doc/scheduling.md \
 	doc/scores.md \
+	examples \
+	tests/unit/crew.h \
 	tests/unit/test.h \
 	tests/cases \
 	tests/cli \

@@ -6,13 +6,25 @@
 #include "advise/shapes.h"
 #include "common/array.h"
 #include "common/error.h"
-#include "common/tune.h"
 
 /* The workload's log time is a mixture of Gaussian processes that share a kernel. Each has a theory
- * as its mean: the shape of one peer or the common one, with or without a memory cliff. The runs so
- * far weigh the theories, and the next run has the greatest expected improvement over them all. */
+ * as its mean: the shape of one peer or the common one, with or without a memory cliff and a serial
+ * share. The runs so far weigh the theories, and the next run has the greatest expected improvement
+ * over them all. */
 
-#define CLIFF_CHANCE T("cliff", 0.3)
+/* Of the common shape, and of a serial share, for each peer. */
+#define COMMON_ODDS 0.3
+#define SERIAL_ODDS 0.25
+
+/* The share of workloads' differences that many peers account for. */
+#define SHARED 0.6
+
+/* With few runs to spend, a narrow doubt is worth less than it would be in a long search; and until
+ * one has met the deadline, a miss is worth risking for what it shows. */
+#define GREED 0.7
+#define BOLDNESS 0.25
+
+#define CLIFF_CHANCE 0.15
 #define CLIFF_WIDTH 0.1 /* in log memory */
 #define LEVEL_DOUBT 3.0
 #define RUN_NOISE 0.05
@@ -31,7 +43,6 @@ struct theory {
     double weight;
     double serial;  /* the share of a middling cluster's time that no cluster shortens */
     double *misfit; /* whitened */
-    double spread;  /* what the kernel's deviations are multiplied by, going by the misfit */
 };
 
 struct learner {
@@ -50,17 +61,9 @@ struct learner {
 static double kernel(const struct learner *learner, int a, int b)
 {
     const struct sx_spot *spots = learner->terrain->spots;
-    const struct sx_shapes *shapes = &learner->shapes;
-    int peers = learner->terrain->peer_count;
-    double shown = 0;
 
-    for (int p = 0; p < peers; p++) {
-        const double *shape = &shapes->peers[p * learner->terrain->spot_count];
-
-        shown += (shape[a] - shapes->common[a]) * (shape[b] - shapes->common[b]) / peers;
-    }
-    return LEVEL_DOUBT * LEVEL_DOUBT + T("shown", 0) * shown +
-           (1 - T("shrink", 0.6) * learner->shapes.trust) * sx_shapes_kernel(&spots[a], &spots[b]);
+    return LEVEL_DOUBT * LEVEL_DOUBT +
+           (1 - SHARED * learner->shapes.trust) * sx_shapes_kernel(&spots[a], &spots[b]);
 }
 
 static double covariance(const void *context, int i, int j)
@@ -68,7 +71,7 @@ static double covariance(const void *context, int i, int j)
     const struct learner *learner = context;
 
     return kernel(learner, learner->spots[i], learner->spots[j]) +
-           (i == j ? learner->variances[i] + T("oj", 0) * learner->shapes.jitter : 0);
+           (i == j ? learner->variances[i] : 0);
 }
 
 static double expected(const struct learner *learner, const struct theory *theory, int spot)
@@ -113,15 +116,14 @@ static int heaviest_first(const void *left, const void *right)
 static void weigh_theories(struct learner *learner)
 {
     const struct sx_terrain *terrain = learner->terrain;
-    const double freedom = T("nu", 6);
+    const double freedom = 6;
     int count = learner->count;
     double total = 0, most = -INFINITY;
 
-    add_theories(learner, learner->shapes.common, 0, 1 + T("common", 0.3) * terrain->peer_count);
+    add_theories(learner, learner->shapes.common, 0, 1 + COMMON_ODDS * terrain->peer_count);
     for (int s = 0; s < SX_COUNT(serial_shares); s++)
         add_theories(learner, learner->shapes.common, serial_shares[s],
-                     T("serial", 0.5) * (1 + terrain->peer_count) / SX_COUNT(serial_shares));
-    add_theories(learner, learner->shapes.laws, 0, T("law", 0.001));
+                     SERIAL_ODDS * (1 + terrain->peer_count) / SX_COUNT(serial_shares));
     /* The same workload on another input is the likeliest to be alike. */
     for (int p = 0; p < terrain->peer_count; p++)
         add_theories(learner, &learner->shapes.peers[p * terrain->spot_count], 0,
@@ -138,7 +140,6 @@ static void weigh_theories(struct learner *learner)
         double square = sx_gp_dot(t->misfit, t->misfit, count);
 
         t->weight = log(t->weight) - (freedom + count) / 2 * log1p(square / freedom);
-        t->spread = T("sp", 1) ? sqrt((freedom + square) / (freedom + fmax(count - 1, 0))) : 1;
         most = fmax(most, t->weight);
     }
     sx_array_sort(learner->theories, learner->theory_count, sizeof(struct theory), heaviest_first);
@@ -195,18 +196,17 @@ static double foresee(struct learner *learner, int spot, double best, struct sx_
 
         sum += theory->weight * mean;
         squares += theory->weight * mean * mean;
-        chance += theory->weight * sx_gp_chance(mean, deviation * theory->spread, limit);
+        chance += theory->weight * sx_gp_chance(mean, deviation, limit);
         if (!isnan(best))
             gain +=
-                theory->weight * sx_gp_improvement(mean, deviation * theory->spread * T("dev", 1),
-                                                   best - price, limit);
+                theory->weight * sx_gp_improvement(mean, GREED * deviation, best - price, limit);
     }
     prospect->chance = chance * survival(learner, spot);
     prospect->runtime = exp(sum);
     prospect->cost = sx_advise_cost(quest, quest->candidates[spot], exp(sum));
     prospect->doubt = sqrt(fmax(squares - sum * sum, 0) + deviation * deviation);
-    /* With no run within the deadline yet, it is the cost for each such run that counts. */
-    return isnan(best) ? T("pc", 0.35) * log(prospect->chance + 1e-300) - sum - price
+    /* With no run within the deadline yet, cost is weighed against the chance of one. */
+    return isnan(best) ? BOLDNESS * log(prospect->chance + 1e-300) - sum - price
                        : gain * survival(learner, spot);
 }
 
@@ -250,7 +250,7 @@ int sx_learner_choose(const struct sx_terrain *terrain, struct sx_choice *choice
                       struct sx_prospect *prospects, struct sx_error *err)
 {
     struct learner learner = {terrain};
-    size_t theories = (terrain->peer_count + 2 + SX_COUNT(serial_shares)) *
+    size_t theories = (terrain->peer_count + 1 + SX_COUNT(serial_shares)) *
                       (1 + CLIFF_PLACES * SX_COUNT(cliff_heights));
     int count = terrain->own.count, rc = -1;
 

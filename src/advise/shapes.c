@@ -5,9 +5,17 @@
 #include "advise/gp.h"
 #include "common/array.h"
 #include "common/error.h"
-#include "common/tune.h"
 
-#define NOISE T("noise", 0.06)
+/* Standard deviations of log times: from run to run; of a type's own quirk; and of what is smooth
+ * but follows no law, which varies over SMOOTH_REACH in squared traits. */
+#define NOISE 0.1
+#define QUIRK 0.1
+#define SMOOTH 0.15
+#define SMOOTH_REACH 2.0
+
+/* The laws count as this many peers; and with this many, half is known of what workloads share. */
+#define LAW_PEERS 3.0
+#define HALF_KNOWN 6.0
 
 /* The level is all but free. */
 #define LEVEL_VARIANCE 25.0
@@ -41,8 +49,8 @@ double sx_shapes_kernel(const struct sx_spot *a, const struct sx_spot *b)
     double cpus = pow(x[SX_TRAIT_CPUS] - y[SX_TRAIT_CPUS], 2);
     double memory = pow(x[SX_TRAIT_MEMORY] - y[SX_TRAIT_MEMORY], 2);
     double node = pow(x[SX_TRAIT_NODE] - y[SX_TRAIT_NODE], 2);
-    double sum = pow(T("type", 0.05), 2) * (a->setup.type == b->setup.type) +
-                 pow(T("amp", 0.15), 2) * sx_gp_matern((cpus + memory + node / 4) / T("len", 2));
+    double sum = QUIRK * QUIRK * (a->setup.type == b->setup.type) +
+                 SMOOTH * SMOOTH * sx_gp_matern((cpus + memory + node / 4) / SMOOTH_REACH);
 
     for (int t = 0; t < SX_TRAITS; t++)
         sum += laws[t].doubt * laws[t].doubt * x[t] * y[t];
@@ -72,7 +80,6 @@ struct peer {
     struct sx_gp gp;
     int *spots, count;
     double *times, *variances, *weights;
-    double jitter;
 };
 
 static double covariance(const void *context, int i, int j)
@@ -80,32 +87,7 @@ static double covariance(const void *context, int i, int j)
     const struct peer *peer = context;
 
     return LEVEL_VARIANCE + peer->kernel[peer->spots[i]][peer->spots[j]] +
-           (i == j ? peer->variances[i] + peer->jitter : 0);
-}
-
-/* Some workloads' times scatter from run to run, and that must not be taken for their shape. */
-static int fit(struct peer *peer, struct sx_error *err)
-{
-    static const double deviations[] = {0, 0.08, 0.16, 0.3};
-    double most = -INFINITY, best = 0;
-
-    for (int d = 0; d < SX_COUNT(deviations); d++) {
-        peer->jitter = deviations[d] * deviations[d];
-        if (sx_gp_fit(&peer->gp, peer->count, covariance, peer, err) < 0)
-            return -1;
-        for (int i = 0; i < peer->count; i++)
-            peer->weights[i] =
-                peer->times[i] - peer->times[0] - law(&peer->terrain->spots[peer->spots[i]]);
-        sx_gp_whiten(&peer->gp, peer->weights, 1);
-
-        double likelihood =
-            -sx_gp_dot(peer->weights, peer->weights, peer->count) / 2 - peer->gp.log_det;
-
-        best = likelihood > most ? peer->jitter : best;
-        most = fmax(most, likelihood);
-    }
-    peer->jitter = best * T("jit", 1);
-    return sx_gp_fit(&peer->gp, peer->count, covariance, peer, err);
+           (i == j ? peer->variances[i] : 0);
 }
 
 static int prepare(struct peer *peer, const struct sx_career *career, double **kernel,
@@ -131,7 +113,7 @@ static int prepare(struct peer *peer, const struct sx_career *career, double **k
         for (int s = 0; s < terrain->spot_count; s++)
             kernel[spot][s] = sx_shapes_kernel(&terrain->spots[spot], &terrain->spots[s]);
     }
-    return fit(peer, err);
+    return sx_gp_fit(&peer->gp, peer->count, covariance, peer, err);
 }
 
 static void trace(struct peer *peer, const double *common, double *shape)
@@ -146,7 +128,7 @@ static void trace(struct peer *peer, const double *common, double *shape)
             shape[s] += peer->weights[i] * peer->kernel[peer->spots[i]][s];
 }
 
-/* The common shape is the peers' mean, in which the laws count as one more. A peer with few runs
+/* The common shape is the peers' mean, drawn towards the laws. A peer with few runs
  * follows it where it has not been, so the two are worked out in turn. */
 static void settle(struct sx_shapes *shapes, struct peer *peers, const struct sx_terrain *terrain)
 {
@@ -154,11 +136,11 @@ static void settle(struct sx_shapes *shapes, struct peer *peers, const struct sx
 
     for (int round = 0; round <= ROUNDS; round++) {
         for (int s = 0; s < count; s++) {
-            double sum = T("lw", 1) * (shapes->laws[s] = law(&terrain->spots[s]));
+            double sum = LAW_PEERS * law(&terrain->spots[s]);
 
             for (int p = 0; round && p < terrain->peer_count; p++)
                 sum += shapes->peers[p * count + s];
-            shapes->common[s] = sum / (T("lw", 1) + (round ? terrain->peer_count : 0));
+            shapes->common[s] = sum / (LAW_PEERS + (round ? terrain->peer_count : 0));
         }
         for (int p = 0; p < terrain->peer_count; p++)
             trace(&peers[p], shapes->common, &shapes->peers[p * count]);
@@ -172,20 +154,18 @@ int sx_shapes_learn(struct sx_shapes *shapes, const struct sx_terrain *terrain,
     double **kernel = NULL, witnesses = 0;
     int rc = 0;
 
-    if (!SX_NEW(shapes->laws, terrain->spot_count) ||
-        !SX_NEW(shapes->common, terrain->spot_count) ||
+    if (!SX_NEW(shapes->common, terrain->spot_count) ||
         !SX_NEW(shapes->peers, (size_t)terrain->peer_count * terrain->spot_count) ||
         !SX_NEW(peers, terrain->peer_count) || !SX_NEW(kernel, terrain->spot_count))
         rc = sx_fail_memory(err);
     for (int p = 0; rc == 0 && p < terrain->peer_count; p++) {
         peers[p].terrain = terrain;
         rc = prepare(&peers[p], &terrain->peers[p], kernel, err);
-        shapes->jitter += peers[p].jitter / terrain->peer_count;
         witnesses += peers[p].count / (peers[p].count + 12.0);
     }
     if (rc == 0)
         settle(shapes, peers, terrain);
-    shapes->trust = witnesses / (witnesses + T("wit", 2));
+    shapes->trust = witnesses / (witnesses + HALF_KNOWN);
     for (int p = 0; peers && p < terrain->peer_count; p++) {
         sx_gp_clear(&peers[p].gp);
         free(peers[p].spots);
@@ -200,7 +180,6 @@ int sx_shapes_learn(struct sx_shapes *shapes, const struct sx_terrain *terrain,
 
 void sx_shapes_clear(struct sx_shapes *shapes)
 {
-    free(shapes->laws);
     free(shapes->common);
     free(shapes->peers);
     *shapes = (struct sx_shapes){0};

@@ -7,10 +7,8 @@
 
 /* Starts zeroed. */
 struct sx_shapes {
-    double *laws;   /* by spot: what holds before any run */
     double *common; /* by spot */
     double *peers;  /* by peer, and then by spot */
-    double jitter;  /* the variance of one run that the peers show, beyond the usual */
     double trust;   /* 0 with no peers, and near 1 with many runs of many */
 };
 

@@ -4,14 +4,12 @@
 
 #include "common/array.h"
 
-#include <stdlib.h>
-#define K(name, value) ({ static double k_ = -1; if (k_ < 0) k_ = getenv(#name) ? atof(getenv(#name)) : value; k_; })
-#define CAUTION K(CAUTION, 2.0)     /* standard deviations */
-#define TRIAL_SHARE K(TRIAL_SHARE, 0.02) /* of the time that is left, for an item that measures a worker */
+#define CAUTION 2.0      /* standard deviations */
+#define TRIAL_SHARE 0.04 /* of the time that is left, for an item that measures a worker */
 #define BATCH_SHARE 0.25
-#define SURE K(SURE, 0.2)        /* a doubt in a log pace that needs no more trials */
-#define LATENESS K(LATENESS, 4.0) /* an absent worker is expected after this many times the wait so far */
-#define UNLIKENESS 0.4   /* absent workers are taken to be this much faster or slower, as a log */
+#define SURE 0.2       /* a doubt in a log pace that needs no more trials */
+#define LATENESS 4.0   /* an absent worker is expected after this many times the wait so far */
+#define UNLIKENESS 0.4 /* absent workers are taken to be this much faster or slower, as a log */
 
 struct view {
     const struct sx_question *question;
@@ -20,13 +18,13 @@ struct view {
     struct sx_runner *prospects; /* the one who asks comes first */
     int count;
     struct sx_reading reading;
-    double end; /* seconds until all is done, if items could be cut at will */
+    double end;   /* seconds until all is done, if items could be cut at will */
     bool outdone; /* another worker is busy, or is faster */
 };
 
 /* An item that is overdue shows that its worker is slower than was thought. */
 static struct sx_runner prospect_of(const struct sx_share *share, const struct sx_worker *worker,
-                                      double now)
+                                    double now)
 {
     struct sx_reading reading = sx_gauge_read(&share->gauge, &worker->dial);
     struct sx_runner prospect = {0, reading.pace, worker->deadline - now};
@@ -83,8 +81,8 @@ static void survey(struct view *view, bool hopeful)
             view->count++;
         } else if (other->presence == SX_EXPECTED && hopeful) {
             *next = (struct sx_runner){LATENESS * (now - share->began),
-                                         average * exp(view->count % 2 ? -UNLIKENESS : UNLIKENESS),
-                                         INFINITY};
+                                       average * exp(view->count % 2 ? -UNLIKENESS : UNLIKENESS),
+                                       INFINITY};
             view->count++;
         }
     }
@@ -141,8 +139,7 @@ static int planned_item(const struct view *view, int item)
             item = sx_pile_next(&share->pile, item);
     }
 
-    int first = sx_policy_pack(workers, worker_count, costs, count,
-                               item < 0 && stride == 1 && sx_gauge_noise(&share->gauge) < K(REFINE, 0.2));
+    int first = sx_policy_pack(workers, worker_count, costs, count, item < 0 && stride == 1);
 
     if (first == 0 && stride > 1)
         return after_betters(view, items[0]);
@@ -171,22 +168,11 @@ static int choose(const struct view *view)
 
     /* While a long item can wait, more trials make sure that it goes to a fast worker. */
     double slack = view->end - seconds_for(view, item);
-    bool unsure = dial->readings > 0 && (dial->readings < K(READINGS, 2) || view->reading.doubt > SURE);
+    bool unsure = dial->readings > 0 && view->reading.doubt > SURE;
 
-    if (unsure && seconds_for(view, trial) <= K(SLACK, 0.25) * slack + K(BASE, 0.0) * view->end &&
-        seconds_for(view, trial) <= K(MOST, 2) * TRIAL_SHARE * view->end)
+    if (unsure && seconds_for(view, trial) <= slack / 4 &&
+        seconds_for(view, trial) <= 2 * TRIAL_SHARE * view->end)
         return trial;
-    if (K(SAFE, 0) > 0) {
-        bool faster = false;
-        for (int w = 1; w < view->count; w++)
-            faster |= view->prospects[w].pace < 0.7 * view->reading.pace;
-        double mild = pow(risk, K(SAFE, 0) / CAUTION);
-        if (faster && seconds_for(view, item) * mild > view->end) {
-            int safe = item_for(view, view->end / mild);
-            if (seconds_for(view, safe) < seconds_for(view, item))
-                return safe;
-        }
-    }
     return item;
 }
 

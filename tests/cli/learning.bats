@@ -1,0 +1,84 @@
+#!/usr/bin/env bats
+# shellcheck disable=SC2154
+# predict, classify and advise, from files.
+
+load ../common
+
+setup() {
+    cd "$BATS_TEST_TMPDIR" || return
+    printf '%s\n' type,cpus,mem_gib,price_per_hour small,2,4,0.1 large,8,32,0.5 >types
+    printf '%s\n' type,nodes small,2 small,8 large,1 large,4 >candidates
+    printf '%s\n' workload,type,nodes,runtime_s,completed,cpu_util,iowait other,small,2,900,1,, >history
+    awk 'BEGIN { print "run,type,t_s,cpu,iowait,mem,disk_mbps,net_mbps"
+        for (t = 0; t < 30; t++) {
+            print "zip,a," t ",0.95,0,0.1,1,0"; print "copy,a," t ",0.05,0.8,0.1,150,0"
+            print "both,a," t (t < 17 ? ",0.95,0,0.1,1,0" : ",0.05,0.9,0.1,150,0"); print "idle,a," t ",0,0,0.1,0,0" } }' >curves
+    awk 'BEGIN { print "workflow,task,machine,input_bytes,runtime_s"
+        for (i = 1; i <= 12; i++) print "w,align," (i % 2 ? "fast," : "slow,") i * 1e6 "," i * (i % 2 ? 10 : 20) }' >runs
+    printf '%s\n' workflow,task,machine,input_bytes w,align,slow,7000000 w,novel,fast,1000 >queries
+}
+
+advise() {
+    sextant advise --types types --candidates candidates --history history --workload mine --json "$@"
+}
+
+# As a spreadsheet in German would save it, under a title.
+resave() {
+    { printf '\xef\xbb\xbfExport;;\r\n\r\n' && sed '1s/.*/\U&/; s/,/;/g; s/\./,/g; s/$/\r/' "$1"; } >"$1.saved"
+}
+
+@test "predict scales with the input and the machine, and leaves the unknown null" {
+    run -0 sextant predict --history runs --queries queries --json
+    holds "$output" '.predictions | (.[0].runtime_s | .p50 > 125 and .p50 < 155 and .p90 > .p50)
+        and .[0].mem_bytes.p50 == null and .[1].runtime_s.p50 == null'
+    resave runs
+    equal "$(sextant predict --history runs.saved --queries queries --json)" "$output"
+    echo w,align,fast,5,soon >>runs
+    refuses 1 "runs: line 14" sextant predict --history runs --queries queries
+}
+
+@test "classify needs no library, and gives an idle run no class" {
+    for metric in auto frechet euclidean lcss; do
+        holds "$(sextant classify curves --metric "$metric" --json)" \
+            '[.runs[] | .class, .nearest] == ["cpu", null, "io", null, "mixed", null, null, null]'
+    done
+}
+
+@test "classify finds the same program on a type that draws other curves" {
+    awk -F, -v OFS=, 'NR > 1 { $1 = $1 "-b"; $2 = "b"; $3 *= 3; $4 /= 2; $7 /= 4 } 1' curves >library
+    run -0 sextant classify curves --library library --json
+    holds "$output" 'all(.runs[]; .nearest == .run + "-b")'
+    resave curves
+    equal "$(sextant classify curves.saved --library library --json)" "$output"
+    holds "$(sextant classify curves --library curves --other-type --json)" 'all(.runs[]; .nearest == null)'
+    echo zip,a,3,0.1,0,0.1,1,0 >>curves
+    refuses 1 "two different samples at 3 s" sextant classify curves
+    echo zip,a,99,95,0,0.1,1,0 >>curves
+    refuses 1 "curves: line 123" sextant classify curves
+}
+
+@test "advise names an untried candidate, and the cheapest run that met the deadline" {
+    holds "$(advise)" '.best == null and .class == null and .next.nodes > 0'
+    printf '%s\n' mine,small,2,700,1,0.9,0 mine,large,1,300,1,0.9,0 mine,small,8,10,0,, >>history
+    for method in auto rp-ch cherrypick random; do
+        holds "$(advise --method "$method" --deadline 500)" \
+            '.class == "cpu" and [.next.type, .next.nodes, .best.type, .best.nodes] == ["large", 4, "large", 1]'
+    done
+    holds "$(advise)" '.best.type == "small"'
+    echo mine,large,4,100,1,, >>history
+    holds "$(advise --deadline 50)" '.next == null and .best == null'
+}
+
+@test "advise names the file and the line of a fault" {
+    echo huge,2 >>candidates
+    refuses 1 "candidates: line 6: the type 'huge' is not in the file of types" advise
+    refuses 2 "needs --history too" sextant advise --types types --candidates candidates
+}
+
+@test "on the public data, predictions and likeness are as good as the manual says" {
+    need_data runtimes/lotaru
+    need_data usage/lumos
+    run -0 --separate-stderr env "SEXTANT_PREFIX=$prefix" "$top/contrib/bench" --seeds 1 predict likeness
+    awk '$1 == 10 { n += $2 + 0 <= 12 && $3 + 0 >= 85 && $3 + 0 <= 95 } $1 == "auto" { n += $2 + 0 >= 80 }
+        END { exit n != 2 }' <<<"$output" || fail "$output"
+}
