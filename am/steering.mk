@@ -12,14 +12,18 @@ libsextant_la_SOURCES += \
 	src/pipeline/outlook.c \
 	src/pipeline/outlook.h \
 	src/pipeline/pipeline.c \
-	src/pipeline/pipeline.h
+	src/pipeline/pipeline.h \
+	src/pipeline/stock.c \
+	src/pipeline/stock.h
 
 bin_sextant_SOURCES += \
 	src/sextant/pause.c
 
 if WITH_SLURM
 bin_sextantd_SOURCES += \
-	src/sextantd/gains.c
+	src/sextantd/gains.c \
+	src/sextantd/gains.h \
+	src/sextantd/mode.c
 
 sched_backfill_la_SOURCES = \
 	plugins/sched/access.c \
@@ -33,6 +37,8 @@ sched_backfill_la_SOURCES = \
 	plugins/sched/ledger.c \
 	plugins/sched/ledger.h \
 	plugins/sched/plugin.c \
+	plugins/sched/roster.c \
+	plugins/sched/roster.h \
 	plugins/sched/survey.c \
 	plugins/sched/survey.h \
 	plugins/sched/yields.c \

@@ -7,7 +7,7 @@
 struct sx_hooks {
     /* A job that is to be planned is being submitted. Returns the begin time that holds it until
      * its plan is there, or 0 if no plan will come. Needs no lock. */
-    time_t (*submitting)(void);
+    time_t (*submitting)(uint32_t uid);
     /* These two need the job write lock. */
     void (*modifying)(job_record_t *job);
     void (*ended)(job_record_t *job);

@@ -177,7 +177,7 @@ static void mark_and_advise(job_desc_msg_t *job, const struct hints *hints, char
         mark.flags |= SX_MARK_LINKED;
 
     const struct sx_hooks *hooks = mark.flags & SX_MARK_LINKED ? sx_hooks_find() : NULL;
-    time_t lease = hooks ? hooks->submitting() : 0;
+    time_t lease = hooks ? hooks->submitting(job->user_id) : 0;
 
     sx_advice_give(
         job, &(struct sx_asker){&kind, hints->mode, hints->deadline, hints->sizes, mark.flags},

@@ -20,6 +20,12 @@
  */
 #define REST 10
 
+/* The share of a CPU that rounds may take, here and in the daemon; the seconds of it that can be
+ * saved up; and the longest rest that a debt may cause, which is well within a lease. */
+#define CPU_SHARE 0.06
+#define SAVINGS 1.0
+#define LONGEST_REST 3.0
+
 static const slurmctld_lock_t all_locks = {
     .conf = READ_LOCK, .job = WRITE_LOCK, .node = WRITE_LOCK, .part = READ_LOCK, .fed = READ_LOCK};
 static const slurmctld_lock_t job_lock = {.job = WRITE_LOCK};
@@ -29,7 +35,7 @@ static struct {
     pthread_cond_t changed;
     bool running, stopping;
     double wanted, wanted_by; /* when to plan again, and at the latest; 0 if nothing has happened */
-    atomic_bool served;
+    atomic_bool served, hurried;
 
     /* The thread's own. */
     pthread_t thread;
@@ -37,27 +43,50 @@ static struct {
     struct sx_helm_state state;
     double rested, next_round, nudge, nudge_gap;
     uint32_t cycles;
+    double started, credit, credited; /* credit is CPU time, as of when it was credited */
+    struct sx_burden burden;
 } agent = {.mutex = PTHREAD_MUTEX_INITIALIZER, .changed = PTHREAD_COND_INITIALIZER};
+
+struct hold {
+    double began, work;
+};
+
+static struct hold begin_hold(slurmctld_lock_t locks)
+{
+    lock_slurmctld(locks);
+    return (struct hold){sx_clock_steady(), sx_clock_read(CLOCK_THREAD_CPUTIME_ID)};
+}
+
+/* Returns its length. */
+static double end_hold(slurmctld_lock_t locks, struct hold hold)
+{
+    struct sx_burden *burden = &agent.burden;
+    double held = sx_clock_steady() - hold.began;
+
+    burden->longest_work =
+        fmax(burden->longest_work, sx_clock_read(CLOCK_THREAD_CPUTIME_ID) - hold.work);
+    unlock_slurmctld(locks);
+    burden->held += held;
+    burden->longest_hold = fmax(burden->longest_hold, held);
+    burden->running = hold.began + held - agent.started;
+    return held;
+}
 
 /* Sets a course, or with a snapshot takes a survey. Returns the survey's number, or 0. */
 static long pass(struct sx_course *course, struct sx_snapshot *snapshot)
 {
     struct sx_course *old = NULL;
     long survey = 0;
-
-    lock_slurmctld(all_locks);
-
-    double began = sx_clock_steady();
+    struct hold hold = begin_hold(all_locks);
 
     if (!snapshot)
         old = sx_helm_set(course);
     if (job_list)
         agent.state = sx_helm_pass(agent.served, snapshot, &survey);
-    unlock_slurmctld(all_locks);
 
-    double now = sx_clock_steady();
+    double held = end_hold(all_locks, hold);
 
-    agent.rested = fmax(agent.rested, now) + REST * (now - began);
+    agent.rested = fmax(agent.rested, sx_clock_steady()) + REST * held;
     sx_course_destroy(old);
     return survey;
 }
@@ -70,6 +99,9 @@ static struct sx_course *consult(void)
     struct sx_course *course = NULL;
 
     if (request) {
+        snapshot.hurried = agent.hurried;
+        snapshot.acting = agent.served || agent.state.steering;
+        snapshot.burden = agent.burden;
         sx_snapshot_write(&snapshot, request);
         answer = sx_link_call(&agent.link, request, ANSWER_TIME);
     }
@@ -80,9 +112,28 @@ static struct sx_course *consult(void)
     return course;
 }
 
+static void pay(double seconds)
+{
+    double now = sx_clock_steady();
+
+    agent.credit = fmin(agent.credit + CPU_SHARE * (now - agent.credited), SAVINGS) - seconds;
+    agent.credit = fmax(agent.credit, -CPU_SHARE * LONGEST_REST);
+    agent.credited = now;
+    agent.hurried = agent.credit < 0;
+    agent.rested = fmax(agent.rested, now - agent.credit / CPU_SHARE);
+}
+
 static void play_round(void)
 {
+    double work = sx_clock_read(CLOCK_THREAD_CPUTIME_ID);
     struct sx_course *course = sx_link_open(&agent.link) ? consult() : NULL;
+    double cost = course ? fmax(course->cost, 0) : 0;
+
+    if (course && course->passive) {
+        sx_course_destroy(course);
+        course = NULL;
+    }
+
     bool changed = agent.served || course || agent.state.steering, freed = agent.state.freed;
 
     agent.served = course != NULL;
@@ -91,6 +142,7 @@ static void play_round(void)
     if (freed || agent.state.freed || agent.state.starting > 0)
         schedule(false);
     agent.state.freed = false;
+    pay(cost + sx_clock_read(CLOCK_THREAD_CPUTIME_ID) - work);
     agent.nudge_gap = FIRST_NUDGE;
     agent.nudge = sx_clock_steady() + agent.nudge_gap;
     agent.next_round =
@@ -107,9 +159,10 @@ static void glance(void)
     bool starting = agent.state.starting > 0;
 
     if (starting || cycles != agent.cycles) {
-        lock_slurmctld(job_lock);
+        struct hold hold = begin_hold(job_lock);
+
         agent.state = sx_helm_glance();
-        unlock_slurmctld(job_lock);
+        end_hold(job_lock, hold);
     }
     agent.cycles = cycles;
     if (agent.state.starting > 0)
@@ -162,7 +215,10 @@ static void *run(void *unused)
 void sx_agent_start(void)
 {
     agent.stopping = false;
-    agent.next_round = sx_clock_steady() + 0.2;
+    agent.started = agent.credited = sx_clock_steady();
+    agent.burden = (struct sx_burden){0};
+    agent.credit = SAVINGS;
+    agent.next_round = agent.started + 0.2;
     agent.running = sx_link_spawn(&agent.thread, run, "sextant-sched");
 }
 
@@ -191,7 +247,7 @@ void sx_agent_wake(double quiet)
     pthread_mutex_unlock(&agent.mutex);
 }
 
-bool sx_agent_is_served(void)
+bool sx_agent_plans_promptly(void)
 {
-    return agent.served;
+    return agent.served && !agent.hurried;
 }

@@ -14,7 +14,8 @@ void sx_agent_stop(void);
 /* Asks for a new plan after this many seconds of quiet. Never waits. */
 void sx_agent_wake(double quiet);
 
-/* Whether the daemon answered last time. */
-bool sx_agent_is_served(void);
+/* Whether a new job would have its plan in a moment: the daemon steers, and the agent is not
+ * resting. */
+bool sx_agent_plans_promptly(void);
 
 #endif

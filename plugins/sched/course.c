@@ -73,6 +73,8 @@ struct sx_course *sx_course_create(struct sx_snapshot *snapshot, long survey,
 
     if (ok) {
         course->survey = survey;
+        course->passive = given.passive;
+        course->cost = given.cost;
         course->snapshot = *snapshot;
         *snapshot = (struct sx_snapshot){0};
         for (; course->stage_count < given.steered_count; course->stage_count++)

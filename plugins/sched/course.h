@@ -25,7 +25,9 @@ struct sx_course_order {
 };
 
 struct sx_course {
-    long survey; /* the number of the snapshot */
+    long survey;  /* the number of the snapshot */
+    bool passive; /* these are as in sx_orders */
+    double cost;
     struct sx_snapshot snapshot;
     struct sx_course_stage *stages; /* by id */
     struct sx_course_order *orders; /* as given: each pipeline's together */

@@ -5,6 +5,7 @@
 #include "plugins/common/describe.h"
 #include "plugins/sched/access.h"
 #include "plugins/sched/ledger.h"
+#include "plugins/sched/roster.h"
 #include "plugins/sched/survey.h"
 #include "plugins/sched/yields.h"
 
@@ -64,7 +65,7 @@ struct sx_course *sx_helm_set(struct sx_course *fresh)
 }
 
 /* The task's own record, which is split off its array's if need be. NULL if it is not pending. */
-static job_record_t *record_of(const struct sx_order *order)
+static job_record_t *record_of(const struct sx_order *order, struct sx_roster *roster)
 {
     job_record_t *job = order->task < 0 ? find_job_record((uint32_t)order->id)
                                         : find_job_array_rec((uint32_t)order->id, order->task);
@@ -83,7 +84,7 @@ static job_record_t *record_of(const struct sx_order *order)
     if (!IS_JOB_PENDING(job) || !sx_describe_is_many(job))
         return NULL;
     job->array_task_id = order->task;
-    sx_compat_split(job);
+    sx_roster_add(roster, sx_compat_split(job));
     last_job_update = time(NULL);
     return job;
 }
@@ -96,7 +97,7 @@ static void spread_life(int64_t pipeline)
 
 /* Gives each order its record. A pipeline in which nothing runs, and no order holds, is not held:
  * so no answer, however wrong, can stop it. */
-static void resolve_orders(void)
+static void resolve_orders(struct sx_roster *roster)
 {
     for (int s = 0; s < course->stage_count; s++)
         course->stages[s].alive = course->stages[s].starting = false;
@@ -105,7 +106,8 @@ static void resolve_orders(void)
             spread_life(course->stages[s].given.pipeline);
     for (struct sx_course_order *order = course->orders;
          order < course->orders + course->order_count; order++) {
-        const job_record_t *job = same_node(order->given.host) ? record_of(&order->given) : NULL;
+        const job_record_t *job =
+            same_node(order->given.host) ? record_of(&order->given, roster) : NULL;
         struct sx_entry *entry = job ? sx_ledger_find(job->job_id, true) : NULL;
         bool now = order->given.when == SX_WHEN_NOW;
 
@@ -172,6 +174,8 @@ static void visit(job_record_t *job, bool patient, struct sx_survey *survey,
     const struct sx_course_stage *stage = sx_course_stage(course, sx_describe_id(job));
     bool was_held = entry && entry->was_held, ready = false;
 
+    if (entry)
+        entry->visited = true;
     if (IS_JOB_PENDING(job) && job->details && (entry || stage))
         ready = sx_ledger_settle(job);
     if (survey)
@@ -199,43 +203,63 @@ static void visit(job_record_t *job, bool patient, struct sx_survey *survey,
     state->freed |= was_held && ready && !(entry && entry->leased);
 }
 
-static void lift_all(list_itr_t *iterator)
+static void adopt(job_record_t *job)
 {
-    for (job_record_t *job; (job = list_next(iterator));) {
-        struct sx_entry *entry = sx_ledger_adopt(job, surveys + 1);
+    sx_ledger_adopt(job, surveys + 1);
+}
 
-        sx_yields_note(job);
-        if (!entry)
-            continue;
+static void lift_all(void)
+{
+    for (struct sx_entry *entry = sx_ledger_first(); entry; entry = entry->hh.next) {
+        job_record_t *job = find_job_record(entry->job_id);
+
         entry->was_held = entry->leased || entry->pinned;
+        entry->visited = false;
         entry->order = NULL;
-        sx_ledger_lift(entry, job);
+        if (job)
+            sx_ledger_lift(entry, job);
+    }
+}
+
+/* Jobs that have dropped off the roster are Slurm's again. */
+static void release_unlisted(struct sx_helm_state *state)
+{
+    for (struct sx_entry *entry = sx_ledger_first(); entry; entry = entry->hh.next) {
+        job_record_t *job = entry->pass == passes ? NULL : find_job_record(entry->job_id);
+
+        if (job && !entry->visited) {
+            sx_ledger_comment(job, NULL);
+            state->freed |= entry->was_held && IS_JOB_PENDING(job);
+        }
     }
 }
 
 struct sx_helm_state sx_helm_pass(bool patient, struct sx_snapshot *snapshot, long *number)
 {
-    list_itr_t *iterator = list_iterator_create(job_list);
     struct sx_helm_state state = {0};
+    struct sx_roster roster;
     struct sx_survey survey;
+    bool whole = sx_roster_call(&roster, adopt);
 
     passing = true;
     passes++;
     sx_yields_sweep(!course);
-    lift_all(iterator);
-    if (course)
-        resolve_orders();
+    for (int i = 0; i < roster.count; i++)
+        sx_yields_note(roster.jobs[i]);
+    lift_all();
+    if (course && whole)
+        resolve_orders(&roster);
     if (snapshot) {
         surveys++;
-        sx_survey_begin(&survey, snapshot);
+        sx_survey_begin(&survey, snapshot, &roster);
     }
-    list_iterator_reset(iterator);
-    for (job_record_t *job; (job = list_next(iterator));)
-        visit(job, patient, snapshot ? &survey : NULL, &state);
-    list_iterator_destroy(iterator);
+    for (int i = 0; i < roster.count; i++)
+        visit(roster.jobs[i], patient, snapshot ? &survey : NULL, &state);
+    release_unlisted(&state);
     sx_ledger_sweep(passes);
     if (snapshot)
-        *number = sx_survey_end(&survey) ? surveys : 0;
+        *number = sx_survey_end(&survey) && whole ? surveys : 0;
+    sx_roster_clear(&roster);
     passing = false;
     return state;
 }

@@ -29,7 +29,7 @@ struct sx_entry {
     long arrived;  /* the first survey that can hold it, if it came with a lease; or 0 */
     long modified; /* the last survey before its user changed it, or 0 */
     const struct sx_course_order *order; /* good only within a pass */
-    bool ready, starting, was_held;
+    bool ready, starting, was_held, visited;
     double ordered,
         clear; /* when it was told to start, and since when nothing has been in the way */
 };

@@ -3,6 +3,7 @@
 #include "plugins/sched/agent.h"
 #include "plugins/sched/helm.h"
 #include "plugins/sched/ledger.h"
+#include "plugins/sched/roster.h"
 
 /* Slurm takes heterogeneous jobs only under this type, so the wrapper goes by the name of the
  * plugin that it wraps, from a folder that comes first in PluginDir. */
@@ -20,12 +21,12 @@ int sched_p_reconfig(void);
 static void *backfill;
 static int (*reconfigure_backfill)(void);
 
-static time_t submitting(void)
+static time_t submitting(uint32_t uid)
 {
-    if (!sx_agent_is_served())
+    if (sx_roster_omits(uid))
         return 0;
     sx_agent_wake(SUBMISSION_GAP);
-    return time(NULL) + SX_FIRST_LEASE_SECONDS;
+    return sx_agent_plans_promptly() ? time(NULL) + SX_FIRST_LEASE_SECONDS : 0;
 }
 
 static void modifying(job_record_t *job)

@@ -11,8 +11,7 @@
 
 /* These bound the time for which slurmctld's lock is held. */
 enum {
-    MOST_JOBS = 30000,
-    MOST_LONERS = 2000
+    MOST_JOBS = 30000
 };
 #define STEERING_SECONDS 0.015
 
@@ -50,12 +49,16 @@ static int note_reservation(void *reservation, void *context)
     return 0;
 }
 
-void sx_survey_begin(struct sx_survey *survey, struct sx_snapshot *snapshot)
+void sx_survey_begin(struct sx_survey *survey, struct sx_snapshot *snapshot,
+                     const struct sx_roster *roster)
 {
     *snapshot = (struct sx_snapshot){sx_clock_wall()};
     *survey = (struct sx_survey){snapshot, sx_clock_steady() + STEERING_SECONDS};
-    survey->failed =
-        !SX_NEW(snapshot->hosts, node_record_count) || !SX_NEW(survey->row, node_record_count + 1);
+    survey->failed = !SX_NEW(snapshot->hosts, node_record_count) ||
+                     !SX_NEW(survey->row, node_record_count + 1) ||
+                     !SX_NEW(snapshot->omitted, roster->omitted_count);
+    for (int i = 0; !survey->failed && i < roster->omitted_count; i++)
+        snapshot->omitted[snapshot->omitted_count++] = roster->omitted[i];
     snapshot->host_count = survey->failed ? 0 : node_record_count;
     for (int n = 0; n < snapshot->host_count; n++) {
         node_record_t *node = sx_describe_node(n);
@@ -230,10 +233,6 @@ static int access_of(struct sx_survey *survey, job_record_t *job)
 static void add_pending(struct sx_survey *survey, job_record_t *job, bool allowed)
 {
     const job_details_t *details = job->details;
-
-    if (!job->array_job_id && !details->orig_dependency && survey->loners++ >= MOST_LONERS)
-        return;
-
     struct sx_mark mark = sx_mark_of(job);
     struct sx_job record = describe(survey, job, mark);
     const job_record_t *array = job->array_job_id ? find_job_record(job->array_job_id) : NULL;

@@ -2,7 +2,7 @@
 #define SEXTANT_SURVEY_H
 
 #include "common/messages.h"
-#include "plugins/common/compat.h"
+#include "plugins/sched/roster.h"
 
 /* Copies slurmctld's state into a snapshot, whose hosts are numbered like Slurm's nodes.
  * It needs slurmctld's locks from begin to end. */
@@ -12,11 +12,11 @@ struct sx_survey {
     struct sx_names signatures;
     int *rows, row_count; /* by signature: its row of access, or -1 */
     char *row;
-    int loners;
     bool failed;
 };
 
-void sx_survey_begin(struct sx_survey *survey, struct sx_snapshot *snapshot);
+void sx_survey_begin(struct sx_survey *survey, struct sx_snapshot *snapshot,
+                     const struct sx_roster *roster);
 
 /* Takes in a job that bears no lease or pin. It counts as steerable only if allowed. */
 void sx_survey_job(struct sx_survey *survey, job_record_t *job, bool allowed);

@@ -5,7 +5,7 @@
 
 #define LEAST_MARGIN 0.1 /* on an item's time, as a log, when it must fit a time limit */
 #define HISTORY_MARGIN 4 /* the same as a factor, while only an earlier run has been measured */
-#define TOO_FAR 1000     /* times the largest size measured: such an item's time is not known */
+#define TOO_FAR 1000     /* times the largest size measured: start-up may be all that was timed */
 #define LAST_SECONDS 3.0 /* a worker with less time than this no longer waits */
 
 static void (*const policies[SX_POLICIES])(const struct sx_question *, struct sx_batch *) = {
@@ -35,7 +35,8 @@ static double size_that_fits(const struct sx_share *share, const struct sx_worke
     else if (share->pact.usual > 0)
         most = left /
                (HISTORY_MARGIN * share->pact.usual * share->mean_size * exp(worker->dial.prior));
-    if (gauge->measured == 0 || smallest > TOO_FAR * share->largest_measured)
+    if (gauge->measured == 0 ||
+        (smallest > TOO_FAR * share->largest_measured && !sx_gauge_is_proportional(gauge)))
         return fmax(most, smallest);
     return most;
 }
@@ -106,9 +107,8 @@ static int deal(struct sx_share *share, int number, const struct sx_turn *turn, 
     if (grant->batch.count == 0) {
         grant->verdict = verdict_on_idle(share, turn, fits, relief, now);
         /* A wait grows with the run, of which it should be a small share. */
-        grant->seconds =
-            share->pact.turn_seconds *
-            fmin(fmax((now - share->began) / 400 / share->pact.turn_seconds, 0.1), 8);
+        grant->seconds = share->pact.turn_seconds *
+                         fmin(fmax((now - share->began) / 400 / share->pact.turn_seconds, 0.1), 8);
         return 0;
     }
     grant->verdict = SX_VERDICT_RUN;

@@ -15,8 +15,8 @@
 /* cost = overhead + size ^ power. With a vast overhead, sizes say nothing. Odds are logarithms. */
 static const struct {
     double overhead, power, odds;
-} shapes[SX_SHAPES] = {{0.002, 1, 0}, {0.02, 1, -0.3}, {0.1, 1, -1},    {0.4, 1, -2},
-                       {2, 1, -3},    {1000, 1, -3},   {0.02, 1.5, -3}, {0.02, 2, -4}};
+} shapes[SX_SHAPES] = {{0.002, 1, 0}, {0.02, 1, -0.3}, {0.1, 1, -1},  {0.4, 1, -2},   {2, 1, -3},
+                       {1000, 1, -3}, {0.02, 1.5, -3}, {0.02, 2, -4}, {1e-9, 1, -0.5}};
 
 static const struct {
     double sigma, odds;
@@ -102,10 +102,10 @@ struct sx_reading sx_gauge_read(const struct sx_gauge *gauge, const struct sx_di
 
     if (dial->readings > 0)
         return (struct sx_reading){exp((double)dial->mean[t]), sqrt((double)dial->variance[t])};
-    return (struct sx_reading){
-        exp(dial->prior) *
-            (gauge->measured > 0 ? exp(gauge->levels[t] / gauge->measured) : UNMEASURED_PACE),
-        dial->learned ? ACQUAINTED : STRANGER};
+    return (struct sx_reading){exp(dial->prior) * (gauge->measured > 0
+                                                       ? exp(gauge->levels[t] / gauge->measured)
+                                                       : UNMEASURED_PACE),
+                               dial->learned ? ACQUAINTED : STRANGER};
 }
 
 double sx_gauge_noise(const struct sx_gauge *gauge)
@@ -121,6 +121,11 @@ double sx_gauge_total(const struct sx_gauge *gauge, const struct sx_cost *cost)
 double sx_gauge_cost(const struct sx_gauge *gauge, double size)
 {
     return cost_under(gauge->best % SX_SHAPES, size);
+}
+
+bool sx_gauge_is_proportional(const struct sx_gauge *gauge)
+{
+    return gauge->best % SX_SHAPES == SX_SHAPES - 1;
 }
 
 double sx_gauge_size(const struct sx_gauge *gauge, double cost)

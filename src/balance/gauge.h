@@ -9,7 +9,7 @@
  * is believed. Sizes are relative to the mean size. */
 
 enum {
-    SX_SHAPES = 8,
+    SX_SHAPES = 9,
     SX_THEORIES = 4 * SX_SHAPES
 };
 
@@ -49,6 +49,9 @@ struct sx_reading sx_gauge_read(const struct sx_gauge *gauge, const struct sx_di
 double sx_gauge_noise(const struct sx_gauge *gauge);
 double sx_gauge_total(const struct sx_gauge *gauge, const struct sx_cost *cost);
 double sx_gauge_cost(const struct sx_gauge *gauge, double size);
+
+/* Whether even the smallest items have taken time in proportion to their size. */
+bool sx_gauge_is_proportional(const struct sx_gauge *gauge);
 
 /* The size that has this cost; negative if every item costs more. */
 double sx_gauge_size(const struct sx_gauge *gauge, double cost);

@@ -6,9 +6,10 @@
 #include "balance/turn.h"
 
 /* Shares out a list of items among workers, and keeps account of each item. It does no I/O and
- * reads no clock. Only share.c and deal.c change these structs. doc/balancing.md has the policies. */
+ * reads no clock. Only share.c and deal.c change these structs. doc/balancing.md has the policies.
+ */
 
-enum sx_policy {
+enum sx_sharing {
     SX_POLICY_AUTO,
     SX_POLICY_FEEDBACK,
     SX_POLICY_RBPA,
@@ -25,7 +26,7 @@ extern const char *const sx_policy_names[]; /* up to NULL */
 #define SX_LATECOMERS 10.0
 
 struct sx_pact {
-    int policy;  /* an enum sx_policy */
+    int policy;  /* an enum sx_sharing */
     int workers; /* that are expected; they are numbered from 0 */
     int retries;
     double turn_seconds; /* the length of a batch of tiny items: much more than a turn costs */

@@ -21,7 +21,7 @@ static const struct sx_field job_fields[] = {
     F(id),    F(uid),       F(task),     F(tasks), F(name),      TRAIT_FIELDS(struct sx_job),
     F(state), F(steerable), F(linked),   F(extra), F(exclusive), F(cpus),
     F(gpus),  F(memory),    F(priority), F(limit), F(submitted), F(start),
-    F(host),  F(access),    F(throttle), F(after), F(fresh),     {0},
+    F(host),  F(access),    F(throttle), F(after), {0},
 };
 #undef F
 
@@ -119,7 +119,7 @@ int sx_snapshot_read(struct sx_snapshot *snapshot, json_object *object)
                  job->task >= -1 && job->traits.first >= 0;
         if (job->state == SX_JOB_RUNNING)
             valid &= within(job->host, snapshot->host_count);
-        if (job->fresh || (job->steerable && job->state != SX_JOB_RUNNING))
+        if (job->steerable && job->state != SX_JOB_RUNNING)
             valid &= within(job->access, snapshot->access.count);
     }
     return check(valid);

@@ -55,7 +55,6 @@ struct sx_job {
     bool steerable; /* the plugin can choose its node and its turn */
     bool linked;    /* it was submitted as an array, or with a dependency */
     bool extra;     /* a running job's second or later host */
-    bool fresh;     /* it has just started, and would have been steerable had Sextant acted */
     bool exclusive;
     int cpus, gpus; /* on one host */
     int64_t memory;
@@ -63,7 +62,7 @@ struct sx_job {
     int64_t submitted;
     int64_t start; /* when it started, or the earliest that it may */
     int host;      /* if it runs */
-    int access;    /* if it is steerable or fresh, its row of sx_snapshot.access */
+    int access;    /* if it is steerable, its row of sx_snapshot.access */
     int throttle;  /* the N of its array's %N, or 0 */
     /* Dependencies that are not yet met, separated by spaces: a letter, a job's id, and perhaps
      * _TASK. The letter is e (its end; a wait for its start counts as one too), c (the end of its
@@ -79,7 +78,7 @@ struct sx_burden {
     double running;
 };
 
-/* The cluster at one moment. A long queue is copied in slices, between which jobs may start. */
+/* The cluster at one moment. */
 struct sx_snapshot {
     double now;
     struct sx_host *hosts;

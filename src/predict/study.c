@@ -130,7 +130,7 @@ static struct change find_change(const struct run *runs, int count, const double
         double least =
             runs[at].familiar && runs[at + 1].familiar ? LEAST_STEP : LEAST_UNFAMILIAR_STEP;
 
-        if (fabs(step) > fmax(least, SIGNIFICANT * error) &&
+        if (fabs(step) > fmax(least, SIGNIFICANT * error) && jump / step > 0.5 &&
             (runs[at].residual - before) / step > 0.5 &&
             (runs[at + 1].residual - before) / step > 0.5)
             return (struct change){at, step, error};

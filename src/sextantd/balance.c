@@ -187,11 +187,18 @@ static int take_turn(struct sx_call *call, struct sx_crew *crew, const struct sx
 {
     struct sx_daemon *daemon = call->daemon;
     struct sx_share *share = crew->share;
-    bool finished = sx_share_finished(share),
-         relief = share->present <= 1 && has_pending_tasks(stage_of(daemon, member->job));
+    bool finished = sx_share_finished(share);
 
-    if (share->workers[member->number].presence != SX_PRESENT)
+    if (share->workers[member->number].presence != SX_PRESENT) {
         sx_share_join(share, member->number, sx_crew_slowdown(daemon, crew->uid, member->node));
+        crew->joined = sx_clock_wall();
+    }
+
+    /* An older snapshot shows tasks as pending that have come already. */
+    bool relief = share->present == 1 && share->joined < crew->terms.workers &&
+                  daemon->snapshot.now > crew->joined &&
+                  has_pending_tasks(stage_of(daemon, member->job));
+
     if (sx_share_turn(share, member->number, turn, relief, sx_clock_steady(), grant) < 0)
         return sx_fail_memory(&call->err);
     grant->remaining = sx_progress_remaining(share, sx_clock_steady());

@@ -139,6 +139,7 @@ static int work(struct sx_bookkeeper *keeper, struct sx_error *err)
     struct sx_accounts accounts = {0};
     struct batch batch = {daemon};
     struct due due;
+    bool acts = false;
 
     sx_daemon_lock(daemon);
 
@@ -152,9 +153,10 @@ static int work(struct sx_bookkeeper *keeper, struct sx_error *err)
     if (rc == 0) {
         sx_daemon_lock(daemon);
         rc = record(keeper, &batch, &accounts, err);
+        acts = sx_daemon_acts(daemon);
         pthread_mutex_unlock(&daemon->lock);
     }
-    if (rc == 0 && daemon->config.admin_comment)
+    if (rc == 0 && acts && daemon->config.admin_comment)
         write_comments(keeper);
     sx_accounts_clear(&accounts);
     return rc < 0 ? -1 : batch.count;

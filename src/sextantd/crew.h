@@ -27,6 +27,7 @@ struct sx_crew {
     /* The clock stands still while nobody is heard, so that no silence of the daemon's own is taken
      * for a worker's death. loader_heard and swept are on it, and touched on the steady one. */
     double clock, loader_heard, swept, touched;
+    double joined; /* when the last worker did, since the epoch */
 };
 
 /* crew_store.c. What is in memory is also in the database, from which it comes back at need. */

@@ -34,13 +34,14 @@ struct sx_daemon {
     struct sx_memory memory;
     int64_t snapshots, runs, recovered, plans, starts;
     int steered;
+    double search_credit, search_credited; /* the seconds that planners may search, as of then */
 
     /* Each part's own state. */
     struct sx_nodes *nodes;
     struct sx_usage_state *usage;
     struct sx_adviser *adviser;
     struct sx_crew *crews;
-    struct sx_gains *gains;
+    struct sx_gain *gains;
     bool paused;
 };
 
@@ -108,7 +109,7 @@ struct sx_part {
 };
 
 extern const struct sx_part sx_nodes_part, sx_usage_part, sx_advice_part, sx_balance_part,
-    sx_gains_part;
+    sx_gains_part, sx_mode_part;
 extern const struct sx_part *const sx_parts[]; /* up to NULL */
 
 /* One line on stderr. */

@@ -85,6 +85,11 @@ int sx_inquiry_open(struct sx_inquiry *inquiry, struct sx_call *call)
         return sx_fail(&call->err, ENOENT, "you have no job %lld that Sextant knows of",
                        (long long)id);
     inquiry->root = inquiry->stages[0].row;
+    if (sx_snapshot_omits(&call->daemon->snapshot, inquiry->root.uid))
+        return sx_fail(
+            &call->err, E2BIG,
+            "its owner has too many arrays and dependent jobs pending, and they are left "
+            "to Slurm until there are fewer");
     for (int i = 0; i < inquiry->stage_count; i++) {
         int stage = sx_pipelines_stage(all, inquiry->stages[i].row.id);
 

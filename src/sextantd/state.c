@@ -13,8 +13,13 @@
 #include "sextantd/stages.h"
 #include "store/salvage.h"
 
-const struct sx_part *const sx_parts[] = {&sx_nodes_part,  &sx_usage_part,   &sx_gains_part,
-                                          &sx_advice_part, &sx_balance_part, NULL};
+const struct sx_part *const sx_parts[] = {&sx_nodes_part,
+                                          &sx_usage_part,
+                                          &sx_gains_part,
+                                          &sx_advice_part,
+                                          &sx_balance_part,
+                                          &sx_mode_part,
+                                          NULL};
 
 struct path {
     char text[SX_CONFIG_TEXT + 16];

@@ -4,6 +4,7 @@
 #include "common/array.h"
 #include "common/clock.h"
 #include "pipeline/dispatch.h"
+#include "sextantd/gains.h"
 #include "sextantd/inputs.h"
 #include "sextantd/nodes.h"
 #include "sextantd/stages.h"
@@ -18,7 +19,18 @@ static const struct sx_horizon horizon = {.tasks = 3000, .hosts = 256, .tenants 
 /* The share of its budget that a plan gets when it has nothing to start. */
 #define IDLE_SHARE 0.2
 
+/* The share of a CPU that searches may take, and the seconds of it that can be saved up. */
+#define SEARCH_SHARE 0.15
+#define SEARCH_SAVINGS 3.0
+
+/* While slurmctld's plugin must ration its rounds, only the pipelines at the head of the queue are
+ * planned, and with no search. */
+enum {
+    MOST_IN_A_HURRY = 8
+};
+
 struct round {
+    double searched; /* seconds */
     struct sx_daemon *daemon;
     struct sx_cluster cluster;
     struct sx_orders orders;
@@ -49,8 +61,9 @@ static void fit_effort(const struct round *round, const struct sx_outlook *outlo
     if (!room)
         options->budget *= IDLE_SHARE;
     /* MCS-HEFT has no budget, and a thousand plans of a large problem would take seconds. */
-    if (!trusted || (options->algorithm == SX_ALGORITHM_MCS_HEFT &&
-                     problem->task_count * (problem->node_count + 20) > 20000))
+    if (!trusted || round->daemon->snapshot.hurried ||
+        (options->algorithm == SX_ALGORITHM_MCS_HEFT &&
+         problem->task_count * (problem->node_count + 20) > 20000))
         options->algorithm = SX_ALGORITHM_HEFT;
 }
 
@@ -70,7 +83,11 @@ static int steer_pipeline(struct round *round, int pipeline, double budget)
         options.precedent = precedent =
             sx_memory_recall(&daemon->memory, &outlook, daemon->snapshot.host_count);
         fit_effort(round, &outlook, &options);
+
+        double began = sx_clock_read(CLOCK_THREAD_CPUTIME_ID);
+
         rc = sx_timetable_make(&table, outlook.problem, &options, round->err);
+        round->searched += fmin(sx_clock_read(CLOCK_THREAD_CPUTIME_ID) - began, budget);
     }
     if (rc == 0 && (sx_dispatch(&round->cluster, pipeline, &outlook, &table, &round->orders) < 0 ||
                     sx_memory_add(&round->memory, &outlook, &table, daemon->snapshot.now) < 0))
@@ -94,11 +111,22 @@ static int by_priority(const void *left, const void *right, void *pipelines)
     return (a->id > b->id) - (a->id < b->id);
 }
 
+static double budget_now(struct sx_daemon *daemon)
+{
+    double now = sx_clock_steady();
+
+    daemon->search_credit = fmin(
+        daemon->search_credit + SEARCH_SHARE * (now - daemon->search_credited), SEARCH_SAVINGS);
+    daemon->search_credited = now;
+    return daemon->snapshot.hurried ? 0
+                                    : fmin(daemon->config.budget, fmax(daemon->search_credit, 0));
+}
+
 static int steer_all(struct round *round)
 {
     struct sx_daemon *daemon = round->daemon;
     const struct sx_pipelines *all = &daemon->pipelines;
-    double budget = daemon->config.budget, deadline = sx_clock_steady() + budget + GRACE;
+    double budget = budget_now(daemon), deadline = sx_clock_steady() + budget + GRACE;
     int *queue = SX_NEW(queue, all->count), count = 0;
 
     if (!queue || sx_cluster_init(&round->cluster, all, &daemon->knowledge) < 0) {
@@ -109,6 +137,7 @@ static int steer_all(struct round *round)
         if (all->items[p].steerable)
             queue[count++] = p;
     qsort_r(queue, count, sizeof(*queue), by_priority, all->items);
+    count = daemon->snapshot.hurried ? SX_MIN(count, MOST_IN_A_HURRY) : count;
     for (daemon->steered = 0; daemon->steered < count && sx_clock_steady() < deadline;
          daemon->steered++) {
         int pipeline = queue[daemon->steered];
@@ -117,6 +146,7 @@ static int steer_all(struct round *round)
             sx_log("the pipeline of job %lld is left to Slurm: %s",
                    (long long)all->items[pipeline].id, round->err->text);
     }
+    daemon->search_credit -= round->searched;
     free(queue);
     return 0;
 }
@@ -124,7 +154,8 @@ static int steer_all(struct round *round)
 int sx_handle_snapshot(struct sx_call *call)
 {
     struct sx_daemon *daemon = call->daemon;
-    struct round round = {daemon, .err = &call->err};
+    struct round round = {
+        .daemon = daemon, .orders.passive = !sx_daemon_acts(daemon), .err = &call->err};
     int rc;
 
     sx_pipelines_clear(&daemon->pipelines);
@@ -137,7 +168,13 @@ int sx_handle_snapshot(struct sx_call *call)
         return sx_fail(&call->err, EINVAL, "cannot use the snapshot");
     }
     sx_nodes_refine(daemon);
-    if ((rc = steer_all(&round)) == 0)
+    sx_gains_follow(daemon);
+    daemon->steered = 0;
+    rc = round.orders.passive ? 0 : steer_all(&round);
+    /* Since the last answer, so that reading the request counts too. */
+    round.orders.cost = sx_clock_read(CLOCK_THREAD_CPUTIME_ID) - call->charged - round.searched;
+    call->charged = sx_clock_read(CLOCK_THREAD_CPUTIME_ID);
+    if (rc == 0)
         sx_orders_write(&round.orders, call->answer);
     for (int i = 0; i < round.orders.order_count; i++)
         daemon->starts += round.orders.orders[i].when == SX_WHEN_NOW;
