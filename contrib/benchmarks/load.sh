@@ -14,7 +14,6 @@ time_runs() {
 
 tiny=(sbatch --parsable --chdir=/ --output=/dev/null --time=1)
 
-# Fills the queue, while the partition is down.
 fill_queue() {
     local i id as=()
     case $1 in
@@ -35,38 +34,50 @@ completions() {
     grep -c '_job_complete: .* done' "$cluster/log/slurmctld.log" || true
 }
 
-# Prints submissions a second, sbatch's p50 and p99, squeue's p50, completions a second, and the
-# longest hold of the lock. Slurm keeps starting jobs while all of them are measured.
+# Prints submissions a second, sbatch's p50 and p99, squeue's p50, and completions a second. The
+# first four are taken while long jobs fill the nodes: the nodes' own work would otherwise crowd this
+# machine, and the more so the faster jobs end. With Sextant it adds the longest hold of the lock by
+# then, the longest of all, and the most CPU time in one.
 measure_load() {
-    local before began
-    scontrol update partition=main state=down
+    local blockers before hold=
+    blockers=$(sbatch --parsable --chdir=/ --output=/dev/null --time=60 --array=1-12 --wrap 'exec sleep 3600')
+    await 30 nothing_pending
     fill_queue "$scene"
-    scontrol update partition=main state=up
     sleep 5
-    before=$(completions) began=$SECONDS
     {
-        time_runs 1500 "${tiny[@]}" --wrap true
-        time_runs 40 squeue | cut -d' ' -f2
-        sleep $((began + 40 > SECONDS ? began + 40 - SECONDS : 0))
-        awk "BEGIN { print ($(completions) - $before) / $((SECONDS - began)) }"
-        [[ ! -e $cluster/sextant.conf ]] || "$sextant" status --json | jq '.lock | 1000 * (.longest_s, .longest_cpu_s)'
+        time_runs 1000 "${tiny[@]}" --wrap true
+        time_runs 60 squeue | cut -d' ' -f2
+        [[ ! -e $cluster/sextant.conf ]] || hold=$("$sextant" status --json | jq '1000 * .lock.longest_s')
+        scancel "$blockers"
+        sleep 3
+        before=$(completions)
+        sleep 20
+        awk "BEGIN { print ($(completions) - $before) / 20 }"
+        [[ ! $hold ]] || "$sextant" status --json | jq "$hold, (.lock | 1000 * (.longest_s, .longest_cpu_s))"
     } | xargs
+}
+
+nothing_pending() {
+    [[ -z $(squeue -h -t pending) ]]
 }
 
 bench_load() {
     local scene users seed
     mapfile -t users < <(getent passwd | cut -d: -f3 | head -n 20)
-    echo "Sextant over stock Slurm; and in milliseconds the longest hold of the lock, and its CPU time."
-    printf '%-15s %12s %11s %11s %8s %12s %6s %6s\n' queue submissions "sbatch p50" "sbatch p99" squeue completions hold CPU
+    echo "Sextant over stock Slurm. Then the longest hold of the lock in milliseconds: with the nodes full,"
+    echo "with jobs running on this machine, and in CPU time."
+    printf '%-15s %12s %11s %11s %8s %12s %6s %8s %6s\n' queue submissions "sbatch p50" "sbatch p99" squeue \
+        completions full running CPU
     for scene in "${queues[@]}"; do
         for ((seed = 1; seed <= seeds; seed++)); do
             on_cluster "$work/stock-$scene-$seed" --stock measure_load
             on_cluster "$work/sextant-$scene-$seed" measure_load
         done | tee "$work/$scene" | awk -v scene="$scene" '
             { for (i = 1; i <= 5; i++) sum[i] += (NR % 2 ? -1 : 1) * log($i) }
-            NF > 5 { if ($6 > hold) hold = $6; if ($7 > cpu) cpu = $7 }
+            { for (i = 6; i <= NF; i++) if ($i > most[i]) most[i] = $i }
             END { for (i = 1; i <= 5; i++) r[i] = exp(2 * sum[i] / NR)
-                  printf "%-15s %12.2f %11.2f %11.2f %8.2f %12.2f %6.1f %6.1f\n", scene, r[1], r[2], r[3], r[4], r[5], hold, cpu }'
+                  printf "%-15s %12.2f %11.2f %11.2f %8.2f %12.2f %6.1f %8.1f %6.1f\n", scene, r[1], r[2], r[3], r[4], r[5],
+                      most[6], most[7], most[8] }'
     done
 }
 

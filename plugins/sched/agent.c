@@ -143,7 +143,7 @@ static void play_round(void)
         schedule(false);
     agent.state.freed = false;
     pay(cost + sx_clock_read(CLOCK_THREAD_CPUTIME_ID) - work);
-    agent.nudge_gap = FIRST_NUDGE;
+    agent.nudge_gap = fmax(FIRST_NUDGE, REST * 1e-6 * slurmctld_diag_stats.schedule_cycle_last);
     agent.nudge = sx_clock_steady() + agent.nudge_gap;
     agent.next_round =
         sx_clock_steady() + (agent.state.steering || !agent.served ? STEERING_ROUND : IDLE_ROUND);

@@ -249,7 +249,7 @@ int sx_dispatch(struct sx_cluster *cluster, int pipeline, const struct sx_outloo
         if (d.blind)
             start_tasks(&d, true);
         queue_head(&d);
-        if (contested(&d))
+        if (cluster->all->snapshot->hurried || contested(&d))
             make_offers(&d);
         for (int i = first_steered; i < orders->steered_count; i++)
             orders->steered[i].plenty = d.plenty;
