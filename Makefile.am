@@ -1,6 +1,7 @@
 ACLOCAL_AMFLAGS = -I m4
 
-AM_CPPFLAGS = -D_GNU_SOURCE -DSYSCONFDIR='"$(sysconfdir)"' -I$(srcdir)/src \
+AM_CPPFLAGS = -D_GNU_SOURCE -DSYSCONFDIR='"$(sysconfdir)"' -DPKGLIBDIR='"$(pkglibdir)"' \
+	-I$(srcdir)/src \
 	$(JSON_CFLAGS:-I%=-isystem %) $(ZLIB_CFLAGS) $(INIH_CFLAGS) $(LAPACKE_CFLAGS) $(MUNGE_CFLAGS) \
 	$(HWLOC_CFLAGS)
 # Without contraction, the vector and the scalar kernels round alike.
@@ -168,6 +169,10 @@ bin_sextant_SOURCES = \
 	src/sextant/client.h \
 	src/sextant/commands.h \
 	src/sextant/doctor.c \
+	src/sextant/doctor.h \
+	src/sextant/doctor_nodes.c \
+	src/sextant/doctor_plugins.c \
+	src/sextant/doctor_slurm.c \
 	src/sextant/eta.c \
 	src/sextant/gantt.c \
 	src/sextant/import.c \
@@ -185,10 +190,17 @@ bin_sextant_SOURCES = \
 if WITH_SLURM
 sbin_PROGRAMS = bin/sextantd
 bin_sextantd_CFLAGS = $(PROGRAM_CFLAGS) $(SQLITE_CFLAGS)
-bin_sextantd_SOURCES =
-bin_sextantd_LDADD = libstore.la $(PROGRAM_LIBS) $(SQLITE_LIBS)
+bin_sextantd_SOURCES = src/sextantd/main.c
+bin_sextantd_LDADD = libdaemon.la libstore.la $(PROGRAM_LIBS) $(SQLITE_LIBS)
+libdaemon_la_CFLAGS = $(PROGRAM_CFLAGS)
+libdaemon_la_SOURCES =
 
-noinst_LTLIBRARIES += libstore.la libbase.la libplugin.la librelease.la libgate.la
+# contrib/fuzz builds this.
+EXTRA_PROGRAMS = tests/fuzz/fuzz
+tests_fuzz_fuzz_CFLAGS = $(PROGRAM_CFLAGS) -fsanitize=fuzzer
+tests_fuzz_fuzz_LDADD = $(bin_sextantd_LDADD)
+
+noinst_LTLIBRARIES += libdaemon.la libstore.la libbase.la libplugin.la librelease.la libgate.la
 libstore_la_CFLAGS = $(PROGRAM_CFLAGS) $(SQLITE_CFLAGS)
 libstore_la_SOURCES = \
 	src/store/schema.c \
@@ -298,8 +310,22 @@ uninstall-hook:
 endif
 
 dist_pkgdata_DATA = etc/sextant.conf
+completiondir = $(datadir)/bash-completion/completions
+dist_completion_DATA = etc/completion/sextant
+
+if WITH_SLURM
+unitdir = $(prefix)/lib/systemd/system
+unit_DATA = etc/sextantd.service
+sysusersdir = $(prefix)/lib/sysusers.d
+dist_sysusers_DATA = etc/sysusers/sextant.conf
+etc/sextantd.service: etc/sextantd.service.in Makefile
+	$(AM_V_GEN)$(MKDIR_P) etc && sed 's,[@]sbindir@,$(sbindir),' $< >$@
+endif
+CLEANFILES = etc/sextantd.service
 
 MANUAL_SOURCE_FILES = \
+	doc/sextant-advise.1.scd \
+	doc/sextant-balance.1.scd \
 	doc/sextant-plan.1.scd \
 	doc/sextant-score.1.scd \
 	doc/sextant.1.scd \
@@ -308,7 +334,7 @@ MANUAL_SOURCE_FILES = \
 
 if HAVE_SCDOC
 man_MANS = $(MANUAL_SOURCE_FILES:.scd=)
-CLEANFILES = $(man_MANS)
+CLEANFILES += $(man_MANS)
 doc/%: doc/%.scd
 	$(AM_V_GEN)$(MKDIR_P) doc && $(SCDOC) <$< >$@
 endif
@@ -343,19 +369,31 @@ EXTRA_DIST = \
 	$(MANUAL_SOURCE_FILES) \
 	.clang-format \
 	.clang-tidy \
+	CONTRIBUTING.md \
 	README.md \
 	configure.generated \
 	contrib \
+	debian \
+	doc/advice.md \
+	doc/architecture.md \
+	doc/balancing.md \
 	doc/benchmarks.md \
 	doc/install.md \
+	doc/learning.md \
 	doc/planning.md \
 	doc/scheduling.md \
 	doc/scores.md \
+	doc/trust.md \
+	doc/users.md \
+	doc/demo.svg \
+	etc/sextantd.service.in \
+	sextant.spec \
 	examples \
 	tests/unit/crew.h \
 	tests/unit/test.h \
 	tests/cases \
 	tests/cli \
+	tests/fuzz \
 	tests/live \
 	tests/common.bash
 

@@ -19,7 +19,7 @@ bin_sextant_SOURCES += \
 	src/sextant/counsel_script.h
 
 if WITH_SLURM
-bin_sextantd_SOURCES += \
+libdaemon_la_SOURCES += \
 	src/sextantd/advice.c \
 	src/sextantd/advice.h \
 	src/sextantd/advice_berths.c \

@@ -36,7 +36,7 @@ bin_sextant_SOURCES += \
 	src/sextant/partition.c
 
 if WITH_SLURM
-bin_sextantd_SOURCES += \
+libdaemon_la_SOURCES += \
 	src/sextantd/balance.c \
 	src/sextantd/balance.h \
 	src/sextantd/crew.h \

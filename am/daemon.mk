@@ -5,7 +5,7 @@ bin_sextant_SOURCES += \
 	src/sextant/prometheus.h
 
 if WITH_SLURM
-bin_sextantd_SOURCES += \
+libdaemon_la_SOURCES += \
 	src/sextantd/ageing.c \
 	src/sextantd/ageing.h \
 	src/sextantd/bookkeeper.c \
@@ -24,7 +24,6 @@ bin_sextantd_SOURCES += \
 	src/sextantd/inquiry.c \
 	src/sextantd/inquiry.h \
 	src/sextantd/log.c \
-	src/sextantd/main.c \
 	src/sextantd/quota.c \
 	src/sextantd/quota.h \
 	src/sextantd/reports.c \

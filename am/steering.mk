@@ -20,7 +20,7 @@ bin_sextant_SOURCES += \
 	src/sextant/pause.c
 
 if WITH_SLURM
-bin_sextantd_SOURCES += \
+libdaemon_la_SOURCES += \
 	src/sextantd/gains.c \
 	src/sextantd/gains.h \
 	src/sextantd/mode.c

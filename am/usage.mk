@@ -37,7 +37,7 @@ bin_sextant_SOURCES += \
 	src/sextant/probe.c
 
 if WITH_SLURM
-bin_sextantd_SOURCES += \
+libdaemon_la_SOURCES += \
 	src/sextantd/nodes.c \
 	src/sextantd/nodes.h \
 	src/sextantd/nodes_probes.c \

@@ -106,7 +106,8 @@ enabled() {
 # Sextant's wrapper acts only from a folder that comes before Slurm's own.
 write_sextant_conf() {
     local folders
-    ln -sfn "$prefix/lib/sextant" "$base/plugins"
+    # Debian's packages have it in the architecture's folder.
+    ln -sfn "$(find "$prefix/lib" -maxdepth 2 -type d -name sextant -print -quit)" "$base/plugins"
     folders=$base/plugins:$(stock_plugin_dir)
     enabled sched || folders=${folders#*:}:$base/plugins
     ! enabled spank || echo "optional $base/plugins/spank_sextant.so" >"$base/plugstack.conf"

@@ -65,7 +65,7 @@ start_daemon() {
         mkdir -p "$base/spool/${1#slurmd-}"
         launch_slurm "$1" "" slurmd -D -N "${1#slurmd-}"
         ;;
-    sextantd) launch sextantd "$prefix/sbin/sextantd" ;;
+    sextantd) launch sextantd "${SEXTANT_DAEMON:-$prefix/sbin/sextantd}" ;;
     *) wrong_usage "'$1' is not one of the cluster's daemons" ;;
     esac
 }

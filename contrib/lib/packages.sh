@@ -11,6 +11,7 @@ browser_packages=(chromium)
 lint_packages=(clang-format clang-tidy libomp-dev shellcheck)
 fuzz_packages=(clang libclang-rt-dev libomp-dev)
 bench_packages=(bzip2 fio octave openssl parallel sqlite3 xz-utils zstd)
+packaging_packages=(debhelper libcmocka-dev)
 chroot_packages=(debian-archive-keyring debootstrap rsync)
 
 as_root() {

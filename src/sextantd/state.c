@@ -42,6 +42,10 @@ static const struct sx_sizes *sizes_of(void *daemon, const struct sx_job *job)
  * the process. */
 static int claim_folder(const char *folder, struct sx_error *err)
 {
+    static bool claimed;
+
+    if (claimed)
+        return 0;
     if (mkdir(folder, 0700) < 0 && errno != EEXIST)
         return sx_fail(err, errno, "cannot create %s: %s", folder, strerror(errno));
 
@@ -49,7 +53,7 @@ static int claim_folder(const char *folder, struct sx_error *err)
 
     if (fd < 0)
         return sx_fail(err, errno, "cannot open %s: %s", folder, strerror(errno));
-    if (flock(fd, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK)
+    if ((claimed = flock(fd, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK))
         return 0;
     close(fd);
     return sx_fail(err, EBUSY, "another sextantd is using %s", folder);

@@ -42,6 +42,33 @@ END
     cmp state/sextant.db before
 }
 
+@test "a database of version 1 is migrated, whole" {
+    mkdir state
+    sqlite3 state/sextant.db <"$top/tests/cases/database-1.sql"
+    dump() {
+        sqlite3 state/sextant.db 'SELECT id, task, start, end, uid, name, kind, family, variant, node, type, cpus,
+            state, seconds, size, score, class FROM runs; SELECT * FROM inputs; SELECT * FROM stages; SELECT * FROM plans'
+    }
+    before=$(dump)
+    contains "$before" TIMEOUT
+    refuses 1 "cannot listen" sextantd
+    equal "$(sqlite3 state/sextant.db 'PRAGMA user_version')" 2
+    equal "$(dump)" "$before"
+}
+
+@test "the shell completes commands, options and their values" {
+    # shellcheck source=etc/completion/sextant
+    . "$top/etc/completion/sextant"
+    completed() {
+        COMP_WORDS=(sextant "$@") COMP_CWORD=$#
+        _sextant sextant "${COMP_WORDS[-1]}" "${COMP_WORDS[-2]}"
+        echo "${COMPREPLY[*]}"
+    }
+    equal "$(completed pa)" "partition pause"
+    equal "$(completed balance --re)" "--resume --retries"
+    equal "$(completed balance --policy = f)" feedback
+}
+
 @test "a new database has a schema version" {
     refuses 1 "cannot listen" sextantd
     equal "$(sqlite3 state/sextant.db 'PRAGMA user_version')" 2

@@ -10,11 +10,6 @@ setup_file() {
     start_cluster --nodes fast:1x2 --set "JobCompLoc=$records" --set-sextant 'jobcomp = jobcomp/filetxt'
 }
 
-# Prints a message as it goes over the wire.
-frame() {
-    printf "\\x00\\x00\\x$(printf %02x $((${#1} / 256)))\\x$(printf %02x $((${#1} % 256)))%s" "$1"
-}
-
 over_tcp() {
     socat -t 2 - "TCP:127.0.0.1:$(sed -n 's/^port = //p' "$SEXTANT_CONF"),shut-none" | tr -d '\0'
 }
@@ -42,6 +37,25 @@ over_tcp() {
     equal "$(printf '\xff\xff\xff\xff' | over_tcp)" ""
     equal "$(frame '[1,' | over_tcp)" ""
     sextant status
+}
+
+@test "clients that say nothing, or half a message, stall nobody" {
+    for _ in $(seq 40); do
+        { printf '\x00\x00\x01' && sleep 4; } | over_tcp 3>&- &
+        idlers+=($!)
+    done
+    sextant status
+    id=$(submit served --array=0-1 --sextant-runtime=0:02 task 2)
+    holds "$(sextant eta --json "$id")" '.stages[0].name == "served"'
+    wait "${idlers[@]}"
+}
+
+@test "a user can neither teach the daemon nor pause it" {
+    need_root
+    for type in usage import probe pause snapshot advice; do
+        frame "{\"protocol\": 1, \"type\": \"$type\"}" >request
+        contains "$(as_other_user socat -t 1 - "UNIX:$cluster/run/sextantd.socket,shut-none" <request | tr -d '\0')" '"error":"only '
+    done
 }
 
 @test "a user learns nothing of another's pipeline" {

@@ -15,7 +15,7 @@ start_cluster() {
 teardown_file() {
     local faults
     "$top/contrib/cluster" down "$cluster"
-    faults=$(grep -hE -A12 'Sanitizer|runtime error|fatal' "$cluster"/log/{slurmctld,sextantd}.out 2>/dev/null) || true
+    faults=$(grep -hE -A12 'Sanitizer|runtime error|fatal' "$cluster"/log/{slurmctld*,sextantd}.out 2>/dev/null) || true
     rm -rf "$cluster"
     equal "$faults" ""
 }
@@ -126,4 +126,49 @@ teach_speeds() {
     submit lesson --array=0-11 --sextant=advise -C fast task 1 >/dev/null
     submit lesson --array=0-5 --sextant=advise -C slow task 1 >/dev/null
     drain
+}
+
+# Prints a message as it goes over the wire.
+frame() {
+    printf "\\x00\\x00\\x$(printf %02x $((${#1} / 256)))\\x$(printf %02x $((${#1} % 256)))%s" "$1"
+}
+
+pid_of() {
+    cat "$cluster/run/$1.pid"
+}
+
+restart() {
+    "$top/contrib/cluster" stop "$1" "$cluster"
+    "$top/contrib/cluster" start "$1" "$cluster"
+}
+
+plugin_reports() {
+    sextant status --json | jq -e '.last_snapshot_s != null and .last_snapshot_s < 1' >/dev/null
+}
+
+is_acting() {
+    plugin_reports && sextant status --json | jq -e .acting >/dev/null
+}
+
+# Returns once a task is held for the plan. Each test's jobs are a kind of their own.
+start_pipeline() {
+    await 30 is_acting
+    a=$(submit "$1" --array=0-3 --sextant-runtime=1:00 task "${2:-3}")
+    submit child --array=0-2 "--dependency=afterok:$a" --sextant-runtime=0:01 task 0.2
+    await 20 shows "$a" Reason SextantPlan
+}
+
+finishes() {
+    drain
+    ran_once "$1" 4
+    ran_once child 3
+    ran_after child "$1"
+}
+
+has_runs() {
+    [[ $(sextant status --json | jq .runs) == "$1" ]]
+}
+
+has_at_least_runs() {
+    (($(sextant status --json | jq .runs) >= $1))
 }

@@ -9,38 +9,6 @@ setup_file() {
     teach_speeds
 }
 
-pid_of() {
-    cat "$cluster/run/$1.pid"
-}
-
-restart() {
-    "$top/contrib/cluster" stop "$1" "$cluster"
-    "$top/contrib/cluster" start "$1" "$cluster"
-}
-
-plugin_reports() {
-    sextant status --json | jq -e '.last_snapshot_s != null and .last_snapshot_s < 1' >/dev/null
-}
-
-# Returns once a task is held for the plan. Each test's jobs are a kind of their own.
-start_pipeline() {
-    await 20 plugin_reports
-    a=$(submit "$1" --array=0-3 --sextant-runtime=1:00 task "${2:-3}")
-    submit child --array=0-2 "--dependency=afterok:$a" --sextant-runtime=0:01 task 0.2
-    await 20 shows "$a" Reason SextantPlan
-}
-
-finishes() {
-    drain
-    ran_once "$1" 4
-    ran_once child 3
-    ran_after child "$1"
-}
-
-has_runs() {
-    [[ $(sextant status --json | jq .runs) == "$1" ]]
-}
-
 @test "the daemon is killed, and catches up when it is back" {
     runs=$(sextant status --json | jq .runs)
     start_pipeline killed
@@ -59,6 +27,49 @@ has_runs() {
     finishes frozen
     kill -CONT "$(pid_of sextantd)"
     await 20 has_runs $((runs + 7))
+}
+
+@test "the daemon is slow" {
+    runs=$(sextant status --json | jq .runs)
+    start_pipeline slowed
+    until queue_is_empty; do
+        kill -STOP "$(pid_of sextantd)"
+        sleep 1.5
+        kill -CONT "$(pid_of sextantd)"
+        sleep 0.1
+    done
+    finishes slowed
+    await 20 has_runs $((runs + 7))
+}
+
+@test "something else answers nonsense on the daemon's socket" {
+    runs=$(sextant status --json | jq .runs)
+    start_pipeline fooled
+    "$top/contrib/cluster" stop sextantd "$cluster"
+    {
+        frame "{\"steered\": [{\"id\": $a, \"pipeline\": 1}], \"orders\": [{\"id\": $a, \"task\": 99999}], \"cost\": 1e99}"
+        frame "{\"steered\": [], \"orders\": [{\"id\": $a, \"host\": -4}], \"stored\": -1, \"berths\": 7}"
+        printf '\xff\xff\xff\xff garbage'
+    } >nonsense
+    socat "UNIX-LISTEN:$cluster/run/sextantd.socket,fork,unlink-early" 'SYSTEM:cat nonsense; sleep 3' 2>/dev/null 3>&- &
+    impostor=$!
+    finishes fooled || failed=1
+    kill "$impostor"
+    restart sextantd
+    [[ ! ${failed:-} ]]
+    await 20 has_runs $((runs + 7))
+}
+
+@test "slurmctld is killed, and the daemon finds in accounting what neither saw" {
+    runs=$(sextant status --json | jq .runs)
+    start_pipeline orphaned
+    kill -KILL "$(pid_of sextantd)"
+    finishes orphaned
+    sleep 6 # Slurm saves its state, and tells slurmdbd
+    kill -KILL "$(pid_of slurmctld)"
+    restart slurmctld
+    restart sextantd
+    await 90 has_runs $((runs + 7))
 }
 
 @test "slurmctld is reconfigured" {

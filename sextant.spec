@@ -1,0 +1,69 @@
+# rpmbuild -tb sextant-VERSION.tar.gz --define 'slurm_source DIR'
+# DIR is the source from which the cluster's Slurm was built.
+%{!?slurm_source:%{error:give --define 'slurm_source DIR'}}
+%global slurm_version %(awk '$1 == "Version:" { print $2 }' %{slurm_source}/META)
+# Slurm's plugins find some of their symbols only in the program that uses them.
+%undefine _hardened_build
+%undefine _strict_symbol_defs_build
+
+Name:           sextant
+Version:        0.1.0
+Release:        1.slurm%{slurm_version}%{?dist}
+Summary:        Scores, predictions and balanced work for Slurm jobs
+License:        GPL-2.0-or-later
+Source0:        %{name}-%{version}.tar.gz
+BuildRequires:  gcc make scdoc libcsv-devel libunistring-devel uthash-devel
+BuildRequires:  pkgconfig(hwloc) pkgconfig(inih) pkgconfig(json-c) pkgconfig(lapacke)
+BuildRequires:  pkgconfig(munge) pkgconfig(sqlite3) pkgconfig(zlib)
+
+%description
+The sextant command scores jobs and ranks waste from Slurm's accounting, plans
+workflow files, and shares out skewed work among workers.
+
+%package slurm
+Summary:        Plugins that teach Slurm how long jobs take, and where
+Requires:       %{name} = %{version}-%{release}
+Requires:       slurm = %{slurm_version}
+Requires(post): systemd
+
+%description slurm
+Sextant's plugins and daemon learn from a cluster's own history. They make
+dependent job arrays finish sooner on unlike nodes, and advise users at
+submission.
+
+%prep
+%setup -q
+
+%build
+%configure --with-slurm-source=%{slurm_source}
+%make_build
+
+%install
+%make_install
+install -Dm644 etc/sextant.conf %{buildroot}%{_sysconfdir}/slurm/sextant.conf
+
+%post slurm
+systemd-sysusers sextant.conf
+
+%preun slurm
+if [ "$1" = 0 ] && grep -qsiE '^[^#]*PluginDir[^#]*/sextant' %{_sysconfdir}/slurm/*.conf /run/slurm/conf/*.conf; then
+    echo "Take Sextant out of slurm.conf first: Slurm does not start without a folder of PluginDir." >&2
+    exit 1
+fi
+[ "$1" != 0 ] || systemctl disable --now sextantd || :
+
+%files
+%license COPYING
+%doc README.md doc/*.md doc/*.svg examples
+%config(noreplace) %{_sysconfdir}/slurm/sextant.conf
+%{_bindir}/sextant
+%{_datadir}/bash-completion/completions/sextant
+%{_datadir}/sextant
+%{_mandir}/man[15]/*
+
+%files slurm
+%{_libdir}/sextant
+%{_mandir}/man8/*
+%{_prefix}/lib/systemd/system/sextantd.service
+%{_prefix}/lib/sysusers.d/sextant.conf
+%{_sbindir}/sextantd

@@ -1,0 +1,47 @@
+#ifndef SEXTANT_DOCTOR_H
+#define SEXTANT_DOCTOR_H
+
+#include <limits.h>
+
+#include "common/conf.h"
+#include "sextant/cli.h"
+
+/* The parts of `sextant doctor`. */
+
+/* slurm.conf as it is on disk: what Slurm will use next, which may not be what it runs with. */
+struct sx_doctor {
+    char path[PATH_MAX];
+    json_object *slurm; /* each key in lower case, with its last value */
+    struct sx_config config;
+    json_object *checks;
+};
+
+enum sx_health {
+    SX_HEALTH_OK,
+    SX_HEALTH_OFF, /* a part is not enabled, which is the admin's choice */
+    SX_HEALTH_WARNING,
+    SX_HEALTH_FAULT,
+};
+
+/* doctor.c. Records a check; and adds to the last one a line to put in a file. */
+void sx_doctor_say(struct sx_doctor *doctor, enum sx_health health, const char *name,
+                   const char *format, ...) __attribute__((format(printf, 4, 5)));
+void sx_doctor_prescribe(struct sx_doctor *doctor, const char *file, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
+
+/* doctor_slurm.c */
+
+/* Calls take with each line that is not empty, without its comment, in this file and those that it
+ * includes. Returns 0 or -1. */
+int sx_doctor_read_lines(const char *path, void (*take)(char *line, void *context), void *context,
+                         struct sx_error *err);
+int sx_doctor_read_slurm_conf(struct sx_doctor *doctor, struct sx_error *err);
+
+/* What a command prints, whatever its status; or NULL. The caller frees it. */
+char *sx_doctor_ask(const char *const *command);
+
+/* doctor_plugins.c and doctor_nodes.c */
+void sx_doctor_check_plugins(struct sx_doctor *doctor);
+void sx_doctor_check_nodes(struct sx_doctor *doctor);
+
+#endif

@@ -1,0 +1,109 @@
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "common/names.h"
+#include "sextant/doctor.h"
+
+enum {
+    MOST_NAMED = 20
+};
+
+/* Prints the node's name, and those of the folders in $1 that it lacks. */
+static const char script[] = "IFS=:; set -f; said=$SLURMD_NODENAME; for folder in $1; do "
+                             "[ -d \"$folder\" ] || said=\"$said $folder\"; done; echo \"$said\"";
+
+static void list_nodes(struct sx_names *nodes, const char *which)
+{
+    char *text = sx_doctor_ask((const char *[]){"sinfo", "--all", "--noheader", "--Node",
+                                                "--format=%N %t", which, NULL}),
+         *rest = text;
+
+    /* A mark after its state says that a node does not answer, or is not powered up. */
+    for (char *line; rest && (line = strtok_r(rest, "\n", &rest));) {
+        const char *name = strsep(&line, " ");
+
+        if (!which || (line && !strpbrk(line, "*~#%") && !strstr(line, "down")))
+            sx_names_add(nodes, name);
+    }
+    free(text);
+}
+
+/* With no allocation, so that it waits for no job and takes no job's place. */
+static char *visit(const struct sx_names *nodes, const char *folders)
+{
+    char *list = NULL, *said = NULL, count[32];
+    size_t length;
+    FILE *out = open_memstream(&list, &length);
+
+    for (int n = 0; out && n < nodes->count; n++)
+        fprintf(out, "%s%s", n ? "," : "--nodelist=", nodes->text[n]);
+    snprintf(count, sizeof(count), "--nodes=%d", nodes->count);
+    if (out && fclose(out) == 0 && nodes->count > 0)
+        said = sx_doctor_ask((const char *[]){"timeout", "60", "srun", "--no-allocate", list, count,
+                                              "--chdir=/", "--input=none", "/bin/sh", "-c", script,
+                                              "sh", folders, NULL});
+    free(list);
+    return said;
+}
+
+static void name_unchecked(struct sx_doctor *doctor, const struct sx_names *all,
+                           const struct sx_names *heard)
+{
+    char list[1024] = "";
+
+    for (int n = 0, named = 0; n < all->count && named < MOST_NAMED; n++)
+        if (sx_names_find(heard, all->text[n]) < 0)
+            snprintf(list + strlen(list), sizeof(list) - strlen(list), "%s%s", named++ ? ", " : "",
+                     all->text[n]);
+    sx_doctor_say(doctor, SX_HEALTH_WARNING, "nodes",
+                  "%d did not answer, as when slurmd lacks a folder of PluginDir: %s",
+                  all->count - heard->count, list);
+}
+
+void sx_doctor_check_nodes(struct sx_doctor *doctor)
+{
+    struct sx_names all = {0}, up = {0}, heard = {0};
+    char folders[4 * PATH_MAX];
+    int lacking = 0;
+
+    if (geteuid() != 0 &&
+        geteuid() != sx_config_uid(sx_json_string(doctor->slurm, "slurmuser", "0"))) {
+        sx_doctor_say(doctor, SX_HEALTH_WARNING, "nodes",
+                      "only root and Slurm's user can check them");
+        return;
+    }
+    /* Before it is enabled, Sextant's folder is the one that is about to be needed. */
+    const char *listed = sx_json_string(doctor->slurm, "plugindir", "");
+
+    snprintf(folders, sizeof(folders), "%s:%s", strstr(listed, "sextant") ? "/" : PKGLIBDIR,
+             *listed ? listed : "/");
+    list_nodes(&all, NULL);
+    list_nodes(&up, "--responding");
+
+    char *said = visit(&up, folders), *rest = said;
+
+    for (char *line; rest && (line = strtok_r(rest, "\n", &rest));) {
+        const char *node = strsep(&line, " ");
+
+        if (sx_names_find(&all, node) >= 0 && sx_names_add(&heard, node) >= 0 && line &&
+            lacking++ < MOST_NAMED)
+            sx_doctor_say(doctor, SX_HEALTH_FAULT, "nodes",
+                          "%s lacks %s; with that in PluginDir, Slurm does not start there", node,
+                          line);
+    }
+    if (lacking > MOST_NAMED)
+        sx_doctor_say(doctor, SX_HEALTH_FAULT, "nodes", "and so do %d more", lacking - MOST_NAMED);
+    if (all.count == 0)
+        sx_doctor_say(doctor, SX_HEALTH_WARNING, "nodes", "not checked, as sinfo lists none");
+    else if (heard.count < all.count)
+        name_unchecked(doctor, &all, &heard);
+    else if (lacking == 0)
+        sx_doctor_say(doctor, SX_HEALTH_OK, "nodes",
+                      "all %d have the plugins' folders; run this on each login host too",
+                      all.count);
+    free(said);
+    sx_names_clear(&all);
+    sx_names_clear(&up);
+    sx_names_clear(&heard);
+}
