@@ -16,6 +16,12 @@ sextant - learn from a Slurm cluster's history how long jobs take, and where
 *score*, *skew*, *report*, *import*
 	Work from Slurm's accounting. See *sextant-score*(1).
 
+*advise*, *predict*, *classify*, *probe*, *nodes*
+	Say what kind of job it is, and where it runs best. See *sextant-advise*(1).
+
+*balance*, *partition*
+	Share out skewed work. See *sextant-balance*(1).
+
 *eta* [*--watch*] [*--json*] _jobid_
 	Says when the pipeline that holds the job will end, as p50 and p90, with
 	each stage's progress and the critical path. The end is unknown while a
@@ -27,11 +33,23 @@ sextant - learn from a Slurm cluster's history how long jobs take, and where
 	Charts the pipeline's run below its first plan. *--compare* shows another
 	run, saved with *--json*, in place of the plan.
 
-*status* [*--json*]
-	Shows the daemon's health.
+*status* [*--json*|*--prometheus*]
+	Shows the daemon's health, how long Sextant holds slurmctld's lock, and
+	what pipelines have gained.
 
-*eta*, *gantt*, *status* and *import* need *sextantd*(8). Only a job's owner, root,
-Slurm's user and the daemon's user can ask about the job.
+*doctor* [*--slurm-conf* _file_] [*--local*] [*--json*]
+	Checks slurm.conf as it is on disk, plugstack.conf, sextant.conf, the
+	plugins' release and the daemon, and prints the lines to add or change.
+	Unless *--local*, root and Slurm's user also check that each node has the
+	folders of PluginDir. It exits with 1 on a fault, and not for a plugin
+	that is merely off.
+
+*pause*, *resume*
+	Leave every job to Slurm, and act again. A pause outlasts a restart.
+
+All that concerns a job's id or the cluster, but for *score*, *skew* and *report*,
+needs *sextantd*(8). The admins are root, Slurm's user and the daemon's user. Only
+they can pause, and only they and a job's owner can ask about the job.
 
 With *--json*, stdout is one JSON object. Times are seconds, sizes are bytes, and
 what is unknown is null. In *gantt*'s, times count from the epoch.
@@ -41,8 +59,13 @@ what is unknown is null. In *gantt*'s, times count from the epoch.
 All are optional, and work on #SBATCH lines.
 
 *--sextant*=off|advise|apply
-	*off* leaves the job alone, and learns nothing of its kind. *advise* learns
-	from it, and leaves it to Slurm. *apply*, the default, also plans it.
+	*off* leaves the job alone, and learns nothing of its kind. *advise* only
+	prints advice. *apply* plans an array or a dependent job, and steers any
+	other to its best node type. Without the option, arrays and dependent jobs
+	are planned, and *submit* in *sextant.conf*(5) decides the rest.
+
+*--sextant-deadline*=_time_
+	The longest acceptable run time, for the advice.
 
 *--sextant-runtime*=_time_
 	A typical task's run time, written as for *--time*. It counts until the job

@@ -39,6 +39,31 @@ A fault stops *sextantd*(8). A plugin logs it, and uses the default for that key
 	The site's own JobCompType, such as filetxt. It gets every record, and
 	JobCompLoc, as before.
 
+*shadow* (no)
+	Whether Sextant only learns, and reports what it would have gained.
+
+*submit* (advise)
+	For a job with no *--sextant*: *off* prints nothing, *advise* prints advice,
+	and *apply* also steers it to its best node type.
+
+*aim* (soonest)
+	The best type is where the job is done *soonest*, with its wait in the
+	queue, or *cheapest* within its deadline.
+
+*trials* (4)
+	How often a kind of job may be sent to an untried type.
+
+*price.*NAME
+	The price of a whole node for an hour. NAME is a type as *sextant nodes*
+	shows it, or a feature or partition of one. The default is the node's
+	billing by TRESBillingWeights.
+
+*type.*NAME
+	Nodes that form a type of that name, as in type.big = a[01-04],b1.
+
+*sampling* (yes)
+	Whether the SPANK plugin measures each step.
+
 *algorithm* (auto)
 	*auto*, *heft*, *peft* or *mcs-heft*. HEFT stands in while a stage has no
 	estimate to trust, and for *mcs-heft* above some hundreds of tasks.

@@ -14,7 +14,8 @@ It runs on slurmctld's host, needs no privilege, stays in the foreground, and lo
 to stderr. It opens no file of any user's.
 
 Without it, jobs run as under stock Slurm. slurmctld keeps up to 32 MiB of reports
-for it in memory, and delivers them when it is back.
+for it in memory, and delivers them when it is back. Jobs that it still missed, it
+finds in accounting.
 
 # SIGNALS
 
@@ -24,7 +25,8 @@ SIGTERM and SIGINT stop it. Restart it after a change to *sextant.conf*(5).
 
 _state_dir_/sextant.db
 	The SQLite database. An older schema is migrated at the start. A newer one
-	is refused, and left untouched. To forget the history, stop the daemon and
+	is refused, and left untouched. A damaged one is set aside, and what can be
+	read of it is kept. To forget the history, stop the daemon and
 	remove the folder's contents.
 
 # EXIT STATUS

@@ -6,7 +6,7 @@
 #include "acct/accounts.h"
 #include "common/stream.h"
 
-/* The one reader of sacct's output, in all its forms; doc/accounting.md lists them. */
+/* The one reader of sacct's output, in all its forms; sextant-score(1) lists them. */
 
 struct sx_reading {
     const char *fields;             /* the columns of a table that has no header, or NULL */

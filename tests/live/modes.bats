@@ -57,7 +57,7 @@ submit_pair() {
 @test "nodes shows each type's price, probed levels and learned speed" {
     holds "$(sextant probe --save --node fast1 --json)" '.node == "fast1"'
     refuses 1 "no node 'absent'" sextant probe --save --node absent
-    holds "$(sextant nodes --json)" '.types | length == 2 and .[0].price_per_hour == 2.5 and .[0].speed > 2 * .[1].speed'
+    holds "$(sextant nodes --json)" '.types | length == 2 and .[0].price == 2.5 and .[0].speed > 2 * .[1].speed'
 }
 
 @test "the sampler tells a busy job's class, and catches a brief peak of memory" {
