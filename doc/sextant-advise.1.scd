@@ -49,23 +49,22 @@ Names the untried candidate to run next, and the cheapest run so far that met th
 deadline.
 
 *--types*
-	type, price_per_hour, [cpus], [mem_gib], [cpu_ghz], [disk_mbps], [net_mbps],
-	[disk_gib].
+	type, price_per_hour, [cpus], [mem_gib], [cpu_ghz], [disk_mbps], [net_mbps], [disk_gib].
 
 *--candidates*
 	type, nodes. At most 5,000.
 
 *--history*
-	workload, type, nodes, runtime_s, [completed], [input_gib], [cpu_util],
-	[iowait], [disk_mbps], [net_mbps]. Runs of the workload on an input of
+	workload, type, nodes, runtime_s, [completed], [input_gib], [cpu_util], [iowait], [disk_mbps], [net_mbps].
+	Runs of the workload on an input of
 	another size count as those of a close relative.
 
 *--method* auto|rp-ch|cherrypick|random, *--seed* _n_
 
 ## classify
 
-The file has a row for each sample: run, t_s, cpu, [type], [iowait], [mem],
-[disk_mbps], [net_mbps]. cpu, iowait and mem go from 0 to 1. It may have 10 million
+The file has a row for each sample: run, t_s, cpu, [type], [iowait], [mem], [disk_mbps], [net_mbps].
+cpu, iowait and mem go from 0 to 1. It may have 10 million
 rows and 200,000 runs.
 
 *--library* _file_
