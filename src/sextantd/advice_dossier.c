@@ -70,7 +70,7 @@ static int add_run(void *row, void *context)
         sx_usage_of(file->daemon, file->dossier->key.uid, run->id, run->task, run->start);
 
     run->memory = fmax(run->memory, usage.peak_bytes);
-    run->class = sx_bound_named(usage.class ? usage.class : run->accounted_class);
+    run->class = sx_bound_named(isnan(usage.peak_bytes) ? run->accounted_class : usage.class);
     run->type =
         sx_model_type(file->daemon->model, sx_nodes_type(file->daemon, run->node, run->described));
     return run->type < 0 ? -1 : 0;

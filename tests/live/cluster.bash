@@ -42,6 +42,7 @@ END
 teardown() {
     if [[ ! ${BATS_TEST_COMPLETED:-} ]]; then
         squeue -r -o '%i %j %T %R %S %Q' | head -n 40
+        sextant nodes
         sort -k4,4n log | head -n 80
         tail -n 15 "$cluster/log/slurmctld.log" "$cluster/log/sextantd.out"
     fi

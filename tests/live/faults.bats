@@ -70,6 +70,9 @@ setup_file() {
     restart slurmctld
     restart sextantd
     await 90 has_runs $((runs + 7))
+    # A controller that has just started schedules nothing for a while.
+    submit next task 0
+    drain
 }
 
 @test "slurmctld is reconfigured" {

@@ -57,9 +57,10 @@ is_running() {
 @test "a node is lost" {
     start_pipeline stranded 4
     await 20 is_running stranded
+    kill -KILL "$(pid_of slurmd-fast1)"
     scontrol update node=fast1 state=down reason=lost
     await 100 has_logged stranded 1
-    scontrol update node=fast1 state=resume
+    restart slurmd-fast1
     survives stranded
 }
 
