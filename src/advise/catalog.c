@@ -35,17 +35,17 @@ enum {
 };
 
 static const struct sx_sheet_column type_columns[] = {
-    {"type", SX_SHEET_FILLED},       {"cpus", SX_SHEET_OPTIONAL},
-    {"mem_gib", SX_SHEET_OPTIONAL},  {"cpu_ghz", SX_SHEET_OPTIONAL},
+    {"type", SX_SHEET_FILLED},        {"cpus", SX_SHEET_OPTIONAL},
+    {"mem_gib", SX_SHEET_OPTIONAL},   {"cpu_ghz", SX_SHEET_OPTIONAL},
     {"disk_mbps", SX_SHEET_OPTIONAL}, {"net_mbps", SX_SHEET_OPTIONAL},
-    {"disk_gib", SX_SHEET_OPTIONAL}, {"price_per_hour", SX_SHEET_FILLED},
+    {"disk_gib", SX_SHEET_OPTIONAL},  {"price_per_hour", SX_SHEET_FILLED},
 };
 
 static const struct sx_sheet_column run_columns[] = {
-    {"type", SX_SHEET_FILLED},       {"nodes", SX_SHEET_FILLED},
-    {"workload", SX_SHEET_FILLED},   {"input_gib", SX_SHEET_OPTIONAL},
-    {"runtime_s", SX_SHEET_PRESENT}, {"completed", SX_SHEET_OPTIONAL},
-    {"cpu_util", SX_SHEET_OPTIONAL}, {"iowait", SX_SHEET_OPTIONAL},
+    {"type", SX_SHEET_FILLED},        {"nodes", SX_SHEET_FILLED},
+    {"workload", SX_SHEET_FILLED},    {"input_gib", SX_SHEET_OPTIONAL},
+    {"runtime_s", SX_SHEET_PRESENT},  {"completed", SX_SHEET_OPTIONAL},
+    {"cpu_util", SX_SHEET_OPTIONAL},  {"iowait", SX_SHEET_OPTIONAL},
     {"disk_mbps", SX_SHEET_OPTIONAL}, {"net_mbps", SX_SHEET_OPTIONAL},
 };
 
@@ -71,8 +71,9 @@ static int take_type(struct sx_sheet *row, void *context, struct sx_error *err)
         !(offer = SX_PUSH(catalog->offers, catalog->quest.offer_count)))
         return sx_fail_memory(err);
 
-    double *figures[] = {&offer->cpus,     &offer->mem_gib,  &offer->cpu_ghz,       &offer->disk_mbps,
-                         &offer->net_mbps, &offer->disk_gib, &offer->price_per_hour};
+    double *figures[] = {&offer->cpus,          &offer->mem_gib,  &offer->cpu_ghz,
+                         &offer->disk_mbps,     &offer->net_mbps, &offer->disk_gib,
+                         &offer->price_per_hour};
 
     for (int i = 0; i < SX_COUNT(figures); i++)
         if (sx_sheet_number(row, i + 1, 0, MOST, figures[i], err) < 0)
@@ -108,7 +109,8 @@ static int take_candidate(struct sx_sheet *row, void *context, struct sx_error *
     if (setup.type < 0)
         return unlisted(row, err);
     for (int c = 0; c < catalog->quest.candidate_count; c++)
-        if (catalog->candidates[c].type == setup.type && catalog->candidates[c].nodes == setup.nodes)
+        if (catalog->candidates[c].type == setup.type &&
+            catalog->candidates[c].nodes == setup.nodes)
             return 0;
     if (catalog->quest.candidate_count == SX_ADVISE_MAX_CANDIDATES)
         return sx_fail(err, E2BIG, "there are more candidates than the limit of %d",

@@ -162,7 +162,8 @@ static double merit(struct search *search, int c, double best_cost)
     /* What is expected to miss the deadline comes after all else, the nearest miss first. */
     if (terrain->quest->method == SX_ADVISE_RP_CH)
         return mean > limit ? -1e3 - (mean - limit) : search->rates[c] * deviation - mean;
-    return chance * (isnan(best_cost) ? 1 : sx_gp_improvement(mean, deviation, best_cost, INFINITY));
+    return chance *
+           (isnan(best_cost) ? 1 : sx_gp_improvement(mean, deviation, best_cost, INFINITY));
 }
 
 static void choose(struct search *search, struct sx_choice *choice)

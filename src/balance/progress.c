@@ -15,8 +15,8 @@ double sx_progress_remaining(const struct sx_share *share, double now)
             continue;
 
         double pace = sx_gauge_read(&share->gauge, &worker->dial).pace,
-               left = pace * sx_gauge_total(&share->gauge, &worker->held_cost) -
-                      (now - worker->since);
+               left =
+                   pace * sx_gauge_total(&share->gauge, &worker->held_cost) - (now - worker->since);
 
         work += fmax(left, 0) / pace;
         speed += 1 / pace;

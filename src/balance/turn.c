@@ -11,18 +11,19 @@ const struct sx_field sx_member_fields[] = {
 };
 
 static const struct sx_field turn_fields[] = {
-    SX_FIELD(struct sx_turn, seconds),
-    SX_FIELD(struct sx_turn, running_for),
-    SX_FIELD(struct sx_turn, time_left),
-    SX_FIELD(struct sx_turn, hurried),
-    SX_FIELD(struct sx_turn, leaving),
-    {0},
+    SX_FIELD(struct sx_turn, seconds),   SX_FIELD(struct sx_turn, running_for),
+    SX_FIELD(struct sx_turn, time_left), SX_FIELD(struct sx_turn, hurried),
+    SX_FIELD(struct sx_turn, leaving),   {0},
 };
 
 static const struct sx_field grant_fields[] = {
-    SX_FIELD(struct sx_grant, verdict), SX_FIELD(struct sx_grant, seconds),
-    SX_FIELD(struct sx_grant, total),   SX_FIELD(struct sx_grant, done),
-    SX_FIELD(struct sx_grant, failed),  SX_FIELD(struct sx_grant, remaining), {0},
+    SX_FIELD(struct sx_grant, verdict),
+    SX_FIELD(struct sx_grant, seconds),
+    SX_FIELD(struct sx_grant, total),
+    SX_FIELD(struct sx_grant, done),
+    SX_FIELD(struct sx_grant, failed),
+    SX_FIELD(struct sx_grant, remaining),
+    {0},
 };
 
 static int item_of(const json_object *value, int items)

@@ -73,8 +73,8 @@ static const struct ending *ending_of(const char *state)
     size_t length = strncasecmp(state, "CANCELLED ", 10) ? strlen(state) : 9;
 
     for (int i = 0; i < SX_COUNT(endings); i++)
-        if (!*state || (strlen(endings[i].state) == length &&
-                        !strncasecmp(endings[i].state, state, length)))
+        if (!*state ||
+            (strlen(endings[i].state) == length && !strncasecmp(endings[i].state, state, length)))
             return &endings[i];
     return NULL;
 }
@@ -87,8 +87,8 @@ static int take_subject(struct sx_logbook *book, struct sx_sheet *row, struct sx
     uint64_t hash = sx_hash_text(SX_HASH_START, sx_sheet_text(row, WORKFLOW));
     int type = sx_model_type(book->time, machine);
 
-    *subject = (struct sx_subject){.kind = sx_hash_key(sx_hash_text(hash, sx_sheet_text(row, TASK))),
-                                   .index = -1};
+    *subject = (struct sx_subject){
+        .kind = sx_hash_key(sx_hash_text(hash, sx_sheet_text(row, TASK))), .index = -1};
     if (type < 0 || sx_model_type(book->memory, machine) < 0)
         return sx_fail_memory(err);
     if (type >= MAX_MACHINES)

@@ -121,7 +121,7 @@ static void take_evidence(struct sx_pool *pool, struct sx_tracks *tracks,
     const struct sx_sample *last = &track->samples[track->count - 1];
     const struct sx_view *view =
         sx_tracks_view(tracks, track, last,
-                         sx_pool_setting(pool, witness->uid, !isnan(last->log_size)), pool->epoch);
+                       sx_pool_setting(pool, witness->uid, !isnan(last->log_size)), pool->epoch);
     int count;
 
     if (!view)

@@ -61,8 +61,7 @@ void sx_tracks_remove(struct sx_tracks *all, struct sx_track *track)
 
 static void keep_latest(struct sx_track *track, int keep)
 {
-    memmove(track->samples, track->samples + track->count - keep,
-            keep * sizeof(*track->samples));
+    memmove(track->samples, track->samples + track->count - keep, keep * sizeof(*track->samples));
     track->count = keep;
 }
 
@@ -97,7 +96,7 @@ static void thin(struct sx_track *track, int keep)
 }
 
 struct sx_track *sx_tracks_add(struct sx_tracks *all, int64_t uid, int64_t kind,
-                                   struct sx_sample sample)
+                               struct sx_sample sample)
 {
     struct sx_track *track = sx_tracks_find(all, uid, kind), *fresh = NULL;
 
@@ -162,8 +161,7 @@ static int keep_variant(struct sx_sample *samples, int count, int64_t variant, u
 
 /* A job that has run before exactly as it is now is judged by those runs alone. That keeps apart
  * two jobs that differ only in a number. A plain job with a size needs the others for its slope. */
-static void make_view(struct sx_view *view, const struct sx_track *track,
-                      struct sx_setting setting)
+static void make_view(struct sx_view *view, const struct sx_track *track, struct sx_setting setting)
 {
     struct sx_sample *samples = SX_NEW(samples, track->count);
     int count = track->count;
@@ -202,8 +200,8 @@ static struct sx_desk *take_desk(struct sx_tracks *all, struct sx_track *track)
 }
 
 const struct sx_view *sx_tracks_view(struct sx_tracks *all, struct sx_track *track,
-                                       const struct sx_sample *task, struct sx_setting setting,
-                                       long epoch)
+                                     const struct sx_sample *task, struct sx_setting setting,
+                                     long epoch)
 {
     struct sx_desk *desk = track->desk ? track->desk : take_desk(all, track);
 

@@ -43,7 +43,7 @@ struct sx_track *sx_tracks_find(const struct sx_tracks *all, int64_t uid, int64_
 
 /* Adds the sample, and the kind if it is new. NULL means ENOMEM. */
 struct sx_track *sx_tracks_add(struct sx_tracks *all, int64_t uid, int64_t kind,
-                                   struct sx_sample sample);
+                               struct sx_sample sample);
 
 void sx_tracks_remove(struct sx_tracks *all, struct sx_track *track);
 
@@ -55,7 +55,7 @@ bool sx_track_is_as_at(const struct sx_track *track, long learned);
 
 /* The fit for tasks like this one, which lasts until the next call. NULL means ENOMEM. */
 const struct sx_view *sx_tracks_view(struct sx_tracks *all, struct sx_track *track,
-                                       const struct sx_sample *task, struct sx_setting setting,
-                                       long epoch);
+                                     const struct sx_sample *task, struct sx_setting setting,
+                                     long epoch);
 
 #endif

@@ -16,9 +16,9 @@ struct sx_balance {
     double deadline; /* of --time-limit, on the steady clock */
 
     struct sx_items items;
-    int log;      /* the job log's descriptor, or -1 */
-    int signals;  /* a descriptor for those that stop the work, and for SIGCHLD */
-    int stopped;  /* by this signal, or 0 */
+    int log;     /* the job log's descriptor, or -1 */
+    int signals; /* a descriptor for those that stop the work, and for SIGCHLD */
+    int stopped; /* by this signal, or 0 */
     char node[256];
     int first_worker; /* what local workers are numbered from */
     double began, shown;

@@ -7,7 +7,8 @@
 #include "sextant/balance.h"
 #include "sextant/client.h"
 
-/* Seconds between lines, which grow to a share of the time so far, lest they fill a job's output. */
+/* Seconds between lines, which grow to a share of the time so far, lest they fill a job's output.
+ */
 #define LEAST_GAP 1.0
 #define GAP_SHARE 0.05
 

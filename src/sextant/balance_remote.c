@@ -166,8 +166,8 @@ static void introduce(const struct sx_balance *balance, struct sx_member *member
 int sx_balance_remotely(struct sx_balance *balance, struct sx_member *member,
                         struct sx_grant *outcome, struct sx_error *err)
 {
-    struct remote remote = {{ask_daemon, .beat = 1, .wake = -1}, balance, member, .fd = -1,
-                            .wanted = -1};
+    struct remote remote = {
+        {ask_daemon, .beat = 1, .wake = -1}, balance, member, .fd = -1, .wanted = -1};
 
     if (member->workers > SX_MAX_WORKERS)
         return sx_fail(err, E2BIG, "%d tasks are over the limit of %d workers", member->workers,

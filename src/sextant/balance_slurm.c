@@ -47,9 +47,8 @@ bool sx_balance_place(struct sx_member *member)
     member->process = step < 0 ? 0 : variable("SLURM_PROCID", 0) % processes;
     member->restarts = variable("SLURM_RESTART_COUNT", 0);
     member->workers = (int)SX_MIN((int64_t)tasks * processes, INT32_MAX);
-    member->number = rank < 0 || member->workers > SX_MAX_WORKERS
-                         ? -1
-                         : rank * processes + member->process;
+    member->number =
+        rank < 0 || member->workers > SX_MAX_WORKERS ? -1 : rank * processes + member->process;
     member->key = task >= 0 ? 0 : sx_hash_key(sx_hash_number(SX_HASH_START, step));
     /* A worker's own command is no task of the array. */
     return member->job > 0 && (task >= 0 || processes > 1) && !getenv("SEXTANT_WORKER");
@@ -62,8 +61,8 @@ int sx_balance_default_jobs(void)
     if (getenv("SEXTANT_WORKER") || variable("SLURM_STEP_ID", -1) >= 0)
         return 1;
     if (getenv("SLURM_CPUS_ON_NODE")) {
-        int fitting = variable("SLURM_CPUS_ON_NODE", 1) /
-                      SX_MAX(variable("SLURM_CPUS_PER_TASK", 1), 1);
+        int fitting =
+            variable("SLURM_CPUS_ON_NODE", 1) / SX_MAX(variable("SLURM_CPUS_PER_TASK", 1), 1);
 
         return SX_MAX(SX_MIN(fitting, variable("SLURM_NTASKS", 1)), 1);
     }

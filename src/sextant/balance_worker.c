@@ -107,7 +107,8 @@ static int take_turn(struct worker *worker, struct sx_grant *grant, struct sx_er
 }
 
 /* vfork, as a worker may hold millions of names; and not posix_spawn, which can neither end the
- * command with its worker nor run a script that has no #! line. Returns -1 with errno on failure. */
+ * command with its worker nor run a script that has no #! line. Returns -1 with errno on failure.
+ */
 static pid_t spawn(const struct worker *worker, char **command)
 {
     static volatile int cause;
@@ -138,8 +139,7 @@ static pid_t spawn(const struct worker *worker, char **command)
 
 static pid_t start(struct worker *worker, const char *name)
 {
-    char **command = sx_recipe_expand(worker->balance->command, name), *number = NULL,
-         *item = NULL;
+    char **command = sx_recipe_expand(worker->balance->command, name), *number = NULL, *item = NULL;
     pid_t child = -1;
 
     if (command && asprintf(&number, "SEXTANT_WORKER=%d", worker->link->worker) > 0 &&

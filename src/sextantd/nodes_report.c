@@ -120,9 +120,9 @@ static void write_levels(json_object *types)
         json_object *levels = sx_json_set_object(type, "levels");
 
         for (int f = 0; f < LEVELS; f++)
-            sx_json_set_string(
-                levels, level_keys[f],
-                sx_level_names[sx_types_level(sx_json_number(type, figure_keys[f], NAN), least[f], most[f])]);
+            sx_json_set_string(levels, level_keys[f],
+                               sx_level_names[sx_types_level(
+                                   sx_json_number(type, figure_keys[f], NAN), least[f], most[f])]);
     }
 }
 

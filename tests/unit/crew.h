@@ -7,8 +7,8 @@
 /* Simulated workers, who talk to a share as real ones do. A time of 0 means never. */
 
 struct hand {
-    double speed, known;    /* known is its slowdown as history tells it, or 0 */
-    double arrives;         /* INFINITY if it never does */
+    double speed, known; /* known is its slowdown as history tells it, or 0 */
+    double arrives;      /* INFINITY if it never does */
     double slows, dies, limit;
     double next, started;
     struct sx_turn turn;
