@@ -31,7 +31,7 @@ lacks() {
 
 # holds JSON FILTER: the jq filter gives true.
 holds() {
-    [[ $1 ]] && jq -e "$2" <<<"$1" >/dev/null || fail "'$2' is not true of: ${1:0:3000}"
+    jq -e "$2" <<<"${1:-no JSON}" >/dev/null || fail "'$2' is not true of: ${1:0:3000}"
 }
 
 # refuses STATUS TEXT COMMAND...: it exits so, prints nothing, and says TEXT on stderr.

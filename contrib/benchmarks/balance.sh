@@ -15,7 +15,7 @@ make_items() {
     sort -k2,2nr items | cut -f1 >largest-first
     cat >reduce <<'END'
 #!/bin/bash
-case ${SLURMD_NODENAME:-${SEXTANT_WORKER:-$((PARALLEL_JOBSLOT - 1))}} in
+case ${SLURMD_NODENAME:-$(((${SEXTANT_WORKER:-PARALLEL_JOBSLOT - 1} + ${ROTATION:-0}) % 3))} in
 fast1 | 0) speed=4 ;;
 mid1 | 1) speed=2 ;;
 *) speed=1 ;;
@@ -47,12 +47,13 @@ race_locally() {
     done
 }
 
+submit_and_wait() {
+    sbatch --output=/dev/null --time=10 "$@"
+    await 900 queue_is_empty
+}
+
 race_live() {
-    local policy batch=(sbatch --output=/dev/null --time=10)
-    submit_and_wait() {
-        "${batch[@]}" "$@"
-        await 900 queue_is_empty
-    }
+    local policy
     for policy in auto feedback rbpa static; do
         over_ideal 60 submit_and_wait --array=0-2 --wrap "sextant balance --policy $policy --items items -- ./reduce {}"
     done
@@ -101,9 +102,10 @@ bench_items() {
     echo "A million items: $seconds s, and $((peak / 1024)) MiB"
 }
 
-# The reduce stage of the word count, with each partition's time emulated by its size.
+# The reduce stage of the word count, with each partition's time emulated by its size. Each
+# worker is the fast one in turn, as with so few items much depends on who gets the first.
 bench_partitions() (
-    local factor policy
+    local factor policy rotation
     cd "$work" || return
     make_items 1 1 0 1
     cat "$top"/src/*/*.c | LC_ALL=C grep -oE '[[:alpha:]]+' >words
@@ -116,7 +118,9 @@ bench_partitions() (
             awk -v total="$(wc -c <../words)" '{ print int(7e7 * $2 / total) "\t" $2 }' parts/items.txt >items
             echo 0 >names # so that the ideal is that of a perfect cut
             for policy in auto feedback rbpa static; do
-                over_ideal 10 "$sextant" balance --jobs 3 --policy "$policy" --items items -- ./reduce {}
+                for rotation in 0 1 2; do
+                    ROTATION=$rotation over_ideal 10 "$sextant" balance --jobs 3 --policy "$policy" --items items -- ./reduce {}
+                done | awk '{ sum += log($1) } END { print exp(sum / NR) }'
             done | xargs printf "$factor %.3f %.3f %.3f %.3f\n" >result
         ) &
     done

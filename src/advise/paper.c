@@ -121,7 +121,9 @@ static int fit(struct search *search, struct sx_error *err)
     double best = 1, most = -INFINITY, likelihood;
 
     standardise(search);
-    for (double length = 0.5; length <= 4; length *= M_SQRT2) {
+    for (int step = -2; step <= 4; step++) {
+        double length = pow(M_SQRT2, step);
+
         if (condition(search, length, &likelihood, err) < 0)
             return -1;
         best = likelihood > most ? length : best;

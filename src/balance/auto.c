@@ -127,7 +127,7 @@ static int planned_item(const struct view *view, int item)
     const struct sx_share *share = view->share;
     struct sx_runner workers[SX_MOST_PACKED_WORKERS];
     double costs[SX_MOST_PACKED_ITEMS];
-    int items[SX_MOST_PACKED_ITEMS], worker_count = 0, count = 0;
+    int items[SX_MOST_PACKED_ITEMS] = {0}, worker_count = 0, count = 0;
     int stride = (view->count - 1) / SX_MOST_PACKED_WORKERS + 1;
 
     for (int w = 0; w < view->count; w += stride)

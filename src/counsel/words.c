@@ -130,7 +130,7 @@ bool sx_words_message(const struct sx_ruling *ruling, const struct sx_steering *
     if (!fault && !late && !ruling->matters && !steering->target)
         return false;
     describe(ruling, text);
-    if (steering->trial)
+    if (steering->target && steering->trial)
         say(text, "; trying %.60s this time (trial %d of at most %d)",
             steering->target->berth->label, steering->trial, steering->trials);
     else if (steering->target == ruling->best)

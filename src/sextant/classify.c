@@ -140,7 +140,7 @@ static int classify(const struct request *request, struct sx_error *err)
         for (int i = 0; i < runs.count; i++)
             rows[i] =
                 (struct row){runs.runs[i].run, sx_curves_class(&runs.runs[i], request->how.metric),
-                             found[i].nearest < 0 ? NULL : library.runs[found[i].nearest].run,
+                             found[i].nearest < 0 ? NULL : library.names.text[found[i].nearest],
                              found[i].distance};
         show(request, rows, runs.count);
     }

@@ -116,7 +116,7 @@ all_finished_once() {
 @test "the word count example equals the serial run" {
     "$top/examples/wordcount/submit" 3 result "$top"/doc/*.md "$top/COPYING"
     drain
-    "$top/examples/wordcount/steps" serial "$top"/doc/*.md "$top/COPYING" >serial
-    [[ -s serial ]]
-    cmp serial result/counts.txt
+    "$top/examples/wordcount/steps" serial "$top"/doc/*.md "$top/COPYING" >expected
+    [[ -s expected ]]
+    cmp expected result/counts.txt
 }
