@@ -2,7 +2,7 @@ sextant-plan(1)
 
 # NAME
 
-sextant plan - plan a workflow on unlike nodes
+sextant-plan - plan a workflow on unlike nodes
 
 # SYNOPSIS
 

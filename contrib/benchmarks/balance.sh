@@ -47,9 +47,11 @@ race_locally() {
     done
 }
 
+# Slurm takes up to a second to start an array, whatever the policy, so the time counts from then.
 submit_and_wait() {
     sbatch --output=/dev/null --time=10 "$@"
     await 900 queue_is_empty
+    began=$(sort -n log | awk 'NR == 1 { print $1 }')
 }
 
 race_live() {
