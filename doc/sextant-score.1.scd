@@ -2,7 +2,7 @@ sextant-score(1)
 
 # NAME
 
-sextant score, skew, report, import - make use of Slurm's accounting
+sextant-score - score jobs, diagnose skew, report waste and import history
 
 # SYNOPSIS
 

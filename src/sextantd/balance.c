@@ -4,7 +4,9 @@
 #include "balance/progress.h"
 #include "common/array.h"
 #include "common/clock.h"
+#include "sextantd/balance.h"
 #include "sextantd/crew.h"
+#include "sextantd/inquiry.h"
 
 /* Seconds. */
 #define LEAST_BEAT 2.0
@@ -253,6 +255,10 @@ static int handle_balance(struct sx_call *call)
 static int handle_status(struct sx_call *call)
 {
     int64_t job = json_object_get_int64(sx_json_get(call->request, "job"));
+
+    if (!stage_of(call->daemon, job) && !sx_balance_shared(call->daemon, call->uid, job))
+        sx_inquiry_await_snapshot(call);
+
     const struct sx_stage *stage = stage_of(call->daemon, job);
     const struct sx_crew *crew =
         sx_crew_latest(call->daemon, call->admin ? -1 : (int64_t)call->uid, job, &call->err);

@@ -20,7 +20,7 @@ struct sx_label sx_inquiry_label(int64_t id, int task)
     return label;
 }
 
-static int await_snapshot(struct sx_call *call)
+int sx_inquiry_await_snapshot(struct sx_call *call)
 {
     struct sx_daemon *daemon = call->daemon;
     double asked = sx_clock_wall(), deadline = sx_clock_steady() + PATIENCE;
@@ -79,7 +79,7 @@ int sx_inquiry_open(struct sx_inquiry *inquiry, struct sx_call *call)
     int64_t id = json_object_get_int64(sx_json_get(call->request, "job"));
 
     *inquiry = (struct sx_inquiry){.pipeline = -1};
-    if (await_snapshot(call) < 0 || list_stages(inquiry, call, id) < 0)
+    if (sx_inquiry_await_snapshot(call) < 0 || list_stages(inquiry, call, id) < 0)
         return -1;
     if (inquiry->stage_count == 0 || (!call->admin && inquiry->stages[0].row.uid != call->uid))
         return sx_fail(&call->err, ENOENT, "you have no job %lld that Sextant knows of",

@@ -17,9 +17,12 @@ struct sx_inquiry {
     struct sx_names names;
 };
 
-/* Reads the request's "job". First waits a moment for a new snapshot, as the job may just have
- * been submitted. Only a job's owner and admins learn of it. Returns 0 or -1. Clear the inquiry in
- * either case. */
+/* Waits a moment for a new snapshot, as a job may just have been submitted. Lets go of the lock
+ * meanwhile. Returns 0, or -1 if slurmctld is not reporting. */
+int sx_inquiry_await_snapshot(struct sx_call *call);
+
+/* Does that, and reads the request's "job". Only a job's owner and admins learn of it. Returns 0 or
+ * -1. Clear the inquiry in either case. */
 int sx_inquiry_open(struct sx_inquiry *inquiry, struct sx_call *call);
 void sx_inquiry_clear(struct sx_inquiry *inquiry);
 

@@ -46,6 +46,7 @@ all_finished_once() {
 @test "tasks that start after the work is done run nothing" {
     items 6 0.05
     id=$(balance --array=1,4,9%1)
+    contains "$(sextant balance --watch "$id")" "6 of 6 items done"
     drain
     all_finished_once
     equal "$(states_of "$id")" COMPLETED
