@@ -54,7 +54,13 @@ start_daemon() {
         launch mariadbd mariadbd "${options[@]}" --skip-networking \
             "--socket=$base/private/mariadb.socket" "--pid-file=$base/private/mariadbd.pid"
         ;;
-    slurmdbd) launch_slurm slurmdbd "" slurmdbd -D ;;
+    slurmdbd)
+        # Where it has to create its database, slurmdbd connects twice with one handle, after which
+        # Debian 13's client library refuses every result.
+        mariadb --no-defaults "--socket=$base/private/mariadb.socket" --user=root \
+            -e 'CREATE DATABASE IF NOT EXISTS slurm_acct_db'
+        launch_slurm slurmdbd "" slurmdbd -D
+        ;;
     slurmctld) launch_slurm slurmctld "$(sanitizer_libraries)" slurmctld -D -i ;;
     slurmctld-backup)
         write_backup_conf

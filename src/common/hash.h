@@ -1,6 +1,7 @@
 #ifndef SEXTANT_HASH_H
 #define SEXTANT_HASH_H
 
+#include <ctype.h>
 #include <stdint.h>
 
 /* 64-bit FNV-1a, for keys that are stored: it must never change. Not for secrets. */
@@ -17,6 +18,14 @@ static inline uint64_t sx_hash_text(uint64_t hash, const char *text)
 {
     while (text && *text)
         hash = sx_hash_byte(hash, (unsigned char)*text++);
+    return sx_hash_byte(hash, 0);
+}
+
+/* The same for a name in any letter case. */
+static inline uint64_t sx_hash_name(uint64_t hash, const char *name)
+{
+    while (*name)
+        hash = sx_hash_byte(hash, (unsigned char)tolower((unsigned char)*name++));
     return sx_hash_byte(hash, 0);
 }
 

@@ -1,5 +1,6 @@
 #include "predict/logbook.h"
 
+#include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -83,12 +84,16 @@ static const struct ending *ending_of(const char *state)
 static int take_subject(struct sx_logbook *book, struct sx_sheet *row, struct sx_subject *subject,
                         struct sx_error *err)
 {
-    const char *machine = sx_sheet_text(row, MACHINE);
-    uint64_t hash = sx_hash_text(SX_HASH_START, sx_sheet_text(row, WORKFLOW));
+    uint64_t hash = sx_hash_name(SX_HASH_START, sx_sheet_text(row, WORKFLOW));
+    char machine[24];
+
+    snprintf(machine, sizeof(machine), "%" PRIx64,
+             sx_hash_name(SX_HASH_START, sx_sheet_text(row, MACHINE)));
+
     int type = sx_model_type(book->time, machine);
 
     *subject = (struct sx_subject){
-        .kind = sx_hash_key(sx_hash_text(hash, sx_sheet_text(row, TASK))), .index = -1};
+        .kind = sx_hash_key(sx_hash_name(hash, sx_sheet_text(row, TASK))), .index = -1};
     if (type < 0 || sx_model_type(book->memory, machine) < 0)
         return sx_fail_memory(err);
     if (type >= MAX_MACHINES)
