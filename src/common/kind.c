@@ -95,6 +95,8 @@ static const char *engine_step(const struct sx_submission *job, const char **end
         tail = strstr(step = job->name, "_(");
     else if (starts(job->name, "snakejob.")) /* Snakemake 7: snakejob.NAME.NUMBER.sh */
         tail = strchr((step = job->name) + strlen("snakejob."), '.');
+    else if (starts(job->name, "snakejob_")) /* with --slurm: snakejob_NAME_NUMBER */
+        tail = strrchr(step = job->name, '_');
     if (step)
         *end = tail ? tail : step + strlen(step);
     return step;
@@ -149,7 +151,7 @@ struct sx_kind sx_kind_of(const struct sx_submission *job)
     kind.key =
         step || !job->script ? kind.family : sx_hash_key(hash_script(family, job->script, false));
     kind.shares_work = shares_work(job->script);
-    kind.unattended = step && (starts(name, "snakejob.") || is_uuid(name));
+    kind.unattended = step && (starts(name, "snakejob") || is_uuid(name));
     if (starts(name, "hq-") || kind.shares_work)
         kind.key = kind.family = 0;
     if (nameless && next_command(job->script, &end)) {
