@@ -42,7 +42,9 @@ measure_load() {
     local blockers before hold=
     blockers=$(sbatch --parsable --chdir=/ --output=/dev/null --time=60 --array=1-12 --wrap 'exec sleep 3600')
     await 30 nothing_pending
+    scontrol update partition=main state=down # which only makes the filling quicker
     fill_queue "$scene"
+    scontrol update partition=main state=up
     sleep 5
     {
         time_runs 1000 "${tiny[@]}" --wrap true

@@ -151,11 +151,12 @@ is_acting() {
     plugin_reports && sextant status --json | jq -e .acting >/dev/null
 }
 
-# Returns once a task is held for the plan. Each test's jobs are a kind of their own.
+# Returns once a task is held for the plan. Each test's jobs are a kind of their own. The children
+# keep to one type, as their brief runs would blur the types' speeds.
 start_pipeline() {
     await 30 is_acting
     a=$(submit "$1" --array=0-3 --sextant-runtime=1:00 task "${2:-3}")
-    submit child --array=0-2 "--dependency=afterok:$a" --sextant-runtime=0:01 task 0.2
+    submit child --array=0-2 -C fast "--dependency=afterok:$a" --sextant-runtime=0:01 task 0.2
     await 20 shows "$a" Reason SextantPlan
 }
 

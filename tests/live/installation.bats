@@ -61,8 +61,8 @@ lines_for() {
 
 runs_a_pipeline() {
     : >log
-    a=$(submit "$1" --array=0-3 task 0.2)
-    submit child "--dependency=afterok:$a" task 0.1
+    a=$(submit "$1" --array=0-3 -C fast task 0.2)
+    submit child -C fast "--dependency=afterok:$a" task 0.1
     drain
     ran_once "$1" 4
     ran_after child "$1"
@@ -98,6 +98,7 @@ runs_a_pipeline() {
 
 @test "removal in the manual's order, with jobs pending, loses none" {
     configure ''
+    runs_a_pipeline back
     start_pipeline leaving 6
     sextant pause
     configure '/^# Sextant/,$d'

@@ -35,6 +35,14 @@ survives() {
     await 90 is_recorded "$1"
 }
 
+family() {
+    local child
+    echo "$1"
+    for child in $(ps -o pid= --ppid "$1"); do
+        family "$child"
+    done
+}
+
 is_running() {
     [[ $(squeue -h -t running -n "$1") ]]
 }
@@ -57,7 +65,11 @@ is_running() {
 @test "a node is lost" {
     start_pipeline stranded 4
     await 20 is_running stranded
-    kill -KILL "$(pid_of slurmd-fast1)"
+    sleep 1
+    # Its slurmd, and all that runs below each slurmstepd there.
+    # shellcheck disable=SC2046
+    kill -KILL "$(pid_of slurmd-fast1)" $(for stepd in $(ss -Hxlp | grep -F " $cluster/spool/fast1/" |
+        grep -o 'pid=[0-9]*' | cut -d= -f2); do family "$stepd"; done)
     scontrol update node=fast1 state=down reason=lost
     await 100 has_logged stranded 1
     restart slurmd-fast1
