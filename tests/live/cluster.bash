@@ -147,6 +147,10 @@ plugin_reports() {
     sextant status --json | jq -e '.last_snapshot_s != null and .last_snapshot_s < 1' >/dev/null
 }
 
+is_under_way() {
+    shows "$a" Reason SextantPlan
+}
+
 is_acting() {
     plugin_reports && sextant status --json | jq -e .acting >/dev/null
 }
@@ -156,8 +160,8 @@ is_acting() {
 start_pipeline() {
     await 30 is_acting
     a=$(submit "$1" --array=0-3 --sextant-runtime=1:00 task "${2:-3}")
-    submit child --array=0-2 -C fast "--dependency=afterok:$a" --sextant-runtime=0:01 task 0.2
-    await 20 shows "$a" Reason SextantPlan
+    b=$(submit child --array=0-2 -C fast "--dependency=afterok:$a" --sextant-runtime=0:01 task 0.2)
+    await 20 is_under_way
 }
 
 finishes() {

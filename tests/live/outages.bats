@@ -11,6 +11,11 @@ setup_file() {
     teach_speeds
 }
 
+# A history that has come back from accounting is coarser, and its plan may hold no task.
+is_under_way() {
+    is_planned "$b"
+}
+
 stop() {
     "$top/contrib/cluster" stop "$1" "$cluster"
 }

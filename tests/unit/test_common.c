@@ -62,6 +62,9 @@ TEST(kinds_set_digits_dates_and_limits_aside)
         {{"map", "reduce"}, {"go", "go"}, {0}, false},
         {{"march", "may"}, {"go", "go"}, {0}, false},
         {{"nf-ALIGN_(x)", "nf-ALIGN_(y)"}, {"cd ab", "cd ef"}, {0}, true},
+        {{"snakejob.sort.1.sh", "snakejob.sort.22.sh"}, {"ant", "bee"}, {0}, true},
+        {{"snakejob_by_name_1", "snakejob_by_name_22"}, {"ant", "bee"}, {0}, true},
+        {{"snakejob_by_name_1", "snakejob_by_size_1"}, {"ant", "ant"}, {0}, false},
         {{"nf-STEP1_(x)", "nf-STEP2_(x)"}, {"go", "go"}, {0}, false},
         {{"ab", "cd"}, {"x", "y"}, {"rule_sort_wildcards_A", "rule_sort_wildcards_B"}, true},
     };
