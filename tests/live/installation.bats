@@ -103,6 +103,8 @@ runs_a_pipeline() {
     sextant pause
     configure '/^# Sextant/,$d'
     : >"$cluster/plugstack.conf"
+    restart slurmd-fast1
+    restart slurmd-slow1
     "$top/contrib/cluster" stop sextantd "$cluster"
     rm "$cluster/plugins"
     lacks "$(squeue -h -r -O reason,system_comment)" Sextant
