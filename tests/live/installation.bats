@@ -99,6 +99,7 @@ runs_a_pipeline() {
 @test "removal in the manual's order, with jobs pending, loses none" {
     configure ''
     runs_a_pipeline back
+    : >log
     start_pipeline leaving 6
     sextant pause
     configure '/^# Sextant/,$d'
