@@ -36,9 +36,10 @@ static bool same_node(int host)
     return node && !xstrcmp(node->name, course->snapshot.hosts[host].name);
 }
 
+/* While the next plan may be long in coming, a closed stage would leave the host idle. */
 static void close_if_freed(struct sx_course_stage *stage)
 {
-    int hosts = SX_MIN(freed_count, course->snapshot.host_count);
+    int hosts = course->snapshot.hurried ? 0 : SX_MIN(freed_count, course->snapshot.host_count);
 
     for (int h = 0; stage->access && stage->given.open && !stage->closed && h < hosts; h++)
         stage->closed = freed[h] >= course->survey && stage->access[h] == SX_ACCESS_NOW;
