@@ -138,10 +138,10 @@ static int classify(const struct request *request, struct sx_error *err)
         sx_gallery_print(&runs, stdout);
     } else if (rc == 0 && (rc = sx_likeness_find(&runs, &library, request->how, found, err)) == 0) {
         for (int i = 0; i < runs.count; i++)
-            rows[i] =
-                (struct row){runs.runs[i].run, sx_curves_class(&runs.runs[i], request->how.metric),
-                             found[i].nearest < 0 ? NULL : library.names.text[found[i].nearest],
-                             found[i].distance};
+            rows[i] = (struct row){
+                runs.runs[i].run, sx_curves_class(&runs.runs[i], request->how.metric),
+                library.runs && found[i].nearest >= 0 ? library.runs[found[i].nearest].run : NULL,
+                found[i].distance};
         show(request, rows, runs.count);
     }
     free(rows);
