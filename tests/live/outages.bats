@@ -7,7 +7,7 @@ load cluster
 setup_file() {
     start_cluster --backup --nodes fast:1x2,slow:1x2 --set PreemptType=preempt/partition_prio \
         --set PreemptMode=REQUEUE --set 'PartitionName=urgent Nodes=fast1 PriorityTier=9' \
-        --set SlurmctldTimeout=10
+        --set SlurmctldTimeout=10 --set-sextant 'history_days = 2'
     teach_speeds
 }
 
