@@ -28,6 +28,7 @@ setup() {
     cat >task <<'END'
 #!/bin/bash
 # task SECONDS [STATUS]: sleeps, four times as long on a slow node, and logs itself.
+set -e # Slurm may signal the sleep before the script, and a run that was cut short must not be logged
 export LC_NUMERIC=C
 start=$EPOCHREALTIME seconds=$1
 [[ ! -f $1.$SLURM_ARRAY_TASK_ID ]] || seconds=$(stat -c %s "$1.$SLURM_ARRAY_TASK_ID")e-3
