@@ -16,7 +16,7 @@ Runs _command_ once for each item. The tasks of a Slurm array or step all run th
 same line, and share the items. *If a worker dies, its item may start twice.*
 
 _file_ has on each line a path, or a name, a tab and a size. With a header such as
-name,size it may be CSV. {} becomes the item, as one argument, and is added at the
+name,size it may be CSV, with other columns, in any order. {} becomes the item, as one argument, and is added at the
 end if it is missing. In the script of *sh -c* it becomes "$SEXTANT_ITEM", so that
 no item is taken for code. SEXTANT_WORKER is the worker's number, from 0.
 

@@ -20,43 +20,69 @@ enum {
 #define LARGEST_SIZE 1e30
 #define SEPARATORS "\t,;|"
 
+struct layout {
+    char separator; /* as the header shows it, or 0 */
+    int name, size, columns;
+};
+
 struct reader {
     struct sx_items *items;
     FILE *text;
     size_t used;
     struct sx_numerals numerals;
     struct sx_cells cells;
-    char separator; /* as the header shows it, or 0 */
-    bool sized;     /* some line has had a size */
+    struct layout layout;
+    bool sized; /* some line has had a size */
     uint32_t line;
 };
 
-static bool is_word(const char *text, size_t length, const char *const *words)
+static const char *const name_words[] = {"name", "item", "path", "file", "partition", "id", NULL};
+static const char *const size_words[] = {"size", "bytes", "weight", "cost", "seconds", NULL};
+
+/* The place of the text among the words, or -1. */
+static int rank_of(const char *text, const char *const *words)
 {
-    for (; length > 0 && strchr(" \"", *text); length--)
-        text++;
-    while (length > 0 && strchr(" \"" SEPARATORS, text[length - 1]))
-        length--;
-    while (*words && (strlen(*words) != length || strncasecmp(*words, text, length) != 0))
-        words++;
-    return *words;
+    for (int i = 0; words[i]; i++)
+        if (!strcasecmp(words[i], text))
+            return i;
+    return -1;
 }
 
-/* The separator of a header such as "name,size", or 0 if the line is no header. */
-static char header_separator(const char *line)
+/* The column that is headed by the earliest of the words, or -1. */
+static int column_of(const struct sx_cells *cells, const char *const *words)
 {
-    static const char *const names[] = {"name", "item", "path", "file", "partition", "id", NULL};
-    static const char *const sizes[] = {"size", "bytes", "weight", "cost", "seconds", NULL};
-    const char *cut = strpbrk(line, SEPARATORS);
+    for (; *words; words++)
+        for (int i = 0; i < cells->count; i++)
+            if (!strcasecmp(sx_cells_trim(cells->cell[i]), *words))
+                return i;
+    return -1;
+}
 
-    cut = cut ? cut : strchr(line, ' ');
-    if (!cut || !is_word(cut + 1, strlen(cut + 1), sizes))
-        return 0;
-    return (char)(*cut == '\t' || is_word(line, cut - line, names) ? *cut : 0);
+/* How a header such as "name,size" lays out the rows. No separator if the line is no header. */
+static struct layout layout_of(struct sx_cells *cells, const char *line)
+{
+    const char *cut = strpbrk(line, SEPARATORS), *gap = strchr(line, ' ');
+
+    if (!cut && gap) {
+        char first[16], second[16], more;
+        bool header = sscanf(line, "%15s %15s %c", first, second, &more) == 2 &&
+                      rank_of(first, name_words) >= 0 && rank_of(second, size_words) >= 0;
+
+        return (struct layout){header ? ' ' : 0};
+    }
+    if (!cut || sx_cells_split_csv(cells, line, *cut) < 0)
+        return (struct layout){0};
+
+    struct layout layout = {*cut, column_of(cells, name_words), column_of(cells, size_words),
+                            cells->count};
+
+    if (layout.name < 0 && *cut == '\t' && layout.size == 1)
+        layout.name = 0;
+    return layout.name >= 0 && layout.size >= 0 ? layout : (struct layout){0};
 }
 
 /* What stands above a header is its title, unless it names a file. */
-static int take_header(struct reader *reader, char separator)
+static int take_header(struct reader *reader, struct layout layout)
 {
     struct sx_items *items = reader->items;
     int kept = 0;
@@ -67,37 +93,48 @@ static int take_header(struct reader *reader, char separator)
         if (access(sx_items_name(items, item), F_OK) == 0)
             items->list[kept++] = items->list[item];
     items->count = kept;
-    reader->separator = separator;
-    reader->numerals.semicolons = separator == ';';
+    reader->layout = layout;
+    reader->numerals.semicolons = layout.separator == ';';
     return 0;
 }
 
-/* Leaves the name in *name, and points *size at the rest. */
+/* Between tabs a quote is part of the name, unless the row is sound CSV that has its size in
+ * quotes, or that is under a header. */
+static int cut_at_tabs(struct reader *reader, const char *line)
+{
+    bool quoted = reader->layout.separator ? strchr(line, '"') : strstr(line, "\t\"");
+
+    if (quoted && sx_cells_split_csv(&reader->cells, line, '\t') == 0)
+        return 0;
+    return sx_cells_split(&reader->cells, line, "\t");
+}
+
+/* Leaves the name in *name, and points *size at the size's text. */
 static int split(struct reader *reader, char **name, char **size, struct sx_error *err)
 {
+    struct layout layout =
+        reader->layout.separator ? reader->layout : (struct layout){'\t', 0, 1, 2};
+    struct sx_cells *cells = &reader->cells;
     char *line = *name, *end = line + strlen(line);
 
-    if (reader->separator == ' ') {
-        *size = strrchr(sx_cells_trim(line), ' ');
-    } else if (reader->separator && reader->separator != '\t') {
-        if (sx_cells_split_csv(&reader->cells, line, reader->separator) < 0)
-            return sx_fail(err, EINVAL, "its quotes are misplaced");
-        for (int i = 2; i < reader->cells.count; i++)
-            if (*sx_cells_trim(reader->cells.cell[i]))
-                return sx_fail(err, EINVAL, "it has more cells than a name and a size");
-        *name = sx_cells_trim(reader->cells.cell[0]);
-        *size = reader->cells.count > 1 ? reader->cells.cell[1] : end;
+    if (layout.separator == ' ') {
+        if ((*size = strrchr(sx_cells_trim(line), ' ')))
+            *(*size)++ = '\0';
+        *size = *size ? *size : end;
+        *name = sx_cells_trim(line);
         return 0;
-    } else {
-        while (end > line && end[-1] == '\t')
-            *--end = '\0';
-        *size = strchr(line, '\t');
     }
-    if (*size)
-        *(*size)++ = '\0';
-    else
-        *size = end;
-    *name = reader->separator == ' ' ? sx_cells_trim(line) : line;
+    if (layout.separator == '\t' ? cut_at_tabs(reader, line) < 0
+                                 : sx_cells_split_csv(cells, line, layout.separator) < 0)
+        return errno == ENOMEM ? sx_fail_memory(err)
+                               : sx_fail(err, EINVAL, "its quotes are misplaced");
+    for (int i = layout.columns; i < cells->count; i++)
+        if (*sx_cells_trim(cells->cell[i]))
+            return sx_fail(err, EINVAL, "it has more than %d cells; %s", layout.columns,
+                           "a header such as name, size, note must name each column");
+    *name = layout.name < cells->count ? cells->cell[layout.name] : end;
+    *name = layout.separator == '\t' ? *name : sx_cells_trim(*name);
+    *size = layout.size < cells->count ? cells->cell[layout.size] : end;
     return 0;
 }
 
@@ -131,16 +168,23 @@ static int add(struct reader *reader, const char *name, const char *text, struct
 
 static int take_line(struct reader *reader, char *line, struct sx_error *err)
 {
-    bool at_top = !reader->separator && !reader->sized && reader->items->count <= MOST_TITLES;
-    char separator = (char)(at_top || reader->separator ? header_separator(line) : 0), *size;
+    char separator = reader->layout.separator, *size;
 
-    if (!line[strspn(line, (char[]){' ', '\t', reader->separator, '\0'})])
+    if (!line[strspn(line, (char[]){' ', '\t', separator, '\0'})])
         return 0;
-    if (separator && at_top)
-        return take_header(reader, separator) < 0 ? sx_fail_memory(err) : 0;
-    if (separator && separator == reader->separator)
+    if (!separator && !reader->sized && reader->items->count <= MOST_TITLES) {
+        struct layout layout = layout_of(&reader->cells, line);
+
+        if (layout.separator)
+            return take_header(reader, layout) < 0 ? sx_fail_memory(err) : 0;
+    }
+    if (split(reader, &line, &size, err) < 0)
+        return -1;
+    size = sx_cells_trim(size);
+    /* The header again, or a row of empty quotes. */
+    if (separator && (rank_of(size, size_words) >= 0 || (!*line && !*size)))
         return 0;
-    return split(reader, &line, &size, err) < 0 ? -1 : add(reader, line, sx_cells_trim(size), err);
+    return add(reader, line, size, err);
 }
 
 /* A list that a spreadsheet has saved with another separator would pass for a list of names. */
@@ -162,6 +206,22 @@ static int check_separator(const struct sx_items *items, struct sx_error *err)
                    "line %u: '%.60s' is no file, and may be a name and a size. If so, put a tab "
                    "between them, or the header 'name%csize' above. If not, add a tab and a size",
                    items->list[0].line, sx_items_name(items, 0), separator);
+}
+
+/* Spreadsheets, du and wc end a list with its sum. */
+static int check_total(const struct sx_items *items, struct sx_error *err)
+{
+    int last = items->count - 1;
+    double sum = 0;
+
+    if (last < 1 || strcasecmp(sx_items_name(items, last), "total") != 0)
+        return 0;
+    for (int item = 0; item < last; item++)
+        sum += items->list[item].size;
+    if (!(fabs(items->list[last].size - sum) <= 0.01 * sum))
+        return 0;
+    return sx_fail(err, EINVAL, "line %u seems to be the others' total; remove it, or move it up",
+                   items->list[last].line);
 }
 
 static int read_lines(struct reader *reader, struct sx_stream *stream, struct sx_error *err)
@@ -192,8 +252,10 @@ int sx_items_read(struct sx_items *items, const char *path, struct sx_error *err
     sx_cells_clear(&reader.cells);
     if (fclose(reader.text) != 0)
         rc = sx_fail_memory(err);
-    if (rc == 0 && !reader.sized && !reader.separator)
+    if (rc == 0 && !reader.sized && !reader.layout.separator)
         rc = check_separator(items, err);
+    if (rc == 0)
+        rc = check_total(items, err);
     return rc < 0 ? sx_fail(err, errno, "%s: %s", path, err->text) : 0;
 }
 

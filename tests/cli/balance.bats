@@ -29,13 +29,18 @@ setup() {
     expected=$(cut -f1 items | sort)
     { printf '\xef\xbb\xbfMy parts\r\n\r\nName;Size\r\n' && sed 's/\t/;/; s/$/,5\r/' items; } >saved
     gzip -k items
-    for list in saved items.gz; do
+    sed 's/.*/"&"/; s/\t/"\t"/' items >quoted
+    { echo 'Size,Note,Path' && awk '{ print $2 ",\"a, b\"," $1 }' items; } >wider
+    { printf 'name\tsize\tnote\n' && sed 's/$/\tlater/' items; } >noted
+    for list in saved items.gz quoted wider noted; do
         equal "$(sextant balance -j 2 --items "$list" -- echo | sort)" "$expected"
     done
     tr '\t' , <items >commas
     refuses 1 "commas: line 1:" sextant balance -j 2 --items commas -- echo
     printf 'a\t1\nb\tlarge\n' >wrong
     refuses 1 "wrong: line 2: the size 'large'" sextant balance -j 2 --items wrong -- echo
+    printf 'a\t1\nb\t2\nTotal\t3\n' >summed
+    refuses 1 "summed: line 3 seems to be the others' total" sextant balance -j 2 --items summed -- echo
     refuses 1 "no such command" sextant balance -j 2 --items items -- no-such-program {}
     refuses 2 "needs a command" sextant balance --items items
 }
