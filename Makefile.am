@@ -13,6 +13,7 @@ PROGRAM_LIBS = libsextant.la $(JSON_LIBS) $(ZLIB_LIBS) $(INIH_LIBS) $(LAPACKE_LI
 
 # What the plugins share with the programs: no OpenMP, no LAPACK and no database.
 BASE_SOURCE_FILES = \
+	src/common/allowance.h \
 	src/common/array.c \
 	src/common/array.h \
 	src/common/clock.h \

@@ -29,7 +29,8 @@ its chance of being the best. *predict* shows run time and memory as p50 and p90
 
 *probe* describes this node and times its CPU, memory and the disk under *--dir*.
 With *--save*, an admin gives that to the daemon. *nodes* shows each type's levels,
-price and learned speed; with *--members*, also its nodes.
+price and learned speed; with *--members*, also its nodes. It is for admins alone
+if Slurm's PrivateData hides nodes or partitions.
 
 # FROM FILES
 

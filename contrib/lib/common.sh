@@ -6,6 +6,8 @@ prefix=${SEXTANT_PREFIX:-$top/build/prefix}
 program=contrib/$(basename "$0")
 PATH=$PATH:/usr/sbin:/sbin
 export LC_NUMERIC=C
+# shellcheck source=contrib/lib/processes.sh
+. "$top/contrib/lib/processes.sh"
 
 say() {
     printf '%s\n' "$*" >&2
@@ -47,23 +49,4 @@ await() {
         ((SECONDS < deadline)) || return 1
         sleep 0.1
     done
-}
-
-# A process's id, after those of all below it.
-descendants() {
-    local child
-    for child in $(ps -o pid= --ppid "$1"); do
-        descendants "$child"
-    done
-    echo "$1"
-}
-
-# Ends what this shell has started in the background, and waits for it to clean up.
-stop_children() {
-    local job
-    for job in $(jobs -rp); do
-        # shellcheck disable=SC2046
-        kill $(descendants "$job") 2>/dev/null || true
-    done
-    wait
 }

@@ -3,6 +3,7 @@
 #include <math.h>
 #include <stdatomic.h>
 
+#include "common/allowance.h"
 #include "common/clock.h"
 #include "common/wire.h"
 #include "plugins/common/link.h"
@@ -43,7 +44,8 @@ static struct {
     struct sx_helm_state state;
     double rested, next_round, nudge, nudge_gap;
     uint32_t cycles;
-    double started, credit, credited; /* credit is CPU time, as of when it was credited */
+    double started;
+    struct sx_allowance cpu;
     struct sx_burden burden;
 } agent = {.mutex = PTHREAD_MUTEX_INITIALIZER, .changed = PTHREAD_COND_INITIALIZER};
 
@@ -116,11 +118,21 @@ static void pay(double seconds)
 {
     double now = sx_clock_steady();
 
-    agent.credit = fmin(agent.credit + CPU_SHARE * (now - agent.credited), SAVINGS) - seconds;
-    agent.credit = fmax(agent.credit, -CPU_SHARE * LONGEST_REST);
-    agent.credited = now;
-    agent.hurried = agent.credit < 0;
-    agent.rested = fmax(agent.rested, now - agent.credit / CPU_SHARE);
+    agent.cpu.left =
+        fmax(sx_allowance_refill(&agent.cpu, now) - seconds, -CPU_SHARE * LONGEST_REST);
+    agent.hurried = agent.cpu.left < 0;
+    agent.rested = fmax(agent.rested, now - agent.cpu.left / CPU_SHARE);
+}
+
+static double rest_after_scheduling(void)
+{
+    return REST * 1e-6 * slurmctld_diag_stats.schedule_cycle_last;
+}
+
+static void nudge_in(double seconds)
+{
+    agent.nudge_gap = seconds;
+    agent.nudge = sx_clock_steady() + seconds;
 }
 
 static void play_round(void)
@@ -128,6 +140,7 @@ static void play_round(void)
     double work = sx_clock_read(CLOCK_THREAD_CPUTIME_ID);
     struct sx_course *course = sx_link_open(&agent.link) ? consult() : NULL;
     double cost = course ? fmax(course->cost, 0) : 0;
+    bool answered = course != NULL;
 
     if (course && course->passive) {
         sx_course_destroy(course);
@@ -143,10 +156,9 @@ static void play_round(void)
         schedule(false);
     agent.state.freed = false;
     pay(cost + sx_clock_read(CLOCK_THREAD_CPUTIME_ID) - work);
-    agent.nudge_gap = fmax(FIRST_NUDGE, REST * 1e-6 * slurmctld_diag_stats.schedule_cycle_last);
-    agent.nudge = sx_clock_steady() + agent.nudge_gap;
+    nudge_in(fmax(FIRST_NUDGE, rest_after_scheduling()));
     agent.next_round =
-        sx_clock_steady() + (agent.state.steering || !agent.served ? STEERING_ROUND : IDLE_ROUND);
+        sx_clock_steady() + (agent.state.steering || !answered ? STEERING_ROUND : IDLE_ROUND);
 }
 
 /* Between rounds. Slurm's scheduler does not run at once when a node has finished cleaning up, so
@@ -169,10 +181,7 @@ static void glance(void)
         schedule(false);
     else if (starting)
         agent.next_round = 0;
-    agent.nudge_gap = starting ? fmax(1.4 * agent.nudge_gap,
-                                      REST * 1e-6 * slurmctld_diag_stats.schedule_cycle_last)
-                               : GLANCE;
-    agent.nudge = sx_clock_steady() + agent.nudge_gap;
+    nudge_in(starting ? fmax(1.4 * agent.nudge_gap, rest_after_scheduling()) : GLANCE);
 }
 
 static void *run(void *unused)
@@ -215,9 +224,9 @@ static void *run(void *unused)
 void sx_agent_start(void)
 {
     agent.stopping = false;
-    agent.started = agent.credited = sx_clock_steady();
+    agent.started = sx_clock_steady();
     agent.burden = (struct sx_burden){0};
-    agent.credit = SAVINGS;
+    agent.cpu = sx_allowance_full(CPU_SHARE, SAVINGS, agent.started);
     agent.next_round = agent.started + 0.2;
     agent.running = sx_link_spawn(&agent.thread, run, "sextant-sched");
 }

@@ -53,6 +53,8 @@ void sx_survey_begin(struct sx_survey *survey, struct sx_snapshot *snapshot,
                      const struct sx_roster *roster)
 {
     *snapshot = (struct sx_snapshot){sx_clock_wall()};
+    snapshot->private_nodes =
+        slurm_conf.private_data & (PRIVATE_DATA_NODES | PRIVATE_DATA_PARTITIONS);
     *survey = (struct sx_survey){snapshot, sx_clock_steady() + STEERING_SECONDS};
     survey->failed = !SX_NEW(snapshot->hosts, node_record_count) ||
                      !SX_NEW(survey->row, node_record_count + 1) ||

@@ -2,7 +2,6 @@
 
 #include <math.h>
 #include <stdlib.h>
-#include <strings.h>
 
 #include "classify/curves.h"
 #include "common/array.h"
@@ -49,23 +48,13 @@ static const struct sx_sheet_column run_columns[] = {
     {"disk_mbps", SX_SHEET_OPTIONAL}, {"net_mbps", SX_SHEET_OPTIONAL},
 };
 
-/* A name in another letter case is the same name. */
-static int find(const struct sx_names *names, const char *name)
-{
-    int found = sx_names_find(names, name);
-
-    for (int i = 0; found < 0 && i < names->count; i++)
-        found = strcasecmp(names->text[i], name) ? -1 : i;
-    return found;
-}
-
 static int take_type(struct sx_sheet *row, void *context, struct sx_error *err)
 {
     struct sx_catalog *catalog = context;
     const char *name = sx_sheet_text(row, TYPE);
     struct sx_offer *offer;
 
-    if (find(&catalog->types, name) >= 0)
+    if (sx_names_find(&catalog->types, name) >= 0)
         return sx_fail(err, EINVAL, "the type '%.80s' is listed twice", name);
     if (sx_names_add(&catalog->types, name) < 0 ||
         !(offer = SX_PUSH(catalog->offers, catalog->quest.offer_count)))
@@ -89,7 +78,8 @@ static int take_setup(const struct sx_catalog *catalog, struct sx_sheet *row,
 
     if (sx_sheet_whole(row, NODES, 1, MOST_NODES, &nodes, err) < 0)
         return -1;
-    *setup = (struct sx_setup){find(&catalog->types, sx_sheet_text(row, TYPE)), (int)nodes};
+    *setup =
+        (struct sx_setup){sx_names_find(&catalog->types, sx_sheet_text(row, TYPE)), (int)nodes};
     return 0;
 }
 
@@ -142,8 +132,8 @@ static int take_run(struct sx_sheet *row, void *context, struct sx_error *err)
 {
     struct sx_catalog *catalog = context;
     const char *name = sx_sheet_text(row, WORKLOAD);
-    bool own = !strcasecmp(name, catalog->workloads.text[0]);
-    struct sx_trial trial = {own ? 0 : sx_names_add(&catalog->workloads, name)}, *added;
+    struct sx_trial trial = {sx_names_add(&catalog->workloads, name)}, *added;
+    bool own = trial.workload == 0;
     double completed;
 
     if (take_setup(catalog, row, &trial.setup, err) < 0 ||
@@ -177,6 +167,7 @@ int sx_catalog_read(struct sx_catalog *catalog, const struct sx_catalog_files *f
     struct sx_quest *quest = &catalog->quest;
 
     quest->input_gib = NAN;
+    catalog->types.any_case = catalog->workloads.any_case = true;
     if (sx_names_add(&catalog->workloads, files->workload) < 0)
         return sx_fail_memory(err);
     if (sx_sheet_read(files->types, &types, catalog, err) < 0 ||

@@ -1,6 +1,5 @@
 #include "classify/likeness.h"
 
-#include <ctype.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -62,12 +61,8 @@ static int draw(struct portrait *portrait, const struct sx_curves *run, struct s
     double means[SX_SLICES];
     double length =
         run->points[run->count - 1].t - run->points[0].t + sx_curves_span(run, run->count - 1);
-    char *type = strdup(run->type);
 
-    for (char *c = type; c && *c; c++)
-        *c = (char)tolower((unsigned char)*c);
-    portrait->type = type ? sx_names_add(types, type) : -1;
-    free(type);
+    portrait->type = sx_names_add(types, run->type);
     for (int c = 0; c < WIDTH; c++) {
         if (c < LENGTH)
             sx_curves_slice(run, weigh_time, c, means);
@@ -152,7 +147,7 @@ int sx_likeness_find(const struct sx_gallery *runs, const struct sx_gallery *lib
     struct portrait *all = NULL;
     struct reading *readings = NULL;
     struct tally *tallies = NULL;
-    struct sx_names types = {0};
+    struct sx_names types = {.any_case = true};
 
     if ((double)runs->count * library->count > MOST_PAIRS)
         return sx_fail(err, E2BIG,

@@ -28,7 +28,8 @@ static const struct sx_field job_fields[] = {
 #define F(member) SX_FIELD(struct sx_snapshot, member)
 #define B(member) SX_FIELD_AS(struct sx_snapshot, burden.member, #member)
 static const struct sx_field snapshot_fields[] = {
-    F(hurried), F(acting), B(longest_hold), B(held), B(longest_work), B(running), {0},
+    F(hurried), F(acting),       F(private_nodes), B(longest_hold),
+    B(held),    B(longest_work), B(running),       {0},
 };
 #undef B
 #undef F

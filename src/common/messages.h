@@ -89,8 +89,9 @@ struct sx_snapshot {
     json_object *source;
     int64_t *omitted; /* users with so many arrays and dependent jobs that those are left out */
     int omitted_count;
-    bool hurried; /* the next snapshot may not come as soon as a job ends */
-    bool acting;  /* the plugin may be holding or pinning jobs */
+    bool hurried;       /* the next snapshot may not come as soon as a job ends */
+    bool acting;        /* the plugin may be holding or pinning jobs */
+    bool private_nodes; /* PrivateData hides the nodes or the partitions from users */
     struct sx_burden burden;
 };
 

@@ -1,7 +1,15 @@
 #include "common/names.h"
 
+#include <strings.h>
+
 #include "common/array.h"
+#include "common/hash.h"
 #include "common/table.h"
+
+/* Every lookup has its table at hand as `names`. */
+#undef HASH_KEYCMP
+#define HASH_KEYCMP(a, b, length)                                                                  \
+    (names->any_case ? strncasecmp(a, b, length) : memcmp(a, b, length))
 
 struct sx_name {
     UT_hash_handle hh;
@@ -9,11 +17,23 @@ struct sx_name {
     char text[];
 };
 
+static unsigned hash_of(const struct sx_names *names, const char *name, size_t length)
+{
+    unsigned hash;
+
+    if (names->any_case)
+        return (unsigned)sx_hash_name(SX_HASH_START, name);
+    HASH_VALUE(name, length, hash);
+    return hash;
+}
+
 int sx_names_find(const struct sx_names *names, const char *name)
 {
+    size_t length = strlen(name);
+    unsigned hash = hash_of(names, name, length);
     struct sx_name *found;
 
-    HASH_FIND_STR(names->table, name, found);
+    HASH_FIND_BYHASHVALUE(hh, names->table, name, length, hash, found);
     return found ? found->number : -1;
 }
 
@@ -34,7 +54,8 @@ int sx_names_add(struct sx_names *names, const char *name)
     memcpy(entry->text, name, length + 1);
     entry->number = names->count - 1;
     names->text[entry->number] = entry->text;
-    HASH_ADD_KEYPTR(hh, names->table, entry->text, length, entry);
+    HASH_ADD_KEYPTR_BYHASHVALUE(hh, names->table, entry->text, length, hash_of(names, name, length),
+                                entry);
     if (!SX_TABLE_ADDED(entry)) {
         names->count--;
         free(entry);
@@ -47,5 +68,5 @@ void sx_names_clear(struct sx_names *names)
 {
     SX_TABLE_FREE(names->table, free);
     free(names->text);
-    *names = (struct sx_names){0};
+    *names = (struct sx_names){.any_case = names->any_case};
 }

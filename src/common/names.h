@@ -1,11 +1,14 @@
 #ifndef SEXTANT_NAMES_H
 #define SEXTANT_NAMES_H
 
+#include <stdbool.h>
+
 /* Numbers distinct strings from 0, in order of first appearance. Starts zeroed. */
 struct sx_names {
     struct sx_name *table;
     char **text; /* by number; the strings never move */
     int count;
+    bool any_case; /* set it before the first name; each then keeps its first spelling */
 };
 
 /* The number of name, which is copied if new. -1 means ENOMEM. */

@@ -4,6 +4,7 @@
 #include <pthread.h>
 #include <stdatomic.h>
 
+#include "common/allowance.h"
 #include "common/conf.h"
 #include "common/error.h"
 #include "pipeline/memory.h"
@@ -23,6 +24,7 @@ struct sx_daemon {
     double heard;                     /* when slurmctld last sent something, or 0 */
     struct sx_error accounting_fault; /* empty while sacct answers */
 
+    int claim; /* a descriptor that keeps other daemons out of the state folder, or -1 */
     struct sx_store *store;
     struct sx_model *model;
     struct sx_knowledge knowledge;
@@ -34,7 +36,7 @@ struct sx_daemon {
     struct sx_memory memory;
     int64_t snapshots, runs, recovered, plans, starts;
     int steered;
-    double search_credit, search_credited; /* the seconds that planners may search, as of then */
+    struct sx_allowance search; /* the seconds that planners may search */
 
     /* Each part's own state. */
     struct sx_nodes *nodes;

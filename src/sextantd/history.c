@@ -132,6 +132,8 @@ struct sx_run sx_history_run(struct sx_daemon *daemon, const struct sx_ending *e
         traits->inputs = stage.inputs;
         traits->first = stage.first;
     }
+    /* A worker of `balance` runs as long as its crew, on any node. With no type, its run teaches
+     * nothing, now or at a later start. */
     if (sx_balance_shared(daemon, ending->uid, ending->id))
         run.ending.type = "";
     run.size = sx_sizes_find(sx_inputs_find(daemon, ending->uid, traits->inputs),

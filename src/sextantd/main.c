@@ -65,7 +65,7 @@ int main(int argc, char **argv)
         options, parse_option, NULL,
         "Sextant's daemon: keeps a Slurm cluster's history, learns from it, and plans pipelines. "
         "It stays in the foreground, and logs to stderr."};
-    static struct sx_daemon daemon = {.lock = PTHREAD_MUTEX_INITIALIZER};
+    static struct sx_daemon daemon = {.lock = PTHREAD_MUTEX_INITIALIZER, .claim = -1};
     const char *path = NULL;
     struct sx_error err;
 

@@ -154,6 +154,8 @@ int sx_handle_nodes(struct sx_call *call)
         return sx_fail(
             &call->err, EAGAIN,
             "slurmctld has not told sextantd of its nodes yet; is Sextant's sched plugin loaded?");
+    if (snapshot->private_nodes && !call->admin)
+        return sx_fail(&call->err, EACCES, "Slurm's PrivateData shows the nodes only to admins");
 
     json_object *types = sx_json_set_array(call->answer, "types");
     struct member *members = SX_NEW(members, snapshot->host_count);

@@ -30,7 +30,7 @@ struct sx_quota {
     pthread_cond_t room;
     int connections, in_hand;
     size_t bytes;
-    double requests, seconds, updated; /* what is left to spend, as of then */
+    struct sx_allowance requests, seconds;
 };
 
 static pthread_mutex_t books = PTHREAD_MUTEX_INITIALIZER; /* guards the quotas and their figures */
@@ -42,11 +42,10 @@ static atomic_int controllers_waiting;
 
 static struct sx_quota *refill(struct sx_quota *quota)
 {
-    double now = sx_clock_steady(), passed = now - quota->updated;
+    double now = sx_clock_steady();
 
-    quota->requests = fmin(quota->requests + RATE * passed, BURST);
-    quota->seconds = fmin(quota->seconds + SHARE * passed, SAVINGS);
-    quota->updated = now;
+    sx_allowance_refill(&quota->requests, now);
+    sx_allowance_refill(&quota->seconds, now);
     return quota;
 }
 
@@ -59,7 +58,7 @@ static double settle(struct sx_call *call)
         return SAVINGS;
     pthread_mutex_lock(&books);
 
-    double left = refill(call->quota)->seconds -= used - call->charged;
+    double left = refill(call->quota)->seconds.left -= used - call->charged;
 
     pthread_mutex_unlock(&books);
     call->charged = used;
@@ -77,9 +76,8 @@ static struct sx_quota *quota_of(uid_t uid)
                                .entry = PTHREAD_MUTEX_INITIALIZER,
                                .turn = PTHREAD_MUTEX_INITIALIZER,
                                .room = PTHREAD_COND_INITIALIZER,
-                               .requests = BURST,
-                               .seconds = SAVINGS,
-                               .updated = sx_clock_steady()};
+                               .requests = sx_allowance_full(RATE, BURST, sx_clock_steady()),
+                               .seconds = sx_allowance_full(SHARE, SAVINGS, sx_clock_steady())};
     HASH_ADD(hh, quotas, uid, sizeof(uid), quota);
     if (SX_TABLE_ADDED(quota))
         return quota;
@@ -154,13 +152,13 @@ static int count_request(struct sx_call *call)
     int rc = 0;
 
     pthread_mutex_lock(&books);
-    if (refill(quota)->requests < 1) {
+    if (refill(quota)->requests.left < 1) {
         rc = sx_fail(&call->err, EBUSY, "you have sent more than %d requests a second", RATE);
     } else if (quota->in_hand >= MOST_IN_HAND) {
         rc = sx_fail(&call->err, EBUSY, "sextantd is busy with %d other requests of yours",
                      MOST_IN_HAND);
     } else {
-        quota->requests--;
+        quota->requests.left--;
         quota->in_hand++;
         call->in_hand = true;
     }
@@ -225,8 +223,8 @@ void sx_quota_sweep(bool everyone)
 {
     pthread_mutex_lock(&books);
     SX_TABLE_SWEEP(quotas, quota,
-                   !everyone && (quota->connections > 0 || refill(quota)->seconds < SAVINGS ||
-                                 quota->requests < BURST),
+                   !everyone && (quota->connections > 0 || refill(quota)->seconds.left < SAVINGS ||
+                                 quota->requests.left < BURST),
                    free);
     pthread_mutex_unlock(&books);
 }

@@ -38,14 +38,10 @@ static const struct sx_sizes *sizes_of(void *daemon, const struct sx_job *job)
     return sx_inputs_find(daemon, job->uid, job->traits.inputs);
 }
 
-/* A second daemon must not migrate or replace the first one's database. The claim lasts as long as
- * the process. */
+/* A second daemon must not migrate or replace the first one's database. Returns the descriptor that
+ * holds the claim, or -1. */
 static int claim_folder(const char *folder, struct sx_error *err)
 {
-    static bool claimed;
-
-    if (claimed)
-        return 0;
     if (mkdir(folder, 0700) < 0 && errno != EEXIST)
         return sx_fail(err, errno, "cannot create %s: %s", folder, strerror(errno));
 
@@ -53,8 +49,8 @@ static int claim_folder(const char *folder, struct sx_error *err)
 
     if (fd < 0)
         return sx_fail(err, errno, "cannot open %s: %s", folder, strerror(errno));
-    if ((claimed = flock(fd, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK))
-        return 0;
+    if (flock(fd, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK)
+        return fd;
     close(fd);
     return sx_fail(err, EBUSY, "another sextantd is using %s", folder);
 }
@@ -96,20 +92,7 @@ static int load(struct sx_daemon *daemon, struct sx_error *err)
     return 0;
 }
 
-int sx_state_open(struct sx_daemon *daemon, struct sx_error *err)
-{
-    int rc = claim_folder(daemon->config.state_dir, err) < 0 ? -1 : load(daemon, err);
-
-    if (rc <= 0)
-        return rc;
-    sx_state_close(daemon);
-    if (sx_state_repair(daemon, err) < 0)
-        return -1;
-    sx_store_close(daemon->store);
-    return load(daemon, err) == 0 ? 0 : -1;
-}
-
-void sx_state_close(struct sx_daemon *daemon)
+static void unload(struct sx_daemon *daemon)
 {
     for (int i = SX_COUNT(sx_parts) - 2; i >= 0; i--)
         if (sx_parts[i]->close)
@@ -122,5 +105,29 @@ void sx_state_close(struct sx_daemon *daemon)
     sx_model_destroy(daemon->model);
     sx_store_close(daemon->store);
     *daemon = (struct sx_daemon){daemon->config, daemon->slurm_uid, daemon->started,
-                                 .lock = PTHREAD_MUTEX_INITIALIZER};
+                                 .lock = PTHREAD_MUTEX_INITIALIZER, .claim = daemon->claim};
+}
+
+int sx_state_open(struct sx_daemon *daemon, struct sx_error *err)
+{
+    if ((daemon->claim = claim_folder(daemon->config.state_dir, err)) < 0)
+        return -1;
+
+    int rc = load(daemon, err);
+
+    if (rc <= 0)
+        return rc;
+    unload(daemon);
+    if (sx_state_repair(daemon, err) < 0)
+        return -1;
+    sx_store_close(daemon->store);
+    return load(daemon, err) == 0 ? 0 : -1;
+}
+
+void sx_state_close(struct sx_daemon *daemon)
+{
+    unload(daemon);
+    if (daemon->claim >= 0)
+        close(daemon->claim);
+    daemon->claim = -1;
 }

@@ -115,11 +115,12 @@ static double budget_now(struct sx_daemon *daemon)
 {
     double now = sx_clock_steady();
 
-    daemon->search_credit = fmin(
-        daemon->search_credit + SEARCH_SHARE * (now - daemon->search_credited), SEARCH_SAVINGS);
-    daemon->search_credited = now;
-    return daemon->snapshot.hurried ? 0
-                                    : fmin(daemon->config.budget, fmax(daemon->search_credit, 0));
+    if (daemon->search.rate == 0)
+        daemon->search = sx_allowance_full(SEARCH_SHARE, SEARCH_SAVINGS, now);
+
+    double left = fmax(sx_allowance_refill(&daemon->search, now), 0);
+
+    return daemon->snapshot.hurried ? 0 : fmin(daemon->config.budget, left);
 }
 
 static int steer_all(struct round *round)
@@ -146,7 +147,7 @@ static int steer_all(struct round *round)
             sx_log("the pipeline of job %lld is left to Slurm: %s",
                    (long long)all->items[pipeline].id, round->err->text);
     }
-    daemon->search_credit -= round->searched;
+    daemon->search.left -= round->searched;
     free(queue);
     return 0;
 }

@@ -7,7 +7,8 @@ load cluster
 setup_file() {
     records=$(mktemp)
     export records
-    start_cluster --nodes fast:1x2 --set "JobCompLoc=$records" --set-sextant 'jobcomp = jobcomp/filetxt'
+    start_cluster --nodes fast:1x2 --set "JobCompLoc=$records" --set PrivateData=nodes \
+        --set-sextant 'jobcomp = jobcomp/filetxt'
 }
 
 over_tcp() {
@@ -67,6 +68,14 @@ over_tcp() {
     holds "$(sextant eta --json "${id}_1")" '.stages[0].name == "private"'
 }
 
+@test "nodes that Slurm hides from a user are not listed" {
+    need_root
+    await 20 plugin_reports
+    cp "$prefix/bin/sextant" .
+    refuses 1 PrivateData as_other_user ./sextant nodes --members
+    contains "$(sextant nodes --members)" fast1
+}
+
 @test "the cluster listens on loopback only, and refuses to start twice" {
     for file in "$cluster"/run/*.pid; do
         ss -Hltnp | grep "pid=$(<"$file")," | awk '{ print $4 }'
@@ -78,7 +87,8 @@ over_tcp() {
 
 @test "the stock cluster differs only by Sextant's lines, and down leaves nothing running" {
     other="$work/a folder with spaces"
-    "$top/contrib/cluster" up --stock --nodes fast:1x2 --set "JobCompLoc=$records" "$other"
+    "$top/contrib/cluster" up --stock --nodes fast:1x2 --set "JobCompLoc=$records" \
+        --set PrivateData=nodes "$other"
     SLURM_CONF=$other/slurm.conf sbatch -o /dev/null --wrap "echo \$\$ >job.pid; exec sleep 300"
     await 20 test -s job.pid
     pids=$(cat "$other"/run/*.pid job.pid | xargs)

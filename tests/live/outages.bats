@@ -3,6 +3,7 @@
 # Whatever happens to the rest of the cluster in mid-pipeline, every job runs and is recorded, once.
 
 load cluster
+load ../../contrib/lib/processes.sh
 
 setup_file() {
     start_cluster --backup --nodes fast:1x2,slow:1x2 --set PreemptType=preempt/partition_prio \
@@ -40,14 +41,6 @@ survives() {
     await 90 is_recorded "$1"
 }
 
-family() {
-    local child
-    echo "$1"
-    for child in $(ps -o pid= --ppid "$1"); do
-        family "$child"
-    done
-}
-
 is_running() {
     [[ $(squeue -h -t running -n "$1") ]]
 }
@@ -74,7 +67,7 @@ is_running() {
     # Its slurmd, and all that runs below each slurmstepd there.
     # shellcheck disable=SC2046
     kill -KILL "$(pid_of slurmd-fast1)" $(for stepd in $(ss -Hxlp | grep -F " $cluster/spool/fast1/" |
-        grep -o 'pid=[0-9]*' | cut -d= -f2); do family "$stepd"; done)
+        grep -o 'pid=[0-9]*' | cut -d= -f2); do descendants "$stepd"; done)
     scontrol update node=fast1 state=down reason=lost
     await 100 has_logged stranded 1
     restart slurmd-fast1

@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 
+#include "common/allowance.h"
 #include "common/kind.h"
 #include "common/messages.h"
 #include "common/sizes.h"
@@ -131,6 +132,36 @@ TEST(messages_that_point_outside_are_refused)
     json_object_put(object);
 }
 
+TEST(names_match_in_any_case_only_if_asked)
+{
+    struct sx_names exact = {0}, loose = {.any_case = true};
+    char name[16];
+
+    for (int i = 0; i < 500; i++) {
+        snprintf(name, sizeof(name), "Type%d", i);
+        assert_int_equal(sx_names_add(&exact, name), i);
+        assert_int_equal(sx_names_add(&loose, name), i);
+    }
+    for (int i = 0; i < 500; i++) {
+        snprintf(name, sizeof(name), "tYPE%d", i);
+        assert_int_equal(sx_names_find(&exact, name), -1);
+        assert_int_equal(sx_names_add(&loose, name), i);
+    }
+    assert_string_equal(loose.text[7], "Type7");
+    sx_names_clear(&exact);
+    sx_names_clear(&loose);
+}
+
+TEST(an_allowance_works_off_a_debt_and_saves_only_so_much)
+{
+    struct sx_allowance allowance = sx_allowance_full(0.5, 2, 100);
+
+    allowance.left -= 3;
+    assert_true(sx_allowance_refill(&allowance, 101) == -0.5);
+    assert_true(sx_allowance_refill(&allowance, 104) == 1);
+    assert_true(sx_allowance_refill(&allowance, 1000) == 2);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -141,6 +172,8 @@ int main(void)
         cmocka_unit_test(sizes_survive_their_encoding),
         cmocka_unit_test(malformed_sizes_are_refused),
         cmocka_unit_test(messages_that_point_outside_are_refused),
+        cmocka_unit_test(names_match_in_any_case_only_if_asked),
+        cmocka_unit_test(an_allowance_works_off_a_debt_and_saves_only_so_much),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);
