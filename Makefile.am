@@ -171,6 +171,7 @@ bin_sextant_SOURCES = \
 	src/sextant/commands.h \
 	src/sextant/doctor.c \
 	src/sextant/doctor.h \
+	src/sextant/doctor_accounting.c \
 	src/sextant/doctor_nodes.c \
 	src/sextant/doctor_plugins.c \
 	src/sextant/doctor_slurm.c \

@@ -39,7 +39,8 @@ sextant - learn from a Slurm cluster's history how long jobs take, and where
 
 *doctor* [*--slurm-conf* _file_] [*--local*] [*--json*]
 	Checks slurm.conf as it is on disk, plugstack.conf, sextant.conf, the
-	plugins' release and the daemon, and prints the lines to add or change.
+	plugins' release, the daemon and its rights in accounting, and prints the
+	lines to add or change.
 	Unless *--local*, root and Slurm's user also check that each node has the
 	folders of PluginDir. It exits with 1 on a fault, and not for a plugin
 	that is merely off.

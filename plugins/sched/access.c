@@ -16,8 +16,9 @@ bool sx_access_is_simple(const job_record_t *job)
                           ((job->part_ptr->max_share & SHARED_FORCE) || details->share_res == 1);
 
     return (details->max_nodes == 1 || (details->max_nodes == 0 && one_task)) && !oversubscribed &&
-           !job->het_job_id && !job->fed_details && !job->resv_name && !job->burst_buffer &&
-           !job->licenses && !details->prefer && (!job->deadline || job->deadline == NO_VAL) &&
+           !sx_compat_several_qos(job) && !job->het_job_id && !job->fed_details &&
+           !job->resv_name && !job->burst_buffer && !job->licenses && !details->prefer &&
+           (!job->deadline || job->deadline == NO_VAL) &&
            !(details->features && slurm_conf.node_features_plugins);
 }
 
@@ -26,8 +27,8 @@ bool sx_access_is_exclusive(const job_record_t *job)
     bool all_memory =
         (slurm_conf.select_type_param & CR_MEMORY) && job->details->pn_min_memory == 0;
 
-    return job->details->whole_node == WHOLE_NODE_REQUIRED || job->part_ptr->max_share == 0 ||
-           all_memory || xstrstr(slurm_conf.select_type, "linear");
+    return sx_compat_whole_node(job->details) || job->part_ptr->max_share == 0 || all_memory ||
+           xstrstr(slurm_conf.select_type, "linear");
 }
 
 int sx_access_gpus(const job_record_t *job)

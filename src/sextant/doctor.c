@@ -158,6 +158,7 @@ int sx_command_doctor(int argc, char **argv)
     check_config(doctor);
     sx_doctor_check_plugins(doctor);
     check_daemon(doctor);
+    sx_doctor_check_accounting(doctor);
     if (!request.local)
         sx_doctor_check_nodes(doctor);
     for (int i = 0; i < sx_json_length(doctor->checks); i++) {

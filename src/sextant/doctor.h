@@ -40,8 +40,9 @@ int sx_doctor_read_slurm_conf(struct sx_doctor *doctor, struct sx_error *err);
 /* What a command prints, whatever its status; or NULL. The caller frees it. */
 char *sx_doctor_ask(const char *const *command);
 
-/* doctor_plugins.c and doctor_nodes.c */
+/* doctor_plugins.c, doctor_accounting.c and doctor_nodes.c */
 void sx_doctor_check_plugins(struct sx_doctor *doctor);
+void sx_doctor_check_accounting(struct sx_doctor *doctor);
 void sx_doctor_check_nodes(struct sx_doctor *doctor);
 
 #endif

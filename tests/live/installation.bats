@@ -47,6 +47,19 @@ lines_for() {
     contains "$output" "it is required"
 }
 
+@test "the doctor finds that PrivateData hides accounting from the daemon, and its line mends that" {
+    export SEXTANT_CONF=$PWD/draft.conf
+    sed 's/^user = .*/user = nobody/' "$cluster/sextant.conf" >draft.conf
+    lacks "$(sextant doctor --local)" accounting
+    echo PrivateData=jobs >>"$cluster/slurmdbd.conf"
+    restart slurmdbd
+    run -0 lines_for "$SLURM_CONF"
+    read -ra command <<<"$output"
+    equal "${command[0]}" sacctmgr
+    "${command[@]}" --immediate
+    contains "$(sextant doctor --local)" "nobody has the rights"
+}
+
 @test "the doctor finds a folder that only one node lacks" {
     unshare --mount true 2>/dev/null || skip "hiding a folder from one node needs root"
     mkdir -p hidden/plugins
