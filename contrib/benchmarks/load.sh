@@ -34,12 +34,27 @@ completions() {
     grep -c '_job_complete: .* done' "$cluster/log/slurmctld.log" || true
 }
 
+# confine CPUS DAEMON_PATTERN: what these daemons start from now on stays there too.
+confine() {
+    local file
+    # shellcheck disable=SC2231
+    for file in "$cluster"/run/$2.pid; do
+        # It fails if one of the threads ends meanwhile.
+        [[ ! -e $file ]] || await 10 taskset --all-tasks --cpu-list --pid "$1" "$(<"$file")" &>/dev/null
+    done
+}
+
+lock_figures() {
+    [[ ! -e $cluster/sextant.conf ]] || "$sextant" status --json | jq ".lock | 1000 * ($1)"
+}
+
 # Prints submissions a second, sbatch's p50 and p99, squeue's p50, and completions a second. The
 # first four are taken while long jobs fill the nodes: the nodes' own work would otherwise crowd this
-# machine, and the more so the faster jobs end. With Sextant it adds the longest hold of the lock by
-# then, the longest of all, and the most CPU time in one.
+# machine, and the more so the faster jobs end. With Sextant it adds the longest hold of the lock so
+# far: then; after jobs have run on other cores than the controller's, as at a real site; and after
+# they have shared all cores. Last comes the most CPU time in one hold.
 measure_load() {
-    local blockers before hold=
+    local blockers before holds last=$(($(nproc) - 1))
     blockers=$(sbatch --parsable --chdir=/ --output=/dev/null --time=60 --array=1-12 --wrap 'exec sleep 3600')
     await 30 nothing_pending
     scontrol update partition=main state=down # which only makes the filling quicker
@@ -49,13 +64,19 @@ measure_load() {
     {
         time_runs 1000 "${tiny[@]}" --wrap true
         time_runs 60 squeue | cut -d' ' -f2
-        [[ ! -e $cluster/sextant.conf ]] || hold=$("$sextant" status --json | jq '1000 * .lock.longest_s')
+        holds=$(lock_figures .longest_s)
+        confine 0 '*'
+        confine "1-$last" 'slurmd-*'
         scancel "$blockers"
-        sleep 3
+        sleep 15
+        holds+=" $(lock_figures .longest_s)"
+        confine "0-$last" '*'
+        sleep 2
         before=$(completions)
         sleep 20
         awk "BEGIN { print ($(completions) - $before) / 20 }"
-        [[ ! $hold ]] || "$sextant" status --json | jq "$hold, (.lock | 1000 * (.longest_s, .longest_cpu_s))"
+        echo "$holds"
+        lock_figures '.longest_s, .longest_cpu_s'
     } | xargs
 }
 
@@ -65,11 +86,12 @@ nothing_pending() {
 
 bench_load() {
     local scene users seed
+    (($(nproc) > 1)) || die "load needs two cores"
     mapfile -t users < <(getent passwd | cut -d: -f3 | head -n 20)
     echo "Sextant over stock Slurm. Then the longest hold of the lock in milliseconds: with the nodes full,"
-    echo "with jobs running on this machine, and in CPU time."
-    printf '%-15s %12s %11s %11s %8s %12s %6s %8s %6s\n' queue submissions "sbatch p50" "sbatch p99" squeue \
-        completions full running CPU
+    echo "with jobs running on other cores, with jobs on the same cores, and in CPU time."
+    printf '%-15s %12s %11s %11s %8s %12s %6s %6s %6s %6s\n' queue submissions "sbatch p50" "sbatch p99" squeue \
+        completions full apart shared CPU
     for scene in "${queues[@]}"; do
         for ((seed = 1; seed <= seeds; seed++)); do
             on_cluster "$work/stock-$scene-$seed" --stock measure_load
@@ -78,8 +100,8 @@ bench_load() {
             { for (i = 1; i <= 5; i++) sum[i] += (NR % 2 ? -1 : 1) * log($i) }
             { for (i = 6; i <= NF; i++) if ($i > most[i]) most[i] = $i }
             END { for (i = 1; i <= 5; i++) r[i] = exp(2 * sum[i] / NR)
-                  printf "%-15s %12.2f %11.2f %11.2f %8.2f %12.2f %6.1f %8.1f %6.1f\n", scene, r[1], r[2], r[3], r[4], r[5],
-                      most[6], most[7], most[8] }'
+                  printf "%-15s %12.2f %11.2f %11.2f %8.2f %12.2f %6.1f %6.1f %6.1f %6.1f\n", scene, r[1], r[2], r[3], r[4], r[5],
+                      most[6], most[7], most[8], most[9] }'
     done
 }
 

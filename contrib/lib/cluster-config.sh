@@ -95,8 +95,8 @@ $(node_lines)
 PartitionName=main Nodes=ALL Default=YES MaxTime=INFINITE State=UP
 $(printf '%s\n' "${settings[@]}")
 END
-    # Slurm 23.11 and later load a cgroup plugin even if nothing uses it.
-    [[ $(slurmctld -V) =~ \ (1[0-9]|2[0-2])\. ]] || echo CgroupPlugin=disabled >"$base/cgroup.conf"
+    # Slurm loads a cgroup plugin even if nothing uses it. Since 24.05 it can be told not to.
+    [[ $(slurmctld -V) =~ \ (1[0-9]|2[0-3])\. ]] || echo CgroupPlugin=disabled >"$base/cgroup.conf"
 }
 
 enabled() {

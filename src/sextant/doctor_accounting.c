@@ -6,7 +6,8 @@
 /* sacctmgr would wait for a quarter of an hour on a slurmdbd that hangs. */
 #define SACCTMGR "timeout", "10", "sacctmgr", "--quiet", "--noheader", "--parsable2"
 
-/* slurmdbd has a PrivateData of its own, which is listed after slurm.conf's. */
+/* slurmdbd has a PrivateData of its own, which is listed after slurm.conf's. Slurm 26.05 lists
+ * slurm.conf's twice. */
 static bool hides_jobs(void)
 {
     char *said = sx_doctor_ask((const char *[]){SACCTMGR, "show", "config", NULL}), *rest = said;

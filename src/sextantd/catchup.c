@@ -82,7 +82,8 @@ static struct sx_traits traits_of(struct sx_daemon *daemon, const struct sx_endi
 static int is_known(struct sx_daemon *daemon, const struct sx_ending *job, struct sx_error *err)
 {
     struct sx_query query = {"SELECT 1 FROM runs WHERE id = :id AND task = :task AND "
-                             "(start = :start OR (start < :start AND end > :end - 1)) LIMIT 1",
+                             "(start = :start OR (start < :start AND end > :end - 1)) "
+                             "AND NOT " SX_HISTORY_SUPERSEDED " LIMIT 1",
                              sx_ending_fields, job};
 
     return sx_store_each(daemon->store, query, NULL, NULL, NULL, NULL, err);

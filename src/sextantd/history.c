@@ -151,7 +151,22 @@ static int correct(struct sx_daemon *daemon, struct sx_run *run, struct sx_error
         run_fields, run};
     int changed = run->recovered ? 0 : sx_store_run(daemon->store, update, err);
 
-    run->news = changed > 0;
+    run->news |= changed > 0;
+    return SX_MIN(changed, 0);
+}
+
+/* Slurm gives starts in whole seconds. A job that is requeued and starts again within one has a
+ * single row, for the later run. The earlier one has taught nothing. */
+static int supersede(struct sx_daemon *daemon, struct sx_run *run, struct sx_error *err)
+{
+    struct sx_query update = {
+        "UPDATE runs SET end = :end, node = :node, type = :type, nodes = :nodes, cpus = :cpus, "
+        "state = :state, seconds = :seconds, unscored = :unscored "
+        "WHERE " THIS_RUN " AND " SX_HISTORY_SUPERSEDED,
+        run_fields, run};
+    int changed = sx_store_run(daemon->store, update, err);
+
+    run->news |= changed > 0;
     return SX_MIN(changed, 0);
 }
 
@@ -172,7 +187,9 @@ static int insert(struct sx_daemon *daemon, struct sx_run *run, struct sx_error 
     int added = sx_store_run(daemon->store, query, err);
 
     run->news = added > 0;
-    return added == 0 ? correct(daemon, run, err) : added;
+    if (added != 0)
+        return added;
+    return supersede(daemon, run, err) < 0 ? -1 : correct(daemon, run, err);
 }
 
 /* The runs are safe by now. If this fails, they only lack their nodes' effects. */

@@ -16,6 +16,10 @@ struct sx_run {
     bool news;      /* the model has yet to learn of it */
 };
 
+/* SQL: the row is of a run that was stopped within its first second, and :end is of a later one. */
+#define SX_HISTORY_SUPERSEDED                                                                      \
+    "(end < start + 1 AND end < :end AND state NOT IN ('COMPLETED', 'TIMEOUT'))"
+
 /* Teaches the model what the database holds, and counts it. */
 int sx_history_load(struct sx_daemon *daemon, struct sx_error *err);
 int sx_history_count(struct sx_daemon *daemon, struct sx_error *err);

@@ -75,8 +75,9 @@ submit() {
     sbatch --parsable --output=/dev/null --time=5 "--job-name=$1" "${@:2}"
 }
 
+# Slurm 26.05 keeps the name "nobody" for itself.
 as_other_user() {
-    setpriv --reuid=nobody --regid=nogroup --clear-groups "$@"
+    setpriv --reuid=daemon --regid=nogroup --clear-groups "$@"
 }
 
 need_root() {

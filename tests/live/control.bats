@@ -85,3 +85,17 @@ update_waiting() {
     ran_after child twice
     equal "$(nodes_of twice)" slow1
 }
+
+@test "a run that starts in the same second as the one that was requeued is the one recorded" {
+    report() {
+        frame "$(jq -cn --arg state "$1" --argjson ended "$2" '{protocol: 1, type: "reports", reports: [{report: "ending",
+            id: 900000, task: -1, name: "again", node: "fast1", type: "t", nodes: 1, cpus: 1, $state,
+            start: 1000, "end": $ended, seconds: 0.1}]}')" |
+            socat -t 5 - "UNIX:$cluster/run/sextantd.socket" | tr -d '\0'
+    }
+    contains "$(report REQUEUED 1000.2)" '"stored":1'
+    contains "$(report COMPLETED 1016.7)" '"stored":1'
+    contains "$(report REQUEUED 1000.2)" '"stored":1'
+    equal "$(sqlite3 -cmd '.timeout 5000' "$cluster/state/sextantd/sextant.db" \
+        "SELECT state, end FROM runs WHERE name = 'again'")" 'COMPLETED|1016.7'
+}

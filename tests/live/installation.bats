@@ -48,16 +48,18 @@ lines_for() {
 }
 
 @test "the doctor finds that PrivateData hides accounting from the daemon, and its line mends that" {
+    cp "$cluster/slurm.conf" .
     export SEXTANT_CONF=$PWD/draft.conf
-    sed 's/^user = .*/user = nobody/' "$cluster/sextant.conf" >draft.conf
+    sed 's/^user = .*/user = daemon/' "$cluster/sextant.conf" >draft.conf
     lacks "$(sextant doctor --local)" accounting
-    echo PrivateData=jobs >>"$cluster/slurmdbd.conf"
+    echo PrivateData=jobs | tee -a slurm.conf >>"$cluster/slurmdbd.conf"
     restart slurmdbd
+    export SLURM_CONF=$PWD/slurm.conf
     run -0 lines_for "$SLURM_CONF"
     read -ra command <<<"$output"
     equal "${command[0]}" sacctmgr
     "${command[@]}" --immediate
-    contains "$(sextant doctor --local)" "nobody has the rights"
+    contains "$(sextant doctor --local)" "daemon has the rights"
 }
 
 @test "the doctor finds a folder that only one node lacks" {

@@ -6,7 +6,7 @@ load cluster
 
 setup_file() {
     start_cluster --nodes fast:1x2,slow:1x2 --set AccountingStorageEnforce=associations,limits
-    sacctmgr -i add user nobody account=test
+    sacctmgr -i add user daemon account=test
     teach_speeds
 }
 
