@@ -85,3 +85,14 @@ job_time() {
     ran_once limited 5
     equal "$(most_at_once limited)" 1
 }
+
+@test "a job with several qualities of service is left to Slurm" {
+    [[ ! $(sbatch -V) =~ \ (2[23]\.|24\.05) ]] || skip "Slurm takes several since 24.11"
+    sacctmgr -i add qos second
+    sacctmgr -i modify user "$(id -un)" set qos+=second
+    sleep 1
+    submit either --qos=normal,second --array=0-3 --sextant-runtime=1:00 task 2
+    drain
+    ran_once either 4
+    equal "$(nodes_of either)" "fast1 slow1"
+}
