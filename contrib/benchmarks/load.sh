@@ -1,15 +1,36 @@
-# shellcheck shell=bash disable=SC2154
+# shellcheck shell=bash disable=SC2154,SC2030,SC2031
 # What Sextant costs slurmctld under load, and the daemon's start with a long history.
 
-# Runs a command COUNT times. Prints the runs a second, and the p50 and p99 of one in milliseconds.
+# on_side stock|sextant COMMAND...
+on_side() (
+    cluster=$trial/$1
+    # shellcheck disable=SC1091
+    . "$cluster/env"
+    "${@:2}"
+)
+
+# Runs a command COUNT times, and prints each one's microseconds.
 time_runs() {
     local i began
     for ((i = 0; i < $1; i++)); do
         began=${EPOCHREALTIME/./}
         "${@:2}" >/dev/null 2>&1
         echo $((${EPOCHREALTIME/./} - began))
-    done | sort -n | awk '{ t[NR] = $1 / 1000; sum += $1 }
-        END { print 1e6 * NR / sum, t[int(NR / 2)], t[int(0.99 * NR)] }'
+    done
+}
+
+# in_turns NAME COUNT COMMAND...: 20 turns of so many runs on each side. A virtual machine's speed
+# drifts by more than the sides differ. Prints Sextant's rate, p50 and p99 over stock Slurm's.
+in_turns() {
+    local turn side
+    for ((turn = 0; turn < 20; turn++)); do
+        for side in stock sextant; do
+            on_side "$side" time_runs "${@:2}" >>"$trial/$side.$1"
+        done
+    done
+    paste <(sort -n "$trial/stock.$1") <(sort -n "$trial/sextant.$1") | awk '
+        { ratio[NR] = $2 / $1; stock += $1; sextant += $2 }
+        END { print stock / sextant, ratio[int(NR / 2)], ratio[int(0.99 * NR)] }'
 }
 
 tiny=(sbatch --parsable --chdir=/ --output=/dev/null --time=1)
@@ -48,36 +69,62 @@ lock_figures() {
     [[ ! -e $cluster/sextant.conf ]] || "$sextant" status --json | jq ".lock | 1000 * ($1)"
 }
 
-# Prints submissions a second, sbatch's p50 and p99, squeue's p50, and completions a second. The
-# first four are taken while long jobs fill the nodes: the nodes' own work would otherwise crowd this
-# machine, and the more so the faster jobs end. With Sextant it adds the longest hold of the lock so
-# far: then; after jobs have run on other cores than the controller's, as at a real site; and after
-# they have shared all cores. Last comes the most CPU time in one hold.
-measure_load() {
-    local blockers before holds last=$(($(nproc) - 1))
-    blockers=$(sbatch --parsable --chdir=/ --output=/dev/null --time=60 --array=1-12 --wrap 'exec sleep 3600')
+set_partition() {
+    scontrol update partition=main "state=$1"
+}
+
+# Long jobs fill the nodes, whose own work would otherwise crowd this machine, and the more so the
+# faster jobs end.
+block_and_fill() {
+    sbatch --chdir=/ --output=/dev/null --time=60 --job-name=blocker --array=1-12 --wrap 'exec sleep 3600' >/dev/null
     await 30 nothing_pending
-    scontrol update partition=main state=down # which only makes the filling quicker
+    set_partition down # which only makes the filling quicker
     fill_queue "$scene"
-    scontrol update partition=main state=up
+}
+
+# Prints completions a second. With Sextant it adds the longest hold of the lock so far: with the nodes
+# full; after jobs have run on other cores than the controller's, as at a real site; and after they
+# have shared all cores. Last comes the most CPU time in one hold.
+let_jobs_run() {
+    local before holds last=$(($(nproc) - 1))
+    holds=$(lock_figures .longest_s)
+    confine 0 '*'
+    confine "1-$last" 'slurmd-*'
+    set_partition up
+    scancel --name=blocker
+    sleep 12
+    holds+=" $(lock_figures .longest_s)"
+    confine "0-$last" '*'
+    before=$(completions)
+    sleep 20
+    awk "BEGIN { print ($(completions) - $before) / 20 }"
+    echo "$holds"
+    lock_figures '.longest_s, .longest_cpu_s'
+    set_partition down
+}
+
+# Prints a row of bench_load's table.
+compare_load() {
+    local side
+    for side in stock sextant; do
+        on_side "$side" block_and_fill &
+    done
+    wait
+    for side in stock sextant; do
+        on_side "$side" set_partition up
+    done
     sleep 5
     {
-        time_runs 1000 "${tiny[@]}" --wrap true
-        time_runs 60 squeue | cut -d' ' -f2
-        holds=$(lock_figures .longest_s)
-        confine 0 '*'
-        confine "1-$last" 'slurmd-*'
-        scancel "$blockers"
-        sleep 15
-        holds+=" $(lock_figures .longest_s)"
-        confine "0-$last" '*'
-        sleep 2
-        before=$(completions)
-        sleep 20
-        awk "BEGIN { print ($(completions) - $before) / 20 }"
-        echo "$holds"
-        lock_figures '.longest_s, .longest_cpu_s'
+        in_turns sbatch 50 "${tiny[@]}" --wrap true
+        in_turns squeue 3 squeue | cut -d' ' -f2
+        on_side sextant set_partition down
+        { on_side stock let_jobs_run && on_side sextant let_jobs_run; } | xargs |
+            awk '{ print $2 / $1, $3, $4, $5, $6 }'
     } | xargs
+}
+
+load_beside_stock() {
+    on_cluster "$trial/stock" --stock compare_load
 }
 
 nothing_pending() {
@@ -85,7 +132,7 @@ nothing_pending() {
 }
 
 bench_load() {
-    local scene users seed
+    local scene users seed trial
     (($(nproc) > 1)) || die "load needs two cores"
     mapfile -t users < <(getent passwd | cut -d: -f3 | head -n 20)
     echo "Sextant over stock Slurm. Then the longest hold of the lock in milliseconds: with the nodes full,"
@@ -94,12 +141,13 @@ bench_load() {
         completions full apart shared CPU
     for scene in "${queues[@]}"; do
         for ((seed = 1; seed <= seeds; seed++)); do
-            on_cluster "$work/stock-$scene-$seed" --stock measure_load
-            on_cluster "$work/sextant-$scene-$seed" measure_load
+            trial=$work/$scene-$seed
+            mkdir -m 755 "$trial"
+            on_cluster "$trial/sextant" load_beside_stock
         done | tee "$work/$scene" | awk -v scene="$scene" '
-            { for (i = 1; i <= 5; i++) sum[i] += (NR % 2 ? -1 : 1) * log($i) }
+            { for (i = 1; i <= 5; i++) sum[i] += log($i) }
             { for (i = 6; i <= NF; i++) if ($i > most[i]) most[i] = $i }
-            END { for (i = 1; i <= 5; i++) r[i] = exp(2 * sum[i] / NR)
+            END { for (i = 1; i <= 5; i++) r[i] = exp(sum[i] / NR)
                   printf "%-15s %12.2f %11.2f %11.2f %8.2f %12.2f %6.1f %6.1f %6.1f %6.1f\n", scene, r[1], r[2], r[3], r[4], r[5],
                       most[6], most[7], most[8], most[9] }'
     done
