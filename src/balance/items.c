@@ -39,13 +39,11 @@ struct reader {
 static const char *const name_words[] = {"name", "item", "path", "file", "partition", "id", NULL};
 static const char *const size_words[] = {"size", "bytes", "weight", "cost", "seconds", NULL};
 
-/* The place of the text among the words, or -1. */
-static int rank_of(const char *text, const char *const *words)
+static bool is_among(const char *text, const char *const *words)
 {
-    for (int i = 0; words[i]; i++)
-        if (!strcasecmp(words[i], text))
-            return i;
-    return -1;
+    while (*words && strcasecmp(*words, text) != 0)
+        words++;
+    return *words;
 }
 
 /* The column that is headed by the earliest of the words, or -1. */
@@ -66,7 +64,7 @@ static struct layout layout_of(struct sx_cells *cells, const char *line)
     if (!cut && gap) {
         char first[16], second[16], more;
         bool header = sscanf(line, "%15s %15s %c", first, second, &more) == 2 &&
-                      rank_of(first, name_words) >= 0 && rank_of(second, size_words) >= 0;
+                      is_among(first, name_words) && is_among(second, size_words);
 
         return (struct layout){header ? ' ' : 0};
     }
@@ -182,7 +180,8 @@ static int take_line(struct reader *reader, char *line, struct sx_error *err)
         return -1;
     size = sx_cells_trim(size);
     /* The header again, or a row of empty quotes. */
-    if (separator && (rank_of(size, size_words) >= 0 || (!*line && !*size)))
+    if (separator &&
+        ((is_among(line, name_words) && is_among(size, size_words)) || (!*line && !*size)))
         return 0;
     return add(reader, line, size, err);
 }

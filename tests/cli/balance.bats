@@ -39,6 +39,8 @@ setup() {
     refuses 1 "commas: line 1:" sextant balance -j 2 --items commas -- echo
     printf 'a\t1\nb\tlarge\n' >wrong
     refuses 1 "wrong: line 2: the size 'large'" sextant balance -j 2 --items wrong -- echo
+    printf 'name,size\na,1\nname,size\nb,cost\n' >worded
+    refuses 1 "worded: line 4: the size 'cost'" sextant balance -j 2 --items worded -- echo
     printf 'a\t1\nb\t2\nTotal\t3\n' >summed
     refuses 1 "summed: line 3 seems to be the others' total" sextant balance -j 2 --items summed -- echo
     refuses 1 "no such command" sextant balance -j 2 --items items -- no-such-program {}
