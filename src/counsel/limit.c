@@ -1,10 +1,11 @@
 #include "counsel/limit.h"
 
 #include <math.h>
-#include <stdbool.h>
 #include <stdio.h>
 
 #define MEBIBYTE 1048576.0
+#define TIME_MARGIN 1.5
+#define MEMORY_MARGIN 1.25
 
 /* Rounds up to two significant digits. */
 static double round_up(double value)
@@ -14,14 +15,24 @@ static double round_up(double value)
     return ceil(value / step) * step;
 }
 
+double sx_limit_time_need(double seconds, bool timed_out)
+{
+    return timed_out ? 2 * seconds / TIME_MARGIN : seconds;
+}
+
+double sx_limit_memory_need(double bytes, bool ran_out)
+{
+    return ran_out ? 2 * bytes / MEMORY_MARGIN : bytes;
+}
+
 double sx_limit_time(double seconds)
 {
-    return fmax(1.5 * seconds, seconds + 120);
+    return fmax(TIME_MARGIN * seconds, seconds + 120);
 }
 
 double sx_limit_memory(double bytes)
 {
-    return fmax(1.25 * bytes, bytes + 64 * MEBIBYTE);
+    return fmax(MEMORY_MARGIN * bytes, bytes + 64 * MEBIBYTE);
 }
 
 struct sx_label sx_limit_time_option(double seconds)
@@ -40,11 +51,17 @@ struct sx_label sx_limit_time_option(double seconds)
 
 struct sx_label sx_limit_memory_option(double bytes)
 {
+    return sx_limit_memory_option_per(bytes, SX_MEMORY_PER_NODE);
+}
+
+struct sx_label sx_limit_memory_option_per(double bytes, enum sx_memory_per per)
+{
+    static const char *const names[] = {"--mem", "--mem-per-cpu", "--mem-per-gpu"};
     struct sx_label label;
     double megabytes = bytes / MEBIBYTE;
     bool large = megabytes > 8192;
 
-    snprintf(label.text, sizeof(label.text), "--mem=%.0f%c",
+    snprintf(label.text, sizeof(label.text), "%s=%.0f%c", names[per],
              round_up(large ? megabytes / 1024 : megabytes), large ? 'G' : 'M');
     return label;
 }

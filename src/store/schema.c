@@ -78,5 +78,9 @@ const char *const sx_schema_migrations[] = {
     "CREATE TABLE gains (pipeline INTEGER PRIMARY KEY, shadow INTEGER, saved REAL, queue REAL, "
     "seen REAL);"
     "CREATE INDEX gains_by_age ON gains (seen);",
+
+    /* Version 3. */
+    /* Whether the estimate was checked against the pipeline's real end. Only those are reported. */
+    "ALTER TABLE gains ADD COLUMN settled INTEGER;",
     NULL,
 };
