@@ -13,8 +13,14 @@ libsextant_la_SOURCES += \
 	src/pipeline/outlook.h \
 	src/pipeline/pipeline.c \
 	src/pipeline/pipeline.h \
+	src/pipeline/queue.c \
+	src/pipeline/queue.h \
+	src/pipeline/savings.c \
+	src/pipeline/savings.h \
 	src/pipeline/stock.c \
-	src/pipeline/stock.h
+	src/pipeline/stock.h \
+	src/pipeline/waiting.c \
+	src/pipeline/waiting.h
 
 bin_sextant_SOURCES += \
 	src/sextant/pause.c
@@ -30,12 +36,20 @@ sched_backfill_la_SOURCES = \
 	plugins/sched/access.h \
 	plugins/sched/agent.c \
 	plugins/sched/agent.h \
+	plugins/sched/backfill.c \
+	plugins/sched/backfill.h \
 	plugins/sched/course.c \
 	plugins/sched/course.h \
+	plugins/sched/headroom.c \
+	plugins/sched/headroom.h \
 	plugins/sched/helm.c \
 	plugins/sched/helm.h \
+	plugins/sched/launch.c \
+	plugins/sched/launch.h \
 	plugins/sched/ledger.c \
 	plugins/sched/ledger.h \
+	plugins/sched/newcomers.c \
+	plugins/sched/newcomers.h \
 	plugins/sched/plugin.c \
 	plugins/sched/roster.c \
 	plugins/sched/roster.h \

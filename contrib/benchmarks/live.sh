@@ -1,7 +1,7 @@
 # shellcheck shell=bash disable=SC2154,SC2030,SC2031
 # Emulated pipelines on real clusters. Each trial has its own clusters, in its own folder.
 
-# on_cluster DIR [--stock] FUNCTION: the function runs with that cluster's environment.
+# on_cluster DIR [OPTION...] FUNCTION: the function runs with that cluster's environment.
 on_cluster() (
     cluster=$1
     trap '"$top/contrib/cluster" down "$cluster"' EXIT
@@ -80,13 +80,40 @@ busy_sextant() {
     beside_other_user hinted hinted
 }
 
+# A job that needs every node waits for one that fills an extra node until the pipeline has ended.
+# NAME.blocked gets its start.
+behind_blocked_job() {
+    local running
+    running=$(sbatch --parsable --output=/dev/null --nodelist=extra1 --time=120 --wrap 'sleep 7200')
+    has_started "$running"
+    sbatch --quiet --output=/dev/null --nodes=7 --exclusive --time=1 --wrap "date +%s.%N >$trial/$1.blocked"
+    sleep $((seed * 10)) # into another part of backfill's cycle
+    run_pipeline "$trial/new" "$trial/$1" "$2"
+    scancel "$running"
+    until [[ -s $trial/$1.blocked ]]; do sleep 1; done
+}
+
+blocked_stock() {
+    behind_blocked_job stock plain
+}
+
+blocked_sextant() {
+    local running
+    running=$(sbatch --parsable --output=/dev/null --nodelist=extra1 --time=120 --wrap 'sleep 7200')
+    has_started "$running"
+    run_pipeline "$trial/old" "$trial/first-hinted" hinted
+    scancel "$running"
+    behind_blocked_job hinted hinted
+}
+
 run_trial() {
-    local mode=$1 workload=$2 seed=$3 trial=$work/$1-$2-$3 stock
+    local mode=$1 workload=$2 seed=$3 trial=$work/$1-$2-$3 stock scale=1 options=()
+    [[ $mode != blocked ]] || scale=6 options=(--untuned --nodes 'fast:2x2,mid:2x2,slow:2x2,extra:1x1')
     make_inputs "$workload" $((1000 + seed)) "$trial/old"
-    make_inputs "$workload" $((2000 + seed)) "$trial/new"
-    on_cluster "$trial/a" --stock "${mode}_stock" &
+    make_inputs "$workload" $((2000 + seed)) "$trial/new" "$scale"
+    on_cluster "$trial/a" --stock "${options[@]}" "${mode}_stock" &
     stock=$!
-    on_cluster "$trial/b" "${mode}_sextant"
+    on_cluster "$trial/b" "${options[@]}" "${mode}_sextant"
     wait "$stock"
     say "  $workload, seed $seed: done"
 }
@@ -170,4 +197,17 @@ bench_busy() {
     done | figure_table "stock sextant stock-wait sextant-wait" "sextant stock the makespan, over stock
 sextant-wait stock-wait the other user's wait, over stock"
     report_eta hinted
+}
+
+bench_blocked() {
+    local trial run
+    run_trials blocked
+    echo "Behind a blocked job: the pipeline's makespan, and from its submission to that job's start, in seconds."
+    for trial in "${trials[@]}"; do
+        echo "${trial#"$work"/blocked-} $(makespan "$trial/stock") $(makespan "$trial/hinted")" \
+            "$(for run in stock hinted; do
+                awk -v from="$(<"$trial/$run.submitted")" '{ print $1 - from }' "$trial/$run.blocked"
+            done | xargs)"
+    done | figure_table "stock sextant stock-job sextant-job" "sextant stock the makespan, over stock
+sextant-job stock-job the blocked job's start, over stock"
 }

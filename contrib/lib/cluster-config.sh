@@ -1,6 +1,7 @@
 # shellcheck shell=bash disable=SC2154
 # Writes a test cluster's files. contrib/cluster sets: base (the cluster's folder, by a short and
-# plain path), port (the first of its ports), groups, settings, gpus, plugins, backup and stock.
+# plain path), port (the first of its ports), groups, settings, gpus, plugins, backup, untuned
+# and stock.
 
 # Weights favour the types in the order fast, mid, any other, slow, and then as they were listed.
 weight_of() {
@@ -13,15 +14,15 @@ weight_of() {
 }
 
 node_lines() {
-    local group type count cpus i gres place=0 next=$((port + 3))
+    local group type count cpus i gres place=0 next=$((port + 3)) devices=(null zero full random)
     for group in "${groups[@]}"; do
         type=${group%:*} count=${group#*:}
         cpus=${count#*x} count=${count%x*}
         for ((i = 1; i <= count; i++)); do
             gres=
-            if [[ " ${gpus[*]} " == *" $type "* ]]; then
-                gres=" Gres=gpu:1"
-                echo "NodeName=$type$i Name=gpu File=/dev/null" >>"$base/gres.conf"
+            if [[ " ${gpus[*]} " =~ \ $type(:([1-4]))?\  ]]; then
+                gres=" Gres=gpu:${BASH_REMATCH[2]:-1}"
+                printf "NodeName=$type$i Name=gpu File=/dev/%s\n" "${devices[@]:0:${gres##*:}}" >>"$base/gres.conf"
             fi
             echo "NodeName=$type$i NodeHostname=localhost NodeAddr=127.0.0.1 Port=$((next++))" \
                 "CPUs=$cpus RealMemory=$((4000 * cpus)) Features=$type" \
@@ -84,7 +85,7 @@ SelectType=select/cons_tres
 SelectTypeParameters=CR_Core_Memory
 DefMemPerCPU=1000
 SchedulerType=sched/backfill
-SchedulerParameters=batch_sched_delay=0,sched_interval=1,bf_interval=1,bf_resolution=1,bf_continue
+$( ((untuned)) || echo SchedulerParameters=batch_sched_delay=0,sched_interval=1,bf_interval=1,bf_resolution=1,bf_continue)
 PriorityType=priority/multifactor
 PriorityWeightAge=10000
 PriorityMaxAge=1-0

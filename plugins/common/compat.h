@@ -6,6 +6,7 @@
 #include <slurm/slurm.h>
 #include <slurm/slurm_errno.h>
 
+#include "src/common/assoc_mgr.h"
 #include "src/common/bitstring.h"
 #include "src/common/job_resources.h"
 #include "src/common/log.h"
@@ -18,15 +19,19 @@
 #include "src/slurmctld/acct_policy.h"
 #include "src/slurmctld/job_scheduler.h"
 #include "src/slurmctld/locks.h"
+#include "src/slurmctld/node_scheduler.h"
 #include "src/slurmctld/reservation.h"
+#include "src/slurmctld/state_save.h"
 
 #define SX_SLURM_SINCE(major, minor) (SLURM_VERSION_NUMBER >= ((major) << 16 | (minor) << 8))
 
 /* 23.02 moved the plugins' interfaces. */
 #if __has_include("src/interfaces/gres.h")
 #include "src/interfaces/gres.h"
+#include "src/interfaces/preempt.h"
 #else
 #include "src/common/gres.h"
+#include "src/slurmctld/preempt.h"
 #endif
 
 #if !SX_SLURM_SINCE(23, 2)
@@ -87,6 +92,26 @@ static inline int sx_compat_parse_nodes(char *names, bitstr_t **nodes)
     return node_name2bitmap(names, false, nodes, NULL);
 #else
     return node_name2bitmap(names, false, nodes);
+#endif
+}
+
+/* Allocates the job its nodes, as backfill would. Returns one of Slurm's error codes. */
+static inline int sx_compat_select_nodes(job_record_t *job)
+{
+#if SX_SLURM_SINCE(24, 11)
+    return select_nodes(&(job_node_select_t){.job_ptr = job}, false, false,
+                        SLURMDB_JOB_FLAG_BACKFILL);
+#else
+    return select_nodes(job, false, NULL, NULL, false, SLURMDB_JOB_FLAG_BACKFILL);
+#endif
+}
+
+static inline bool sx_compat_is_coordinator(uint32_t uid, char *account)
+{
+#if SX_SLURM_SINCE(23, 11)
+    return assoc_mgr_is_user_acct_coord(acct_db_conn, uid, account, false);
+#else
+    return assoc_mgr_is_user_acct_coord(acct_db_conn, uid, account);
 #endif
 }
 

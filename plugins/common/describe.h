@@ -29,6 +29,32 @@ static inline bool sx_describe_is_many(const job_record_t *job)
     return job->array_task_id == NO_VAL && job->array_recs && job->array_recs->task_id_bitmap;
 }
 
+/* The time limit in seconds, with the partition's default; or 0 for none. */
+static inline int64_t sx_describe_limit(const job_record_t *job)
+{
+    uint32_t minutes = job->time_limit;
+
+    if (minutes == NO_VAL && job->part_ptr)
+        minutes = job->part_ptr->default_time != NO_VAL ? job->part_ptr->default_time
+                                                        : job->part_ptr->max_time;
+    return minutes >= NO_VAL ? 0 : 60 * (int64_t)minutes;
+}
+
+/* Slurm's queue is sorted by the partition's tier, and then by priority. 0 for a held job. */
+static inline int64_t sx_describe_priority(const job_record_t *job)
+{
+    int64_t tier = job->priority && job->part_ptr ? job->part_ptr->priority_tier : 0;
+
+    return tier << 32 | job->priority;
+}
+
+/* What people have done to the job's priority: by --nice, scontrol top, or setting it. */
+static inline int64_t sx_describe_precedence(const job_record_t *job)
+{
+    return job->direct_set_prio ? (int64_t)1 << 32 | job->priority
+                                : (int64_t)NICE_OFFSET - job->details->nice;
+}
+
 /* The node at an index of a bitmap, or NULL. */
 static inline node_record_t *sx_describe_node(int index)
 {

@@ -5,11 +5,12 @@
 
 /* How the other plugins tell the sched plugin what has happened, as Slurm itself does not. */
 struct sx_hooks {
-    /* A job that is to be planned is being submitted. Returns the begin time that holds it until
-     * its plan is there, or 0 if no plan will come. Needs no lock. */
-    time_t (*submitting)(uint32_t uid);
-    /* These two need the job write lock. */
-    void (*modifying)(job_record_t *job);
+    /* A job is being submitted, by any command. With planned, returns the begin time that holds it
+     * until its plan is there; otherwise, or if it needs none, 0. Needs the job read lock. */
+    time_t (*submitting)(const job_desc_msg_t *job, bool planned);
+    /* These two need the job write lock. Slurm has yet to check that the user may make the change.
+     */
+    void (*modifying)(job_record_t *job, const job_desc_msg_t *change, uint32_t uid);
     void (*ended)(job_record_t *job);
 };
 

@@ -164,6 +164,14 @@ static bool may_hold(const job_desc_msg_t *job)
            (job->min_nodes == NO_VAL || job->min_nodes <= 1);
 }
 
+/* Returns the job's first lease, or 0. */
+static time_t announce(const job_desc_msg_t *job, bool planned)
+{
+    const struct sx_hooks *hooks = sx_hooks_find();
+
+    return hooks ? hooks->submitting(job, planned) : 0;
+}
+
 static void mark_and_advise(job_desc_msg_t *job, const struct hints *hints, char **message)
 {
     struct sx_kind kind = kind_of(job);
@@ -176,14 +184,12 @@ static void mark_and_advise(job_desc_msg_t *job, const struct hints *hints, char
     if (job->array_inx || (job->dependency && *job->dependency))
         mark.flags |= SX_MARK_LINKED;
 
-    const struct sx_hooks *hooks = mark.flags & SX_MARK_LINKED ? sx_hooks_find() : NULL;
-    time_t lease = hooks ? hooks->submitting(job->user_id) : 0;
-
+    mark.lease = announce(job, mark.flags == (SX_MARK_PLANNED | SX_MARK_LINKED) && may_hold(job));
     sx_advice_give(
         job, &(struct sx_asker){&kind, hints->mode, hints->deadline, hints->sizes, mark.flags},
         message);
-    if (lease && (mark.flags & SX_MARK_PLANNED) && may_hold(job))
-        mark.lease = job->begin_time = lease;
+    if (mark.lease)
+        job->begin_time = mark.lease;
     sx_steer_attach(job, sx_mark_format(&mark));
 }
 
@@ -194,6 +200,8 @@ int job_submit(job_desc_msg_t *job, uint32_t submit_uid, char **message)
     (void)submit_uid;
     if (hints.mode != SX_SUBMIT_OFF && job->script)
         mark_and_advise(job, &hints, message);
+    else
+        announce(job, false);
     xfree(hints.sizes);
     return SLURM_SUCCESS;
 }
@@ -202,10 +210,9 @@ int job_modify(job_desc_msg_t *change, job_record_t *job, uint32_t submit_uid SX
 {
     const struct sx_hooks *hooks = sx_hooks_find();
 
-    (void)submit_uid;
     sx_steer_undo(job, change);
     if (hooks)
-        hooks->modifying(job);
+        hooks->modifying(job, change, submit_uid);
     return SLURM_SUCCESS;
 }
 

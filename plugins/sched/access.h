@@ -10,17 +10,31 @@
  * It does not walk a Slurm list. */
 bool sx_access_is_simple(const job_record_t *job);
 
-/* Fills a row of access (see SX_ACCESS_NOW), a character for each node and a final zero.
- * False if the job turns out not to be one to steer. */
-bool sx_access_row(job_record_t *job, char *row);
+/* The rest of what a job must be to be steered. It walks lists. */
+bool sx_access_may_steer(job_record_t *job);
+
+/* Whether the site lets this job preempt any other. */
+bool sx_access_may_preempt(const job_record_t *job);
+
+/* Whether the node is powered down, or on its way down or up. */
+bool sx_access_is_asleep(int node);
+
+/* Fills any job's row of access (see SX_ACCESS_NOW): a character for each node, and a final zero.
+ */
+void sx_access_row(job_record_t *job, char *row);
 
 /* Text that is equal for jobs whose rows are. False if it does not fit. */
 bool sx_access_signature(const job_record_t *job, char *text, size_t size);
 
-/* Whether the job gets its nodes to itself. */
-bool sx_access_is_exclusive(const job_record_t *job);
+/* What a job takes on one node. */
+struct sx_demand {
+    int cpus, gpus;
+    uint64_t megabytes; /* 0 where Slurm does not allot memory */
+    bool exclusive;
+    bool other_gres; /* it asks for generic resources other than GPUs */
+};
 
-/* The job's GPUs on each of its nodes, or -1 if it asks for other generic resources too. */
-int sx_access_gpus(const job_record_t *job);
+/* For a job that may take several nodes, cpus is for them all. It walks a list. */
+struct sx_demand sx_access_demand(const job_record_t *job);
 
 #endif

@@ -15,7 +15,9 @@
 #define IDLE_ROUND 2.0
 #define LONGEST_QUIET 1.0
 #define FIRST_NUDGE 0.02
-#define GLANCE 0.1
+#define QUICK_ROUND 0.3 /* while a change is due of which Slurm tells nobody */
+#define GLANCE 0.2
+#define POLL 0.02
 
 /* The agent rests this many times as long as it has held the lock, or as Slurm's scheduler takes.
  */
@@ -37,12 +39,13 @@ static struct {
     bool running, stopping;
     double wanted, wanted_by; /* when to plan again, and at the latest; 0 if nothing has happened */
     atomic_bool served, hurried;
+    atomic_long expected, planned; /* first leases given; and those that a round has seen */
 
     /* The thread's own. */
     pthread_t thread;
     struct sx_link_to_daemon link;
     struct sx_helm_state state;
-    double rested, next_round, nudge, nudge_gap;
+    double rested, next_round, nudge, nudge_gap, glanced, launch_rested;
     uint32_t cycles;
     double started;
     struct sx_allowance cpu;
@@ -74,6 +77,15 @@ static double end_hold(slurmctld_lock_t locks, struct hold hold)
     return held;
 }
 
+/* Returns the rest that it calls for. */
+static double end_pass(struct hold hold)
+{
+    double rest = REST * end_hold(all_locks, hold);
+
+    agent.rested = fmax(agent.rested, sx_clock_steady()) + rest;
+    return rest;
+}
+
 /* Sets a course, or with a snapshot takes a survey. Returns the survey's number, or 0. */
 static long pass(struct sx_course *course, struct sx_snapshot *snapshot)
 {
@@ -85,10 +97,7 @@ static long pass(struct sx_course *course, struct sx_snapshot *snapshot)
         old = sx_helm_set(course);
     if (job_list)
         agent.state = sx_helm_pass(agent.served, snapshot, &survey);
-
-    double held = end_hold(all_locks, hold);
-
-    agent.rested = fmax(agent.rested, sx_clock_steady()) + REST * held;
+    end_pass(hold);
     sx_course_destroy(old);
     return survey;
 }
@@ -138,6 +147,7 @@ static void nudge_in(double seconds)
 static void play_round(void)
 {
     double work = sx_clock_read(CLOCK_THREAD_CPUTIME_ID);
+    long expected = agent.expected;
     struct sx_course *course = sx_link_open(&agent.link) ? consult() : NULL;
     double cost = course ? fmax(course->cost, 0) : 0;
     bool answered = course != NULL;
@@ -152,36 +162,53 @@ static void play_round(void)
     agent.served = course != NULL;
     if (changed)
         pass(course, NULL);
+    agent.planned = expected;
     if (freed || agent.state.freed || agent.state.starting > 0)
         schedule(false);
     agent.state.freed = false;
     pay(cost + sx_clock_read(CLOCK_THREAD_CPUTIME_ID) - work);
     nudge_in(fmax(FIRST_NUDGE, rest_after_scheduling()));
     agent.next_round =
-        sx_clock_steady() + (agent.state.steering || !answered ? STEERING_ROUND : IDLE_ROUND);
+        sx_clock_steady() + (agent.state.armed > 0 || agent.state.released ? QUICK_ROUND
+                             : agent.state.steering || !answered           ? STEERING_ROUND
+                                                                           : IDLE_ROUND);
+}
+
+static void launch(void)
+{
+    struct hold hold = begin_hold(all_locks);
+
+    if (job_list)
+        agent.state = sx_helm_launch(agent.served);
+    agent.launch_rested = end_pass(hold) + sx_clock_steady();
+    if (agent.state.yielded)
+        agent.next_round = 0;
 }
 
 /* Between rounds. Slurm's scheduler does not run at once when a node has finished cleaning up, so
  * it is nudged, less and less often, while tasks are to start. Each of its cycles also erases the
- * held tasks' reason. */
+ * held tasks' reason and start time; backfill does not count a cycle that finds no job. */
 static void glance(void)
 {
     uint32_t cycles =
         slurmctld_diag_stats.schedule_cycle_counter + slurmctld_diag_stats.bf_cycle_counter;
     bool starting = agent.state.starting > 0;
 
-    if (starting || cycles != agent.cycles) {
+    if (starting || cycles != agent.cycles || sx_clock_steady() > agent.glanced + GLANCE) {
         struct hold hold = begin_hold(job_lock);
 
         agent.state = sx_helm_glance();
         end_hold(job_lock, hold);
+        agent.glanced = sx_clock_steady();
     }
     agent.cycles = cycles;
+    if (agent.state.overdue > 0 && sx_clock_steady() >= agent.launch_rested)
+        launch();
     if (agent.state.starting > 0)
         schedule(false);
     else if (starting)
         agent.next_round = 0;
-    nudge_in(starting ? fmax(1.4 * agent.nudge_gap, rest_after_scheduling()) : GLANCE);
+    nudge_in(starting ? fmax(1.4 * agent.nudge_gap, rest_after_scheduling()) : POLL);
 }
 
 static void *run(void *unused)
@@ -190,7 +217,8 @@ static void *run(void *unused)
     pthread_mutex_lock(&agent.mutex);
     while (!agent.stopping) {
         double round = fmax(agent.wanted > 0 ? agent.wanted : agent.next_round, agent.rested);
-        double nudge = agent.state.starting > 0 || agent.state.held > 0 ? agent.nudge : INFINITY;
+        double nudge = agent.state.starting + agent.state.held + agent.state.armed > 0 ? agent.nudge
+                                                                                       : INFINITY;
         double now = sx_clock_steady();
 
         /* slurmctld skips its last save if it finds a lock taken. */
@@ -254,6 +282,17 @@ void sx_agent_wake(double quiet)
     agent.wanted = fmin(now + quiet, agent.wanted_by);
     pthread_cond_signal(&agent.changed);
     pthread_mutex_unlock(&agent.mutex);
+}
+
+void sx_agent_expect_job(double quiet)
+{
+    agent.expected++;
+    sx_agent_wake(quiet);
+}
+
+bool sx_agent_has_unplanned_jobs(void)
+{
+    return agent.expected != agent.planned;
 }
 
 bool sx_agent_plans_promptly(void)

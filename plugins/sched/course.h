@@ -13,8 +13,9 @@ struct sx_course_stage {
     int cpus;           /* of a task */
     bool running;
     bool alive; /* something of its pipeline runs or is to start, so holding it leads somewhere */
-    bool starting; /* one of its tasks is to start now */
-    bool closed;   /* it was open, but a host has come free */
+    bool starting;  /* one of its tasks is to start now */
+    bool closed;    /* it was open, but a host has come free */
+    time_t stalled; /* since when Slurm could have started one of its tasks, and has not; or 0 */
 };
 
 struct sx_course_order {

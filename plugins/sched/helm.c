@@ -4,6 +4,7 @@
 #include "common/clock.h"
 #include "plugins/common/describe.h"
 #include "plugins/sched/access.h"
+#include "plugins/sched/launch.h"
 #include "plugins/sched/ledger.h"
 #include "plugins/sched/roster.h"
 #include "plugins/sched/survey.h"
@@ -13,6 +14,19 @@
 #define PATIENCE 3.0
 #define MOST_PATIENCE 40.0
 
+/* Seconds that the main scheduler has to start a task, before the plugin tries. */
+#define MAIN_SCHEDULER_SECONDS 0.2
+
+/* A pin waits for backfill only if the task runs for so many of its intervals: should backfill
+ * refuse the node, the task has lost a cycle. */
+#define MIN_INTERVALS 5
+
+/* Slurm makes aftercorr's tasks ready a few at a time, for some seconds after their parents. */
+#define AFTERCORR_SECONDS 2.0
+
+/* A plan from so long after a release will know of the job that caused it. */
+#define RELEASE_SECONDS 0.1
+
 #define COMMENT "its turn and its node follow its pipeline's plan (see sextant eta)"
 
 static struct sx_course *course;
@@ -20,6 +34,13 @@ static long passes, surveys;
 static long *freed; /* by node: the last survey before a job ended there */
 static int freed_count;
 static bool passing;
+static bitstr_t *passed_over; /* the partitions' nodes, of the tasks that wait beside free room */
+static double released;       /* when sx_helm_release() was last called, by the wall clock */
+
+static bool is_released(void)
+{
+    return (course ? course->snapshot.now : sx_clock_wall()) < released + RELEASE_SECONDS;
+}
 
 static bool may_steer(const job_record_t *job, const struct sx_entry *entry)
 {
@@ -50,8 +71,12 @@ struct sx_course *sx_helm_set(struct sx_course *fresh)
     struct sx_course *old = course;
 
     course = fresh;
-    for (int s = 0; fresh && s < fresh->stage_count; s++)
+    for (int s = 0; fresh && s < fresh->stage_count; s++) {
+        const struct sx_course_stage *before = sx_course_stage(old, fresh->stages[s].given.id);
+
+        fresh->stages[s].stalled = before ? before->stalled : 0;
         close_if_freed(&fresh->stages[s]);
+    }
     /* An offer that was taken up stands for one more plan, which may not know of every freed host.
      */
     for (int i = 0; fresh && old && i < old->order_count; i++) {
@@ -125,77 +150,161 @@ static void resolve_orders(struct sx_roster *roster)
 
 static bool is_open(const struct sx_course_stage *stage)
 {
-    return !stage->alive || (stage->given.open && !stage->closed);
+    return !stage->alive || is_released() || (stage->given.open && !stage->closed);
 }
 
-static void start(struct sx_entry *entry, job_record_t *job, int host)
+static void yield(const job_record_t *job)
+{
+    debug("sched/sextant: Slurm did not start %pJ as planned, and decides for now", job);
+    sx_yields_add(sx_describe_id(job));
+}
+
+/* Whether backfill has had its chance at the stage's pins. The stage keeps the time, as each plan
+ * may pin other tasks. */
+static bool backfill_has_passed(const struct sx_course_stage *stage)
+{
+    time_t now = time(NULL);
+
+    return stage->stalled && (double)(now - stage->stalled) > PATIENCE &&
+           ((slurmctld_diag_stats.bf_when_last_cycle > stage->stalled &&
+             !slurmctld_diag_stats.bf_active) ||
+            now > stage->stalled + (time_t)3 * sx_backfill_params().interval);
+}
+
+static void start(struct sx_entry *entry, job_record_t *job, const struct sx_course_order *order)
 {
     double now = sx_clock_steady();
+    int host = order->given.host;
+    bool clear = entry->ready && !bit_test(cg_node_bitmap, host);
 
-    if (entry->ordered == 0)
+    if (entry->ordered == 0) {
         entry->ordered = entry->clear = now;
-    if (!entry->ready || bit_test(cg_node_bitmap, host))
+        entry->for_backfill = false;
+    }
+    if (!clear)
         entry->clear = now;
-    if (now > entry->clear + PATIENCE || now > entry->ordered + MOST_PATIENCE) {
-        debug("sched/sextant: Slurm did not start %pJ as planned, and decides for now", job);
-        sx_yields_add(sx_describe_id(job));
+    else if (!order->stage->stalled)
+        order->stage->stalled = time(NULL);
+    if ((clear && backfill_has_passed(order->stage)) ||
+        (!entry->for_backfill &&
+         (now > entry->clear + PATIENCE || now > entry->ordered + MOST_PATIENCE))) {
+        yield(job);
         return;
     }
+    /* The node may have been powered down since the snapshot. */
+    if (sx_access_is_asleep(host))
+        return;
     sx_ledger_pin(entry, job, host);
     entry->starting = true;
 }
 
-static void impose(struct sx_entry *entry, job_record_t *job, const struct sx_course_stage *stage)
+static bool is_overdue(const struct sx_entry *entry)
+{
+    return entry->starting && entry->ready && !entry->for_backfill &&
+           sx_clock_steady() > SX_MAX(entry->clear, entry->tried) + MAIN_SCHEDULER_SECONDS;
+}
+
+static bool has_completing_job(const struct sx_roster *roster, uint32_t uid)
+{
+    for (int i = 0; i < roster->completing_count; i++)
+        if (roster->completing[i] == uid)
+            return true;
+    return false;
+}
+
+/* A task that is not ready is held only when it is about to be, so that the plan gets to place it.
+ * For the rest of the time, squeue has no lease to take for its start. */
+static bool is_about_to_be_ready(const struct sx_entry *entry, const job_record_t *job,
+                                 const struct sx_roster *roster)
+{
+    time_t now = time(NULL), begin = job->details->begin_time;
+
+    if (begin > now)
+        return begin <= now + SX_FIRST_LEASE_SECONDS;
+    return entry->parent_ended > 0 &&
+           (has_completing_job(roster, job->user_id) ||
+            (xstrstr(job->details->dependency, "aftercorr") &&
+             sx_clock_steady() < entry->parent_ended + AFTERCORR_SECONDS));
+}
+
+static int add_passed_over(void *partition, void *unused)
+{
+    const part_record_t *part = partition;
+
+    (void)unused;
+    if (!passed_over)
+        passed_over = bit_alloc(node_record_count);
+    if (part->node_bitmap)
+        bit_or(passed_over, part->node_bitmap);
+    return 0;
+}
+
+static void impose(struct sx_entry *entry, job_record_t *job, const struct sx_course_stage *stage,
+                   const struct sx_roster *roster)
 {
     const struct sx_course_order *order = entry->order;
 
     sx_ledger_comment(job, COMMENT);
+    entry->shown = stage->given.start;
     if (order && order->given.when == SX_WHEN_NOW) {
-        start(entry, job, order->given.host);
+        start(entry, job, order);
         return;
     }
     entry->ordered = 0;
+    if (!entry->ready && !is_about_to_be_ready(entry, job, roster)) {
+        entry->parent_ended = 0;
+        return;
+    }
     if (entry->ready && is_open(stage))
         return;
+    if (stage->given.waits && job->part_ptr_list)
+        list_for_each(job->part_ptr_list, add_passed_over, NULL);
+    else if (stage->given.waits)
+        add_passed_over(job->part_ptr, NULL);
     /* A job of several partitions that waits for one node would block them all. So it is held, or,
      * if it is wide enough to need a reservation, let go. */
     if (order && job->part_ptr_list && job->details->min_cpus > 1 && !stage->starting)
         return;
     /* One task that cannot start makes Slurm pass over the rest of its array. */
-    if (order && !stage->starting && !job->part_ptr_list)
+    if (order && !stage->starting && !job->part_ptr_list && !sx_access_is_asleep(order->given.host))
         sx_ledger_pin(entry, job, order->given.host);
     else
         sx_ledger_lease(entry, job);
 }
 
-static void visit(job_record_t *job, bool patient, struct sx_survey *survey,
-                  struct sx_helm_state *state)
+static void visit(job_record_t *job, const struct sx_roster *roster, bool patient,
+                  struct sx_survey *survey, struct sx_helm_state *state)
 {
     struct sx_entry *entry = sx_ledger_find(job->job_id, false);
-    const struct sx_course_stage *stage = sx_course_stage(course, sx_describe_id(job));
+    struct sx_course_stage *stage = sx_course_stage(course, sx_describe_id(job));
     bool was_held = entry && entry->was_held, ready = false;
 
     if (entry)
         entry->visited = true;
+    if (stage && IS_JOB_RUNNING(job) && job->start_time >= stage->stalled)
+        stage->stalled = 0;
     if (IS_JOB_PENDING(job) && job->details && (entry || stage))
         ready = sx_ledger_settle(job);
     if (survey)
         sx_survey_job(survey, job, !sx_yields_has(job));
 
-    bool awaited = patient && entry && entry->arrived > (course ? course->survey : 0);
+    bool awaited =
+        patient && !is_released() && entry && entry->arrived > (course ? course->survey : 0);
     bool modified = entry && course && entry->modified >= course->survey;
 
     if ((stage || awaited) && may_steer(job, entry) &&
         (entry = sx_ledger_find(job->job_id, true))) {
         entry->pass = passes;
         entry->ready = ready;
+        entry->precedence = sx_describe_precedence(job);
         if (stage)
-            impose(entry, job, stage);
+            impose(entry, job, stage, roster);
         else
             sx_ledger_lease(entry, job);
         state->steering = true;
         state->starting += entry->starting;
         state->held += ready && entry->leased;
+        state->armed += !ready && entry->leased;
     } else if (job->system_comment) {
         sx_ledger_comment(job, NULL);
     }
@@ -235,9 +344,44 @@ static void release_unlisted(struct sx_helm_state *state)
     }
 }
 
-struct sx_helm_state sx_helm_pass(bool patient, struct sx_snapshot *snapshot, long *number)
+/* Orders come by priority, so the pipelines that are ahead go first. */
+static void launch_overdue(const struct sx_roster *roster, struct sx_helm_state *state)
 {
-    struct sx_helm_state state = {0};
+    struct sx_launcher launcher = {.roster = roster, .course = course};
+    int interval = sx_backfill_params().interval;
+
+    for (struct sx_course_order *order = course->orders;
+         order < course->orders + course->order_count; order++) {
+        struct sx_entry *entry = sx_ledger_find(order->job_id, false);
+        job_record_t *job = entry && entry->order == order && is_overdue(entry)
+                                ? find_job_record(entry->job_id)
+                                : NULL;
+
+        if (!job || !may_steer(job, entry))
+            continue;
+
+        enum sx_launch_result result = sx_launcher_try(&launcher, job, order->given.host);
+
+        entry->tried = sx_clock_steady();
+        if (result == SX_LAUNCH_STARTED) {
+            sx_ledger_lift(entry, job);
+            order->stage->stalled = 0;
+            state->starting--;
+        } else if (result == SX_LAUNCH_UNKNOWN && interval >= 0 &&
+                   order->given.seconds >= MIN_INTERVALS * interval) {
+            entry->for_backfill = true;
+        } else if (result != SX_LAUNCH_AGAIN && interval > PATIENCE) {
+            yield(job); /* at once, so that it misses no cycle */
+            state->yielded = true;
+        }
+    }
+    sx_launcher_clear(&launcher);
+}
+
+static struct sx_helm_state make_pass(bool patient, bool launch, struct sx_snapshot *snapshot,
+                                      long *number)
+{
+    struct sx_helm_state state = {.released = is_released()};
     struct sx_roster roster;
     struct sx_survey survey;
     bool whole = sx_roster_call(&roster, adopt);
@@ -248,6 +392,7 @@ struct sx_helm_state sx_helm_pass(bool patient, struct sx_snapshot *snapshot, lo
     for (int i = 0; i < roster.count; i++)
         sx_yields_note(roster.jobs[i]);
     lift_all();
+    FREE_NULL_BITMAP(passed_over);
     if (course && whole)
         resolve_orders(&roster);
     if (snapshot) {
@@ -255,7 +400,9 @@ struct sx_helm_state sx_helm_pass(bool patient, struct sx_snapshot *snapshot, lo
         sx_survey_begin(&survey, snapshot, &roster);
     }
     for (int i = 0; i < roster.count; i++)
-        visit(roster.jobs[i], patient, snapshot ? &survey : NULL, &state);
+        visit(roster.jobs[i], &roster, patient, snapshot ? &survey : NULL, &state);
+    if (launch && course && whole)
+        launch_overdue(&roster, &state);
     release_unlisted(&state);
     sx_ledger_sweep(passes);
     if (snapshot)
@@ -263,6 +410,16 @@ struct sx_helm_state sx_helm_pass(bool patient, struct sx_snapshot *snapshot, lo
     sx_roster_clear(&roster);
     passing = false;
     return state;
+}
+
+struct sx_helm_state sx_helm_pass(bool patient, struct sx_snapshot *snapshot, long *number)
+{
+    return make_pass(patient, false, snapshot, number);
+}
+
+struct sx_helm_state sx_helm_launch(bool patient)
+{
+    return make_pass(patient, true, NULL, NULL);
 }
 
 struct sx_helm_state sx_helm_glance(void)
@@ -276,9 +433,40 @@ struct sx_helm_state sx_helm_glance(void)
             continue;
         sx_ledger_explain(entry, job);
         state.starting += entry->starting;
+        state.overdue += is_overdue(entry);
         state.held += entry->ready && entry->leased;
+        state.armed += !entry->ready && entry->leased;
     }
     return state;
+}
+
+bool sx_helm_waits_on(bitstr_t *nodes)
+{
+    return passed_over && (!nodes || bit_size(nodes) != bit_size(passed_over) ||
+                           bit_overlap_any(nodes, passed_over));
+}
+
+static void lift_holds(void)
+{
+    released = sx_clock_wall();
+    FREE_NULL_BITMAP(passed_over);
+    for (struct sx_entry *entry = sx_ledger_first(); entry; entry = entry->hh.next) {
+        job_record_t *job = entry->starting ? NULL : find_job_record(entry->job_id);
+
+        if (job)
+            sx_ledger_lift(entry, job);
+    }
+}
+
+void sx_helm_release(void)
+{
+    struct sx_roster roster;
+
+    if (!job_list)
+        return;
+    sx_roster_call(&roster, adopt); /* finds the first leases */
+    sx_roster_clear(&roster);
+    lift_holds();
 }
 
 void sx_helm_modifying(job_record_t *job)
@@ -347,7 +535,44 @@ static void take_offers(int host, int cpus, int all_cpus)
         order->taken = surveys;
         order->stage->starting = true;
         sx_ledger_lift(entry, job);
-        start(entry, job, host);
+        start(entry, job, order);
+    }
+}
+
+/* scontrol top calls no plugin, so the plan may not know of it yet. */
+static void yield_if_reordered(void)
+{
+    bool reordered = false;
+
+    for (struct sx_entry *entry = sx_ledger_first(); entry; entry = entry->hh.next) {
+        const job_record_t *job = steered_job(entry);
+
+        if (job && entry->pass == passes && entry->precedence != sx_describe_precedence(job)) {
+            sx_yields_add(sx_describe_id(job));
+            reordered = true;
+        }
+    }
+    if (reordered)
+        lift_holds();
+}
+
+/* Keeps from Slurm the tasks that the next plan is to place. */
+static void hold_for_plan(uint32_t uid)
+{
+    for (struct sx_entry *entry = sx_ledger_first(); entry; entry = entry->hh.next) {
+        job_record_t *job = entry->starting ? NULL : steered_job(entry);
+        const struct sx_course_stage *stage =
+            job ? sx_course_stage(course, sx_describe_id(job)) : NULL;
+        bool armed = stage && !entry->ready && job->user_id == uid;
+
+        if (armed)
+            entry->parent_ended = sx_clock_steady();
+        if (!stage || entry->leased)
+            continue;
+        if (armed || (entry->ready && !is_open(stage) && (!entry->pinned || stage->starting))) {
+            sx_ledger_lift(entry, job);
+            sx_ledger_lease(entry, job);
+        }
     }
 }
 
@@ -355,6 +580,7 @@ void sx_helm_ended(const job_record_t *ended)
 {
     if (passing || !course || !ended->node_bitmap || bit_ffs(ended->node_bitmap) < 0)
         return;
+    yield_if_reordered();
 
     int last = (int)SX_MIN(bit_fls(ended->node_bitmap), course->snapshot.host_count - 1);
     int cpus = (int)ended->total_cpus / bit_set_count(ended->node_bitmap);
@@ -372,14 +598,5 @@ void sx_helm_ended(const job_record_t *ended)
     for (int s = 0; s < course->stage_count; s++)
         if (!flooded(&course->stages[s], (int)ended->total_cpus))
             close_if_freed(&course->stages[s]);
-    for (struct sx_entry *entry = sx_ledger_first(); entry; entry = entry->hh.next) {
-        job_record_t *job = entry->leased || entry->starting ? NULL : steered_job(entry);
-        const struct sx_course_stage *stage =
-            job ? sx_course_stage(course, sx_describe_id(job)) : NULL;
-
-        if (stage && !is_open(stage) && (!entry->pinned || stage->starting)) {
-            sx_ledger_lift(entry, job);
-            sx_ledger_lease(entry, job);
-        }
-    }
+    hold_for_plan(ended->user_id);
 }

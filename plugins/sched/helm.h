@@ -3,13 +3,17 @@
 
 #include "plugins/sched/course.h"
 
-/* Makes slurmctld's jobs follow the course. Sextant never starts a job: it only narrows what
- * Slurm's own schedulers see, so all their rules hold. All calls need the job write lock. */
+/* Makes slurmctld's jobs follow the course. It narrows what Slurm's own schedulers see, so all
+ * their rules hold. Calls need the job write lock, unless they say otherwise. */
 
 struct sx_helm_state {
-    int starting; /* tasks that are to start now, and have not */
-    int held;     /* tasks that are ready, and wait for the plan */
-    bool freed;   /* a ready task has just been let go */
+    int starting;  /* tasks that are to start now, and have not */
+    int overdue;   /* those of them that the main scheduler has passed over */
+    int armed;     /* tasks that are held as they are about to be ready */
+    int held;      /* tasks that are ready, and wait for the plan */
+    bool freed;    /* a ready task has just been let go */
+    bool yielded;  /* a job has just been left to Slurm */
+    bool released; /* no task is held until there is a newer plan */
     bool steering;
 };
 
@@ -22,6 +26,16 @@ struct sx_course *sx_helm_set(struct sx_course *course);
  * number, or 0 if that failed. With patient, new jobs keep their first lease for a plan to come.
  * Needs the node and partition locks too. */
 struct sx_helm_state sx_helm_pass(bool patient, struct sx_snapshot *snapshot, long *survey);
+
+/* A pass that also starts the overdue tasks that backfill could start. */
+struct sx_helm_state sx_helm_launch(bool patient);
+
+/* Whether a job that may use these nodes (any, with NULL) could take room that held tasks have
+ * passed over. The job read lock will do. */
+bool sx_helm_waits_on(bitstr_t *nodes);
+
+/* Lets all tasks that are held, but for those that are to start now, queue as under stock Slurm. */
+void sx_helm_release(void);
 
 /* Looks only at the jobs in the ledger: counts, and restores their reasons. */
 struct sx_helm_state sx_helm_glance(void);

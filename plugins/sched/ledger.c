@@ -1,5 +1,6 @@
 #include "plugins/sched/ledger.h"
 
+#include "common/array.h"
 #include "plugins/common/mark.h"
 
 #define PREFIX "Sextant"
@@ -43,6 +44,7 @@ struct sx_entry *sx_ledger_adopt(job_record_t *job, long survey)
         return NULL;
     entry->own_begin = copied ? array->own_begin : 0;
     entry->arrived = copied ? array->arrived : survey;
+    entry->shown = copied ? array->shown : 0;
     entry->lease = lease;
     entry->leased = true;
     return entry;
@@ -53,6 +55,8 @@ static void end_lease(struct sx_entry *entry, job_record_t *job)
     job_details_t *details = job->details;
 
     entry->leased = false;
+    if (IS_JOB_PENDING(job) && entry->shown)
+        job->start_time = 0;
     if (details->begin_time != entry->lease)
         return; /* somebody has set a begin time of their own */
     details->begin_time = entry->own_begin;
@@ -113,8 +117,12 @@ bool sx_ledger_settle(job_record_t *job)
 
 void sx_ledger_explain(const struct sx_entry *entry, job_record_t *job)
 {
-    if (!entry->leased || !entry->ready || job->details->begin_time != entry->lease ||
-        !IS_JOB_PENDING(job) || job->priority == 0 || !xstrcmp(job->state_desc, REASON))
+    if (!entry->leased || job->details->begin_time != entry->lease || !IS_JOB_PENDING(job) ||
+        job->priority == 0)
+        return;
+    if (entry->shown)
+        job->start_time = SX_MAX(entry->shown, entry->own_begin);
+    if (!entry->ready || !xstrcmp(job->state_desc, REASON))
         return;
     job->state_reason = WAIT_TIME;
     xfree(job->state_desc);

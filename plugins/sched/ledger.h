@@ -20,6 +20,7 @@ struct sx_entry {
     UT_hash_handle hh;
     uint32_t job_id;
     time_t own_begin, lease; /* lease is the last one, which a split task may have copied */
+    time_t shown;            /* the start that squeue shows while it is leased, or 0 */
     time_t accrued;          /* the start of its age, when it was leased */
     bool leased, pinned, excluding;
     uint32_t priority; /* when it was pinned */
@@ -30,8 +31,12 @@ struct sx_entry {
     long modified; /* the last survey before its user changed it, or 0 */
     const struct sx_course_order *order; /* good only within a pass */
     bool ready, starting, was_held, visited;
+    int64_t precedence; /* at the last pass */
     double ordered,
-        clear; /* when it was told to start, and since when nothing has been in the way */
+        clear;           /* when it was told to start, and since when nothing has been in the way */
+    double tried;        /* when the plugin last tried to start it, or 0 */
+    bool for_backfill;   /* only backfill can start it */
+    double parent_ended; /* when a job of its user last ended, while it was not ready */
 };
 
 /* The job's entry, or NULL. With create, NULL means that there is no memory. */
@@ -56,7 +61,8 @@ void sx_ledger_lease(struct sx_entry *entry, job_record_t *job);
 /* The job is one task, which may use the node. */
 void sx_ledger_pin(struct sx_entry *entry, job_record_t *job, int node);
 
-/* Says in a held job's reason that it waits for the plan. Slurm's schedulers erase that. */
+/* Says in a held job's reason that it waits for the plan, and in its start time until when; Slurm
+ * would show the lease's end. Its schedulers erase both. */
 void sx_ledger_explain(const struct sx_entry *entry, job_record_t *job);
 
 /* Sets the job's SystemComment, unless something else has; NULL takes Sextant's away. */

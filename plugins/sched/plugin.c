@@ -1,8 +1,11 @@
+#include <stdlib.h>
+
 #include "plugins/common/chain.h"
 #include "plugins/common/hooks.h"
 #include "plugins/sched/agent.h"
 #include "plugins/sched/helm.h"
 #include "plugins/sched/ledger.h"
+#include "plugins/sched/newcomers.h"
 #include "plugins/sched/roster.h"
 
 /* Slurm takes heterogeneous jobs only under this type, so the wrapper goes by the name of the
@@ -21,19 +24,56 @@ int sched_p_reconfig(void);
 static void *backfill;
 static int (*reconfigure_backfill)(void);
 
-static time_t submitting(uint32_t uid)
+/* Whether the first job that this one names has yet to end. */
+static bool has_unfinished_parent(const job_desc_msg_t *job)
 {
-    if (sx_roster_omits(uid))
-        return 0;
-    sx_agent_wake(SUBMISSION_GAP);
-    return sx_agent_plans_promptly() ? time(NULL) + SX_FIRST_LEASE_SECONDS : 0;
+    const char *ids = job->dependency ? strchr(job->dependency, ':') : NULL;
+    const job_record_t *parent = ids ? find_job_record(strtoul(ids + 1, NULL, 10)) : NULL;
+
+    return parent && !IS_JOB_FINISHED(parent) && strncmp(job->dependency, "after:", 6) != 0 &&
+           !strchr(job->dependency, '?');
 }
 
-static void modifying(job_record_t *job)
+static bool could_take_room(const job_desc_msg_t *job)
 {
+    const part_record_t *part =
+        job->partition ? find_part_record(job->partition) : default_part_loc;
+
+    return sx_helm_waits_on(part ? part->node_bitmap : NULL) || sx_agent_has_unplanned_jobs();
+}
+
+/* Whether a job will preempt is not known yet, and one that will must not be held at all. */
+static time_t submitting(const job_desc_msg_t *job, bool planned)
+{
+    bool eligible =
+        job->priority != 0 && job->begin_time <= time(NULL) && !has_unfinished_parent(job);
+
+    planned &= !sx_roster_omits(job->user_id);
+    if (planned && eligible && !slurm_preemption_enabled() && sx_agent_plans_promptly()) {
+        sx_agent_expect_job(SUBMISSION_GAP);
+        return time(NULL) + SX_FIRST_LEASE_SECONDS;
+    }
+    if (eligible && could_take_room(job))
+        sx_newcomers_announce();
+    if (planned)
+        sx_agent_wake(eligible ? 0 : SUBMISSION_GAP);
+    return 0;
+}
+
+static void modifying(job_record_t *job, const job_desc_msg_t *change, uint32_t uid)
+{
+    if (uid != job->user_id && !validate_operator(uid) &&
+        !sx_compat_is_coordinator(uid, job->account))
+        return;
+
+    bool steered = sx_ledger_find(job->job_id, false);
+
     sx_helm_modifying(job);
     if (sx_ledger_find(job->job_id, false))
         sx_agent_wake(0);
+    /* A job that is released, say, is as good as new. */
+    if (!steered && IS_JOB_PENDING(job) && change->priority != 0 && sx_helm_waits_on(NULL))
+        sx_newcomers_announce();
 }
 
 static void ended(job_record_t *job)
@@ -54,13 +94,16 @@ int init(void)
         error("sched/sextant: Slurm's own sched_backfill.so is not in PluginDir");
         return SLURM_ERROR;
     }
-    if (!slurmctld_config.scheduling_disabled)
+    if (!slurmctld_config.scheduling_disabled) {
         sx_agent_start();
+        sx_newcomers_start();
+    }
     return SLURM_SUCCESS;
 }
 
 void fini(void)
 {
+    sx_newcomers_stop();
     sx_agent_stop();
     sx_chain_unload(backfill);
     backfill = NULL;

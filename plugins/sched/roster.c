@@ -110,6 +110,8 @@ void sx_roster_add(struct sx_roster *roster, job_record_t *job)
 {
     if (job && sx_array_push(&roster->jobs, &roster->count, sizeof(void *)))
         roster->jobs[roster->count - 1] = job;
+    if (job && IS_JOB_COMPLETING(job) && SX_PUSH(roster->completing, roster->completing_count))
+        roster->completing[roster->completing_count - 1] = job->user_id;
 }
 
 bool sx_roster_call(struct sx_roster *roster, void (*leased)(job_record_t *job))
@@ -125,6 +127,9 @@ bool sx_roster_call(struct sx_roster *roster, void (*leased)(job_record_t *job))
     for (int i = 0; !walk.failed && i < walk.count; i++)
         if (!walk.lines[i].owner || walk.lines[i].owner->linked > 0)
             sx_roster_add(roster, walk.lines[i].job);
+    roster->active = walk.active;
+    roster->linked = walk.linked;
+    roster->partial = walk.loners > MOST_LONERS || roster->omitted_count > 0;
     SX_TABLE_FREE(walk.owners, free);
     free(walk.lines);
     return !walk.failed;
@@ -134,6 +139,7 @@ void sx_roster_clear(struct sx_roster *roster)
 {
     free(roster->jobs);
     free(roster->omitted);
+    free(roster->completing);
 }
 
 bool sx_roster_omits(uint32_t uid)

@@ -11,6 +11,10 @@ struct sx_roster {
     int count;
     int64_t *omitted; /* users whose pending arrays and dependent jobs are left out */
     int omitted_count;
+    uint32_t *completing; /* the user of each job that is completing */
+    int completing_count;
+    int active, linked; /* running jobs; and pending records of arrays and dependent jobs */
+    bool partial;       /* some pending jobs are left out */
 };
 
 /* Needs the job lock for as long as the records are used. Calls leased for each pending job whose

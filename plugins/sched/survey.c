@@ -1,5 +1,6 @@
 #include "plugins/sched/survey.h"
 
+#include <limits.h>
 #include <stdlib.h>
 
 #include "common/array.h"
@@ -8,10 +9,13 @@
 #include "plugins/common/describe.h"
 #include "plugins/common/mark.h"
 #include "plugins/sched/access.h"
+#include "plugins/sched/headroom.h"
+#include "plugins/sched/launch.h"
 
 /* These bound the time for which slurmctld's lock is held. */
 enum {
-    MOST_JOBS = 30000
+    MOST_JOBS = 30000,
+    MAX_TESTS = 8
 };
 #define STEERING_SECONDS 0.015
 
@@ -41,12 +45,51 @@ static int note_reservation(void *reservation, void *context)
 
     for (int n = 0; resv->node_bitmap && resv->end_time > time(NULL) && n < snapshot->host_count;
          n++) {
-        int64_t *reopens = &snapshot->hosts[n].reopens;
+        struct sx_host *host = &snapshot->hosts[n];
 
-        if (bit_test(resv->node_bitmap, n) && (!*reopens || resv->end_time < *reopens))
-            *reopens = resv->end_time;
+        if (!bit_test(resv->node_bitmap, n))
+            continue;
+        if (!host->reopens || resv->end_time < host->reopens)
+            host->reopens = resv->end_time;
+        if (resv->start_time > time(NULL) && (!host->reserved || resv->start_time < host->reserved))
+            host->reserved = resv->start_time;
     }
     return 0;
+}
+
+static int64_t suspend_time_of(const node_record_t *node)
+{
+    uint32_t idle_seconds =
+        node->suspend_time != NO_VAL ? node->suspend_time : slurm_conf.suspend_time;
+
+    return slurm_conf.suspend_program && IS_NODE_IDLE(node) && node->last_busy &&
+                   idle_seconds > 0 && idle_seconds < NO_VAL
+               ? node->last_busy + idle_seconds
+               : 0;
+}
+
+static int note_over_time(void *partition, void *minutes)
+{
+    uint16_t own = ((const part_record_t *)partition)->over_time_limit;
+
+    *(int *)minutes = SX_MAX(*(int *)minutes, own == NO_VAL16 ? slurm_conf.over_time_limit : own);
+    return 0;
+}
+
+static int overrun_seconds(void)
+{
+    int minutes = 0;
+
+    list_for_each(part_list, note_over_time, &minutes);
+    return 60 * minutes + PERIODIC_TIMEOUT + slurm_conf.kill_wait;
+}
+
+/* Where the plugin cannot start tasks itself, they may have to wait for backfill. */
+static int start_delay_of(const struct sx_roster *roster)
+{
+    return sx_backfill_may_test(roster) && roster->count - roster->active <= SX_MAX_JOBS_AHEAD
+               ? 0
+               : SX_MAX(sx_backfill_params().interval, 0);
 }
 
 void sx_survey_begin(struct sx_survey *survey, struct sx_snapshot *snapshot,
@@ -55,7 +98,12 @@ void sx_survey_begin(struct sx_survey *survey, struct sx_snapshot *snapshot,
     *snapshot = (struct sx_snapshot){sx_clock_wall()};
     snapshot->private_nodes =
         slurm_conf.private_data & (PRIVATE_DATA_NODES | PRIVATE_DATA_PARTITIONS);
-    *survey = (struct sx_survey){snapshot, sx_clock_steady() + STEERING_SECONDS};
+    snapshot->partial = roster->partial;
+    snapshot->start_delay = start_delay_of(roster);
+    snapshot->overrun = overrun_seconds();
+    *survey = (struct sx_survey){snapshot, sx_clock_steady() + STEERING_SECONDS,
+                                 .tests = sx_backfill_may_test(roster) ? MAX_TESTS : 0,
+                                 .planning = roster->linked > 0};
     survey->failed = !SX_NEW(snapshot->hosts, node_record_count) ||
                      !SX_NEW(survey->row, node_record_count + 1) ||
                      !SX_NEW(snapshot->omitted, roster->omitted_count);
@@ -84,7 +132,8 @@ void sx_survey_begin(struct sx_survey *survey, struct sx_snapshot *snapshot,
                           : 0,
             .weight = node->config_ptr ? node->config_ptr->weight : 0,
             .billing = sx_billing_of(node),
-            .reopens = bit_test(power_node_bitmap, n) ? time(NULL) + slurm_conf.resume_timeout : 0,
+            .reopens = sx_access_is_asleep(n) ? time(NULL) + slurm_conf.resume_timeout : 0,
+            .sleeps = suspend_time_of(node),
         };
     }
     if (resv_list)
@@ -105,11 +154,6 @@ static void add(struct sx_survey *survey, const struct sx_job *job)
 static struct sx_job describe(struct sx_survey *survey, const job_record_t *job,
                               struct sx_mark mark)
 {
-    uint32_t minutes = job->time_limit;
-
-    if (minutes == NO_VAL && job->part_ptr)
-        minutes = job->part_ptr->default_time != NO_VAL ? job->part_ptr->default_time
-                                                        : job->part_ptr->max_time;
     return (struct sx_job){
         .id = sx_describe_id(job),
         .uid = job->user_id,
@@ -118,9 +162,11 @@ static struct sx_job describe(struct sx_survey *survey, const job_record_t *job,
         .name = keep(survey, job->name),
         .traits = mark.traits,
         .linked = mark.flags & SX_MARK_LINKED,
-        .gpus = SX_MAX(sx_access_gpus(job), 0),
-        .priority = job->priority,
-        .limit = minutes >= NO_VAL ? 0 : 60 * (int64_t)minutes,
+        .gpus = sx_access_demand(job).gpus,
+        .priority = sx_describe_priority(job),
+        .limit = sx_describe_limit(job),
+        .access = -1,
+        .claim = "",
         .submitted = job->details ? job->details->submit_time : 0,
         .after = "",
     };
@@ -140,6 +186,8 @@ static void add_running(struct sx_survey *survey, const job_record_t *job, bool 
     record.start = stuck ? job->end_time : job->start_time + job->tot_sus_time;
     record.limit = stuck ? 0 : record.limit;
     record.exclusive = record.extra = stuck;
+    /* Gang scheduling suspends jobs too, but leaves them their priority and their CPUs. */
+    record.suspended = IS_JOB_SUSPENDED(job) && job->priority == 0;
     for (int n = (int)bit_ffs((bitstr_t *)nodes), i = 0; n <= last; n++) {
         if (!bit_test((bitstr_t *)nodes, n))
             continue;
@@ -216,50 +264,82 @@ static int state_of(const job_record_t *job)
     return SX_JOB_READY;
 }
 
-/* The job's row of access, or -1. */
-static int access_of(struct sx_survey *survey, job_record_t *job)
+static struct sx_signature_facts facts_of(struct sx_survey *survey, job_record_t *job)
 {
+    const struct sx_signature_facts unknown = {.access = -1, .headroom = INT_MAX};
     char signature[2048];
     int number = sx_access_signature(job, signature, sizeof(signature))
                      ? sx_names_add(&survey->signatures, signature)
                      : -1;
 
-    if (number == survey->row_count && SX_PUSH(survey->rows, survey->row_count))
-        survey->rows[number] =
-            sx_clock_steady() < survey->deadline && sx_access_row(job, survey->row)
-                ? sx_names_add(&survey->snapshot->access, survey->row)
-                : -1;
-    return number >= 0 && number < survey->row_count ? survey->rows[number] : -1;
+    if (number == survey->fact_count && SX_PUSH(survey->facts, survey->fact_count)) {
+        struct sx_signature_facts *facts = &survey->facts[number];
+
+        *facts = unknown;
+        if (sx_clock_steady() < survey->deadline) {
+            sx_access_row(job, survey->row);
+            facts->access = sx_names_add(&survey->snapshot->access, survey->row);
+            facts->steerable = facts->access >= 0 && sx_access_may_steer(job);
+            facts->headroom = sx_headroom_of(job);
+        }
+    }
+    return number >= 0 && number < survey->fact_count ? survey->facts[number] : unknown;
+}
+
+static bool waits_for_nodes(const job_record_t *job)
+{
+    return job->state_reason == WAIT_NO_REASON || job->state_reason == WAIT_RESOURCES ||
+           job->state_reason == WAIT_PRIORITY || job->state_reason == WAIT_NODE_NOT_AVAIL;
+}
+
+/* Backfill may not have seen a new job for half a minute, so a few are tested here. */
+static void estimate_start(struct sx_survey *survey, job_record_t *job, struct sx_job *record)
+{
+    struct sx_start_estimate estimate = sx_backfill_recorded(job);
+
+    if (!estimate.start && !(record->steerable && record->linked) && waits_for_nodes(job) &&
+        survey->tests-- > 0)
+        estimate = sx_backfill_will_run(job);
+    record->expected = estimate.start;
+    if (estimate.nodes) {
+        char *hosts = bit_fmt_full(estimate.nodes);
+
+        record->claim = keep(survey, hosts);
+        xfree(hosts);
+    }
+    FREE_NULL_BITMAP(estimate.nodes);
 }
 
 static void add_pending(struct sx_survey *survey, job_record_t *job, bool allowed)
 {
-    const job_details_t *details = job->details;
     struct sx_mark mark = sx_mark_of(job);
     struct sx_job record = describe(survey, job, mark);
+    struct sx_demand demand = sx_access_demand(job);
+    struct sx_signature_facts facts = facts_of(survey, job);
     const job_record_t *array = job->array_job_id ? find_job_record(job->array_job_id) : NULL;
-    uint64_t memory = details->pn_min_memory & ~MEM_PER_CPU;
 
     record.state = state_of(job);
-    record.start = details->begin_time;
+    record.start = job->details->begin_time;
     record.after = dependencies_of(survey, job);
-    record.cpus = (int)SX_MIN(SX_MAX(details->min_cpus, details->pn_min_cpus), 1U << 20);
+    record.precedence = sx_describe_precedence(job);
+    record.cpus = demand.cpus;
+    record.memory = (int64_t)demand.megabytes * MEBIBYTE;
+    record.exclusive = demand.exclusive;
+    record.access = facts.access;
+    record.limited = facts.headroom < INT_MAX;
+    record.headroom = record.limited ? facts.headroom : 0;
+    record.steerable =
+        allowed && facts.steerable && (mark.flags & SX_MARK_PLANNED) && !IS_JOB_COMPLETING(job);
     record.throttle =
         array && array->array_recs ? (int)SX_MIN(array->array_recs->max_run_tasks, INT32_MAX) : 0;
-    if (counts_memory() && memory < UINT32_MAX)
-        record.memory = (int64_t)memory * MEBIBYTE *
-                        (details->pn_min_memory & MEM_PER_CPU ? SX_MIN(record.cpus, 1024) : 1);
     if (sx_describe_is_many(job)) {
         char *indexes = bit_fmt_full(job->array_recs->task_id_bitmap);
 
         record.tasks = keep(survey, indexes);
         xfree(indexes);
     }
-    if (allowed && (mark.flags & SX_MARK_PLANNED) && sx_access_is_simple(job) &&
-        !IS_JOB_COMPLETING(job)) {
-        record.exclusive = sx_access_is_exclusive(job);
-        record.steerable = (record.access = access_of(survey, job)) >= 0;
-    }
+    if (survey->planning && record.state == SX_JOB_READY && sx_clock_steady() < survey->deadline)
+        estimate_start(survey, job, &record);
     add(survey, &record);
 }
 
@@ -278,7 +358,7 @@ void sx_survey_job(struct sx_survey *survey, job_record_t *job, bool allowed)
 bool sx_survey_end(struct sx_survey *survey)
 {
     sx_names_clear(&survey->signatures);
-    free(survey->rows);
+    free(survey->facts);
     free(survey->row);
     return !survey->failed;
 }

@@ -10,7 +10,14 @@ struct sx_survey {
     struct sx_snapshot *snapshot;
     double deadline; /* after this, no more jobs are worked out for steering */
     struct sx_names signatures;
-    int *rows, row_count; /* by signature: its row of access, or -1 */
+    struct sx_signature_facts {
+        int access; /* its row, or -1 */
+        int headroom;
+        bool steerable;
+    } * facts; /* by signature */
+    int fact_count;
+    int tests;     /* will-run tests that may still be made */
+    bool planning; /* the queue has arrays or dependent jobs */
     char *row;
     bool failed;
 };

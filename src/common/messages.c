@@ -11,25 +11,26 @@
 
 #define F(member) SX_FIELD(struct sx_host, member)
 static const struct sx_field host_fields[] = {
-    F(name),   F(type),    F(cpus),    F(threads), F(gpus), F(memory),
-    F(weight), F(reopens), F(billing), F(closed),  {0},
+    F(name),    F(type),    F(cpus),   F(threads),  F(gpus),   F(memory), F(weight),
+    F(reopens), F(billing), F(closed), F(reserved), F(sleeps), {0},
 };
 #undef F
 
 #define F(member) SX_FIELD(struct sx_job, member)
 static const struct sx_field job_fields[] = {
-    F(id),    F(uid),       F(task),     F(tasks), F(name),      TRAIT_FIELDS(struct sx_job),
-    F(state), F(steerable), F(linked),   F(extra), F(exclusive), F(cpus),
-    F(gpus),  F(memory),    F(priority), F(limit), F(submitted), F(start),
-    F(host),  F(access),    F(throttle), F(after), {0},
+    F(id),      F(uid),       F(task),     F(tasks), F(name),      TRAIT_FIELDS(struct sx_job),
+    F(state),   F(steerable), F(linked),   F(extra), F(exclusive), F(cpus),
+    F(gpus),    F(memory),    F(priority), F(limit), F(submitted), F(start),
+    F(host),    F(access),    F(throttle), F(after), F(suspended), F(precedence),
+    F(limited), F(headroom),  F(expected), F(claim), {0},
 };
 #undef F
 
 #define F(member) SX_FIELD(struct sx_snapshot, member)
 #define B(member) SX_FIELD_AS(struct sx_snapshot, burden.member, #member)
 static const struct sx_field snapshot_fields[] = {
-    F(hurried), F(acting),       F(private_nodes), B(longest_hold),
-    B(held),    B(longest_work), B(running),       {0},
+    F(hurried),      F(acting), F(private_nodes), F(start_delay), F(partial), F(overrun),
+    B(longest_hold), B(held),   B(longest_work),  B(running),     {0},
 };
 #undef B
 #undef F
@@ -40,11 +41,12 @@ static const struct sx_field answer_fields[] = {
     SX_FIELD(struct sx_orders, passive), SX_FIELD(struct sx_orders, cost), {0}};
 
 #define F(member) SX_FIELD(struct sx_order, member)
-static const struct sx_field order_fields[] = {F(id), F(task), F(host), F(when), {0}};
+static const struct sx_field order_fields[] = {F(id), F(task), F(host), F(when), F(seconds), {0}};
 #undef F
 
 #define F(member) SX_FIELD(struct sx_steered, member)
-static const struct sx_field steered_fields[] = {F(id), F(pipeline), F(open), F(plenty), {0}};
+static const struct sx_field steered_fields[] = {F(id),    F(pipeline), F(open), F(plenty),
+                                                 F(waits), F(start),    {0}};
 #undef F
 
 #define F(member) SX_FIELD(struct sx_ending, member)
@@ -117,11 +119,12 @@ int sx_snapshot_read(struct sx_snapshot *snapshot, json_object *object)
 
         valid &= within(job->state, SX_JOB_DOOMED + 1) && within(job->cpus, 1 << 24) &&
                  within(job->gpus, 1 << 16) && job->memory >= 0 && job->throttle >= 0 &&
-                 job->task >= -1 && job->traits.first >= 0;
+                 job->headroom >= 0 && job->task >= -1 && job->traits.first >= 0;
         if (job->state == SX_JOB_RUNNING)
             valid &= within(job->host, snapshot->host_count);
-        if (job->steerable && job->state != SX_JOB_RUNNING)
-            valid &= within(job->access, snapshot->access.count);
+        else
+            valid &= within(job->access, snapshot->access.count) ||
+                     (job->access == -1 && !job->steerable);
     }
     return check(valid);
 }

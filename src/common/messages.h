@@ -25,8 +25,10 @@ struct sx_host {
     bool closed;           /* it is down or drained */
     int cpus, threads, gpus;
     int64_t memory, weight;
-    double billing;  /* of the whole node, by its partition's TRESBillingWeights; or NaN */
-    int64_t reopens; /* when a reservation that keeps jobs off it should end */
+    double billing;   /* of the whole node, by its partition's TRESBillingWeights; or NaN */
+    int64_t reopens;  /* when a reservation that keeps jobs off it should end */
+    int64_t reserved; /* when its next reservation begins, or 0 */
+    int64_t sleeps;   /* when it will be powered down if it stays idle, or 0 */
 };
 
 enum sx_job_state {
@@ -41,8 +43,13 @@ enum sx_job_state {
 enum {
     SX_ACCESS_NOW = 'y',
     SX_ACCESS_LATER = 'r',
+    SX_ACCESS_ASLEEP = 'z', /* powered down: only Slurm may decide to wake it */
     SX_ACCESS_NEVER = '-'
 };
+
+/* The expected start of a job for which backfill keeps no node, as it cannot start for a long time.
+ */
+#define SX_EXPECTED_NEVER ((int64_t)1 << 40)
 
 /* One of slurmctld's job records. A job that runs on several hosts has one for each. */
 struct sx_job {
@@ -56,14 +63,21 @@ struct sx_job {
     bool linked;    /* it was submitted as an array, or with a dependency */
     bool extra;     /* a running job's second or later host */
     bool exclusive;
+    bool suspended; /* it runs, but has given back its CPUs */
     int cpus, gpus; /* on one host */
     int64_t memory;
-    int64_t priority, limit; /* its time limit in seconds, or 0 */
+    int64_t priority;   /* with its partition's tier, so that it sorts as Slurm's queue does */
+    int64_t precedence; /* what people have done to that: it differs if they want another order */
+    int64_t limit;      /* its time limit in seconds, or 0 */
     int64_t submitted;
-    int64_t start; /* when it started, or the earliest that it may */
-    int host;      /* if it runs */
-    int access;    /* if it is steerable, its row of sx_snapshot.access */
-    int throttle;  /* the N of its array's %N, or 0 */
+    int64_t start;     /* when it started, or the earliest that it may */
+    int host;          /* if it runs */
+    int access;        /* if it is pending, its row of sx_snapshot.access; -1 if that is unknown */
+    int throttle;      /* the N of its array's %N, or 0 */
+    bool limited;      /* its QOS or its association has a limit that it counts against */
+    int headroom;      /* if so, how many more such tasks may run now */
+    int64_t expected;  /* the start that backfill has in view for it, or 0 if that is unknown */
+    const char *claim; /* the hosts that backfill keeps for it from then on, as in "0-5,9" */
     /* Dependencies that are not yet met, separated by spaces: a letter, a job's id, and perhaps
      * _TASK. The letter is e (its end; a wait for its start counts as one too), c (the end of its
      * task of the same index), f (its failure), or ? (anything else). */
@@ -89,9 +103,12 @@ struct sx_snapshot {
     json_object *source;
     int64_t *omitted; /* users with so many arrays and dependent jobs that those are left out */
     int omitted_count;
+    bool partial;       /* some pending jobs are left out */
     bool hurried;       /* the next snapshot may not come as soon as a job ends */
     bool acting;        /* the plugin may be holding or pinning jobs */
     bool private_nodes; /* PrivateData hides the nodes or the partitions from users */
+    int start_delay;    /* seconds that a task may wait for backfill, though its host has room */
+    int overrun;        /* seconds for which a job may keep its nodes beyond its time limit */
     struct sx_burden burden;
 };
 
@@ -109,14 +126,17 @@ enum {
 struct sx_order {
     int64_t id;
     int task, host;
-    int when; /* an enum sx_when */
+    int when;    /* an enum sx_when */
+    int seconds; /* that it should run for */
 };
 
 /* A job whose tasks wait for orders. Jobs with no such entry are left to Slurm. */
 struct sx_steered {
     int64_t id, pipeline;
-    bool open;   /* no host has room for it: its tasks queue as usual until something ends */
-    bool plenty; /* more of its tasks would gain from a freed host than there are offers */
+    bool open;     /* no host has room for it: its tasks queue as usual until something ends */
+    bool plenty;   /* more of its tasks would gain from a freed host than there are offers */
+    bool waits;    /* a task waits for a better host, beside one that has room */
+    int64_t start; /* when the plan starts its next task that is not to start now, or 0 */
 };
 
 /* The daemon's answer to a snapshot. */

@@ -1,5 +1,6 @@
 #include "pipeline/cluster.h"
 
+#include <limits.h>
 #include <math.h>
 #include <stdlib.h>
 
@@ -66,12 +67,32 @@ struct sx_load sx_cluster_load(const struct sx_cluster *cluster, const struct sx
     const struct sx_node *node = &cluster->sites[host].node;
     struct sx_task task = {.cpus = SX_MAX(job->cpus, 1), .exclusive = job->exclusive};
 
-    return (struct sx_load){sx_task_slots(&task, node), job->gpus, (double)job->memory};
+    return (struct sx_load){job->suspended ? 0 : sx_task_slots(&task, node), job->gpus,
+                            (double)job->memory};
+}
+
+void sx_cluster_turn_to(struct sx_cluster *cluster, int64_t uid)
+{
+    for (int h = 0; h < cluster->all->snapshot->host_count; h++) {
+        cluster->sites[h].backlog = 0;
+        cluster->sites[h].claimed = INFINITY;
+    }
+    cluster->user_starts = 0;
+    for (int i = cluster->tenant_count - 1;
+         i >= 0 && cluster->tenants[i].job->state != SX_JOB_RUNNING; i--)
+        cluster->user_starts += cluster->tenants[i].job->uid == uid;
+}
+
+int sx_cluster_headroom(const struct sx_cluster *cluster, const struct sx_job *job)
+{
+    return job->limited ? SX_MAX(job->headroom - cluster->user_starts, 0) : INT_MAX;
 }
 
 bool sx_cluster_has_room(const struct sx_cluster *cluster, const struct sx_job *job, int host)
 {
     return cluster->all->snapshot->access.text[job->access][host] == SX_ACCESS_NOW &&
+           sx_job_limit(job) <= cluster->sites[host].claimed &&
+           sx_cluster_headroom(cluster, job) > 0 &&
            sx_load_covers(cluster->sites[host].free, sx_cluster_load(cluster, job, host));
 }
 
@@ -87,6 +108,7 @@ int sx_cluster_occupy(struct sx_cluster *cluster, const struct sx_job *job, int 
     *tenant = (struct sx_tenant){job, task, pipeline, site->first_tenant, NAN, NAN};
     site->first_tenant = cluster->tenant_count - 1;
     site->tenant_count++;
+    cluster->user_starts += job->state != SX_JOB_RUNNING;
     site->free = (struct sx_load){SX_MAX(site->free.slots - load.slots, 0),
                                   SX_MAX(site->free.gpus - load.gpus, 0),
                                   fmax(site->free.memory - load.memory, 0)};
@@ -122,41 +144,6 @@ const struct sx_tenant *sx_cluster_tenant(struct sx_cluster *cluster, int number
     return tenant;
 }
 
-double sx_cluster_backlog(const struct sx_cluster *cluster, int pipeline, const bool *hosts)
-{
-    const struct sx_pipelines *all = cluster->all;
-    const struct sx_snapshot *snapshot = all->snapshot;
-    const struct sx_pipeline *own = &all->items[pipeline];
-    double work = 0, slots = 0;
-
-    for (int h = 0; h < snapshot->host_count; h++)
-        slots += hosts[h] ? cluster->sites[h].node.slots : 0;
-    for (int s = 0; own->priority > 0 && s < all->stage_count; s++) {
-        for (int j = 0; all->stages[s].pipeline != pipeline && j < all->stages[s].job_count; j++) {
-            const struct sx_job *job = all->stages[s].jobs[j];
-            int shared = 0;
-
-            if (job->state != SX_JOB_READY || !job->steerable || job->priority < own->priority ||
-                (job->priority == own->priority && job->id > own->id))
-                continue;
-            while (shared < snapshot->host_count &&
-                   !(hosts[shared] && snapshot->access.text[job->access][shared] == SX_ACCESS_NOW))
-                shared++;
-            if (shared == snapshot->host_count)
-                continue;
-
-            struct sx_estimator estimator = sx_estimator_for(cluster->knowledge, job);
-            struct sx_guess guess =
-                sx_estimator_run(&estimator, SX_MAX(job->task, job->traits.first),
-                                 cluster->sites[shared].node.type)
-                    .log;
-
-            work += sx_estimator_mean(&estimator, guess) * job->cpus * sx_job_task_count(job);
-        }
-    }
-    return slots > 0 ? work / slots : 0;
-}
-
 int sx_cluster_init(struct sx_cluster *cluster, const struct sx_pipelines *all,
                     const struct sx_knowledge *knowledge)
 {
@@ -179,7 +166,8 @@ int sx_cluster_init(struct sx_cluster *cluster, const struct sx_pipelines *all,
 
         if (node.type < 0)
             return -1;
-        cluster->sites[h] = (struct sx_site){node, {node.slots, node.gpus, node.memory}, -1};
+        cluster->sites[h] =
+            (struct sx_site){node, {node.slots, node.gpus, node.memory}, -1, .claimed = INFINITY};
     }
     for (int s = 0; s < all->stage_count; s++) {
         for (int j = 0; j < all->stages[s].job_count; j++) {

@@ -30,6 +30,9 @@ struct sx_site {
     struct sx_node node; /* its type is the model's */
     struct sx_load free;
     int first_tenant, tenant_count;
+    /* For the pipeline in hand, in seconds: the work that is ahead of it in the queue, and when
+     * backfill's first reservation for a job ahead begins. See queue.h. */
+    double backlog, claimed;
 };
 
 struct sx_cluster {
@@ -38,6 +41,7 @@ struct sx_cluster {
     struct sx_site *sites; /* by host */
     struct sx_tenant *tenants;
     int tenant_count;
+    int user_starts; /* tasks of the user in hand that have been told to start */
 };
 
 /* Estimates the tasks of one job's record. */
@@ -53,6 +57,9 @@ int sx_cluster_init(struct sx_cluster *cluster, const struct sx_pipelines *all,
                     const struct sx_knowledge *knowledge);
 void sx_cluster_clear(struct sx_cluster *cluster);
 
+/* Forgets what was in store for the last pipeline, to plan one of this user's. */
+void sx_cluster_turn_to(struct sx_cluster *cluster, int64_t uid);
+
 /* Takes room on the host for a task. Returns 0, or -1 (ENOMEM). */
 int sx_cluster_occupy(struct sx_cluster *cluster, const struct sx_job *job, int task, int host,
                       int pipeline);
@@ -61,14 +68,14 @@ int sx_cluster_occupy(struct sx_cluster *cluster, const struct sx_job *job, int 
 struct sx_load sx_cluster_load(const struct sx_cluster *cluster, const struct sx_job *job,
                                int host);
 
+/* How many more of a pending job's tasks its limits let start now. */
+int sx_cluster_headroom(const struct sx_cluster *cluster, const struct sx_job *job);
+
 /* Whether a steerable job could start on the host now. */
 bool sx_cluster_has_room(const struct sx_cluster *cluster, const struct sx_job *job, int host);
 
 /* The tenant, with its remaining time worked out. */
 const struct sx_tenant *sx_cluster_tenant(struct sx_cluster *cluster, int tenant, int host);
-
-/* How long the work that is ahead of the pipeline in the queue will keep these hosts busy. */
-double sx_cluster_backlog(const struct sx_cluster *cluster, int pipeline, const bool *hosts);
 
 /* A task as the model sees it. sizes may be NULL. */
 struct sx_subject sx_subject_of(int64_t uid, int64_t id, int task, const struct sx_traits *traits,

@@ -1,5 +1,6 @@
 #include "pipeline/dispatch.h"
 
+#include <limits.h>
 #include <math.h>
 #include <stdlib.h>
 
@@ -25,6 +26,7 @@ struct dispatcher {
     int *waiting,
         waiting_count; /* movable tasks that have no order to start, in the plan's order */
     int starts;
+    const struct sx_wait *wait; /* NULL if no task may wait beside a host with room */
     bool blind; /* part of the plan rests on guesses, so none of it is worth an idle node */
     bool plenty, failed;
 };
@@ -41,7 +43,8 @@ static void order(struct dispatcher *d, int task, int node, enum sx_when when)
     int host = d->outlook->host[node];
 
     if (slot)
-        *slot = (struct sx_order){origin->job->id, origin->task, host, when};
+        *slot = (struct sx_order){origin->job->id, origin->task, host, when,
+                                  (int)fmin(sx_problem_duration(d->problem, task, node), INT_MAX)};
     d->failed |=
         !slot || (when == SX_WHEN_NOW &&
                   sx_cluster_occupy(d->cluster, origin->job, origin->task, host, d->pipeline) < 0);
@@ -66,27 +69,145 @@ static int best_room(const struct dispatcher *d, int task)
     return best;
 }
 
-/* Starts what is due or, with fill, whatever is ready and finds room. */
-static void start_tasks(struct dispatcher *d, bool fill)
+static void start(struct dispatcher *d, int place, int node)
 {
-    const struct sx_job *full = NULL;
+    if (node == SX_NOWHERE || d->starts == MOST_STARTS || !has_room(d, d->waiting[place], node))
+        return;
+    order(d, d->waiting[place], node, SX_WHEN_NOW);
+    d->waiting[place] = -1;
+}
+
+static void drop_started(struct dispatcher *d)
+{
     int left = 0;
 
-    for (int i = 0; i < d->waiting_count; i++) {
-        int task = d->waiting[i], node = SX_NOWHERE;
-        const struct sx_origin *origin = origin_of(d, task);
-
-        if (!fill && origin->ready && sx_timetable_due(d->table, d->problem, task))
-            node = d->table->plan.node[task];
-        if (fill && origin->ready && origin->job != full &&
-            (node = best_room(d, task)) == SX_NOWHERE)
-            full = origin->job;
-        if (node != SX_NOWHERE && d->starts < MOST_STARTS && has_room(d, task, node))
-            order(d, task, node, SX_WHEN_NOW);
-        else
-            d->waiting[left++] = task;
-    }
+    for (int i = 0; i < d->waiting_count; i++)
+        if (d->waiting[i] >= 0)
+            d->waiting[left++] = d->waiting[i];
     d->waiting_count = left;
+}
+
+static bool is_due(const struct dispatcher *d, int task)
+{
+    return origin_of(d, task)->ready && sx_timetable_due(d->table, d->problem, task);
+}
+
+/* If a limit lets fewer start than are due, those get the best hosts. */
+static void start_due(struct dispatcher *d)
+{
+    int due = 0;
+
+    for (int i = 0; i < d->waiting_count; i++)
+        due += is_due(d, d->waiting[i]);
+    for (int i = 0; i < d->waiting_count; i++) {
+        int task = d->waiting[i];
+
+        if (!is_due(d, task))
+            continue;
+        start(d, i,
+              sx_cluster_headroom(d->cluster, origin_of(d, task)->job) < due--
+                  ? best_room(d, task)
+                  : d->table->plan.node[task]);
+    }
+    drop_started(d);
+}
+
+struct candidate {
+    int place; /* among the waiting tasks */
+    double seconds;
+};
+
+static int shortest_first(const void *left, const void *right)
+{
+    const struct candidate *a = left, *b = right;
+
+    return a->seconds != b->seconds ? (a->seconds < b->seconds ? -1 : 1) : a->place - b->place;
+}
+
+/* Lists the ready tasks that have room, with their times there. Returns their number. */
+static int list_candidates(const struct dispatcher *d, struct candidate *candidates)
+{
+    const struct sx_job *full = NULL;
+    int count = 0;
+
+    for (int i = 0; i < d->waiting_count; i++) {
+        int task = d->waiting[i];
+
+        if (!origin_of(d, task)->ready || origin_of(d, task)->job == full)
+            continue;
+
+        int node = best_room(d, task);
+
+        if (node == SX_NOWHERE)
+            full = origin_of(d, task)->job;
+        else
+            candidates[count++] =
+                (struct candidate){i, sx_problem_duration(d->problem, task, node)};
+    }
+    return count;
+}
+
+/* About how many tasks like this one could start now. */
+static int count_room(const struct dispatcher *d, int task)
+{
+    int count = 0;
+
+    for (int n = 0; n < d->problem->node_count; n++)
+        if (has_room(d, task, n))
+            count += d->cluster->sites[d->outlook->host[n]].free.slots /
+                     sx_task_slots(&d->problem->tasks[task], &d->problem->nodes[n]);
+    return count;
+}
+
+/* Starts the tasks that the plan would hold beside room, unless they may wait. The plan has passed
+ * these hosts over, so they get the shortest tasks; and of those, the longest gets the best host.
+ * Returns whether any task is left waiting beside room. */
+static bool fill_room(struct dispatcher *d, struct candidate *candidates, int count)
+{
+    double now = d->cluster->all->snapshot->now;
+    int impatient = 0;
+    bool waits = false;
+
+    if (!d->blind)
+        sx_array_sort(candidates, count, sizeof(*candidates), shortest_first);
+    while (impatient < count &&
+           !(d->wait && sx_wait_allows(d->wait, candidates[impatient].seconds, now)))
+        impatient++;
+
+    int first = d->blind || impatient == 0 ? 0 : count_room(d, d->waiting[candidates[0].place]);
+
+    for (int i = SX_MIN(first, impatient) - 1; i >= 0; i--)
+        start(d, candidates[i].place, best_room(d, d->waiting[candidates[i].place]));
+    for (int i = 0; i < count && !waits; i++) {
+        int task = d->waiting[candidates[i].place];
+
+        if (task >= 0 && i < impatient)
+            start(d, candidates[i].place, best_room(d, task));
+        else if (task >= 0)
+            waits = best_room(d, task) != SX_NOWHERE;
+    }
+    drop_started(d);
+    return waits;
+}
+
+/* Returns whether a task waits beside room. */
+static bool use_room(struct dispatcher *d, const struct sx_waits *last, struct sx_waits *current)
+{
+    struct candidate *candidates = SX_NEW(candidates, d->waiting_count);
+    int count = candidates ? list_candidates(d, candidates) : 0;
+    int safe = count > 0 && d->outlook->may_wait && !d->blind
+                   ? sx_waiting_is_safe(d->cluster, d->pipeline, d->outlook, d->table)
+                   : 0;
+
+    if (safe > 0)
+        d->wait =
+            sx_waits_carry(current, last, d->outlook, d->table, d->cluster->all->snapshot->now);
+    d->failed |= !candidates || safe < 0;
+
+    bool waits = count > 0 && fill_room(d, candidates, count);
+
+    free(candidates);
+    return waits;
 }
 
 /* The first ready task queues for its node, and so keeps the pipeline's claim against jobs of
@@ -130,34 +251,43 @@ static bool about_to_be_ready(const struct dispatcher *d, int task)
     return running == 1;
 }
 
-/* Says which tasks should take a slot of the node's type, should one free up at once: those that
- * are planned for that type, and then those that would end sooner than planned. */
-static void offer_type(struct dispatcher *d, int node, int *offers)
+/* Lists the tasks that should take a slot of the node's type: first those that are planned for that
+ * type. Of the others the shortest follow, as a slot that is passed over goes to another job. */
+static int list_offers(const struct dispatcher *d, int node, struct candidate *candidates)
 {
     const struct sx_problem *problem = d->problem;
-    int made = 0, spares = 0;
+    int count = 0;
 
-    for (int pass = 0; pass < 2; pass++) {
-        for (int i = 0; i < d->waiting_count; i++) {
-            int task = d->waiting[pass == 0 ? i : d->waiting_count - 1 - i];
-            bool planned =
-                problem->nodes[d->table->plan.node[task]].type == problem->nodes[node].type;
-            bool gains =
-                d->blind || sx_problem_duration(problem, task, node) <= d->table->end[task];
-            bool ready = origin_of(d, task)->ready;
+    for (int i = 0; i < d->waiting_count; i++) {
+        int task = d->waiting[i];
+        double seconds = sx_problem_duration(problem, task, node);
+        bool planned = problem->nodes[d->table->plan.node[task]].type == problem->nodes[node].type;
 
-            if (planned != (pass == 0) || (!planned && !gains) ||
-                !isfinite(sx_problem_duration(problem, task, node)) ||
-                (!ready && (spares > 0 || !about_to_be_ready(d, task))))
-                continue;
-            if (made == SX_MOST_OFFERS_PER_TYPE || *offers == MOST_OFFERS) {
-                d->plenty = true;
-                return;
-            }
-            order(d, task, node, ready ? SX_WHEN_OFFER : SX_WHEN_SPARE);
-            *(ready ? &made : &spares) += 1;
-            ++*offers;
+        if (isfinite(seconds) && (origin_of(d, task)->ready || about_to_be_ready(d, task)))
+            candidates[count++] = (struct candidate){i, planned ? 0 : seconds};
+    }
+    sx_array_sort(candidates, count, sizeof(*candidates), shortest_first);
+    return count;
+}
+
+/* Says which tasks should take a slot of the node's type, should one free up at once. */
+static void offer_type(struct dispatcher *d, int node, struct candidate *candidates, int *offers)
+{
+    int count = list_offers(d, node, candidates), made = 0, spares = 0;
+
+    for (int i = 0; i < count; i++) {
+        int task = d->waiting[candidates[i].place];
+        bool ready = origin_of(d, task)->ready;
+
+        if (!ready && spares > 0)
+            continue;
+        if (made == SX_MOST_OFFERS_PER_TYPE || *offers == MOST_OFFERS) {
+            d->plenty = true;
+            return;
         }
+        order(d, task, node, ready ? SX_WHEN_OFFER : SX_WHEN_SPARE);
+        *(ready ? &made : &spares) += 1;
+        ++*offers;
     }
 }
 
@@ -174,15 +304,18 @@ static bool contested(const struct dispatcher *d)
 
 static void make_offers(struct dispatcher *d)
 {
+    struct candidate *candidates = SX_NEW(candidates, d->waiting_count);
     int offers = 0;
 
     /* Types are numbered in the order of their first nodes. */
-    for (int n = 0, type = 0; n < d->problem->node_count; n++) {
+    for (int n = 0, type = 0; candidates && n < d->problem->node_count; n++) {
         if (d->problem->nodes[n].type == type) {
-            offer_type(d, n, &offers);
+            offer_type(d, n, candidates, &offers);
             type++;
         }
     }
+    d->failed |= !candidates;
+    free(candidates);
 }
 
 static bool stage_has_room(const struct dispatcher *d, const struct sx_stage *stage)
@@ -214,6 +347,62 @@ static void steer_stages(struct dispatcher *d)
     }
 }
 
+/* Tells each stage of the plan's waits, and of its next start. */
+static void describe_stages(struct dispatcher *d, struct sx_steered *stages, bool waits)
+{
+    double now = d->cluster->all->snapshot->now;
+
+    for (int s = 0; s < d->cluster->all->items[d->pipeline].stage_count; s++) {
+        stages[s].plenty = d->plenty;
+        stages[s].waits = waits;
+    }
+    for (int i = d->waiting_count - 1; i >= 0; i--)
+        stages[d->problem->tasks[d->waiting[i]].stage].start =
+            (int64_t)ceil(now + fmin(d->table->start[d->waiting[i]], SX_MAX_SECONDS));
+}
+
+/* Whether people have put some of its tasks before others, by --nice, scontrol top or a priority.
+ * Stages that are not ready together have no order to keep. */
+static bool has_given_order(const struct sx_pipelines *all, int pipeline)
+{
+    const struct sx_job *ready = NULL;
+
+    for (int s = all->items[pipeline].first_stage; s >= 0; s = all->stages[s].next) {
+        const struct sx_job *sibling = NULL;
+
+        for (int j = 0; j < all->stages[s].job_count; j++) {
+            const struct sx_job *job = all->stages[s].jobs[j];
+
+            if (job->state != SX_JOB_READY && job->state != SX_JOB_WAITING)
+                continue;
+            if ((sibling && sibling->precedence != job->precedence) ||
+                (ready && job->state == SX_JOB_READY && ready->precedence != job->precedence))
+                return true;
+            sibling = job;
+            ready = job->state == SX_JOB_READY ? job : ready;
+        }
+    }
+    return false;
+}
+
+/* Under a limit of one job, the order of all the user's jobs may matter. And a task that is held
+ * while it waits for its limit would lose its turn to the next job under that limit. */
+static bool is_left_to_limit(const struct dispatcher *d)
+{
+    int running = 0;
+
+    for (int s = 0; s < d->cluster->all->items[d->pipeline].stage_count; s++)
+        running += d->outlook->stages[s].running;
+    for (int i = 0; i < d->waiting_count; i++) {
+        const struct sx_job *job = origin_of(d, d->waiting[i])->job;
+        int headroom = sx_cluster_headroom(d->cluster, job);
+
+        if (job->limited && (headroom <= 1 - running || (headroom == 0 && contested(d))))
+            return true;
+    }
+    return false;
+}
+
 /* Slurm does better alone with very short tasks, and with more starts than one answer may hold. */
 static bool worth_steering(const struct dispatcher *d)
 {
@@ -230,7 +419,8 @@ static bool worth_steering(const struct dispatcher *d)
 }
 
 int sx_dispatch(struct sx_cluster *cluster, int pipeline, const struct sx_outlook *outlook,
-                const struct sx_timetable *table, struct sx_orders *orders)
+                const struct sx_timetable *table, const struct sx_waits *last_waits,
+                struct sx_waits *waits, struct sx_orders *orders)
 {
     const struct sx_problem *problem = outlook->problem;
     struct dispatcher d = {cluster, pipeline, outlook, problem, table, orders};
@@ -243,16 +433,17 @@ int sx_dispatch(struct sx_cluster *cluster, int pipeline, const struct sx_outloo
             d.waiting[d.waiting_count++] = table->plan.order[i];
     for (int i = 0; i < d.waiting_count; i++)
         d.blind |= !outlook->origins[d.waiting[i]].trusted;
-    if (worth_steering(&d)) {
+    if (worth_steering(&d) && !has_given_order(cluster->all, pipeline) && !is_left_to_limit(&d)) {
         steer_stages(&d);
-        start_tasks(&d, false);
-        if (d.blind)
-            start_tasks(&d, true);
+        start_due(&d);
+
+        bool waiting = use_room(&d, last_waits, waits);
+
         queue_head(&d);
         if (cluster->all->snapshot->hurried || contested(&d))
             make_offers(&d);
-        for (int i = first_steered; i < orders->steered_count; i++)
-            orders->steered[i].plenty = d.plenty;
+        if (!d.failed)
+            describe_stages(&d, &orders->steered[first_steered], waiting);
     }
     free(d.waiting);
     return d.failed ? -1 : 0;

@@ -1,12 +1,13 @@
 #ifndef SEXTANT_DISPATCH_H
 #define SEXTANT_DISPATCH_H
 
-#include "pipeline/outlook.h"
-#include "plan/timetable.h"
+#include "pipeline/waiting.h"
 
 /* Turns one pipeline's plan into orders for the sched plugin, and takes the room for the tasks
- * that are to start. Returns 0, or -1 (ENOMEM). */
+ * that are to start. Its wait, if any, goes from the last round's to this one's. Returns 0, or -1
+ * (ENOMEM). */
 int sx_dispatch(struct sx_cluster *cluster, int pipeline, const struct sx_outlook *outlook,
-                const struct sx_timetable *table, struct sx_orders *orders);
+                const struct sx_timetable *table, const struct sx_waits *last_waits,
+                struct sx_waits *waits, struct sx_orders *orders);
 
 #endif

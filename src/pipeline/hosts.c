@@ -24,7 +24,7 @@ static int by_keys(const void *left, const void *right)
     return a->minor != b->minor ? (a->minor < b->minor ? -1 : 1) : a->host - b->host;
 }
 
-static int mark_usable(const struct sx_pipelines *all, int pipeline, bool *usable)
+static int mark_usable(const struct sx_pipelines *all, int pipeline, struct sx_hosts *hosts)
 {
     const struct sx_snapshot *snapshot = all->snapshot;
     bool *seen = SX_NEW(seen, snapshot->access.count);
@@ -36,12 +36,16 @@ static int mark_usable(const struct sx_pipelines *all, int pipeline, bool *usabl
             const struct sx_job *job = all->stages[s].jobs[j];
 
             if (job->state == SX_JOB_RUNNING)
-                usable[job->host] = true;
+                hosts->usable[job->host] = true;
             if (job->state == SX_JOB_RUNNING || !job->steerable || seen[job->access])
                 continue;
             seen[job->access] = true;
-            for (int h = 0; h < snapshot->host_count; h++)
-                usable[h] |= snapshot->access.text[job->access][h] != SX_ACCESS_NEVER;
+            for (int h = 0; h < snapshot->host_count; h++) {
+                char access = snapshot->access.text[job->access][h];
+
+                hosts->usable[h] |= access == SX_ACCESS_NOW || access == SX_ACCESS_LATER;
+                hosts->asleep |= access == SX_ACCESS_ASLEEP;
+            }
         }
     }
     free(seen);
@@ -88,18 +92,17 @@ int sx_hosts_choose(struct sx_hosts *hosts, const struct sx_cluster *cluster, in
     const struct sx_snapshot *snapshot = cluster->all->snapshot;
     int total = snapshot->host_count, rc = -1;
     struct candidate *list = SX_NEW(list, total);
-    bool *usable = SX_NEW(usable, total);
 
     *hosts = (struct sx_hosts){0};
-    if (!list || !usable || !SX_NEW(hosts->host, total) || !SX_NEW(hosts->node, total) ||
-        !SX_NEW(hosts->types, total) || mark_usable(cluster->all, pipeline, usable) < 0)
+    if (!list || !SX_NEW(hosts->usable, total) || !SX_NEW(hosts->host, total) ||
+        !SX_NEW(hosts->node, total) || !SX_NEW(hosts->types, total) ||
+        mark_usable(cluster->all, pipeline, hosts) < 0)
         goto done;
     for (int h = 0; h < total; h++) {
         hosts->node[h] = SX_NOWHERE;
-        if (usable[h])
+        if (hosts->usable[h])
             list[hosts->count++].host = h;
     }
-    hosts->backlog = sx_cluster_backlog(cluster, pipeline, usable);
     hosts->count = shortlist(cluster, list, hosts->count, horizon);
     for (int n = 0; n < hosts->count; n++)
         list[n] = (struct candidate){list[n].host, (double)snapshot->hosts[list[n].host].weight};
@@ -114,7 +117,6 @@ int sx_hosts_choose(struct sx_hosts *hosts, const struct sx_cluster *cluster, in
     rc = 0;
 done:
     free(list);
-    free(usable);
     return rc;
 }
 
@@ -123,6 +125,7 @@ void sx_hosts_clear(struct sx_hosts *hosts)
     free(hosts->host);
     free(hosts->node);
     free(hosts->types);
+    free(hosts->usable);
     *hosts = (struct sx_hosts){0};
 }
 

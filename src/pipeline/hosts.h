@@ -8,7 +8,8 @@ struct sx_hosts {
     int *host, count;       /* by node */
     int *node;              /* by host, or SX_NOWHERE */
     int *types, type_count; /* the model's number of each of the problem's types */
-    double backlog;         /* see sx_cluster_backlog() */
+    bool *usable;           /* by host: the pipeline runs there, or may */
+    bool asleep;            /* it may also use hosts that are powered down */
 };
 
 /* Returns 0, or -1 (ENOMEM). Clear the hosts in either case. */

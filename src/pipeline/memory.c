@@ -73,5 +73,6 @@ struct sx_precedent *sx_memory_recall(const struct sx_memory *memory,
 void sx_memory_clear(struct sx_memory *memory)
 {
     free(memory->items);
+    free(memory->waits.items);
     *memory = (struct sx_memory){0};
 }

@@ -1,14 +1,14 @@
 #ifndef SEXTANT_MEMORY_H
 #define SEXTANT_MEMORY_H
 
-#include "pipeline/outlook.h"
-#include "plan/timetable.h"
+#include "pipeline/waiting.h"
 
 /* What the last plans said of each task, so that the next ones can start from there.
  * Starts zeroed. */
 struct sx_memory {
     struct sx_recollection *items;
     int count;
+    struct sx_waits waits;
 };
 
 /* Adds a plan that was made at the given time. Returns 0, or -1 (ENOMEM). */

@@ -6,6 +6,9 @@
 #include "common/array.h"
 #include "common/error.h"
 #include "pipeline/hosts.h"
+#include "pipeline/queue.h"
+
+#define NO_END (30 * 86400.0) /* seconds that stand for a job whose end nothing bounds */
 
 /* In place of a task's number: why it is not in the problem. A child inherits its parent's. */
 enum {
@@ -34,14 +37,19 @@ struct built_stage {
     bool complete;
 };
 
+struct access_key {
+    int access; /* the snapshot's row */
+    int64_t limit;
+};
+
 struct builder {
     struct sx_outlook *outlook;
     struct sx_cluster *cluster;
     const struct sx_pipelines *all;
     struct sx_hosts hosts;
     struct sx_error *err;
-    int pipeline, origin_count;
-    int *row;                  /* by the snapshot's row of access: the problem's, plus 1 */
+    int pipeline, origin_count, row_count;
+    struct access_key *rows;   /* by the problem's row of access */
     int *place;                /* by the snapshot's stage: its place in this pipeline */
     struct built_stage *built; /* by place */
 };
@@ -66,6 +74,15 @@ static int add_step(struct builder *builder, double seconds, struct sx_origin or
     return note_origin(builder, origin);
 }
 
+/* Seconds until Slurm has surely taken the job off its host. */
+static double time_to_limit(const struct sx_snapshot *snapshot, const struct sx_job *job)
+{
+    double start = job->state == SX_JOB_RUNNING ? (double)job->start : snapshot->now;
+    double left = start + sx_job_limit(job) + snapshot->overrun - snapshot->now;
+
+    return left > 0 && !job->suspended ? fmin(left, NO_END) : NO_END;
+}
+
 /* Adds a running task: on its node if the plan has that, and otherwise as a step. */
 static int add_tenant(struct builder *builder, int number, int host, bool own)
 {
@@ -73,7 +90,10 @@ static int add_tenant(struct builder *builder, int number, int host, bool own)
     const struct sx_tenant *tenant = sx_cluster_tenant(builder->cluster, number, host);
     int node = builder->hosts.node[host];
     double slowdown = node == SX_NOWHERE ? 1 : problem->nodes[node].slowdown;
-    int t = add_step(builder, tenant->remaining / slowdown,
+    bool by_limit = !own && builder->outlook->may_wait;
+    double remaining =
+        by_limit ? time_to_limit(builder->all->snapshot, tenant->job) : tenant->remaining;
+    int t = add_step(builder, remaining / slowdown,
                      (struct sx_origin){own ? tenant->job : NULL, tenant->task});
 
     if (t < 0)
@@ -82,7 +102,7 @@ static int add_tenant(struct builder *builder, int number, int host, bool own)
     struct sx_task *task = &problem->tasks[t];
     struct sx_load load = sx_cluster_load(builder->cluster, tenant->job, host);
 
-    task->cv = tenant->cv;
+    task->cv = by_limit ? 0 : tenant->cv;
     task->foreign = !own;
     if (node != SX_NOWHERE) {
         const struct sx_node *room = &problem->nodes[node];
@@ -143,8 +163,15 @@ static int access_of(struct builder *builder, const struct sx_job *job)
     const struct sx_snapshot *snapshot = builder->all->snapshot;
     struct sx_problem *problem = builder->outlook->problem;
 
-    if (builder->row[job->access] > 0)
-        return builder->row[job->access] - 1;
+    for (int i = builder->row_count - 1; i >= 0; i--)
+        if (builder->rows[i].access == job->access && builder->rows[i].limit == job->limit)
+            return i;
+
+    struct access_key *key = SX_PUSH(builder->rows, builder->row_count);
+
+    if (!key)
+        return sx_fail_memory(builder->err);
+    *key = (struct access_key){job->access, job->limit};
 
     double *opens = sx_problem_add_access(problem, builder->err);
 
@@ -152,15 +179,19 @@ static int access_of(struct builder *builder, const struct sx_job *job)
         return -1;
     for (int n = 0; n < problem->node_count; n++) {
         int host = builder->hosts.host[n];
+        const struct sx_site *site = &builder->cluster->sites[host];
         char access = snapshot->access.text[job->access][host];
 
         /* A slot that is free now is Slurm's to refuse. Later ones go to the queue ahead first. */
-        if (access == SX_ACCESS_NOW)
-            opens[n] = builder->cluster->sites[host].free.slots > 0 ? 0 : builder->hosts.backlog;
+        if (access == SX_ACCESS_NOW && site->free.slots == 0)
+            opens[n] = site->backlog;
+        else if (access == SX_ACCESS_NOW)
+            opens[n] =
+                sx_job_limit(job) <= site->claimed ? 0 : fmax(site->claimed, 1) + site->backlog;
         else if (access == SX_ACCESS_LATER)
             opens[n] = fmax((double)snapshot->hosts[host].reopens - snapshot->now, 1);
     }
-    return (builder->row[job->access] = problem->access_count) - 1;
+    return builder->row_count - 1;
 }
 
 static int member_by_index(const void *left, const void *right)
@@ -277,9 +308,37 @@ static int member_by_weight(const void *left, const void *right)
     return a->weight != b->weight ? (a->weight > b->weight ? -1 : 1) : a->task - b->task;
 }
 
+/* How many of the job's tasks an empty host would hold, counted up to 2. */
+static int capacity_of(const struct sx_cluster *cluster, const struct sx_job *job, int host)
+{
+    const struct sx_node *node = &cluster->sites[host].node;
+    struct sx_load all = {node->slots, node->gpus, node->memory};
+    struct sx_load one = sx_cluster_load(cluster, job, host);
+
+    return sx_load_covers(all, one) +
+           sx_load_covers(all, (struct sx_load){2 * one.slots, 2 * one.gpus, 2 * one.memory});
+}
+
+/* Tasks that can only run one at a time may be steps that need their order. */
+static bool runs_one_at_a_time(const struct builder *builder, const struct sx_stage *stage)
+{
+    const struct sx_snapshot *snapshot = builder->all->snapshot;
+    const struct sx_job *job = NULL;
+    int capacity = 0;
+
+    for (int j = 0; !job && j < stage->job_count; j++)
+        job = stage->jobs[j]->steerable ? stage->jobs[j] : NULL;
+    for (int h = 0; job && capacity < 2 && h < snapshot->host_count; h++)
+        if (snapshot->access.text[job->access][h] == SX_ACCESS_NOW ||
+            snapshot->access.text[job->access][h] == SX_ACCESS_ASLEEP)
+            capacity += capacity_of(builder->cluster, job, h);
+    return job && (job->throttle == 1 || capacity < 2);
+}
+
 /* Lists a stage's pending tasks after its running ones: those that are ready first, and of those
- * the longest first. */
-static int list_pending(struct builder *builder, const struct sx_stage *stage, int place)
+ * the longest first, or with in_order the lowest index. */
+static int list_pending(struct builder *builder, const struct sx_stage *stage, int place,
+                        bool in_order)
 {
     struct built_stage *built = &builder->built[place];
     int parents[MOST_PARENTS];
@@ -294,7 +353,9 @@ static int list_pending(struct builder *builder, const struct sx_stage *stage, i
 
             if (find_parents(builder, &member, parents) == 0)
                 member.weight =
-                    exp(sx_estimator_run(&estimator, walk.index, builder->hosts.types[0]).log.mean);
+                    in_order ? 1
+                             : exp(sx_estimator_run(&estimator, walk.index, builder->hosts.types[0])
+                                       .log.mean);
             if (add_member(builder, place, member) < 0)
                 return -1;
         }
@@ -347,13 +408,15 @@ static int add_stage(struct builder *builder, const struct sx_stage *stage, int 
     struct built_stage *built = &builder->built[place];
     struct sx_stage_outlook *counts = &builder->outlook->stages[place];
     int lead = 0; /* a throttle of N makes each task wait for the Nth before it */
+    bool serial = runs_one_at_a_time(builder, stage);
 
     counts->running = built->count;
-    if (list_pending(builder, stage, place) < 0)
+    if (list_pending(builder, stage, place, serial) < 0)
         return -1;
     for (int i = counts->running; i < built->count; i++) {
         struct member *member = &built->members[i];
-        int throttle = member->job->throttle, active = counts->running + counts->planned;
+        int throttle = serial ? 1 : member->job->throttle,
+            active = counts->running + counts->planned;
         bool throttled = throttle > 0 && active >= throttle;
 
         while (throttled && built->members[lead].number < 0)
@@ -378,6 +441,27 @@ static int add_stage(struct builder *builder, const struct sx_stage *stage, int 
     return (built->join = join_stage(builder, built, counts)) == FAILURE ? -1 : 0;
 }
 
+static bool has_room(const struct builder *builder)
+{
+    const struct sx_pipelines *all = builder->all;
+    const struct sx_job *checked = NULL;
+
+    for (int s = all->items[builder->pipeline].first_stage; s >= 0; s = all->stages[s].next) {
+        for (int j = 0; j < all->stages[s].job_count; j++) {
+            const struct sx_job *job = all->stages[s].jobs[j];
+
+            if (job->state != SX_JOB_READY || !job->steerable ||
+                (checked && checked->id == job->id))
+                continue;
+            for (int n = 0; n < builder->hosts.count; n++)
+                if (sx_cluster_has_room(builder->cluster, job, builder->hosts.host[n]))
+                    return true;
+            checked = job;
+        }
+    }
+    return false;
+}
+
 int sx_outlook_build(struct sx_outlook *outlook, struct sx_cluster *cluster, int pipeline,
                      struct sx_horizon horizon, struct sx_error *err)
 {
@@ -388,9 +472,8 @@ int sx_outlook_build(struct sx_outlook *outlook, struct sx_cluster *cluster, int
 
     *outlook = (struct sx_outlook){0};
     if (sx_hosts_choose(&builder.hosts, cluster, pipeline, horizon) < 0 ||
-        !SX_NEW(builder.row, all->snapshot->access.count) ||
-        !SX_NEW(builder.place, all->stage_count) || !SX_NEW(builder.built, own->stage_count) ||
-        !SX_NEW(outlook->stages, own->stage_count)) {
+        sx_queue_consider(cluster, pipeline) < 0 || !SX_NEW(builder.place, all->stage_count) ||
+        !SX_NEW(builder.built, own->stage_count) || !SX_NEW(outlook->stages, own->stage_count)) {
         (void)sx_fail_memory(err);
         goto done;
     }
@@ -400,6 +483,10 @@ int sx_outlook_build(struct sx_outlook *outlook, struct sx_cluster *cluster, int
     }
     for (int s = own->first_stage; s >= 0; s = all->stages[s].next)
         builder.place[s] = place++;
+    outlook->room = has_room(&builder);
+    outlook->may_wait = horizon.steering && outlook->room && !builder.hosts.asleep &&
+                        !all->snapshot->hurried &&
+                        !sx_queue_competes(cluster, pipeline, builder.hosts.usable, 0);
     if (!(outlook->problem = sx_hosts_problem(&builder.hosts, cluster, err)) ||
         add_tenants(&builder) < 0)
         goto done;
@@ -420,7 +507,7 @@ done:
     sx_hosts_clear(&builder.hosts);
     free(builder.built);
     free(builder.place);
-    free(builder.row);
+    free(builder.rows);
     return rc;
 }
 

@@ -27,11 +27,16 @@ struct sx_outlook {
     struct sx_origin *origins;  /* by task */
     int *host;                  /* by node */
     struct sx_stage_outlook *stages;
+    bool room; /* a ready task could start now */
+    /* Nobody else wants its hosts, so a task may be worth holding beside one that has room. Others'
+     * running jobs then count until their time limits, which are facts, and not as predicted. */
+    bool may_wait;
 };
 
 /* How much of a large pipeline and a large cluster to look at. */
 struct sx_horizon {
     int tasks, hosts, tenants;
+    bool steering; /* the plan will be acted on */
 };
 
 /* Returns 0, or -1. Clear the outlook in either case. */

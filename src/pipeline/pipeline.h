@@ -1,6 +1,8 @@
 #ifndef SEXTANT_PIPELINE_H
 #define SEXTANT_PIPELINE_H
 
+#include <math.h>
+
 #include "common/messages.h"
 
 /* Sorts a snapshot's jobs into pipelines: one user's jobs that dependencies tie together. */
@@ -52,6 +54,18 @@ struct sx_indexes {
     int index, last;
 };
 bool sx_indexes_next(struct sx_indexes *walk);
+
+/* The same for any rising list such as "0-5,9". */
+static inline struct sx_indexes sx_indexes_of_list(const char *list)
+{
+    return (struct sx_indexes){.rest = list, .index = -1, .last = -1};
+}
+
+/* A job's time limit in seconds, or INFINITY. */
+static inline double sx_job_limit(const struct sx_job *job)
+{
+    return job->limit > 0 ? (double)job->limit : INFINITY;
+}
 
 /* The number of tasks in a job's record. A running job's extra hosts have none. */
 int sx_job_task_count(const struct sx_job *job);

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "common/array.h"
+#include "plan/timeline.h"
 
 struct course {
     double end; /* NaN until it has started */
@@ -12,9 +13,9 @@ struct course {
 };
 
 struct queue {
-    const struct sx_outlook *outlook;
     const struct sx_problem *problem;
-    const struct sx_host *hosts;
+    const int *order;
+    const float *factor;
     struct course *tasks;
     struct sx_load *used; /* by node */
     double now, next;
@@ -35,7 +36,6 @@ static int node_for(struct queue *queue, int task)
 {
     const struct sx_problem *problem = queue->problem;
     const struct sx_task *asked = &problem->tasks[task];
-    const int *host = queue->outlook->host;
     int best = SX_NOWHERE;
 
     for (int n = 0; n < problem->node_count; n++) {
@@ -49,8 +49,7 @@ static int node_for(struct queue *queue, int task)
             continue;
         if (release > queue->now)
             queue->next = fmin(queue->next, release);
-        else if (best == SX_NOWHERE ||
-                 queue->hosts[host[n]].weight < queue->hosts[host[best]].weight)
+        else if (best == SX_NOWHERE)
             best = n;
     }
     return best;
@@ -60,7 +59,7 @@ static void start(struct queue *queue, int task, int node)
 {
     queue->tasks[task].node = node;
     queue->tasks[task].end = fmax(queue->now, queue->problem->tasks[task].release) +
-                             sx_problem_duration(queue->problem, task, node);
+                             queue->factor[task] * sx_problem_duration(queue->problem, task, node);
     occupy(queue, task, node, 1);
 }
 
@@ -68,7 +67,7 @@ static void start(struct queue *queue, int task, int node)
 static void step(struct queue *queue)
 {
     const struct sx_problem *problem = queue->problem;
-    const struct sx_job *full = NULL;
+    int full = -1; /* a stage that has found no room */
 
     queue->next = INFINITY;
     for (int t = 0; t < problem->task_count; t++) {
@@ -79,25 +78,24 @@ static void step(struct queue *queue)
         for (int e = problem->first_child[t]; e < problem->first_child[t + 1]; e++)
             queue->tasks[problem->children[e].task].parents--;
     }
-    for (int t = 0; t < problem->task_count; t++) {
-        const struct sx_job *job = queue->outlook->origins[t].job;
+    for (int i = 0; i < problem->task_count; i++) {
+        int t = queue->order[i], stage = problem->tasks[t].stage;
         struct course *task = &queue->tasks[t];
         bool ready = isnan(task->end) && task->parents == 0;
 
         if (ready && !sx_task_movable(&problem->tasks[t]))
             start(queue, t, problem->tasks[t].fixed);
-        else if (ready && job != full && (task->node = node_for(queue, t)) != SX_NOWHERE)
+        else if (ready && stage != full && (task->node = node_for(queue, t)) != SX_NOWHERE)
             start(queue, t, task->node);
         else if (ready)
-            full = job;
+            full = stage;
         queue->next = task->over ? queue->next : fmin(queue->next, task->end);
     }
 }
 
-double sx_stock_makespan(const struct sx_outlook *outlook, const struct sx_host *hosts)
+double sx_stock_makespan(const struct sx_problem *problem, const int *order, const float *factor)
 {
-    const struct sx_problem *problem = outlook->problem;
-    struct queue queue = {outlook, problem, hosts};
+    struct queue queue = {.problem = problem, .order = order, .factor = factor};
     double makespan = NAN;
 
     if (SX_NEW(queue.tasks, problem->task_count) && SX_NEW(queue.used, problem->node_count)) {

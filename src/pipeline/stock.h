@@ -1,11 +1,11 @@
 #ifndef SEXTANT_STOCK_H
 #define SEXTANT_STOCK_H
 
-#include "pipeline/outlook.h"
+#include "plan/problem.h"
 
-/* When the pipeline would end under stock Slurm, if every task took its mean time: tasks start in
- * the order of their ids and indexes, each on the node of least weight that has room. hosts are the
- * snapshot's. NaN means ENOMEM. */
-double sx_stock_makespan(const struct sx_outlook *outlook, const struct sx_host *hosts);
+/* When a pipeline would end under stock Slurm, if each task took its factor times its mean time:
+ * tasks start by stage and index, each on the first node that has room. The problem's nodes are in
+ * the order of their weights, and order lists its tasks by stage and index. NaN means ENOMEM. */
+double sx_stock_makespan(const struct sx_problem *problem, const int *order, const float *factor);
 
 #endif

@@ -66,13 +66,20 @@ static bool print_gain(json_object *gain, const char *saved, const char *lost)
 {
     double count = sx_json_number(gain, "pipelines", 0),
            time = sx_json_number(gain, "saved_s", NAN);
+    double losses = sx_json_number(gain, "losses", 0), unknown = sx_json_number(gain, "unknown", 0);
 
-    if (count == 0 || isnan(time))
-        return false;
-    printf("%.0f pipeline%s %s an estimated %s, of %s in Slurm's own order\n", count,
-           count == 1 ? "" : "s", time < 0 ? lost : saved, sx_units_duration(fabs(time)).text,
-           duration(gain, "queue_s").text);
-    return true;
+    if (count > 0 && !isnan(time)) {
+        printf("%.0f pipeline%s %s an estimated %s, of %s in Slurm's own order", count,
+               count == 1 ? "" : "s", time < 0 ? lost : saved, sx_units_duration(fabs(time)).text,
+               duration(gain, "queue_s").text);
+        if (count > 1 && losses > 0)
+            printf("; %.0f of them %s time", losses, lost);
+        putchar('\n');
+    }
+    if (unknown > 0)
+        printf("What %.0f pipeline%s %s is unknown, as other jobs took turns with %s\n", unknown,
+               unknown == 1 ? "" : "s", saved, unknown == 1 ? "it" : "them");
+    return count + unknown > 0;
 }
 
 static void print_status(json_object *status)

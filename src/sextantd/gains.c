@@ -7,32 +7,55 @@
 #include "common/array.h"
 #include "common/clock.h"
 #include "common/table.h"
-#include "pipeline/stock.h"
-#include "plan/timetable.h"
+#include "pipeline/savings.h"
 #include "sextantd/ageing.h"
 
 /* Seconds. */
-#define ROUND_TIME 0.02   /* after which no more pipelines are looked at */
-#define SEARCH_TIME 0.005 /* for each */
-#define RETRY_GAP 2.0     /* at least, while a pipeline's run times are guesses */
+#define ROUND_TIME 0.02 /* after which no more pipelines are looked at */
+#define RETRY_GAP 2.0   /* at least, while a pipeline's run times are guesses */
 #define JUST_STARTED 3.0
+#define REPORT_TIME 15.0 /* for which the runs of a pipeline that has ended are awaited */
 
 static const struct sx_horizon horizon = {.tasks = 1500, .hosts = 256, .tenants = 1000};
 
-/* A pipeline that is in the queue. */
+/* A pipeline that is in the queue, or has just left it. */
 struct sx_gain {
     UT_hash_handle hh;
     int64_t pipeline, uid;
     int64_t last_stage, snapshot; /* that its estimate knows; the last that it was in */
+    struct sx_savings *savings;   /* NULL while its run times are guesses */
+    double seen, retry;           /* when that was made, and when to try again */
+    double present;               /* the time of its last snapshot */
     bool shadow;
-    double saved, queue; /* NaN until it is estimated */
-    double seen, retry;  /* when that was, and when to try again */
-    int pipelines;       /* of a total */
+    bool overtaken; /* another job started on its hosts while it had tasks ready */
+    bool waited;    /* Sextant held one of its tasks beside room */
 };
 
-#define F(member) SX_FIELD(struct sx_gain, member)
-static const struct sx_field fields[] = {F(pipeline), F(shadow),    F(saved), F(queue),
-                                         F(seen),     F(pipelines), {0}};
+struct row {
+    int64_t pipeline;
+    bool shadow, settled;
+    double saved, queue, seen;
+    int pipelines, losses, unknown; /* of a total */
+};
+
+#define F(member) SX_FIELD(struct row, member)
+static const struct sx_field fields[] = {F(pipeline), F(shadow), F(settled),   F(saved),   F(queue),
+                                         F(seen),     F(losses), F(pipelines), F(unknown), {0}};
+#undef F
+
+struct run {
+    struct sx_daemon *daemon;
+    int64_t id, uid;
+    int task;
+    double since;
+    struct sx_task_run found;
+    char node[256];
+};
+
+#define F(member) SX_FIELD(struct run, member)
+#define FOUND(member) SX_FIELD_AS(struct run, found.member, #member)
+static const struct sx_field run_fields[] = {F(id),       F(uid),         F(task),    F(since),
+                                             FOUND(node), FOUND(seconds), FOUND(end), {0}};
 
 /* Left alone, Slurm has started a new pipeline's first tasks before the daemon hears of it. This
  * puts them back in the queue of a copy, with the access of the tasks that are still there. */
@@ -60,22 +83,6 @@ static void put_back(const struct sx_pipelines *all, int pipeline, struct sx_job
     }
 }
 
-static void compare(const struct sx_outlook *outlook, const struct sx_host *hosts,
-                    struct sx_gain *gain)
-{
-    struct sx_timetable table = {0};
-    struct sx_plan_options options = {.threads = 1, .budget = SEARCH_TIME};
-
-    for (int t = 0; t < outlook->problem->task_count; t++)
-        if (sx_task_movable(&outlook->problem->tasks[t]) && !outlook->origins[t].trusted)
-            return;
-    if (sx_timetable_make(&table, outlook->problem, &options, NULL) == 0) {
-        gain->queue = sx_stock_makespan(outlook, hosts);
-        gain->saved = gain->queue - table.makespan;
-    }
-    sx_timetable_clear(&table);
-}
-
 static void estimate(struct sx_daemon *daemon, int pipeline, struct sx_gain *gain)
 {
     struct sx_snapshot copy = daemon->snapshot;
@@ -93,7 +100,7 @@ static void estimate(struct sx_daemon *daemon, int pipeline, struct sx_gain *gai
         int stage = sx_pipelines_stage(&all, daemon->pipelines.items[pipeline].id);
 
         if (sx_outlook_build(&outlook, &cluster, all.stages[stage].pipeline, horizon, NULL) == 0)
-            compare(&outlook, copy.hosts, gain);
+            gain->savings = sx_savings_create(&outlook, copy.now);
     }
     sx_outlook_clear(&outlook);
     sx_cluster_clear(&cluster);
@@ -109,7 +116,7 @@ static struct sx_gain *gain_of(struct sx_daemon *daemon, const struct sx_pipelin
     HASH_FIND(hh, daemon->gains, &id, sizeof(id), gain);
     if (gain || !id || !pipeline->steerable || !(gain = calloc(1, sizeof(*gain))))
         return gain;
-    *gain = (struct sx_gain){.pipeline = id, .uid = pipeline->uid, .saved = NAN};
+    *gain = (struct sx_gain){.pipeline = id, .uid = pipeline->uid};
     HASH_ADD(hh, daemon->gains, pipeline, sizeof(id), gain);
     if (SX_TABLE_ADDED(gain))
         return gain;
@@ -117,15 +124,104 @@ static struct sx_gain *gain_of(struct sx_daemon *daemon, const struct sx_pipelin
     return NULL;
 }
 
-/* One that ended in under half its plan's time was cancelled, or failed. */
-static void record(struct sx_daemon *daemon, const struct sx_gain *gain)
+static void free_gain(struct sx_gain *gain)
 {
-    struct sx_query query = {
-        "REPLACE INTO gains VALUES (:pipeline, :shadow, :saved, :queue, :seen)", fields, gain};
+    sx_savings_destroy(gain->savings);
+    free(gain);
+}
 
-    if (daemon->snapshot.now - gain->seen >= (gain->queue - gain->saved) / 2 &&
-        gain->shadow == !sx_daemon_acts(daemon) && !sx_snapshot_omits(&daemon->snapshot, gain->uid))
-        sx_store_run(daemon->store, query, NULL);
+static int keep_node(void *row, void *unused)
+{
+    struct run *run = row;
+
+    (void)unused;
+    snprintf(run->node, sizeof(run->node), "%s", run->found.node);
+    return 0;
+}
+
+/* A task that was cancelled, or lost its node, shows nothing of how long the pipeline takes. */
+static bool find_run(void *context, int64_t id, int task, struct sx_task_run *out)
+{
+    struct run *run = context;
+    struct sx_query query = {"SELECT node, seconds, end FROM runs WHERE id = :id AND task = :task "
+                             "AND uid = :uid AND end > :since - 1 AND state IN ('COMPLETED', "
+                             "'FAILED', 'TIMEOUT', 'OUT_OF_MEMORY') ORDER BY start DESC LIMIT 1",
+                             run_fields, run};
+
+    run->id = id;
+    run->task = task;
+    if (sx_store_each(run->daemon->store, query, run_fields, run, keep_node, NULL, NULL) != 1)
+        return false;
+    *out = (struct sx_task_run){run->node, run->found.seconds, run->found.end};
+    return true;
+}
+
+/* Returns whether the pipeline is done with. Slurm's order is played without the jobs that came
+ * later. Where those took its hosts, the difference says nothing of Sextant, unless Sextant had
+ * passed the hosts over: then all of it counts. */
+static bool settle(struct sx_daemon *daemon, const struct sx_gain *gain)
+{
+    struct run run = {.daemon = daemon, .uid = gain->uid, .since = gain->seen};
+    struct sx_settlement times;
+
+    if (!gain->savings || gain->shadow == sx_daemon_acts(daemon))
+        return true;
+    if (!sx_savings_settle(gain->savings, find_run, &run, &times))
+        return daemon->snapshot.now > gain->present + REPORT_TIME;
+
+    struct row row = {.pipeline = gain->pipeline,
+                      .shadow = gain->shadow,
+                      .settled = true,
+                      .saved = NAN,
+                      .queue = NAN,
+                      .seen = gain->seen};
+
+    if (!gain->overtaken || gain->waited) {
+        row.queue = gain->shadow ? fmin(times.stock, times.real) : times.stock;
+        row.saved = row.queue - (gain->shadow ? times.plan : times.real);
+    }
+    sx_store_run(
+        daemon->store,
+        (struct sx_query){"REPLACE INTO gains (pipeline, shadow, settled, saved, queue, seen) "
+                          "VALUES (:pipeline, :shadow, :settled, :saved, :queue, :seen)",
+                          fields, &row},
+        NULL);
+    return true;
+}
+
+/* Whether another pipeline's job has started, since then, where one of its ready tasks may run. */
+static bool is_overtaken(const struct sx_pipelines *all, int pipeline, double since)
+{
+    const struct sx_job *ready = NULL;
+
+    for (int s = all->items[pipeline].first_stage; !ready && s >= 0; s = all->stages[s].next)
+        for (int j = 0; !ready && j < all->stages[s].job_count; j++)
+            ready = all->stages[s].jobs[j]->state == SX_JOB_READY ? all->stages[s].jobs[j] : NULL;
+    for (int s = 0; ready && s < all->stage_count; s++) {
+        for (int j = 0; all->stages[s].pipeline != pipeline && j < all->stages[s].job_count; j++) {
+            const struct sx_job *job = all->stages[s].jobs[j];
+
+            if (job->state == SX_JOB_RUNNING && (double)job->start > since &&
+                (ready->access < 0 ||
+                 all->snapshot->access.text[ready->access][job->host] != SX_ACCESS_NEVER))
+                return true;
+        }
+    }
+    return false;
+}
+
+void sx_gains_note_waits(struct sx_daemon *daemon, const struct sx_orders *orders)
+{
+    const struct sx_pipelines *all = &daemon->pipelines;
+
+    for (int i = 0; i < orders->steered_count; i++) {
+        int stage = orders->steered[i].waits ? sx_pipelines_stage(all, orders->steered[i].id) : -1;
+        struct sx_gain *gain =
+            stage < 0 ? NULL : gain_of(daemon, &all->items[all->stages[stage].pipeline]);
+
+        if (gain)
+            gain->waited = true;
+    }
 }
 
 void sx_gains_follow(struct sx_daemon *daemon)
@@ -142,37 +238,42 @@ void sx_gains_follow(struct sx_daemon *daemon)
         while (all->stages[last].next >= 0)
             last = all->stages[last].next;
         gain->snapshot = daemon->snapshots;
+        gain->present = now;
+        gain->overtaken = gain->overtaken || (gain->savings && is_overtaken(all, p, gain->seen));
 
         bool grown = all->stages[last].id > gain->last_stage;
 
         if (!all->items[p].steerable || daemon->snapshot.hurried || sx_clock_steady() > deadline ||
-            !(grown || (isnan(gain->saved) && now >= gain->retry)))
+            !(grown || (!gain->savings && now >= gain->retry)))
             continue;
         gain->retry = now + fmax(RETRY_GAP, grown ? 0 : 1.5 * (now - gain->seen));
         gain->last_stage = all->stages[last].id;
         gain->shadow = !sx_daemon_acts(daemon);
         gain->seen = now;
-        gain->saved = NAN;
+        gain->overtaken = false;
+        sx_savings_destroy(gain->savings);
+        gain->savings = NULL;
         estimate(daemon, p, gain);
     }
-    for (const struct sx_gain *gain = daemon->gains; gain; gain = gain->hh.next)
-        if (gain->snapshot != daemon->snapshots)
-            record(daemon, gain);
-    SX_TABLE_SWEEP(daemon->gains, gain, gain->snapshot == daemon->snapshots, free);
+    SX_TABLE_SWEEP(daemon->gains, gain,
+                   gain->snapshot == daemon->snapshots ||
+                       sx_clock_steady() > deadline + ROUND_TIME || !settle(daemon, gain),
+                   free_gain);
 }
 
 static void report(struct sx_call *call)
 {
     json_object *gains = sx_json_set_object(call->answer, "gains");
-    struct sx_gain total = {0};
+    struct row total = {0};
     struct sx_query query = {
-        "SELECT count(*) AS pipelines, sum(saved) AS saved, sum(queue) AS queue "
-        "FROM gains WHERE shadow = :shadow",
+        "SELECT count(saved) AS pipelines, count(*) - count(saved) AS unknown, "
+        "count(CASE WHEN saved < -1 - 0.05 * queue THEN 1 END) AS losses, sum(saved) AS saved, "
+        "sum(queue) AS queue FROM gains WHERE shadow = :shadow AND settled",
         fields, &total};
 
-    sx_json_set_string(
-        gains, "method",
-        "Each plan is compared with Slurm's order, in simulation on learned run times");
+    sx_json_set_string(gains, "method",
+                       "Each pipeline is compared with a simulation of Slurm's order, on the run "
+                       "times that its tasks really had");
     for (int shadow = 0; shadow <= 1; shadow++) {
         total.shadow = shadow;
         if (sx_store_each(call->daemon->store, query, fields, &total, NULL, NULL, NULL) != 1)
@@ -181,6 +282,8 @@ static void report(struct sx_call *call)
         json_object *figures = sx_json_set_object(gains, shadow ? "shadow" : "steered");
 
         sx_json_set_number(figures, "pipelines", total.pipelines);
+        sx_json_set_number(figures, "losses", total.losses);
+        sx_json_set_number(figures, "unknown", total.unknown);
         sx_json_set_number(figures, "saved_s", round(total.saved));
         sx_json_set_number(figures, "queue_s", round(total.queue));
     }
@@ -188,7 +291,7 @@ static void report(struct sx_call *call)
 
 static int age(struct sx_daemon *daemon, struct sx_error *err)
 {
-    struct sx_gain old = {.seen = sx_ageing_cutoff(daemon)};
+    struct row old = {.seen = sx_ageing_cutoff(daemon)};
     struct sx_query query = {"DELETE FROM gains WHERE pipeline IN "
                              "(SELECT pipeline FROM gains WHERE seen < :seen LIMIT 5000)",
                              fields, &old};
@@ -198,7 +301,7 @@ static int age(struct sx_daemon *daemon, struct sx_error *err)
 
 static void close_part(struct sx_daemon *daemon)
 {
-    SX_TABLE_FREE(daemon->gains, free);
+    SX_TABLE_FREE(daemon->gains, free_gain);
 }
 
 const struct sx_part sx_gains_part = {.close = close_part, .chore = age, .status = report};

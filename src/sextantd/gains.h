@@ -3,8 +3,11 @@
 
 #include "sextantd/daemon.h"
 
-/* Estimates what the pipelines in a new snapshot gain, or would, and records it for those that have
- * ended. Needs the lock. */
+/* Follows the pipelines in a new snapshot. For those that have ended, records what they gained, or
+ * in shadow mode would have. These need the lock. */
 void sx_gains_follow(struct sx_daemon *daemon);
+
+/* Notes the pipelines whose tasks the orders hold beside room. */
+void sx_gains_note_waits(struct sx_daemon *daemon, const struct sx_orders *orders);
 
 #endif

@@ -10,7 +10,8 @@
 #include "sextantd/stages.h"
 
 /* Far enough ahead to decide what starts now, and near enough to plan in milliseconds. */
-static const struct sx_horizon horizon = {.tasks = 3000, .hosts = 256, .tenants = 2000};
+static const struct sx_horizon horizon = {
+    .tasks = 3000, .hosts = 256, .tenants = 2000, .steering = true};
 
 /* A round may take this long beyond the budget. Pipelines that it does not reach are left to
  * Slurm until the next. */
@@ -43,22 +44,11 @@ static void fit_effort(const struct round *round, const struct sx_outlook *outlo
                        struct sx_plan_options *options)
 {
     const struct sx_problem *problem = outlook->problem;
-    const struct sx_job *checked = NULL;
-    bool trusted = true, room = false;
+    bool trusted = true;
 
-    for (int t = 0; t < problem->task_count; t++) {
-        const struct sx_origin *origin = &outlook->origins[t];
-
-        if (!sx_task_movable(&problem->tasks[t]))
-            continue;
-        trusted &= origin->trusted;
-        if (!origin->ready)
-            continue;
-        for (int n = 0; origin->job != checked && !room && n < problem->node_count; n++)
-            room = sx_cluster_has_room(&round->cluster, origin->job, outlook->host[n]);
-        checked = origin->job;
-    }
-    if (!room)
+    for (int t = 0; t < problem->task_count; t++)
+        trusted &= !sx_task_movable(&problem->tasks[t]) || outlook->origins[t].trusted;
+    if (!outlook->room)
         options->budget *= IDLE_SHARE;
     /* MCS-HEFT has no budget, and a thousand plans of a large problem would take seconds. */
     if (!trusted || round->daemon->snapshot.hurried ||
@@ -89,7 +79,8 @@ static int steer_pipeline(struct round *round, int pipeline, double budget)
         rc = sx_timetable_make(&table, outlook.problem, &options, round->err);
         round->searched += fmin(sx_clock_read(CLOCK_THREAD_CPUTIME_ID) - began, budget);
     }
-    if (rc == 0 && (sx_dispatch(&round->cluster, pipeline, &outlook, &table, &round->orders) < 0 ||
+    if (rc == 0 && (sx_dispatch(&round->cluster, pipeline, &outlook, &table, &daemon->memory.waits,
+                                &round->memory.waits, &round->orders) < 0 ||
                     sx_memory_add(&round->memory, &outlook, &table, daemon->snapshot.now) < 0))
         rc = sx_fail_memory(round->err);
     if (rc == 0)
@@ -179,6 +170,7 @@ int sx_handle_snapshot(struct sx_call *call)
         sx_orders_write(&round.orders, call->answer);
     for (int i = 0; i < round.orders.order_count; i++)
         daemon->starts += round.orders.orders[i].when == SX_WHEN_NOW;
+    sx_gains_note_waits(daemon, &round.orders);
     sx_memory_replace(&daemon->memory, &round.memory);
     sx_orders_clear(&round.orders);
     sx_cluster_clear(&round.cluster);

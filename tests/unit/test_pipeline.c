@@ -21,6 +21,7 @@ static struct scene {
     struct sx_outlook outlook;
     struct sx_timetable table;
     struct sx_orders orders;
+    struct sx_waits last_waits, waits;
 } scene;
 
 /* Plans the first pipeline among these jobs, whose kind 1 takes 100 s on the fast host. */
@@ -46,15 +47,17 @@ static void plan(const char *jobs)
     json_object_put(object);
     require(sx_pipelines_find(&scene.all, &scene.snapshot) == 0);
     require(sx_cluster_init(&scene.cluster, &scene.all, &scene.knowledge) == 0);
-    require(sx_outlook_build(&scene.outlook, &scene.cluster, 0, (struct sx_horizon){100000, 9, 99},
-                             NULL) == 0);
+    require(sx_outlook_build(&scene.outlook, &scene.cluster, 0,
+                             (struct sx_horizon){100000, 9, 99, true}, NULL) == 0);
     require(sx_timetable_make(&scene.table, scene.outlook.problem, &options, NULL) == 0);
-    require(sx_dispatch(&scene.cluster, 0, &scene.outlook, &scene.table, &scene.orders) == 0);
+    require(sx_dispatch(&scene.cluster, 0, &scene.outlook, &scene.table, &scene.last_waits,
+                        &scene.waits, &scene.orders) == 0);
 }
 
 static int tear_down(void **state)
 {
     (void)state;
+    free(scene.waits.items);
     sx_orders_clear(&scene.orders);
     sx_timetable_clear(&scene.table);
     sx_outlook_clear(&scene.outlook);

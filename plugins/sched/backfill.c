@@ -1,0 +1,69 @@
+#include "plugins/sched/backfill.h"
+
+#include <stdlib.h>
+
+#include "common/array.h"
+
+/* A will-run test walks all job records, and plays the running jobs' ends. */
+enum {
+    MAX_RECORDS = 20000,
+    MAX_ACTIVE = 1000
+};
+
+static int param(const char *name, int otherwise)
+{
+    const char *found = xstrcasestr(slurm_conf.sched_params, name);
+
+    return found ? (int)SX_MIN(strtol(found + strlen(name), NULL, 10), 1000000) : otherwise;
+}
+
+struct sx_backfill_params sx_backfill_params(void)
+{
+    return (struct sx_backfill_params){.interval = param("bf_interval=", 30),
+                                       .resolution = SX_MAX(param("bf_resolution=", 60), 1),
+                                       .window = 60 * SX_MAX(param("bf_window=", 1440), 1)};
+}
+
+static struct sx_start_estimate estimate_of(time_t start, char *nodes)
+{
+    struct sx_backfill_params params = sx_backfill_params();
+    struct sx_start_estimate estimate = {start / params.resolution * params.resolution};
+
+    if (start > time(NULL) + params.window)
+        estimate.start = SX_EXPECTED_NEVER;
+    else if (start > 0 && nodes)
+        sx_compat_parse_nodes(nodes, &estimate.nodes);
+    return estimate;
+}
+
+struct sx_start_estimate sx_backfill_recorded(job_record_t *job)
+{
+    return estimate_of(job->start_time, job->sched_nodes);
+}
+
+struct sx_start_estimate sx_backfill_will_run(job_record_t *job)
+{
+    struct sx_start_estimate estimate = {SX_EXPECTED_NEVER};
+    will_run_response_msg_t *answer = NULL;
+    time_t recorded = job->start_time;
+    uint32_t priority = job->priority;
+
+    /* Otherwise Slurm adds a guess for the jobs ahead, and never answers less than last time. */
+    job->priority = NO_VAL - 1;
+    job->start_time = 0;
+    if (job_start_data(job, &answer) == SLURM_SUCCESS && answer) {
+        /* A job that could start now holds no reservation, only its place in the queue. */
+        estimate = answer->start_time > time(NULL)
+                       ? estimate_of(answer->start_time, answer->node_list)
+                       : (struct sx_start_estimate){answer->start_time};
+    }
+    job->priority = priority;
+    job->start_time = recorded;
+    slurm_free_will_run_response_msg(answer);
+    return estimate;
+}
+
+bool sx_backfill_may_test(const struct sx_roster *roster)
+{
+    return !roster->partial && roster->active <= MAX_ACTIVE && list_count(job_list) <= MAX_RECORDS;
+}

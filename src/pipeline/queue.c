@@ -1,0 +1,137 @@
+#include "pipeline/queue.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "common/array.h"
+
+static bool is_ahead(const struct sx_job *job, const struct sx_pipeline *own)
+{
+    return job->priority != own->priority ? job->priority > own->priority : job->id < own->id;
+}
+
+/* A job whose access is unknown may use any host. */
+static bool may_use(const struct sx_snapshot *snapshot, int access, int host)
+{
+    return access < 0 || snapshot->access.text[access][host] == SX_ACCESS_NOW;
+}
+
+/* Steps through the hosts that backfill keeps for a job. */
+static bool next_claimed(struct sx_indexes *walk, const struct sx_snapshot *snapshot)
+{
+    return sx_indexes_next(walk) && walk->index < snapshot->host_count;
+}
+
+double sx_queue_longest_limit(const struct sx_pipelines *all, int pipeline)
+{
+    double longest = 0;
+
+    for (int s = all->items[pipeline].first_stage; s >= 0; s = all->stages[s].next)
+        for (int j = 0; j < all->stages[s].job_count; j++)
+            if (all->stages[s].jobs[j]->state != SX_JOB_RUNNING)
+                longest = fmax(longest, sx_job_limit(all->stages[s].jobs[j]));
+    return longest;
+}
+
+/* In CPU seconds, by its run time on the first host that it may use. */
+static double work_of(const struct sx_cluster *cluster, const struct sx_job *job)
+{
+    const struct sx_snapshot *snapshot = cluster->all->snapshot;
+    int host = 0;
+
+    while (host < snapshot->host_count && !may_use(snapshot, job->access, host))
+        host++;
+    if (host == snapshot->host_count)
+        return 0;
+
+    struct sx_estimator estimator = sx_estimator_for(cluster->knowledge, job);
+    struct sx_estimate estimate = sx_estimator_run(&estimator, SX_MAX(job->task, job->traits.first),
+                                                   cluster->sites[host].node.type);
+
+    return sx_estimator_mean(&estimator, estimate.log) * job->cpus * sx_job_task_count(job);
+}
+
+static void spread_work(struct sx_cluster *cluster, int access, double work)
+{
+    const struct sx_snapshot *snapshot = cluster->all->snapshot;
+    double slots = 0;
+
+    for (int h = 0; h < snapshot->host_count; h++)
+        slots += may_use(snapshot, access, h) ? cluster->sites[h].node.slots : 0;
+    for (int h = 0; h < snapshot->host_count; h++)
+        cluster->sites[h].backlog += may_use(snapshot, access, h) ? work / slots : 0;
+}
+
+int sx_queue_consider(struct sx_cluster *cluster, int pipeline)
+{
+    const struct sx_pipelines *all = cluster->all;
+    const struct sx_snapshot *snapshot = all->snapshot;
+    const struct sx_pipeline *own = &all->items[pipeline];
+    double limit = sx_queue_longest_limit(all, pipeline);
+    double *work = SX_NEW(work, snapshot->access.count + 1); /* by row of access, plus 1 */
+
+    if (!work)
+        return -1;
+    sx_cluster_turn_to(cluster, own->uid);
+    for (int s = 0; own->priority > 0 && s < all->stage_count; s++) {
+        for (int j = 0; all->stages[s].pipeline != pipeline && j < all->stages[s].job_count; j++) {
+            const struct sx_job *job = all->stages[s].jobs[j];
+            double start = (double)job->expected - snapshot->now;
+
+            if (job->state != SX_JOB_READY || !is_ahead(job, own))
+                continue;
+            for (struct sx_indexes walk = sx_indexes_of_list(job->claim);
+                 next_claimed(&walk, snapshot);)
+                cluster->sites[walk.index].claimed =
+                    fmin(cluster->sites[walk.index].claimed, start);
+            /* The pipeline's tasks are backfilled before a job that starts late enough. */
+            if (start < limit && job->expected < SX_EXPECTED_NEVER)
+                work[job->access + 1] += work_of(cluster, job);
+        }
+    }
+    for (int access = -1; access < snapshot->access.count; access++)
+        if (work[access + 1] > 0)
+            spread_work(cluster, access, work[access + 1]);
+    free(work);
+    return 0;
+}
+
+static bool wants_any(const struct sx_snapshot *snapshot, const struct sx_job *job,
+                      const bool *hosts, bool by_claim)
+{
+    for (struct sx_indexes walk = sx_indexes_of_list(job->claim);
+         by_claim && next_claimed(&walk, snapshot);)
+        if (hosts[walk.index])
+            return true;
+    for (int h = 0; !by_claim && h < snapshot->host_count; h++)
+        if (hosts[h] && may_use(snapshot, job->access, h))
+            return true;
+    return false;
+}
+
+bool sx_queue_competes(const struct sx_cluster *cluster, int pipeline, const bool *hosts,
+                       double seconds)
+{
+    const struct sx_pipelines *all = cluster->all;
+    const struct sx_snapshot *snapshot = all->snapshot;
+    double limit = sx_queue_longest_limit(all, pipeline);
+
+    if (snapshot->partial)
+        return true;
+    for (int s = 0; s < all->stage_count; s++) {
+        for (int j = 0; all->stages[s].pipeline != pipeline && j < all->stages[s].job_count; j++) {
+            const struct sx_job *job = all->stages[s].jobs[j];
+            double start = (double)SX_MAX(job->start, job->expected) - snapshot->now;
+            bool soon = start <= seconds;
+
+            if ((job->state != SX_JOB_READY && job->state != SX_JOB_WAITING) ||
+                job->expected >= SX_EXPECTED_NEVER)
+                continue;
+            if ((soon || (job->state == SX_JOB_READY && start <= seconds + limit &&
+                          is_ahead(job, &all->items[pipeline]))) &&
+                wants_any(snapshot, job, hosts, !soon && *job->claim && !*job->tasks))
+                return true;
+        }
+    }
+    return false;
+}

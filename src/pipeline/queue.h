@@ -1,0 +1,20 @@
+#ifndef SEXTANT_QUEUE_H
+#define SEXTANT_QUEUE_H
+
+#include "pipeline/cluster.h"
+
+/* What the other jobs in the queue mean for one pipeline. */
+
+/* Sets what the cluster's hosts have in store for this pipeline: sx_site.backlog and .claimed.
+ * Returns 0, or -1 (ENOMEM). */
+int sx_queue_consider(struct sx_cluster *cluster, int pipeline);
+
+/* Whether another job may take one of the marked hosts within so many seconds; or, being ahead in
+ * the queue, keep a task that starts by then off it. */
+bool sx_queue_competes(const struct sx_cluster *cluster, int pipeline, const bool *hosts,
+                       double seconds);
+
+/* The longest time limit of the pipeline's pending jobs. INFINITY if one has none. */
+double sx_queue_longest_limit(const struct sx_pipelines *all, int pipeline);
+
+#endif
