@@ -13,7 +13,7 @@
 
 /* As shares of the task's run time on the host that has room: the longest wait that is begun, and
  * the wait that is allowed however late the plan runs. Slurm's clock adds its seconds to each. */
-#define MAX_PLANNED_SHARE (1.0 / 3)
+#define MAX_PLANNED_SHARE 0.4
 #define TOLERATED_SHARE 0.2
 #define CLOCK_SECONDS 2.0
 

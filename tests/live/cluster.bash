@@ -180,3 +180,19 @@ has_runs() {
 has_at_least_runs() {
     (($(sextant status --json | jq .runs) >= $1))
 }
+
+# runs_on JOB NODE...: its running tasks are on just these nodes, one for each task.
+runs_on() {
+    [[ $(squeue -h -r -t running -j "$1" -o %N | sort | xargs) == "${*:2}" ]]
+}
+
+# other_job OPTION...: submits a job of another user's that runs until it is cancelled.
+other_job() {
+    as_other_user sbatch --parsable --output=/dev/null --job-name=other "$@" --wrap 'sleep 300'
+}
+
+# eager NAME COUNT OPTION...: an array that does not end by itself. Left alone on a fast node of two
+# CPUs, a plan would rather have two more tasks wait for it than run on a slow one.
+eager() {
+    submit "$1" "--array=1-$2" --sextant-runtime=0:40 "${@:3}" task 300
+}

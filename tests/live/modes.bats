@@ -42,6 +42,22 @@ submit_pair() {
     holds "$(sextant status --json)" '.mode == "steering" and .lock.longest_s > 0 and .lock.share < 0.5'
 }
 
+has_lost() {
+    sextant status --json | jq -e '.gains.steered.losses > 0' >/dev/null
+}
+
+@test "a plan that promised a gain and lost time counts as a loss" {
+    before=$(sextant status --json | jq .gains.steered.saved_s)
+    id=$(submit stalled --array=0-3 --sextant-runtime=1:00 task 2)
+    await 20 shows "$id" Reason SextantPlan
+    scontrol update partition=main state=down
+    sleep 15
+    scontrol update partition=main state=up
+    drain
+    await 20 has_lost
+    holds "$(sextant status --json)" ".gains.steered.saved_s < $before"
+}
+
 @test "a pause lets go of every job, and outlasts a restart" {
     start_pipeline paused 2
     sextant pause

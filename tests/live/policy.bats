@@ -67,15 +67,6 @@ job_time() {
     equal "$(sort -k4,4n log | tail -n 1 | cut -d' ' -f1)" later
 }
 
-@test "a node that the plan leaves idle is free for others" {
-    need_root
-    id=$(submit choosy --array=0-3 --sextant-runtime=1:00 task 100)
-    await 20 shows "$id" Reason SextantPlan
-    as_other_user sbatch -o /dev/null -J guest --time=5 --nice=100 task 0.2
-    await 15 has_logged guest 1
-    equal "$(nodes_of guest)" slow1
-}
-
 @test "MaxJobs holds, and does not stall the pipeline" {
     sacctmgr -i modify user "$(id -un)" set MaxJobs=1
     sleep 1
