@@ -224,6 +224,10 @@ static void queue_head(struct dispatcher *d)
 
         if (!origin_of(d, task)->ready)
             continue;
+        /* The plan knows no limits, so its node may be the worst for the one task that can start.
+         */
+        if (sx_cluster_headroom(d->cluster, origin_of(d, task)->job) == 0)
+            return;
         if (!has_room(d, task, node))
             order(d, task, node, SX_WHEN_NEXT);
         else if (!running)

@@ -10,6 +10,7 @@
 #include "plan/timetable.h"
 
 #define SEARCH_SECONDS 0.005
+#define SHORTEST_RUN 0.1
 
 struct sx_savings {
     struct sx_problem *problem;
@@ -18,6 +19,7 @@ struct sx_savings {
         int64_t id; /* 0 for the planner's own steps, and for others' jobs */
         int task;
         bool running;
+        int node; /* on which it ran, once it is settled */
     } * tasks;
     int *order;    /* the tasks by id and index */
     float *factor; /* by task: its real run time over the estimate */
@@ -79,15 +81,56 @@ void sx_savings_destroy(struct sx_savings *savings)
 }
 
 /* On a node that the problem lacks, or that it was not to use, the planned one stands in. */
-static double estimate_on(const struct sx_savings *savings, int task, const char *name)
+static int node_named(const struct sx_savings *savings, int task, const char *name)
 {
     const struct sx_problem *problem = savings->problem;
-    int node = savings->table.plan.node[task];
 
     for (int n = 0; sx_task_movable(&problem->tasks[task]) && n < problem->node_count; n++)
         if (!strcmp(problem->nodes[n].name, name))
-            node = n;
-    return sx_problem_duration(problem, task, node);
+            return n;
+    return savings->table.plan.node[task];
+}
+
+/* The geometric mean of the factors of the tasks that ran on the type, or with -1 on any. */
+static double mean_factor(const struct sx_savings *savings, int type)
+{
+    const struct sx_problem *problem = savings->problem;
+    double sum = 0;
+    int count = 0;
+
+    for (int t = 0; t < problem->task_count; t++) {
+        if (sx_task_movable(&problem->tasks[t]) &&
+            (type < 0 || problem->nodes[savings->tasks[t].node].type == type)) {
+            sum += log(savings->factor[t]);
+            count++;
+        }
+    }
+    return count > 0 ? exp(sum / count) : NAN;
+}
+
+/* What all tasks on a type had in common is the type's, and must not follow them to other types.
+ * Returns false for ENOMEM, with nothing changed. */
+static bool correct_types(struct sx_savings *savings)
+{
+    struct sx_problem *problem = savings->problem;
+    double *effect = SX_NEW(effect, problem->type_count), overall = mean_factor(savings, -1);
+
+    for (int type = 0; effect && type < problem->type_count; type++) {
+        effect[type] = mean_factor(savings, type);
+        effect[type] = isnan(effect[type]) ? overall : effect[type];
+    }
+    for (int t = 0; effect && t < problem->task_count; t++) {
+        if (!sx_task_movable(&problem->tasks[t]))
+            continue;
+        savings->factor[t] /= (float)effect[problem->nodes[savings->tasks[t].node].type];
+        for (int type = 0; type < problem->type_count; type++)
+            sx_problem_runtimes(problem, t)[type] *= effect[type];
+    }
+
+    bool done = effect != NULL;
+
+    free(effect);
+    return done;
 }
 
 static double replay_plan(const struct sx_savings *savings)
@@ -109,7 +152,7 @@ bool sx_savings_settle(struct sx_savings *savings, sx_task_run_lookup *lookup, v
                        struct sx_settlement *out)
 {
     for (; savings->settled < savings->problem->task_count; savings->settled++) {
-        const struct task_id *task = &savings->tasks[savings->settled];
+        struct task_id *task = &savings->tasks[savings->settled];
         struct sx_task_run run;
 
         if (!task->id)
@@ -119,10 +162,14 @@ bool sx_savings_settle(struct sx_savings *savings, sx_task_run_lookup *lookup, v
 
         double seconds = task->running ? run.end - savings->since : run.seconds;
 
+        task->node = node_named(savings, savings->settled, run.node);
         savings->factor[savings->settled] =
-            (float)(fmax(seconds, 0) / estimate_on(savings, savings->settled, run.node));
+            (float)(fmax(seconds, SHORTEST_RUN) /
+                    sx_problem_duration(savings->problem, savings->settled, task->node));
         savings->last_end = fmax(savings->last_end, run.end);
     }
+    if (!correct_types(savings))
+        return false;
     *out = (struct sx_settlement){
         .stock = sx_stock_makespan(savings->problem, savings->order, savings->factor),
         .plan = replay_plan(savings),

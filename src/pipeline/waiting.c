@@ -11,14 +11,15 @@
 #define MAKESPAN_MARGIN 1.5
 #define MARGIN_SECONDS 5.0
 
-/* As shares of the task's run time on the host that has room: the longest wait that is begun, and
- * the wait that is allowed however late the plan runs. Slurm's clock adds its seconds to each. */
-#define MAX_PLANNED_SHARE 0.4
+/* What a wait may cost, as shares of the task's run time on the host that has room. The first may
+ * always be lost. Up to the last, a wait goes on while the tasks that it waits for are within their
+ * usual spread: giving up just before they end is the worst outcome. */
 #define TOLERATED_SHARE 0.2
-#define CLOCK_SECONDS 2.0
-
-/* Beyond that, a wait ends when it has lasted this many times as long as planned, and a second. */
-#define LATE 1.15
+#define TOLERATED_SECONDS 3.5
+#define MAX_PLANNED_SHARE 0.4
+#define MAX_SHARE 0.5
+#define CLOCK_SECONDS 2.0 /* Slurm's times are whole seconds */
+#define Z_95 1.645
 
 /* Marks the hosts that the plan uses, and those that it passes over. */
 static void mark_hosts(const struct sx_cluster *cluster, const struct sx_outlook *outlook,
@@ -74,9 +75,10 @@ const struct sx_wait *sx_waits_carry(struct sx_waits *current, const struct sx_w
 
     if (!wait)
         return NULL;
-    *wait = (struct sx_wait){.since = now, .planned = INFINITY};
+    *wait = (struct sx_wait){.since = now, .planned = INFINITY, .late = INFINITY};
     for (int t = 0; t < problem->task_count; t++) {
         const struct sx_origin *origin = &outlook->origins[t];
+        const struct sx_task *task = &problem->tasks[t];
         bool running = origin->job && origin->job->state == SX_JOB_RUNNING;
 
         if (!origin->job)
@@ -85,9 +87,14 @@ const struct sx_wait *sx_waits_carry(struct sx_waits *current, const struct sx_w
         if (running)
             wait->running += sx_hash_number(sx_hash_number(SX_HASH_START, origin->job->id),
                                             (uint64_t)origin->task);
-        if (running || sx_task_movable(&problem->tasks[t]))
-            wait->planned =
-                fmin(wait->planned, table->start[t] > 0 ? table->start[t] : table->end[t]);
+        if (!running && !sx_task_movable(task))
+            continue;
+
+        double next = table->start[t] > 0 ? table->start[t] : table->end[t];
+
+        wait->planned = fmin(wait->planned, next);
+        if (table->start[t] <= 0)
+            wait->late = fmin(wait->late, next * (1 + Z_95 * hypot(task->cv, task->doubt)));
     }
     wait->running += (uint64_t)first_id;
     for (int i = 0; i < last->count; i++)
@@ -98,7 +105,9 @@ const struct sx_wait *sx_waits_carry(struct sx_waits *current, const struct sx_w
 
 bool sx_wait_allows(const struct sx_wait *wait, double seconds, double now)
 {
+    double longest = fmax(TOLERATED_SHARE * seconds + TOLERATED_SECONDS,
+                          fmin(wait->late, MAX_SHARE * seconds + CLOCK_SECONDS));
+
     return wait->planned <= MAX_PLANNED_SHARE * seconds + CLOCK_SECONDS &&
-           now - wait->since <=
-               fmax(LATE * wait->planned + 1, TOLERATED_SHARE * seconds + CLOCK_SECONDS);
+           now - wait->since <= longest;
 }

@@ -13,6 +13,7 @@ struct sx_wait {
     uint64_t running; /* a hash of the pipeline's running tasks */
     double since;
     double planned; /* seconds from then until the plan's next start or end */
+    double late;    /* and until one of the tasks that run is later than 19 in 20 would be */
 };
 
 /* Starts zeroed. */

@@ -7,7 +7,7 @@ load cluster
 setup_file() {
     start_cluster --nodes fast:1x2,slow:2x2 --gpu slow:3 --set AccountingStorageEnforce=associations,limits \
         --set DefMemPerCPU=0 --set DefMemPerGPU=500 --set 'PartitionName=main2 Nodes=ALL DefMemPerCPU=1000 Default=YES' \
-        --set 'PartitionName=gpu Nodes=slow1'
+        --set 'PartitionName=gpu Nodes=slow1' --set PriorityWeightPartition=1000
     teach_speeds
 }
 
@@ -52,7 +52,7 @@ order_of() {
         drain
         sacctmgr -i modify qos normal set "${limit%=*}=-1"
         ran_once pair 12
-        (($(grep -c slow log) <= 2)) # the last two may be Slurm's, if they end in the same moment
+        equal "$(nodes_of pair)" fast1
     done
     scontrol update node=slow1 weight=401
 }

@@ -33,8 +33,10 @@ starts_later_than() {
 
 @test "nor does one that is released" {
     need_root
-    other=$(other_job --array=1-4 --nice=1000 --sextant=off --hold)
     submit_waiting earlier
+    other=$(other_job --array=1-4 --nice=1000 --sextant=off --hold)
+    sleep 1
+    runs_on "$id" fast1 fast1
     as_other_user scontrol release "$other"
     await 10 runs_on "$id" fast1 fast1 slow1 slow1
 }
@@ -52,7 +54,7 @@ starts_later_than() {
 
 @test "squeue --start shows the plan's time for a waiting task, and none for a dependent job" {
     submit_waiting shown
-    child=$(submit child --array=1-2 "--dependency=afterok:$id" task 1)
+    child=$(submit child --array=1-2 "--dependency=afterok:$id" --sextant-runtime=0:01 task 1)
     equal "$(squeue -h --start -j "$child" -o %S)" N/A
     await 10 is_planned "$child"
     equal "$(squeue -h --start -j "$child" -o %S)" N/A
