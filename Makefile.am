@@ -133,12 +133,18 @@ libsextant_la_SOURCES = \
 	src/acct/json.c \
 	src/acct/layout.c \
 	src/acct/layout.h \
+	src/acct/overlap.c \
+	src/acct/overlap.h \
 	src/acct/read.c \
 	src/acct/read.h \
 	src/acct/record.c \
 	src/acct/record.h \
 	src/acct/sacct.c \
 	src/acct/sacct.h \
+	src/acct/steps.c \
+	src/acct/steps.h \
+	src/acct/submitline.c \
+	src/acct/submitline.h \
 	src/acct/table.c \
 	src/acct/values.c \
 	src/acct/values.h \

@@ -37,6 +37,10 @@ Gives each job that has ended a score from 0 to 1, printed out of 100. For up to
 four jobs, or with *--detail*, it shows where the points went and the options of
 sbatch that would win them back.
 
+Those options are for running the same work again. A smaller request is named
+only if the job ran to its end. For an array's task, all tasks must have done so,
+and it covers the neediest.
+
 *--model* is *default*, *spark* or a file. *--show-model* prints a model's weights and,
 for a built-in one, a file to start from.
 
@@ -72,14 +76,17 @@ _unknown_.
 
 # REPORT
 
-Sums the CPU-hours, GiB-hours and GPU-hours that jobs held, and the part that they
+Sums the CPU-hours, GiB-hours and GPU-hours that jobs were given, and the part that they
 did not use. *--by* is _user_, _account_, _partition_ or _name_; without it there is a row
 for each job or array. Hours whose use was not measured count as neither used nor
 wasted.
 
 It lists the ten changes that would have freed the largest share of a resource. A
-change covers one user's jobs of one name and request, and asks for enough for the
-neediest of them.
+change covers one user's jobs of one name and request, at least three of which
+ran to their end. It asks for enough for the neediest job of that name, and is
+left out if one ran out of the resource or its use is unknown. Options that are
+listed together must be changed together. *--mem* replaces any *--mem-per-cpu* in the
+script.
 
 In CSV, a text that a spreadsheet would take for a formula begins with an
 apostrophe.

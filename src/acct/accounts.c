@@ -5,13 +5,18 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "acct/steps.h"
+#include "acct/submitline.h"
 #include "acct/values.h"
 #include "common/array.h"
 
-/* What a job's steps add up to. */
+#define IMPOSSIBLE_CPU_USE 1.5
+#define CLOCK_SLACK 2.0 /* seconds that Elapsed can be short by */
+
+/* A job whose rows are being read. */
 struct steps {
-    double total_cpu, used_cpu;
-    float gpu_seconds, longest_parallel;
+    struct sx_steps sums;
+    int first_span;  /* those before it belong to an earlier record of its id */
     int orphan_line; /* of its first step, until the job's own row comes */
     bool owned;      /* see has_owner() */
 };
@@ -19,7 +24,8 @@ struct steps {
 struct sx_folding {
     struct sx_names keys; /* cluster and id, numbered like the jobs */
     struct steps *steps;
-    int count, last;
+    struct sx_step_span *spans;
+    int count, last, span_count;
     int settled; /* jobs before this one stay as they are */
 };
 
@@ -33,6 +39,8 @@ struct sx_row sx_row_blank(long line)
                            .end = NAN,
                            .elapsed = NAN,
                            .limit = NAN,
+                           .suspended = NAN,
+                           .held_cpu = NAN,
                            .cpus = NAN,
                            .asked_cpus = NAN,
                            .node_count = NAN,
@@ -51,24 +59,9 @@ struct sx_row sx_row_blank(long line)
                            .most_cpu = NAN,
                            .used_memory = NAN,
                            .used_gpu = NAN,
+                           .used_gpu_memory = NAN,
                            .read = NAN,
                            .written = NAN};
-}
-
-/* Unknown only if both are. */
-static double sum(double a, double b)
-{
-    return isnan(a) ? b : isnan(b) ? a : a + b;
-}
-
-static double either(double first, double second)
-{
-    return isnan(first) ? second : first;
-}
-
-static double if_positive(double value)
-{
-    return value > 0 ? value : NAN;
 }
 
 /* Rows often repeat their neighbour's text, which spares the look-up. */
@@ -91,11 +84,12 @@ static bool has_owner(const struct sx_row *row)
     return (row->user && *row->user) || (row->partition && *row->partition) || !isnan(row->limit);
 }
 
-static void forget_steps(struct sx_account *job, struct steps *steps)
+static void forget_steps(struct sx_accounts *accounts, int number)
 {
-    job->memory_peak = job->io_bytes = job->gpu_use = job->evenness = NAN;
-    job->peak_is_floor = false;
-    *steps = (struct steps){NAN, NAN, NAN};
+    struct steps *steps = &accounts->folding->steps[number];
+
+    sx_steps_begin(&steps->sums, &accounts->jobs[number]);
+    steps->first_span = accounts->folding->span_count;
 }
 
 /* The number of the row's job, which is added if new; or -1. */
@@ -131,7 +125,7 @@ static int find_job(struct sx_accounts *accounts, const struct sx_row *row, stru
         if (!SX_PUSH(folding->steps, folding->count) || !SX_PUSH(accounts->jobs, accounts->count))
             return sx_fail_memory(err);
         accounts->jobs[number].id = folding->keys.text[number] + prefix + 1;
-        forget_steps(&accounts->jobs[number], &folding->steps[number]);
+        forget_steps(accounts, number);
         folding->steps[number].orphan_line = (int)SX_MAX(row->line, 1);
     }
     return number < 0 ? sx_fail_memory(err) : (folding->last = number);
@@ -142,12 +136,33 @@ static double memory_asked(const struct sx_row *row)
     double cpus = row->cpus > 0 ? row->cpus : row->asked_cpus;
 
     if (isnan(row->memory))
-        return if_positive(either(row->asked_memory, row->given_memory));
+        return sx_if_positive(sx_either(row->asked_memory, row->given_memory));
     if (row->memory_flagged && row->asked_memory > 0)
         return row->asked_memory;
-    return if_positive(row->memory * (row->memory_per == 'c'   ? cpus
-                                      : row->memory_per == 'n' ? row->node_count
-                                                               : 1));
+    return sx_if_positive(row->memory * (row->memory_per == 'c'   ? cpus
+                                         : row->memory_per == 'n' ? row->node_count
+                                                                  : 1));
+}
+
+static double elapsed_of(const struct sx_row *row)
+{
+    double between = row->end - row->start - fmax(row->suspended, 0);
+
+    return sx_either(row->elapsed,
+                     between >= 0 ? between : row->held_cpu / sx_if_positive(row->cpus));
+}
+
+/* A requeued job's last attempt stands. Dumps that overlap repeat a record, which loses nothing. */
+static void replace_record(struct sx_accounts *accounts, int number, const struct sx_row *row)
+{
+    const struct sx_account *job = &accounts->jobs[number];
+
+    if (job->outcome != SX_UNFINISHED && job->elapsed > 0 &&
+        (job->elapsed != elapsed_of(row) || fabs(job->start - row->start) > 0)) {
+        accounts->earlier_records++;
+        accounts->earlier_cpu_hours += job->elapsed * fmax(job->cpus, 0) / 3600;
+    }
+    forget_steps(accounts, number);
 }
 
 static int take_job(struct sx_accounts *accounts, int number, const struct sx_row *row)
@@ -158,7 +173,7 @@ static int take_job(struct sx_accounts *accounts, int number, const struct sx_ro
     struct steps *steps = &accounts->folding->steps[number];
 
     if (!steps->orphan_line)
-        forget_steps(job, steps); /* a requeued job's last attempt stands */
+        replace_record(accounts, number, row);
     steps->orphan_line = 0;
     steps->owned = has_owner(row);
     sx_id_parse(job->id, &job->number, &job->task, &job->tasks);
@@ -170,13 +185,19 @@ static int take_job(struct sx_accounts *accounts, int number, const struct sx_ro
     job->uid = row->uid;
     job->start = row->start;
     job->end = row->end;
-    job->elapsed = either(row->elapsed, row->end >= row->start ? row->end - row->start : NAN);
-    job->limit = if_positive(row->limit);
-    job->cpu_seconds = if_positive(either(row->total_cpu, row->user_cpu + row->system_cpu));
+    job->elapsed = elapsed_of(row);
+    job->limit = sx_if_positive(row->limit);
+    job->cpu_seconds = sx_if_positive(sx_either(row->total_cpu, row->user_cpu + row->system_cpu));
     job->memory_asked = memory_asked(row);
-    job->cpus = (float)row->cpus;
+    job->memory_held = (float)sx_either(sx_if_positive(row->given_memory), job->memory_asked);
+    job->cpus = (float)sx_either(row->cpus, round(row->held_cpu / sx_if_positive(job->elapsed)));
+    job->asked_cpus = (float)sx_if_positive(row->asked_cpus);
     job->node_count = (float)row->node_count;
     job->gpus = (float)row->gpus;
+    job->on_mig = row->on_mig;
+    job->form = (struct sx_request_form){row->memory_per};
+    if (row->submit_line)
+        sx_submitline_read(row->submit_line, &job->form);
     job->commented = row->admin_comment && *row->admin_comment;
     job->context = accounts->adding_context;
 
@@ -187,31 +208,10 @@ static int take_job(struct sx_accounts *accounts, int number, const struct sx_ro
                    keep(accounts, row->user, before->user, &job->user) &&
                    keep(accounts, row->account, before->account, &job->account) &&
                    keep(accounts, row->partition, before->partition, &job->partition) &&
+                   keep(accounts, row->gpu_type, before->gpu_type, &job->gpu_type) &&
                    keep(accounts, nodes, before->nodes, &job->nodes)
                ? 0
                : -1;
-}
-
-static void take_usage(struct sx_account *job, struct steps *steps, const struct sx_row *row)
-{
-    bool counted = !isnan(row->tasks) || row->lone_task || row->cpus == 1 || job->cpus == 1;
-    double tasks = row->tasks > 0 ? row->tasks : 1;
-    double memory = row->used_memory > 0 ? row->used_memory : row->max_rss * tasks;
-
-    job->memory_peak = fmax(job->memory_peak, if_positive(memory));
-    job->peak_is_floor |= !counted && row->max_rss > 0 && !(row->used_memory > 0);
-    job->io_bytes = sum(job->io_bytes, sum(either(row->read, row->max_read * tasks),
-                                           either(row->written, row->max_write * tasks)));
-    steps->used_cpu = sum(steps->used_cpu, row->used_cpu);
-    steps->gpu_seconds = (float)sum(steps->gpu_seconds, row->used_gpu / 100 * row->elapsed);
-    if (row->step)
-        steps->total_cpu =
-            sum(steps->total_cpu, either(row->total_cpu, row->user_cpu + row->system_cpu));
-    if (row->tasks > 1 && !row->lone_task && row->most_cpu > 0 && row->used_cpu > 0 &&
-        row->most_cpu > steps->longest_parallel) {
-        steps->longest_parallel = (float)row->most_cpu;
-        job->evenness = (float)fmin(row->used_cpu / tasks / row->most_cpu, 1);
-    }
 }
 
 /* A spreadsheet takes the step 123.0 for a number, and saves it as 123. */
@@ -231,14 +231,27 @@ int sx_accounts_add(struct sx_accounts *accounts, const struct sx_row *row, stru
     if (number < accounts->folding->settled)
         return number < 0 ? -1 : 0;
 
-    struct steps *steps = &accounts->folding->steps[number];
+    struct sx_folding *folding = accounts->folding;
+    struct steps *steps = &folding->steps[number];
+    struct sx_step_span span = {.job = number, .order = folding->span_count};
     struct sx_row own = *row;
 
     own.step = row->step || (!strpbrk(row->id, "_+") && step_in_disguise(row, steps));
     if (!own.step && take_job(accounts, number, row) < 0)
         return sx_fail_memory(err);
-    take_usage(&accounts->jobs[number], steps, &own);
+    if (!sx_steps_add(&steps->sums, &accounts->jobs[number], &own, &span))
+        return 0;
+    if (!SX_PUSH(folding->spans, folding->span_count))
+        return sx_fail_memory(err);
+    folding->spans[span.order] = span;
     return 0;
+}
+
+static int by_job(const void *left, const void *right)
+{
+    const struct sx_step_span *a = left, *b = right;
+
+    return a->job != b->job ? a->job - b->job : a->order - b->order;
 }
 
 long sx_accounts_finish(struct sx_accounts *accounts)
@@ -246,22 +259,28 @@ long sx_accounts_finish(struct sx_accounts *accounts)
     struct sx_folding *folding = accounts->folding;
     long orphan = 0;
 
-    for (int i = folding ? folding->settled : 0; folding && i < accounts->count; i++) {
+    if (!folding)
+        return 0;
+    sx_array_sort(folding->spans, folding->span_count, sizeof(*folding->spans), by_job);
+    for (int i = folding->settled, next = 0; i < accounts->count; i++) {
         struct sx_account *job = &accounts->jobs[i];
         const struct steps *steps = &folding->steps[i];
+        int count = 0;
 
+        for (; next < folding->span_count && folding->spans[next].job == i; next++)
+            count += folding->spans[next].order >= steps->first_span;
         if (steps->orphan_line) {
             orphan = orphan ? orphan : steps->orphan_line;
             *job = (struct sx_account){job->id, .task = -1, .context = true};
-            continue;
+        } else if (sx_steps_finish(&steps->sums, job, count ? folding->spans + next - count : NULL,
+                                   count) < 0) {
+            return -1;
         }
-        job->cpu_seconds =
-            either(job->cpu_seconds, either(if_positive(steps->total_cpu), steps->used_cpu));
-        if (job->gpus > 0 && job->elapsed > 0 && !isnan(steps->gpu_seconds))
-            job->gpu_use = (float)fmin(steps->gpu_seconds / job->elapsed, job->gpus);
     }
-    if (folding)
-        folding->settled = accounts->count;
+    free(folding->spans);
+    folding->spans = NULL;
+    folding->span_count = 0;
+    folding->settled = accounts->count;
     return orphan;
 }
 
@@ -270,6 +289,7 @@ void sx_accounts_clear(struct sx_accounts *accounts)
     if (accounts->folding) {
         sx_names_clear(&accounts->folding->keys);
         free(accounts->folding->steps);
+        free(accounts->folding->spans);
     }
     free(accounts->folding);
     free(accounts->jobs);
@@ -295,4 +315,24 @@ double sx_account_memory_efficiency(const struct sx_account *job)
 double sx_account_time_efficiency(const struct sx_account *job)
 {
     return ratio(job, job->elapsed, job->limit);
+}
+
+bool sx_account_cpu_is_impossible(const struct sx_account *job)
+{
+    return job->cpu_seconds > IMPOSSIBLE_CPU_USE * job->cpus * (job->elapsed + CLOCK_SLACK);
+}
+
+double sx_account_memory_used(const struct sx_account *job)
+{
+    return fmax(job->memory_peak, job->node_peak_least);
+}
+
+double sx_account_node_memory(const struct sx_account *job)
+{
+    double held = job->memory_held / fmax(job->node_count, 1);
+
+    if (job->ran_out_of_memory)
+        return fmax(held, job->node_peak_least);
+    /* The upper bound can be loose, and the job did run in what it held. */
+    return job->node_peak_most > held ? fmax(held, job->node_peak_least) : job->node_peak_most;
 }

@@ -10,7 +10,9 @@
 /* Jobs as Slurm's accounting tells of them, with their steps folded in. */
 
 enum {
-    SX_MAX_ACCOUNTED_JOBS = 20000000
+    SX_MAX_ACCOUNTED_JOBS = 20000000,
+    SX_SAMPLED_SECONDS = 60, /* two of accounting's default periods */
+    SX_GPU_TYPE = 48,
 };
 
 /* How a job ended. */
@@ -24,19 +26,44 @@ enum sx_outcome_of_job {
     SX_NOT_ITS_FAULT, /* such as a node's failure, or the state is not given */
 };
 
+enum sx_gpus_as {
+    SX_GPUS_AS_TOTAL, /* --gpus, or it is not known */
+    SX_GPUS_AS_GRES,
+    SX_GPUS_AS_PER_NODE,
+    SX_GPUS_AS_OTHER,
+};
+
+/* How a job's request was written, as far as its record shows. */
+struct sx_request_form {
+    char memory_per; /* 'n' for each node, 'c' for each CPU, 'g' for each GPU, or 0 */
+    uint8_t gpus_as; /* enum sx_gpus_as */
+    bool exclusive, several_tasks;
+    uint16_t signal_seconds; /* before the time limit */
+};
+
 /* Unknown text is NULL, and an unknown number NaN. Equal texts have equal addresses. */
 struct sx_account {
     const char *id; /* as sacct writes it */
     const char *cluster, *name, *user, *account, *partition, *nodes, *state;
-    uint32_t number; /* the id of the job, or of its array */
-    int task;        /* its index in that array, or -1 */
-    int tasks;       /* 1, or the number in a pending range */
+    const char *gpu_type; /* that it asked for */
+    uint32_t number;      /* the id of the job, or of its array */
+    int task;             /* its index in that array, or -1 */
+    int tasks;            /* 1, or the number in a pending range */
     enum sx_outcome_of_job outcome;
     double raw_id, uid, start, end, elapsed, limit;
     double cpu_seconds, memory_asked, memory_peak, io_bytes;
     float cpus, node_count, gpus;
-    float gpu_use;      /* in whole GPUs */
-    float evenness;     /* of its longest step of several tasks: mean CPU time over the most */
+    float memory_held; /* on all its nodes, which can be more than it asked for */
+    float node_peak_least, node_peak_most; /* bounds on the memory that its fullest node reached */
+    float asked_cpus;
+    float step_tasks; /* of its widest step; NaN if steps that ran side by side had more */
+    float gpu_memory; /* on all its GPUs */
+    float gpu_use;    /* in whole GPUs */
+    float evenness;   /* of its longest step of several tasks: mean CPU time over the most */
+    struct sx_request_form form;
+    bool ran_out_of_memory; /* it did or a step did, whatever its state */
+    bool step_failed;       /* a step did not complete */
+    bool on_mig;
     bool peak_is_floor; /* a step's number of tasks is not given, so the peak may be higher */
     bool commented;     /* its AdminComment is not empty */
     bool context;       /* it was read only for others to be compared with */
@@ -47,6 +74,8 @@ struct sx_accounts {
     struct sx_account *jobs;
     int count;
     struct sx_names texts;
+    int earlier_records;        /* that ended, and gave way to a later one of the same id */
+    double earlier_cpu_hours;   /* that those held */
     struct sx_folding *folding; /* what sx_accounts_add() needs */
     bool adding_context;        /* new jobs are context */
     bool by_attempt;            /* each start of a requeued job is a job; for rows with no steps */
@@ -59,10 +88,14 @@ struct sx_row {
     bool step;
     bool ambiguous; /* its cells' bounds are a guess, so their forms are checked closely */
     bool lone_task; /* it is a batch or an extern step */
-    const char *cluster, *name, *user, *account, *partition, *nodes, *admin_comment;
+    bool external;  /* it is the extern step */
+    const char *cluster, *name, *user, *account, *partition, *nodes, *admin_comment, *submit_line;
+    char gpu_type[SX_GPU_TYPE]; /* from ReqTRES */
+    bool on_mig;
     int state;    /* see sx_state_parse(), or -1 */
     bool unended; /* End is given, and is not a time */
     double raw_id, uid, start, end, elapsed, limit;
+    double suspended, held_cpu; /* Suspended and CPUTime */
     double cpus, asked_cpus, node_count, tasks, gpus;
     double total_cpu, user_cpu, system_cpu;
     double memory;                     /* ReqMem; 0 if it is given but says nothing */
@@ -70,7 +103,8 @@ struct sx_row {
     bool memory_flagged;               /* it bears the old per-CPU flag in its top bit */
     double asked_memory, given_memory; /* from ReqTRES and AllocTRES */
     double max_rss, max_read, max_write;
-    double used_cpu, most_cpu, used_memory, used_gpu, read, written; /* from TRESUsage */
+    double used_cpu, most_cpu, used_memory, used_gpu, used_gpu_memory, read,
+        written; /* from TRESUsage */
 };
 
 /* A row in which nothing is known. */
@@ -80,7 +114,7 @@ struct sx_row sx_row_blank(long line);
 int sx_accounts_add(struct sx_accounts *accounts, const struct sx_row *row, struct sx_error *err);
 
 /* Works out each job's figures, which later rows do not change. Steps whose job has no row become
- * empty context, and the first one's line is returned; otherwise 0. */
+ * empty context, and the first one's line is returned; otherwise 0, or -1 (ENOMEM). */
 long sx_accounts_finish(struct sx_accounts *accounts);
 
 void sx_accounts_clear(struct sx_accounts *accounts);
@@ -89,5 +123,15 @@ void sx_accounts_clear(struct sx_accounts *accounts);
 double sx_account_cpu_efficiency(const struct sx_account *job);
 double sx_account_memory_efficiency(const struct sx_account *job);
 double sx_account_time_efficiency(const struct sx_account *job);
+
+/* Whether its CPU time is far more than its CPUs can give: a faulty record, or it used others'. */
+bool sx_account_cpu_is_impossible(const struct sx_account *job);
+
+/* The peak of its largest step or, on one node, of its steps that ran side by side. */
+double sx_account_memory_used(const struct sx_account *job);
+
+/* The most memory that it may have needed on one node, or NaN. If it ran out, that is at least what
+ * it held there. */
+double sx_account_node_memory(const struct sx_account *job);
 
 #endif

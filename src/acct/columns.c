@@ -1,5 +1,6 @@
 #include "acct/columns.h"
 
+#include <ctype.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -37,6 +38,9 @@ static const struct sx_column columns[] = {
     {"Eligible", SX_FORM_DATE},
     {"Elapsed", SX_FORM_DURATION, INTO(elapsed)},
     {"ElapsedRaw", SX_FORM_COUNT, INTO(elapsed)},
+    {"Suspended", SX_FORM_DURATION, INTO(suspended), true},
+    {"CPUTime", SX_FORM_DURATION, INTO(held_cpu), true},
+    {"CPUTimeRAW", SX_FORM_COUNT, INTO(held_cpu), true},
     {"Timelimit", SX_FORM_DURATION, INTO(limit)},
     {"TimelimitRaw", SX_FORM_MINUTES, INTO(limit)},
     {"TotalCPU", SX_FORM_DURATION, INTO(total_cpu)},
@@ -68,7 +72,7 @@ static const struct sx_column columns[] = {
     {"StdErr", SX_FORM_PROSE},
     {"StdIn", SX_FORM_PROSE},
     {"StdOut", SX_FORM_PROSE},
-    {"SubmitLine", SX_FORM_PROSE},
+    {"SubmitLine", SX_FORM_PROSE, INTO(submit_line), true},
     {"WCKey", SX_FORM_PROSE},
     {"WorkDir", SX_FORM_PROSE},
     {"Flags", SX_FORM_LIST},
@@ -89,8 +93,6 @@ static const char *const unused_names[] = {
     "BlockID",
     "ConsumedEnergy",
     "ConsumedEnergyRaw",
-    "CPUTime",
-    "CPUTimeRAW",
     "DBIndex",
     "DerivedExitCode",
     "ExitCode",
@@ -133,7 +135,6 @@ static const char *const unused_names[] = {
     "ResvCPU",
     "ResvCPURAW",
     "SLUID",
-    "Suspended",
     "WCKeyID",
 };
 
@@ -182,20 +183,25 @@ bool sx_column_may_hold(const struct sx_column *column, const char *delimiter)
 
 struct sx_resources sx_resources_blank(void)
 {
-    return (struct sx_resources){NAN, NAN, NAN, NAN, NAN, NAN, NAN};
+    return (struct sx_resources){NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN};
 }
 
 double *sx_resources_slot(struct sx_resources *resources, const char *name, size_t length)
 {
+    if (length > 9 && !strncasecmp(name, "gres/gpu:", 9)) {
+        snprintf(resources->gpu_type, sizeof(resources->gpu_type), "%.*s", (int)length - 9,
+                 name + 9);
+        return &resources->typed_gpus;
+    }
 #define IS(text) (length == sizeof(text) - 1 && !strncasecmp(name, text, length))
-    return IS("cpu")                                          ? &resources->cpu
-           : IS("mem")                                        ? &resources->memory
-           : IS("node")                                       ? &resources->nodes
-           : IS("fs/disk")                                    ? &resources->disk
-           : IS("gres/gpu")                                   ? &resources->gpus
-           : IS("gres/gpuutil")                               ? &resources->gpu_use
-           : length > 9 && !strncasecmp(name, "gres/gpu:", 9) ? &resources->typed_gpus
-                                                              : NULL;
+    return IS("cpu")            ? &resources->cpu
+           : IS("mem")          ? &resources->memory
+           : IS("node")         ? &resources->nodes
+           : IS("fs/disk")      ? &resources->disk
+           : IS("gres/gpu")     ? &resources->gpus
+           : IS("gres/gpuutil") ? &resources->gpu_use
+           : IS("gres/gpumem")  ? &resources->gpu_memory
+                                : NULL;
 #undef IS
 }
 
@@ -204,20 +210,31 @@ static void fill(double *slot, double value)
     *slot = isnan(*slot) ? value : *slot;
 }
 
+/* MIG profiles are named like 3g.20gb. */
+static bool is_mig(const char *type)
+{
+    const char *at = strstr(type, "g.");
+
+    return at && at > type && isdigit((unsigned char)at[-1]) && isdigit((unsigned char)at[2]);
+}
+
 void sx_resources_apply(const struct sx_resources *resources, enum sx_form form, struct sx_row *row)
 {
     if (form == SX_FORM_ASKED_TRES) {
         row->asked_memory = resources->memory;
+        memcpy(row->gpu_type, resources->gpu_type, sizeof(row->gpu_type));
         fill(&row->asked_cpus, resources->cpu);
     } else if (form == SX_FORM_GIVEN_TRES) {
         row->given_memory = resources->memory;
         row->gpus = !isnan(resources->gpus) ? resources->gpus : fmax(resources->typed_gpus, 0);
+        row->on_mig = is_mig(resources->gpu_type);
         fill(&row->cpus, resources->cpu);
         fill(&row->node_count, resources->nodes);
     } else if (form == SX_FORM_TOTAL_IN) {
         row->used_cpu = resources->cpu;
         row->used_memory = resources->memory;
         row->used_gpu = resources->gpu_use;
+        row->used_gpu_memory = resources->gpu_memory;
         row->read = resources->disk;
     } else if (form == SX_FORM_TOTAL_OUT) {
         row->written = resources->disk;
@@ -306,6 +323,7 @@ static bool read_id(char *text, struct sx_row *row)
     row->id = text;
     row->step = text[length] != '\0';
     row->lone_task = row->step && strchr("beiBEI", *step);
+    row->external = row->step && strchr("eE", *step);
     text[length] = '\0';
     return true;
 }
@@ -363,7 +381,7 @@ bool sx_column_read(const struct sx_column *column, char *value, struct sx_row *
     default:
         return read_resources(value, column->form, row);
     }
-    if (column->offset && !isnan(number))
+    if (ok && column->offset && !isnan(number))
         *(double *)at = number;
-    return ok;
+    return ok || (column->optional && !row->ambiguous);
 }

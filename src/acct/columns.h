@@ -35,6 +35,7 @@ struct sx_column {
     const char *name;
     enum sx_form form;
     size_t offset; /* of the member of struct sx_row that takes it; 0 if none does */
+    bool optional; /* it only adds to the others, so doubt about it refuses no row */
 };
 
 /* What to ask sacct for. */
@@ -55,7 +56,8 @@ bool sx_column_read(const struct sx_column *column, char *value, struct sx_row *
 
 /* Takes one item of a list of resources: "mem", "gres/gpu:a100" and so on. */
 struct sx_resources {
-    double cpu, memory, nodes, gpus, typed_gpus, gpu_use, disk;
+    double cpu, memory, nodes, gpus, typed_gpus, gpu_use, gpu_memory, disk;
+    char gpu_type[SX_GPU_TYPE];
 };
 struct sx_resources sx_resources_blank(void);
 double *sx_resources_slot(struct sx_resources *resources, const char *name, size_t length);

@@ -103,10 +103,8 @@ static void write_id(json_object *job, char *id, size_t size)
 }
 
 /* From 23.11, a list of the state and its flags. */
-static const char *state_of(json_object *job)
+static const char *state_of(json_object *state)
 {
-    json_object *state = at(job, "state", "current");
-
     if (sx_json_length(state) > 0)
         state = json_object_array_get_idx(state, 0);
     return json_object_is_type(state, json_type_string) ? json_object_get_string(state) : "";
@@ -123,7 +121,10 @@ static int take_steps(struct sx_accounts *accounts, json_object *steps, const st
         row.id = job->id;
         row.cluster = job->cluster;
         row.step = true;
-        row.lone_task = !strcmp(name, "batch") || !strcmp(name, "extern");
+        row.external = !strcmp(name, "extern");
+        row.lone_task = row.external || !strcmp(name, "batch") || !strcmp(name, "interactive");
+        row.state = sx_state_parse(state_of(sx_json_get(step, "state")));
+        row.node_count = small_number_of(at(step, "nodes", "count"));
         row.tasks = small_number_of(at(step, "tasks", "count"));
         take_times(step, &row);
         take_resources(at(tres, "requested", "total"), SX_FORM_TOTAL_IN, &row);
@@ -139,12 +140,13 @@ static int take_job(struct sx_accounts *accounts, json_object *job, long line,
                     const struct sx_reading *reading, struct sx_error *err)
 {
     struct sx_row row = sx_row_blank(line);
+    const char *state = state_of(at(job, "state", "current"));
     char id[256];
 
     write_id(job, id, sizeof(id));
     row.id = id;
-    row.state = sx_state_parse(state_of(job));
-    if (!isdigit((unsigned char)*id) || (row.state < 0 && *state_of(job))) {
+    row.state = sx_state_parse(state);
+    if (!isdigit((unsigned char)*id) || (row.state < 0 && *state)) {
         sx_error_set(err, EINVAL,
                      isdigit((unsigned char)*id) ? "a job's state is not one of Slurm's"
                                                  : "a job has no job_id");
@@ -158,6 +160,11 @@ static int take_job(struct sx_accounts *accounts, json_object *job, long line,
     row.partition = sx_json_string(job, "partition", NULL);
     row.nodes = sx_json_string(job, "nodes", NULL);
     row.admin_comment = sx_json_string(sx_json_get(job, "comment"), "administrator", NULL);
+    row.submit_line = sx_json_string(job, "submit_line", NULL);
+    if (small_number_of(at(job, "required", "memory_per_cpu")) > 0)
+        row.memory_per = 'c';
+    else if (small_number_of(at(job, "required", "memory_per_node")) > 0)
+        row.memory_per = 'n';
     take_times(job, &row);
     take_resources(at(job, "tres", "requested"), SX_FORM_ASKED_TRES, &row);
     take_resources(at(job, "tres", "allocated"), SX_FORM_GIVEN_TRES, &row);

@@ -29,8 +29,8 @@ int sx_accounts_read(struct sx_accounts *accounts, struct sx_stream *stream,
 
     long orphan = sx_accounts_finish(accounts);
 
-    if (!orphan)
-        return 0;
+    if (orphan <= 0)
+        return orphan < 0 ? sx_fail_memory(err) : 0;
     sx_error_set(err, EINVAL, "this step's job has no row of its own");
     return sx_reading_reject(reading, orphan, err);
 }

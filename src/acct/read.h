@@ -11,6 +11,7 @@
 struct sx_reading {
     const char *fields;             /* the columns of a table that has no header, or NULL */
     bool lenient;                   /* a row that cannot be read is a warning, and not a failure */
+    bool submit_lines;              /* ask sacct for them too */
     void (*warn)(const char *text); /* may be NULL */
     _Atomic pid_t *child; /* unless NULL, holds sacct's id while it runs, for another thread */
 };

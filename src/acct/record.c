@@ -1,5 +1,6 @@
 #include "acct/record.h"
 
+#include <ctype.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -46,7 +47,7 @@ static enum sx_verdict read_cells(struct sx_recorder *recorder, char **cell, str
         const struct sx_column *column = layout->columns[i];
 
         if (!*layout->delimiter && was_cut(column, cell[i]))
-            recorder->cut = column;
+            recorder->cut = column->optional ? recorder->cut : column;
         else if (!sx_column_read(column, cell[i], row) &&
                  (*layout->delimiter || column->form != SX_FORM_LIST))
             return refuse_value(column, cell[i], err);
@@ -84,8 +85,8 @@ static void note_solution(struct search *search)
 
     for (int i = 0; search->solutions > 0 && !search->doubtful && i < layout->count; i++) {
         const struct sx_column *column = layout->columns[i];
-        bool read =
-            column->offset || (column->form >= SX_FORM_ID && column->form < SX_FORM_OTHER_TRES);
+        bool read = (column->offset && !column->optional) ||
+                    (column->form >= SX_FORM_ID && column->form < SX_FORM_OTHER_TRES);
 
         if (read &&
             (search->first[i] != search->found[i] || search->first[i + 1] != search->found[i + 1]))
@@ -204,6 +205,19 @@ enum sx_verdict sx_recorder_read(struct sx_recorder *recorder, const char *recor
     sx_error_set(err, EINVAL, "it has %d field%s for %d columns", cells->count,
                  cells->count == 1 ? "" : "s", layout->count);
     return spare < 0 ? SX_RECORD_SHORT : SX_RECORD_BAD;
+}
+
+bool sx_recorder_saw_id(const struct sx_recorder *recorder)
+{
+    const struct sx_layout *layout = &recorder->layout;
+
+    for (int i = 0; i < layout->count && i < recorder->cells.count; i++)
+        if (layout->columns[i]->form == SX_FORM_ID || layout->columns[i]->form == SX_FORM_RAW_ID) {
+            const char *cell = recorder->cells.cell[i];
+
+            return isdigit((unsigned char)cell[strspn(cell, " ")]);
+        }
+    return false;
 }
 
 void sx_recorder_clear(struct sx_recorder *recorder)

@@ -21,6 +21,9 @@ enum sx_verdict {
 enum sx_verdict sx_recorder_read(struct sx_recorder *recorder, const char *record,
                                  struct sx_row *row, struct sx_error *err);
 
+/* Whether the last record, read or not, had a number where the job's id belongs. */
+bool sx_recorder_saw_id(const struct sx_recorder *recorder);
+
 void sx_recorder_clear(struct sx_recorder *recorder);
 
 #endif

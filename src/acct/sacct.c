@@ -49,7 +49,12 @@ static int run(struct sx_accounts *accounts, const char *columns, const char *co
 int sx_sacct_run(struct sx_accounts *accounts, const char *const *arguments,
                  const struct sx_reading *reading, struct sx_error *err)
 {
-    return run(accounts, sx_columns_wanted, arguments, reading, err);
+    char columns[512];
+
+    /* It comes last, where the lines of a --wrap script cannot break up a row. */
+    snprintf(columns, sizeof(columns), "%s%s", sx_columns_wanted,
+             reading->submit_lines ? ",SubmitLine" : "");
+    return run(accounts, columns, arguments, reading, err);
 }
 
 int sx_sacct_ended(struct sx_accounts *accounts, double from, double to,

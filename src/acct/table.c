@@ -21,6 +21,7 @@ struct table {
     long partial_line;
     int joined;
     struct sx_error shortfall; /* what is wrong with it, should it not go on */
+    bool crowded;              /* delimiters in its text gave its first line enough fields */
     bool has_rows;
 };
 
@@ -52,7 +53,8 @@ static int abandon_partial(struct table *table)
 
     if (!table->partial)
         return 0;
-    if (!strcmp(layout->delimiter, "\t") && table->joined == 0 && strchr(table->partial, '\t')) {
+    if (!strcmp(layout->delimiter, "\t") && table->joined == 0 && !table->crowded &&
+        strchr(table->partial, '\t')) {
         int count = layout->count;
 
         for (; !read && layout->count > 1; layout->count--)
@@ -68,6 +70,17 @@ static int abandon_partial(struct table *table)
     return sx_reading_reject(table->reading, table->partial_line, table->err);
 }
 
+/* Only a user's text holds line breaks, and it may hold delimiters as well. */
+static bool may_span_lines(const struct table *table)
+{
+    const struct sx_layout *layout = &table->recorder.layout;
+
+    for (int i = 0; *layout->delimiter && i < layout->count; i++)
+        if (layout->columns[i]->form == SX_FORM_PROSE)
+            return true;
+    return false;
+}
+
 static int continue_partial(struct table *table, const char *line)
 {
     struct sx_row row = sx_row_blank(table->partial_line);
@@ -78,7 +91,8 @@ static int continue_partial(struct table *table, const char *line)
     enum sx_verdict verdict = sx_recorder_read(&table->recorder, table->partial, &row, NULL);
 
     table->joined++;
-    if (verdict == SX_RECORD_SHORT && table->joined < MOST_JOINED_LINES)
+    if ((verdict == SX_RECORD_SHORT || (verdict == SX_RECORD_BAD && may_span_lines(table))) &&
+        table->joined < MOST_JOINED_LINES)
         return 0;
     if (verdict != SX_RECORD_READ)
         return abandon_partial(table);
@@ -121,6 +135,15 @@ static bool continues_last_column(const struct table *table, const char *line)
            layout->columns[layout->count - 1]->form == SX_FORM_PROSE;
 }
 
+/* Whether the lines of a --wrap script may follow the last row. */
+static bool after_submit_line(const struct table *table)
+{
+    const struct sx_layout *layout = &table->recorder.layout;
+
+    return table->has_rows && !table->partial && *layout->delimiter && !layout->trailing &&
+           layout->columns[layout->count - 1]->offset == offsetof(struct sx_row, submit_line);
+}
+
 __attribute__((format(printf, 2, 3))) static void warn(const struct table *table,
                                                        const char *format, ...)
 {
@@ -149,11 +172,22 @@ static int take_line(struct table *table, const char *line, long number)
         /* That uses the recorder, so the line is read again. */
         return abandon_partial(table) < 0 ? -1 : take_line(table, line, number);
     }
+
+    const char *delimiter = table->recorder.layout.delimiter;
+    bool has_id = !table->header && sx_recorder_saw_id(&table->recorder);
+
+    /* A script has no delimiter of several characters, however much it looks like a header. */
+    if (after_submit_line(table) && delimiter[1] && !strstr(line, delimiter))
+        return 0;
     if (table->header)
         sx_error_set(&fault, EINVAL, "the header above it has no line of dashes");
     /* Dumps that were joined have a header each. */
     if ((rc = take_header(table, line)) != 0)
         return rc < 0 ? -1 : abandon_partial(table);
+    /* Two faulty rows must not be joined into one that reads. */
+    if (table->partial && has_id && (verdict == SX_RECORD_BAD || table->crowded) &&
+        strstr(line, delimiter))
+        return abandon_partial(table) < 0 ? -1 : take_line(table, line, number);
     if (table->partial)
         return continue_partial(table, line);
     if (verdict == SX_RECORD_BLANK || !line[strspn(line, "-+=| ")])
@@ -162,12 +196,14 @@ static int take_line(struct table *table, const char *line, long number)
         warn(table, "line %ld is a remark, not a row: %.150s", number, line);
         return 0;
     }
-    if (verdict == SX_RECORD_SHORT && continues_last_column(table, line)) {
+    if (verdict == SX_RECORD_SHORT &&
+        (continues_last_column(table, line) || (after_submit_line(table) && !has_id))) {
         warn(table, "line %ld is left out, as the rest of the last column above it: %.100s", number,
              line);
         return 0;
     }
-    if (verdict == SX_RECORD_SHORT) {
+    if (verdict == SX_RECORD_SHORT || may_span_lines(table)) {
+        table->crowded = verdict != SX_RECORD_SHORT;
         table->partial_line = number;
         table->shortfall = fault;
         return keep_partial(table, line);

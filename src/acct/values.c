@@ -163,6 +163,29 @@ static double local_seconds(struct tm when)
     return (double)known[at].seconds + rest;
 }
 
+/* Seconds east of UTC, from what follows a time: Z, +01, +0100 or +01:00. Otherwise NaN. */
+static double zone_offset(const char *text)
+{
+    double hours, minutes = 0;
+
+    take_fraction(&text);
+    text += *text == ' ';
+    if (!strcmp(text, "Z") || !strcmp(text, "UTC") || !strcmp(text, "GMT"))
+        return 0;
+    if (*text != '+' && *text != '-')
+        return NAN;
+
+    int sign = *text++ == '-' ? -1 : 1, digits = take_digits(&text, &hours);
+
+    if (digits == 4) {
+        minutes = fmod(hours, 100);
+        hours = floor(hours / 100);
+    } else if (*text == ':' && ++text) {
+        take_digits(&text, &minutes);
+    }
+    return digits == 2 || digits == 4 ? sign * (3600 * hours + 60 * minutes) : NAN;
+}
+
 bool sx_value_date(const char *text, double *out)
 {
     double part[6] = {0};
@@ -178,7 +201,7 @@ bool sx_value_date(const char *text, double *out)
 
         leading = parts == 0 ? digits : leading;
         mark = parts == 0 ? *at : mark;
-        at += *at && strchr("-/.T :", *at);
+        at += parts < 5 && *at && strchr("-/.T :", *at);
     }
     if (parts == 1 && leading >= 9 && !*at)
         *out = part[0];
@@ -198,9 +221,14 @@ bool sx_value_date(const char *text, double *out)
         part[4] > 59 || part[5] > 60)
         return false;
     /* A time with no seconds is too coarse to count a run time from. */
-    if (parts == 6)
-        *out = local_seconds((struct tm){(int)part[5], (int)part[4], (int)part[3], (int)day,
-                                         (int)month - 1, (int)year + (year < 100 ? 100 : -1900)});
+    if (parts < 6)
+        return true;
+
+    struct tm when = {(int)part[5], (int)part[4],   (int)part[3],
+                      (int)day,     (int)month - 1, (int)year + (year < 100 ? 100 : -1900)};
+    double offset = zone_offset(at);
+
+    *out = isnan(offset) ? local_seconds(when) : (double)timegm(&when) - offset;
     return true;
 }
 

@@ -1,6 +1,8 @@
 #ifndef SEXTANT_VALUES_H
 #define SEXTANT_VALUES_H
 
+#include <math.h>
+
 #include "acct/accounts.h"
 
 /* The forms in which sacct, and spreadsheets after it, write values. A parser is false if the text
@@ -29,5 +31,16 @@ enum sx_outcome_of_job sx_state_outcome(int state);
 
 /* Reads a job's id: 12, 12_3, 12_[1-9:2%4] or 12+1. Returns its length, or 0 if there is none. */
 int sx_id_parse(const char *text, uint32_t *number, int *task, int *tasks);
+
+static inline double sx_either(double first, double second)
+{
+    return isnan(first) ? second : first;
+}
+
+/* Accounting writes 0 for much that it did not measure. */
+static inline double sx_if_positive(double value)
+{
+    return value > 0 ? value : NAN;
+}
 
 #endif

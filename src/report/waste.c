@@ -15,14 +15,16 @@ double sx_waste_held(const struct sx_account *job, enum sx_resource resource)
 {
     return resource == SX_CPU_HOURS   ? job->cpus
            : resource == SX_GPU_HOURS ? job->gpus
-                                      : job->memory_asked / GIBIBYTE;
+                                      : job->memory_held / GIBIBYTE;
 }
 
 static double use_of(const struct sx_account *job, enum sx_resource resource)
 {
     if (resource == SX_MEMORY_HOURS)
-        return job->peak_is_floor ? NAN : sx_account_memory_efficiency(job);
-    return resource == SX_CPU_HOURS ? sx_account_cpu_efficiency(job) : job->gpu_use / job->gpus;
+        return job->peak_is_floor ? NAN : sx_account_memory_used(job) / job->memory_held;
+    if (resource == SX_CPU_HOURS)
+        return sx_account_cpu_is_impossible(job) ? NAN : sx_account_cpu_efficiency(job);
+    return job->gpu_use / job->gpus;
 }
 
 static void add_known(double *sum, double value)

@@ -2,12 +2,12 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "common/array.h"
 #include "common/hash.h"
 #include "common/kind.h"
 #include "common/settings.h"
-#include "score/sizing.h"
 
 /* Accounting has no I/O wait, so it is estimated at this many bytes a second on each node. */
 #define FILE_SYSTEM_RATE 200e6
@@ -45,10 +45,60 @@ int sx_scorer_init(struct sx_scorer *scorer, const char *model, struct sx_error 
     return 0;
 }
 
+/* An array that has a record such as 12_[5-9], of tasks that never began. */
+struct range {
+    const char *cluster;
+    uint32_t number;
+};
+
 struct arrays {
     struct sx_scorer *scorer;
     const struct sx_typing *typing;
+    struct range *ranges;
+    int range_count;
 };
+
+static int by_array(const void *left, const void *right)
+{
+    const struct range *a = left, *b = right;
+
+    if (a->number != b->number)
+        return a->number < b->number ? -1 : 1;
+    return strcmp(a->cluster ? a->cluster : "", b->cluster ? b->cluster : "");
+}
+
+static int list_ranges(struct arrays *arrays, const struct sx_accounts *accounts)
+{
+    for (int i = 0; i < accounts->count; i++) {
+        const struct sx_account *job = &accounts->jobs[i];
+
+        if (job->task >= 0 || !strchr(job->id, '['))
+            continue;
+        if (!SX_PUSH(arrays->ranges, arrays->range_count))
+            return -1;
+        arrays->ranges[arrays->range_count - 1] = (struct range){job->cluster, job->number};
+    }
+    sx_array_sort(arrays->ranges, arrays->range_count, sizeof(*arrays->ranges), by_array);
+    return 0;
+}
+
+static int note_needs(const struct arrays *arrays, const struct sx_account *const *tasks, int count)
+{
+    struct sx_scorer *scorer = arrays->scorer;
+    struct sx_needs *needs = SX_PUSH(scorer->arrays, scorer->array_count);
+    const struct range *range =
+        sx_array_search(&(struct range){tasks[0]->cluster, tasks[0]->number}, arrays->ranges,
+                        arrays->range_count, sizeof(*range), by_array);
+
+    if (!needs)
+        return -1;
+    for (int i = 0; i < count; i++) {
+        sx_needs_add(needs, tasks[i]);
+        scorer->peers[tasks[i] - scorer->accounts->jobs].array = scorer->array_count - 1;
+    }
+    needs->unstarted = range != NULL;
+    return 0;
+}
 
 static int note_array(const struct sx_account *const *tasks, int count, void *context)
 {
@@ -60,7 +110,7 @@ static int note_array(const struct sx_account *const *tasks, int count, void *co
         arrays->scorer->peers[tasks[i] - arrays->scorer->accounts->jobs].array_evenness =
             (float)diagnosis.evenness;
     free(diagnosis.findings);
-    return rc;
+    return rc < 0 ? -1 : note_needs(arrays, tasks, count);
 }
 
 struct run {
@@ -118,22 +168,29 @@ static int find_best_runs(struct sx_scorer *scorer)
 int sx_scorer_take(struct sx_scorer *scorer, const struct sx_accounts *accounts,
                    const struct sx_typing *typing, struct sx_error *err)
 {
-    free(scorer->peers);
+    struct arrays arrays = {scorer, typing};
+
+    sx_scorer_clear(scorer);
     scorer->accounts = accounts;
     if (!SX_NEW(scorer->peers, accounts->count))
         return sx_fail_memory(err);
     for (int i = 0; i < accounts->count; i++)
-        scorer->peers[i] = (struct sx_peers){NAN, NAN};
-    if (sx_skew_each_array(accounts, note_array, &(struct arrays){scorer, typing}) < 0 ||
-        find_best_runs(scorer) < 0)
-        return sx_fail_memory(err);
-    return 0;
+        scorer->peers[i] = (struct sx_peers){NAN, NAN, .array = -1};
+
+    bool ok = list_ranges(&arrays, accounts) == 0 &&
+              sx_skew_each_array(accounts, note_array, &arrays) == 0 && find_best_runs(scorer) == 0;
+
+    free(arrays.ranges);
+    return ok ? 0 : sx_fail_memory(err);
 }
 
 void sx_scorer_clear(struct sx_scorer *scorer)
 {
     free(scorer->peers);
+    free(scorer->arrays);
     scorer->peers = NULL;
+    scorer->arrays = NULL;
+    scorer->array_count = 0;
 }
 
 double sx_score_io_share(const struct sx_account *job)
@@ -157,6 +214,40 @@ static double outcome_value(const struct sx_account *job)
     return values[job->outcome];
 }
 
+/* idle and waiting are shares of the time. */
+static enum sx_class class_of(double idle, double waiting)
+{
+    const struct sx_clusters *clusters = sx_kmeans_reference();
+    const struct sx_point *io = &clusters->centre[SX_CLASS_IO];
+    double busy = fmax(1 - idle, 0.01);
+
+    /* Beside next to no work, any I/O is a large ratio. So it must also make up as much of the idle
+     * time as it does at the I/O centre. */
+    if (waiting < idle * io->iowait / io->idle)
+        waiting = 0;
+    return sx_kmeans_class(clusters, (struct sx_point){idle / busy, waiting / busy});
+}
+
+static double memory_value(const struct sx_account *job)
+{
+    double used = sx_account_memory_used(job);
+
+    if (job->ran_out_of_memory)
+        return 0;
+    return job->peak_is_floor
+               ? NAN
+               : capped(fmax(MEMORY_MARGIN * used, used + MEMORY_SLACK) / job->memory_asked);
+}
+
+static double time_value(const struct sx_account *job)
+{
+    if (job->outcome == SX_TIMED_OUT)
+        return 0;
+    return job->state && job->outcome != SX_SUCCEEDED
+               ? NAN
+               : capped(fmax(TIME_MARGIN * job->elapsed, job->elapsed + TIME_SLACK) / job->limit);
+}
+
 static void measure(const struct sx_account *job, const struct sx_peers *peers,
                     struct sx_score *score, double *value)
 {
@@ -167,26 +258,16 @@ static void measure(const struct sx_account *job, const struct sx_peers *peers,
 
     if (isnan(busy) || isnan(job->io_bytes))
         waiting = NAN;
-    score->class = isnan(busy) ? SX_CLASS_UNKNOWN
-                               : sx_kmeans_class(sx_kmeans_reference(),
-                                                 (struct sx_point){idle / fmax(1 - idle, 0.01),
-                                                                   waiting / fmax(1 - idle, 0.01)});
+    score->class = isnan(busy) ? SX_CLASS_UNKNOWN : class_of(idle, waiting);
     value[SX_BY_OUTCOME] = outcome_value(job);
     /* An I/O-bound job answers for its waiting under io, and here only for CPUs that it never
      * needed. */
     value[SX_BY_CPU] =
-        capped((score->class == SX_CLASS_IO ? used : busy / GOOD_CPU_USE) / job->cpus);
-    value[SX_BY_MEMORY] =
-        job->outcome == SX_OUT_OF_MEMORY ? 0
-        : isnan(sx_sizing_memory(job))
+        sx_account_cpu_is_impossible(job)
             ? NAN
-            : capped(fmax(MEMORY_MARGIN * job->memory_peak, job->memory_peak + MEMORY_SLACK) /
-                     job->memory_asked);
-    value[SX_BY_TIME] =
-        job->outcome == SX_TIMED_OUT ? 0
-        : isnan(sx_sizing_time(job))
-            ? NAN
-            : capped(fmax(TIME_MARGIN * job->elapsed, job->elapsed + TIME_SLACK) / job->limit);
+            : capped((score->class == SX_CLASS_IO ? used : busy / GOOD_CPU_USE) / job->cpus);
+    value[SX_BY_MEMORY] = memory_value(job);
+    value[SX_BY_TIME] = time_value(job);
     value[SX_BY_GPU] = capped(job->gpu_use / job->gpus / GOOD_GPU_USE);
     value[SX_BY_IO] = waiting < 1 - GOOD_CPU_USE ? 1 : capped((1 - waiting) / GOOD_CPU_USE);
     value[SX_BY_BALANCE] = capped(fminf(job->evenness, peers->array_evenness) / GOOD_EVENNESS);

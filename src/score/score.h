@@ -2,6 +2,7 @@
 #define SEXTANT_SCORE_H
 
 #include "score/hierarchy.h"
+#include "score/sizing.h"
 #include "score/skew.h"
 
 /* Scores jobs from their accounting records. doc/scores.md describes the criteria. */
@@ -23,6 +24,7 @@ struct sx_peers {
     float array_evenness; /* see sx_diagnosis; NaN if it is in no array, or alone in it */
     float best_elapsed;   /* of the same kind of job; NaN if there is no other run */
     const char *best_id;  /* or NULL */
+    int array;            /* its place in the scorer's arrays, or -1 */
 };
 
 struct sx_scorer {
@@ -30,6 +32,8 @@ struct sx_scorer {
     enum sx_criterion measure[SX_MAX_CRITERIA]; /* by the model's criterion */
     const struct sx_accounts *accounts;
     struct sx_peers *peers; /* by job */
+    struct sx_needs *arrays;
+    int array_count;
 };
 
 struct sx_score {
@@ -53,7 +57,7 @@ double sx_score_io_share(const struct sx_account *job);
 
 /* A sentence on how to win back a criterion's points. False if there is nothing to say. */
 enum {
-    SX_ADVICE_TEXT = 256
+    SX_ADVICE_TEXT = 512
 };
 bool sx_score_advice(const struct sx_scorer *scorer, int job, const struct sx_score *score,
                      int criterion, char text[SX_ADVICE_TEXT]);

@@ -2,8 +2,20 @@
 
 #include <math.h>
 #include <stdio.h>
+#include <string.h>
 
+#include "acct/values.h"
 #include "counsel/limit.h"
+
+#define WORTHWHILE 0.8 /* of the old request, at most */
+#define FULL_GPU_USE 0.9
+#define SMALL_GPU_BYTES (8 * 1073741824.0) /* accounting does not give a GPU's size */
+
+bool sx_sizing_ran_to_end(const struct sx_account *job)
+{
+    return (job->outcome == SX_SUCCEEDED || (!job->state && job->outcome != SX_UNFINISHED)) &&
+           !job->step_failed && !job->ran_out_of_memory;
+}
 
 double sx_sizing_cpus(const struct sx_account *job)
 {
@@ -12,50 +24,178 @@ double sx_sizing_cpus(const struct sx_account *job)
     return isnan(busy) ? NAN : fmax(ceil(busy - 0.1), 1);
 }
 
-double sx_sizing_gpus(const struct sx_account *job)
+/* A use of 0 is also what Slurm writes where it cannot measure. */
+static double gpus_needed(const struct sx_account *job)
 {
-    return job->outcome == SX_UNFINISHED ? NAN : job->gpu_use == 0 ? 0 : ceil(job->gpu_use / 0.9);
-}
-
-double sx_sizing_memory(const struct sx_account *job)
-{
-    if (job->outcome == SX_OUT_OF_MEMORY)
-        return 2 * fmax(job->memory_asked, job->memory_peak);
-    if (job->outcome == SX_UNFINISHED || job->peak_is_floor || isnan(job->memory_peak))
+    if (!(job->gpu_use > 0))
         return NAN;
-    return sx_limit_memory(job->memory_peak);
+    return ceil(
+        fmax(job->gpu_use / FULL_GPU_USE, sx_limit_memory(job->gpu_memory) / SMALL_GPU_BYTES));
 }
 
-double sx_sizing_time(const struct sx_account *job)
+void sx_needs_add(struct sx_needs *needs, const struct sx_account *job)
 {
-    if (job->outcome == SX_TIMED_OUT)
-        return 2 * fmax(job->limit, job->elapsed);
-    if ((job->outcome != SX_SUCCEEDED && job->state) || job->outcome == SX_UNFINISHED ||
-        isnan(job->elapsed))
+    bool ended = sx_sizing_ran_to_end(job), timed_out = job->outcome == SX_TIMED_OUT;
+    /* One that never began, or crashed at once, hides no need that the others do not show. */
+    bool worked = ended || job->elapsed >= SX_SAMPLED_SECONDS;
+    double memory = sx_limit_memory_need(sx_account_node_memory(job), job->ran_out_of_memory);
+    double seconds = timed_out ? fmax(job->limit, job->elapsed) : job->elapsed;
+
+    needs->jobs++;
+    needs->ended += ended;
+    needs->memory = fmax(needs->memory, sx_either(memory, job->node_peak_least));
+    needs->seconds = fmax(needs->seconds, sx_limit_time_need(seconds, timed_out));
+    needs->memory_unknown |= timed_out || ((worked || job->ran_out_of_memory) && isnan(memory));
+    needs->time_unknown |= timed_out || (ended && isnan(seconds));
+    needs->memory_unknown |= worked && job->outcome == SX_UNFINISHED;
+    if (!worked || job->outcome == SX_UNFINISHED)
+        return;
+    needs->cpu_seconds = fmax(needs->cpu_seconds, job->cpu_seconds);
+    needs->cpus = fmax(needs->cpus, sx_sizing_cpus(job));
+    needs->gpus = fmax(needs->gpus, gpus_needed(job));
+    needs->cpus_unknown |= timed_out || isnan(sx_sizing_cpus(job));
+    needs->gpus_unknown |= timed_out || (job->gpus > 0 && isnan(gpus_needed(job)));
+}
+
+/* The number of tasks is part of the program, so only each one's CPUs change. */
+static double fewer_cpus(const struct sx_account *job, double needed)
+{
+    double tasks = job->step_tasks, extra = job->cpus - job->asked_cpus;
+    double each = ceil(needed / tasks);
+
+    if (job->form.exclusive || !(tasks >= fmax(job->node_count, 1)) ||
+        (job->form.several_tasks && tasks == 1))
         return NAN;
-    return sx_limit_time(job->elapsed);
+    /* Slurm gave it more than it asked for: whole nodes, or the other thread of a core. */
+    if (extra > tasks)
+        return NAN;
+    if (extra > 0)
+        each = 2 * ceil(each / 2);
+    return each * tasks <= WORTHWHILE * fmin(job->cpus, job->asked_cpus) ? each * tasks : NAN;
 }
 
-struct sx_label sx_sizing_cpus_option(const struct sx_account *job, double cpus)
+/* Where there are several tasks, each may expect a GPU of its own. */
+static double fewer_gpus(const struct sx_account *job, double needed)
 {
-    struct sx_label label;
-
-    snprintf(label.text, sizeof(label.text),
-             job->node_count > 1 || job->evenness > 0 ? "--ntasks=%.0f" : "--cpus-per-task=%.0f",
-             cpus);
-    return label;
+    return needed >= 1 && needed <= WORTHWHILE * job->gpus && job->step_tasks == 1 &&
+                   !(job->node_count > 1) && !job->form.several_tasks && !job->form.exclusive &&
+                   job->form.gpus_as != SX_GPUS_AS_OTHER
+               ? needed
+               : NAN;
 }
 
-struct sx_label sx_sizing_gpus_option(double gpus)
+/* The share of its memory that the job may be left with. Where the form is not known, it may be a
+ * site's DefMemPerCPU or DefMemPerGPU. */
+static double memory_share(const struct sx_account *job, const struct sx_sizing *to)
 {
-    struct sx_label label = {"--gres=none"};
+    char per = job->form.memory_per;
 
-    if (gpus > 0)
-        snprintf(label.text, sizeof(label.text), "--gpus=%.0f", gpus);
-    return label;
+    return fmin(fmin(!per || per == 'c' ? to->cpus / job->cpus : 1,
+                     !per || per == 'g' ? to->gpus / job->gpus : 1),
+                1);
 }
 
-struct sx_label sx_sizing_memory_option(const struct sx_account *job, double bytes)
+/* A mean use hides bursts. At worst, all the work was done on all CPUs or GPUs at once. */
+static double slowest_run(const struct sx_account *job, const struct sx_needs *needs,
+                          const struct sx_sizing *to)
 {
-    return sx_limit_memory_option(bytes / (job->node_count > 1 ? job->node_count : 1));
+    return needs->seconds + fmax(needs->cpu_seconds * (1 / to->cpus - 1 / job->cpus), 0) +
+           fmax(needs->seconds * FULL_GPU_USE * (1 - to->gpus / job->gpus), 0);
+}
+
+struct sx_sizing sx_sizing_lower(const struct sx_account *job, const struct sx_needs *needs)
+{
+    struct sx_sizing to = {needs->cpus_unknown ? NAN : fewer_cpus(job, needs->cpus),
+                           needs->gpus_unknown ? NAN : fewer_gpus(job, needs->gpus), NAN, NAN,
+                           .longer_time = NAN};
+    double held = job->memory_held / fmax(job->node_count, 1);
+    double memory = needs->memory_unknown ? NAN : sx_limit_memory(needs->memory);
+    double seconds = slowest_run(job, needs, &to), early = job->form.signal_seconds;
+    double time = sx_limit_time(seconds) + early, share = memory_share(job, &to);
+    /* A node's memory then depends on its part of the CPUs or GPUs, which is not recorded. */
+    bool uneven = job->node_count > 1 && job->form.memory_per && job->form.memory_per != 'n';
+
+    if (!uneven && memory <= WORTHWHILE * held && memory < job->memory_asked)
+        to.memory = memory;
+    if (!needs->time_unknown && time <= WORTHWHILE * job->limit)
+        to.time = time;
+    to.keeps_memory = share < 1 && held > 0 && (uneven || !(memory <= share * held));
+    if (seconds + early > job->limit)
+        to.longer_time = time;
+    return to;
+}
+
+static void append(struct sx_options *options, const char *option)
+{
+    size_t length = strlen(options->text);
+
+    snprintf(options->text + length, sizeof(options->text) - length, " %s", option);
+}
+
+static struct sx_label memory_option(const struct sx_account *job, const struct sx_sizing *to)
+{
+    double nodes = fmax(job->node_count, 1),
+           bytes = sx_either(to->memory, job->memory_held / nodes);
+    double cpus = sx_either(to->cpus, sx_either(job->cpus, job->asked_cpus));
+    double gpus = sx_either(to->gpus, job->gpus);
+
+    if (job->form.memory_per == 'c' && cpus > 0)
+        return sx_limit_memory_option_per(bytes * nodes / cpus, SX_MEMORY_PER_CPU);
+    if (job->form.memory_per == 'g' && gpus > 0)
+        return sx_limit_memory_option_per(bytes * nodes / gpus, SX_MEMORY_PER_GPU);
+    return sx_limit_memory_option(bytes);
+}
+
+/* Whether the memory option holds only for the lower number of CPUs ('c') or GPUs ('g'). */
+static bool memory_follows(const struct sx_account *job, const struct sx_sizing *to, char per)
+{
+    return job->form.memory_per == per && !isnan(per == 'c' ? to->cpus : to->gpus);
+}
+
+static void append_limits(struct sx_options *options, const struct sx_account *job,
+                          const struct sx_sizing *to, char per)
+{
+    if (memory_follows(job, to, per) ? to->keeps_memory || !isnan(to->memory)
+                                     : to->keeps_memory && !job->form.memory_per)
+        append(options, memory_option(job, to).text);
+    if (!isnan(to->longer_time))
+        append(options, sx_limit_time_option(to->longer_time).text);
+}
+
+struct sx_options sx_sizing_cpus_options(const struct sx_account *job, const struct sx_sizing *to)
+{
+    struct sx_options options;
+
+    if (job->step_tasks > 1)
+        snprintf(options.text, sizeof(options.text), "--ntasks=%.0f --cpus-per-task=%.0f",
+                 job->step_tasks, to->cpus / job->step_tasks);
+    else
+        snprintf(options.text, sizeof(options.text), "--cpus-per-task=%.0f", to->cpus);
+    append_limits(&options, job, to, 'c');
+    return options;
+}
+
+struct sx_options sx_sizing_gpus_options(const struct sx_account *job, const struct sx_sizing *to)
+{
+    struct sx_options options;
+
+    snprintf(options.text, sizeof(options.text), "%s%s%s%.0f",
+             job->form.gpus_as == SX_GPUS_AS_GRES       ? "--gres=gpu:"
+             : job->form.gpus_as == SX_GPUS_AS_PER_NODE ? "--gpus-per-node="
+                                                        : "--gpus=",
+             job->gpu_type ? job->gpu_type : "", job->gpu_type ? ":" : "", to->gpus);
+    append_limits(&options, job, to, 'g');
+    return options;
+}
+
+struct sx_options sx_sizing_memory_options(const struct sx_account *job, const struct sx_sizing *to)
+{
+    struct sx_options options;
+
+    if (memory_follows(job, to, 'c'))
+        return sx_sizing_cpus_options(job, to);
+    if (memory_follows(job, to, 'g'))
+        return sx_sizing_gpus_options(job, to);
+    snprintf(options.text, sizeof(options.text), "%s", memory_option(job, to).text);
+    return options;
 }

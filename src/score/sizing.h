@@ -2,19 +2,41 @@
 #define SEXTANT_SIZING_H
 
 #include "acct/accounts.h"
-#include "common/units.h"
 
-/* What a job should ask for, with a safety margin, given what it used. NaN where that is unknown,
- * or where the job did not run far enough to show it. */
+/* What jobs should ask for, given what they used. doc/scores.md has the rules. */
 
+/* Whether a job did all its work, and so shows all that it needs. */
+bool sx_sizing_ran_to_end(const struct sx_account *job);
+
+/* The CPUs that it kept busy, rounded up; or NaN. */
 double sx_sizing_cpus(const struct sx_account *job);
-double sx_sizing_gpus(const struct sx_account *job);
-double sx_sizing_memory(const struct sx_account *job); /* for the whole job */
-double sx_sizing_time(const struct sx_account *job);
 
-/* sbatch's options for such values. */
-struct sx_label sx_sizing_cpus_option(const struct sx_account *job, double cpus);
-struct sx_label sx_sizing_gpus_option(double gpus);
-struct sx_label sx_sizing_memory_option(const struct sx_account *job, double bytes);
+/* The least that covers each of the jobs that share a request. Starts zeroed. */
+struct sx_needs {
+    int jobs, ended; /* of which that many ran to their end */
+    double cpus, gpus, memory /* of one node */, seconds, cpu_seconds;
+    bool unstarted; /* there are more, which never began */
+    bool cpus_unknown, gpus_unknown, memory_unknown, time_unknown; /* so that may be too little */
+};
+
+void sx_needs_add(struct sx_needs *needs, const struct sx_account *job);
+
+/* A smaller request, whose parts are safe alone and together. NaN where it stays as it is. */
+struct sx_sizing {
+    double cpus, gpus, memory /* of one node */, time;
+    bool keeps_memory;  /* fewer CPUs or GPUs may bring too little memory with them */
+    double longer_time; /* the limit that they call for, if the job's own may be too short */
+};
+
+struct sx_sizing sx_sizing_lower(const struct sx_account *job, const struct sx_needs *needs);
+
+/* sbatch's options for one part of it, with those that must change along with that. */
+struct sx_options {
+    char text[192];
+};
+struct sx_options sx_sizing_cpus_options(const struct sx_account *job, const struct sx_sizing *to);
+struct sx_options sx_sizing_gpus_options(const struct sx_account *job, const struct sx_sizing *to);
+struct sx_options sx_sizing_memory_options(const struct sx_account *job,
+                                           const struct sx_sizing *to);
 
 #endif

@@ -189,6 +189,8 @@ static void conclude(const struct study *study)
 {
     struct sx_diagnosis *diagnosis = study->diagnosis;
     bool data = false, slow = false, unexplained = false;
+    /* One task has none to be compared with, and one that timed out might have gone on for long. */
+    bool open = diagnosis->count == 1;
     double normal = 0, worst = 1;
 
     for (const struct node *node = study->nodes; node < study->nodes + study->node_count; node++) {
@@ -199,15 +201,16 @@ static void conclude(const struct study *study)
             data |= finding->heavy;
             slow |= finding->on_slow_node;
             unexplained |= finding->unexplained;
+            open |= finding->task->outcome == SX_TIMED_OUT;
             normal = fmax(normal, finding->normal);
             worst = fmax(worst, elapsed / finding->normal);
             diagnosis->longest = fmax(diagnosis->longest, elapsed);
             diagnosis->excess_cpu += (elapsed - finding->normal) * finding->task->cpus;
         }
     }
-    diagnosis->cause = data || slow  ? (data ? SX_CAUSE_DATA : 0) | (slow ? SX_CAUSE_NODE : 0)
-                       : unexplained ? SX_CAUSE_UNKNOWN
-                                     : SX_CAUSE_NONE;
+    diagnosis->cause = data || slow ? (data ? SX_CAUSE_DATA : 0) | (slow ? SX_CAUSE_NODE : 0)
+                       : unexplained || open ? SX_CAUSE_UNKNOWN
+                                             : SX_CAUSE_NONE;
     diagnosis->cost = diagnosis->longest - normal;
     diagnosis->evenness = 1 / worst;
 }

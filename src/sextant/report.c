@@ -1,4 +1,5 @@
 #include <limits.h>
+#include <math.h>
 #include <stdlib.h>
 
 #include "report/summary.h"
@@ -82,6 +83,23 @@ static int write_report(const struct request *request, const struct sx_waste *wa
     return 0;
 }
 
+static void warn_of_gaps(const struct sx_accounts *accounts, const struct sx_group *total)
+{
+    bool measured = false;
+
+    for (int resource = 0; resource < SX_RESOURCES; resource++)
+        measured |= !isnan(total->hours[resource].measured);
+    if (total->jobs > 0 && !measured)
+        sx_cli_warn("no job's use is known, so waste cannot be ranked: that takes sacct's fields "
+                    "%sTotalCPU, ReqMem, MaxRSS and NTasks, and the steps that -X leaves out",
+                    isnan(total->hours[SX_CPU_HOURS].held) ? "Elapsed, AllocCPUS, " : "");
+    if (accounts->earlier_records > 0)
+        sx_cli_warn("left out: %d earlier record%s of ids that were requeued or used again, with "
+                    "%.1f CPU-hours",
+                    accounts->earlier_records, accounts->earlier_records > 1 ? "s" : "",
+                    accounts->earlier_cpu_hours);
+}
+
 int sx_command_report(int argc, char **argv)
 {
     static const struct argp parser = {
@@ -89,7 +107,7 @@ int sx_command_report(int argc, char **argv)
         "Ranks what jobs held and did not use, and the changes that would free the most.",
         sx_source_options};
     static struct sx_scorer scorer;
-    struct request request = {.limit = -1};
+    struct request request = {.source.reading.submit_lines = true, .limit = -1};
     struct sx_accounts accounts = {0};
     struct sx_waste waste = {0};
     struct sx_error err;
@@ -104,6 +122,8 @@ int sx_command_report(int argc, char **argv)
     if (ok && (sx_waste_tally(&waste, &scorer, request.by) < 0 ||
                sx_waste_find_changes(&waste, &accounts) < 0))
         ok = sx_fail_memory(&err) == 0;
+    if (ok)
+        warn_of_gaps(&accounts, &waste.total);
     ok = ok && write_report(&request, &waste, &err) == 0;
     sx_waste_clear(&waste);
     sx_scorer_clear(&scorer);

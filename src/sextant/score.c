@@ -201,7 +201,7 @@ int sx_command_score(int argc, char **argv)
     static const struct argp parser = {options, parse_option, "[JOBID...]",
                                        "Says how good jobs were, why, and what to change.",
                                        sx_source_options};
-    static struct request request;
+    static struct request request = {.source.reading.submit_lines = true};
     struct sx_error err;
 
     argp_parse(&parser, argc, argv, 0, NULL, &request);

@@ -128,6 +128,11 @@ static void print(const struct sx_account *first, int tasks, struct sx_diagnosis
         printf(": none of its %d tasks has a run time to judge\n", tasks);
         return;
     }
+    if (diagnosis->count == 1) {
+        printf(": only one task has a run time, %s, so there is nothing to compare\n",
+               sx_units_duration(diagnosis->longest).text);
+        return;
+    }
     printf(": %d tasks, median %s, longest %s; %s\n", tasks,
            sx_units_duration(diagnosis->median).text, sx_units_duration(diagnosis->longest).text,
            verdicts[diagnosis->cause]);
@@ -144,7 +149,7 @@ static void print(const struct sx_account *first, int tasks, struct sx_diagnosis
     sx_array_sort(diagnosis->findings, diagnosis->count, sizeof(*diagnosis->findings), by_index);
     print_tasks(diagnosis, true, "  Heavy tasks, to split or to start first: ");
     print_tasks(diagnosis, false, "  Long tasks, whose input or node may be the cause: ");
-    if (diagnosis->cause == SX_CAUSE_NONE)
+    if (diagnosis->cause == SX_CAUSE_NONE || diagnosis->evenness == 1)
         return;
     printf("  The cost: its longest task took %s more", sx_units_duration(diagnosis->cost).text);
     if (!isnan(diagnosis->excess_cpu))

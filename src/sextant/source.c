@@ -1,5 +1,6 @@
 #include "sextant/source.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -12,7 +13,8 @@ enum {
     FIELDS,
     SKIP,
     NAME,
-    MOST_CONTEXT_QUERIES = 5
+    MOST_CONTEXT_QUERIES = 5,
+    MOST_COMPLETED_ARRAYS = 1000
 };
 
 static const struct argp_option options[] = {
@@ -151,11 +153,43 @@ static int select_ids(char *ids, struct sx_accounts *accounts, struct sx_error *
     return 0;
 }
 
+/* An id or a filter can pick some of an array's tasks, and advice must cover them all. */
+static int complete_arrays(const struct sx_source *source, struct sx_accounts *accounts,
+                           struct sx_error *err)
+{
+    char ids[MOST_COMPLETED_ARRAYS * sizeof("4294967295")];
+    const char *arguments[] = {"-j", ids, NULL, NULL, NULL};
+    int listed = accounts->count, rc = 0;
+    uint32_t last = 0;
+
+    for (int i = 0; i + 1 < source->filter_count; i++) {
+        if (source->filters[i] && !strcmp(source->filters[i], "-M")) {
+            arguments[2] = "-M";
+            arguments[3] = source->filters[i + 1];
+        }
+    }
+    accounts->adding_context = true;
+    for (int i = 0; rc == 0 && i < listed;) {
+        int length = 0;
+
+        for (int count = 0; i < listed && count < MOST_COMPLETED_ARRAYS; i++) {
+            if (accounts->jobs[i].task < 0 || accounts->jobs[i].number == last)
+                continue;
+            last = accounts->jobs[i].number;
+            length +=
+                snprintf(ids + length, sizeof(ids) - length, "%s%u", count++ ? "," : "", last);
+        }
+        if (length > 0 && sx_sacct_run(accounts, arguments, &source->reading, err) < 0)
+            rc = sx_fail(err, EINVAL, "cannot use sacct: %s", err->text);
+    }
+    return rc;
+}
+
 /* It is only for comparison, so a failure loses nothing that was asked for. */
-static void add_context(const struct sx_source *source, struct sx_accounts *accounts)
+static void add_context(const struct sx_source *source, struct sx_accounts *accounts, int asked)
 {
     struct sx_error ignored;
-    int asked = accounts->count, queries = 0;
+    int queries = 0;
 
     accounts->adding_context = true;
     for (int i = 0; i < asked && queries < MOST_CONTEXT_QUERIES; i++) {
@@ -181,8 +215,13 @@ int sx_source_read(struct sx_source *source, bool context, struct sx_accounts *a
     /* sacct also knows an array's task by its raw id, so its answer stands unless it is empty. */
     if (rc == 0 && source->ids && (source->file || accounts->count == 0))
         rc = select_ids(source->ids, accounts, err);
+
+    int asked = accounts->count;
+
+    if (rc == 0 && !source->file && context)
+        rc = complete_arrays(source, accounts, err);
     if (rc == 0 && source->ids && !source->file && context)
-        add_context(source, accounts);
+        add_context(source, accounts, asked);
     free(source->filters);
     free(source->ids);
     return rc;

@@ -17,8 +17,9 @@ struct sx_source {
 /* A child parser, whose input is a struct sx_source. It takes the arguments too. */
 extern const struct argp_child sx_source_options[];
 
-/* With context, jobs that are named by id come with earlier runs of their names, to be compared
- * with. Returns 0 or -1. Frees what the source holds. */
+/* With context, an array's tasks come with the rest of it, and jobs that are named by id with
+ * earlier runs of their names, to be compared with. Returns 0 or -1. Frees what the source holds.
+ */
 int sx_source_read(struct sx_source *source, bool context, struct sx_accounts *accounts,
                    struct sx_error *err);
 

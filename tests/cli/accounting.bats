@@ -114,3 +114,30 @@ END
     holds "$(printf 'JobID|ReqMem|NCPUS\n5|2147486448Mn|2\n' | score -)" '.jobs[0].mem_req_bytes == 5600 * 1048576'
     holds "$(printf 'JobID|NCPUS|MaxRSS\n5|8|\n5.0|8|1G\n' | score -)" '.jobs[0].mem_peak_is_lower_bound'
 }
+
+@test "without Elapsed, the run time allows for suspension and time zones" {
+    cases=$top/tests/cases/commands
+    holds "$(score "$cases/suspended-without-elapsed.txt")" '.jobs[0].elapsed_s == 3600'
+    holds "$(score "$cases/time-zone-offset.txt")" '.jobs[0].elapsed_s == 3600'
+    holds "$(printf 'JobID|NCPUS|CPUTime\n5|4|04:00:00\n' | score -)" '.jobs[0].elapsed_s == 3600'
+}
+
+@test "a killed step's CPU time includes its children's" {
+    killed=$top/tests/cases/commands/killed-step-cpu.txt
+    holds "$(score "$killed")" '.jobs[0].cpu_s == 108000'
+    holds "$(sed -E 's/TIMEOUT|CANCELLED/COMPLETED/' "$killed" | score -)" '.jobs[0].cpu_s == 0.05'
+}
+
+@test "a script in SubmitLine may hold delimiters and line breaks, in any column" {
+    holds "$(score "$top/tests/cases/commands/script-in-submitline.txt")" '[.jobs[].cpu_s] == [3600, 540]'
+    printf 'JobID|State|SubmitLine\n5|FAILED|sbatch --wrap a | b\nc | d\n6|COMPLETED|sbatch x\n' >last
+    holds "$(score last)" '[.jobs[].state] == ["FAILED", "COMPLETED"]'
+}
+
+@test "two faulty rows are not joined into one" {
+    printf 'JobID|State|JobName|Elapsed\n5|FAILED|a|soon\n6|DONE|b|00:01:00\n7|FAILED|c|00:01:00\n' >other
+    run -0 --separate-stderr score other --skip-bad-rows
+    contains "$stderr" "line 2 is left out"
+    contains "$stderr" "line 3 is left out"
+    holds "$output" '[.jobs[].id] == ["7"]'
+}

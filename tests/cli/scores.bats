@@ -89,12 +89,48 @@ score() {
 @test "a report folds arrays, sums the waste, and ranks the changes" {
     job 1_0 scan COMPLETED 8 10:00:00 12:00:00 10:00:00 2G 1536M
     job 1_1 scan COMPLETED 8 10:00:00 12:00:00 20:00:00 2G 1536M
+    job 1_2 scan COMPLETED 8 01:00:00 12:00:00 01:00:00 2G 1536M
     job 2 small COMPLETED 1 01:00:00 02:00:00 01:00:00 4G 1G
     echo '3|blind|bob|COMPLETED|4|01:00:00|02:00:00|00:00:00|4G||||' >>dump
-    holds "$(sextant report --json --sacct dump)" '[.groups[] | .id, .tasks, .wasted_cpu_hours] == ["1", 2, 130, "2", 1, 0, "3", 1, null]
-        and [.changes[] | .option] == ["--cpus-per-task=2", "--mem=1300M"] and .changes[0].freed_hours == 120'
-    holds "$(sextant report --json --sacct dump --by user)" '[.groups[] | .user, .jobs, .wasted_mem_gib_hours] == ["ann", 2, 13, "bob", 1, null]'
-    equal "$(sextant report --csv --sacct dump --by user | cut -d, -f1-3 | xargs)" "user,jobs,tasks ann,2,3 bob,1,1"
+    holds "$(sextant report --json --sacct dump)" '[.groups[] | .id, .tasks, .wasted_cpu_hours] == ["1", 3, 137, "2", 1, 0, "3", 1, null]
+        and [.changes[] | .option] == ["--cpus-per-task=2 --mem=2100M --time=1-02:30:00"] and .changes[0].freed_hours == 126'
+    holds "$(sextant report --json --sacct dump --by user)" '[.groups[] | .user, .jobs, .wasted_mem_gib_hours] == ["ann", 2, 13.5, "bob", 1, null]'
+    equal "$(sextant report --csv --sacct dump --by user | cut -d, -f1-3 | xargs)" "user,jobs,tasks ann,2,4 bob,1,1"
+}
+
+# read_case COMMAND NAME [OPTION...]
+read_case() {
+    sextant "$1" --sacct "$top/tests/cases/commands/$2.txt" "${@:3}"
+}
+
+@test "a job that slept is not I/O-bound" {
+    holds "$(read_case score idle-is-not-io-bound --json)" '.jobs[0].class != "io"'
+}
+
+@test "impossible CPU time earns no marks, and is named" {
+    holds "$(read_case score impossible-cpu-time --json)" '.jobs[0] | .criteria.cpu == null and (.advice[0] | test("more CPU time than"))'
+    holds "$(read_case report impossible-cpu-time --json)" '.total.measured_cpu_hours == null'
+}
+
+@test "skew does not clear tasks that it cannot compare" {
+    holds "$(read_case skew skew-of-one-task --json)" '.arrays[0].cause == "unknown"'
+    contains "$(read_case skew skew-of-one-task)" "nothing to compare"
+    for index in {1..4}; do
+        job "9_$index" scan TIMEOUT 1 01:00:00 01:00:00 00:59:00 1G 800M
+    done
+    contains "$(sextant skew --sacct dump)" "cannot tell"
+}
+
+@test "a report counts what was held, and says what it lacks or leaves out" {
+    holds "$(read_case report held-memory-is-allocated --json)" '.total.mem_gib_hours == 60'
+    holds "$(read_case report cpu-hours-from-cputime --json)" '.total.cpu_hours == 4'
+    run -0 --separate-stderr read_case report report-names-missing-columns
+    contains "$stderr" "Elapsed, AllocCPUS, TotalCPU"
+    run -0 --separate-stderr read_case report earlier-records-hours
+    contains "$stderr" "1 earlier record of ids that were requeued or used again, with 80.0 CPU-hours"
+    job 1 a COMPLETED 4 01:00:00 02:00:00 03:50:00 6G 4G
+    run -0 --separate-stderr sextant report --sacct <(cat dump dump)
+    equal "$stderr" ""
 }
 
 hostile_names() {

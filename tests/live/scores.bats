@@ -79,3 +79,19 @@ has_comment() {
     await 60 has_comment "$later"
     equal "$(sacct -nXP -j "$taken" -o AdminComment)" theirs
 }
+
+@test "advice for one task covers its array, and the array runs with it" {
+    # shellcheck disable=SC2016
+    script='# JobID|State
+(ulimit -t 3 && dd if=/dev/zero bs=$((SLURM_ARRAY_TASK_ID * 100))M status=none) | (ulimit -t 3 && exec sha256sum) || true'
+    id=$(submit uneven --sextant=off --array=1,3 --time=5 --mem-per-cpu=2000 --wrap "$script")
+    await 60 has_comment "${id}_1"
+    await 60 has_comment "${id}_3"
+    run -0 --separate-stderr sextant score "${id}_1"
+    equal "$stderr" ""
+    [[ $output =~ "in all 2 tasks, ask for "(--mem-per-cpu=([0-9]+)M) ]] || fail "$output"
+    ((BASH_REMATCH[2] > 300)) || fail "$output"
+    again=$(submit uneven --sextant=off --array=3 --time=5 "${BASH_REMATCH[1]}" --wrap "$script")
+    await 60 has_comment "${again}_3"
+    holds "$(sextant score --json "$again")" '.jobs[0] | .state == "COMPLETED" and .mem_efficiency < 1'
+}

@@ -5,6 +5,7 @@
 #include "acct/values.h"
 #include "score/ahp.h"
 #include "score/hierarchy.h"
+#include "score/sizing.h"
 #include "score/skew.h"
 
 TEST(a_consistent_matrix_gives_back_its_weights_and_a_slip_is_found)
@@ -87,6 +88,88 @@ TEST(dates_read_in_each_spelling_or_not_at_all)
         assert_true(sx_value_date(same[i], &other) && other == iso);
     assert_true(sx_value_date("03/04/2025 15:04:05", &other) && isnan(other));
     assert_false(sx_value_date("2025-13-01T00:00:00", &other));
+}
+
+TEST(a_time_with_an_offset_is_the_same_in_any_zone)
+{
+    static const char *const same[] = {"2025-03-14T15:04:05Z", "2025-03-14T16:04:05+0100",
+                                       "2025-03-14T10:04:05-05:00", "2025-03-14 20:34:05 +0530",
+                                       "2025-03-14T12:04:05.250-03"};
+    double seconds;
+
+    for (int i = 0; i < SX_COUNT(same); i++)
+        assert_true(sx_value_date(same[i], &seconds) && seconds == 1741964645);
+}
+
+enum {
+    JOB_NODES = 4,
+    JOB_SECONDS = 20
+};
+
+/* Adds a step whose tasks are spread at random, and what it takes on each node in each second. */
+static void add_random_step(struct sx_accounts *accounts, int nodes,
+                            double used[JOB_NODES][JOB_SECONDS], uint64_t *random)
+{
+    struct sx_row row = sx_row_blank(2);
+    int width = 1 + sx_random_below(random, nodes), first = sx_random_below(random, nodes);
+    int start = sx_random_below(random, JOB_SECONDS);
+    int end = start + 1 + sx_random_below(random, JOB_SECONDS - start);
+    double total = 0;
+
+    row.id = "1";
+    row.step = true;
+    row.tasks = width + sx_random_below(random, 6);
+    for (int task = 0; task < row.tasks; task++) {
+        int node = (first + (task < width ? task : sx_random_below(random, width))) % nodes;
+        double bytes = 1073741824.0 * (1 + sx_random_below(random, 8));
+
+        for (int second = start; second < end; second++)
+            used[node][second] += bytes;
+        total += bytes;
+        row.max_rss = fmax(row.max_rss, bytes);
+    }
+    row.used_memory = sx_random_below(random, 2) ? total : NAN;
+    row.node_count = sx_random_below(random, 4) ? (double)width : NAN;
+    if (sx_random_below(random, 4)) {
+        row.start = start;
+        row.end = end;
+    }
+    require(sx_accounts_add(accounts, &row, NULL) == 0);
+}
+
+TEST(lower_memory_covers_the_fullest_node_however_steps_are_spread)
+{
+    uint64_t random = 3;
+    int lowered = 0;
+
+    for (int round = 0; round < 2000; round++) {
+        struct sx_accounts accounts = {0};
+        struct sx_row row = sx_row_blank(1);
+        struct sx_needs needs = {0};
+        double used[JOB_NODES][JOB_SECONDS] = {{0}}, peak = 0;
+        int nodes = 1 + sx_random_below(&random, JOB_NODES);
+
+        row.id = "1";
+        row.state = sx_state_parse("COMPLETED");
+        row.elapsed = JOB_SECONDS;
+        row.node_count = nodes;
+        row.memory = nodes * 256 * 1073741824.0;
+        require(sx_accounts_add(&accounts, &row, NULL) == 0);
+        for (int steps = sx_random_below(&random, 4); steps >= 0; steps--)
+            add_random_step(&accounts, nodes, used, &random);
+        require(sx_accounts_finish(&accounts) == 0);
+        for (int node = 0; node < nodes; node++)
+            for (int second = 0; second < JOB_SECONDS; second++)
+                peak = fmax(peak, used[node][second]);
+        sx_needs_add(&needs, accounts.jobs);
+
+        double memory = sx_sizing_lower(accounts.jobs, &needs).memory;
+
+        assert_true(sx_account_node_memory(accounts.jobs) >= peak && !(memory <= peak));
+        lowered += !isnan(memory);
+        sx_accounts_clear(&accounts);
+    }
+    assert_true(lowered > 1500);
 }
 
 enum {
@@ -202,6 +285,8 @@ int main(void)
         cmocka_unit_test(faulty_models_are_refused_with_the_cause),
         cmocka_unit_test(kmeans_sorts_the_papers_eight_jobs),
         cmocka_unit_test(dates_read_in_each_spelling_or_not_at_all),
+        cmocka_unit_test(a_time_with_an_offset_is_the_same_in_any_zone),
+        cmocka_unit_test(lower_memory_covers_the_fullest_node_however_steps_are_spread),
         cmocka_unit_test(generated_arrays_are_diagnosed_exactly),
         cmocka_unit_test(slower_types_are_no_fault),
     };

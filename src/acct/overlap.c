@@ -1,0 +1,51 @@
+#include "acct/overlap.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "common/array.h"
+
+struct event {
+    double time;
+    float memory, tasks; /* negative at a step's end */
+};
+
+/* Times are whole seconds, so a step that starts as another ends is taken to follow it. */
+static int by_time(const void *left, const void *right)
+{
+    const struct event *a = left, *b = right;
+
+    if (a->time != b->time)
+        return a->time < b->time ? -1 : 1;
+    return (a->tasks > b->tasks) - (a->tasks < b->tasks);
+}
+
+int sx_overlap_of(const struct sx_step_span *spans, int count, struct sx_overlap *overlap)
+{
+    struct event *events = SX_NEW(events, 2 * (size_t)count);
+    double memory = 0, tasks = 0, most_tasks = 0;
+    size_t used = 0;
+
+    *overlap = (struct sx_overlap){0};
+    if (!events)
+        return -1;
+    for (const struct sx_step_span *span = spans; span < spans + count; span++) {
+        if (span->end >= span->start) {
+            events[used++] = (struct event){span->start, span->memory, span->tasks};
+            events[used++] =
+                (struct event){fmax(span->end, span->start + 0.5), -span->memory, -span->tasks};
+        } else {
+            overlap->memory += span->memory;
+            overlap->tasks += span->tasks;
+        }
+    }
+    sx_array_sort(events, used, sizeof(*events), by_time);
+    for (size_t i = 0; i < used; i++) {
+        overlap->timed_memory = fmax(overlap->timed_memory, memory += events[i].memory);
+        most_tasks = fmax(most_tasks, tasks += events[i].tasks);
+    }
+    overlap->memory += overlap->timed_memory;
+    overlap->tasks += most_tasks;
+    free(events);
+    return 0;
+}
