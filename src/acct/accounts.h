@@ -103,8 +103,8 @@ struct sx_row {
     bool memory_flagged;               /* it bears the old per-CPU flag in its top bit */
     double asked_memory, given_memory; /* from ReqTRES and AllocTRES */
     double max_rss, max_read, max_write;
-    double used_cpu, most_cpu, used_memory, used_gpu, used_gpu_memory, read,
-        written; /* from TRESUsage */
+    /* From TRESUsage. */
+    double used_cpu, most_cpu, used_memory, used_gpu, used_gpu_memory, read, written;
 };
 
 /* A row in which nothing is known. */

@@ -54,11 +54,12 @@ static double take_memory(struct sx_steps *steps, struct sx_account *job, const 
     job->node_peak_least = (float)fmax(job->node_peak_least, fmax(total / nodes, row->max_rss));
 
     /* Accounting does not say how the tasks were spread: only that each node had one. */
-    double crowded = row->lone_task ? 1 : fmax(row->tasks - sx_either(row->node_count, 1) + 1, 1);
+    double most_tasks =
+        row->lone_task ? 1 : fmax(row->tasks - sx_either(row->node_count, 1) + 1, 1);
 
     if (!row->lone_task && isnan(row->tasks))
         return fmax(total, row->max_rss);
-    return fmax(fmin(total, crowded * sx_if_positive(row->max_rss)), row->max_rss);
+    return fmax(fmin(total, most_tasks * sx_if_positive(row->max_rss)), row->max_rss);
 }
 
 bool sx_steps_add(struct sx_steps *steps, struct sx_account *job, const struct sx_row *row,

@@ -125,8 +125,10 @@ static int consider_script(struct sx_waste *waste, const struct member *members,
 
 static uint64_t request_of(const struct sx_account *job)
 {
-    const double parts[] = {job->cpus,       job->asked_cpus, job->memory_held,    job->gpus,
-                            job->node_count, job->step_tasks, job->form.memory_per};
+    const double parts[] = {
+        job->cpus,           job->asked_cpus,        job->memory_held,     job->gpus,
+        job->node_count,     job->step_tasks,        job->form.memory_per, job->form.gpus_as,
+        job->form.exclusive, job->form.several_tasks};
     uint64_t hash = sx_hash_text(SX_HASH_START, job->gpu_type);
 
     for (int i = 0; i < SX_COUNT(parts); i++)

@@ -71,7 +71,7 @@ static double fewer_cpus(const struct sx_account *job, double needed)
         return NAN;
     if (extra > 0)
         each = 2 * ceil(each / 2);
-    return each * tasks <= WORTHWHILE * fmin(job->cpus, job->asked_cpus) ? each * tasks : NAN;
+    return each * tasks <= WORTHWHILE * fminf(job->cpus, job->asked_cpus) ? each * tasks : NAN;
 }
 
 /* Where there are several tasks, each may expect a GPU of its own. */

@@ -14,7 +14,7 @@ enum {
     SKIP,
     NAME,
     MOST_CONTEXT_QUERIES = 5,
-    MOST_COMPLETED_ARRAYS = 1000
+    ARRAYS_PER_QUERY = 1000
 };
 
 static const struct argp_option options[] = {
@@ -157,7 +157,7 @@ static int select_ids(char *ids, struct sx_accounts *accounts, struct sx_error *
 static int complete_arrays(const struct sx_source *source, struct sx_accounts *accounts,
                            struct sx_error *err)
 {
-    char ids[MOST_COMPLETED_ARRAYS * sizeof("4294967295")];
+    char ids[ARRAYS_PER_QUERY * sizeof("4294967295")];
     const char *arguments[] = {"-j", ids, NULL, NULL, NULL};
     int listed = accounts->count, rc = 0;
     uint32_t last = 0;
@@ -172,7 +172,7 @@ static int complete_arrays(const struct sx_source *source, struct sx_accounts *a
     for (int i = 0; rc == 0 && i < listed;) {
         int length = 0;
 
-        for (int count = 0; i < listed && count < MOST_COMPLETED_ARRAYS; i++) {
+        for (int count = 0; i < listed && count < ARRAYS_PER_QUERY; i++) {
             if (accounts->jobs[i].task < 0 || accounts->jobs[i].number == last)
                 continue;
             last = accounts->jobs[i].number;
