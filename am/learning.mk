@@ -21,6 +21,8 @@ libsextant_la_SOURCES += \
 	src/common/numerals.h \
 	src/common/sheet.c \
 	src/common/sheet.h \
+	src/common/signals.c \
+	src/common/signals.h \
 	src/predict/fit.c \
 	src/predict/fit.h \
 	src/predict/logbook.c \

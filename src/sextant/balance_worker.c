@@ -13,6 +13,7 @@
 #include "balance/joblog.h"
 #include "common/array.h"
 #include "common/clock.h"
+#include "common/signals.h"
 #include "sextant/balance.h"
 
 /* Seconds. */
@@ -44,12 +45,10 @@ int sx_balance_catch_signals(struct sx_balance *balance, struct sx_error *err)
 
     sigemptyset(&signals);
     sigaddset(&signals, SIGCHLD);
-    signal(SIGCHLD, SIG_DFL);
     for (int i = 0; i < SX_COUNT(stoppers); i++) /* nohup keeps its meaning */
         if (sigaction(stoppers[i], NULL, &action) == 0 && action.sa_handler != SIG_IGN)
             sigaddset(&signals, stoppers[i]);
-    sigprocmask(SIG_BLOCK, &signals, NULL);
-    if ((balance->signals = signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK)) < 0)
+    if ((balance->signals = sx_signals_catch(&signals)) < 0)
         return sx_fail(err, errno, "signalfd: %s", strerror(errno));
     return 0;
 }

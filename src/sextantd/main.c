@@ -4,10 +4,10 @@
 #include <malloc.h>
 #include <signal.h>
 #include <stdlib.h>
-#include <sys/signalfd.h>
 #include <sys/stat.h>
 
 #include "common/clock.h"
+#include "common/signals.h"
 #include "sextantd/bookkeeper.h"
 #include "sextantd/chores.h"
 #include "sextantd/server.h"
@@ -51,8 +51,7 @@ static int catch_signals(void)
     sigemptyset(&signals);
     sigaddset(&signals, SIGINT);
     sigaddset(&signals, SIGTERM);
-    sigprocmask(SIG_BLOCK, &signals, NULL);
-    return signalfd(-1, &signals, SFD_CLOEXEC);
+    return sx_signals_catch(&signals);
 }
 
 int main(int argc, char **argv)
