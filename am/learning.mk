@@ -23,12 +23,16 @@ libsextant_la_SOURCES += \
 	src/common/sheet.h \
 	src/common/signals.c \
 	src/common/signals.h \
+	src/predict/contrast.c \
+	src/predict/contrast.h \
 	src/predict/fit.c \
 	src/predict/fit.h \
 	src/predict/logbook.c \
 	src/predict/logbook.h \
 	src/predict/model.c \
 	src/predict/model.h \
+	src/predict/noop.c \
+	src/predict/noop.h \
 	src/predict/pace.c \
 	src/predict/pace.h \
 	src/predict/pool.c \
@@ -39,7 +43,9 @@ libsextant_la_SOURCES += \
 	src/predict/terms.c \
 	src/predict/terms.h \
 	src/predict/track.c \
-	src/predict/track.h
+	src/predict/track.h \
+	src/predict/view.c \
+	src/predict/view.h
 
 bin_sextant_SOURCES += \
 	src/sextant/advise.c \

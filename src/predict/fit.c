@@ -19,6 +19,7 @@ enum {
 #define WORK_BEND_PRIOR 0.02
 #define KNEE_PRIOR 0.7
 #define SENSITIVITY_PRIOR 0.35 /* around 1 */
+#define FIXED_PRIOR 1e-4
 #define RUN_PRIOR 0.1
 #define SCATTER_PRIOR 0.2
 #define BLIND_ARRAY_SCATTER_PRIOR 0.4 /* tasks of unknown size differ more */
@@ -72,7 +73,8 @@ static struct sx_belief prior_of(const struct sx_fit *fit, const struct sx_setti
     case SX_KNEE:
         return normal(0, KNEE_PRIOR);
     case SX_SENSITIVITY:
-        return normal(1, SENSITIVITY_PRIOR * sqrt(fit->defiance));
+        return normal(1,
+                      setting->types_fixed ? FIXED_PRIOR : SENSITIVITY_PRIOR * sqrt(fit->defiance));
     default:
         return (struct sx_belief){
             0, term < SX_FIRST_TYPE + fit->terms.type_count
@@ -277,7 +279,8 @@ static int run_passes(struct sx_fit *fit, const struct sx_sample *samples, int c
         !SX_NEW(rows, count))
         return -1;
     for (int i = 0; i < count; i++)
-        rows[i] = sx_terms_row(&fit->terms, &samples[first + i], NAN);
+        rows[i] = sx_terms_row(&fit->terms, &samples[first + i],
+                               setting->types[samples[first + i].type].mean);
     if (fit->terms.run_count > 0)
         sx_array_sort(rows, count, sizeof(*rows), rows_by_index);
     fit->run_variance = RUN_PRIOR * RUN_PRIOR;
@@ -320,6 +323,12 @@ void sx_fit_destroy(struct sx_fit *fit)
     free(fit->covariance);
     free(fit->indexes);
     free(fit);
+}
+
+size_t sx_fit_bytes(const struct sx_fit *fit)
+{
+    return sizeof(*fit) + sizeof(*fit->covariance) * fit->terms.count * fit->terms.count +
+           sizeof(*fit->indexes) * fit->index_count;
 }
 
 bool sx_fit_is_sized(const struct sx_fit *fit)

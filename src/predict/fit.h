@@ -2,6 +2,7 @@
 #define SEXTANT_FIT_H
 
 #include <stdbool.h>
+#include <stddef.h>
 
 #include "predict/sample.h"
 
@@ -47,6 +48,7 @@ void sx_fit_absorb(const struct sx_fit *fit, const struct sx_sample *samples, in
 /* The degrees of freedom behind its spread. */
 double sx_fit_freedom(const struct sx_fit *fit);
 
+size_t sx_fit_bytes(const struct sx_fit *fit);
 bool sx_fit_is_sized(const struct sx_fit *fit);
 
 /* For a task described like a sample. type is the belief in its type, should the fit lack it. */

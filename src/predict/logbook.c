@@ -185,7 +185,8 @@ int sx_logbook_predict(struct sx_logbook *book, const char *history, const char 
                                       questions = {columns, RUNTIME, MAX_QUERIES, take_query};
     struct turn *turns;
 
-    if (!(book->time = sx_model_create()) || !(book->memory = sx_model_create_for_memory()))
+    if (!(book->time = sx_model_create_for_exact_times()) ||
+        !(book->memory = sx_model_create_for_memory()))
         return sx_fail_memory(err);
     if (sx_sheet_read(history, &runs, book, err) < 0 ||
         sx_sheet_read(queries, &questions, book, err) < 0)

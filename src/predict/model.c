@@ -17,7 +17,12 @@ enum {
 #define BLIND_SPREAD 0.5 /* between the tasks of a kind with no history */
 #define SIZED_SPREAD 0.25
 
-static const struct sx_priors time_priors = {1, 0.5, 0.6, 0.15};
+#define QUICKEST_NODE 3.0 /* times as quick as its type */
+#define MOST_NOOPS 0.25   /* the share of an array's tasks up to which the median one did work */
+
+/* Slurm gives starts in whole seconds. */
+static const struct sx_priors time_priors = {1, 0.5, 0.6, 0.15, 1.5, 0.3};
+static const struct sx_priors exact_time_priors = {1, 0.5, 0.6, 0.15, 1.5, 0};
 static const struct sx_priors memory_priors = {0.3, 0.4, 0.1, 0.05};
 
 struct sx_model {
@@ -40,6 +45,11 @@ static struct sx_model *create(const struct sx_priors *priors)
 struct sx_model *sx_model_create(void)
 {
     return create(&time_priors);
+}
+
+struct sx_model *sx_model_create_for_exact_times(void)
+{
+    return create(&exact_time_priors);
 }
 
 struct sx_model *sx_model_create_for_memory(void)
@@ -72,44 +82,63 @@ static struct sx_sample sample_of(const struct sx_subject *subject, int type)
                               type, (float)log1p(subject->size)};
 }
 
+/* Imported runs are known only by their name. They stand in while the kind has few runs of its own,
+ * unless those are the later word. */
+static struct sx_track *track_for(const struct sx_model *model, const struct sx_subject *subject)
+{
+    struct sx_track *kind = sx_tracks_find(&model->kinds, subject->uid, subject->kind);
+    struct sx_track *family = sx_tracks_find(&model->kinds, subject->uid, subject->family);
+
+    if (!kind || !family)
+        return kind ? kind : family;
+    if (kind->count >= SX_MIN(family->count, subject->run ? SETTLED_SAMPLES : 2))
+        return kind;
+
+    const struct sx_sample *own = &kind->samples[kind->count - 1];
+    bool under_way = subject->run && kind->samples[0].run == subject->run;
+
+    return under_way || own->ended <= family->samples[family->count - 1].ended ||
+                   own->log_value < log(model->pool.priors->instant)
+               ? family
+               : kind;
+}
+
 struct sx_estimate sx_model_estimate(struct sx_model *model, const struct sx_subject *subject,
                                      int type, const struct sx_fallback *fallback)
 {
     struct sx_sample task = sample_of(subject, type);
-    struct sx_track *kind = sx_tracks_find(&model->kinds, subject->uid, subject->kind);
+    struct sx_track *kind = track_for(model, subject);
     bool sized = !isnan(task.log_size);
 
     sx_pool_update(&model->pool, &model->kinds);
-    /* Imported runs are known only by their name. They stand in until the kind has enough of its
-     * own. */
-    struct sx_track *family = sx_tracks_find(&model->kinds, subject->uid, subject->family);
 
-    if (!kind || (family && kind->count < SX_MIN(family->count, task.run ? SETTLED_SAMPLES : 2)))
-        kind = family;
-
-    struct sx_setting setting = sx_pool_setting(&model->pool, subject->uid, sized);
-    const struct sx_view *view =
-        kind ? sx_tracks_view(&model->kinds, kind, &task, setting, model->pool.epoch) : NULL;
+    struct sx_setting setting = sx_pool_setting(&model->pool, subject->uid);
+    struct sx_views *views =
+        kind ? sx_tracks_views(&model->kinds, kind, task.variant, &setting, model->pool.epoch)
+             : NULL;
+    struct sx_view view;
     double scale =
         sized && fallback && !isnan(fallback->size) ? task.log_size - log1p(fallback->size) : 0;
 
-    if (!view)
+    if (!views || sx_views_get(views, &task, setting, &view) < 0)
         return (struct sx_estimate){
             {fallback ? log(fallback->value) + scale + setting.types[type].mean : NAN,
              sized ? SIZED_SPREAD : BLIND_SPREAD, fallback ? fallback->doubt : NAN}};
 
     struct sx_estimate estimate = {
-        sx_fit_guess(view->study.fit, &task, setting.types[type]), view->samples,
-        !task.run || view->only_run != task.run || view->samples >= SETTLED_SAMPLES};
+        sx_fit_guess(view.fit, &task, view.type), view.samples,
+        !task.run || view.only_run != task.run || view.samples >= SETTLED_SAMPLES,
+        (task.run || !kind->opaque) &&
+            (view.same_variant == view.samples || view.same_variant >= SETTLED_SAMPLES)};
 
     /* The history has no sizes, but this run's still rank its tasks. */
-    if (sized && (fallback || task.run) && !sx_fit_is_sized(view->study.fit)) {
+    if (sized && (fallback || task.run) && !sx_fit_is_sized(view.fit)) {
         task.index = -1;
-        estimate.log = sx_fit_guess(view->study.fit, &task, setting.types[type]);
+        estimate.log = sx_fit_guess(view.fit, &task, view.type);
         estimate.log.mean += scale;
         estimate.log.spread = fmin(estimate.log.spread, SIZED_SPREAD);
     }
-    estimate.log.doubt = hypot(estimate.log.doubt, view->study.doubt);
+    estimate.log.doubt = hypot(estimate.log.doubt, view.doubt);
     return estimate;
 }
 
@@ -133,6 +162,19 @@ static struct sx_pace *pace_of(struct sx_model *model, const char *node)
     return number < 0 ? NULL : &model->paces[number];
 }
 
+/* A run tells of its node only against the same work, and only as far as a node can explain it. */
+static void update_pace(const struct sx_model *model, struct sx_pace *pace,
+                        const struct sx_lesson *lesson, struct sx_estimate expected)
+{
+    double usual = exp(expected.log.mean);
+
+    if (!expected.settled || !expected.same_work || usual < model->pool.priors->instant ||
+        lesson->value < usual / QUICKEST_NODE || lesson->value > usual * SX_NOOP_FACTOR)
+        return;
+    expected.log.spread = hypot(expected.log.spread, model->pool.priors->clock_error / usual);
+    sx_pace_update(pace, log(lesson->value), expected.log, lesson->when);
+}
+
 int sx_model_learn(struct sx_model *model, struct sx_lesson *lesson)
 {
     struct sx_sample sample = sample_of(&lesson->subject, lesson->type);
@@ -148,8 +190,8 @@ int sx_model_learn(struct sx_model *model, struct sx_lesson *lesson)
         expected = sx_model_estimate(model, &lesson->subject, lesson->type, NULL);
     if (pace && !first_time) {
         sx_pace_set(pace, lesson->node_effect, lesson->when);
-    } else if (pace && expected.settled && !lesson->at_least) {
-        sx_pace_update(pace, log_value, expected.log, lesson->when);
+    } else if (pace && !lesson->at_least) {
+        update_pace(model, pace, lesson, expected);
     }
     if (first_time)
         lesson->node_effect = pace ? sx_pace_effect(pace, lesson->when) : 0;
@@ -167,6 +209,7 @@ int sx_model_learn(struct sx_model *model, struct sx_lesson *lesson)
             spread * (z > 6 ? 1 / z : sqrt(2 / M_PI) * exp(-z * z / 2) / erfc(z * M_SQRT1_2) - z);
     }
     sample.log_value = (float)log_value;
+    sample.ended = (uint32_t)fmin(fmax(lesson->when, 0), UINT32_MAX);
     lesson->counted = lesson->at_least ? exp(log_value + lesson->node_effect) : lesson->value;
 
     struct sx_track *kind =
@@ -174,6 +217,7 @@ int sx_model_learn(struct sx_model *model, struct sx_lesson *lesson)
 
     if (!kind)
         return -1;
+    kind->opaque = lesson->subject.kind == lesson->subject.family;
     sx_pool_call(&model->pool, kind);
     return 0;
 }
@@ -196,6 +240,26 @@ void sx_model_forget(struct sx_model *model, int64_t uid, int64_t key, int keep)
 int sx_model_hearsay(struct sx_model *model, int64_t uid, int type, double log_slowdown)
 {
     return sx_pool_hearsay(&model->pool, uid, type, log_slowdown);
+}
+
+bool sx_model_compares_nodes(struct sx_model *model, const struct sx_subject *array, double usual,
+                             double factor)
+{
+    struct sx_track *kind = sx_tracks_find(&model->kinds, array->uid, array->kind);
+    int tasks = 0;
+
+    if (usual < model->pool.priors->instant || factor > SX_NOOP_FACTOR)
+        return false;
+    if (!kind)
+        return true;
+    for (int i = 0; i < kind->count; i++)
+        tasks += kind->samples[i].run == array->run;
+
+    struct sx_setting setting = sx_pool_setting(&model->pool, array->uid);
+    struct sx_views *views =
+        sx_tracks_views(&model->kinds, kind, array->variant, &setting, model->pool.epoch);
+
+    return views && sx_views_count_run(views, (uint32_t)array->run) >= (1 - MOST_NOOPS) * tasks;
 }
 
 void sx_model_blame(struct sx_model *model, const struct sx_subject *subject, const char *node,
@@ -229,4 +293,9 @@ double sx_model_node_slowdown(const struct sx_model *model, const char *node, do
     return number < 0 || number >= model->pace_count
                ? 1
                : exp(sx_pace_effect(&model->paces[number], now));
+}
+
+long sx_model_fits(const struct sx_model *model)
+{
+    return model->kinds.fits;
 }

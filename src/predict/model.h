@@ -25,7 +25,7 @@ struct sx_lesson {
     const char *node; /* or NULL */
     double value;
     bool at_least;      /* it was cut short, so the true value is higher */
-    double when;        /* in seconds */
+    double when;        /* it ended, in seconds */
     double node_effect; /* NaN to have it worked out; or as it was when this was first learned */
     double counted;     /* the value that it was taken for, or 0 if it said nothing */
 };
@@ -38,12 +38,16 @@ struct sx_fallback {
 
 struct sx_estimate {
     struct sx_guess log;
-    int samples;  /* behind it; with 0 it is the fallback */
-    bool settled; /* it rests on more than the first few tasks of this very run */
+    int samples;    /* behind it; with 0 it is the fallback */
+    bool settled;   /* it rests on more than the first few tasks of this very run */
+    bool same_work; /* it rests on runs of the same work, and not only on similar ones */
 };
 
 /* The caller owns the result. NULL means ENOMEM. */
 struct sx_model *sx_model_create(void);
+
+/* The same for times that were not taken by Slurm's clock, so that short runs count too. */
+struct sx_model *sx_model_create_for_exact_times(void);
 
 /* The same for peak memory, which depends less on the type and the input. Its lessons name no
  * node. */
@@ -53,8 +57,9 @@ void sx_model_destroy(struct sx_model *model);
 /* The number of a node type, which is added if new. -1 means ENOMEM. */
 int sx_model_type(struct sx_model *model, const char *name);
 
-/* Lessons come oldest first. Fills in node_effect and counted. Learning it again with those, and
- * not at_least, has the same effect and takes no fit. Returns 0, or -1 (ENOMEM). */
+/* Lessons count in the order in which they ended, however they come. Fills in node_effect and
+ * counted. Learning it again with those, and not at_least, has the same effect and takes no fit.
+ * Returns 0, or -1 (ENOMEM). */
 int sx_model_learn(struct sx_model *model, struct sx_lesson *lesson);
 
 /* Keeps only so many of a kind's latest samples. */
@@ -63,6 +68,11 @@ void sx_model_forget(struct sx_model *model, int64_t uid, int64_t kind, int keep
 /* What a user's own process measured of a type: the log of its slowdown against an average type.
  * It counts for that user alone, until runs compare the type. Returns 0, or -1 (ENOMEM). */
 int sx_model_hearsay(struct sx_model *model, int64_t uid, int type, double log_slowdown);
+
+/* Whether a node can be blamed for tasks of this array that took factor times the usual seconds.
+ * Not if the others did nothing. */
+bool sx_model_compares_nodes(struct sx_model *model, const struct sx_subject *array, double usual,
+                             double factor);
 
 /* A task that was learned with one effect of its node turns out to have had another. */
 void sx_model_blame(struct sx_model *model, const struct sx_subject *subject, const char *node,
@@ -80,5 +90,8 @@ double sx_model_type_slowdown(struct sx_model *model, int type);
 
 /* How much longer than on its type jobs take on this node. */
 double sx_model_node_slowdown(const struct sx_model *model, const char *node, double now);
+
+/* How many fits it has made, which is where its time goes. */
+long sx_model_fits(const struct sx_model *model);
 
 #endif

@@ -3,13 +3,14 @@
 #include <math.h>
 
 #define HALF_LIFE 86400.0
-#define DRIFT 0.01 /* of the effect from one run to the next */
+#define LATEST 60.0 /* seconds by which a run may have ended before the last one */
+#define DRIFT 0.01  /* of the effect from one run to the next */
 #define SURPRISING 2.0
 #define MOST 2.3 /* a factor of 10 */
 
 double sx_pace_effect(const struct sx_pace *pace, double now)
 {
-    return pace->effect * exp2(-fmax(now - pace->updated, 0) / HALF_LIFE);
+    return pace->effect * exp2(-fabs(now - pace->updated) / HALF_LIFE);
 }
 
 void sx_pace_set(struct sx_pace *pace, double effect, double when)
@@ -24,6 +25,9 @@ void sx_pace_set(struct sx_pace *pace, double effect, double when)
  * in the same direction, to the node. */
 void sx_pace_update(struct sx_pace *pace, double log_value, struct sx_guess expected, double now)
 {
+    if (now < pace->updated - LATEST)
+        return;
+
     double effect = sx_pace_effect(pace, now), miss = log_value - expected.mean - effect;
     double noise = expected.spread * expected.spread + expected.doubt * expected.doubt;
     double variance = pace->variance + DRIFT * DRIFT, surprise = miss / sqrt(variance + noise);
@@ -39,5 +43,5 @@ void sx_pace_update(struct sx_pace *pace, double log_value, struct sx_guess expe
     double gain = variance / (variance + noise);
 
     *pace = (struct sx_pace){fmax(fmin(effect + gain * miss, MOST), -MOST), (1 - gain) * variance,
-                             surprise, now};
+                             surprise, fmax(now, pace->updated)};
 }

@@ -16,7 +16,8 @@ double sx_pace_effect(const struct sx_pace *pace, double now);
 /* Sets the effect as it was at that time, unless something later is known. */
 void sx_pace_set(struct sx_pace *pace, double effect, double when);
 
-/* Takes in one run: its log value, and what was expected of it on the node's type. */
+/* Takes in one run: its log value, and what was expected of it on the node's type. One that
+ * ended long before the last says nothing of the node as it is. */
 void sx_pace_update(struct sx_pace *pace, double log_value, struct sx_guess expected, double now);
 
 #endif

@@ -118,17 +118,14 @@ static void take_evidence(struct sx_pool *pool, struct sx_tracks *tracks,
                           struct sx_witness *witness)
 {
     struct sx_track *track = witness->track;
-    const struct sx_sample *last = &track->samples[track->count - 1];
-    const struct sx_view *view =
-        sx_tracks_view(tracks, track, last,
-                       sx_pool_setting(pool, witness->uid, !isnan(last->log_size)), pool->epoch);
+    struct sx_setting setting = sx_pool_setting(pool, witness->uid);
+    struct sx_views *views = sx_tracks_views(
+        tracks, track, track->samples[track->count - 1].variant, &setting, pool->epoch);
     int count;
+    const struct sx_evidence *evidence = views ? sx_views_evidence(views, setting, &count) : NULL;
 
-    if (!view)
+    if (!evidence)
         return;
-
-    const struct sx_evidence *evidence = sx_fit_evidence(view->study.fit, &count);
-
     free(witness->evidence);
     witness->evidence_count = SX_NEW(witness->evidence, count) ? count : 0;
     for (int i = 0; i < witness->evidence_count; i++)
@@ -265,7 +262,7 @@ int sx_pool_hearsay(struct sx_pool *pool, int64_t uid, int type, double effect)
     return 0;
 }
 
-struct sx_setting sx_pool_setting(struct sx_pool *pool, int64_t uid, bool sized)
+struct sx_setting sx_pool_setting(struct sx_pool *pool, int64_t uid)
 {
     struct sx_hearsay *hearsay;
 
@@ -276,5 +273,5 @@ struct sx_setting sx_pool_setting(struct sx_pool *pool, int64_t uid, bool sized)
             !sx_pool_compares(pool, type))
             pool->told[type].mean = hearsay->effects[type];
     }
-    return (struct sx_setting){pool->priors, hearsay ? pool->told : pool->types, sized};
+    return (struct sx_setting){pool->priors, hearsay ? pool->told : pool->types, pool->type_count};
 }

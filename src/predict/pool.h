@@ -53,6 +53,6 @@ bool sx_pool_compares(const struct sx_pool *pool, int type);
 int sx_pool_hearsay(struct sx_pool *pool, int64_t uid, int type, double effect);
 
 /* For this user's fits. It lasts until the pool's next call. */
-struct sx_setting sx_pool_setting(struct sx_pool *pool, int64_t uid, bool sized);
+struct sx_setting sx_pool_setting(struct sx_pool *pool, int64_t uid);
 
 #endif

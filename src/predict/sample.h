@@ -4,6 +4,9 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+/* No node is this many times as quick as another of its type, so a run that is did less work. */
+#define SX_NOOP_FACTOR 8.0
+
 /* One measurement of one kind of job. */
 struct sx_sample {
     int64_t variant;
@@ -12,6 +15,7 @@ struct sx_sample {
     int type;        /* of its node */
     float log_size;  /* of its input, or NaN */
     float log_value; /* with its own node's effect taken out */
+    uint32_t ended;  /* in seconds */
 };
 
 /* What is believed of a logarithm: a normal distribution. */
@@ -19,19 +23,24 @@ struct sx_belief {
     double mean, variance;
 };
 
-/* What is assumed of a quantity before any sample. All but slope are standard deviations of
- * logarithms. */
+/* What is assumed of a quantity before any sample. Doubts and differences are standard deviations
+ * of logarithms. */
 struct sx_priors {
     double slope, slope_doubt; /* of the value against the input's size */
     double type;               /* between node types */
     double liking;             /* of one kind's effect of a type, around all kinds' */
+    double instant;     /* seconds under which a run may have left at once; 0 if it is no time */
+    double clock_error; /* seconds */
 };
 
 /* What a fit takes as given. */
 struct sx_setting {
     const struct sx_priors *priors;
     const struct sx_belief *types; /* by type: its effect on a kind that has not been there */
-    bool sized;                    /* every sample has a size, and it counts */
+    int type_count;
+    bool types_fixed; /* those effects are the kind's own, and are not to be fitted */
+    bool opaque;      /* see struct sx_track */
+    bool sized;       /* every sample has a size, and it counts */
 };
 
 #endif

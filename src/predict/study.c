@@ -162,8 +162,8 @@ static int drop_superseded(struct sx_sample *samples, int count, int first_new, 
     return kept;
 }
 
-static struct sx_fit *fit_with_knee(const struct sx_sample *samples, int count,
-                                    const struct sx_setting *setting)
+struct sx_fit *sx_study_fit(const struct sx_sample *samples, int count,
+                            const struct sx_setting *setting)
 {
     return sx_fit_create(samples, count, setting, likeliest_knee(samples, count, setting));
 }
@@ -202,7 +202,7 @@ static bool follow_change(struct sx_study *study, struct sx_sample *samples, int
         samples[i].log_value += (float)change.step;
     *count = drop_superseded(samples, all, first_new, setting->sized);
 
-    struct sx_fit *fit = fit_with_knee(samples, *count, setting);
+    struct sx_fit *fit = sx_study_fit(samples, *count, setting);
 
     if (!fit || !has_lasted(runs, take_runs(fit, samples, *count, setting, runs),
                             run_count - change.run, change.step)) {
@@ -217,7 +217,7 @@ static bool follow_change(struct sx_study *study, struct sx_sample *samples, int
 
 struct sx_study sx_study(struct sx_sample *samples, int count, const struct sx_setting *setting)
 {
-    struct sx_study study = {fit_with_knee(samples, count, setting)};
+    struct sx_study study = {sx_study_fit(samples, count, setting)};
     struct run *runs = SX_NEW(runs, count);
     double *absorbed = SX_NEW(absorbed, count);
 

@@ -12,4 +12,9 @@ struct sx_study {
 /* The samples, oldest first and at least one, are used as scratch. */
 struct sx_study sx_study(struct sx_sample *samples, int count, const struct sx_setting *setting);
 
+/* With the likeliest knee, but as if nothing had changed. The caller owns the result. NULL means
+ * ENOMEM. */
+struct sx_fit *sx_study_fit(const struct sx_sample *samples, int count,
+                            const struct sx_setting *setting);
+
 #endif

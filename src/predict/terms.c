@@ -39,7 +39,7 @@ int sx_terms_choose(struct sx_terms *terms, const struct sx_sample *samples, int
     *terms = (struct sx_terms){setting->sized, 0, INFINITY, -INFINITY, knee};
     for (; first > 0; first--) {
         const struct sx_sample *sample = &samples[first - 1];
-        bool new_type = sx_terms_of_type(terms, sample->type) < 0;
+        bool new_type = !setting->types_fixed && sx_terms_of_type(terms, sample->type) < 0;
         bool new_run = sample->run && sx_terms_of_run(terms, sample->run) < 0;
 
         if ((new_type && terms->type_count == SX_MAX_TYPES) ||

@@ -1,6 +1,7 @@
 #include "predict/track.h"
 
 #include <math.h>
+#include <utlist.h>
 
 #include "common/array.h"
 
@@ -8,39 +9,37 @@ enum {
     MAX_SAMPLES = 4096,      /* of a kind */
     MAX_PLAIN_SAMPLES = 192, /* of a kind that is not run as an array */
     STRATA = 1024,
-    MAX_VIEWS = 4, /* kept for a kind */
-    MAX_DESKS = 16384,
+    MAX_BYTES = 64 << 20, /* of all kinds' views, but for the one in use */
 };
 
 struct sx_desk {
-    struct sx_track *owner; /* or NULL */
-    struct sx_view views[MAX_VIEWS];
-    unsigned next_view;
+    struct sx_desk *prev, *next;
+    struct sx_track *owner;
+    struct sx_views *views;
+    size_t bytes;        /* as last counted */
+    long learned, epoch; /* the kind's and the pool's, when they were made */
 };
 
-static void clear_desk(struct sx_desk *desk)
+static void clear_desk(struct sx_tracks *all, struct sx_desk *desk)
 {
-    for (int i = 0; i < MAX_VIEWS; i++)
-        sx_fit_destroy(desk->views[i].study.fit);
-    if (desk->owner)
-        desk->owner->desk = NULL;
-    *desk = (struct sx_desk){0};
+    DL_DELETE(all->desks, desk);
+    all->bytes -= desk->bytes;
+    desk->owner->desk = NULL;
+    sx_views_destroy(desk->views);
+    free(desk);
 }
 
 static void free_track(struct sx_track *track)
 {
-    if (track->desk)
-        clear_desk(track->desk);
     free(track->samples);
     free(track);
 }
 
 void sx_tracks_clear(struct sx_tracks *all)
 {
+    while (all->desks)
+        clear_desk(all, all->desks);
     SX_TABLE_FREE(all->table, free_track);
-    for (int i = 0; i < all->desk_count; i++)
-        free(all->desks[i]);
-    free(all->desks);
     *all = (struct sx_tracks){0};
 }
 
@@ -55,6 +54,8 @@ struct sx_track *sx_tracks_find(const struct sx_tracks *all, int64_t uid, int64_
 
 void sx_tracks_remove(struct sx_tracks *all, struct sx_track *track)
 {
+    if (track->desk)
+        clear_desk(all, track->desk);
     HASH_DEL(all->table, track);
     free_track(track);
 }
@@ -95,6 +96,26 @@ static void thin(struct sx_track *track, int keep)
     track->count = kept;
 }
 
+/* Puts the sample in its place, using the room at the end. Imports and accounting bring old ones.
+ */
+static void insert(struct sx_track *track, struct sx_sample sample)
+{
+    int last = track->count - 1, low = 0, at = last;
+
+    if (last == 0 || track->samples[last - 1].ended <= sample.ended)
+        low = last;
+    while (low < at) {
+        int middle = (low + at) / 2;
+
+        if (track->samples[middle].ended <= sample.ended)
+            low = middle + 1;
+        else
+            at = middle;
+    }
+    memmove(track->samples + at + 1, track->samples + at, (last - at) * sizeof(sample));
+    track->samples[at] = sample;
+}
+
 struct sx_track *sx_tracks_add(struct sx_tracks *all, int64_t uid, int64_t kind,
                                struct sx_sample sample)
 {
@@ -112,8 +133,8 @@ struct sx_track *sx_tracks_add(struct sx_tracks *all, int64_t uid, int64_t kind,
         free(fresh);
         return NULL;
     }
-    track->samples[track->count - 1] = sample;
-    track->travelled |= sample.type != track->samples[0].type;
+    track->travelled |= !fresh && sample.type != track->samples[0].type;
+    insert(track, sample);
     track->learned++;
     if (fresh) {
         fresh->key.uid = uid;
@@ -134,93 +155,64 @@ bool sx_track_is_as_at(const struct sx_track *track, long learned)
            (track->samples[track->count - 1].run ? track->count / 64 : 0);
 }
 
-/* Keeps the samples that have a size, if there are any. */
-static int keep_sized(struct sx_sample *samples, int count)
+/* A few tasks are no news to their kind, but may be much of what is known of their variant. */
+static bool is_fresh(const struct sx_desk *desk, int64_t variant, long epoch)
 {
-    int kept = 0;
+    const struct sx_track *track = desk->owner;
+    int news = 0;
 
-    for (int i = 0; i < count; i++)
-        if (!isnan(samples[i].log_size))
-            samples[kept++] = samples[i];
-    return kept > 0 ? kept : count;
+    if (desk->epoch != epoch || !sx_track_is_as_at(track, desk->learned))
+        return false;
+    for (long back = track->learned - desk->learned; back > 0; back--)
+        news += track->samples[track->count - back].variant == variant;
+    return news == 0 || news <= sx_views_count_variant(desk->views, variant) / 8;
 }
 
-/* Keeps the samples of the variant, if it has run before this run. */
-static int keep_variant(struct sx_sample *samples, int count, int64_t variant, uint32_t run)
+static struct sx_desk *make_desk(struct sx_tracks *all, struct sx_track *track,
+                                 struct sx_setting setting, long epoch)
 {
-    bool seen = false;
-    int kept = 0;
-
-    for (int i = 0; i < count; i++)
-        seen |= samples[i].variant == variant && (!run || samples[i].run != run);
-    for (int i = 0; seen && i < count; i++)
-        if (samples[i].variant == variant)
-            samples[kept++] = samples[i];
-    return seen ? kept : count;
-}
-
-/* A job that has run before exactly as it is now is judged by those runs alone. That keeps apart
- * two jobs that differ only in a number. A plain job with a size needs the others for its slope. */
-static void make_view(struct sx_view *view, const struct sx_track *track, struct sx_setting setting)
-{
-    struct sx_sample *samples = SX_NEW(samples, track->count);
-    int count = track->count;
-
-    if (!samples)
-        return;
-    memcpy(samples, track->samples, count * sizeof(*samples));
-    if (setting.sized)
-        count = keep_sized(samples, count);
-    setting.sized &= !isnan(samples[0].log_size);
-    if (view->variant && (!setting.sized || view->run))
-        count = keep_variant(samples, count, view->variant, view->run);
-    view->samples = count;
-    view->only_run = samples[0].run;
-    for (int i = 0; i < count; i++)
-        view->only_run = samples[i].run == view->only_run ? view->only_run : 0;
-    view->study = sx_study(samples, count, &setting);
-    free(samples);
-}
-
-static struct sx_desk *take_desk(struct sx_tracks *all, struct sx_track *track)
-{
-    struct sx_desk *desk;
-
-    if (all->desk_count == MAX_DESKS) {
-        clear_desk(desk = all->desks[all->next_desk]);
-        all->next_desk = (all->next_desk + 1) % MAX_DESKS;
-    } else if (SX_NEW(desk, 1) && sx_array_push(&all->desks, &all->desk_count, sizeof(void *))) {
-        all->desks[all->desk_count - 1] = desk;
-    } else {
-        free(desk);
-        return NULL;
-    }
-    desk->owner = track;
-    return track->desk = desk;
-}
-
-const struct sx_view *sx_tracks_view(struct sx_tracks *all, struct sx_track *track,
-                                     const struct sx_sample *task, struct sx_setting setting,
-                                     long epoch)
-{
-    struct sx_desk *desk = track->desk ? track->desk : take_desk(all, track);
+    struct sx_desk *desk = SX_NEW(desk, 1);
 
     if (!desk)
         return NULL;
+    setting.opaque = track->opaque;
+    *desk = (struct sx_desk){.owner = track, .learned = track->learned, .epoch = epoch};
+    if (!(desk->views = sx_views_create(track->samples, track->count, &setting, &all->fits))) {
+        free(desk);
+        return NULL;
+    }
+    return track->desk = desk;
+}
 
-    struct sx_view *view = desk->views;
+/* Only the views that were last handed out can have grown. */
+static void count_bytes(struct sx_tracks *all)
+{
+    struct sx_desk *last = all->desks ? all->desks->prev : NULL;
 
-    while (view < desk->views + MAX_VIEWS &&
-           !(view->study.fit && view->variant == task->variant && view->run == task->run &&
-             view->sized == setting.sized))
-        view++;
-    if (view == desk->views + MAX_VIEWS)
-        view = &desk->views[desk->next_view++ % MAX_VIEWS];
-    else if (sx_track_is_as_at(track, view->learned) && view->epoch == epoch)
-        return view;
-    sx_fit_destroy(view->study.fit);
-    *view = (struct sx_view){task->variant, task->run, setting.sized, .learned = track->learned,
-                             .epoch = epoch};
-    make_view(view, track, setting);
-    return view->study.fit ? view : NULL;
+    if (!last)
+        return;
+    all->bytes -= last->bytes;
+    last->bytes = sizeof(*last) + sx_views_bytes(last->views);
+    all->bytes += last->bytes;
+}
+
+struct sx_views *sx_tracks_views(struct sx_tracks *all, struct sx_track *track, int64_t variant,
+                                 const struct sx_setting *setting, long epoch)
+{
+    count_bytes(all);
+
+    struct sx_desk *desk = track->desk;
+
+    if (desk && is_fresh(desk, variant, epoch)) {
+        DL_DELETE(all->desks, desk);
+    } else {
+        if (desk)
+            clear_desk(all, desk);
+        if (!(desk = make_desk(all, track, *setting, epoch)))
+            return NULL;
+    }
+    while (all->desks && all->bytes > MAX_BYTES)
+        clear_desk(all, all->desks);
+    DL_APPEND(all->desks, desk);
+    return desk->views;
 }

@@ -2,39 +2,30 @@
 #define SEXTANT_TRACK_H
 
 #include "common/table.h"
-#include "predict/study.h"
+#include "predict/view.h"
 
 /* Each kind's track record: its recent samples, and the fits that were made of them. */
-
-/* A fit that was made for a variant, one of its runs, and tasks with or without a size. */
-struct sx_view {
-    int64_t variant;
-    uint32_t run;
-    bool sized;
-    struct sx_study study;
-    int samples;
-    uint32_t only_run;   /* if all its samples are of one array */
-    long learned, epoch; /* the kind's and the pool's, when it was made */
-};
 
 struct sx_track {
     UT_hash_handle hh;
     struct {
         int64_t uid, kind;
     } key;
-    struct sx_sample *samples; /* oldest first */
+    struct sx_sample *samples; /* in the order in which they ended */
     struct sx_desk *desk;      /* its views, or NULL */
     long learned;              /* rises with each sample */
     int count;
     short seat;     /* among the pool's witnesses, from 1; or 0 */
     bool travelled; /* it has run on more than one type */
+    bool opaque;    /* only its name is known, so two jobs of a variant may be unlike work */
 };
 
 /* Starts zeroed. Only the kinds that were last asked about keep their views. */
 struct sx_tracks {
     struct sx_track *table;
-    struct sx_desk **desks;
-    int desk_count, next_desk;
+    struct sx_desk *desks; /* the least recently used first */
+    size_t bytes;          /* of those */
+    long fits;             /* that were ever made */
 };
 
 void sx_tracks_clear(struct sx_tracks *all);
@@ -53,9 +44,9 @@ void sx_track_trim(struct sx_track *track, int keep);
 /* Whether so little was learned since then that working it out again is not worth the time. */
 bool sx_track_is_as_at(const struct sx_track *track, long learned);
 
-/* The fit for tasks like this one, which lasts until the next call. NULL means ENOMEM. */
-const struct sx_view *sx_tracks_view(struct sx_tracks *all, struct sx_track *track,
-                                     const struct sx_sample *task, struct sx_setting setting,
-                                     long epoch);
+/* The kind's views, fresh enough for a task of this variant. They last until the next call. epoch
+ * is the pool's. NULL means ENOMEM. */
+struct sx_views *sx_tracks_views(struct sx_tracks *all, struct sx_track *track, int64_t variant,
+                                 const struct sx_setting *setting, long epoch);
 
 #endif

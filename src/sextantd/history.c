@@ -44,7 +44,7 @@ static int teach(struct sx_daemon *daemon, struct sx_run *run)
         .node = job->nodes == 1 && *job->node ? job->node : NULL,
         .value = weighed ? run->counted : fmax(job->seconds, SHORTEST),
         .at_least = timed_out(run) && !weighed,
-        .when = job->end,
+        .when = job->start > 0 ? fmin(job->end, run->seen) : 0, /* an import may have no dates */
         .node_effect = run->node_effect,
     };
 
@@ -170,7 +170,8 @@ static int supersede(struct sx_daemon *daemon, struct sx_run *run, struct sx_err
     return SX_MIN(changed, 0);
 }
 
-/* Returns 1 if the run was new, 0 if not, or -1. */
+/* Returns 1 if the run was new, 0 if not, or -1. A run that comes late ages with its kind's next
+ * one, so that the old never outlasts the new. */
 static int insert(struct sx_daemon *daemon, struct sx_run *run, struct sx_error *err)
 {
     const struct sx_ending *job = &run->ending;
@@ -178,7 +179,8 @@ static int insert(struct sx_daemon *daemon, struct sx_run *run, struct sx_error 
         "INSERT OR IGNORE INTO runs (id, task, start, end, uid, name, kind, family, variant, node, "
         "type, nodes, cpus, state, seconds, size, seen, unscored, recovered) VALUES (:id, :task, "
         ":start, :end, :uid, :name, :kind, :family, :variant, :node, :type, :nodes, :cpus, :state, "
-        ":seconds, :size, :seen, :unscored, :recovered)",
+        ":seconds, :size, min(:seen, ifnull((SELECT seen FROM runs WHERE :kind AND uid = :uid AND "
+        "kind = :kind AND end > :end ORDER BY end LIMIT 1), :seen)), :unscored, :recovered)",
         run_fields, run};
 
     if (!(job->seconds >= 0) || isnan(job->start) || isnan(job->end))

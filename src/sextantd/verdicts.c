@@ -8,16 +8,16 @@
 #include "sextantd/advice.h"
 
 struct row {
-    int64_t id, uid, kind;
+    int64_t id, uid, kind, variant;
     int task;
-    double start, score, best, node_effect, skew, cost, memory;
+    double start, score, best, node_effect, skew, cost, memory, size;
     const char *class, *cause;
 };
 
 #define F(member) SX_FIELD(struct row, member)
 static const struct sx_field fields[] = {
-    F(id),          F(uid),  F(kind), F(task),  F(start), F(score),  F(best),
-    F(node_effect), F(skew), F(cost), F(class), F(cause), F(memory), {0},
+    F(id),   F(uid),  F(kind),  F(task),  F(start),  F(score),   F(best), F(node_effect),
+    F(skew), F(cost), F(class), F(cause), F(memory), F(variant), F(size), {0},
 };
 
 #define THIS_RUN "id = :id AND task = :task AND start = :start"
@@ -71,6 +71,65 @@ static int blame_node(const struct hearing *hearing, const struct sx_finding *fi
         hearing->err);
 }
 
+/* Reads the mean log size of the tasks on nodes that are slow, or are not, and one of their runs.
+ * The mean is NaN without sizes. */
+static int read_sizes(const struct hearing *hearing, const struct sx_finding *findings, int count,
+                      bool slow, struct row *run, double *mean)
+{
+    double sum = 0;
+    int sized = 0;
+
+    for (int i = 0; i < count; i++) {
+        struct row row = row_of(findings[i].task);
+        struct sx_query query = {"SELECT uid, kind, variant, size FROM runs WHERE " THIS_RUN,
+                                 fields, &row};
+        int found = findings[i].on_slow_node != slow || findings[i].heavy
+                        ? 0
+                        : sx_store_each(hearing->daemon->store, query, fields, &row, NULL, NULL,
+                                        hearing->err);
+
+        if (found < 0)
+            return -1;
+        if (found)
+            *run = row;
+        if (found && !isnan(row.size)) {
+            sum += log1p(row.size);
+            sized++;
+        }
+    }
+    *mean = sized > 0 ? sum / sized : NAN;
+    return 0;
+}
+
+/* The diagnosis knows only the run times. A node is not slow for having had the larger inputs, or
+ * the only tasks with work to do. */
+static int blame_nodes(const struct hearing *hearing, const struct sx_diagnosis *diagnosis)
+{
+    const struct sx_finding *findings = diagnosis->findings;
+    struct row run = {0};
+    double usual_size, own_size;
+    int rc = read_sizes(hearing, findings, diagnosis->count, false, &run, &usual_size);
+
+    for (int first = 0, end = 0; rc >= 0 && first < diagnosis->count; first = end) {
+        double usual = 0;
+
+        for (; end < diagnosis->count && findings[end].task->nodes == findings[first].task->nodes;
+             end++)
+            usual += findings[end].normal;
+        if (!findings[first].on_slow_node ||
+            (rc = read_sizes(hearing, findings + first, end - first, true, &run, &own_size)) < 0 ||
+            own_size - usual_size > log(findings[first].node_factor) / 2 ||
+            !sx_model_compares_nodes(
+                hearing->daemon->model,
+                &(struct sx_subject){run.uid, run.kind, .variant = run.variant, .run = run.id},
+                usual / (end - first), findings[first].node_factor))
+            continue;
+        for (int i = first; rc >= 0 && i < end; i++)
+            rc = blame_node(hearing, &findings[i]);
+    }
+    return rc;
+}
+
 static int diagnose(const struct sx_account *const *tasks, int count, void *context)
 {
     const struct hearing *hearing = context;
@@ -81,9 +140,8 @@ static int diagnose(const struct sx_account *const *tasks, int count, void *cont
                  ? sx_fail_memory(hearing->err)
                  : 0;
 
-    for (int i = 0; rc >= 0 && i < diagnosis.count; i++)
-        if (diagnosis.findings[i].on_slow_node)
-            rc = blame_node(hearing, &diagnosis.findings[i]);
+    if (rc >= 0 && (diagnosis.cause == SX_CAUSE_NODE || diagnosis.cause == SX_CAUSE_BOTH))
+        rc = blame_nodes(hearing, &diagnosis);
     row.cause = sx_cause_names[diagnosis.cause];
     row.skew = diagnosis.longest / diagnosis.median;
     row.cost = diagnosis.cost;

@@ -274,6 +274,280 @@ TEST(hearsay_counts_for_its_user_alone)
     assert_near(median(other, SLOW), 10, 0.1);
 }
 
+/* The next tests have three types, and two nodes of each. */
+enum {
+    MID = 2,
+    TYPES,
+    NODES = 2 * TYPES
+};
+static const char *const nodes[NODES] = {"fast1", "slow1", "mid1", "fast2", "slow2", "mid2"};
+static const double unlike_speeds[TYPES] = {1, 3, 1.7}, like_speeds[TYPES] = {1, 1, 1};
+static double now;
+
+static void start_afresh(int seed)
+{
+    tear_down(NULL);
+    require(set_up(NULL) == 0 && sx_model_type(model, "mid") == MID);
+    random_state = seed;
+    now = 0;
+}
+
+/* As the daemon learns it: the start is known only to the second. */
+static void finish(struct sx_subject subject, int node, double seconds)
+{
+    double span =
+        seconds * exp(0.03 * sx_random_normal(&random_state)) + sx_random_unit(&random_state);
+    struct sx_lesson lesson = {subject,       node % TYPES,
+                               nodes[node],   fmax(span - fmin(0.5, span / 2), 0.3),
+                               .when = now++, .node_effect = NAN};
+
+    require(sx_model_learn(model, &lesson) == 0);
+}
+
+static struct sx_subject variant_of(int variant, int run, int index, double size)
+{
+    return (struct sx_subject){1, 1, 0, variant, run, index, size};
+}
+
+static void assert_nodes_usual(void)
+{
+    for (int node = 0; node < NODES; node++)
+        assert_near(sx_model_node_slowdown(model, nodes[node], now), 1, 0.1);
+}
+
+/* The tolerance is a share of each type's slowdown against the fast one. */
+static void assert_speeds(const double *slowdowns, double tolerance)
+{
+    for (int type = 0; type < TYPES; type++)
+        assert_near(sx_model_type_slowdown(model, type) / sx_model_type_slowdown(model, FAST) /
+                        slowdowns[type],
+                    1, tolerance);
+    assert_nodes_usual();
+}
+
+TEST(reruns_that_find_their_results_teach_nothing)
+{
+    for (int seed = 0; seed < 48; seed++) {
+        const double *slowdowns = seed % 2 ? like_speeds : unlike_speeds;
+        int reruns = 1 + seed / 2 % 3, used = 1 + seed / 6 % 4, variant = 1 + seed / 24;
+        double work = variant == 1 && seed % 5 == 0 ? 100 : 26, seconds = work > 26 ? 4 : 0.05;
+
+        start_afresh(seed);
+        for (int i = 0; i < 12; i++)
+            finish(variant_of(1, 1, i, NAN), i % NODES, work * slowdowns[i % TYPES]);
+        for (int run = 2; run < 2 + (variant == 1 ? reruns : 1); run++)
+            for (int i = 0; i < 12; i++)
+                finish(variant_of(variant, run, i, NAN), i % used, seconds);
+        for (int type = 0; type < TYPES; type++)
+            assert_near(median(variant_of(variant, 9, 50, NAN), type) / slowdowns[type], work,
+                        0.1 * work);
+        assert_speeds(slowdowns, 0.15);
+        assert_false(sx_model_compares_nodes(model, &(struct sx_subject){1, 1, .run = 2}, 2, 2));
+        assert_true(sx_model_compares_nodes(model, &(struct sx_subject){1, 1, .run = 1}, 26, 2));
+    }
+}
+
+TEST(a_rerun_on_a_new_type_does_not_make_it_fast)
+{
+    start_afresh(1);
+    for (int i = 0; i < 16; i++)
+        finish(variant_of(1, 1 + i / 8, i % 8, NAN), i < 8 ? FAST : MID, i < 8 ? 26 : 0.05);
+    assert_true(isnan(sx_model_type_slowdown(model, MID)));
+    assert_near(median(variant_of(1, 3, 50, NAN), MID), 26, 2);
+}
+
+TEST(nor_do_tasks_that_were_done_before_the_first_run)
+{
+    start_afresh(1);
+    for (int i = 0; i < 24; i++)
+        finish(variant_of(1, 1, i, NAN), i < 12 ? FAST : i % NODES, i < 12 ? 0.05 : 26);
+    assert_near(median(variant_of(1, 2, 50, NAN), FAST), 26, 2);
+    assert_speeds(like_speeds, 0.1);
+}
+
+TEST(a_job_that_never_does_anything_does_not_compare_types)
+{
+    start_afresh(1);
+    for (int i = 0; i < TASKS; i++)
+        finish(variant_of(1, 1, i, NAN), i % NODES, 0.05);
+    assert_true(isnan(sx_model_type_slowdown(model, MID)));
+    assert_nodes_usual();
+}
+
+TEST(quick_tasks_and_quick_types_are_not_taken_for_that)
+{
+    start_afresh(1);
+    for (int i = 0; i < TASKS; i++) {
+        finish(task_of(1, 1, i, NAN), FAST, i == 5 ? 60 : 1);
+        finish(task_of(2, 2 + i / 12, i % 12, NAN), i < 12 ? SLOW : FAST, i < 12 ? 108 : 9);
+    }
+    assert_near(median(task_of(1, 4, 0, NAN), FAST), 1, 0.5);
+    assert_near(median(task_of(2, 5, 0, NAN), FAST), 9, 1.5);
+}
+
+TEST(a_job_that_stays_far_quicker_is_followed)
+{
+    for (int c = 0; c < 4; c++) {
+        int tasks = c % 2 ? 6 : 1;
+        double seconds = c / 2 ? 20 : 0.05;
+
+        start_afresh(c);
+        for (int run = 1; run <= 14; run++) {
+            for (int i = 0; i < tasks; i++)
+                finish(variant_of(1, c % 2 * run, i, NAN), FAST, run <= 10 ? 600 : seconds);
+            assert_near(median(variant_of(1, c % 2 * 99, 0, NAN), FAST), run < 14 ? 600 : seconds,
+                        run < 14 ? 60 : 1.5);
+        }
+        assert_nodes_usual();
+    }
+}
+
+/* A workflow engine's jobs look alike, whatever their file. */
+static struct sx_subject file_of(int file, bool engine, double size)
+{
+    return (struct sx_subject){1, 1, engine, engine ? 1 : file, 0, -1, size};
+}
+
+TEST(large_files_do_not_make_their_type_slow)
+{
+    for (int seed = 0; seed < 96; seed++) {
+        const double *slowdowns = seed % 2 ? like_speeds : unlike_speeds;
+        bool sized = seed / 2 % 2, engine = seed / 12 % 2;
+        int first_large = 6 * (seed / 4 % 3);
+        double factor = 3 * exp(3 * seed / 96.0);
+
+        start_afresh(seed);
+        for (int i = 0, small = 0; i < 16; i++) {
+            bool large = i >= first_large && i < first_large + 4;
+            int node = large ? MID : small++ % NODES;
+            double work = (large ? factor : 1) * exp(0.05 * sx_random_normal(&random_state));
+
+            finish(file_of(1 + i, engine, sized ? 1e6 * work : NAN), node,
+                   10 * work * slowdowns[node % TYPES]);
+        }
+        assert_speeds(slowdowns, 0.3);
+
+        struct sx_subject next = file_of(99, engine, sized ? 1e6 * factor : NAN);
+
+        for (int type = 0; type < TYPES; type++)
+            assert_near(median(next, type) / median(next, FAST) / slowdowns[type], 1, 0.3);
+        if (sized)
+            assert_near(median(next, FAST) / factor, 10, 2.5);
+    }
+}
+
+TEST(small_files_count_on_a_type_where_they_take_a_second)
+{
+    start_afresh(1);
+    for (int i = 0; i < 24; i++)
+        finish(file_of(1 + i, false, NAN), i < 12 ? i % NODES : MID,
+               i < 12 ? unlike_speeds[i % TYPES] : 60);
+    /* The clock allows no more than this. */
+    assert_speeds(unlike_speeds, 0.5);
+    assert_true(median(file_of(99, false, NAN), FAST) < median(file_of(99, false, NAN), SLOW));
+}
+
+TEST(arrays_of_other_work_do_not_compare_their_types)
+{
+    start_afresh(1);
+    for (int i = 0; i < 24; i++)
+        finish(variant_of(1 + i / 12, 1 + i / 12, i % 12, NAN), i < 12 ? FAST : MID,
+               i < 12 ? 10 : 50);
+    assert_true(isnan(sx_model_type_slowdown(model, MID)));
+    for (int i = 0; i < 12; i++)
+        finish(variant_of(3, 3, i, NAN), i % NODES, 200 * unlike_speeds[i % TYPES]);
+    assert_speeds(unlike_speeds, 0.1);
+    assert_near(median(variant_of(4, 4, 0, NAN), SLOW) / median(variant_of(4, 4, 0, NAN), FAST), 3,
+                0.2);
+}
+
+TEST(similar_jobs_compare_types_with_more_doubt_than_the_same_job)
+{
+    double doubt[2];
+
+    for (int similar = 0; similar < 2; similar++) {
+        start_afresh(1);
+        for (int i = 0; i < 12; i++)
+            finish(variant_of(1 + similar * i, 0, -1, NAN), i % 2, 20 * unlike_speeds[i % 2]);
+        assert_near(sx_model_type_slowdown(model, SLOW) / sx_model_type_slowdown(model, FAST), 3,
+                    0.5);
+        doubt[similar] =
+            sx_model_estimate(model, &(struct sx_subject){1, 1, 0, 99, .size = NAN}, SLOW, NULL)
+                .log.doubt;
+    }
+    assert_true(doubt[1] > 2 * doubt[0]);
+}
+
+TEST(runs_count_in_the_order_of_their_ends)
+{
+    struct sx_subject job = task_of(1, 0, -1, NAN);
+
+    for (int old = 5; old <= 500; old *= 10) {
+        start_afresh(old);
+        now = 1e6;
+        for (int i = 0; i < 3; i++)
+            finish(job, FAST, 3000);
+        for (int i = 0; i < old; i++) {
+            now = 1e5 * sx_random_unit(&random_state);
+            finish(job, FAST, 600);
+        }
+        now = 1e6;
+        assert_near(median(job, FAST), 3000, 200);
+        assert_nodes_usual();
+        sx_model_forget(model, 1, 1, 1);
+        assert_near(median(job, FAST), 3000, 300);
+    }
+}
+
+TEST(older_imports_do_not_stand_in_for_a_run_of_its_own)
+{
+    struct sx_subject job = {1, 1, 2, 1, .size = NAN};
+
+    start_afresh(1);
+    now = 1e6;
+    finish(job, FAST, 3000);
+    for (now = 0; now < 10;)
+        finish(task_of(2, 0, -1, NAN), FAST, 600);
+    assert_near(median(job, FAST), 3000, 300);
+}
+
+static long fits_for_a_round(int arrays, int variants)
+{
+    long before = sx_model_fits(model);
+
+    for (int i = 0; i < 10 * arrays; i++)
+        median(variant_of(1 + i % arrays % variants, 100 + i % arrays, i, NAN), i % TYPES);
+    return sx_model_fits(model) - before;
+}
+
+TEST(many_arrays_of_a_kind_take_few_fits)
+{
+    start_afresh(1);
+    for (int i = 0; i < 120; i++)
+        finish(variant_of(1 + i / 6, 1 + i / 6, i % 6, NAN), i % NODES, 20);
+    /* One for each variant that has run, one for the others, and one for the types. The first round
+     * may find that they have yet to take in the last task. */
+    assert_in_range(fits_for_a_round(50, 1), 1, 2);
+    assert_in_range(fits_for_a_round(50, 50), 19, 2 * 22);
+    assert_int_equal(fits_for_a_round(500, 500), 0);
+}
+
+TEST(only_the_fits_in_use_are_kept)
+{
+    enum {
+        KINDS = 40000
+    };
+
+    for (int kind = 1; kind <= KINDS; kind++) {
+        learn(task_of(kind, 0, -1, NAN), FAST, 10, 0, NULL);
+        median(task_of(kind, 0, -1, NAN), FAST);
+        median(task_of(1, 0, -1, NAN), FAST);
+    }
+    assert_int_equal(sx_model_fits(model), KINDS);
+    assert_near(median(task_of(2, 0, -1, NAN), FAST), 10, 0.1);
+    assert_int_equal(sx_model_fits(model), KINDS + 1);
+}
+
 #define FRESH(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
 
 int main(void)
@@ -297,6 +571,20 @@ int main(void)
         FRESH(one_user_cannot_outvote_the_others),
         FRESH(a_forgotten_kind_says_nothing),
         FRESH(hearsay_counts_for_its_user_alone),
+        FRESH(reruns_that_find_their_results_teach_nothing),
+        FRESH(a_rerun_on_a_new_type_does_not_make_it_fast),
+        FRESH(nor_do_tasks_that_were_done_before_the_first_run),
+        FRESH(a_job_that_never_does_anything_does_not_compare_types),
+        FRESH(quick_tasks_and_quick_types_are_not_taken_for_that),
+        FRESH(a_job_that_stays_far_quicker_is_followed),
+        FRESH(large_files_do_not_make_their_type_slow),
+        FRESH(small_files_count_on_a_type_where_they_take_a_second),
+        FRESH(arrays_of_other_work_do_not_compare_their_types),
+        FRESH(similar_jobs_compare_types_with_more_doubt_than_the_same_job),
+        FRESH(runs_count_in_the_order_of_their_ends),
+        FRESH(older_imports_do_not_stand_in_for_a_run_of_its_own),
+        FRESH(many_arrays_of_a_kind_take_few_fits),
+        FRESH(only_the_fits_in_use_are_kept),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,0 +1,297 @@
+#include "predict/contrast.h"
+
+#include <lapacke.h>
+#include <math.h>
+#include <stdlib.h>
+
+#include "common/array.h"
+#include "predict/study.h"
+
+/* As logarithms. */
+#define NOISE_PRIOR 0.1   /* between runs of the same work */
+#define VARIANT_PRIOR 0.5 /* between the work of two variants */
+#define UNLIKE_GAP 0.5    /* between neighbouring run times on one type */
+#define MOST_LIKING 1.1   /* of a type, beyond the doubt in its pooled effect */
+#define FLAT_VARIANCE 100.0
+
+/* The runs of one variant on one type. */
+struct cell {
+    int64_t variant;
+    int type; /* its place in the contrast */
+    int count;
+    double mean;     /* less the effects of size and index, and the type's pooled effect */
+    double variance; /* of one run; 0 for plain jobs, whose repeats tell it */
+    bool array, instant;
+};
+
+/* The normal equations for how far each type's effect is from its pooled one. */
+struct system {
+    int size;
+    struct sx_belief priors[SX_MAX_TYPES];
+    double share[SX_MAX_TYPES];  /* of the kind's samples */
+    double weight[SX_MAX_TYPES]; /* of all that compares the type with another */
+    double matrix[SX_MAX_TYPES * SX_MAX_TYPES], right[SX_MAX_TYPES];
+};
+
+/* Adds runs that share a level, which is integrated out. */
+static void add_group(struct system *system, const double *means, const double *weights)
+{
+    double total = 0, sum = 0;
+    int n = system->size, types = 0;
+
+    for (int i = 0; i < n; i++) {
+        types += weights[i] > 0;
+        total += weights[i];
+        sum += weights[i] * means[i];
+    }
+    for (int i = 0; types > 1 && i < n; i++) {
+        for (int j = 0; j < n; j++)
+            system->matrix[i * n + j] += weights[i] * ((i == j) - weights[j] / total);
+        system->right[i] += weights[i] * (means[i] - sum / total);
+        system->weight[i] += weights[i];
+    }
+}
+
+static int by_variant_and_type(const void *left, const void *right)
+{
+    const struct cell *a = left, *b = right;
+
+    return a->variant != b->variant ? (a->variant > b->variant ? 1 : -1) : a->type - b->type;
+}
+
+static int by_type_and_mean(const void *left, const void *right)
+{
+    const struct cell *a = left, *b = right;
+
+    return a->type != b->type ? a->type - b->type : (a->mean > b->mean) - (a->mean < b->mean);
+}
+
+/* Makes a cell of each sample on the latest types. Returns their number, or -1. */
+static int take_samples(struct sx_contrast *contrast, struct system *system,
+                        const struct sx_sample *samples, int count,
+                        const struct sx_setting *setting, struct cell *cells)
+{
+    struct sx_fit *fit = sx_study_fit(samples, count, setting);
+    int taken = 0;
+
+    if (!fit)
+        return -1;
+    for (int i = count - 1; i >= 0; i--) {
+        struct sx_sample task = samples[i];
+        int at = 0;
+
+        while (at < contrast->type_count && contrast->effects[at].type != task.type)
+            at++;
+        if (at == SX_MAX_TYPES)
+            continue;
+        if (at == contrast->type_count)
+            contrast->effects[contrast->type_count++].type = task.type;
+        system->priors[at] = setting->types[task.type];
+        system->share[at] += 1.0 / count;
+        if (setting->opaque)
+            task.variant = task.run ? (int64_t)task.run : -1 - i;
+        task.type = samples[count - 1].type;
+        task.run = task.run ? UINT32_MAX : 0;
+
+        struct sx_guess guess = sx_fit_guess(fit, &task, setting->types[task.type]);
+
+        cells[taken++] = (struct cell){task.variant,
+                                       at,
+                                       1,
+                                       task.log_value - guess.mean - system->priors[at].mean,
+                                       task.run ? guess.spread * guess.spread : 0,
+                                       task.run != 0,
+                                       task.log_value < log(setting->priors->instant)};
+    }
+    system->size = contrast->type_count;
+    sx_fit_destroy(fit);
+    return taken;
+}
+
+/* Merges the cells of each variant and type. Returns their number. */
+static int merge_cells(struct cell *cells, int count)
+{
+    double squares = NOISE_PRIOR * NOISE_PRIOR;
+    int merged = 0, repeats = 1;
+
+    sx_array_sort(cells, count, sizeof(*cells), by_variant_and_type);
+    for (int i = 0; i < count; i++) {
+        if (merged == 0 || by_variant_and_type(&cells[merged - 1], &cells[i])) {
+            cells[merged++] = cells[i];
+            continue;
+        }
+
+        struct cell *cell = &cells[merged - 1];
+        double miss = cells[i].mean - cell->mean;
+
+        cell->mean += miss / ++cell->count;
+        cell->instant &= cells[i].instant;
+        squares += cell->array ? 0 : miss * (cells[i].mean - cell->mean);
+        repeats += !cell->array;
+    }
+    for (int i = 0; i < merged; i++)
+        cells[i].variance = cells[i].array ? cells[i].variance : squares / repeats;
+    return merged;
+}
+
+/* Adds each variant that has run on several types. Leaves the plain jobs that have run on one in
+ * cells, and returns their number. */
+static int add_variants(struct system *system, struct cell *cells, int count)
+{
+    int left = 0;
+
+    for (int first = 0, end = 0; first < count; first = end) {
+        double means[SX_MAX_TYPES] = {0}, weights[SX_MAX_TYPES] = {0};
+        bool instant = true;
+
+        for (; end < count && cells[end].variant == cells[first].variant; end++) {
+            means[cells[end].type] = cells[end].mean;
+            weights[cells[end].type] = cells[end].count / cells[end].variance;
+            instant &= cells[end].instant;
+        }
+        if (!instant)
+            add_group(system, means, weights);
+        if (end == first + 1 && !cells[first].array)
+            cells[left++] = cells[first];
+    }
+    return left;
+}
+
+/* Finds each type's cell that is nearest to the level. Returns the sum of their distances. */
+static double find_nearest(const struct cell *cells, int count, double level, int *nearest)
+{
+    double sum = 0;
+
+    for (int first = 0, end = 0; first < count; first = end) {
+        int *best = &nearest[cells[first].type];
+
+        for (*best = first; end < count && cells[end].type == cells[first].type; end++)
+            if (fabs(cells[end].mean - level) < fabs(cells[*best].mean - level))
+                *best = end;
+        sum += fabs(cells[*best].mean - level);
+    }
+    return sum;
+}
+
+/* The level of work that most types have seen. */
+static double common_level(const struct cell *cells, int count)
+{
+    double level = 0, least = INFINITY;
+    int nearest[SX_MAX_TYPES];
+
+    for (int i = 0; i < count; i++) {
+        double distance = find_nearest(cells, count, cells[i].mean, nearest);
+
+        if (distance < least) {
+            least = distance;
+            level = cells[i].mean;
+        }
+    }
+    return level;
+}
+
+static bool are_alike(const struct cell *lower, const struct cell *upper)
+{
+    return lower->type == upper->type && upper->mean - lower->mean < UNLIKE_GAP;
+}
+
+/* Plain jobs that differ may still be much the same work. On each type, those count that are near
+ * the common level, up to a gap in the run times. It takes two, and since nobody drew their types
+ * by lot, their scatter stays as doubt however many they are. */
+static void add_similar(struct system *system, struct cell *cells, int count)
+{
+    double means[SX_MAX_TYPES] = {0}, weights[SX_MAX_TYPES] = {0};
+    int nearest[SX_MAX_TYPES];
+    bool instant = true;
+
+    sx_array_sort(cells, count, sizeof(*cells), by_type_and_mean);
+
+    double level = common_level(cells, count);
+
+    find_nearest(cells, count, level, nearest);
+    for (int first = 0, end = 0; first < count; first = end) {
+        int type = cells[first].type, low = nearest[type], high = low;
+        double mean = 0, squares = 0;
+
+        while (end < count && cells[end].type == type)
+            end++;
+        while (low > first && are_alike(&cells[low - 1], &cells[low]))
+            low--;
+        while (high + 1 < end && are_alike(&cells[high], &cells[high + 1]))
+            high++;
+        if (low == high || fabs(cells[nearest[type]].mean - level) >
+                               MOST_LIKING + 3 * sqrt(system->priors[type].variance))
+            continue;
+        for (int i = low; i <= high; i++) {
+            double miss = cells[i].mean - mean;
+
+            mean += miss / (i - low + 1);
+            squares += miss * (cells[i].mean - mean);
+            instant &= cells[i].instant;
+        }
+        means[type] = mean;
+        weights[type] =
+            1 / (squares / (high - low) + VARIANT_PRIOR * VARIANT_PRIOR / (high - low + 1));
+    }
+    if (!instant)
+        add_group(system, means, weights);
+}
+
+/* Leaves the solution in right, and the upper triangle of its covariance in matrix. */
+static int solve(struct system *system, bool with_priors)
+{
+    int n = system->size;
+
+    for (int i = 0; i < n; i++)
+        system->matrix[i * n + i] += 1 / (with_priors ? system->priors[i].variance : FLAT_VARIANCE);
+    return LAPACKE_dposv(LAPACK_COL_MAJOR, 'U', n, 1, system->matrix, n, system->right, n) == 0 &&
+                   LAPACKE_dpotri(LAPACK_COL_MAJOR, 'U', n, system->matrix, n) == 0
+               ? 0
+               : -1;
+}
+
+static double variance_against_usual(const struct system *solved, int type)
+{
+    double variance = 0;
+
+    for (int i = 0; i < solved->size; i++)
+        for (int j = 0; j < solved->size; j++)
+            variance += ((i == type) - solved->share[i]) * ((j == type) - solved->share[j]) *
+                        solved->matrix[SX_MAX(i, j) * solved->size + SX_MIN(i, j)];
+    return fmax(variance, 0);
+}
+
+static int conclude(struct sx_contrast *contrast, struct system *system)
+{
+    struct system flat = *system;
+
+    if (solve(&flat, false) < 0 || solve(system, true) < 0)
+        return -1;
+    for (int i = 0; i < system->size; i++) {
+        double pooled = system->priors[i].mean;
+
+        contrast->effects[i].effect =
+            (struct sx_belief){pooled + system->right[i], variance_against_usual(system, i)};
+        if (flat.weight[i] > 0)
+            contrast->evidence[contrast->evidence_count++] = (struct sx_evidence){
+                contrast->effects[i].type, {pooled + flat.right[i], 1 / flat.weight[i]}};
+    }
+    return 0;
+}
+
+int sx_contrast_make(struct sx_contrast *contrast, const struct sx_sample *samples, int count,
+                     const struct sx_setting *setting)
+{
+    struct system system = {0};
+    struct cell *cells = SX_NEW(cells, count);
+
+    *contrast = (struct sx_contrast){0};
+    if (!cells || (count = take_samples(contrast, &system, samples, count, setting, cells)) < 0) {
+        free(cells);
+        return -1;
+    }
+    count = merge_cells(cells, count);
+    add_similar(&system, cells, add_variants(&system, cells, count));
+    free(cells);
+    return conclude(contrast, &system);
+}
