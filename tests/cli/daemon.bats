@@ -52,8 +52,23 @@ END
     before=$(dump)
     contains "$before" TIMEOUT
     refuses 1 "cannot listen" sextantd
-    equal "$(sqlite3 state/sextant.db 'PRAGMA user_version')" 2
+    equal "$(sqlite3 state/sextant.db 'PRAGMA user_version')" 3
     equal "$(dump)" "$before"
+}
+
+@test "a database of version 2 is migrated, whole" {
+    mkdir state
+    sqlite3 state/sextant.db <"$top/tests/cases/database-2.sql"
+    sqlite3 state/sextant.db "SELECT 'SELECT ' || group_concat(c.name) || ' FROM ' || t.name || ';'
+        FROM sqlite_master AS t, pragma_table_info(t.name) AS c WHERE t.type = 'table' GROUP BY t.name" >queries
+    while read -r query; do
+        [[ $(sqlite3 state/sextant.db "$query") ]] || fail "no rows: $query"
+    done <queries
+    before=$(sqlite3 state/sextant.db <queries)
+    contains "$before" TIMEOUT
+    refuses 1 "cannot listen" sextantd
+    equal "$(sqlite3 state/sextant.db 'PRAGMA user_version; PRAGMA integrity_check' | xargs)" "3 ok"
+    equal "$(sqlite3 state/sextant.db <queries)" "$before"
 }
 
 @test "the shell completes commands, options and their values" {
@@ -71,5 +86,5 @@ END
 
 @test "a new database has a schema version" {
     refuses 1 "cannot listen" sextantd
-    equal "$(sqlite3 state/sextant.db 'PRAGMA user_version')" 2
+    equal "$(sqlite3 state/sextant.db 'PRAGMA user_version')" 3
 }

@@ -96,10 +96,11 @@ is_running() {
 @test "the database is from a newer release" {
     start_pipeline outdated
     stop sextantd
+    version=$(sqlite3 "$cluster/state/sextantd/sextant.db" 'PRAGMA user_version')
     sqlite3 "$cluster/state/sextantd/sextant.db" 'PRAGMA user_version = 99'
     refuses 1 "from a newer release" sextantd
     finishes outdated
-    sqlite3 "$cluster/state/sextantd/sextant.db" 'PRAGMA user_version = 2'
+    sqlite3 "$cluster/state/sextantd/sextant.db" "PRAGMA user_version = $version"
     restart sextantd
     await 90 is_recorded outdated
 }
