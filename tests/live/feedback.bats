@@ -4,20 +4,27 @@
 
 load cluster
 
+# The default planner promises the pipeline's end, and not the order: it may run two heavy tasks in a
+# row on one node. HEFT's order shows what was learned.
 setup_file() {
-    start_cluster --nodes node:4x1
+    start_cluster --nodes node:4x1 --set-sextant 'algorithm = heft'
 }
 
 is_diagnosed() {
     [[ $(sextant eta --json "$1" | jq -r '.stages[0].skew_cause') != null ]]
 }
 
+query() {
+    sqlite3 "$cluster/state/sextantd/sextant.db" "$1"
+}
+
 @test "on the next run, heavy tasks start first and the slow node gets less work" {
-    # node4 takes 2.5 times as long, and tasks 16 and 17 four times.
+    # node4 takes 2.5 times as long, and tasks 16 and 17 four times. Shorter tasks would not do, as
+    # accounting has whole seconds, and on a busy machine 2 s often count as 3.
     cat >skewed <<'END'
 #!/bin/bash
-tenths=20
-[[ $SLURMD_NODENAME != node4 ]] || tenths=50
+tenths=30
+[[ $SLURMD_NODENAME != node4 ]] || tenths=75
 [[ $SLURM_ARRAY_TASK_ID != 1[67] ]] || tenths=$((4 * tenths))
 exec ./task "${tenths}e-1"
 END
@@ -37,6 +44,33 @@ END
     holds "[$before, $(awk '$3 == "node4" { sum += $5 - $4 } END { print sum + 0 }' log)]" '.[1] < .[0] - 1'
 }
 
+# node1_is_cleared NAME TASKS OPTION...: runs an array on three nodes in turn. Its run times make node1
+# look slow, but the daemon knows better.
+node1_is_cleared() {
+    id=$(submit "$1" "--array=0-$(($2 - 1))" --hold --sextant=advise "${@:3}")
+    for ((index = 0; index < $2; index++)); do
+        scontrol update "job=${id}_$index" "ReqNodeList=node$((1 + index % 3))"
+    done
+    scontrol release "$id"
+    drain
+    await 30 is_diagnosed "$id"
+    holds "$(sextant skew --json "$id")" '.arrays[0].slow_nodes == ["node1"]'
+    holds "$(query "SELECT max(node_effect) FROM runs WHERE id = $id")" '. < 0.3'
+}
+
+@test "a node is not slow for having had the only tasks with work to do" {
+    printf '%s\n' '#!/bin/bash' '((SLURM_ARRAY_TASK_ID % 3)) || exec ./task 6' >resumed
+    chmod +x resumed
+    node1_is_cleared resumed 9 resumed
+}
+
+@test "nor for having had the large inputs" {
+    for index in {0..5}; do
+        truncate -s $((index % 3 ? 3000 : 10000)) "in.$index"
+    done
+    node1_is_cleared sized 6 --sextant-input=in.%a task in
+}
+
 @test "imported accounting times a first run, and importing twice changes nothing" {
     echo 'JobID|JobName|User|State|Start|Elapsed|AllocCPUS|NodeList' >dump
     for index in {0..9}; do
@@ -50,6 +84,27 @@ END
     holds "$(sextant status --json)" ".runs == $runs + 10"
     id=$(submit nightly_2026-12-25 --array=0-1 --time=300 task 100)
     holds "$(sextant eta --json "$id")" '.remaining_s.p50 > 3000 and .remaining_s.p50 < 5000'
+}
+
+# import_runs FIRST_ID MONTH ELAPSED
+import_runs() {
+    echo 'JobID|JobName|User|State|Start|Elapsed|AllocCPUS|NodeList' >dump
+    for day in {1..6}; do
+        echo "$(($1 + day))|weekly|$(id -un)|COMPLETED|2024-$2-0${day}T01:00:00|$3|1|node1"
+    done >>dump
+    holds "$(sextant import --json --sacct dump)" '.imported == 6'
+}
+
+@test "an import of older runs does not displace newer ones, nor outlast them" {
+    import_runs 9100 06 00:50:00
+    import_runs 9200 01 00:10:00
+    id=$(submit weekly --time=300 --exclude=node4 task 100)
+    holds "$(sextant eta --json "$id")" '.remaining_s.p50 > 2500 and .remaining_s.p50 < 3500'
+    restart sextantd
+    await 30 plugin_reports
+    holds "$(sextant eta --json "$id")" '.remaining_s.p50 > 2500 and .remaining_s.p50 < 3500'
+    equal "$(query "SELECT max(iif(seconds = 600, seen, NULL)) <= min(iif(seconds = 3000, seen, NULL))
+        FROM runs WHERE name = 'weekly'")" 1
 }
 
 @test "only an admin may import" {
