@@ -21,6 +21,17 @@ All take *--json*.
 For a job or a script, *advise* shows each node type's time, cost and wait, and
 its chance of being the best. *predict* shows run time and memory as p50 and p90.
 
+A script is taken as sbatch would submit it from this folder and environment,
+with no further options. Its partitions' limits come from *scontrol*.
+
+In JSON, *evidence* is *exact* if the very same work has run, and otherwise
+*similar* or *none*. *ask_for* has the options to add or change, or is null. It
+lowers a limit only after 3 completed runs of the very same work. *best* is null
+if the job's options may rule that type out.
+
+For a job's id, *ask_for* needs the job's request, which the daemon has for the
+latest 16,384 submissions since its start.
+
 *--input-gib* _n_
 	The size of the input.
 

@@ -57,11 +57,12 @@ what is unknown is null. In *gantt*'s, times count from the epoch.
 
 # OPTIONS OF SBATCH
 
-All are optional, and work on #SBATCH lines.
+All are optional, and work on #SBATCH lines. Unless it is asked, sbatch prints
+advice only to a terminal, and once a minute for each kind of job.
 
 *--sextant*=off|advise|apply
 	*off* leaves the job alone, and learns nothing of its kind. *advise* only
-	prints advice. *apply* plans an array or a dependent job, and steers any
+	prints advice, on a terminal or not. *apply* plans an array or a dependent job, and steers any
 	other to its best node type. Without the option, arrays and dependent jobs
 	are planned, and *submit* in *sextant.conf*(5) decides the rest.
 
@@ -80,14 +81,19 @@ All are optional, and work on #SBATCH lines.
 	the sizes.
 
 	sbatch measures the inputs, as the user. If it finds none, needs over 5
-	seconds, or finds over about 60,000, it says so and submits the job
-	without the hint.
+	seconds, or finds over about 60,000, it submits the job without the hint. It
+	says so on a terminal, or if it was asked for advice.
 
 A task that waits for its plan shows the reason *SextantPlan* in *squeue*. Slurm
 changes that to *BeginTime* for a moment at each of its cycles. Every pending
 task that follows a plan says so in its *SystemComment*.
 
 # ENVIRONMENT
+
+*SEXTANT_ADVICE*
+	*always* has sbatch print advice for each job, on a terminal or not. *never*
+	keeps it silent. 1, yes and on, and 0, no and off, work too. The job does
+	not inherit the variable.
 
 *SEXTANT_CONF*
 	The configuration file. See *sextant.conf*(5).

@@ -43,8 +43,13 @@ A fault stops *sextantd*(8). A plugin logs it, and uses the default for that key
 	Whether Sextant only learns, and reports what it would have gained.
 
 *submit* (advise)
-	For a job with no *--sextant*: *off* prints nothing, *advise* prints advice,
-	and *apply* also steers it to its best node type.
+	For a job with no *--sextant*: *off* prints nothing, *advise* prints advice
+	to a terminal, and *apply* also steers it to its best node type.
+
+*always_print* (no)
+	Whether sbatch prints advice though its stderr is not known to be a terminal.
+	It is for sites with no SPANK plugin, and breaks programs that read that
+	stderr. Snakemake gets none.
 
 *aim* (soonest)
 	The best type is where the job is done *soonest*, with its wait in the

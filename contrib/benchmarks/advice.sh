@@ -28,9 +28,12 @@ END
 # A job that has advice to get, in turns on both clusters.
 time_sbatch() {
     local side round
+    local -x SEXTANT_ADVICE=always
     for side in stock sextant; do
-        SLURM_CONF=$work/$side/slurm.conf SEXTANT_CONF=$work/$side/sextant.conf sbatch --wait \
-            --chdir=/ --output=/dev/null --time=600 --wrap 'sleep 1' >/dev/null
+        for round in 1 2 3; do
+            SLURM_CONF=$work/$side/slurm.conf SEXTANT_CONF=$work/$side/sextant.conf sbatch --wait \
+                --chdir=/ --output=/dev/null --time=600 --wrap 'sleep 1' &>/dev/null
+        done
     done
     sleep 8
     for ((round = 0; round < 3000; round++)); do

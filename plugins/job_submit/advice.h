@@ -3,6 +3,8 @@
 
 #include "common/kind.h"
 #include "plugins/common/compat.h"
+#include "plugins/common/hints.h"
+#include "plugins/job_submit/request.h"
 
 /* What is known of a job beyond Slurm's description. */
 struct sx_asker {
@@ -10,10 +12,12 @@ struct sx_asker {
     int mode;          /* an enum sx_submit_mode, or -1 for the site's */
     int deadline;      /* in seconds, or 0 */
     const char *sizes; /* see src/common/sizes.h; or NULL */
-    int flags;         /* of its mark */
+    enum sx_print print;
 };
 
-/* Adds advice to the message, and in apply mode steers the job. It waits for nothing. */
-void sx_advice_give(job_desc_msg_t *job, const struct sx_asker *asker, char **message);
+/* Adds advice to the message if it is to be printed, and in apply mode steers the job. It waits for
+ * nothing. */
+void sx_advice_give(job_desc_msg_t *job, struct sx_request *request, const struct sx_asker *asker,
+                    char **message);
 
 #endif

@@ -50,25 +50,47 @@ static char *take_hint(job_desc_msg_t *job, const char *name)
     return take(job->spank_job_env, &job->spank_job_env_size, name);
 }
 
-/* Slurm puts sbatch's options into the job's environment, where an sbatch inside the job would
- * take them for its own. Hints are about one job, and the sizes are long. */
-static void scrub_environment(job_desc_msg_t *job)
+static const char *variable_of(const job_desc_msg_t *job, const char *name)
 {
-#define OPTION "_SLURM_SPANK_OPTION_sextant_sextant_"
+    const char *value = NULL;
+
+    for (uint32_t i = 0; !value && i < job->env_size; i++)
+        value = sx_mark_value(job->environment[i], name);
+    return value;
+}
+
+static void remove_variables(job_desc_msg_t *job, const char *const *names, int count)
+{
+    for (int i = 0; i < count; i++) {
+        char *value = take(job->environment, &job->env_size, names[i]);
+
+        xfree(value);
+    }
+}
+
+/* Slurm puts sbatch's options into the job's environment, where an sbatch inside the job would
+ * take them for its own. Hints are about one job, the sizes are long, and nobody has asked that
+ * sbatch for advice. */
+static void scrub_environment(job_desc_msg_t *job, bool with_mode)
+{
+#define MODE_OPTION "_SLURM_SPANK_OPTION_sextant_sextant"
+#define OPTION MODE_OPTION "_"
+    static const char *const mode_names[] = {MODE_OPTION, "SLURM_SPANK_" MODE_OPTION};
     static const char *const names[] = {OPTION "deadline",
                                         "SLURM_SPANK_" OPTION "deadline",
                                         OPTION "runtime",
                                         OPTION "input",
                                         "SLURM_SPANK_" OPTION "runtime",
                                         "SLURM_SPANK_" OPTION "input",
-                                        "SLURM_SPANK_" SX_HINT_SIZES};
+                                        "SLURM_SPANK_" SX_HINT_SIZES,
+                                        "SLURM_SPANK_" SX_HINT_PRINT,
+                                        SX_ADVICE_VARIABLE};
 #undef OPTION
+#undef MODE_OPTION
 
-    for (int i = 0; i < SX_COUNT(names); i++) {
-        char *value = take(job->environment, &job->env_size, names[i]);
-
-        xfree(value);
-    }
+    remove_variables(job, names, SX_COUNT(names));
+    if (with_mode)
+        remove_variables(job, mode_names, SX_COUNT(mode_names));
 }
 
 /* The sizes go to the daemon, and the job keeps only their key. */
@@ -108,7 +130,16 @@ static int first_index(const char *indexes)
     return first;
 }
 
-static struct sx_kind kind_of(const job_desc_msg_t *job)
+/* Within a job, sbatch leaves SLURM_EXPORT_ENV as that job had it. */
+static const char *exported_by(const job_desc_msg_t *job)
+{
+    const char *value = variable_of(job, "SLURM_EXPORT_ENV");
+    const char *typed = job->submit_line ? strstr(job->submit_line, " --export") : NULL;
+
+    return value && typed && !strstr(typed, value) ? typed : value;
+}
+
+static struct sx_kind kind_of(const job_desc_msg_t *job, const struct sx_request *request)
 {
     return sx_kind_of(&(struct sx_submission){
         .name = job->name,
@@ -116,7 +147,16 @@ static struct sx_kind kind_of(const job_desc_msg_t *job)
         .comment = job->comment,
         .arguments = job->argc > 1 ? job->argv + 1 : NULL,
         .argument_count = job->argc > 1 ? (int)job->argc - 1 : 0,
-        .cpus = job->min_cpus == NO_VAL ? 1 : (int)job->min_cpus,
+        .cpus = request->wish.cpus,
+        .tasks = request->tasks,
+        .nodes = request->wish.nodes,
+        .exclusive = job->shared == JOB_SHARED_NONE,
+        .gres = {job->tres_per_node, job->tres_per_job, job->tres_per_task},
+        .folder = job->work_dir,
+        .input = job->std_in,
+        .exported = exported_by(job),
+        .environment = job->environment,
+        .environment_count = (int)job->env_size,
     });
 }
 
@@ -124,6 +164,7 @@ static struct sx_kind kind_of(const job_desc_msg_t *job)
 struct hints {
     int mode, runtime, deadline;
     char *sizes;
+    enum sx_print print;
 };
 
 static int take_number(job_desc_msg_t *job, const char *name)
@@ -135,13 +176,23 @@ static int take_number(job_desc_msg_t *job, const char *name)
     return number;
 }
 
+/* The variable also works with no SPANK plugin. */
+static enum sx_print take_print(job_desc_msg_t *job)
+{
+    int hint = take_number(job, SX_HINT_PRINT);
+
+    return hint > SX_PRINT_UNASKED && hint <= SX_PRINT_NEVER
+               ? (enum sx_print)hint
+               : sx_hints_print_named(variable_of(job, SX_ADVICE_VARIABLE));
+}
+
 static struct hints take_hints(job_desc_msg_t *job)
 {
     static const char *const modes[] = {"off", "advise", "apply"};
     static const char *const own[] = {SX_MARK, SX_STEERED};
     char *mode = take_hint(job, SX_HINT_MODE);
     struct hints hints = {-1, take_number(job, SX_HINT_RUNTIME), take_number(job, SX_HINT_DEADLINE),
-                          take_hint(job, SX_HINT_SIZES)};
+                          take_hint(job, SX_HINT_SIZES), take_print(job)};
 
     for (int i = 0; i < SX_COUNT(modes); i++)
         hints.mode = xstrcmp(mode, modes[i]) == 0 ? i : hints.mode;
@@ -151,7 +202,7 @@ static struct hints take_hints(job_desc_msg_t *job)
 
         xfree(forged);
     }
-    scrub_environment(job);
+    scrub_environment(job, hints.mode == SX_SUBMIT_ADVISE);
     return hints;
 }
 
@@ -166,7 +217,11 @@ static bool may_hold(const job_desc_msg_t *job)
 
 static void mark_and_advise(job_desc_msg_t *job, const struct hints *hints, char **message)
 {
-    struct sx_kind kind = kind_of(job);
+    struct sx_request request;
+
+    sx_request_read(&request, job);
+
+    struct sx_kind kind = kind_of(job, &request);
     struct sx_mark mark = {{kind.key, kind.family, kind.variant, pass_on_sizes(job, hints->sizes),
                             first_index(job->array_inx), hints->runtime}};
 
@@ -180,7 +235,8 @@ static void mark_and_advise(job_desc_msg_t *job, const struct hints *hints, char
     time_t lease = hooks ? hooks->submitting(job->user_id) : 0;
 
     sx_advice_give(
-        job, &(struct sx_asker){&kind, hints->mode, hints->deadline, hints->sizes, mark.flags},
+        job, &request,
+        &(struct sx_asker){&kind, hints->mode, hints->deadline, hints->sizes, hints->print},
         message);
     if (lease && (mark.flags & SX_MARK_PLANNED) && may_hold(job))
         mark.lease = job->begin_time = lease;

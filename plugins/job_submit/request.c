@@ -1,8 +1,10 @@
 #include "plugins/job_submit/request.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 #include "common/array.h"
+#include "counsel/limit.h"
 
 #define MEBIBYTE 1048576.0
 
@@ -47,6 +49,11 @@ static bool is_particular(const job_desc_msg_t *job)
 static double memory_of(const job_desc_msg_t *job, const part_record_t *part,
                         const struct sx_wish *wish)
 {
+    const char *per_gpu = given(job->mem_per_tres) ? strrchr(job->mem_per_tres, ':') : NULL;
+
+    if (given(job->mem_per_tres))
+        return per_gpu && wish->gpus > 0 ? MEBIBYTE * strtod(per_gpu + 1, NULL) * wish->gpus : NAN;
+
     uint64_t asked = job->pn_min_memory != NO_VAL64  ? job->pn_min_memory
                      : part && part->def_mem_per_cpu ? part->def_mem_per_cpu
                                                      : slurm_conf.def_mem_per_cpu;
@@ -74,6 +81,73 @@ static bool exceeds_memory_per_cpu(const part_record_t *part, const struct sx_wi
 
     return (most & MEM_PER_CPU) && wish->memory * SX_MAX(wish->nodes, 1) >
                                        MEBIBYTE * (double)(most & ~MEM_PER_CPU) * wish->cpus;
+}
+
+static bool is_open_to_all(const part_record_t *part)
+{
+    return part->state_up == PARTITION_UP && !part->allow_groups && !part->allow_accounts &&
+           !part->deny_accounts && !part->allow_qos && !part->deny_qos;
+}
+
+/* Of several partitions, Slurm passes over those that are closed to the user. */
+static void read_partition_limits(struct sx_wish *wish)
+{
+    const char *names = wish->partitions;
+
+    for (struct sx_item name; sx_item_next(&names, ",", &name);) {
+        const part_record_t *part = sx_request_partition(name);
+
+        if (!part)
+            continue;
+
+        uint64_t memory =
+            part->max_mem_per_cpu ? part->max_mem_per_cpu : slurm_conf.max_mem_per_cpu;
+
+        if (part->max_time < NO_VAL)
+            wish->most_time = fmin(wish->most_time, 60.0 * part->max_time);
+        if (memory && !(memory & MEM_PER_CPU))
+            wish->most_memory = fmin(wish->most_memory, MEBIBYTE * (double)memory);
+        wish->restricted |= strchr(wish->partitions, ',') && !is_open_to_all(part);
+    }
+}
+
+/* What a limit must allow for, and the form in which the user gives it. */
+static void read_limit_options(struct sx_wish *wish, const job_desc_msg_t *job)
+{
+    bool per_cpu = job->pn_min_memory != NO_VAL64 && (job->pn_min_memory & MEM_PER_CPU);
+    time_t start = SX_MAX(job->begin_time, time(NULL));
+
+    wish->memory_per = given(job->mem_per_tres) ? SX_MEMORY_PER_GPU
+                       : per_cpu                ? SX_MEMORY_PER_CPU
+                                                : SX_MEMORY_PER_NODE;
+    wish->signal_lead = job->warn_signal ? job->warn_time : 0;
+    wish->least_time = job->time_min < NO_VAL ? 60.0 * job->time_min : NAN;
+    wish->most_time = job->deadline ? 60 * floor(difftime(job->deadline, start) / 60) : NAN;
+    wish->most_memory = NAN;
+    read_partition_limits(wish);
+}
+
+static bool names_unknown_job(const char *dependency)
+{
+    for (struct sx_item item; sx_item_next(&dependency, ":,?", &item);) {
+        uint32_t id = (uint32_t)strtoul(item.text, NULL, 10);
+
+        if (id && !find_job_record(id))
+            return true;
+    }
+    return false;
+}
+
+bool sx_request_is_invalid(const job_desc_msg_t *job)
+{
+    const char *partitions = job->partition ? job->partition : "";
+
+    for (struct sx_item name; sx_item_next(&partitions, ",", &name);)
+        if (!sx_request_partition(name))
+            return true;
+    return (given(job->reservation) && !strchr(job->reservation, ',') &&
+            !find_resv_name(job->reservation)) ||
+           (given(job->dependency) && names_unknown_job(job->dependency));
 }
 
 void sx_request_read(struct sx_request *request, const job_desc_msg_t *job)
@@ -110,9 +184,13 @@ void sx_request_read(struct sx_request *request, const job_desc_msg_t *job)
     wish->memory = memory_of(job, part, wish);
     wish->limit = limit_of(job, part);
     request->prompt = job->priority != 0 && !job->begin_time && !given(job->licenses);
-    request->complete = part && only_gpus && !is_particular(job) &&
-                        !exceeds_memory_per_cpu(part, wish) &&
-                        !(given(job->tres_per_node) && given(job->tres_per_job)) &&
+    wish->restricted = !part || !only_gpus || is_particular(job) ||
+                       (given(job->tres_per_node) && given(job->tres_per_job));
+    request->complete = !wish->restricted && !exceeds_memory_per_cpu(part, wish) &&
                         (wish->gpus == 0 || !part->job_defaults_list) &&
                         (wish->gpus == 0 || !slurm_conf.job_defaults_list);
+    wish->indexes = job->array_inx ? job->array_inx : "";
+    wish->dependent = given(job->dependency);
+    wish->task_cpus = request->task_cpus;
+    read_limit_options(wish, job);
 }

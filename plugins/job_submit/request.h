@@ -17,6 +17,10 @@ struct sx_request {
 /* The request points into the job, into itself and into Slurm's partitions. */
 void sx_request_read(struct sx_request *request, const job_desc_msg_t *job);
 
+/* Whether the job names a partition, a reservation or a job that Slurm does not have, and so may
+ * be refused. Slurm has other grounds too, which only the SPANK plugin can keep advice out of. */
+bool sx_request_is_invalid(const job_desc_msg_t *job);
+
 /* The partition of that name, or NULL. */
 const part_record_t *sx_request_partition(struct sx_item name);
 

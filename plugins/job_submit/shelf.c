@@ -13,7 +13,9 @@
 #define PAUSE 0.2
 
 enum {
-    MOST_BYTES = 32 << 20 /* beyond it, the dossiers that were longest unused go */
+    MOST_REQUESTS = 1000,   /* in one message */
+    LONGEST_REQUEST = 2000, /* of the user's text in one */
+    MOST_BYTES = 32 << 20   /* beyond it, the dossiers that were longest unused go */
 };
 
 struct folder {
@@ -33,7 +35,7 @@ static struct {
     double trusted_until;
     struct folder *folders;
     size_t bytes;
-    json_object *trials; /* that the daemon has not heard of */
+    json_object *trials, *requests; /* that the daemon has not heard of */
 } room = {.mutex = PTHREAD_MUTEX_INITIALIZER, .stop = PTHREAD_COND_INITIALIZER};
 
 static size_t size_of(const struct folder *folder)
@@ -125,6 +127,7 @@ static void restock(const json_object *answer)
     if (berths)
         take_berths(berths);
     room.shelf.mode = json_object_get_int(sx_json_get(answer, "submit"));
+    room.shelf.always_print = json_object_get_boolean(sx_json_get(answer, "always_print"));
     room.shelf.aim = json_object_get_int(sx_json_get(answer, "aim"));
     room.shelf.trials = json_object_get_int(sx_json_get(answer, "trials"));
     room.trusted_until = json_object_get_boolean(sx_json_get(answer, "acts"))
@@ -141,6 +144,8 @@ static bool ask(struct sx_link_to_daemon *link, bool fresh)
     sx_json_set_bool(request, "fresh", fresh);
     if (request && room.trials && json_object_object_add(request, "trials", room.trials) == 0)
         room.trials = NULL;
+    if (request && room.requests && json_object_object_add(request, "requests", room.requests) == 0)
+        room.requests = NULL;
     pthread_mutex_unlock(&room.mutex);
 
     json_object *answer = sx_link_call(link, request, ANSWER_SECONDS);
@@ -220,4 +225,26 @@ void sx_shelf_report_trial(struct sx_dossier_key key)
 
     room.trials = room.trials ? room.trials : json_object_new_array();
     sx_record_write(fields, &key, sx_json_push_object(room.trials));
+}
+
+void sx_shelf_report_request(struct sx_dossier_key key, uint32_t first_id,
+                             const struct sx_wish *wish)
+{
+    static const struct sx_field fields[] = {
+        SX_FIELD(struct sx_dossier_key, uid), SX_FIELD(struct sx_dossier_key, variant), {0}};
+    size_t length = strlen(wish->partitions) + strlen(wish->constraint) + strlen(wish->indexes);
+
+    pthread_mutex_lock(&room.mutex);
+    room.requests = room.requests ? room.requests : json_object_new_array();
+
+    json_object *entry =
+        sx_json_length(room.requests) < MOST_REQUESTS ? sx_json_push_object(room.requests) : NULL;
+
+    if (entry) {
+        sx_record_write(fields, &key, entry);
+        json_object_object_add(entry, "first_id", json_object_new_int64(first_id));
+        if (length <= LONGEST_REQUEST)
+            sx_record_write(sx_wish_fields, wish, sx_json_set_object(entry, "wish"));
+    }
+    pthread_mutex_unlock(&room.mutex);
 }

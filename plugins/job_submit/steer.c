@@ -123,7 +123,7 @@ void sx_steer_attach(job_desc_msg_t *job, char *entry)
 }
 
 void sx_steer_apply(job_desc_msg_t *job, const struct sx_ruling *ruling,
-                    const struct sx_option *target, const struct sx_request *request)
+                    const struct sx_option *target, struct sx_request *request)
 {
     const char *own = request->wish.constraint;
     char features[FEATURES_TEXT];
@@ -137,7 +137,7 @@ void sx_steer_apply(job_desc_msg_t *job, const struct sx_ruling *ruling,
         char *chosen = xstrndup(partition.text, partition.length);
 
         xfree(job->partition);
-        job->partition = chosen;
+        request->wish.partitions = job->partition = chosen;
     }
 }
 

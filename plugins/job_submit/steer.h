@@ -16,9 +16,9 @@ sx_reachable sx_steer_reaches;
 /* Whether the target beats another type on which the job could start now. */
 bool sx_steer_helps(const struct sx_ruling *ruling, const struct sx_option *target);
 
-/* For a target that it reaches. The request is spent. */
+/* For a target that it reaches. The request follows the change. */
 void sx_steer_apply(job_desc_msg_t *job, const struct sx_ruling *ruling,
-                    const struct sx_option *target, const struct sx_request *request);
+                    const struct sx_option *target, struct sx_request *request);
 
 /* A preference stands in for the constraint, so Sextant's must go when the job is changed. */
 void sx_steer_undo(const job_record_t *job, job_desc_msg_t *change);

@@ -1,13 +1,16 @@
+#include <errno.h>
 #include <limits.h>
 #include <slurm/spank.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "common/array.h"
 #include "common/units.h"
 #include "plugins/common/hints.h"
 #include "plugins/gate/release.h"
+#include "plugins/spank/filter.h"
 #include "plugins/spank/inputs.h"
 #include "plugins/spank/sampler.h"
 #include "plugins/spank/step.h"
@@ -84,7 +87,7 @@ HOOK(init)
 }
 
 /* Inputs that cannot be measured cost the job its hint, and nothing more. */
-static void pass_sizes(spank_t spank)
+static void pass_sizes(spank_t spank, bool is_read)
 {
     struct sx_sizes sizes;
     struct sx_error err;
@@ -94,9 +97,9 @@ static void pass_sizes(spank_t spank)
     if (sx_inputs_measure(input, &sizes, &missing, &err) == 0 && !(text = sx_sizes_encode(&sizes)))
         sx_error_set(&err, E2BIG, "%d inputs are more than it can pass on (about %d)", sizes.count,
                      SX_MAX_SIZES_TEXT / 2);
-    if (!text)
+    if (is_read && !text)
         slurm_spank_log("sextant: going on without --sextant-input: %s", err.text);
-    else if (missing > 0)
+    else if (is_read && missing > 0)
         slurm_spank_log(
             "sextant: --sextant-input: %d of the paths do not exist, so their sizes are unknown",
             missing);
@@ -106,8 +109,24 @@ static void pass_sizes(spank_t spank)
     free(sizes.items);
 }
 
+/* Programs read sbatch's output too, so Sextant adds to it only for a person, or when asked. */
+static enum sx_print print_wanted(void)
+{
+    enum sx_print asked = sx_hints_print_named(getenv(SX_ADVICE_VARIABLE));
+
+    if (mode && !strcmp(mode, "advise"))
+        return SX_PRINT_ALWAYS;
+    return asked == SX_PRINT_UNASKED && isatty(STDERR_FILENO) ? SX_PRINT_TERMINAL : asked;
+}
+
 static void pass_options(spank_t spank)
 {
+    enum sx_print print = print_wanted();
+
+    if (!strcmp(program_invocation_short_name, "sbatch"))
+        sx_filter_start();
+    if (print != SX_PRINT_UNASKED)
+        spank_job_control_setenv(spank, SX_HINT_PRINT, (char[]){(char)('0' + print), '\0'}, 1);
     /* The sampler reads this. A job that is submitted from within another must not inherit it. */
     unsetenv("SLURM_SPANK_" SX_HINT_MODE);
     if (mode)
@@ -117,7 +136,7 @@ static void pass_options(spank_t spank)
     if (*deadline)
         spank_job_control_setenv(spank, SX_HINT_DEADLINE, deadline, 1);
     if (input && (!mode || strcmp(mode, "off") != 0))
-        pass_sizes(spank);
+        pass_sizes(spank, print == SX_PRINT_TERMINAL || print == SX_PRINT_ALWAYS);
 }
 
 HOOK(init_post_opt)

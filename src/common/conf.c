@@ -42,6 +42,7 @@ static const struct key {
     KEY(shadow, "no", .choices = "no yes "),
     KEY(sampling, "yes", .choices = "no yes "),
     KEY(submit, "advise", .choices = "off advise apply "),
+    KEY(always_print, "no", .choices = "no yes "),
     KEY(aim, "soonest", .choices = "soonest cheapest "),
     KEY(trials, "4", 0, 100),
     KEY(budget, "0.05", 0, 0.5),

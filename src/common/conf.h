@@ -30,6 +30,7 @@ struct sx_config {
     char user[SX_CONFIG_TEXT], slurm_user[SX_CONFIG_TEXT];
     char jobcomp[SX_CONFIG_TEXT], model[SX_CONFIG_TEXT];
     int accounting, admin_comment; /* 0 or 1 */
+    int always_print;              /* 0 or 1 */
     int shadow, sampling;          /* 0 or 1 */
     int submit;                    /* an enum sx_submit_mode */
     int aim;                       /* an enum sx_aim */

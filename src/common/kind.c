@@ -6,6 +6,7 @@
 
 #include "common/array.h"
 #include "common/hash.h"
+#include "common/variant.h"
 
 static bool digit(char c)
 {
@@ -133,6 +134,18 @@ static bool shares_work(const char *script)
     return false;
 }
 
+/* Pilots take whatever work comes, and sessions last until their user leaves. */
+static bool is_pilot(const char *name)
+{
+    static const char *const prefixes[] = {
+        "hq-", "dask-worker", "parsl.", "sys/dashboard/", "ondemand/", "spawner-jupyterhub"};
+
+    for (int i = 0; i < SX_COUNT(prefixes); i++)
+        if (starts(name, prefixes[i]))
+            return true;
+    return starts(name, "cmq") && digit(name[3]); /* clustermq */
+}
+
 struct sx_kind sx_kind_of(const struct sx_submission *job)
 {
     const char *name = job->name ? job->name : "", *end = name + strlen(name);
@@ -142,17 +155,16 @@ struct sx_kind sx_kind_of(const struct sx_submission *job)
     uint64_t variant = sx_hash_number(family, job->cpus);
     struct sx_kind kind = {.family = nameless ? 0 : sx_hash_key(family)};
 
-    if (!step) {
-        variant = hash_script(sx_hash_text(variant, name), job->script, true);
-        for (int i = 0; i < job->argument_count; i++)
-            variant = sx_hash_text(variant, job->arguments[i]);
-    }
+    if (!step && job->script)
+        variant = sx_variant_hash(hash_script(sx_hash_text(variant, name), job->script, true), job);
     kind.variant = sx_hash_key(variant);
     kind.key =
         step || !job->script ? kind.family : sx_hash_key(hash_script(family, job->script, false));
+    /* submitit has one script for all the functions of a folder. */
+    kind.opaque = step || (job->script && strstr(job->script, "submitit.core"));
     kind.shares_work = shares_work(job->script);
     kind.unattended = step && (starts(name, "snakejob") || is_uuid(name));
-    if (starts(name, "hq-") || kind.shares_work)
+    if (is_pilot(name) || kind.shares_work)
         kind.key = kind.family = 0;
     if (nameless && next_command(job->script, &end)) {
         label = next_command(job->script, &end);

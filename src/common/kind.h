@@ -9,7 +9,13 @@ struct sx_submission {
     const char *name, *script, *comment;
     char *const *arguments; /* the script's, without its own path */
     int argument_count;
-    int cpus;
+    int cpus, tasks, nodes;
+    bool exclusive;
+    const char *gres[3];        /* for each node, for the job and for each task, such as gpu:2 */
+    const char *folder, *input; /* --chdir as a full path, and --input */
+    const char *exported;       /* --export */
+    char *const *environment;   /* the job's */
+    int environment_count;
 };
 
 struct sx_kind {
@@ -18,7 +24,11 @@ struct sx_kind {
     int64_t key;
     /* The name alone, which is all that accounting records tell. 0 if it says nothing. */
     int64_t family;
-    int64_t variant;  /* the exact name, commands, arguments and CPUs */
+    /* The very same work: the exact name, commands, arguments, folder and request, and the
+     * variables that those mention. Limits, constraints and partitions are left out, as advice
+     * changes them. */
+    int64_t variant;
+    bool opaque;      /* a workflow engine submits it, and jobs of one variant do unlike work */
     bool shares_work; /* its tasks run `sextant balance`, so each is worth starting anywhere */
     bool unattended;  /* Snakemake submits it, and may take a message for the job's id */
     char label[64];   /* for people */

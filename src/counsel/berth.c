@@ -5,20 +5,23 @@
 #include <string.h>
 
 #include "common/array.h"
+#include "counsel/limit.h"
 
 #define F(member) SX_FIELD(struct sx_berth, member)
 const struct sx_field sx_berth_fields[] = {
-    F(type),  F(label),     F(node),        F(described), F(features),   F(partitions),
-    F(gres),  F(nodes),     F(cpus),        F(threads),   F(gpus),       F(memory),
-    F(price), F(free_cpus), F(free_memory), F(free_gpus), F(idle_nodes), F(spare_cpus),
-    F(turn),  F(drain),     F(backlog),     {0},
+    F(type),  F(label),     F(node),        F(described),      F(features),   F(partitions),
+    F(gres),  F(nodes),     F(cpus),        F(threads),        F(gpus),       F(memory),
+    F(price), F(free_cpus), F(free_memory), F(free_gpus),      F(idle_nodes), F(spare_cpus),
+    F(turn),  F(drain),     F(backlog),     F(reserved_nodes), {0},
 };
 #undef F
 
 #define F(member) SX_FIELD(struct sx_wish, member)
 const struct sx_field sx_wish_fields[] = {
-    F(partitions), F(constraint), F(gpu_model), F(nodes),    F(cpus), F(gpus),
-    F(exclusive),  F(memory),     F(limit),     F(deadline), F(size), {0},
+    F(partitions), F(constraint),  F(gpu_model),  F(nodes),     F(cpus),        F(gpus),
+    F(exclusive),  F(memory),      F(limit),      F(deadline),  F(size),        F(indexes),
+    F(dependent),  F(opaque),      F(restricted), F(partial),   F(burst),       F(task_cpus),
+    F(memory_per), F(signal_lead), F(least_time), F(most_time), F(most_memory), {0},
 };
 #undef F
 
@@ -76,6 +79,20 @@ bool sx_wish_take_gres(struct sx_wish *wish, const char *text, char *buffer, siz
         }
     }
     return true;
+}
+
+int sx_wish_memory_units(const struct sx_wish *wish)
+{
+    switch (wish->memory_per) {
+    case SX_MEMORY_PER_NODE:
+        return 1;
+    case SX_MEMORY_PER_CPU:
+        return (SX_MAX(wish->cpus, 1) - 1) / SX_MAX(wish->nodes, 1) + 1;
+    case SX_MEMORY_PER_GPU:
+        return SX_MAX(wish->gpus, 0);
+    default:
+        return 0;
+    }
 }
 
 /* A node's GPUs of one model, from a list such as gpu:a100:2(S:0-1),gpu:t4:1. */

@@ -25,6 +25,7 @@ struct sx_berth {
     double free_memory;
     int free_gpus;
     int idle_nodes, spare_cpus; /* of all together */
+    int reserved_nodes;         /* that a reservation may keep jobs off, or that are powered down */
     /* Seconds until the first job ends, until the first node is empty, and until the queue that
      * may use these nodes has been served. */
     double turn, drain, backlog;
@@ -40,6 +41,18 @@ struct sx_wish {
     double memory; /* on each node */
     double limit, deadline;
     double size; /* of its largest input */
+
+    const char *indexes; /* as --array has them */
+    bool dependent;
+    bool opaque;     /* its script does not tell its work; see struct sx_kind */
+    bool restricted; /* other options, or the user's rights, may keep it off some of the berths */
+    bool partial;    /* only its size and its limits are known, so no option is named */
+    int burst;       /* jobs of its kind that the user has just submitted, with this one; or 0 */
+    int task_cpus;
+    int memory_per;                /* an enum sx_memory_per */
+    int signal_lead;               /* the seconds of --signal */
+    double least_time;             /* --time-min */
+    double most_time, most_memory; /* that Slurm would grant */
 };
 
 extern const struct sx_field sx_berth_fields[], sx_wish_fields[];
@@ -60,6 +73,9 @@ bool sx_constraint_is_plain(const char *constraint);
 /* Reads a request for generic resources, such as gpu:2 or gres/gpu:a100=2, into the wish. The
  * model's name is written to the buffer. False if it asks for anything but GPUs. */
 bool sx_wish_take_gres(struct sx_wish *wish, const char *text, char *buffer, size_t size);
+
+/* What the job's memory option is multiplied by on a node; 0 if that is unknown. */
+int sx_wish_memory_units(const struct sx_wish *wish);
 
 /* The nodes that the job would take there, or 0 if it cannot run there. A constraint with brackets
  * or counts is met by any of its features. */

@@ -4,6 +4,8 @@
 #include <stdio.h>
 
 #define MEBIBYTE 1048576.0
+#define GIBIBYTE (1024 * MEBIBYTE)
+#define LARGE (8 * GIBIBYTE) /* above which memory is written in G */
 #define TIME_MARGIN 1.5
 #define MEMORY_MARGIN 1.25
 
@@ -35,11 +37,24 @@ double sx_limit_memory(double bytes)
     return fmax(MEMORY_MARGIN * bytes, bytes + 64 * MEBIBYTE);
 }
 
-struct sx_label sx_limit_time_option(double seconds)
+double sx_limit_time_rounded(double seconds)
+{
+    double step = seconds > 6 * 3600 ? 30 * 60 : seconds > 3600 ? 10 * 60 : 60;
+
+    return ceil(seconds / step) * step;
+}
+
+double sx_limit_memory_rounded(double bytes)
+{
+    double unit = bytes > LARGE ? GIBIBYTE : MEBIBYTE;
+
+    return round_up(bytes / unit) * unit;
+}
+
+struct sx_label sx_limit_time_option_exact(double seconds)
 {
     struct sx_label label;
-    int step = seconds > 6 * 3600 ? 30 : seconds > 3600 ? 10 : 1;
-    int minutes = (int)fmin(ceil(seconds / 60 / step), 1e7) * step;
+    int minutes = (int)fmin(seconds / 60, 3e8);
 
     if (minutes >= 24 * 60)
         snprintf(label.text, sizeof(label.text), "--time=%d-%02d:%02d:00", minutes / 1440,
@@ -49,6 +64,22 @@ struct sx_label sx_limit_time_option(double seconds)
     return label;
 }
 
+struct sx_label sx_limit_memory_option_exact(double bytes, enum sx_memory_per per)
+{
+    static const char *const names[] = {"--mem", "--mem-per-cpu", "--mem-per-gpu"};
+    struct sx_label label;
+    bool large = bytes > LARGE && fmod(bytes, GIBIBYTE) == 0;
+
+    snprintf(label.text, sizeof(label.text), "%s=%.0f%c", names[per],
+             floor(bytes / (large ? GIBIBYTE : MEBIBYTE)), large ? 'G' : 'M');
+    return label;
+}
+
+struct sx_label sx_limit_time_option(double seconds)
+{
+    return sx_limit_time_option_exact(sx_limit_time_rounded(seconds));
+}
+
 struct sx_label sx_limit_memory_option(double bytes)
 {
     return sx_limit_memory_option_per(bytes, SX_MEMORY_PER_NODE);
@@ -56,12 +87,5 @@ struct sx_label sx_limit_memory_option(double bytes)
 
 struct sx_label sx_limit_memory_option_per(double bytes, enum sx_memory_per per)
 {
-    static const char *const names[] = {"--mem", "--mem-per-cpu", "--mem-per-gpu"};
-    struct sx_label label;
-    double megabytes = bytes / MEBIBYTE;
-    bool large = megabytes > 8192;
-
-    snprintf(label.text, sizeof(label.text), "%s=%.0f%c", names[per],
-             round_up(large ? megabytes / 1024 : megabytes), large ? 'G' : 'M');
-    return label;
+    return sx_limit_memory_option_exact(sx_limit_memory_rounded(bytes), per);
 }

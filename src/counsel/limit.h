@@ -26,4 +26,11 @@ struct sx_label sx_limit_time_option(double seconds);
 struct sx_label sx_limit_memory_option(double bytes); /* of one node */
 struct sx_label sx_limit_memory_option_per(double bytes, enum sx_memory_per per);
 
+/* The same in two steps, so that a limit can be kept under a maximum: rounding up to a figure that
+ * people would write, and the option for a limit as it is. */
+double sx_limit_time_rounded(double seconds);
+double sx_limit_memory_rounded(double bytes);
+struct sx_label sx_limit_time_option_exact(double seconds);
+struct sx_label sx_limit_memory_option_exact(double bytes, enum sx_memory_per per);
+
 #endif

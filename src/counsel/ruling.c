@@ -1,5 +1,6 @@
 #include "counsel/ruling.h"
 
+#include <limits.h>
 #include <math.h>
 #include <string.h>
 
@@ -88,6 +89,36 @@ bool sx_ruling_beats(const struct sx_ruling *ruling, const struct sx_option *one
     return better(merit_of(ruling, one), merit_of(ruling, other), CLEARLY);
 }
 
+static bool is_possible(struct sx_berth berth, const struct sx_wish *wish)
+{
+    berth.nodes = INT_MAX;
+    return sx_berth_nodes_for(&berth, wish) > 0;
+}
+
+static void weigh_evidence(struct sx_ruling *ruling)
+{
+    const struct sx_dossier *dossier = ruling->dossier;
+    const struct sx_wish *wish = ruling->wish;
+    int repeats = wish->opaque || !sx_dossier_same_size(wish->size, dossier->size)
+                      ? -1
+                      : sx_dossier_repeats(dossier, wish->indexes);
+
+    ruling->evidence = sx_dossier_is_empty(dossier) ? SX_MATCH_NONE
+                       : repeats < 0                ? SX_MATCH_SIMILAR
+                                                    : SX_MATCH_EXACT;
+    ruling->strong = repeats >= SX_STRONG_REPEATS;
+}
+
+/* Of constraints, only those with one sort of operator are followed exactly. */
+static bool is_sure(const struct sx_ruling *ruling)
+{
+    const char *constraint = ruling->wish->constraint;
+
+    return ruling->best && !ruling->wish->restricted &&
+           ruling->best->berth->reserved_nodes < ruling->best->berth->nodes &&
+           (sx_constraint_is_plain(constraint) || !strpbrk(constraint, "&,*"));
+}
+
 void sx_ruling_make(struct sx_ruling *ruling, const struct sx_dossier *dossier,
                     const struct sx_berth *berths, int count, const struct sx_wish *wish,
                     enum sx_aim aim)
@@ -106,12 +137,15 @@ void sx_ruling_make(struct sx_ruling *ruling, const struct sx_dossier *dossier,
             option.wait = sx_berth_wait(&berths[i], wish);
             option.cost = sx_berth_rate(&berths[i], wish) * option.showing.time.p50 / 3600;
         }
+        option.possible = is_possible(berths[i], wish);
         option.in_time = meets(ruling, &option, 1);
         priced |= !isnan(option.cost);
         ruling->options[ruling->count++] = option;
     }
     ruling->aim = priced ? aim : SX_AIM_SOONEST;
     ruling->best = sx_ruling_best(ruling, NULL, NULL);
+    ruling->sure = is_sure(ruling);
+    weigh_evidence(ruling);
     ruling->matters = false;
     for (const struct sx_option *at = ruling->options; at < ruling->options + ruling->count; at++)
         ruling->matters |= usable(at) && at->berth->type != ruling->best->berth->type &&
@@ -191,7 +225,8 @@ void sx_ruling_chances(const struct sx_ruling *ruling, double *chances)
             if (!usable(at))
                 continue;
 
-            double doubt = at->showing.runs > 0 ? at->showing.doubt : doubt_of_untried(ruling, at);
+            bool tried = at->showing.runs > 0 && ruling->evidence == SX_MATCH_EXACT;
+            double doubt = tried ? at->showing.doubt : doubt_of_untried(ruling, at);
             struct merit merit = merit_at(ruling, at, exp(doubt * sx_random_normal(&seed)));
 
             if (winner < 0 || better(merit, least, 1)) {

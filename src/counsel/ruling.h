@@ -11,9 +11,16 @@
 struct sx_option {
     const struct sx_berth *berth;
     struct sx_showing showing;
-    bool allowed; /* the job's request can be met there; otherwise wait and cost are NaN */
-    bool in_time; /* it should meet the deadline and the time limit */
+    bool allowed;  /* the job's request can be met there; otherwise wait and cost are NaN */
+    bool possible; /* or it could, if the nodes that are down came back */
+    bool in_time;  /* it should meet the deadline and the time limit */
     double wait, cost;
+};
+
+enum sx_match {
+    SX_MATCH_NONE,
+    SX_MATCH_SIMILAR,
+    SX_MATCH_EXACT, /* the very same work has run */
 };
 
 struct sx_ruling {
@@ -24,6 +31,9 @@ struct sx_ruling {
     int count;
     const struct sx_option *best; /* or NULL if the job fits no berth, or nothing is known */
     bool matters;                 /* another berth that the job might get is clearly worse */
+    bool sure;                    /* the job can surely use the best, so that may be named */
+    enum sx_match evidence;
+    bool strong; /* the very same work has completed often enough for a lower limit */
 };
 
 /* The ruling points into all that it is given. */

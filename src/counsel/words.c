@@ -4,13 +4,6 @@
 #include <stdarg.h>
 #include <string.h>
 
-#include "counsel/limit.h"
-
-/* A limit is worth a word if it is this many times too high, and by this much. */
-#define TOO_HIGH 2.0
-#define SPARE_SECONDS 600.0
-#define SPARE_BYTES 1073741824.0
-
 __attribute__((format(printf, 2, 3))) static void say(char text[SX_ADVICE_TEXT], const char *format,
                                                       ...)
 {
@@ -22,94 +15,89 @@ __attribute__((format(printf, 2, 3))) static void say(char text[SX_ADVICE_TEXT],
     va_end(arguments);
 }
 
-/* The user's own constraint is kept, so a complex one cannot be added to. */
-static void name_place(const struct sx_ruling *ruling, char *place, size_t size)
-{
-    const char *own = ruling->wish->constraint;
-    struct sx_item partition;
-    char features[96];
-
-    if (sx_constraint_is_plain(own) && strlen(own) < 40 &&
-        sx_ruling_features(ruling, ruling->best, features, sizeof(features))) {
-        const char *quote = *own || strchr(features, '&') ? "'" : "";
-
-        snprintf(place, size, "--constraint=%s%s%s%s%s", quote, own, *own ? "&" : "", features,
-                 quote);
-    } else if (sx_ruling_partition(ruling, ruling->best, &partition)) {
-        snprintf(place, size, "--partition=%.*s", partition.length, partition.text);
-    }
-}
-
-/* The most that the job needs on the types that it may get. */
-static void find_needs(const struct sx_ruling *ruling, bool bound, double *time, double *memory)
-{
-    *time = *memory = NAN;
-    for (const struct sx_option *at = ruling->options; at < ruling->options + ruling->count; at++) {
-        if (bound ? at == ruling->best : at->allowed) {
-            *time = fmax(*time, at->showing.time.need);
-            *memory = fmax(*memory, at->showing.memory.need);
-        }
-    }
-}
-
-struct sx_asking sx_words_asking(const struct sx_ruling *ruling, bool bind)
-{
-    struct sx_asking asking = {""};
-
-    if (bind && ruling->matters)
-        name_place(ruling, asking.place, sizeof(asking.place));
-    find_needs(ruling, *asking.place, &asking.time, &asking.memory);
-    asking.time = sx_limit_time(asking.time);
-    asking.memory = sx_limit_memory(asking.memory);
-    return asking;
-}
-
 void sx_words_options(const struct sx_asking *asking, char text[SX_ADVICE_TEXT])
 {
     snprintf(text, SX_ADVICE_TEXT, "%s", asking->place);
-    if (!isnan(asking->time))
-        say(text, "%s%s", *text ? " " : "", sx_limit_time_option(asking->time).text);
-    if (!isnan(asking->memory))
-        say(text, "%s%s", *text ? " " : "", sx_limit_memory_option(asking->memory).text);
+    if (*asking->time.option.text)
+        say(text, "%s%s", *text ? " " : "", asking->time.option.text);
+    if (*asking->memory.option.text)
+        say(text, "%s%s", *text ? " " : "", asking->memory.option.text);
 }
 
-static void describe(const struct sx_ruling *ruling, char text[SX_ADVICE_TEXT])
+static void describe_best(const struct sx_ruling *ruling, char text[SX_ADVICE_TEXT])
 {
     const struct sx_option *best = ruling->best;
-    const char *class = sx_bound_words[ruling->dossier->class];
     const char *merit = !ruling->matters                ? ""
                         : !best->in_time                ? "quickest "
                         : ruling->aim == SX_AIM_SOONEST ? "soonest done "
                                                         : "cheapest ";
-    int runs = ruling->dossier->runs;
 
-    say(text, "sextant: %s%s%son %.60s: about %s", class ? class : "", class ? "; " : "", merit,
-        best->berth->label, sx_units_duration(best->showing.time.p50).text);
+    say(text, "%son %.60s: about %s", merit, best->berth->label,
+        sx_units_duration(best->showing.time.p50).text);
     if (best->wait >= 1)
         say(text, " after a wait of %s", sx_units_duration(best->wait).text);
-    if (best->showing.time.p50 > ruling->wish->deadline)
-        say(text, ", which misses its deadline");
-    say(text, " (from %d run%s%s)", runs, runs == 1 ? "" : "s",
-        best->showing.runs > 0 ? "" : " elsewhere");
 }
 
-static bool too_high(double limit, double asked, double spare)
+/* Without naming a type. */
+static void describe_range(const struct sx_ruling *ruling, char text[SX_ADVICE_TEXT])
 {
-    return limit > TOO_HIGH * asked && limit > asked + spare;
+    double least = NAN, most = NAN;
+
+    for (const struct sx_option *at = ruling->options; at < ruling->options + ruling->count; at++) {
+        least = at->possible ? fmin(least, at->showing.time.p50) : least;
+        most = at->possible ? fmax(most, at->showing.time.p50) : most;
+    }
+    say(text, "about %s", sx_units_duration(least).text);
+    if (strcmp(sx_units_duration(least).text, sx_units_duration(most).text) != 0)
+        say(text, " to %s, by node type", sx_units_duration(most).text);
+}
+
+static bool is_late(const struct sx_ruling *ruling)
+{
+    return ruling->best && ruling->best->showing.time.p50 > ruling->wish->deadline;
+}
+
+static void describe(const struct sx_ruling *ruling, char text[SX_ADVICE_TEXT])
+{
+    const char *class = sx_bound_words[ruling->dossier->class];
+    bool exact = ruling->evidence == SX_MATCH_EXACT && ruling->dossier->runs > 0;
+    bool named = exact && ruling->sure;
+    int runs = ruling->dossier->runs;
+
+    say(text, SX_ADVICE_PREFIX "%s%s", class ? class : "", class ? "; " : "");
+    (named ? describe_best : describe_range)(ruling, text);
+    if (is_late(ruling))
+        say(text, ", which misses its deadline");
+    if (exact)
+        say(text, " (from %d run%s%s)", runs, runs == 1 ? "" : "s",
+            named && ruling->best->showing.runs == 0 ? " elsewhere" : "");
+    else
+        say(text, " (a guess from similar jobs)");
+}
+
+static void describe_steering(const struct sx_ruling *ruling, const struct sx_steering *steering,
+                              char text[SX_ADVICE_TEXT])
+{
+    const char *label = steering->target->berth->label;
+
+    if (steering->trial)
+        say(text, "; trying %.60s this time (trial %d of at most %d)", label, steering->trial,
+            steering->trials);
+    else if (steering->target == ruling->best && ruling->evidence == SX_MATCH_EXACT)
+        say(text, "; steering it there");
+    else
+        say(text, "; steering it to %.60s, which has room now", label);
 }
 
 /* What is wrong with the job's limits, or NULL. */
-static const char *fault_of(const struct sx_ruling *ruling, const struct sx_asking *asking)
+static const char *fault_of(const struct sx_asking *asking)
 {
-    const struct sx_wish *wish = ruling->wish;
-    const struct sx_showing *best = &ruling->best->showing;
-
-    if (wish->limit < best->time.need)
+    if (asking->time.fault == SX_LIMIT_TOO_LOW)
         return "it may run out of time";
-    if (wish->memory < best->memory.need)
+    if (asking->memory.fault == SX_LIMIT_TOO_LOW)
         return "it may run out of memory";
-    if (too_high(fmin(wish->limit, INFINITY), asking->time, SPARE_SECONDS) ||
-        too_high(wish->memory, asking->memory, SPARE_BYTES))
+    if ((asking->time.fault == SX_LIMIT_TOO_HIGH && !isnan(asking->time.value)) ||
+        (asking->memory.fault == SX_LIMIT_TOO_HIGH && !isnan(asking->memory.value)))
         return "smaller limits start sooner";
     return NULL;
 }
@@ -117,29 +105,27 @@ static const char *fault_of(const struct sx_ruling *ruling, const struct sx_aski
 bool sx_words_message(const struct sx_ruling *ruling, const struct sx_steering *steering,
                       char text[SX_ADVICE_TEXT])
 {
+    struct sx_asking asking = sx_asking_make(ruling, !steering->target);
+    const char *fault = fault_of(&asking);
+    bool guess = ruling->evidence == SX_MATCH_SIMILAR && ruling->dossier->runs > 0;
     char options[SX_ADVICE_TEXT];
 
     *text = '\0';
-    if (!ruling->best)
+    if (!guess && !asking.time.fault && !asking.memory.fault && !is_late(ruling) &&
+        !(ruling->matters && ruling->sure) && !steering->target)
         return false;
-
-    struct sx_asking asking = sx_words_asking(ruling, !steering->target && !steering->planned);
-    const char *fault = fault_of(ruling, &asking);
-    bool late = ruling->best->showing.time.p50 > ruling->wish->deadline;
-
-    if (!fault && !late && !ruling->matters && !steering->target)
-        return false;
-    describe(ruling, text);
-    if (steering->target && steering->trial)
-        say(text, "; trying %.60s this time (trial %d of at most %d)",
-            steering->target->berth->label, steering->trial, steering->trials);
-    else if (steering->target == ruling->best)
-        say(text, "; steering it there");
-    else if (steering->target)
-        say(text, "; steering it to %.60s, which has room now", steering->target->berth->label);
+    if (ruling->best)
+        describe(ruling, text);
+    if (steering->target)
+        describe_steering(ruling, steering, text);
     sx_words_options(&asking, options);
-    say(text, "\nsextant: ask for %s", options);
-    if (fault)
-        say(text, " (%s)", fault);
-    return true;
+    if (*options || fault)
+        say(text, "%s" SX_ADVICE_PREFIX, *text ? "\n" : "");
+    if (*options && fault)
+        say(text, "ask for %s (%s)", options, fault);
+    else if (*options)
+        say(text, "ask for %s", options);
+    else if (fault)
+        say(text, "%s, and can get no more here", fault);
+    return *text != '\0';
 }

@@ -117,6 +117,21 @@ static void print_line(const char *lead, const char *text)
     putchar('\n');
 }
 
+static bool is_exact(const json_object *answer)
+{
+    return !strcmp(sx_json_string(answer, "evidence", ""), "exact");
+}
+
+static bool fits_any_type(const json_object *answer)
+{
+    const json_object *types = sx_json_get(answer, "types");
+
+    for (int i = 0; i < sx_json_length(types); i++)
+        if (json_object_get_boolean(sx_json_get(json_object_array_get_idx(types, i), "allowed")))
+            return true;
+    return false;
+}
+
 static void print_table(const json_object *answer, const struct sx_table_column *columns)
 {
     const json_object *types = sx_json_get(answer, "types");
@@ -126,7 +141,9 @@ static void print_table(const json_object *answer, const struct sx_table_column 
     struct row rows[SX_MOST_BERTHS];
     int count = SX_MIN(sx_json_length(types), SX_MOST_BERTHS);
 
-    printf("Class: %s. From %.0f run%s", class ? class : "unknown", runs, runs == 1 ? "" : "s");
+    printf(is_exact(answer) ? "Class: %s. From %.0f run%s"
+                            : "Class: %s. A guess from similar jobs (%.0f run%s)",
+           class ? class : "unknown", runs, runs == 1 ? "" : "s");
     if (!isnan(size))
         printf(", for an input of %s", sx_units_bytes(size).text);
     puts(".\n");
@@ -142,12 +159,14 @@ static void print_advice(const json_object *answer)
 
     print_table(answer, advice_columns);
     putchar('\n');
-    print_line(!best     ? ""
-               : soonest ? "Soonest done: "
-                         : "Cheapest in time: ",
-               best ? best : "No type meets this job's request.");
+    print_line(soonest ? "Soonest done: " : "Cheapest in time: ", best);
+    if (!best)
+        puts(fits_any_type(answer) ? "No type can be named as the best for this request."
+                                   : "No type meets this job's request.");
     print_line("Worth a try:  ", sx_json_string(sx_json_get(answer, "next"), "type", NULL));
     print_line("Ask for:      ", sx_json_string(answer, "ask_for", NULL));
+    if (!is_exact(answer))
+        puts("No lower limit is named until this very job has completed 3 times.");
 }
 
 static int show(const struct sx_counsel_query *query, bool advising)
@@ -166,7 +185,8 @@ static int show(const struct sx_counsel_query *query, bool advising)
         sx_cli_print_json(answer);
         return EXIT_SUCCESS;
     }
-    if (sx_json_number(answer, "runs", 0) == 0)
+    if (sx_json_number(answer, "runs", 0) == 0 &&
+        !(advising && sx_json_string(answer, "ask_for", NULL)))
         puts(job_id_of(query->subject)
                  ? "Unknown: no job of this kind has run to its end yet."
                  : "Unknown: no job of yours with this script and name has run to its end yet.\n"

@@ -1,15 +1,20 @@
 #include "sextant/counsel_script.h"
 
 #include <ctype.h>
+#include <limits.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "common/array.h"
 #include "common/file.h"
 #include "common/kind.h"
 #include "common/units.h"
 #include "counsel/berth.h"
+#include "counsel/limit.h"
+#include "sextant/counsel_environment.h"
+#include "sextant/counsel_partitions.h"
 
 enum {
     LONGEST_SCRIPT = 64 << 20
@@ -31,18 +36,89 @@ enum directive {
     GPUS,
     NODE_GPUS,
     DEADLINE,
+    TASK_GPUS,
+    GPU_MEMORY,
+    LEAST_TIME,
+    SIGNAL,
+    ARRAY,
+    DEPENDENCY,
+    FOLDER,
+    INPUT,
+    EXPORT,
     EXCLUSIVE,
     OPTION_COUNT
 };
 
+/* sbatch lets a variable override the script. */
 static const struct {
     const char *name;
     char letter;
+    const char *variable;
 } options[OPTION_COUNT] = {
-    {"job-name", 'J'}, {"comment"},       {"partition", 'p'},   {"constraint", 'C'},
-    {"nodes", 'N'},    {"ntasks", 'n'},   {"ntasks-per-node"},  {"cpus-per-task", 'c'},
-    {"time", 't'},     {"mem"},           {"mem-per-cpu"},      {"gres"},
-    {"gpus", 'G'},     {"gpus-per-node"}, {"sextant-deadline"}, {"exclusive"},
+    [NAME] = {"job-name", 'J', "SBATCH_JOB_NAME"},
+    [COMMENT] = {"comment"},
+    [PARTITION] = {"partition", 'p', "SBATCH_PARTITION"},
+    [CONSTRAINT] = {"constraint", 'C', "SBATCH_CONSTRAINT"},
+    [NODES] = {"nodes", 'N'},
+    [TASKS] = {"ntasks", 'n'},
+    [TASKS_PER_NODE] = {"ntasks-per-node"},
+    [TASK_CPUS] = {"cpus-per-task", 'c'},
+    [TIME] = {"time", 't', "SBATCH_TIMELIMIT"},
+    [MEMORY] = {"mem", 0, "SBATCH_MEM_PER_NODE"},
+    [CPU_MEMORY] = {"mem-per-cpu", 0, "SBATCH_MEM_PER_CPU"},
+    [GRES] = {"gres", 0, "SBATCH_GRES"},
+    [GPUS] = {"gpus", 'G', "SBATCH_GPUS"},
+    [NODE_GPUS] = {"gpus-per-node", 0, "SBATCH_GPUS_PER_NODE"},
+    [DEADLINE] = {"sextant-deadline"},
+    [TASK_GPUS] = {"gpus-per-task", 0, "SBATCH_GPUS_PER_TASK"},
+    [GPU_MEMORY] = {"mem-per-gpu", 0, "SBATCH_MEM_PER_GPU"},
+    [LEAST_TIME] = {"time-min"},
+    [SIGNAL] = {"signal", 0, "SBATCH_SIGNAL"},
+    [ARRAY] = {"array", 'a', "SBATCH_ARRAY_INX"},
+    [DEPENDENCY] = {"dependency", 'd'},
+    [FOLDER] = {"chdir", 'D'},
+    [INPUT] = {"input", 'i', "SBATCH_INPUT"},
+    [EXPORT] = {"export", 0, "SBATCH_EXPORT"},
+    [EXCLUSIVE] = {"exclusive", 0, "SBATCH_EXCLUSIVE"},
+};
+
+/* How those options begin that choose among nodes in ways that a wish cannot say. */
+static const char *const restrictions[] = {
+    "-w",
+    "-x",
+    "-M",
+    "-B",
+    "-S",
+    "-O",
+    "--nodelist",
+    "--nodefile",
+    "--exclude",
+    "--reservation",
+    "--prefer",
+    "--batch",
+    "--cluster",
+    "--network",
+    "--bb",
+    "--gpus-per-socket",
+    "--gpus-per-task",
+    "--cpus-per-gpu",
+    "--mem-per-gpu",
+    "--deadline",
+    "--contiguous",
+    "--switches",
+    "--tmp",
+    "--core-spec",
+    "--mincpus",
+    "--sockets-per-node",
+    "--cores-per-socket",
+    "--threads-per-core",
+    "--ntasks-per-socket",
+    "--ntasks-per-core",
+    "--ntasks-per-gpu",
+    "--extra-node-info",
+    "--overcommit",
+    "--gres-flags",
+    "--spread-job",
 };
 
 struct directives {
@@ -50,7 +126,7 @@ struct directives {
     const char *value[OPTION_COUNT];
     int line[OPTION_COUNT];
     struct sx_error *err;
-    bool failed;
+    bool failed, restricted;
 };
 
 /* Takes the next word off a line, in place and without its quotes. NULL at the end or a comment. */
@@ -96,6 +172,8 @@ static void read_directives(struct directives *found, char *text)
             continue;
         line += 7;
         for (const char *word; (word = next_word(&line));) {
+            for (int i = 0; i < SX_COUNT(restrictions); i++)
+                found->restricted |= !strncmp(word, restrictions[i], strlen(restrictions[i]));
             for (int option = 0; option < OPTION_COUNT; option++) {
                 const char *value = after_name(word, option);
 
@@ -108,10 +186,27 @@ static void read_directives(struct directives *found, char *text)
     }
 }
 
+static void read_variables(struct directives *found)
+{
+    for (int option = 0; option < OPTION_COUNT; option++) {
+        const char *value = options[option].variable ? getenv(options[option].variable) : NULL;
+
+        if (value) {
+            found->value[option] = value;
+            found->line[option] = 0;
+        }
+    }
+    found->restricted |= getenv("SBATCH_RESERVATION") != NULL;
+}
+
 static double refuse(struct directives *found, enum directive option)
 {
-    sx_error_set(found->err, EINVAL, "%s: line %d: --%s cannot be '%.40s'", found->path,
-                 found->line[option], options[option].name, found->value[option]);
+    if (found->line[option] == 0)
+        sx_error_set(found->err, EINVAL, "%s cannot be '%.40s'", options[option].variable,
+                     found->value[option]);
+    else
+        sx_error_set(found->err, EINVAL, "%s: line %d: --%s cannot be '%.40s'", found->path,
+                     found->line[option], options[option].name, found->value[option]);
     found->failed = true;
     return NAN;
 }
@@ -162,24 +257,88 @@ static const char *text_of(const struct directives *found, enum directive option
     return found->value[option] ? found->value[option] : "";
 }
 
-static struct sx_wish wish_of(struct directives *found, char *model, size_t size)
+/* sbatch sends it 60 seconds ahead unless told otherwise. */
+static int signal_lead_of(const char *signal)
 {
-    struct sx_wish wish = {text_of(found, PARTITION), text_of(found, CONSTRAINT), "",
-                           count_of(found, NODES, 0), .exclusive = found->value[EXCLUSIVE]};
-    double spread = (double)SX_MAX(wish.nodes, 1) * count_of(found, TASKS_PER_NODE, 1);
-    int tasks = count_of(found, TASKS, (int)fmin(spread, 1 << 24));
-    const char *gpus = found->value[NODE_GPUS] ? found->value[NODE_GPUS] : found->value[GPUS];
-    char gres[128];
+    const char *lead = signal ? strchr(signal, '@') : NULL;
 
-    wish.cpus = (int)fmin((double)tasks * count_of(found, TASK_CPUS, 1), 1 << 24);
-    wish.nodes = wish.nodes ? wish.nodes : tasks == 1;
-    wish.limit = time_of(found, TIME);
-    wish.deadline = time_of(found, DEADLINE);
-    wish.memory = fmax(memory_of(found, MEMORY),
-                       memory_of(found, CPU_MEMORY) * wish.cpus / SX_MAX(wish.nodes, 1));
-    snprintf(gres, sizeof(gres), "%s%s", gpus ? "gpu:" : "", gpus ? gpus : text_of(found, GRES));
-    sx_wish_take_gres(&wish, gres, model, size);
-    return wish;
+    return lead ? (int)SX_MIN(strtoul(lead + 1, NULL, 10), UINT16_MAX) : signal ? 60 : 0;
+}
+
+/* A script as sbatch would submit it, with the text that the other two point into. */
+struct job {
+    struct sx_wish wish;
+    struct sx_submission submission;
+    char model[64], partition[256], gres[3][256], folder[2 * PATH_MAX];
+};
+
+/* In Slurm's order. */
+static void read_gres(struct job *job, const struct directives *found)
+{
+    static const enum directive gpus[] = {NODE_GPUS, GPUS, TASK_GPUS};
+    const char *other = strcasecmp(text_of(found, GRES), "none") ? text_of(found, GRES) : "";
+
+    for (int i = 0; i < SX_COUNT(gpus); i++) {
+        const char *count = found->value[gpus[i]], *more = i == 0 ? other : "";
+
+        snprintf(job->gres[i], sizeof(job->gres[i]), "%s%s%s%s", count ? "gpu:" : "",
+                 count ? count : "", count && *more ? "," : "", more);
+        job->submission.gres[i] = job->gres[i];
+    }
+
+    const char *gres = *job->gres[0] ? job->gres[0] : job->gres[1];
+
+    if (*gres && !sx_wish_take_gres(&job->wish, gres, job->model, sizeof(job->model)))
+        job->wish.restricted = true;
+}
+
+static void read_limits(struct job *job, struct directives *found)
+{
+    struct sx_wish *wish = &job->wish;
+    enum directive memory = found->value[GPU_MEMORY]   ? GPU_MEMORY
+                            : found->value[CPU_MEMORY] ? CPU_MEMORY
+                                                       : MEMORY;
+
+    wish->limit = time_of(found, TIME);
+    wish->deadline = time_of(found, DEADLINE);
+    wish->least_time = time_of(found, LEAST_TIME);
+    wish->signal_lead = signal_lead_of(found->value[SIGNAL]);
+    wish->memory_per = memory == GPU_MEMORY   ? SX_MEMORY_PER_GPU
+                       : memory == CPU_MEMORY ? SX_MEMORY_PER_CPU
+                                              : SX_MEMORY_PER_NODE;
+    wish->memory = memory_of(found, memory) * sx_wish_memory_units(wish);
+    wish->memory = wish->memory > 0 ? wish->memory : NAN;
+    wish->most_time = wish->most_memory = NAN;
+    if (!found->failed)
+        sx_counsel_add_partitions(wish, found->value[TIME], found->value[memory], job->partition,
+                                  sizeof(job->partition));
+}
+
+static void read_request(struct job *job, struct directives *found)
+{
+    struct sx_wish *wish = &job->wish;
+
+    *wish = (struct sx_wish){text_of(found, PARTITION),
+                             text_of(found, CONSTRAINT),
+                             "",
+                             count_of(found, NODES, 0),
+                             .exclusive = found->value[EXCLUSIVE] && !*found->value[EXCLUSIVE],
+                             .indexes = text_of(found, ARRAY),
+                             .dependent = *text_of(found, DEPENDENCY),
+                             .restricted = found->restricted,
+                             .task_cpus = count_of(found, TASK_CPUS, 1)};
+
+    double spread = (double)SX_MAX(wish->nodes, 1) * count_of(found, TASKS_PER_NODE, 1);
+    int tasks = count_of(found, TASKS, (int)fmin(spread, 1 << 24));
+
+    wish->cpus = (int)fmin((double)tasks * wish->task_cpus, 1 << 24);
+    wish->nodes = wish->nodes ? wish->nodes : tasks == 1;
+    job->submission.cpus = wish->cpus;
+    job->submission.tasks = tasks;
+    job->submission.nodes = wish->nodes;
+    job->submission.exclusive = wish->exclusive;
+    read_gres(job, found);
+    read_limits(job, found);
 }
 
 static int describe(const struct sx_counsel_query *query, const char *script, char *copy,
@@ -190,23 +349,40 @@ static int describe(const struct sx_counsel_query *query, const char *script, ch
                                                   SX_FIELD(struct sx_kind, variant),
                                                   {0}};
     struct directives found = {query->subject, .err = err};
-    char model[64];
+    struct sx_environment environment;
+    char here[PATH_MAX];
 
     if (strncmp(script, "#!", 2) != 0)
         return sx_fail(err, EINVAL,
                        "%s is not a batch script: its first line does not start with #!",
                        query->subject);
+    if (!getcwd(here, sizeof(here)))
+        return sx_fail(err, errno, "cannot find the working folder: %s", strerror(errno));
     read_directives(&found, copy);
+    read_variables(&found);
+    if (sx_environment_make(&environment, found.value[EXPORT], here) < 0)
+        return sx_fail_memory(err);
 
-    struct sx_wish wish = wish_of(&found, model, sizeof(model));
-    struct sx_kind kind = sx_kind_of(&(struct sx_submission){
-        found.value[NAME] ? found.value[NAME] : basename(query->subject), script,
-        found.value[COMMENT], query->arguments, query->argument_count, wish.cpus});
+    const char *folder = text_of(&found, FOLDER);
+    struct job job = {
+        .submission = {found.value[NAME] ? found.value[NAME] : basename(query->subject), script,
+                       found.value[COMMENT], query->arguments, query->argument_count,
+                       .folder = job.folder, .input = found.value[INPUT],
+                       .exported = environment.exported, .environment = environment.entries,
+                       .environment_count = environment.count}};
 
-    wish.deadline = isnan(query->deadline) ? wish.deadline : query->deadline;
-    wish.size = query->input_bytes;
+    snprintf(job.folder, sizeof(job.folder), "%s%s%s", *folder == '/' ? "" : here,
+             *folder && *folder != '/' ? "/" : "", folder);
+    read_request(&job, &found);
+
+    struct sx_kind kind = sx_kind_of(&job.submission);
+
+    sx_environment_clear(&environment);
+    job.wish.deadline = isnan(query->deadline) ? job.wish.deadline : query->deadline;
+    job.wish.size = query->input_bytes;
+    job.wish.opaque = kind.opaque;
     sx_record_write(kind_fields, &kind, request);
-    sx_record_write(sx_wish_fields, &wish, sx_json_set_object(request, "wish"));
+    sx_record_write(sx_wish_fields, &job.wish, sx_json_set_object(request, "wish"));
     return found.failed ? -1 : 0;
 }
 

@@ -198,7 +198,8 @@ static void check_spank(struct sx_doctor *doctor, const struct folders *folders)
         sx_doctor_say(doctor, SX_HEALTH_WARNING, "spank", "%s", err.text);
     else if (!spank.listed)
         sx_doctor_say(doctor, SX_HEALTH_OFF, "spank",
-                      "no job is sampled, and sbatch has no --sextant");
+                      "no job is sampled, and sbatch has no --sextant and prints advice only if "
+                      "SEXTANT_ADVICE or always_print asks");
     else if (!spank.optional)
         sx_doctor_say(doctor, SX_HEALTH_FAULT, "spank",
                       "it is required, so its absence would fail jobs");

@@ -1,11 +1,13 @@
 #include "sextantd/advice.h"
 
 #include <math.h>
+#include <unistd.h>
 
 #include "common/array.h"
 #include "common/clock.h"
 #include "common/table.h"
 #include "sextantd/advice_dossier.h"
+#include "sextantd/advice_requests.h"
 #include "sextantd/ageing.h"
 
 /* Seconds. Work on dossiers comes in short bursts, with rests in proportion. */
@@ -13,6 +15,7 @@
 #define REST 20
 #define LONGEST_REST 5.0
 #define STALE 30.0
+#define PATIENCE 1.0 /* for the plugin, which asks five times a second */
 
 /* A plugin that starts afresh is sent the kinds of so many runs. */
 #define RECALLED_RUNS 50000
@@ -33,6 +36,8 @@ struct sx_adviser {
     struct due *due;      /* the dossiers that the plugin lacks; the newest is sent first */
     int64_t runs, usage;  /* the last row read of each table; if negative, counted from its end */
     double rested;
+    struct sx_requests requests;
+    int64_t polls; /* by the plugin */
 };
 
 struct news {
@@ -129,6 +134,25 @@ const struct sx_berths *sx_advice_berths(struct sx_daemon *daemon, struct sx_err
     return &daemon->adviser->berths;
 }
 
+/* The poll that is under way may have left before the job came, so it takes two. */
+void sx_advice_await_requests(struct sx_call *call)
+{
+    struct sx_adviser *adviser = call->daemon->adviser;
+    int64_t wanted = adviser->polls + 2;
+    double deadline = sx_clock_steady() + PATIENCE;
+
+    while (adviser->polls < wanted && sx_clock_steady() < deadline && !call->daemon->stopping) {
+        sx_call_unlock(call);
+        usleep(20000);
+        sx_call_lock(call);
+    }
+}
+
+const struct sx_requests *sx_advice_requests(const struct sx_daemon *daemon)
+{
+    return &daemon->adviser->requests;
+}
+
 static int send_dossiers(struct sx_call *call, const struct sx_berths *berths)
 {
     struct sx_adviser *adviser = call->daemon->adviser;
@@ -141,7 +165,7 @@ static int send_dossiers(struct sx_call *call, const struct sx_berths *berths)
         struct sx_dossier dossier;
 
         rc = sx_dossier_compile(&dossier, due->key, NAN, call->daemon, berths, &call->err);
-        if (rc == 0 && dossier.runs > 0)
+        if (rc == 0 && !sx_dossier_is_empty(&dossier))
             sx_dossier_write(&dossier, sx_json_push_object(dossiers));
         free(dossier.showings);
         HASH_DEL(adviser->due, due);
@@ -202,6 +226,8 @@ static int handle_advice(struct sx_call *call)
     if (json_object_get_boolean(sx_json_get(call->request, "fresh")))
         recall(adviser);
     store_trials(call);
+    sx_requests_add(&adviser->requests, sx_json_get(call->request, "requests"));
+    adviser->polls++;
 
     double began = sx_clock_steady();
 
@@ -213,6 +239,7 @@ static int handle_advice(struct sx_call *call)
     sx_json_set_bool(call->answer, "acts",
                      sx_daemon_acts(daemon) && daemon->snapshot.now > sx_clock_wall() - STALE);
     sx_json_set_number(call->answer, "submit", daemon->config.submit);
+    sx_json_set_bool(call->answer, "always_print", daemon->config.always_print);
     sx_json_set_number(call->answer, "aim", daemon->config.aim);
     sx_json_set_number(call->answer, "trials", daemon->config.trials);
     return 0;
@@ -231,6 +258,7 @@ static void close_part(struct sx_daemon *daemon)
     if (!daemon->adviser)
         return;
     SX_TABLE_FREE(daemon->adviser->due, free);
+    sx_requests_clear(&daemon->adviser->requests);
     sx_berths_clear(&daemon->adviser->berths);
     free(daemon->adviser);
 }

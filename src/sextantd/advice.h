@@ -2,11 +2,17 @@
 #define SEXTANT_ADVICE_H
 
 #include "sextantd/advice_berths.h"
+#include "sextantd/advice_requests.h"
 
 /* Keeps the job_submit plugin supplied with dossiers, and answers `predict` and `advise`. */
 
 /* The berths, up to date. NULL on failure. */
 const struct sx_berths *sx_advice_berths(struct sx_daemon *daemon, struct sx_error *err);
+
+/* What the latest jobs asked for. The first waits a moment for those that were just submitted, and
+ * lets go of the lock meanwhile. */
+void sx_advice_await_requests(struct sx_call *call);
+const struct sx_requests *sx_advice_requests(const struct sx_daemon *daemon);
 
 /* Something more is known of this job's runs. */
 void sx_advice_touch(struct sx_daemon *daemon, int64_t id);

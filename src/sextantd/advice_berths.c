@@ -21,6 +21,7 @@ struct census {
     struct sx_cluster cluster;
     struct sx_names sorts;
     int host[SX_MOST_BERTHS]; /* one of each berth's */
+    int64_t common_end;       /* of a reservation that has all hosts, or 0 */
     bool failed;
 };
 
@@ -72,11 +73,28 @@ static int berth_of(struct census *census, int number)
     return berth;
 }
 
+/* Such as next month's maintenance, which sets no type apart. */
+static int64_t find_common_end(const struct sx_snapshot *snapshot)
+{
+    int64_t end = 0;
+
+    for (const struct sx_host *at = snapshot->hosts; at < snapshot->hosts + snapshot->host_count;
+         at++) {
+        if (!*at->name || at->closed)
+            continue;
+        if (!at->reopens)
+            return 0;
+        end = SX_MAX(end, at->reopens);
+    }
+    return end;
+}
+
 static void count_node(struct census *census, struct sx_berth *berth, int host)
 {
     const struct sx_site *site = &census->cluster.sites[host];
     double first = NAN, last = 0;
 
+    berth->reserved_nodes += census->daemon->snapshot.hosts[host].reopens != census->common_end;
     berth->spare_cpus += site->free.slots;
     berth->idle_nodes += site->tenant_count == 0;
     if (site->free.slots > berth->free_cpus) {
@@ -147,6 +165,7 @@ int sx_berths_update(struct sx_berths *berths, struct sx_daemon *daemon)
     if (berths->snapshot == daemon->snapshots || !daemon->pipelines.snapshot)
         return 0;
     sx_berths_clear(berths);
+    census.common_end = find_common_end(&daemon->snapshot);
     census.failed = sx_cluster_init(&census.cluster, &daemon->pipelines, &daemon->knowledge) < 0;
     for (int h = 0; !census.failed && h < daemon->snapshot.host_count; h++) {
         int berth = berth_of(&census, h);

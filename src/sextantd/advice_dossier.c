@@ -6,44 +6,57 @@
 #include <string.h>
 
 #include "common/array.h"
+#include "counsel/evidence.h"
 #include "sextantd/nodes.h"
 #include "sextantd/usage.h"
 
-#define LATEST_RUNS "300"
-#define CUT_SHORT (4.0 / 3) /* with the usual margin, a time limit that was hit is doubled */
-#define STARVED 1.6         /* and so is memory that ran out */
-#define SIZE_STEP 4.0       /* over which growth is measured */
+#define SIZE_STEP 4.0 /* over which growth is measured */
 
-/* A job that has changed is soon judged by its new self alone. */
+/* A need allows for the model's p90, up to so many times the worst recent run. A wider spread
+ * comes of unlike runs, and says nothing of the next. */
+#define MOST_SPREAD 2.0
+
+/* A limit for a type that the work has not run on allows for so many standard deviations of the
+ * estimate, as a factor within these bounds. */
+#define UNTRIED_DEVIATIONS 2.0
+#define LEAST_CAUTION 2.0
+#define MOST_CAUTION 4.0
+
 enum {
-    LATEST_SUBMISSIONS = 3
+    LATEST_RUNS = 300 /* from which memory is learned; all that count for a kind as a whole */
 };
 
-struct run {
-    int64_t id, variant;
-    int task, type, class;
-    double start, seconds, size, memory;
+struct row {
+    struct sx_past_run run;
     const char *node, *described, *state, *accounted_class;
-    bool timed, timed_out, starved;
-    bool own, recent; /* of the dossier's variant; and of its latest submissions */
+    double step_peaks; /* their sum, which the job's peak cannot exceed */
 };
 
-#define F(member) SX_FIELD(struct run, member)
+#define F(member) SX_FIELD(struct row, member)
+#define R(member) SX_FIELD_AS(struct row, run.member, #member)
 static const struct sx_field run_fields[] = {
-    F(id),     F(variant), F(task),      F(start), F(seconds),         F(size),
-    F(memory), F(node),    F(described), F(state), F(accounted_class), {0},
+    R(id),     R(variant), R(task),      R(nodes), R(start),           R(seconds),    R(size),
+    R(memory), F(node),    F(described), F(state), F(accounted_class), F(step_peaks), {0},
 };
+#undef R
 #undef F
 
-#define F(member) SX_FIELD(struct sx_dossier_key, member)
-static const struct sx_field key_fields[] = {F(uid), F(kind), {0}};
+struct selection {
+    struct sx_dossier_key key;
+    int limit;
+};
+
+#define F(member) SX_FIELD_AS(struct selection, key.member, #member)
+static const struct sx_field selection_fields[] = {
+    F(uid), F(kind), F(variant), SX_FIELD(struct selection, limit), {0}};
 
 struct file {
     struct sx_dossier *dossier;
     struct sx_daemon *daemon;
-    struct run *runs; /* the latest first; their text is gone */
+    struct sx_past_run *runs; /* the latest first */
     int count;
     struct sx_model *memory;
+    double peak; /* of the runs so far */
     bool array;
 };
 
@@ -53,54 +66,46 @@ struct measure {
     bool is_memory;
 };
 
-static int add_run(void *row, void *context)
+static enum sx_run_end end_named(const char *state)
+{
+    static const char *const names[] = {"COMPLETED", "TIMEOUT", "OUT_OF_MEMORY", "FAILED"};
+
+    for (int end = 0; end < SX_COUNT(names); end++)
+        if (!strcmp(state, names[end]))
+            return end;
+    return SX_END_OTHER;
+}
+
+static int add_run(void *record, void *context)
 {
     struct file *file = context;
-    struct run *run = SX_PUSH(file->runs, file->count);
+    const struct row *row = record;
+    struct sx_past_run *run = SX_PUSH(file->runs, file->count);
 
     if (!run)
         return -1;
-    *run = *(struct run *)row;
+    *run = row->run;
+    run->end = end_named(row->state);
 
-    run->timed_out = !strcmp(run->state, "TIMEOUT");
-    run->starved = !strcmp(run->state, "OUT_OF_MEMORY");
-    run->timed = !run->starved;
+    /* Samples are slow to sum up, so an older run's are read only if they may be the highest. */
+    if (file->count <= LATEST_RUNS || row->step_peaks > file->peak) {
+        struct sx_usage_summary usage =
+            sx_usage_of(file->daemon, file->dossier->key.uid, run->id, run->task, run->start);
 
-    struct sx_usage_summary usage =
-        sx_usage_of(file->daemon, file->dossier->key.uid, run->id, run->task, run->start);
-
-    run->memory = fmax(run->memory, usage.peak_bytes);
-    run->class = sx_bound_named(isnan(usage.peak_bytes) ? run->accounted_class : usage.class);
+        run->memory = fmax(run->memory, usage.peak_bytes);
+        run->class = sx_bound_named(isnan(usage.peak_bytes) ? row->accounted_class : usage.class);
+    }
+    file->peak = fmax(file->peak, run->memory);
+    file->array |= file->count == 1 && run->task >= 0;
     run->type =
-        sx_model_type(file->daemon->model, sx_nodes_type(file->daemon, run->node, run->described));
+        sx_model_type(file->daemon->model, sx_nodes_type(file->daemon, row->node, row->described));
     return run->type < 0 ? -1 : 0;
 }
 
-static void sort_out(struct file *file)
+/* Whether it tells what the work takes, and not only that it takes no less. */
+static bool is_sample(const struct sx_past_run *run)
 {
-    struct sx_dossier *dossier = file->dossier;
-    int64_t latest[LATEST_SUBMISSIONS];
-    int found = 0, votes[SX_BOUND_MIXED + 1] = {0};
-    double largest = NAN;
-
-    for (struct run *run = file->runs; run < file->runs + file->count; run++) {
-        int at = 0;
-
-        if (!(run->own = !dossier->key.variant || run->variant == dossier->key.variant))
-            continue;
-        while (at < found && latest[at] != run->id)
-            at++;
-        if (at == found && found < LATEST_SUBMISSIONS)
-            latest[found++] = run->id;
-        dossier->runs++;
-        if (!(run->recent = at < found))
-            continue;
-        file->array |= at == 0 && run->task >= 0;
-        largest = at == 0 ? fmax(largest, run->size) : largest;
-        if (run->class && ++votes[run->class] > votes[dossier->class])
-            dossier->class = run->class;
-    }
-    dossier->size = isnan(dossier->size) ? largest : dossier->size;
+    return !run->no_op && run->end <= SX_END_OUT_OF_MEMORY;
 }
 
 static int type_in(struct measure measure, int type)
@@ -115,18 +120,19 @@ static int learn_memory(struct file *file)
 {
     const struct sx_dossier_key *key = &file->dossier->key;
 
-    for (int i = file->count - 1; i >= 0; i--) {
-        const struct run *run = &file->runs[i];
+    for (int i = SX_MIN(file->count, LATEST_RUNS) - 1; i >= 0; i--) {
+        const struct sx_past_run *run = &file->runs[i];
         struct sx_lesson lesson = {
             .subject = {key->uid, key->kind, .variant = run->variant,
                         .run = run->task < 0 ? 0 : run->id, .index = run->task, .size = run->size},
             .type = type_in((struct measure){file->memory, true}, run->type),
             .value = run->memory,
-            .at_least = run->starved,
+            .at_least = run->end == SX_END_OUT_OF_MEMORY,
             .when = run->start,
         };
 
-        if (lesson.type < 0 || (run->memory > 0 && sx_model_learn(file->memory, &lesson) < 0))
+        if (lesson.type < 0 ||
+            (is_sample(run) && run->memory > 0 && sx_model_learn(file->memory, &lesson) < 0))
             return -1;
     }
     return 0;
@@ -149,31 +155,82 @@ static struct sx_estimate estimate(const struct file *file, struct measure measu
     return sx_model_estimate(measure.model, &subject, type, NULL);
 }
 
-/* The most by which a recent run exceeded the median that is now expected of it. */
-static double excess_of(const struct file *file, struct measure measure)
+static double need_of(const struct sx_past_run *run, struct measure measure)
 {
-    double excess = NAN;
+    return measure.is_memory ? sx_evidence_memory(run) : sx_evidence_time(run);
+}
 
-    for (const struct run *run = file->runs; run < file->runs + file->count; run++) {
-        double value = measure.is_memory ? run->memory * (run->starved ? STARVED : 1)
-                       : run->timed      ? run->seconds * (run->timed_out ? CUT_SHORT : 1)
-                                         : NAN;
+/* The most by which runs exceeded the median that is now expected of them: the recent samples, and
+ * all that a lower limit must cover. */
+struct excess {
+    double recent, covered;
+};
 
-        if (run->recent && value > 0) {
-            struct sx_estimate expected = estimate(file, measure, run->type, run->size);
+static struct excess excess_of(const struct file *file, struct measure measure)
+{
+    struct excess excess = {NAN, NAN};
 
-            excess = fmax(excess, value / sx_estimate_quantile(&expected, 0.5));
-        }
+    for (const struct sx_past_run *run = file->runs; run < file->runs + file->count; run++) {
+        if (!(need_of(run, measure) > 0))
+            continue;
+
+        double ratio =
+            need_of(run, measure) / exp(estimate(file, measure, run->type, run->size).log.mean);
+
+        excess.recent = run->recent && is_sample(run) ? fmax(excess.recent, ratio) : excess.recent;
+        excess.covered = run->covered ? fmax(excess.covered, ratio) : excess.covered;
     }
     return excess;
 }
 
-static struct sx_amount amount_of(const struct sx_estimate *expected, double excess)
-{
-    struct sx_amount amount = {sx_estimate_quantile(expected, 0.5),
-                               sx_estimate_quantile(expected, 0.9)};
+/* What the runs themselves showed, so that no fault of the model can lower a limit. */
+struct extremes {
+    double least_here, most_here, most; /* on the type, and on any */
+    double recent_hit;                  /* the need of a run that its limit stopped */
+    int completed, completed_here;      /* runs that were measured */
+};
 
-    amount.need = fmax(amount.p90, excess * amount.p50);
+static struct extremes extremes_of(const struct file *file, struct measure measure, int type)
+{
+    enum sx_run_end hit = measure.is_memory ? SX_END_OUT_OF_MEMORY : SX_END_TIMEOUT;
+    struct extremes seen = {NAN, NAN, NAN, NAN};
+
+    for (const struct sx_past_run *run = file->runs; run < file->runs + file->count; run++) {
+        double need = need_of(run, measure);
+        bool here = run->type == type, completed = run->end == SX_END_COMPLETED;
+
+        if (!run->covered || !(need > 0))
+            continue;
+        seen.most = fmax(seen.most, need);
+        seen.most_here = here ? fmax(seen.most_here, need) : seen.most_here;
+        seen.least_here = here && completed ? fmin(seen.least_here, need) : seen.least_here;
+        if (run->recent && run->end == hit)
+            seen.recent_hit = fmax(seen.recent_hit, need);
+        seen.completed += completed;
+        seen.completed_here += completed && here;
+    }
+    return seen;
+}
+
+static struct sx_amount amount_of(const struct file *file, struct measure measure, int type,
+                                  struct excess excess)
+{
+    struct sx_estimate expected = estimate(file, measure, type, file->dossier->size);
+    struct extremes seen = extremes_of(file, measure, type);
+    double median = sx_estimate_quantile(&expected, 0.5);
+    double worst = fmax(excess.recent * median, seen.recent_hit);
+    struct sx_amount amount = {fmax(median, seen.least_here)};
+
+    amount.p90 = fmax(sx_estimate_quantile(&expected, 0.9), amount.p50);
+    amount.need = fmax(worst, fmin(amount.p90, MOST_SPREAD * worst));
+    amount.most = fmax(excess.covered * median, seen.most_here);
+    if (measure.is_memory)
+        amount.most = fmax(amount.most, seen.most);
+    else if (seen.completed_here == 0)
+        amount.most =
+            fmax(amount.most, seen.most) *
+            fmax(fmin(exp(UNTRIED_DEVIATIONS * expected.log.doubt), MOST_CAUTION), LEAST_CAUTION);
+    amount.most = seen.completed < SX_STRONG_REPEATS ? NAN : fmax(amount.most, amount.need);
     return amount;
 }
 
@@ -195,7 +252,7 @@ static int show_types(struct file *file, const struct sx_berths *berths)
 {
     struct sx_dossier *dossier = file->dossier;
     struct measure time = {file->daemon->model}, memory = {file->memory, true};
-    double time_excess = excess_of(file, time), memory_excess = excess_of(file, memory);
+    struct excess time_excess = excess_of(file, time), memory_excess = excess_of(file, memory);
 
     dossier->time_growth = growth_of(file, time);
     dossier->memory_growth = growth_of(file, memory);
@@ -208,14 +265,43 @@ static int show_types(struct file *file, const struct sx_berths *berths)
         if (!(showing = SX_PUSH(dossier->showings, dossier->count)))
             return -1;
 
-        struct sx_estimate seconds = estimate(file, time, type, dossier->size),
-                           bytes = estimate(file, memory, type, dossier->size);
-
-        *showing = (struct sx_showing){berths->items[b].type, 0, amount_of(&seconds, time_excess),
-                                       amount_of(&bytes, memory_excess), seconds.log.doubt};
+        *showing =
+            (struct sx_showing){berths->items[b].type, 0, amount_of(file, time, type, time_excess),
+                                amount_of(file, memory, type, memory_excess),
+                                estimate(file, time, type, dossier->size).log.doubt};
         for (int i = 0; i < file->count; i++)
-            showing->runs += file->runs[i].own && file->runs[i].type == type;
+            showing->runs += is_sample(&file->runs[i]) && file->runs[i].type == type;
     }
+    return 0;
+}
+
+struct intervals {
+    struct sx_interval items[LATEST_RUNS];
+    int count;
+};
+
+static int add_interval(void *row, void *context)
+{
+    struct intervals *all = context;
+
+    all->items[all->count++] = *(struct sx_interval *)row;
+    return 0;
+}
+
+/* The jobs of a loop differ in their arguments, so all of the kind count. */
+static int find_burst(struct sx_dossier *dossier, struct sx_store *store, struct sx_error *err)
+{
+    static const struct sx_field fields[] = {
+        SX_FIELD(struct sx_interval, start), SX_FIELD(struct sx_interval, end), {0}};
+    struct sx_query query = {"SELECT start, end FROM runs WHERE uid = :uid AND kind = :kind "
+                             "ORDER BY end DESC LIMIT :limit",
+                             selection_fields, &(struct selection){dossier->key, LATEST_RUNS}};
+    struct intervals all = {0};
+    struct sx_interval row;
+
+    if (sx_store_each(store, query, fields, &row, add_interval, &all, err) < 0)
+        return -1;
+    dossier->burst = sx_evidence_burst(all.items, all.count);
     return 0;
 }
 
@@ -224,29 +310,32 @@ int sx_dossier_compile(struct sx_dossier *dossier, struct sx_dossier_key key, do
                        struct sx_error *err)
 {
     static const struct sx_field trial_fields[] = {SX_FIELD(struct sx_dossier, trials), {0}};
+    struct selection selection = {key, key.variant ? SX_MOST_VARIANT_RUNS : LATEST_RUNS};
     struct sx_query latest = {
-        "SELECT id, variant, task, start, seconds, size, memory, node, type AS described, state, "
-        "class AS accounted_class FROM (SELECT * FROM runs WHERE uid = :uid AND kind = :kind "
-        "ORDER BY rowid DESC LIMIT " LATEST_RUNS ") "
-        "WHERE state IN ('COMPLETED', 'TIMEOUT', 'OUT_OF_MEMORY') AND type != ''",
-        key_fields, &key};
+        "SELECT id, variant, task, nodes, start, seconds, size, memory, node, type AS described, "
+        "state, class AS accounted_class, (SELECT sum(peak_bytes) FROM usage WHERE usage.id = "
+        "own.id AND usage.task = own.task) AS step_peaks FROM (SELECT * FROM runs WHERE uid = :uid "
+        "AND kind = :kind AND (variant = :variant OR NOT :variant) AND type != '' "
+        "ORDER BY end DESC LIMIT :limit) AS own ORDER BY end DESC",
+        selection_fields, &selection};
     struct sx_query trials = {
-        "SELECT count(*) AS trials FROM trials WHERE uid = :uid AND kind = :kind", key_fields,
-        &key};
+        "SELECT count(*) AS trials FROM trials WHERE uid = :uid AND kind = :kind", selection_fields,
+        &selection};
     struct file file = {dossier, daemon};
-    struct run run = {0};
+    struct row row = {0};
     int rc = 0;
 
     *dossier = (struct sx_dossier){key, .size = size};
     if (!key.kind)
         return 0;
-    if (sx_store_each(daemon->store, latest, run_fields, &run, add_run, &file, err) < 0 ||
-        sx_store_each(daemon->store, trials, trial_fields, dossier, NULL, NULL, err) < 0)
+    if (sx_store_each(daemon->store, latest, run_fields, &row, add_run, &file, err) < 0 ||
+        sx_store_each(daemon->store, trials, trial_fields, dossier, NULL, NULL, err) < 0 ||
+        find_burst(dossier, daemon->store, err) < 0)
         rc = -1;
-    else
-        sort_out(&file);
-    if (dossier->runs > 0 && (!(file.memory = sx_model_create_for_memory()) ||
-                              learn_memory(&file) < 0 || show_types(&file, berths) < 0))
+    else if (sx_evidence_weigh(dossier, file.runs, file.count) < 0 ||
+             (!sx_dossier_is_empty(dossier) &&
+              (!(file.memory = sx_model_create_for_memory()) || learn_memory(&file) < 0 ||
+               show_types(&file, berths) < 0)))
         rc = sx_fail_memory(err);
     sx_model_destroy(file.memory);
     free(file.runs);

@@ -15,6 +15,7 @@ struct subject {
     int64_t family;
     struct sx_wish wish;
     const struct sx_job *queued; /* or NULL */
+    json_object *request;        /* that the wish points into, or NULL */
 };
 
 #define F(member) SX_FIELD_AS(struct subject, key.member, #member)
@@ -35,7 +36,6 @@ static void take_queued(struct subject *subject, struct sx_daemon *daemon,
     const struct sx_job *job = stage->jobs[0];
     const struct sx_sizes *sizes = sx_inputs_find(daemon, job->uid, job->traits.inputs);
     struct sx_wish *wish = &subject->wish;
-    double largest = NAN;
 
     subject->key = (struct sx_dossier_key){job->uid, job->traits.kind, job->traits.variant};
     subject->family = job->traits.family;
@@ -50,8 +50,21 @@ static void take_queued(struct subject *subject, struct sx_daemon *daemon,
         wish->cpus += j > 0 ? stage->jobs[j]->cpus : 0;
     }
     for (int i = 0; sizes && i < sizes->count; i++)
-        largest = fmax(largest, sizes->items[i].bytes);
-    wish->size = isnan(wish->size) ? largest : wish->size;
+        wish->size = fmax(wish->size, sizes->items[i].bytes);
+}
+
+/* Without the job's own request, no option can be named that is sure to suit it. */
+static void take_request(struct subject *subject, const struct sx_daemon *daemon)
+{
+    struct sx_wish *wish = &subject->wish;
+    double limit = wish->limit;
+
+    subject->request = sx_requests_find(sx_advice_requests(daemon), subject->key, subject->id);
+    wish->partial = !subject->request;
+    if (subject->request)
+        sx_record_read(sx_wish_fields, wish, subject->request);
+    wish->limit = subject->queued ? limit : wish->limit; /* it may have been changed since */
+    wish->burst = 0;
 }
 
 /* Returns 1 if the caller may know of it, 0 if not, or -1. */
@@ -82,14 +95,23 @@ static int find_subject(struct subject *subject, struct sx_call *call)
     if (!(subject->id = json_object_get_int64(sx_json_get(call->request, "job"))))
         return 0;
 
-    /* The inquiry waits for a job that has just been submitted. */
+    struct sx_wish asked = subject->wish;
+
+    /* These wait for a job that has just been submitted. */
+    sx_advice_await_requests(call);
+
     int rc = sx_inquiry_open(&inquiry, call);
 
     sx_inquiry_clear(&inquiry);
     if (rc == 0 && (rc = look_up(subject, call)) == 0)
         return sx_fail(&call->err, ENOENT, "you have no job %lld that Sextant knows of",
                        (long long)subject->id);
-    return rc;
+    if (rc < 0)
+        return -1;
+    take_request(subject, call->daemon);
+    subject->wish.size = isnan(asked.size) ? subject->wish.size : asked.size;
+    subject->wish.deadline = isnan(asked.deadline) ? subject->wish.deadline : asked.deadline;
+    return 0;
 }
 
 /* In the order in which the plugin looks. */
@@ -100,7 +122,7 @@ static int compile(struct sx_dossier *dossier, const struct subject *subject, st
         subject->key, {subject->key.uid, subject->key.kind}, {subject->key.uid, subject->family}};
     int rc = 0;
 
-    for (int i = 0; rc == 0 && dossier->runs == 0 && i < SX_COUNT(keys); i++)
+    for (int i = 0; rc == 0 && sx_dossier_is_empty(dossier) && i < SX_COUNT(keys); i++)
         rc = sx_dossier_compile(dossier, keys[i], subject->wish.size, call->daemon, berths,
                                 &call->err);
     return rc;
@@ -157,16 +179,18 @@ static void write_choice(json_object *answer, const char *key, const struct sx_r
 
 static void write_ruling(json_object *answer, const struct sx_ruling *ruling)
 {
-    struct sx_asking asking = sx_words_asking(ruling, true);
+    static const char *const evidence[] = {"none", "similar", "exact"};
+    struct sx_asking asking = sx_asking_make(ruling, true);
     double chances[SX_MOST_BERTHS];
     char options[SX_ADVICE_TEXT];
 
     sx_json_set_string(answer, "class", sx_bound_names[ruling->dossier->class]);
     sx_json_set_string(answer, "aim", ruling->aim == SX_AIM_SOONEST ? "soonest" : "cheapest");
     sx_json_set_number(answer, "runs", ruling->dossier->runs);
+    sx_json_set_string(answer, "evidence", evidence[ruling->evidence]);
     sx_json_set_number(answer, "input_bytes", ruling->dossier->size);
-    write_choice(answer, "best", ruling, ruling->best);
-    write_choice(answer, "next", ruling, sx_ruling_trial(ruling, NULL, NULL));
+    write_choice(answer, "best", ruling, ruling->sure ? ruling->best : NULL);
+    write_choice(answer, "next", ruling, ruling->sure ? sx_ruling_trial(ruling, NULL, NULL) : NULL);
     sx_words_options(&asking, options);
     sx_json_set_string(answer, "ask_for", *options ? options : NULL);
     sx_ruling_chances(ruling, chances);
@@ -177,18 +201,13 @@ static void write_ruling(json_object *answer, const struct sx_ruling *ruling)
         write_option(sx_json_push_object(types), &ruling->options[i], chances[i]);
 }
 
-int sx_handle_advise(struct sx_call *call)
+static int advise(struct sx_call *call, struct subject *subject)
 {
     struct sx_daemon *daemon = call->daemon;
-    struct subject subject = {0};
+    const struct sx_berths *all = sx_advice_berths(daemon, &call->err);
     struct sx_dossier dossier = {0};
     struct sx_berths berths;
     struct sx_ruling ruling;
-
-    if (find_subject(&subject, call) < 0)
-        return -1;
-
-    const struct sx_berths *all = sx_advice_berths(daemon, &call->err);
 
     if (!all)
         return -1;
@@ -197,15 +216,27 @@ int sx_handle_advise(struct sx_call *call)
             &call->err, EAGAIN,
             "slurmctld has not told sextantd of its nodes yet; is Sextant's sched plugin loaded?");
     berths = *all;
-    close_berths(berths.items, berths.count, subject.queued, &daemon->snapshot);
+    close_berths(berths.items, berths.count, subject->queued, &daemon->snapshot);
 
-    int rc = compile(&dossier, &subject, call, &berths);
+    int rc = compile(&dossier, subject, call, &berths);
 
+    /* A script of unknown input is answered for one like its latest, and the answer says so. */
+    if (!subject->id && isnan(subject->wish.size))
+        subject->wish.size = dossier.size;
     if (rc == 0) {
-        sx_ruling_make(&ruling, &dossier, berths.items, berths.count, &subject.wish,
+        sx_ruling_make(&ruling, &dossier, berths.items, berths.count, &subject->wish,
                        daemon->config.aim);
         write_ruling(call->answer, &ruling);
     }
     free(dossier.showings);
+    return rc;
+}
+
+int sx_handle_advise(struct sx_call *call)
+{
+    struct subject subject = {0};
+    int rc = find_subject(&subject, call) < 0 ? -1 : advise(call, &subject);
+
+    json_object_put(subject.request);
     return rc;
 }

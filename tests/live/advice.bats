@@ -2,7 +2,7 @@
 # shellcheck disable=SC2154
 # What sbatch says, where apply mode sends a job, and what it leaves alone.
 
-load cluster
+load advice
 
 # For its price, mid is the best for `job`, though fast is the quickest and Slurm's own choice.
 setup_file() {
@@ -11,6 +11,7 @@ setup_file() {
         --set 'PartitionName=dear Nodes=fast1' --set 'PartitionName=fair Nodes=mid1'
     setup
     write_job
+    export home=$work
     for type in fast mid slow; do
         submit known -C "$type" job >/dev/null
         submit known -C "$type" job >/dev/null
@@ -19,7 +20,9 @@ setup_file() {
     await 60 is_advised known "from 6 runs"
 }
 
+# In another folder it would be other work.
 write_job() {
+    cd "${home:-.}" || return
     cat >job <<'END'
 #!/bin/bash
 #SBATCH --job-name=known --time=5
@@ -34,7 +37,7 @@ END
 
 # advice_for NAME OPTION...: what sbatch says on stderr.
 advice_for() {
-    { submit "$@" --test-only job >/dev/null; } 2>&1 | grep sextant: || true
+    advice_on --time=5 "--job-name=$1" "${@:2}" job
 }
 
 is_advised() {
@@ -44,7 +47,7 @@ is_advised() {
 # run_one NAME OPTION...: runs `job` to its end, and prints its node. sbatch's words go to `said`.
 run_one() {
     : >log
-    submit "$@" job 2>said >/dev/null
+    SEXTANT_ADVICE=always submit "$@" job 2>said >/dev/null
     drain
     nodes_of "$1"
 }
@@ -61,7 +64,7 @@ await_room() {
 
 @test "sbatch names the best type and the limits, and --parsable stays clean" {
     write_job
-    run -0 --separate-stderr submit known --hold --time=600 --mem=6G job
+    run -0 --separate-stderr submit known --sextant=advise --hold --time=600 --mem=6G job
     [[ $output =~ ^[0-9]+$ ]]
     equal "${#stderr_lines[@]}" 2
     contains "${stderr_lines[0]}" "cheapest on mid"
@@ -72,15 +75,17 @@ await_room() {
 
 @test "sbatch is silent about a new job, one that is already right, and one that opts out" {
     write_job
-    equal "$(advice_for novel)" ""
-    equal "$(advice_for known -C mid --mem=200M)" ""
-    equal "$(advice_for known --sextant=off)" ""
+    for options in novel "known -C mid --mem=200M" "known --sextant=off"; do
+        # shellcheck disable=SC2086
+        run -0 advice_for $options
+        equal "$output" ""
+    done
 }
 
 @test "one user's history is not another's" {
     need_root
     write_job
-    run -0 as_other_user sbatch --test-only job
+    SEXTANT_ADVICE=always run -0 as_other_user sbatch --test-only job
     lacks "$output" sextant:
 }
 
@@ -95,6 +100,7 @@ await_room() {
     id=$(submit known --hold job 2>/dev/null)
     for subject in job "$id"; do
         holds "$(sextant advise --json "$subject")" '.best == {type: "mid", nodes: 1} and .aim == "cheapest"
+            and .evidence == "exact" and (.ask_for | test("^--constraint=mid --time=.* --mem="))
             and ([.types[].type] == ["fast", "mid", "slow"])
             and all(.types[]; .cost > 0 and .wait_s >= 0 and .runs >= 2)
             and (.types | max_by(.chance_best) | .type == "mid")'
@@ -104,7 +110,7 @@ await_room() {
     done
     contains "$(sextant advise job)" "Cheapest in time: mid"
     printf '#!/bin/sh\nnever-run\n' >novel
-    holds "$(sextant advise --json novel)" '.best == null and .class == null and .runs == 0'
+    holds "$(sextant advise --json novel)" '.best == null and .class == null and .runs == 0 and .evidence == "none"'
     contains "$(sextant predict novel)" Unknown
     refuses 1 "no job 99999" sextant advise 99999
     printf '#!/bin/sh\n#SBATCH --time=soon\n' >wrong
@@ -117,7 +123,7 @@ await_room() {
     equal "$(run_one known --sextant=apply --time=600)" mid1
     contains "$(cat said)" "steering it there"
     await_room
-    id=$(submit known --sextant=apply --hold --time=600 --mem=3G job 2>said)
+    id=$(SEXTANT_ADVICE=always submit known --sextant=apply --hold --time=600 --mem=3G job 2>said)
     contains "$(cat said)" "steering it there"
     equal "$(squeue -h -j "$id" -O timelimit,minmemory,feature | xargs)" "10:00:00 3G (null)"
     # A preference would stand in for a constraint that is added later.
@@ -132,7 +138,7 @@ await_room() {
     write_job
     await_room
     for wish in --constraint=fast '--constraint=[fast|slow]' --prefer=slow --nodelist=fast1 --exclude=mid1 --nodes=2; do
-        submit known --sextant=apply --hold "$wish" job 2>said
+        SEXTANT_ADVICE=always submit known --sextant=apply --hold "$wish" job 2>said
         lacks "$(cat said)" steering
     done
     equal "$(scancel --name=known && run_one known --sextant=apply --constraint=fast)" fast1
@@ -158,6 +164,9 @@ has_counted() {
         await 60 has_counted job "$turn"
     done
     equal "$(tail -n 1 went)" mid1
-    (($(grep -c 'trying .* (trial [1-4] of at most 4)' all-said) <= 2))
-    equal "$(grep -c slow went)" "$(grep -c 'trying slow' all-said)"
+    trials=$(grep -c 'trying .* (trial [1-4] of at most 4)' all-said)
+    ((trials >= 1 && trials <= 2))
+    while read -r type; do
+        grep -q "$type" went
+    done < <(sed -n 's/.*trying \([a-z]*\) .*/\1/p' all-said)
 }

@@ -78,8 +78,73 @@ TEST(kinds_set_digits_dates_and_limits_aside)
             fail_msg("pair %d", i);
     }
     assert_true(kind("a", "sleep 1", NULL).variant != kind("a", "sleep 9", NULL).variant);
-    assert_true(kind("hq-1", "worker", NULL).key == 0);
     assert_string_equal(kind("wrap", "#!/bin/sh\n\ngzip x", NULL).label, "gzip");
+}
+
+TEST(pilots_and_sessions_have_no_kind)
+{
+    static const char *const names[] = {"hq-1", "dask-worker", "parsl.htex.block-0.17", "cmq7391",
+                                        "sys/dashboard/sys/bc_jupyter"};
+
+    for (int i = 0; i < SX_COUNT(names); i++)
+        assert_true(kind(names[i], "go", NULL).key == 0 && kind(names[i], "go", NULL).family == 0);
+    assert_true(kind("cmquant", "go", NULL).key != 0);
+    assert_true(kind("nf-ALIGN_(x)", "go", NULL).opaque);
+    assert_true(kind("train", "srun python -m submitit.core._submit logs", NULL).opaque);
+    assert_false(kind("train", "python train.py", NULL).opaque);
+}
+
+TEST(a_variant_is_the_very_same_work)
+{
+    static char *const small[] = {"ecoli.cfg"}, *const large[] = {"human.cfg"};
+    static char *const usual[] = {"N=5", "M=1", "TTY=3", "SLURM_JOB_ID=7"},
+                       *const reordered[] = {"SLURM_JOB_ID=8", "M=2", "TTY=4", "N=5"},
+                       *const changed[] = {"N=220", "M=1", "TTY=3", "SLURM_JOB_ID=7"};
+    const struct sx_submission base = {"a",
+                                       "#!/bin/sh\ngo $N $SLURM_JOB_ID",
+                                       NULL,
+                                       small,
+                                       1,
+                                       2,
+                                       1,
+                                       1,
+                                       .gres = {"gpu:1"},
+                                       .folder = "/a",
+                                       .environment = usual,
+                                       4};
+    struct sx_submission same[4], other[11];
+
+    for (int i = 0; i < SX_COUNT(other); i++)
+        other[i] = same[i % SX_COUNT(same)] = base;
+    same[0].script = "#!/bin/sh\n#SBATCH -t 5 --comment=TTY\ngo $N $SLURM_JOB_ID\n";
+    same[1].environment = reordered;
+    same[2].gres[0] = "gres/gpu=1";
+    same[2].gres[2] = "cpu=2";
+    same[3].exported = "ALL";
+    same[3].input = "/dev/null";
+    other[0].arguments = large;
+    other[1].environment = changed;
+    other[2].folder = "/b";
+    other[3].exported = "ALL,K=2";
+    other[4].cpus = 16;
+    other[5].tasks = 2;
+    other[6].nodes = 2;
+    other[7].gres[0] = "gpu:2";
+    other[8].exclusive = true;
+    other[9].input = "in.txt";
+    other[10].script = "#!/bin/zsh\ngo $N $SLURM_JOB_ID";
+    for (int i = 0; i < SX_COUNT(same); i++)
+        if (sx_kind_of(&same[i]).variant != sx_kind_of(&base).variant)
+            fail_msg("same %d", i);
+    for (int i = 0; i < SX_COUNT(other); i++)
+        if (sx_kind_of(&other[i]).variant == sx_kind_of(&base).variant ||
+            sx_kind_of(&other[i]).key != sx_kind_of(&base).key)
+            fail_msg("other %d", i);
+    /* A variable that is exported by name counts, though the script does not mention it. */
+    other[0] = other[1] = base;
+    other[0].exported = other[1].exported = "M";
+    other[1].environment = reordered;
+    assert_true(sx_kind_of(&other[0]).variant != sx_kind_of(&other[1]).variant);
 }
 
 TEST(sizes_survive_their_encoding)
@@ -169,6 +234,8 @@ int main(void)
         cmocka_unit_test(durations_round_into_the_next_unit),
         cmocka_unit_test(text_loses_its_controls_and_keeps_its_width),
         cmocka_unit_test(kinds_set_digits_dates_and_limits_aside),
+        cmocka_unit_test(pilots_and_sessions_have_no_kind),
+        cmocka_unit_test(a_variant_is_the_very_same_work),
         cmocka_unit_test(sizes_survive_their_encoding),
         cmocka_unit_test(malformed_sizes_are_refused),
         cmocka_unit_test(messages_that_point_outside_are_refused),

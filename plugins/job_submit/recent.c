@@ -1,0 +1,88 @@
+#include "plugins/job_submit/recent.h"
+
+#include <limits.h>
+
+#include "common/array.h"
+#include "common/clock.h"
+#include "common/hash.h"
+#include "plugins/common/mark.h"
+
+/* Seconds. */
+#define QUIET 60.0
+#define BURST_GAP 5.0 /* the longest pause within a burst */
+
+enum {
+    SETS = 1024,
+    WAYS = 4,
+    MOST_OVERTAKERS = 256 /* jobs that get their ids between a job's plugins and its creation */
+};
+
+struct sx_recent {
+    uint32_t uid;
+    int64_t kind;
+    double used, queued, advised; /* 0 is never */
+    int burst;
+    uint32_t first_id; /* of the job that was advised, until its fate is known; then 0 */
+};
+
+static struct sx_recent table[SETS][WAYS];
+
+/* Slurm keeps some refused jobs, as failed ones. */
+static bool was_accepted(const struct sx_recent *recent)
+{
+    for (uint32_t i = 0; i < MOST_OVERTAKERS; i++) {
+        const job_record_t *job = find_job_record(recent->first_id + i);
+
+        if (job && job->user_id == recent->uid && sx_mark_of(job).traits.kind == recent->kind &&
+            job->state_reason != FAIL_BAD_CONSTRAINTS)
+            return true;
+    }
+    return false;
+}
+
+struct sx_recent *sx_recent_find(uint32_t uid, int64_t kind)
+{
+    struct sx_recent *set = table[sx_hash_number(sx_hash_number(SX_HASH_START, uid), kind) % SETS];
+    struct sx_recent *found = set;
+
+    for (struct sx_recent *at = set; at < set + WAYS; at++) {
+        if (at->uid == uid && at->kind == kind) {
+            /* Before this job exists, and could be taken for that one. */
+            at->advised = at->first_id && !was_accepted(at) ? 0 : at->advised;
+            at->first_id = 0;
+            at->used = sx_clock_steady();
+            return at;
+        }
+        found = at->used < found->used ? at : found;
+    }
+    *found = (struct sx_recent){uid, kind, sx_clock_steady()};
+    return found;
+}
+
+/* Slurm does not tell plugins. */
+static bool is_test(const job_desc_msg_t *job)
+{
+    return job->submit_line && strstr(job->submit_line, " --test-only");
+}
+
+int sx_recent_count(struct sx_recent *recent, const job_desc_msg_t *job)
+{
+    int before = recent->used - recent->queued <= BURST_GAP ? recent->burst : 0;
+
+    if (job->priority != 0 && !is_test(job)) {
+        recent->burst = SX_MIN(before + 1, INT_MAX - 1);
+        recent->queued = recent->used;
+    }
+    return before + 1;
+}
+
+bool sx_recent_was_advised(const struct sx_recent *recent)
+{
+    return recent->advised != 0 && recent->used - recent->advised < QUIET;
+}
+
+void sx_recent_note_advice(struct sx_recent *recent, const job_desc_msg_t *job)
+{
+    recent->advised = recent->used;
+    recent->first_id = is_test(job) ? 0 : get_next_job_id(true);
+}

@@ -1,0 +1,219 @@
+#include "counsel/evidence.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "common/array.h"
+#include "counsel/limit.h"
+
+/* A run did nothing if it was short, and the same work has taken so many times as long on the same
+ * node type, or on any. Types differ by less than the latter. */
+#define NO_OP_SECONDS 60.0
+#define NO_OP_RATIO_ON_TYPE 5.0
+#define NO_OP_RATIO 20.0
+
+/* Seconds. Slurm cuts a start down to a whole one, and takes a few to fill a node again. */
+#define START_ERROR 1.0
+#define REFILL 3.0
+
+/* A job that has changed is soon estimated by its new self alone. */
+enum {
+    LATEST_SUBMISSIONS = 3
+};
+
+#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
+
+static bool ran_to_an_end(const struct sx_past_run *run)
+{
+    return run->end <= SX_END_OUT_OF_MEMORY;
+}
+
+static int compare_work(const struct sx_past_run *a, const struct sx_past_run *b)
+{
+    if (a->variant != b->variant)
+        return COMPARE(a->variant, b->variant);
+    if (a->task != b->task)
+        return COMPARE(a->task, b->task);
+    return COMPARE(fmax(a->size, -1), fmax(b->size, -1));
+}
+
+static int by_work_and_type(const void *one, const void *other)
+{
+    const struct sx_past_run *a = *(void *const *)one, *b = *(void *const *)other;
+
+    return compare_work(a, b) ? compare_work(a, b) : COMPARE(a->type, b->type);
+}
+
+static int by_task_and_end(const void *one, const void *other)
+{
+    const struct sx_past_run *a = *(void *const *)one, *b = *(void *const *)other;
+
+    return a->task != b->task ? COMPARE(a->task, b->task) : COMPARE(a, b);
+}
+
+/* Runs that are known by name alone have no variant, and may be unlike. */
+static void mark_no_ops(struct sx_past_run **sorted, int count, bool by_type, double ratio)
+{
+    for (int first = 0, end; first < count; first = end) {
+        double longest = 0;
+
+        for (end = first; end < count && !compare_work(sorted[first], sorted[end]) &&
+                          (!by_type || sorted[first]->type == sorted[end]->type);
+             end++)
+            longest = ran_to_an_end(sorted[end]) ? fmax(longest, sorted[end]->seconds) : longest;
+        for (int i = first; i < end; i++)
+            sorted[i]->no_op |= sorted[i]->variant && sorted[i]->end == SX_END_COMPLETED &&
+                                sorted[i]->seconds < fmin(NO_OP_SECONDS, longest / ratio);
+    }
+}
+
+static void mark_recent(struct sx_dossier *dossier, struct sx_past_run *runs, int count)
+{
+    int64_t latest[LATEST_SUBMISSIONS];
+    int found = 0, votes[SX_BOUND_MIXED + 1] = {0};
+    double largest = NAN;
+
+    for (struct sx_past_run *run = runs; run < runs + count; run++) {
+        int at = 0;
+
+        dossier->runs += ran_to_an_end(run);
+        if (run->no_op || run->end == SX_END_OTHER)
+            continue;
+        while (at < found && latest[at] != run->id)
+            at++;
+        if (at == found && found < LATEST_SUBMISSIONS)
+            latest[found++] = run->id;
+        if (!(run->recent = at < found))
+            continue;
+        largest = at == 0 ? fmax(largest, run->size) : largest;
+        if (run->class && ran_to_an_end(run) && ++votes[run->class] > votes[dossier->class])
+            dossier->class = run->class;
+    }
+    dossier->size = isnan(dossier->size) ? largest : dossier->size;
+}
+
+/* OverMemoryKill ends a job as FAILED. Its request is not stored, so a failure with a peak that no
+ * completed run has reached counts as one for memory. */
+static void find_limits_hit(struct sx_dossier *dossier, struct sx_past_run *runs, int count)
+{
+    double completed_peak = 0;
+
+    dossier->time_hit = dossier->memory_hit = dossier->failed_peak = NAN;
+    for (struct sx_past_run *run = runs; run < runs + count; run++) {
+        run->covered = !run->no_op && (!(run->size > dossier->size) ||
+                                       sx_dossier_same_size(run->size, dossier->size));
+        if (run->covered && run->end == SX_END_COMPLETED)
+            completed_peak = fmax(completed_peak, run->memory);
+    }
+    for (const struct sx_past_run *run = runs; run < runs + count; run++) {
+        bool failed = run->end == SX_END_FAILED && run->memory > completed_peak;
+
+        if (!run->covered)
+            continue;
+        dossier->nodes = SX_MAX(dossier->nodes, run->nodes);
+        if (run->end == SX_END_TIMEOUT)
+            dossier->time_hit = fmax(dossier->time_hit, run->seconds);
+        if (run->end == SX_END_OUT_OF_MEMORY || failed)
+            dossier->memory_hit = fmax(dossier->memory_hit, run->memory);
+        if (failed && run->recent)
+            dossier->failed_peak = fmax(dossier->failed_peak, run->memory);
+    }
+}
+
+/* Of one index's runs. A limit that was hit shows that the earlier ones no longer tell. Returns -1
+ * if it has not run on an input of this size. */
+static int count_repeats(const struct sx_dossier *dossier, struct sx_past_run *const *runs,
+                         int count)
+{
+    double size = runs[0]->task < 0 ? dossier->size : runs[0]->size;
+    int repeats = -1;
+
+    for (int i = 0; i < count && repeats < SX_STRONG_REPEATS; i++) {
+        const struct sx_past_run *run = runs[i];
+
+        if (!run->covered || run->end == SX_END_OTHER || !sx_dossier_same_size(run->size, size))
+            continue;
+        repeats = SX_MAX(repeats, 0) + (run->end == SX_END_COMPLETED);
+        if (run->end == SX_END_TIMEOUT || run->end == SX_END_OUT_OF_MEMORY)
+            break;
+    }
+    return repeats;
+}
+
+/* Indexes that there is no room for count as never run. */
+static void add_index(struct sx_dossier *dossier, int index, int repeats)
+{
+    if (dossier->range_count > 0) {
+        struct sx_index_range *range = &dossier->ranges[dossier->range_count - 1];
+
+        if (range->repeats == repeats && range->first >= 0 &&
+            (range->first == range->last || index - range->last == range->step)) {
+            range->step = index - range->last;
+            range->last = index;
+            return;
+        }
+    }
+    if (dossier->range_count < SX_MOST_RANGES)
+        dossier->ranges[dossier->range_count++] = (struct sx_index_range){index, index, 1, repeats};
+}
+
+static void list_repeats(struct sx_dossier *dossier, struct sx_past_run **sorted, int count)
+{
+    for (int first = 0, end = 0; first < count; first = end) {
+        while (end < count && sorted[end]->task == sorted[first]->task)
+            end++;
+
+        int repeats = count_repeats(dossier, sorted + first, end - first);
+
+        if (repeats >= 0)
+            add_index(dossier, sorted[first]->task, repeats);
+    }
+}
+
+int sx_evidence_weigh(struct sx_dossier *dossier, struct sx_past_run *runs, int count)
+{
+    struct sx_past_run **sorted = sx_array_create(count, sizeof(void *));
+
+    if (!sorted)
+        return -1;
+    for (int i = 0; i < count; i++)
+        sorted[i] = &runs[i];
+    sx_array_sort(sorted, count, sizeof(void *), by_work_and_type);
+    mark_no_ops(sorted, count, true, NO_OP_RATIO_ON_TYPE);
+    mark_no_ops(sorted, count, false, NO_OP_RATIO);
+    mark_recent(dossier, runs, count);
+    find_limits_hit(dossier, runs, count);
+    if (dossier->key.variant) {
+        sx_array_sort(sorted, count, sizeof(void *), by_task_and_end);
+        list_repeats(dossier, sorted, count);
+    }
+    free(sorted);
+    return 0;
+}
+
+double sx_evidence_time(const struct sx_past_run *run)
+{
+    return run->no_op ? NAN : sx_limit_time_need(run->seconds, run->end == SX_END_TIMEOUT);
+}
+
+double sx_evidence_memory(const struct sx_past_run *run)
+{
+    return run->no_op ? NAN : sx_limit_memory_need(run->memory, run->end == SX_END_OUT_OF_MEMORY);
+}
+
+int sx_evidence_burst(const struct sx_interval *runs, int count)
+{
+    int most = 0;
+
+    for (int first = 0, end; first < count; first = end) {
+        double start = runs[first].start;
+
+        /* It takes two side by side, as one job after another is no burst. */
+        for (end = first + 1;
+             end < count && runs[end].end > start + (end == first + 1 ? START_ERROR : -REFILL);
+             end++)
+            start = fmin(start, runs[end].start);
+        most = SX_MAX(most, end - first);
+    }
+    return most;
+}

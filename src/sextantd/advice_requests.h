@@ -1,0 +1,32 @@
+#ifndef SEXTANT_ADVICE_REQUESTS_H
+#define SEXTANT_ADVICE_REQUESTS_H
+
+#include "counsel/berth.h"
+#include "counsel/dossier.h"
+
+/* What the latest jobs asked for, as the job_submit plugin read it. Neither the history nor a
+ * snapshot tells a job's constraint, its signal or the form of its memory option. Starts zeroed. */
+
+enum {
+    SX_MOST_REQUESTS = 16384
+};
+
+struct sx_requests {
+    struct sx_noted_request {
+        int64_t uid, variant;
+        int64_t first_id; /* the job's id is this or a later one */
+        char *wish;       /* as JSON, or NULL if it was too long */
+    } items[SX_MOST_REQUESTS];
+    int next;
+};
+
+/* Takes the plugin's list. The oldest make room. */
+void sx_requests_add(struct sx_requests *requests, const json_object *list);
+
+/* The wish of the job with this key and id, or NULL. The caller owns it. */
+json_object *sx_requests_find(const struct sx_requests *requests, struct sx_dossier_key key,
+                              int64_t id);
+
+void sx_requests_clear(struct sx_requests *requests);
+
+#endif

@@ -1,0 +1,368 @@
+#include "test.h"
+
+#include "counsel/evidence.h"
+#include "counsel/indexes.h"
+#include "counsel/limit.h"
+#include "counsel/words.h"
+
+#define MIB 1048576.0
+
+enum {
+    FAST,
+    SLOW,
+    MOST_RUNS = 64
+};
+
+/* One fast node and two slow ones, idle. */
+static const struct sx_berth idle[] = {
+    {1, "fast", .features = "fast", .partitions = "main", .gres = "", .nodes = 1, .cpus = 2,
+     .gpus = 2, .memory = 8000 * MIB, .price = NAN, .free_cpus = 2, .free_gpus = 2,
+     .free_memory = 8000 * MIB, .idle_nodes = 1, .spare_cpus = 2},
+    {2, "slow", .features = "slow", .partitions = "main", .gres = "", .nodes = 2, .cpus = 2,
+     .gpus = 2, .memory = 8000 * MIB, .price = NAN, .free_cpus = 2, .free_gpus = 2,
+     .free_memory = 8000 * MIB, .idle_nodes = 2, .spare_cpus = 4},
+};
+
+/* A job with generous limits, its history, and what it is told. */
+struct job {
+    struct sx_berth berths[2];
+    struct sx_wish wish;
+    struct sx_past_run runs[MOST_RUNS];
+    int count;
+    struct sx_showing showings[2];
+    struct sx_dossier dossier;
+    struct sx_ruling ruling;
+    struct sx_asking asking;
+    char options[SX_ADVICE_TEXT], message[SX_ADVICE_TEXT];
+};
+
+static struct job job;
+
+/* The runs are added oldest first. */
+static struct sx_past_run *add_run(int64_t id, int task, enum sx_run_end end, double seconds)
+{
+    memmove(job.runs + 1, job.runs, job.count++ * sizeof(*job.runs));
+    job.runs[0] = (struct sx_past_run){
+        id, 1, task, 1, FAST, .end = end, .seconds = seconds, .size = NAN, .memory = 60 * MIB};
+    return job.runs;
+}
+
+/* It takes 40 s on fast and 160 s on slow, and 60 MiB. */
+static void begin(int completed)
+{
+    job = (struct job){{idle[FAST], idle[SLOW]},
+                       {"main", "", "", 1, 1, .memory = 4000 * MIB, .limit = 36000, .deadline = NAN,
+                        .size = NAN, .indexes = "", .task_cpus = 1, .least_time = NAN,
+                        .most_time = NAN, .most_memory = NAN}};
+    for (int type = FAST; type <= SLOW; type++) {
+        double time = type == FAST ? 40 : 160, memory = 60 * MIB;
+
+        job.showings[type] = (struct sx_showing){
+            idle[type].type, 3, {time, time, time, time}, {memory, memory, memory, memory}, 0.1};
+    }
+    for (int i = 0; i < completed; i++)
+        add_run(i + 1, -1, SX_END_COMPLETED, 40);
+}
+
+static void weigh(int64_t variant)
+{
+    job.dossier = (struct sx_dossier){{1, 1, variant}, .size = NAN, .showings = job.showings, 2};
+    for (int i = 0; i < job.count; i++)
+        job.runs[i].no_op = job.runs[i].recent = false;
+    require(sx_evidence_weigh(&job.dossier, job.runs, job.count) == 0);
+}
+
+static const char *judge(void)
+{
+    sx_ruling_make(&job.ruling, &job.dossier, job.berths, 2, &job.wish, SX_AIM_SOONEST);
+    job.asking = sx_asking_make(&job.ruling, true);
+    sx_words_options(&job.asking, job.options);
+    sx_words_message(&job.ruling, &(struct sx_steering){0}, job.message);
+    return job.options;
+}
+
+static const char *ask(void)
+{
+    weigh(1);
+    return judge();
+}
+
+#define BOUND "--constraint=fast --time=0:03:00 --mem=130M"
+#define UNBOUND "--time=0:05:00 --mem=130M"
+
+TEST(three_runs_of_the_same_work_lower_a_limit_and_two_do_not)
+{
+    begin(2);
+    assert_string_equal(ask(), "--constraint=fast");
+    begin(3);
+    assert_string_equal(ask(), BOUND);
+    assert_string_equal(job.message, "sextant: soonest done on fast: about 40.0 s (from 3 runs)\n"
+                                     "sextant: ask for " BOUND " (smaller limits start sooner)");
+}
+
+static void assert_only_a_guess(void)
+{
+    assert_string_equal(job.options, "");
+    assert_int_equal(job.ruling.evidence, SX_MATCH_SIMILAR);
+    assert_string_equal(
+        job.message,
+        "sextant: about 40.0 s to 2 min 40 s, by node type (a guess from similar jobs)");
+}
+
+TEST(a_similar_job_gets_a_guess_and_no_lower_limit)
+{
+    begin(9);
+    weigh(0);
+    judge();
+    assert_only_a_guess();
+    begin(9);
+    job.wish.opaque = true;
+    ask();
+    assert_only_a_guess();
+    begin(9);
+    job.wish.size = 1e9;
+    ask();
+    assert_only_a_guess();
+}
+
+TEST(a_similar_job_is_still_warned_of_a_low_limit)
+{
+    begin(1);
+    job.wish.limit = 60;
+    weigh(0);
+    assert_string_equal(judge(), "--time=0:05:00");
+    assert_non_null(strstr(job.message, "(it may run out of time)"));
+}
+
+TEST(runs_on_another_input_are_no_repeats)
+{
+    begin(3);
+    for (int i = 0; i < 3; i++)
+        job.runs[i].size = 1e6;
+    job.wish.size = 1e6;
+    assert_string_equal(ask(), BOUND);
+    job.wish.size = add_run(4, -1, SX_END_COMPLETED, 400)->size = 1e7;
+    assert_string_equal(ask(), "--constraint=fast");
+}
+
+TEST(each_index_of_an_array_must_have_repeated)
+{
+    static const struct {
+        const char *indexes, *options;
+    } cases[] = {{"0-6:2", UNBOUND}, {"2,4%1", UNBOUND}, {"0-6", ""}, {"8", ""}, {"", ""}};
+
+    begin(0);
+    for (int i = 0; i < 12; i++)
+        add_run(1 + i / 4, i % 4 * 2, SX_END_COMPLETED, 40);
+    add_run(4, 8, SX_END_COMPLETED, 40);
+    for (int i = 0; i < SX_COUNT(cases); i++) {
+        job.wish.indexes = cases[i].indexes;
+        assert_string_equal(ask(), cases[i].options);
+    }
+}
+
+TEST(runs_that_did_nothing_are_no_evidence)
+{
+    begin(1);
+    for (int i = 0; i < 5; i++)
+        add_run(2 + i, -1, SX_END_COMPLETED, 0.4)->type = i % 2;
+    assert_string_equal(ask(), "--constraint=fast");
+    for (int i = 0; i < job.count; i++) {
+        assert_int_equal(job.runs[i].recent, i == 5);
+        assert_int_equal(isnan(sx_evidence_memory(&job.runs[i])) != 0, i != 5);
+    }
+    /* A node that is twelve times as fast has still done the work. */
+    begin(3);
+    add_run(4, -1, SX_END_COMPLETED, 480)->type = SLOW;
+    assert_string_equal(ask(), BOUND);
+}
+
+TEST(a_limit_that_was_hit_is_never_named_again)
+{
+    begin(3);
+    add_run(4, -1, SX_END_TIMEOUT, 600);
+    add_run(5, -1, SX_END_OUT_OF_MEMORY, 40)->memory = 500 * MIB;
+    assert_string_equal(ask(), "--constraint=fast");
+    for (int i = 0; i < 3; i++)
+        add_run(6 + i, -1, SX_END_COMPLETED, 200);
+    assert_string_equal(ask(), "--constraint=fast --time=0:20:00 --mem=1000M");
+}
+
+TEST(a_failure_at_the_memory_limit_raises_it)
+{
+    begin(0);
+    add_run(1, -1, SX_END_FAILED, 10)->memory = 170 * MIB;
+    assert_string_equal(ask(), "");
+    job.wish.memory = 160 * MIB;
+    assert_string_equal(ask(), "--mem=340M");
+    assert_non_null(strstr(job.message, "(it may run out of memory)"));
+}
+
+TEST(options_allow_for_the_rest_of_the_request)
+{
+    begin(3);
+    job.wish.signal_lead = 300;
+    assert_string_equal(ask(), "--constraint=fast --time=0:08:00 --mem=130M");
+    job.wish.least_time = 1800;
+    assert_string_equal(ask(), "--constraint=fast --time=0:30:00 --mem=130M");
+    begin(3);
+    job.wish.cpus = job.wish.task_cpus = 2;
+    job.wish.memory_per = SX_MEMORY_PER_CPU;
+    assert_string_equal(ask(), "--constraint=fast --time=0:03:00 --mem-per-cpu=62M");
+    job.wish.nodes = 0; /* either task may hold it all, on a node of its own */
+    job.wish.task_cpus = 1;
+    assert_string_equal(ask(), "--constraint=fast --time=0:03:00 --mem-per-cpu=92M");
+    begin(3);
+    job.wish.gpus = 2;
+    job.wish.memory_per = SX_MEMORY_PER_GPU;
+    assert_string_equal(ask(), "--constraint=fast --time=0:03:00 --mem-per-gpu=62M");
+}
+
+TEST(no_limit_is_above_what_slurm_would_grant)
+{
+    begin(3);
+    job.wish.constraint = "slow";
+    job.wish.limit = 120;
+    job.wish.most_time = 180;
+    assert_string_equal(ask(), "--time=0:03:00 --mem=130M");
+    job.wish.most_time = 120;
+    assert_string_equal(ask(), "--mem=130M");
+    assert_non_null(strstr(job.message, "it may run out of time"));
+}
+
+TEST(a_type_is_named_only_if_the_job_can_use_it)
+{
+    begin(3);
+    job.wish.restricted = true;
+    assert_string_equal(ask(), UNBOUND);
+    assert_null(strstr(job.message, "fast"));
+    begin(3);
+    job.berths[FAST].reserved_nodes = 1;
+    assert_string_equal(ask(), UNBOUND);
+    assert_null(strstr(job.message, "fast"));
+    begin(3);
+    job.berths[SLOW].nodes = 0; /* they may come back before the job starts */
+    assert_string_equal(ask(), UNBOUND);
+    begin(3);
+    job.wish.partitions = "main,other";
+    assert_string_equal(ask(), UNBOUND);
+}
+
+TEST(a_constraint_is_named_only_where_it_costs_no_waiting)
+{
+    begin(3);
+    job.wish.dependent = true;
+    assert_string_equal(ask(), UNBOUND);
+    begin(3);
+    job.wish.burst = 3;
+    assert_string_equal(ask(), UNBOUND);
+    begin(3);
+    weigh(1);
+    job.dossier.burst = 8;
+    assert_string_equal(judge(), BOUND);
+    job.dossier.burst = 12;
+    assert_string_equal(judge(), UNBOUND);
+    for (int wait = 30; wait <= 3000; wait *= 100) {
+        begin(3);
+        job.berths[FAST].free_cpus = 0;
+        job.berths[FAST].turn = job.berths[FAST].drain = wait;
+        assert_string_equal(ask(), UNBOUND);
+    }
+    begin(3);
+    job.showings[SLOW].runs = 0;
+    job.showings[SLOW].doubt = 0.8;
+    assert_string_equal(ask(), UNBOUND);
+}
+
+TEST(a_burst_is_jobs_side_by_side_and_those_that_follow_them)
+{
+    static const struct sx_interval in_turn[] = {{20, 29.5}, {10, 20.4}, {0, 9.5}},
+                                    waves[] = {{100, 108}, {18, 26}, {18, 26}, {9, 17},
+                                               {9, 17},    {0, 8},   {0, 8}};
+
+    assert_int_equal(sx_evidence_burst(in_turn, SX_COUNT(in_turn)), 1);
+    assert_int_equal(sx_evidence_burst(waves, SX_COUNT(waves)), 6);
+}
+
+TEST(indexes_read_as_sbatch_reads_them)
+{
+    static const char *const cases[][2] = {
+        {"", "-1 "},   {"3", "3 "}, {"0-6:3,9%2", "0 3 6 9 "}, {"[1-2]", "1 2 "}, {"5-1", ""},
+        {"1-9:0", ""}, {"x", ""}};
+    struct sx_size items[] = {{0, 10}, {1, 30}, {2, 20}};
+    struct sx_sizes sizes = {false, items, SX_COUNT(items)};
+
+    for (int i = 0; i < SX_COUNT(cases); i++) {
+        struct sx_index_list indexes = sx_index_list_begin(cases[i][0]);
+        char text[64] = "";
+
+        for (int index, used = 0; sx_index_list_next(&indexes, &index);)
+            used += snprintf(text + used, sizeof(text) - used, "%d ", index);
+        assert_string_equal(text, cases[i][1]);
+    }
+    assert_near(sx_index_list_largest_input("0,2", &sizes), 20, 0);
+    sizes.relative = true;
+    assert_near(sx_index_list_largest_input("7-8", &sizes), 30, 0);
+}
+
+/* Whatever the history and the request. */
+TEST(a_lower_limit_needs_repeats_and_exceeds_each_limit_that_was_hit)
+{
+    uint64_t random = 1;
+    int lowered = 0;
+
+    for (int round = 0; round < 3000; round++) {
+        double timeout = 0;
+        int repeats = 0;
+
+        begin(0);
+        for (int i = sx_random_below(&random, 8); i > 0; i--) {
+            enum sx_run_end end =
+                sx_random_below(&random, 3) ? SX_END_COMPLETED : sx_random_below(&random, 5);
+            double seconds = 60 + 3000 * sx_random_unit(&random);
+
+            add_run(100 - i, -1, end, seconds);
+            timeout = end == SX_END_TIMEOUT ? fmax(timeout, seconds) : timeout;
+            repeats = end == SX_END_TIMEOUT || end == SX_END_OUT_OF_MEMORY
+                          ? 0
+                          : repeats + (end == SX_END_COMPLETED);
+        }
+        job.wish.limit = 60 * (1 + sx_random_below(&random, 300));
+        job.wish.most_time = job.wish.limit + 60 * sx_random_below(&random, 10);
+        job.wish.signal_lead = sx_random_below(&random, 600);
+        ask();
+
+        double named = job.asking.time.value;
+
+        assert_false(named > job.wish.most_time);
+        if (named < job.wish.limit) {
+            lowered++;
+            assert_true(repeats >= 3 && named > 1.9 * timeout &&
+                        named >= 160 + job.wish.signal_lead);
+        }
+    }
+    assert_true(lowered > 300);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(three_runs_of_the_same_work_lower_a_limit_and_two_do_not),
+        cmocka_unit_test(a_similar_job_gets_a_guess_and_no_lower_limit),
+        cmocka_unit_test(a_similar_job_is_still_warned_of_a_low_limit),
+        cmocka_unit_test(runs_on_another_input_are_no_repeats),
+        cmocka_unit_test(each_index_of_an_array_must_have_repeated),
+        cmocka_unit_test(runs_that_did_nothing_are_no_evidence),
+        cmocka_unit_test(a_limit_that_was_hit_is_never_named_again),
+        cmocka_unit_test(a_failure_at_the_memory_limit_raises_it),
+        cmocka_unit_test(options_allow_for_the_rest_of_the_request),
+        cmocka_unit_test(no_limit_is_above_what_slurm_would_grant),
+        cmocka_unit_test(a_type_is_named_only_if_the_job_can_use_it),
+        cmocka_unit_test(a_constraint_is_named_only_where_it_costs_no_waiting),
+        cmocka_unit_test(a_burst_is_jobs_side_by_side_and_those_that_follow_them),
+        cmocka_unit_test(indexes_read_as_sbatch_reads_them),
+        cmocka_unit_test(a_lower_limit_needs_repeats_and_exceeds_each_limit_that_was_hit),
+    };
+
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
