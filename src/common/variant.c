@@ -118,7 +118,8 @@ static uint64_t hash_gres(uint64_t hash, const char *text)
 
 uint64_t sx_variant_hash(uint64_t hash, const struct sx_submission *job)
 {
-    const char *exported = job->exported && strcasecmp(job->exported, "ALL") ? job->exported : "";
+    const char *exported =
+        job->exported && strcasecmp(job->exported, "ALL") != 0 ? job->exported : "";
     bool reads = job->input && strcmp(job->input, "/dev/null") != 0;
 
     if (!strncmp(job->script, "#!", 2))

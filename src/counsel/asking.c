@@ -20,7 +20,7 @@
 static double time_at_edge(const struct sx_option *option, int side)
 {
     return option->showing.time.p50 *
-           (option->showing.runs > 0 ? 1 : exp(side * DEVIATIONS * option->showing.doubt));
+           (option->showing.measured ? 1 : exp(side * DEVIATIONS * option->showing.doubt));
 }
 
 static double merit_at_edge(const struct sx_ruling *ruling, const struct sx_option *option,
@@ -56,8 +56,9 @@ static bool is_worth_binding(const struct sx_ruling *ruling)
     int slots = slots_of(best->berth, wish);
     bool wins = false;
 
-    if (ruling->evidence != SX_MATCH_EXACT || ruling->dossier->runs == 0 || *wish->indexes ||
-        wish->dependent || best->wait > NO_WAIT || slots < SX_MAX(wish->burst, 1))
+    if (ruling->evidence != SX_MATCH_EXACT || ruling->dossier->runs == 0 ||
+        ruling->dossier->erratic || *wish->indexes || wish->dependent || best->wait > NO_WAIT ||
+        slots < SX_MAX(wish->burst, 1))
         return false;
 
     double waves = ceil((double)SX_MAX(ruling->dossier->burst, 1) / slots);

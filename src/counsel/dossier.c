@@ -31,6 +31,7 @@ static const struct sx_field dossier_fields[] = {
     F(time_hit),
     F(memory_hit),
     F(failed_peak),
+    F(erratic),
     {0},
 };
 #undef F
@@ -38,7 +39,8 @@ static const struct sx_field dossier_fields[] = {
 #define F(member) SX_FIELD(struct sx_showing, member)
 static const struct sx_field showing_fields[] = {
     F(type),       F(runs),        F(time.p50), F(time.p90),  F(time.need),   F(memory.p50),
-    F(memory.p90), F(memory.need), F(doubt),    F(time.most), F(memory.most), {0},
+    F(memory.p90), F(memory.need), F(doubt),    F(time.most), F(memory.most), F(measured),
+    {0},
 };
 #undef F
 

@@ -24,6 +24,7 @@ struct sx_showing {
     int runs;     /* on this type */
     struct sx_amount time, memory;
     double doubt;  /* the standard deviation of the logarithm of time.p50 */
+    bool measured; /* the work has completed on this type, with an input of this size */
     bool on_trial; /* the plugin has sent a job to try it, since this was worked out */
 };
 
@@ -60,6 +61,7 @@ struct sx_dossier {
     double failed_peak;          /* the memory of a recent run that failed, or NaN */
     struct sx_index_range ranges[SX_MOST_RANGES]; /* none without a variant */
     int range_count;
+    bool erratic; /* on one type its times differ widely, so its runs are not alike after all */
 };
 
 enum sx_bound {

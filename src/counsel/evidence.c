@@ -12,6 +12,10 @@
 #define NO_OP_RATIO_ON_TYPE 5.0
 #define NO_OP_RATIO 20.0
 
+/* Runs of one work on one type are unlike if they differ by this ratio, and by more than noise. */
+#define ERRATIC_RATIO 3.0
+#define ERRATIC_SECONDS 5.0
+
 /* Seconds. Slurm cuts a start down to a whole one, and takes a few to fill a node again. */
 #define START_ERROR 1.0
 #define REFILL 3.0
@@ -65,6 +69,23 @@ static void mark_no_ops(struct sx_past_run **sorted, int count, bool by_type, do
             sorted[i]->no_op |= sorted[i]->variant && sorted[i]->end == SX_END_COMPLETED &&
                                 sorted[i]->seconds < fmin(NO_OP_SECONDS, longest / ratio);
     }
+}
+
+static bool is_erratic(struct sx_past_run *const *sorted, int count)
+{
+    double least = NAN, most = NAN;
+
+    for (int i = 0; i < count; i++) {
+        if (i > 0 && by_work_and_type(&sorted[i - 1], &sorted[i]))
+            least = most = NAN;
+        if (sorted[i]->end != SX_END_COMPLETED || sorted[i]->no_op)
+            continue;
+        least = fmin(least, sorted[i]->seconds);
+        most = fmax(most, sorted[i]->seconds);
+        if (most > ERRATIC_RATIO * least && most > least + ERRATIC_SECONDS)
+            return true;
+    }
+    return false;
 }
 
 static void mark_recent(struct sx_dossier *dossier, struct sx_past_run *runs, int count)
@@ -184,6 +205,7 @@ int sx_evidence_weigh(struct sx_dossier *dossier, struct sx_past_run *runs, int 
     mark_recent(dossier, runs, count);
     find_limits_hit(dossier, runs, count);
     if (dossier->key.variant) {
+        dossier->erratic = is_erratic(sorted, count);
         sx_array_sort(sorted, count, sizeof(void *), by_task_and_end);
         list_repeats(dossier, sorted, count);
     }

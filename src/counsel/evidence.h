@@ -28,8 +28,8 @@ struct sx_past_run {
     bool covered; /* a lower limit must allow for it, as its input was no larger */
 };
 
-/* Marks the runs, and fills in the dossier's runs, class, nodes, repeats and limits that were hit,
- * and its size if that is NaN. Returns 0, or -1 (ENOMEM). */
+/* Marks the runs, and fills in all of the dossier that needs no model, but for its burst and its
+ * trials. A size that it has is kept. Returns 0, or -1 (ENOMEM). */
 int sx_evidence_weigh(struct sx_dossier *dossier, struct sx_past_run *runs, int count);
 
 /* What the run shows that its work needs, or NaN. */

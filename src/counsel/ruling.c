@@ -225,7 +225,8 @@ void sx_ruling_chances(const struct sx_ruling *ruling, double *chances)
             if (!usable(at))
                 continue;
 
-            bool tried = at->showing.runs > 0 && ruling->evidence == SX_MATCH_EXACT;
+            bool tried = at->showing.measured && !ruling->dossier->erratic &&
+                         ruling->evidence == SX_MATCH_EXACT;
             double doubt = tried ? at->showing.doubt : doubt_of_untried(ruling, at);
             struct merit merit = merit_at(ruling, at, exp(doubt * sx_random_normal(&seed)));
 

@@ -4,6 +4,8 @@
 #include <stdarg.h>
 #include <string.h>
 
+#define NOISE 1.1 /* the ratio under which two run times are told as one */
+
 __attribute__((format(printf, 2, 3))) static void say(char text[SX_ADVICE_TEXT], const char *format,
                                                       ...)
 {
@@ -38,18 +40,30 @@ static void describe_best(const struct sx_ruling *ruling, char text[SX_ADVICE_TE
         say(text, " after a wait of %s", sx_units_duration(best->wait).text);
 }
 
+/* The medians of the types that the job may get; NaN if there are none. */
+struct range {
+    double least, most;
+};
+
+static struct range range_of(const struct sx_ruling *ruling)
+{
+    struct range range = {NAN, NAN};
+
+    for (const struct sx_option *at = ruling->options; at < ruling->options + ruling->count; at++)
+        if (at->possible)
+            range = (struct range){fmin(range.least, at->showing.time.p50),
+                                   fmax(range.most, at->showing.time.p50)};
+    return range;
+}
+
 /* Without naming a type. */
 static void describe_range(const struct sx_ruling *ruling, char text[SX_ADVICE_TEXT])
 {
-    double least = NAN, most = NAN;
+    struct range range = range_of(ruling);
 
-    for (const struct sx_option *at = ruling->options; at < ruling->options + ruling->count; at++) {
-        least = at->possible ? fmin(least, at->showing.time.p50) : least;
-        most = at->possible ? fmax(most, at->showing.time.p50) : most;
-    }
-    say(text, "about %s", sx_units_duration(least).text);
-    if (strcmp(sx_units_duration(least).text, sx_units_duration(most).text) != 0)
-        say(text, " to %s, by node type", sx_units_duration(most).text);
+    say(text, "about %s", sx_units_duration(range.least).text);
+    if (range.most > NOISE * range.least)
+        say(text, " to %s, by node type", sx_units_duration(range.most).text);
 }
 
 static bool is_late(const struct sx_ruling *ruling)
@@ -114,7 +128,7 @@ bool sx_words_message(const struct sx_ruling *ruling, const struct sx_steering *
     if (!guess && !asking.time.fault && !asking.memory.fault && !is_late(ruling) &&
         !(ruling->matters && ruling->sure) && !steering->target)
         return false;
-    if (ruling->best)
+    if (range_of(ruling).most > 0)
         describe(ruling, text);
     if (steering->target)
         describe_steering(ruling, steering, text);

@@ -83,43 +83,12 @@ static const struct {
 };
 
 /* How those options begin that choose among nodes in ways that a wish cannot say. */
-static const char *const restrictions[] = {
-    "-w",
-    "-x",
-    "-M",
-    "-B",
-    "-S",
-    "-O",
-    "--nodelist",
-    "--nodefile",
-    "--exclude",
-    "--reservation",
-    "--prefer",
-    "--batch",
-    "--cluster",
-    "--network",
-    "--bb",
-    "--gpus-per-socket",
-    "--gpus-per-task",
-    "--cpus-per-gpu",
-    "--mem-per-gpu",
-    "--deadline",
-    "--contiguous",
-    "--switches",
-    "--tmp",
-    "--core-spec",
-    "--mincpus",
-    "--sockets-per-node",
-    "--cores-per-socket",
-    "--threads-per-core",
-    "--ntasks-per-socket",
-    "--ntasks-per-core",
-    "--ntasks-per-gpu",
-    "--extra-node-info",
-    "--overcommit",
-    "--gres-flags",
-    "--spread-job",
-};
+static const char restrictions[] =
+    "-w -x -M -B -S -O --nodelist --nodefile --exclude --reservation --prefer --batch --cluster "
+    "--network --bb --gpus-per-socket --gpus-per-task --cpus-per-gpu --mem-per-gpu --deadline "
+    "--contiguous --switches --tmp --core-spec --mincpus --sockets-per-node --cores-per-socket "
+    "--threads-per-core --ntasks-per-socket --ntasks-per-core --ntasks-per-gpu --extra-node-info "
+    "--overcommit --gres-flags --spread-job";
 
 struct directives {
     const char *path;
@@ -160,6 +129,16 @@ static const char *after_name(const char *word, enum directive option)
     return !*word ? word : *word == '=' ? word + 1 : NULL;
 }
 
+static bool is_restriction(const char *word)
+{
+    const char *list = restrictions;
+
+    for (struct sx_item start; sx_item_next(&list, " ", &start);)
+        if (!strncmp(word, start.text, start.length))
+            return true;
+    return false;
+}
+
 /* As for sbatch, they end at the first command. */
 static void read_directives(struct directives *found, char *text)
 {
@@ -172,8 +151,7 @@ static void read_directives(struct directives *found, char *text)
             continue;
         line += 7;
         for (const char *word; (word = next_word(&line));) {
-            for (int i = 0; i < SX_COUNT(restrictions); i++)
-                found->restricted |= !strncmp(word, restrictions[i], strlen(restrictions[i]));
+            found->restricted |= is_restriction(word);
             for (int option = 0; option < OPTION_COUNT; option++) {
                 const char *value = after_name(word, option);
 

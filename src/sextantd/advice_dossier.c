@@ -187,7 +187,7 @@ static struct excess excess_of(const struct file *file, struct measure measure)
 struct extremes {
     double least_here, most_here, most; /* on the type, and on any */
     double recent_hit;                  /* the need of a run that its limit stopped */
-    int completed, completed_here;      /* runs that were measured */
+    int completed;                      /* runs that were measured */
 };
 
 static struct extremes extremes_of(const struct file *file, struct measure measure, int type)
@@ -207,9 +207,17 @@ static struct extremes extremes_of(const struct file *file, struct measure measu
         if (run->recent && run->end == hit)
             seen.recent_hit = fmax(seen.recent_hit, need);
         seen.completed += completed;
-        seen.completed_here += completed && here;
     }
     return seen;
+}
+
+static bool is_measured(const struct file *file, int type)
+{
+    for (const struct sx_past_run *run = file->runs; run < file->runs + file->count; run++)
+        if (run->type == type && run->end == SX_END_COMPLETED && run->covered &&
+            (run->task >= 0 || sx_dossier_same_size(run->size, file->dossier->size)))
+            return true;
+    return false;
 }
 
 static struct sx_amount amount_of(const struct file *file, struct measure measure, int type,
@@ -226,7 +234,7 @@ static struct sx_amount amount_of(const struct file *file, struct measure measur
     amount.most = fmax(excess.covered * median, seen.most_here);
     if (measure.is_memory)
         amount.most = fmax(amount.most, seen.most);
-    else if (seen.completed_here == 0)
+    else if (!is_measured(file, type) || (file->dossier->erratic && seen.most_here < seen.most))
         amount.most =
             fmax(amount.most, seen.most) *
             fmax(fmin(exp(UNTRIED_DEVIATIONS * expected.log.doubt), MOST_CAUTION), LEAST_CAUTION);
@@ -269,6 +277,7 @@ static int show_types(struct file *file, const struct sx_berths *berths)
             (struct sx_showing){berths->items[b].type, 0, amount_of(file, time, type, time_excess),
                                 amount_of(file, memory, type, memory_excess),
                                 estimate(file, time, type, dossier->size).log.doubt};
+        showing->measured = is_measured(file, type);
         for (int i = 0; i < file->count; i++)
             showing->runs += is_sample(&file->runs[i]) && file->runs[i].type == type;
     }
@@ -305,19 +314,20 @@ static int find_burst(struct sx_dossier *dossier, struct sx_store *store, struct
     return 0;
 }
 
+#define LATEST(condition)                                                                          \
+    "SELECT id, variant, task, nodes, start, seconds, size, memory, node, type AS described, "     \
+    "state, class AS accounted_class, (SELECT sum(peak_bytes) FROM usage WHERE usage.id = "        \
+    "runs.id AND usage.task = runs.task) AS step_peaks FROM runs WHERE uid = :uid AND "            \
+    "kind = :kind " condition " AND type != '' ORDER BY end DESC LIMIT :limit"
+
 int sx_dossier_compile(struct sx_dossier *dossier, struct sx_dossier_key key, double size,
                        struct sx_daemon *daemon, const struct sx_berths *berths,
                        struct sx_error *err)
 {
     static const struct sx_field trial_fields[] = {SX_FIELD(struct sx_dossier, trials), {0}};
     struct selection selection = {key, key.variant ? SX_MOST_VARIANT_RUNS : LATEST_RUNS};
-    struct sx_query latest = {
-        "SELECT id, variant, task, nodes, start, seconds, size, memory, node, type AS described, "
-        "state, class AS accounted_class, (SELECT sum(peak_bytes) FROM usage WHERE usage.id = "
-        "own.id AND usage.task = own.task) AS step_peaks FROM (SELECT * FROM runs WHERE uid = :uid "
-        "AND kind = :kind AND (variant = :variant OR NOT :variant) AND type != '' "
-        "ORDER BY end DESC LIMIT :limit) AS own ORDER BY end DESC",
-        selection_fields, &selection};
+    struct sx_query latest = {key.variant ? LATEST("AND variant = :variant") : LATEST(""),
+                              selection_fields, &selection};
     struct sx_query trials = {
         "SELECT count(*) AS trials FROM trials WHERE uid = :uid AND kind = :kind", selection_fields,
         &selection};

@@ -57,8 +57,12 @@ static void begin(int completed)
     for (int type = FAST; type <= SLOW; type++) {
         double time = type == FAST ? 40 : 160, memory = 60 * MIB;
 
-        job.showings[type] = (struct sx_showing){
-            idle[type].type, 3, {time, time, time, time}, {memory, memory, memory, memory}, 0.1};
+        job.showings[type] = (struct sx_showing){idle[type].type,
+                                                 3,
+                                                 {time, time, time, time},
+                                                 {memory, memory, memory, memory},
+                                                 0.1,
+                                                 true};
     }
     for (int i = 0; i < completed; i++)
         add_run(i + 1, -1, SX_END_COMPLETED, 40);
@@ -184,7 +188,7 @@ TEST(a_limit_that_was_hit_is_never_named_again)
     add_run(5, -1, SX_END_OUT_OF_MEMORY, 40)->memory = 500 * MIB;
     assert_string_equal(ask(), "--constraint=fast");
     for (int i = 0; i < 3; i++)
-        add_run(6 + i, -1, SX_END_COMPLETED, 200);
+        add_run(6 + i, -1, SX_END_COMPLETED, 110);
     assert_string_equal(ask(), "--constraint=fast --time=0:20:00 --mem=1000M");
 }
 
@@ -269,8 +273,11 @@ TEST(a_constraint_is_named_only_where_it_costs_no_waiting)
         assert_string_equal(ask(), UNBOUND);
     }
     begin(3);
-    job.showings[SLOW].runs = 0;
+    job.showings[SLOW].measured = false;
     job.showings[SLOW].doubt = 0.8;
+    assert_string_equal(ask(), UNBOUND);
+    begin(3); /* its input has grown unseen, so its runs do not compare types */
+    add_run(4, -1, SX_END_COMPLETED, 150);
     assert_string_equal(ask(), UNBOUND);
 }
 
