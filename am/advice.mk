@@ -54,10 +54,6 @@ job_submit_sextant_la_SOURCES = \
 	plugins/job_submit/shelf.h \
 	plugins/job_submit/steer.c \
 	plugins/job_submit/steer.h
-
-dist_spank_sextant_la_SOURCES = \
-	plugins/spank/filter.c \
-	plugins/spank/filter.h
 endif
 
 if HAVE_CMOCKA

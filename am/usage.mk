@@ -53,6 +53,8 @@ libplugin_la_SOURCES += \
 spank_sextant_la_LIBADD += librelease.la
 spank_sextant_la_SOURCES = \
 	$(USAGE_SOURCE_FILES) \
+	plugins/spank/filter.c \
+	plugins/spank/filter.h \
 	plugins/spank/inputs.c \
 	plugins/spank/inputs.h \
 	plugins/spank/plugin.c \

@@ -16,6 +16,10 @@ enum {
 /* Tasks this short lose more by waiting for a plan than it can win. */
 #define BRIEF 1.5
 
+/* Ratios of run times. */
+#define HEAVY 2.5
+#define ALIKE 1.1
+
 struct dispatcher {
     struct sx_cluster *cluster;
     int pipeline;
@@ -92,6 +96,33 @@ static bool is_due(const struct dispatcher *d, int task)
     return origin_of(d, task)->ready && sx_timetable_due(d->table, d->problem, task);
 }
 
+/* A search may put a heavy task late where that costs nothing by the estimates. It is safer first,
+ * since its errors are the largest. Returns its place, or else the due task's own. */
+static int heaviest_for(const struct dispatcher *d, int place, int node)
+{
+    const struct sx_problem *problem = d->problem;
+    int due = d->waiting[place], heaviest = place;
+    double longest = HEAVY * sx_problem_duration(problem, due, node);
+
+    for (int i = place + 1; i < d->waiting_count; i++) {
+        int task = d->waiting[i];
+
+        if (task < 0 || problem->tasks[task].stage != problem->tasks[due].stage ||
+            !origin_of(d, task)->ready || is_due(d, task))
+            continue;
+
+        double seconds = sx_problem_duration(problem, task, node);
+
+        if (seconds > longest &&
+            seconds <= ALIKE * sx_problem_duration(problem, task, d->table->plan.node[task]) &&
+            has_room(d, task, node)) {
+            longest = seconds;
+            heaviest = i;
+        }
+    }
+    return heaviest;
+}
+
 /* If a limit lets fewer start than are due, those get the best hosts. */
 static void start_due(struct dispatcher *d)
 {
@@ -102,12 +133,15 @@ static void start_due(struct dispatcher *d)
     for (int i = 0; i < d->waiting_count; i++) {
         int task = d->waiting[i];
 
-        if (!is_due(d, task))
+        if (task < 0 || !is_due(d, task))
             continue;
-        start(d, i,
-              sx_cluster_headroom(d->cluster, origin_of(d, task)->job) < due--
-                  ? best_room(d, task)
-                  : d->table->plan.node[task]);
+
+        int node = sx_cluster_headroom(d->cluster, origin_of(d, task)->job) < due--
+                       ? best_room(d, task)
+                       : d->table->plan.node[task];
+
+        if (node != SX_NOWHERE)
+            start(d, heaviest_for(d, i, node), node);
     }
     drop_started(d);
 }

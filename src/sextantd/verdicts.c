@@ -175,9 +175,7 @@ static int store_score(struct sx_daemon *daemon, struct sx_scorer *scorer, int n
     sx_scorer_score(scorer, number, &score);
     row.score = score.total;
     row.class = sx_class_names[score.class];
-    row.memory =
-        fmax(job->memory_peak, job->outcome == SX_OUT_OF_MEMORY ? job->memory_asked : NAN) /
-        fmax(job->node_count, 1);
+    row.memory = sx_account_node_memory(job);
     sx_advice_touch(daemon, row.id);
     /* Earlier attempts of a requeued job are done with too. */
     return sx_store_run(

@@ -82,6 +82,7 @@ const char *const sx_schema_migrations[] = {
     /* Version 3. */
     /* Whether the estimate was checked against the pipeline's real end. Only those are reported. */
     "ALTER TABLE gains ADD COLUMN settled INTEGER;"
-    "CREATE INDEX runs_by_kind_and_end ON runs (uid, kind, end);",
+    "CREATE INDEX runs_by_kind_and_end ON runs (uid, kind, end);"
+    "CREATE INDEX runs_by_variant ON runs (uid, kind, variant, end);",
     NULL,
 };

@@ -4,10 +4,8 @@
 
 load cluster
 
-# The default planner promises the pipeline's end, and not the order: it may run two heavy tasks in a
-# row on one node. HEFT's order shows what was learned.
 setup_file() {
-    start_cluster --nodes node:4x1 --set-sextant 'algorithm = heft'
+    start_cluster --nodes node:4x1
 }
 
 is_diagnosed() {

@@ -113,7 +113,7 @@ make_inputs() {
     refuses 255 "--sextant takes off, advise or apply" sbatch --sextant=of --wrap true
     refuses 255 "--sextant-runtime takes a time" sbatch --sextant-runtime=soon --wrap true
     printf '#!/bin/sh\n#SBATCH --sextant-input=none.%%a\nenv >env.txt\n' >script
-    run -0 --separate-stderr submit missing --array=0-0 script
+    SEXTANT_ADVICE=always run -0 --separate-stderr submit missing --array=0-0 script
     [[ $output =~ ^[0-9]+$ ]]
     contains "$stderr" "no file matches none.%a"
     make_inputs 5

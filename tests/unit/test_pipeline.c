@@ -2,16 +2,21 @@
 
 #include <stdio.h>
 
+#include "common/array.h"
+#include "common/random.h"
 #include "pipeline/dispatch.h"
+#include "pipeline/savings.h"
 
 /* Two hosts of two CPUs, of which the second takes four times as long. */
 #define HOSTS                                                                                      \
-    "'now': 1000, 'access': ['yy', 'ry'], 'hosts': ["                                              \
+    "'access': ['yy', 'ry', 'zy', 'y-'], 'hosts': ["                                               \
     "{'name': 'f', 'type': 'fast', 'cpus': 2, 'reopens': 9000}, {'name': 's', 'type': 'slow', "    \
     "'cpus': 2}]"
 #define TASK "'steerable': true, 'linked': true, 'cpus': 1, 'priority': 5, 'kind': 1, 'variant': 1"
 #define READY "'state': 1, " TASK
 #define WAITING "'state': 2, " TASK
+#define FOUR "{'id': 1, 'task': -1, 'tasks': '0-3', 'limit': 600, " READY "}"
+#define OTHER "'id': 9, 'uid': 7, 'task': -1, 'cpus': 2"
 
 static struct scene {
     struct sx_snapshot snapshot;
@@ -25,12 +30,12 @@ static struct scene {
 } scene;
 
 /* Plans the first pipeline among these jobs, whose kind 1 takes 100 s on the fast host. */
-static void plan(const char *jobs)
+static void plan_at(double now, const char *hosts, const char *jobs)
 {
     struct sx_plan_options options = {SX_ALGORITHM_HEFT, .threads = 1};
     char text[2048];
 
-    scene = (struct scene){.knowledge = {sx_model_create()}};
+    scene = (struct scene){.knowledge = {sx_model_create()}, .last_waits = scene.waits};
     require(scene.knowledge.model);
     for (int i = 0; i < 80; i++) {
         struct sx_lesson lesson = {{.kind = 1, .variant = 1, .size = NAN},
@@ -39,7 +44,7 @@ static void plan(const char *jobs)
 
         sx_model_learn(scene.knowledge.model, &lesson);
     }
-    snprintf(text, sizeof(text), "{" HOSTS ", 'jobs': [%s]}", jobs);
+    snprintf(text, sizeof(text), "{'now': %f, %s, 'jobs': [%s]}", now, hosts, jobs);
 
     json_object *object = json_tokener_parse(text);
 
@@ -54,10 +59,15 @@ static void plan(const char *jobs)
                         &scene.waits, &scene.orders) == 0);
 }
 
-static int tear_down(void **state)
+static void plan(const char *jobs)
 {
-    (void)state;
-    free(scene.waits.items);
+    plan_at(1000, HOSTS, jobs);
+}
+
+/* Keeps the waits, for the next round. */
+static void end_round(void)
+{
+    free(scene.last_waits.items);
     sx_orders_clear(&scene.orders);
     sx_timetable_clear(&scene.table);
     sx_outlook_clear(&scene.outlook);
@@ -65,6 +75,15 @@ static int tear_down(void **state)
     sx_pipelines_clear(&scene.all);
     sx_snapshot_clear(&scene.snapshot);
     sx_model_destroy(scene.knowledge.model);
+    scene = (struct scene){.waits = scene.waits};
+}
+
+static int tear_down(void **state)
+{
+    (void)state;
+    end_round();
+    free(scene.waits.items);
+    scene = (struct scene){0};
     return 0;
 }
 
@@ -155,6 +174,183 @@ TEST(a_hold_keeps_its_descendants_out_of_the_plan)
     assert_int_equal(scene.outlook.stages[2].unlikely, 1);
 }
 
+TEST(a_wait_needs_hosts_that_nobody_else_can_take)
+{
+    static const struct {
+        const char *hosts, *other;
+        int started_on_slow;
+    } cases[] = {
+        {"", "'state': 3", 0},                                  /* held */
+        {"", "'state': 2, 'start': 90000", 0},                  /* begins tomorrow */
+        {"", "'state': 1, 'priority': 1", 2},                   /* behind, and could start */
+        {"", "'state': 2, 'after': 'e77'", 2},                  /* could be ready at any time */
+        {"", "'state': 1, 'priority': 1, 'expected': 1700", 0}, /* behind, and blocked */
+        {"", "'state': 1, 'priority': 9, 'expected': 1700, 'claim': '0-1'",
+         2}, /* a window closes */
+        {"", "'state': 1, 'priority': 9, 'expected': 5000, 'claim': '0-1'", 0},
+        {", 'reserved': 1700", "'state': 3", 2},
+        {", 'reserved': 5000", "'state': 3", 0},
+        {", 'sleeps': 1100", "'state': 3", 2},
+    };
+
+    for (int i = 0; i < SX_COUNT(cases); i++) {
+        char hosts[256], jobs[512];
+
+        snprintf(hosts, sizeof(hosts),
+                 "'access': ['yy'], 'hosts': [{'name': 'f', 'type': 'fast', 'cpus': 2}, "
+                 "{'name': 's', 'type': 'slow', 'cpus': 2%s}]",
+                 cases[i].hosts);
+        snprintf(jobs, sizeof(jobs), FOUR ", {" OTHER ", %s}", cases[i].other);
+        plan_at(1000, hosts, jobs);
+        if (orders(SX_WHEN_NOW, 1) != cases[i].started_on_slow)
+            fail_msg("case %d: %d tasks start on the slow host", i, orders(SX_WHEN_NOW, 1));
+        assert_int_equal(scene.orders.steered[0].waits, cases[i].started_on_slow == 0);
+        end_round();
+    }
+}
+
+TEST(a_wait_ends_when_nothing_has_ended_in_time)
+{
+    const char *jobs = "{'id': 1, 'task': 0, 'state': 0, 'start': 1000, " TASK "},"
+                       "{'id': 1, 'task': 1, 'state': 0, 'start': 1000, " TASK "},"
+                       "{'id': 1, 'task': -1, 'tasks': '2-3', " READY "}";
+    int now = 1000;
+
+    for (plan(jobs); orders(SX_WHEN_NOW, 1) == 0 && now < 2000; plan_at(now, HOSTS, jobs)) {
+        end_round();
+        now += 5;
+    }
+    assert_in_range(now - 1000, 100, 0.5 * 400 + 5);
+}
+
+TEST(a_job_with_no_limit_is_not_waited_for)
+{
+    plan("{'id': 1, 'task': 0, " READY "}, {" OTHER ", 'start': 999, 'hint': 2}");
+    assert_int_equal(orders(SX_WHEN_NOW, 1), 1);
+}
+
+TEST(a_suspended_job_leaves_its_cpus)
+{
+    plan("{'id': 1, 'task': 0, " READY "}, {" OTHER ", 'start': 999, 'suspended': true}");
+    assert_int_equal(orders(SX_WHEN_NOW, 0), 1);
+}
+
+TEST(a_host_that_is_asleep_gets_no_order)
+{
+    plan("{'id': 1, 'task': -1, 'tasks': '0-3', 'access': 2, " READY "}");
+    assert_int_equal(orders(SX_WHEN_NOW, 1), 2);
+    assert_int_equal(orders(SX_WHEN_NOW, 0) + orders(SX_WHEN_NEXT, 0), 0);
+}
+
+TEST(a_host_that_backfill_keeps_for_another_is_passed_over)
+{
+    plan(FOUR ", {" OTHER ", 'state': 1, 'priority': 9, 'expected': 1300, 'claim': '0'}");
+    assert_int_equal(orders(SX_WHEN_NOW, 0), 0);
+    assert_int_equal(orders(SX_WHEN_NOW, 1), 2);
+}
+
+TEST(a_limits_allowance_goes_to_the_best_host)
+{
+    plan("{'id': 1, 'task': -1, 'tasks': '0-99', 'limited': true, 'headroom': 2, " READY "}");
+    assert_int_equal(orders(SX_WHEN_NOW, 0), 2);
+    assert_int_equal(scene.orders.order_count, 2);
+}
+
+TEST(an_order_that_people_gave_is_left_to_slurm)
+{
+    plan(FOUR ", {'id': 1, 'task': 7, 'precedence': 5, " READY "}");
+    assert_int_equal(scene.orders.steered_count + scene.orders.order_count, 0);
+}
+
+/* Whatever the queue, no order breaks a job's access, its limit, or a host's size. */
+TEST(orders_are_always_within_what_is_free)
+{
+    uint64_t seed = 11;
+    int started = 0;
+
+    for (int round = 0; round < 200; round++) {
+        int draw[8];
+        char jobs[1024];
+
+        for (int i = 0; i < SX_COUNT(draw); i++)
+            draw[i] = (int)(sx_random_next(&seed) % 12);
+
+        int access = draw[0] % 4, headroom = draw[1], throttle = draw[2] % 4, busy = draw[3] % 2;
+
+        snprintf(
+            jobs, sizeof(jobs),
+            "{'id': 1, 'task': -1, 'tasks': '3-%d', 'access': %d, 'limited': true, "
+            "'headroom': %d, 'throttle': %d, 'limit': 600, " READY "},"
+            "{'id': 8, 'uid': 7, 'task': -1, 'cpus': 1, 'host': %d, 'start': 990, 'limit': %d},"
+            "{" OTHER ", 'state': %d, 'priority': %d, 'expected': %d}",
+            3 + draw[4], access, headroom, throttle, busy, 20 * draw[5], 1 + draw[6] % 3, draw[7],
+            1000 * (draw[6] / 3));
+        plan(jobs);
+
+        int starts = orders(SX_WHEN_NOW, 0) + orders(SX_WHEN_NOW, 1);
+
+        assert_true(starts <= headroom && (throttle == 0 || starts <= throttle));
+        for (int host = 0; host < 2; host++)
+            assert_true(orders(SX_WHEN_NOW, host) <=
+                        (scene.snapshot.access.text[access][host] == 'y' ? 2 - (host == busy) : 0));
+        for (int i = 0; throttle == 1 && i < scene.orders.order_count; i++)
+            assert_true(scene.orders.orders[i].when != SX_WHEN_NOW ||
+                        scene.orders.orders[i].task == 3);
+        started += starts;
+        end_round();
+    }
+    assert_true(started > 200);
+}
+
+/* Task i ran on the host that the script names, from starts[i] for seconds[i]. */
+struct script {
+    const char *nodes[4];
+    double starts[4], seconds[4];
+};
+
+static bool run_of(void *context, int64_t id, int task, struct sx_task_run *run)
+{
+    const struct script *script = context;
+
+    (void)id;
+    *run = (struct sx_task_run){script->nodes[task], script->seconds[task],
+                                1000 + script->starts[task] + script->seconds[task]};
+    return run->node != NULL;
+}
+
+TEST(savings_rest_on_what_really_happened)
+{
+    static struct {
+        struct script script;
+        double saved;
+    } cases[] = {
+        {{{"f", "f", "f", "f"}, {0, 0, 100, 100}, {100, 100, 100, 100}}, 200}, /* as planned */
+        {{{"f", "f", "f", "f"}, {0, 0, 10, 10}, {10, 10, 10, 10}}, 20},        /* all were short */
+        {{{"f", "f", "f", "f"}, {0, 0, 900, 900}, {100, 100, 100, 100}}, -600},
+        {{{"s", "s", "f", "f"}, {0, 0, 0, 0}, {400, 400, 800, 800}},
+         0}, /* the fast host was slow */
+        {{{"f", "f", "f", NULL}}, NAN},
+    };
+
+    for (int i = 0; i < SX_COUNT(cases); i++) {
+        struct sx_settlement times;
+
+        plan(FOUR);
+
+        struct sx_savings *savings = sx_savings_create(&scene.outlook, 1000);
+
+        require(savings);
+
+        bool settled = sx_savings_settle(savings, run_of, &cases[i].script, &times);
+
+        assert_int_equal(settled, !isnan(cases[i].saved));
+        if (settled)
+            assert_near(times.stock - times.real, cases[i].saved, 10);
+        sx_savings_destroy(savings);
+        end_round();
+    }
+}
+
 #define SCENE(name) cmocka_unit_test_teardown(name, tear_down)
 
 int main(void)
@@ -169,6 +365,16 @@ int main(void)
         SCENE(nor_is_a_long_reservation),
         SCENE(a_full_cluster_holds_nothing_and_makes_offers),
         SCENE(a_hold_keeps_its_descendants_out_of_the_plan),
+        SCENE(a_wait_needs_hosts_that_nobody_else_can_take),
+        SCENE(a_wait_ends_when_nothing_has_ended_in_time),
+        SCENE(a_job_with_no_limit_is_not_waited_for),
+        SCENE(a_suspended_job_leaves_its_cpus),
+        SCENE(a_host_that_is_asleep_gets_no_order),
+        SCENE(a_host_that_backfill_keeps_for_another_is_passed_over),
+        SCENE(a_limits_allowance_goes_to_the_best_host),
+        SCENE(an_order_that_people_gave_is_left_to_slurm),
+        SCENE(orders_are_always_within_what_is_free),
+        SCENE(savings_rest_on_what_really_happened),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);
