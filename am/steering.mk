@@ -17,6 +17,8 @@ libsextant_la_SOURCES += \
 	src/pipeline/queue.h \
 	src/pipeline/savings.c \
 	src/pipeline/savings.h \
+	src/pipeline/steerable.c \
+	src/pipeline/steerable.h \
 	src/pipeline/stock.c \
 	src/pipeline/stock.h \
 	src/pipeline/waiting.c \
@@ -53,6 +55,8 @@ sched_backfill_la_SOURCES = \
 	plugins/sched/plugin.c \
 	plugins/sched/roster.c \
 	plugins/sched/roster.h \
+	plugins/sched/starts.c \
+	plugins/sched/starts.h \
 	plugins/sched/survey.c \
 	plugins/sched/survey.h \
 	plugins/sched/yields.c \

@@ -4,22 +4,11 @@
 #include "common/clock.h"
 #include "plugins/common/describe.h"
 #include "plugins/sched/access.h"
-#include "plugins/sched/launch.h"
 #include "plugins/sched/ledger.h"
 #include "plugins/sched/roster.h"
+#include "plugins/sched/starts.h"
 #include "plugins/sched/survey.h"
 #include "plugins/sched/yields.h"
-
-/* Seconds until an order to start counts as refused: with nothing in its way, and at most. */
-#define PATIENCE 3.0
-#define MOST_PATIENCE 40.0
-
-/* Seconds that the main scheduler has to start a task, before the plugin tries. */
-#define MAIN_SCHEDULER_SECONDS 0.2
-
-/* A pin waits for backfill only if the task runs for so many of its intervals: should backfill
- * refuse the node, the task has lost a cycle. */
-#define MIN_INTERVALS 5
 
 /* Slurm makes aftercorr's tasks ready a few at a time, for some seconds after their parents. */
 #define AFTERCORR_SECONDS 2.0
@@ -153,57 +142,6 @@ static bool is_open(const struct sx_course_stage *stage)
     return !stage->alive || is_released() || (stage->given.open && !stage->closed);
 }
 
-static void yield(const job_record_t *job)
-{
-    debug("sched/sextant: Slurm did not start %pJ as planned, and decides for now", job);
-    sx_yields_add(sx_describe_id(job));
-}
-
-/* Whether backfill has had its chance at the stage's pins. The stage keeps the time, as each plan
- * may pin other tasks. */
-static bool backfill_has_passed(const struct sx_course_stage *stage)
-{
-    time_t now = time(NULL);
-
-    return stage->stalled && (double)(now - stage->stalled) > PATIENCE &&
-           ((slurmctld_diag_stats.bf_when_last_cycle > stage->stalled &&
-             !slurmctld_diag_stats.bf_active) ||
-            now > stage->stalled + (time_t)3 * sx_backfill_params().interval);
-}
-
-static void start(struct sx_entry *entry, job_record_t *job, const struct sx_course_order *order)
-{
-    double now = sx_clock_steady();
-    int host = order->given.host;
-    bool clear = entry->ready && !bit_test(cg_node_bitmap, host);
-
-    if (entry->ordered == 0) {
-        entry->ordered = entry->clear = now;
-        entry->for_backfill = false;
-    }
-    if (!clear)
-        entry->clear = now;
-    else if (!order->stage->stalled)
-        order->stage->stalled = time(NULL);
-    if ((clear && backfill_has_passed(order->stage)) ||
-        (!entry->for_backfill &&
-         (now > entry->clear + PATIENCE || now > entry->ordered + MOST_PATIENCE))) {
-        yield(job);
-        return;
-    }
-    /* The node may have been powered down since the snapshot. */
-    if (sx_access_is_asleep(host))
-        return;
-    sx_ledger_pin(entry, job, host);
-    entry->starting = true;
-}
-
-static bool is_overdue(const struct sx_entry *entry)
-{
-    return entry->starting && entry->ready && !entry->for_backfill &&
-           sx_clock_steady() > SX_MAX(entry->clear, entry->tried) + MAIN_SCHEDULER_SECONDS;
-}
-
 static bool has_completing_job(const struct sx_roster *roster, uint32_t uid)
 {
     for (int i = 0; i < roster->completing_count; i++)
@@ -247,7 +185,7 @@ static void impose(struct sx_entry *entry, job_record_t *job, const struct sx_co
     sx_ledger_comment(job, COMMENT);
     entry->shown = stage->given.start;
     if (order && order->given.when == SX_WHEN_NOW) {
-        start(entry, job, order);
+        sx_starts_pin(entry, job, order);
         return;
     }
     entry->ordered = 0;
@@ -344,40 +282,6 @@ static void release_unlisted(struct sx_helm_state *state)
     }
 }
 
-/* Orders come by priority, so the pipelines that are ahead go first. */
-static void launch_overdue(const struct sx_roster *roster, struct sx_helm_state *state)
-{
-    struct sx_launcher launcher = {.roster = roster, .course = course};
-    int interval = sx_backfill_params().interval;
-
-    for (struct sx_course_order *order = course->orders;
-         order < course->orders + course->order_count; order++) {
-        struct sx_entry *entry = sx_ledger_find(order->job_id, false);
-        job_record_t *job = entry && entry->order == order && is_overdue(entry)
-                                ? find_job_record(entry->job_id)
-                                : NULL;
-
-        if (!job || !may_steer(job, entry))
-            continue;
-
-        enum sx_launch_result result = sx_launcher_try(&launcher, job, order->given.host);
-
-        entry->tried = sx_clock_steady();
-        if (result == SX_LAUNCH_STARTED) {
-            sx_ledger_lift(entry, job);
-            order->stage->stalled = 0;
-            state->starting--;
-        } else if (result == SX_LAUNCH_UNKNOWN && interval >= 0 &&
-                   order->given.seconds >= MIN_INTERVALS * interval) {
-            entry->for_backfill = true;
-        } else if (result != SX_LAUNCH_AGAIN && interval > PATIENCE) {
-            yield(job); /* at once, so that it misses no cycle */
-            state->yielded = true;
-        }
-    }
-    sx_launcher_clear(&launcher);
-}
-
 static struct sx_helm_state make_pass(bool patient, bool launch, struct sx_snapshot *snapshot,
                                       long *number)
 {
@@ -401,8 +305,12 @@ static struct sx_helm_state make_pass(bool patient, bool launch, struct sx_snaps
     }
     for (int i = 0; i < roster.count; i++)
         visit(roster.jobs[i], &roster, patient, snapshot ? &survey : NULL, &state);
-    if (launch && course && whole)
-        launch_overdue(&roster, &state);
+    if (launch && course && whole) {
+        struct sx_starts_outcome outcome = sx_starts_launch(course, &roster);
+
+        state.starting -= outcome.started;
+        state.yielded = outcome.yielded;
+    }
     release_unlisted(&state);
     sx_ledger_sweep(passes);
     if (snapshot)
@@ -433,7 +341,7 @@ struct sx_helm_state sx_helm_glance(void)
             continue;
         sx_ledger_explain(entry, job);
         state.starting += entry->starting;
-        state.overdue += is_overdue(entry);
+        state.overdue += sx_starts_is_overdue(entry);
         state.held += entry->ready && entry->leased;
         state.armed += !entry->ready && entry->leased;
     }
@@ -535,7 +443,7 @@ static void take_offers(int host, int cpus, int all_cpus)
         order->taken = surveys;
         order->stage->starting = true;
         sx_ledger_lift(entry, job);
-        start(entry, job, order);
+        sx_starts_pin(entry, job, order);
     }
 }
 

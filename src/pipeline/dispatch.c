@@ -5,16 +5,13 @@
 #include <stdlib.h>
 
 #include "common/array.h"
-#include "plan/rank.h"
+#include "pipeline/queue.h"
+#include "pipeline/steerable.h"
 
 /* Each order costs slurmctld a job record of its own, made under its lock. */
 enum {
-    MOST_STARTS = 128,
     MOST_OFFERS = 32
 };
-
-/* Tasks this short lose more by waiting for a plan than it can win. */
-#define BRIEF 1.5
 
 /* Ratios of run times. */
 #define HEAVY 2.5
@@ -75,7 +72,7 @@ static int best_room(const struct dispatcher *d, int task)
 
 static void start(struct dispatcher *d, int place, int node)
 {
-    if (node == SX_NOWHERE || d->starts == MOST_STARTS || !has_room(d, d->waiting[place], node))
+    if (node == SX_NOWHERE || d->starts == SX_MAX_STARTS || !has_room(d, d->waiting[place], node))
         return;
     order(d, d->waiting[place], node, SX_WHEN_NOW);
     d->waiting[place] = -1;
@@ -329,17 +326,6 @@ static void offer_type(struct dispatcher *d, int node, struct candidate *candida
     }
 }
 
-/* Whether another's job stands in the queue, and would take a slot while the daemon thinks. */
-static bool contested(const struct dispatcher *d)
-{
-    const struct sx_pipelines *all = d->cluster->all;
-
-    for (int p = 0; p < all->count; p++)
-        if (p != d->pipeline && all->items[p].priority > 0)
-            return true;
-    return false;
-}
-
 static void make_offers(struct dispatcher *d)
 {
     struct candidate *candidates = SX_NEW(candidates, d->waiting_count);
@@ -399,63 +385,6 @@ static void describe_stages(struct dispatcher *d, struct sx_steered *stages, boo
             (int64_t)ceil(now + fmin(d->table->start[d->waiting[i]], SX_MAX_SECONDS));
 }
 
-/* Whether people have put some of its tasks before others, by --nice, scontrol top or a priority.
- * Stages that are not ready together have no order to keep. */
-static bool has_given_order(const struct sx_pipelines *all, int pipeline)
-{
-    const struct sx_job *ready = NULL;
-
-    for (int s = all->items[pipeline].first_stage; s >= 0; s = all->stages[s].next) {
-        const struct sx_job *sibling = NULL;
-
-        for (int j = 0; j < all->stages[s].job_count; j++) {
-            const struct sx_job *job = all->stages[s].jobs[j];
-
-            if (job->state != SX_JOB_READY && job->state != SX_JOB_WAITING)
-                continue;
-            if ((sibling && sibling->precedence != job->precedence) ||
-                (ready && job->state == SX_JOB_READY && ready->precedence != job->precedence))
-                return true;
-            sibling = job;
-            ready = job->state == SX_JOB_READY ? job : ready;
-        }
-    }
-    return false;
-}
-
-/* Under a limit of one job, the order of all the user's jobs may matter. And a task that is held
- * while it waits for its limit would lose its turn to the next job under that limit. */
-static bool is_left_to_limit(const struct dispatcher *d)
-{
-    int running = 0;
-
-    for (int s = 0; s < d->cluster->all->items[d->pipeline].stage_count; s++)
-        running += d->outlook->stages[s].running;
-    for (int i = 0; i < d->waiting_count; i++) {
-        const struct sx_job *job = origin_of(d, d->waiting[i])->job;
-        int headroom = sx_cluster_headroom(d->cluster, job);
-
-        if (job->limited && (headroom <= 1 - running || (headroom == 0 && contested(d))))
-            return true;
-    }
-    return false;
-}
-
-/* Slurm does better alone with very short tasks, and with more starts than one answer may hold. */
-static bool worth_steering(const struct dispatcher *d)
-{
-    int due = 0, ready = 0, brief = 0;
-
-    for (int i = 0; i < d->waiting_count; i++) {
-        int task = d->waiting[i];
-
-        due += sx_timetable_due(d->table, d->problem, task);
-        ready += origin_of(d, task)->ready;
-        brief += origin_of(d, task)->ready && sx_rank_fastest(d->problem, task) < BRIEF;
-    }
-    return due <= 4 * MOST_STARTS && (brief < ready || ready < MOST_STARTS / 2);
-}
-
 int sx_dispatch(struct sx_cluster *cluster, int pipeline, const struct sx_outlook *outlook,
                 const struct sx_timetable *table, const struct sx_waits *last_waits,
                 struct sx_waits *waits, struct sx_orders *orders)
@@ -471,14 +400,14 @@ int sx_dispatch(struct sx_cluster *cluster, int pipeline, const struct sx_outloo
             d.waiting[d.waiting_count++] = table->plan.order[i];
     for (int i = 0; i < d.waiting_count; i++)
         d.blind |= !outlook->origins[d.waiting[i]].trusted;
-    if (worth_steering(&d) && !has_given_order(cluster->all, pipeline) && !is_left_to_limit(&d)) {
+    if (sx_is_steerable(cluster, pipeline, outlook, table)) {
         steer_stages(&d);
         start_due(&d);
 
         bool waiting = use_room(&d, last_waits, waits);
 
         queue_head(&d);
-        if (cluster->all->snapshot->hurried || contested(&d))
+        if (cluster->all->snapshot->hurried || sx_queue_is_contested(cluster->all, pipeline))
             make_offers(&d);
         if (!d.failed)
             describe_stages(&d, &orders->steered[first_steered], waiting);

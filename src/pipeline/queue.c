@@ -135,3 +135,11 @@ bool sx_queue_competes(const struct sx_cluster *cluster, int pipeline, const boo
     }
     return false;
 }
+
+bool sx_queue_is_contested(const struct sx_pipelines *all, int pipeline)
+{
+    for (int p = 0; p < all->count; p++)
+        if (p != pipeline && all->items[p].priority > 0)
+            return true;
+    return false;
+}

@@ -14,6 +14,9 @@ int sx_queue_consider(struct sx_cluster *cluster, int pipeline);
 bool sx_queue_competes(const struct sx_cluster *cluster, int pipeline, const bool *hosts,
                        double seconds);
 
+/* Whether any other job is ready, and so might take a slot while the daemon plans. */
+bool sx_queue_is_contested(const struct sx_pipelines *all, int pipeline);
+
 /* The longest time limit of the pipeline's pending jobs. INFINITY if one has none. */
 double sx_queue_longest_limit(const struct sx_pipelines *all, int pipeline);
 

@@ -30,6 +30,7 @@ static const struct metric {
     {"lock_held_s", "Time for which slurmctld's job lock was held for Sextant.", true},
     {"lock_share", "Share of the time for which that lock was held."},
     {"gains_steered_saved_s", "Estimated time that steered pipelines saved."},
+    {"gains_steered_losses", "Steered pipelines that ended later than in Slurm's order."},
     {"gains_shadow_saved_s", "Estimated time that pipelines left alone would have saved."},
 };
 
