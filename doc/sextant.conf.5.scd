@@ -33,7 +33,8 @@ A fault stops *sextantd*(8). A plugin logs it, and uses the default for that key
 	The database's folder, on a local disk.
 
 *history_days* (180)
-	How long a job is remembered after it was recorded or imported.
+	How long a job is remembered after it was recorded or imported. An imported
+	job is forgotten no later than the next job of its kind.
 
 *jobcomp*
 	The site's own JobCompType, such as filetxt. It gets every record, and

@@ -191,6 +191,23 @@ static int add_partition(void *partition, void *context)
     return 0;
 }
 
+/* By the job's constraint. Slurm may have left its preference in that place. */
+static bool filter_nodes(job_record_t *job, bitstr_t *nodes)
+{
+    job_details_t *details = job->details;
+    char *features = details->features_use;
+    list_t *feature_list = details->feature_list_use;
+
+    details->features_use = details->features;
+    details->feature_list_use = details->feature_list;
+
+    int rc = job_req_node_filter(job, nodes, true);
+
+    details->features_use = features;
+    details->feature_list_use = feature_list;
+    return rc == SLURM_SUCCESS;
+}
+
 void sx_access_row(job_record_t *job, char *row)
 {
     const job_details_t *details = job->details;
@@ -207,7 +224,7 @@ void sx_access_row(job_record_t *job, char *row)
     if (details->exc_node_bitmap)
         bit_and_not(reach.nodes, details->exc_node_bitmap);
 
-    bool suits = job_req_node_filter(job, reach.nodes, true) == SLURM_SUCCESS;
+    bool suits = filter_nodes(job, reach.nodes);
     bitstr_t *unreserved = sx_compat_unreserved(job);
 
     for (int n = 0; n < node_record_count; n++) {

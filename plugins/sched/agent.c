@@ -39,7 +39,7 @@ static struct {
     bool running, stopping;
     double wanted, wanted_by; /* when to plan again, and at the latest; 0 if nothing has happened */
     atomic_bool served, hurried;
-    atomic_long expected, planned; /* first leases given; and those that a round has seen */
+    atomic_long expected, planned, taken; /* first leases: given, seen by a round, and released */
 
     /* The thread's own. */
     pthread_t thread;
@@ -290,9 +290,11 @@ void sx_agent_expect_job(double quiet)
     sx_agent_wake(quiet);
 }
 
-bool sx_agent_has_unplanned_jobs(void)
+bool sx_agent_take_unplanned_jobs(void)
 {
-    return agent.expected != agent.planned;
+    long expected = agent.expected;
+
+    return atomic_exchange(&agent.taken, expected) != expected && expected != agent.planned;
 }
 
 bool sx_agent_plans_promptly(void)

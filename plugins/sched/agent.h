@@ -14,10 +14,11 @@ void sx_agent_stop(void);
 /* Asks for a new plan after this many seconds of quiet. Never waits. */
 void sx_agent_wake(double quiet);
 
-/* The same for a job that is being submitted with a first lease; and whether such a job may still
- * wait for its plan. */
+/* The same for a job that is being submitted with a first lease. */
 void sx_agent_expect_job(double quiet);
-bool sx_agent_has_unplanned_jobs(void);
+
+/* Whether such a job has come since the last call, and may still wait for its plan. */
+bool sx_agent_take_unplanned_jobs(void);
 
 /* Whether a new job would have its plan in a moment: the daemon steers, and the agent is not
  * resting. */

@@ -41,9 +41,24 @@ struct sx_start_estimate sx_backfill_recorded(job_record_t *job)
     return estimate_of(job->start_time, job->sched_nodes);
 }
 
+/* Slurm's test takes the first partition that fits, the full time limit and the preferred features,
+ * where backfill looks for the earliest start. It also divides by the partition's CPUs. */
+static bool is_testable(const job_record_t *job)
+{
+    return !job->part_ptr_list && !job->time_min && !job->details->prefer && job->part_ptr &&
+           job->part_ptr->node_bitmap && job->part_ptr->total_cpus > 0;
+}
+
 struct sx_start_estimate sx_backfill_will_run(job_record_t *job)
 {
-    struct sx_start_estimate estimate = {SX_EXPECTED_NEVER};
+    struct sx_start_estimate estimate = {0};
+
+    if (!is_testable(job))
+        return estimate;
+    if (job->details->min_nodes >
+        (uint32_t)bit_overlap(job->part_ptr->node_bitmap, avail_node_bitmap))
+        return (struct sx_start_estimate){SX_EXPECTED_NEVER};
+
     will_run_response_msg_t *answer = NULL;
     time_t recorded = job->start_time;
     uint32_t priority = job->priority;

@@ -24,7 +24,8 @@ struct sx_start_estimate {
 /* What backfill's last cycle left in the job's record. */
 struct sx_start_estimate sx_backfill_recorded(job_record_t *job);
 
-/* The job's earliest start, given the running jobs and the reservations, but not the queue. */
+/* The job's earliest start, given the running jobs and the reservations, but not the queue.
+ * The test also fails for some jobs that backfill can place: then the start is unknown. */
 struct sx_start_estimate sx_backfill_will_run(job_record_t *job);
 
 /* Whether the cluster is small enough for that test to be brief, and all its queue is listed. */

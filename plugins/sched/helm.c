@@ -1,5 +1,7 @@
 #include "plugins/sched/helm.h"
 
+#include <math.h>
+
 #include "common/array.h"
 #include "common/clock.h"
 #include "plugins/common/describe.h"
@@ -12,6 +14,7 @@
 
 /* Slurm makes aftercorr's tasks ready a few at a time, for some seconds after their parents. */
 #define AFTERCORR_SECONDS 2.0
+#define MAX_COMPLETING_SECONDS 30.0 /* after which a parent is taken to be stuck */
 
 /* A plan from so long after a release will know of the job that caused it. */
 #define RELEASE_SECONDS 0.1
@@ -137,8 +140,16 @@ static void resolve_orders(struct sx_roster *roster)
     }
 }
 
+/* Backfill would pass over a task that is pinned to a busy node, and start the next. */
+static bool must_keep_order(const struct sx_course_stage *stage)
+{
+    return stage && stage->given.in_order && stage->starting;
+}
+
 static bool is_open(const struct sx_course_stage *stage)
 {
+    if (must_keep_order(stage))
+        return false;
     return !stage->alive || is_released() || (stage->given.open && !stage->closed);
 }
 
@@ -159,10 +170,11 @@ static bool is_about_to_be_ready(const struct sx_entry *entry, const job_record_
 
     if (begin > now)
         return begin <= now + SX_FIRST_LEASE_SECONDS;
-    return entry->parent_ended > 0 &&
-           (has_completing_job(roster, job->user_id) ||
-            (xstrstr(job->details->dependency, "aftercorr") &&
-             sx_clock_steady() < entry->parent_ended + AFTERCORR_SECONDS));
+
+    double since = entry->parent_ended > 0 ? sx_clock_steady() - entry->parent_ended : INFINITY;
+
+    return (since < MAX_COMPLETING_SECONDS && has_completing_job(roster, job->user_id)) ||
+           (since < AFTERCORR_SECONDS && xstrstr(job->details->dependency, "aftercorr"));
 }
 
 static int add_passed_over(void *partition, void *unused)
@@ -189,7 +201,7 @@ static void impose(struct sx_entry *entry, job_record_t *job, const struct sx_co
         return;
     }
     entry->ordered = 0;
-    if (!entry->ready && !is_about_to_be_ready(entry, job, roster)) {
+    if (!entry->ready && !must_keep_order(stage) && !is_about_to_be_ready(entry, job, roster)) {
         entry->parent_ended = 0;
         return;
     }
@@ -361,7 +373,7 @@ static void lift_holds(void)
     for (struct sx_entry *entry = sx_ledger_first(); entry; entry = entry->hh.next) {
         job_record_t *job = entry->starting ? NULL : find_job_record(entry->job_id);
 
-        if (job)
+        if (job && !must_keep_order(sx_course_stage(course, sx_describe_id(job))))
             sx_ledger_lift(entry, job);
     }
 }
@@ -471,7 +483,8 @@ static void hold_for_plan(uint32_t uid)
         job_record_t *job = entry->starting ? NULL : steered_job(entry);
         const struct sx_course_stage *stage =
             job ? sx_course_stage(course, sx_describe_id(job)) : NULL;
-        bool armed = stage && !entry->ready && job->user_id == uid;
+        bool armed = stage && !entry->ready && job->user_id == uid &&
+                     (!course->snapshot.hurried || stage->starting);
 
         if (armed)
             entry->parent_ended = sx_clock_steady();

@@ -83,8 +83,7 @@ static bool would_delay(const struct sx_job_ahead *ahead, int node, double end, 
 {
     const struct sx_start_estimate *estimate = &ahead->estimate;
 
-    if (ahead->access[node] == SX_ACCESS_NEVER || estimate->start == SX_EXPECTED_NEVER ||
-        end < (double)estimate->start)
+    if (estimate->start == SX_EXPECTED_NEVER || end < (double)estimate->start)
         return false;
     return !estimate->nodes || bit_test(estimate->nodes, node) || sx_describe_is_many(ahead->job) ||
            !(alone || ahead->job->sched_nodes);
@@ -111,10 +110,18 @@ static enum sx_launch_result check_queue(struct sx_launcher *launcher, const job
         if (count == SX_MAX_JOBS_AHEAD || !(ahead[count++] = test(launcher, job)))
             return SX_LAUNCH_UNKNOWN;
     }
-    for (int i = 0; i < count; i++)
-        if (would_delay(ahead[i], node, end, count == 1))
+
+    enum sx_launch_result result = SX_LAUNCH_STARTED;
+
+    for (int i = 0; i < count; i++) {
+        if (ahead[i]->access[node] == SX_ACCESS_NEVER)
+            continue;
+        if (ahead[i]->estimate.start == 0)
+            result = SX_LAUNCH_UNKNOWN;
+        else if (would_delay(ahead[i], node, end, count == 1))
             return SX_LAUNCH_REFUSED;
-    return SX_LAUNCH_STARTED;
+    }
+    return result;
 }
 
 /* The job's account and QOS may have been taken from its user since it was submitted. */

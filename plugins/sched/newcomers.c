@@ -1,8 +1,11 @@
 #include "plugins/sched/newcomers.h"
 
+#include "common/clock.h"
 #include "plugins/common/link.h"
 #include "plugins/sched/agent.h"
 #include "plugins/sched/helm.h"
+
+#define REST 20 /* times as long as it has held the lock */
 
 static struct {
     pthread_mutex_t mutex;
@@ -14,6 +17,7 @@ static struct {
 static void *run(void *unused)
 {
     const slurmctld_lock_t job_lock = {.job = WRITE_LOCK};
+    double rested = 0;
 
     pthread_mutex_lock(&state.mutex);
     while (!state.stopping) {
@@ -21,13 +25,21 @@ static void *run(void *unused)
             pthread_cond_wait(&state.changed, &state.mutex);
             continue;
         }
+        if (sx_clock_steady() < rested) {
+            sx_link_wait(&state.changed, &state.mutex, rested);
+            continue;
+        }
         state.announced = false;
         pthread_mutex_unlock(&state.mutex);
         lock_slurmctld(job_lock);
+
+        double began = sx_clock_steady();
+
         sx_helm_release();
         unlock_slurmctld(job_lock);
         sx_agent_wake(0);
         pthread_mutex_lock(&state.mutex);
+        rested = began + REST * (sx_clock_steady() - began);
     }
     pthread_mutex_unlock(&state.mutex);
     return unused;

@@ -39,7 +39,7 @@ static bool could_take_room(const job_desc_msg_t *job)
     const part_record_t *part =
         job->partition ? find_part_record(job->partition) : default_part_loc;
 
-    return sx_helm_waits_on(part ? part->node_bitmap : NULL) || sx_agent_has_unplanned_jobs();
+    return sx_agent_take_unplanned_jobs() || sx_helm_waits_on(part ? part->node_bitmap : NULL);
 }
 
 /* Whether a job will preempt is not known yet, and one that will must not be held at all. */

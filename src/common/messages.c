@@ -45,8 +45,8 @@ static const struct sx_field order_fields[] = {F(id), F(task), F(host), F(when),
 #undef F
 
 #define F(member) SX_FIELD(struct sx_steered, member)
-static const struct sx_field steered_fields[] = {F(id),    F(pipeline), F(open), F(plenty),
-                                                 F(waits), F(start),    {0}};
+static const struct sx_field steered_fields[] = {F(id),    F(pipeline), F(open),  F(plenty),
+                                                 F(waits), F(in_order), F(start), {0}};
 #undef F
 
 #define F(member) SX_FIELD(struct sx_ending, member)

@@ -150,7 +150,8 @@ int sx_cluster_init(struct sx_cluster *cluster, const struct sx_pipelines *all,
     const struct sx_snapshot *snapshot = all->snapshot;
 
     *cluster = (struct sx_cluster){all, knowledge};
-    if (!SX_NEW(cluster->sites, snapshot->host_count))
+    if (!SX_NEW(cluster->sites, snapshot->host_count) ||
+        !SX_NEW(cluster->work, snapshot->job_count))
         return -1;
     for (int h = 0; h < snapshot->host_count; h++) {
         const struct sx_host *host = &snapshot->hosts[h];
@@ -185,5 +186,6 @@ void sx_cluster_clear(struct sx_cluster *cluster)
 {
     free(cluster->sites);
     free(cluster->tenants);
+    free(cluster->work);
     *cluster = (struct sx_cluster){0};
 }

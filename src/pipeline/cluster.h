@@ -41,6 +41,7 @@ struct sx_cluster {
     struct sx_site *sites; /* by host */
     struct sx_tenant *tenants;
     int tenant_count;
+    double *work;    /* by job of the snapshot: its CPU seconds, or 0 until that is asked for */
     int user_starts; /* tasks of the user in hand that have been told to start */
 };
 

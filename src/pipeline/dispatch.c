@@ -190,35 +190,43 @@ static int count_room(const struct dispatcher *d, int task)
     return count;
 }
 
+static bool may_wait(const struct dispatcher *d, struct candidate candidate)
+{
+    if (!d->wait || !sx_wait_allows(d->wait, candidate.seconds, d->cluster->all->snapshot->now))
+        return false;
+
+    int task = d->waiting[candidate.place], host = d->outlook->host[d->table->plan.node[task]];
+    double overrun = sx_waiting_overrun(d->cluster, d->pipeline, host);
+
+    return overrun == 0 || d->table->end[task] + overrun <= candidate.seconds;
+}
+
 /* Starts the tasks that the plan would hold beside room, unless they may wait. The plan has passed
  * these hosts over, so they get the shortest tasks; and of those, the longest gets the best host.
  * Returns whether any task is left waiting beside room. */
 static bool fill_room(struct dispatcher *d, struct candidate *candidates, int count)
 {
-    double now = d->cluster->all->snapshot->now;
-    int impatient = 0;
-    bool waits = false;
+    int impatient = 0, patient = -1;
 
-    if (!d->blind)
-        sx_array_sort(candidates, count, sizeof(*candidates), shortest_first);
-    while (impatient < count &&
-           !(d->wait && sx_wait_allows(d->wait, candidates[impatient].seconds, now)))
-        impatient++;
-
-    int first = d->blind || impatient == 0 ? 0 : count_room(d, d->waiting[candidates[0].place]);
-
-    for (int i = SX_MIN(first, impatient) - 1; i >= 0; i--)
-        start(d, candidates[i].place, best_room(d, d->waiting[candidates[i].place]));
-    for (int i = 0; i < count && !waits; i++) {
-        int task = d->waiting[candidates[i].place];
-
-        if (task >= 0 && i < impatient)
-            start(d, candidates[i].place, best_room(d, task));
-        else if (task >= 0)
-            waits = best_room(d, task) != SX_NOWHERE;
+    for (int i = 0; i < count; i++) {
+        if (may_wait(d, candidates[i]))
+            patient = d->waiting[candidates[i].place];
+        else
+            candidates[impatient++] = candidates[i];
     }
+    if (!d->blind && impatient > 0) {
+        sx_array_sort(candidates, impatient, sizeof(*candidates), shortest_first);
+
+        int room = count_room(d, d->waiting[candidates[0].place]);
+
+        for (int i = SX_MIN(room, impatient) - 1; i >= 0; i--)
+            start(d, candidates[i].place, best_room(d, d->waiting[candidates[i].place]));
+    }
+    for (int i = 0; i < impatient; i++)
+        if (d->waiting[candidates[i].place] >= 0)
+            start(d, candidates[i].place, best_room(d, d->waiting[candidates[i].place]));
     drop_started(d);
-    return waits;
+    return patient >= 0 && best_room(d, patient) != SX_NOWHERE;
 }
 
 /* Returns whether a task waits beside room. */
@@ -226,7 +234,7 @@ static bool use_room(struct dispatcher *d, const struct sx_waits *last, struct s
 {
     struct candidate *candidates = SX_NEW(candidates, d->waiting_count);
     int count = candidates ? list_candidates(d, candidates) : 0;
-    int safe = count > 0 && d->outlook->may_wait && !d->blind
+    int safe = count > 0 && !d->blind
                    ? sx_waiting_is_safe(d->cluster, d->pipeline, d->outlook, d->table)
                    : 0;
 
@@ -379,6 +387,7 @@ static void describe_stages(struct dispatcher *d, struct sx_steered *stages, boo
     for (int s = 0; s < d->cluster->all->items[d->pipeline].stage_count; s++) {
         stages[s].plenty = d->plenty;
         stages[s].waits = waits;
+        stages[s].in_order = d->outlook->stages[s].in_order;
     }
     for (int i = d->waiting_count - 1; i >= 0; i--)
         stages[d->problem->tasks[d->waiting[i]].stage].start =

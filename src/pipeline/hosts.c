@@ -24,7 +24,7 @@ static int by_keys(const void *left, const void *right)
     return a->minor != b->minor ? (a->minor < b->minor ? -1 : 1) : a->host - b->host;
 }
 
-static int mark_usable(const struct sx_pipelines *all, int pipeline, struct sx_hosts *hosts)
+static int mark_usable(const struct sx_pipelines *all, int pipeline, bool *usable, bool *asleep)
 {
     const struct sx_snapshot *snapshot = all->snapshot;
     bool *seen = SX_NEW(seen, snapshot->access.count);
@@ -36,15 +36,15 @@ static int mark_usable(const struct sx_pipelines *all, int pipeline, struct sx_h
             const struct sx_job *job = all->stages[s].jobs[j];
 
             if (job->state == SX_JOB_RUNNING)
-                hosts->usable[job->host] = true;
+                usable[job->host] = true;
             if (job->state == SX_JOB_RUNNING || !job->steerable || seen[job->access])
                 continue;
             seen[job->access] = true;
             for (int h = 0; h < snapshot->host_count; h++) {
                 char access = snapshot->access.text[job->access][h];
 
-                hosts->usable[h] |= access == SX_ACCESS_NOW || access == SX_ACCESS_LATER;
-                hosts->asleep |= access == SX_ACCESS_ASLEEP;
+                usable[h] |= access == SX_ACCESS_NOW || access == SX_ACCESS_LATER;
+                *asleep |= access == SX_ACCESS_ASLEEP;
             }
         }
     }
@@ -92,15 +92,16 @@ int sx_hosts_choose(struct sx_hosts *hosts, const struct sx_cluster *cluster, in
     const struct sx_snapshot *snapshot = cluster->all->snapshot;
     int total = snapshot->host_count, rc = -1;
     struct candidate *list = SX_NEW(list, total);
+    bool *usable = SX_NEW(usable, total);
 
     *hosts = (struct sx_hosts){0};
-    if (!list || !SX_NEW(hosts->usable, total) || !SX_NEW(hosts->host, total) ||
-        !SX_NEW(hosts->node, total) || !SX_NEW(hosts->types, total) ||
-        mark_usable(cluster->all, pipeline, hosts) < 0)
+    if (!list || !usable || !SX_NEW(hosts->host, total) || !SX_NEW(hosts->node, total) ||
+        !SX_NEW(hosts->types, total) ||
+        mark_usable(cluster->all, pipeline, usable, &hosts->asleep) < 0)
         goto done;
     for (int h = 0; h < total; h++) {
         hosts->node[h] = SX_NOWHERE;
-        if (hosts->usable[h])
+        if (usable[h])
             list[hosts->count++].host = h;
     }
     hosts->count = shortlist(cluster, list, hosts->count, horizon);
@@ -117,6 +118,7 @@ int sx_hosts_choose(struct sx_hosts *hosts, const struct sx_cluster *cluster, in
     rc = 0;
 done:
     free(list);
+    free(usable);
     return rc;
 }
 
@@ -125,7 +127,6 @@ void sx_hosts_clear(struct sx_hosts *hosts)
     free(hosts->host);
     free(hosts->node);
     free(hosts->types);
-    free(hosts->usable);
     *hosts = (struct sx_hosts){0};
 }
 

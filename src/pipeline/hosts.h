@@ -8,7 +8,6 @@ struct sx_hosts {
     int *host, count;       /* by node */
     int *node;              /* by host, or SX_NOWHERE */
     int *types, type_count; /* the model's number of each of the problem's types */
-    bool *usable;           /* by host: the pipeline runs there, or may */
     bool asleep;            /* it may also use hosts that are powered down */
 };
 

@@ -8,8 +8,6 @@
 #include "pipeline/hosts.h"
 #include "pipeline/queue.h"
 
-#define NO_END (30 * 86400.0) /* seconds that stand for a job whose end nothing bounds */
-
 /* In place of a task's number: why it is not in the problem. A child inherits its parent's. */
 enum {
     STUCK = -1,
@@ -74,15 +72,6 @@ static int add_step(struct builder *builder, double seconds, struct sx_origin or
     return note_origin(builder, origin);
 }
 
-/* Seconds until Slurm has surely taken the job off its host. */
-static double time_to_limit(const struct sx_snapshot *snapshot, const struct sx_job *job)
-{
-    double start = job->state == SX_JOB_RUNNING ? (double)job->start : snapshot->now;
-    double left = start + sx_job_limit(job) + snapshot->overrun - snapshot->now;
-
-    return left > 0 && !job->suspended ? fmin(left, NO_END) : NO_END;
-}
-
 /* Adds a running task: on its node if the plan has that, and otherwise as a step. */
 static int add_tenant(struct builder *builder, int number, int host, bool own)
 {
@@ -90,10 +79,7 @@ static int add_tenant(struct builder *builder, int number, int host, bool own)
     const struct sx_tenant *tenant = sx_cluster_tenant(builder->cluster, number, host);
     int node = builder->hosts.node[host];
     double slowdown = node == SX_NOWHERE ? 1 : problem->nodes[node].slowdown;
-    bool by_limit = !own && builder->outlook->may_wait;
-    double remaining =
-        by_limit ? time_to_limit(builder->all->snapshot, tenant->job) : tenant->remaining;
-    int t = add_step(builder, remaining / slowdown,
+    int t = add_step(builder, tenant->remaining / slowdown,
                      (struct sx_origin){own ? tenant->job : NULL, tenant->task});
 
     if (t < 0)
@@ -102,7 +88,7 @@ static int add_tenant(struct builder *builder, int number, int host, bool own)
     struct sx_task *task = &problem->tasks[t];
     struct sx_load load = sx_cluster_load(builder->cluster, tenant->job, host);
 
-    task->cv = by_limit ? 0 : tenant->cv;
+    task->cv = tenant->cv;
     task->foreign = !own;
     if (node != SX_NOWHERE) {
         const struct sx_node *room = &problem->nodes[node];
@@ -410,6 +396,7 @@ static int add_stage(struct builder *builder, const struct sx_stage *stage, int 
     int lead = 0; /* a throttle of N makes each task wait for the Nth before it */
     bool serial = runs_one_at_a_time(builder, stage);
 
+    counts->in_order = serial;
     counts->running = built->count;
     if (list_pending(builder, stage, place, serial) < 0)
         return -1;
@@ -484,9 +471,7 @@ int sx_outlook_build(struct sx_outlook *outlook, struct sx_cluster *cluster, int
     for (int s = own->first_stage; s >= 0; s = all->stages[s].next)
         builder.place[s] = place++;
     outlook->room = has_room(&builder);
-    outlook->may_wait = horizon.steering && outlook->room && !builder.hosts.asleep &&
-                        !all->snapshot->hurried &&
-                        !sx_queue_competes(cluster, pipeline, builder.hosts.usable, 0);
+    outlook->asleep = builder.hosts.asleep;
     if (!(outlook->problem = sx_hosts_problem(&builder.hosts, cluster, err)) ||
         add_tenants(&builder) < 0)
         goto done;

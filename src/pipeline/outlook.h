@@ -16,10 +16,11 @@ struct sx_origin {
 /* Of each stage, in the pipeline's order. */
 struct sx_stage_outlook {
     int running, planned;
-    int stuck;    /* tasks that wait for something that no plan can foresee, such as a hold */
-    int unlikely; /* tasks that run only after a failure, or never */
-    int deferred; /* tasks beyond the horizon */
-    int samples;  /* behind its estimates */
+    int stuck;     /* tasks that wait for something that no plan can foresee, such as a hold */
+    int unlikely;  /* tasks that run only after a failure, or never */
+    int deferred;  /* tasks beyond the horizon */
+    int samples;   /* behind its estimates */
+    bool in_order; /* its tasks run one at a time, by index */
 };
 
 struct sx_outlook {
@@ -27,16 +28,13 @@ struct sx_outlook {
     struct sx_origin *origins;  /* by task */
     int *host;                  /* by node */
     struct sx_stage_outlook *stages;
-    bool room; /* a ready task could start now */
-    /* Nobody else wants its hosts, so a task may be worth holding beside one that has room. Others'
-     * running jobs then count until their time limits, which are facts, and not as predicted. */
-    bool may_wait;
+    bool room;   /* a ready task could start now */
+    bool asleep; /* it may use hosts that are powered down */
 };
 
 /* How much of a large pipeline and a large cluster to look at. */
 struct sx_horizon {
     int tasks, hosts, tenants;
-    bool steering; /* the plan will be acted on */
 };
 
 /* Returns 0, or -1. Clear the outlook in either case. */

@@ -34,7 +34,7 @@ double sx_queue_longest_limit(const struct sx_pipelines *all, int pipeline)
 }
 
 /* In CPU seconds, by its run time on the first host that it may use. */
-static double work_of(const struct sx_cluster *cluster, const struct sx_job *job)
+static double estimate_work(const struct sx_cluster *cluster, const struct sx_job *job)
 {
     const struct sx_snapshot *snapshot = cluster->all->snapshot;
     int host = 0;
@@ -49,6 +49,14 @@ static double work_of(const struct sx_cluster *cluster, const struct sx_job *job
                                                    cluster->sites[host].node.type);
 
     return sx_estimator_mean(&estimator, estimate.log) * job->cpus * sx_job_task_count(job);
+}
+
+/* Each pipeline asks about all that are ahead of it. */
+static double work_of(struct sx_cluster *cluster, const struct sx_job *job)
+{
+    double *work = &cluster->work[job - cluster->all->snapshot->jobs];
+
+    return *work > 0 ? *work : (*work = estimate_work(cluster, job));
 }
 
 static void spread_work(struct sx_cluster *cluster, int access, double work)

@@ -49,6 +49,10 @@ int sx_waiting_is_safe(const struct sx_cluster *cluster, int pipeline,
                        const struct sx_outlook *outlook, const struct sx_timetable *table)
 {
     const struct sx_snapshot *snapshot = cluster->all->snapshot;
+
+    if (outlook->asleep || snapshot->hurried)
+        return 0;
+
     double seconds = MAKESPAN_MARGIN * table->makespan + MARGIN_SECONDS + snapshot->start_delay;
     double limit = sx_queue_longest_limit(cluster->all, pipeline);
     bool *hosts = SX_NEW(hosts, snapshot->host_count), safe = true;
@@ -63,6 +67,27 @@ int sx_waiting_is_safe(const struct sx_cluster *cluster, int pipeline,
     safe = safe && !sx_queue_competes(cluster, pipeline, hosts, seconds);
     free(hosts);
     return safe;
+}
+
+double sx_waiting_overrun(struct sx_cluster *cluster, int pipeline, int host)
+{
+    const struct sx_snapshot *snapshot = cluster->all->snapshot;
+    double most = 0;
+
+    for (int i = cluster->sites[host].first_tenant; i >= 0; i = cluster->tenants[i].next) {
+        const struct sx_job *job = cluster->tenants[i].job;
+
+        if (cluster->tenants[i].pipeline == pipeline && !job->suspended)
+            continue;
+
+        double start = job->state == SX_JOB_RUNNING ? (double)job->start : snapshot->now;
+        double left = start + sx_job_limit(job) + snapshot->overrun - snapshot->now;
+
+        most = fmax(most, left > 0 && !job->suspended
+                              ? left - sx_cluster_tenant(cluster, i, host)->remaining
+                              : INFINITY);
+    }
+    return most;
 }
 
 const struct sx_wait *sx_waits_carry(struct sx_waits *current, const struct sx_waits *last,

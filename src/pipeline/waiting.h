@@ -27,6 +27,10 @@ struct sx_waits {
 int sx_waiting_is_safe(const struct sx_cluster *cluster, int pipeline,
                        const struct sx_outlook *outlook, const struct sx_timetable *table);
 
+/* The most seconds by which others' jobs may keep the host longer than the plan expects. Their
+ * predicted ends are guesses, and only their time limits are facts. */
+double sx_waiting_overrun(struct sx_cluster *cluster, int pipeline, int host);
+
 /* Finds the pipeline's wait among the last round's, or begins it, and adds it to this round's. The
  * result lasts until the next call. NULL means ENOMEM. */
 const struct sx_wait *sx_waits_carry(struct sx_waits *current, const struct sx_waits *last,

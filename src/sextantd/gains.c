@@ -189,24 +189,41 @@ static bool settle(struct sx_daemon *daemon, const struct sx_gain *gain)
     return true;
 }
 
+/* By host: the latest start of a job that runs there, and its pipeline. */
+struct latest_start {
+    double when;
+    int pipeline;
+};
+
+static struct latest_start *find_latest_starts(const struct sx_pipelines *all)
+{
+    struct latest_start *latest = SX_NEW(latest, all->snapshot->host_count);
+
+    for (int s = 0; latest && s < all->stage_count; s++) {
+        for (int j = 0; j < all->stages[s].job_count; j++) {
+            const struct sx_job *job = all->stages[s].jobs[j];
+
+            if (job->state == SX_JOB_RUNNING && (double)job->start >= latest[job->host].when)
+                latest[job->host] =
+                    (struct latest_start){(double)job->start, all->stages[s].pipeline};
+        }
+    }
+    return latest;
+}
+
 /* Whether another pipeline's job has started, since then, where one of its ready tasks may run. */
-static bool is_overtaken(const struct sx_pipelines *all, int pipeline, double since)
+static bool is_overtaken(const struct sx_pipelines *all, int pipeline, double since,
+                         const struct latest_start *latest)
 {
     const struct sx_job *ready = NULL;
 
     for (int s = all->items[pipeline].first_stage; !ready && s >= 0; s = all->stages[s].next)
         for (int j = 0; !ready && j < all->stages[s].job_count; j++)
             ready = all->stages[s].jobs[j]->state == SX_JOB_READY ? all->stages[s].jobs[j] : NULL;
-    for (int s = 0; ready && s < all->stage_count; s++) {
-        for (int j = 0; all->stages[s].pipeline != pipeline && j < all->stages[s].job_count; j++) {
-            const struct sx_job *job = all->stages[s].jobs[j];
-
-            if (job->state == SX_JOB_RUNNING && (double)job->start > since &&
-                (ready->access < 0 ||
-                 all->snapshot->access.text[ready->access][job->host] != SX_ACCESS_NEVER))
-                return true;
-        }
-    }
+    for (int h = 0; ready && latest && h < all->snapshot->host_count; h++)
+        if (latest[h].when > since && latest[h].pipeline != pipeline &&
+            (ready->access < 0 || all->snapshot->access.text[ready->access][h] != SX_ACCESS_NEVER))
+            return true;
     return false;
 }
 
@@ -228,6 +245,7 @@ void sx_gains_follow(struct sx_daemon *daemon)
 {
     const struct sx_pipelines *all = &daemon->pipelines;
     double now = daemon->snapshot.now, deadline = sx_clock_steady() + ROUND_TIME;
+    struct latest_start *latest = find_latest_starts(all);
 
     for (int p = 0; p < all->count; p++) {
         struct sx_gain *gain = gain_of(daemon, &all->items[p]);
@@ -239,7 +257,8 @@ void sx_gains_follow(struct sx_daemon *daemon)
             last = all->stages[last].next;
         gain->snapshot = daemon->snapshots;
         gain->present = now;
-        gain->overtaken = gain->overtaken || (gain->savings && is_overtaken(all, p, gain->seen));
+        gain->overtaken =
+            gain->overtaken || (gain->savings && is_overtaken(all, p, gain->seen, latest));
 
         bool grown = all->stages[last].id > gain->last_stage;
 
@@ -255,6 +274,7 @@ void sx_gains_follow(struct sx_daemon *daemon)
         gain->savings = NULL;
         estimate(daemon, p, gain);
     }
+    free(latest);
     SX_TABLE_SWEEP(daemon->gains, gain,
                    gain->snapshot == daemon->snapshots ||
                        sx_clock_steady() > deadline + ROUND_TIME || !settle(daemon, gain),

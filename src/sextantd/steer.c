@@ -11,7 +11,7 @@
 
 /* Far enough ahead to decide what starts now, and near enough to plan in milliseconds. */
 static const struct sx_horizon horizon = {
-    .tasks = 3000, .hosts = 256, .tenants = 2000, .steering = true};
+    .tasks = 3000, .hosts = 256, .tenants = 2000};
 
 /* A round may take this long beyond the budget. Pipelines that it does not reach are left to
  * Slurm until the next. */

@@ -38,6 +38,21 @@ block() {
     ran_once long 0
 }
 
+@test "nor where Slurm cannot say when the job ahead starts" {
+    scontrol create partition=empty
+    for options in '--nodelist=slow2' '--partition=main,empty'; do
+        running=$(submit running --nodelist=slow2 --exclusive task 300)
+        await 20 runs_on "$running" slow2
+        await 20 shows "$(submit wide --nodes=3 --exclusive "$options" task 0.1)" Reason Resources
+        id=$(submit long --array=1-2 --time=60 --sextant-runtime=0:10 task 2)
+        sleep 4
+        ran_once long 0
+        runs_on "$id"
+        scancel --user="$(id -un)"
+        drain
+    done
+}
+
 @test "nor do tasks that would take the room of a small job ahead" {
     block 60
     small=$(submit small --constraint=fast --exclusive task 300)

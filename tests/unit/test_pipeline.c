@@ -53,7 +53,7 @@ static void plan_at(double now, const char *hosts, const char *jobs)
     require(sx_pipelines_find(&scene.all, &scene.snapshot) == 0);
     require(sx_cluster_init(&scene.cluster, &scene.all, &scene.knowledge) == 0);
     require(sx_outlook_build(&scene.outlook, &scene.cluster, 0,
-                             (struct sx_horizon){100000, 9, 99, true}, NULL) == 0);
+                             (struct sx_horizon){100000, 9, 99}, NULL) == 0);
     require(sx_timetable_make(&scene.table, scene.outlook.problem, &options, NULL) == 0);
     require(sx_dispatch(&scene.cluster, 0, &scene.outlook, &scene.table, &scene.last_waits,
                         &scene.waits, &scene.orders) == 0);
