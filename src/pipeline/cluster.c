@@ -134,6 +134,7 @@ const struct sx_tenant *sx_cluster_tenant(struct sx_cluster *cluster, int number
 
     tenant->samples = estimate.samples;
     guess.spread = hypot(guess.spread, guess.doubt);
+    tenant->late = elapsed > sx_estimate_quantile(&estimate, 0.95) * node->slowdown + 1;
     tenant->cv = sqrt(expm1(guess.spread * guess.spread));
     tenant->remaining = sx_noise_remaining(SX_NOISE_LOGNORMAL,
                                            node->slowdown * sx_estimator_mean(&estimator, guess),

@@ -24,6 +24,7 @@ struct sx_tenant {
     int next;             /* on the same host, or -1 */
     double remaining, cv; /* NaN until asked for */
     int samples;          /* behind that estimate */
+    bool late;            /* it has run for longer than 19 in 20 would */
 };
 
 struct sx_site {

@@ -27,7 +27,7 @@ struct dispatcher {
     int *waiting,
         waiting_count; /* movable tasks that have no order to start, in the plan's order */
     int starts;
-    const struct sx_wait *wait; /* NULL if no task may wait beside a host with room */
+    const struct sx_wait *wait; /* NULL if no task may pass over a slot */
     bool blind; /* part of the plan rests on guesses, so none of it is worth an idle node */
     bool plenty, failed;
 };
@@ -190,15 +190,11 @@ static int count_room(const struct dispatcher *d, int task)
     return count;
 }
 
-static bool may_wait(const struct dispatcher *d, struct candidate candidate)
+static bool may_wait(const struct dispatcher *d, int task, double seconds)
 {
-    if (!d->wait || !sx_wait_allows(d->wait, candidate.seconds, d->cluster->all->snapshot->now))
-        return false;
+    struct sx_planned plan = {d->cluster, d->pipeline, d->outlook, d->table};
 
-    int task = d->waiting[candidate.place], host = d->outlook->host[d->table->plan.node[task]];
-    double overrun = sx_waiting_overrun(d->cluster, d->pipeline, host);
-
-    return overrun == 0 || d->table->end[task] + overrun <= candidate.seconds;
+    return sx_wait_allows(d->wait, &plan, task, seconds);
 }
 
 /* Starts the tasks that the plan would hold beside room, unless they may wait. The plan has passed
@@ -209,7 +205,7 @@ static bool fill_room(struct dispatcher *d, struct candidate *candidates, int co
     int impatient = 0, patient = -1;
 
     for (int i = 0; i < count; i++) {
-        if (may_wait(d, candidates[i]))
+        if (may_wait(d, d->waiting[candidates[i].place], candidates[i].seconds))
             patient = d->waiting[candidates[i].place];
         else
             candidates[impatient++] = candidates[i];
@@ -229,22 +225,24 @@ static bool fill_room(struct dispatcher *d, struct candidate *candidates, int co
     return patient >= 0 && best_room(d, patient) != SX_NOWHERE;
 }
 
+static void judge_wait(struct dispatcher *d, const struct sx_waits *last, struct sx_waits *current)
+{
+    struct sx_planned plan = {d->cluster, d->pipeline, d->outlook, d->table};
+    int ready = 0;
+
+    for (int i = 0; i < d->waiting_count; i++)
+        ready += origin_of(d, d->waiting[i])->ready;
+    if (ready > 0 && !d->blind)
+        d->failed |= sx_waiting_judge(&plan, ready, last, current, &d->wait) < 0;
+}
+
 /* Returns whether a task waits beside room. */
-static bool use_room(struct dispatcher *d, const struct sx_waits *last, struct sx_waits *current)
+static bool use_room(struct dispatcher *d)
 {
     struct candidate *candidates = SX_NEW(candidates, d->waiting_count);
-    int count = candidates ? list_candidates(d, candidates) : 0;
-    int safe = count > 0 && !d->blind
-                   ? sx_waiting_is_safe(d->cluster, d->pipeline, d->outlook, d->table)
-                   : 0;
+    bool waits = candidates && fill_room(d, candidates, list_candidates(d, candidates));
 
-    if (safe > 0)
-        d->wait =
-            sx_waits_carry(current, last, d->outlook, d->table, d->cluster->all->snapshot->now);
-    d->failed |= !candidates || safe < 0;
-
-    bool waits = count > 0 && fill_room(d, candidates, count);
-
+    d->failed |= !candidates;
     free(candidates);
     return waits;
 }
@@ -306,7 +304,8 @@ static int list_offers(const struct dispatcher *d, int node, struct candidate *c
         double seconds = sx_problem_duration(problem, task, node);
         bool planned = problem->nodes[d->table->plan.node[task]].type == problem->nodes[node].type;
 
-        if (isfinite(seconds) && (origin_of(d, task)->ready || about_to_be_ready(d, task)))
+        if (isfinite(seconds) && (origin_of(d, task)->ready || about_to_be_ready(d, task)) &&
+            (planned || !may_wait(d, task, seconds)))
             candidates[count++] = (struct candidate){i, planned ? 0 : seconds};
     }
     sx_array_sort(candidates, count, sizeof(*candidates), shortest_first);
@@ -412,8 +411,9 @@ int sx_dispatch(struct sx_cluster *cluster, int pipeline, const struct sx_outloo
     if (sx_is_steerable(cluster, pipeline, outlook, table)) {
         steer_stages(&d);
         start_due(&d);
+        judge_wait(&d, last_waits, waits);
 
-        bool waiting = use_room(&d, last_waits, waits);
+        bool waiting = use_room(&d);
 
         queue_head(&d);
         if (cluster->all->snapshot->hurried || sx_queue_is_contested(cluster->all, pipeline))

@@ -117,31 +117,34 @@ static bool wants_any(const struct sx_snapshot *snapshot, const struct sx_job *j
     return false;
 }
 
-bool sx_queue_competes(const struct sx_cluster *cluster, int pipeline, const bool *hosts,
-                       double seconds)
+enum sx_competition sx_queue_competition(const struct sx_cluster *cluster, int pipeline,
+                                         const bool *hosts, double seconds)
 {
     const struct sx_pipelines *all = cluster->all;
     const struct sx_snapshot *snapshot = all->snapshot;
     double limit = sx_queue_longest_limit(all, pipeline);
+    enum sx_competition found = SX_COMPETITION_NONE;
 
     if (snapshot->partial)
-        return true;
+        return SX_COMPETITION_AHEAD;
     for (int s = 0; s < all->stage_count; s++) {
         for (int j = 0; all->stages[s].pipeline != pipeline && j < all->stages[s].job_count; j++) {
             const struct sx_job *job = all->stages[s].jobs[j];
             double start = (double)SX_MAX(job->start, job->expected) - snapshot->now;
-            bool soon = start <= seconds;
+            bool soon = start <= seconds, ahead = is_ahead(job, &all->items[pipeline]);
+            bool closes = ahead && job->state == SX_JOB_READY && start <= seconds + limit;
 
             if ((job->state != SX_JOB_READY && job->state != SX_JOB_WAITING) ||
-                job->expected >= SX_EXPECTED_NEVER)
+                job->expected >= SX_EXPECTED_NEVER || !(soon || closes) ||
+                (found == SX_COMPETITION_BEHIND && !ahead) ||
+                !wants_any(snapshot, job, hosts, !soon && *job->claim && !*job->tasks))
                 continue;
-            if ((soon || (job->state == SX_JOB_READY && start <= seconds + limit &&
-                          is_ahead(job, &all->items[pipeline]))) &&
-                wants_any(snapshot, job, hosts, !soon && *job->claim && !*job->tasks))
-                return true;
+            if (ahead)
+                return SX_COMPETITION_AHEAD;
+            found = SX_COMPETITION_BEHIND;
         }
     }
-    return false;
+    return found;
 }
 
 bool sx_queue_is_contested(const struct sx_pipelines *all, int pipeline)

@@ -9,10 +9,16 @@
  * Returns 0, or -1 (ENOMEM). */
 int sx_queue_consider(struct sx_cluster *cluster, int pipeline);
 
+enum sx_competition {
+    SX_COMPETITION_NONE,
+    SX_COMPETITION_BEHIND, /* only from jobs that are behind the pipeline in the queue */
+    SX_COMPETITION_AHEAD,
+};
+
 /* Whether another job may take one of the marked hosts within so many seconds; or, being ahead in
  * the queue, keep a task that starts by then off it. */
-bool sx_queue_competes(const struct sx_cluster *cluster, int pipeline, const bool *hosts,
-                       double seconds);
+enum sx_competition sx_queue_competition(const struct sx_cluster *cluster, int pipeline,
+                                         const bool *hosts, double seconds);
 
 /* Whether any other job is ready, and so might take a slot while the daemon plans. */
 bool sx_queue_is_contested(const struct sx_pipelines *all, int pipeline);

@@ -21,10 +21,18 @@
 #define CLOCK_SECONDS 2.0 /* Slurm's times are whole seconds */
 #define Z_95 1.645
 
+/* A slot may be left to another job only if others will soon come free: one for each ready task,
+ * and some to spare. Predictions err together, so they must be on several hosts. */
+enum {
+    SPARE_SLOTS = 2,
+    MIN_HOSTS = 3,
+    MIN_SAMPLES = 3
+};
+
 /* Marks the hosts that the plan uses, and those that it passes over. */
-static void mark_hosts(const struct sx_cluster *cluster, const struct sx_outlook *outlook,
-                       const struct sx_timetable *table, bool *hosts)
+static void mark_hosts(const struct sx_planned *plan, bool *hosts)
 {
+    const struct sx_outlook *outlook = plan->outlook;
     const struct sx_problem *problem = outlook->problem;
     const struct sx_job *marked = NULL;
 
@@ -33,9 +41,9 @@ static void mark_hosts(const struct sx_cluster *cluster, const struct sx_outlook
 
         if (!sx_task_movable(&problem->tasks[t]))
             continue;
-        hosts[outlook->host[table->plan.node[t]]] = true;
+        hosts[outlook->host[plan->table->plan.node[t]]] = true;
         for (int n = 0; job != marked && n < problem->node_count; n++)
-            hosts[outlook->host[n]] |= sx_cluster_has_room(cluster, job, outlook->host[n]);
+            hosts[outlook->host[n]] |= sx_cluster_has_room(plan->cluster, job, outlook->host[n]);
         marked = job;
     }
 }
@@ -45,39 +53,163 @@ static bool comes_within(int64_t when, double seconds, const struct sx_snapshot 
     return when > 0 && (double)when <= snapshot->now + seconds;
 }
 
-int sx_waiting_is_safe(const struct sx_cluster *cluster, int pipeline,
-                       const struct sx_outlook *outlook, const struct sx_timetable *table)
+/* Whether a reservation or power saving closes one of the hosts to a task that starts by then. */
+static bool any_closes(const struct sx_planned *plan, const bool *hosts, double seconds)
 {
-    const struct sx_snapshot *snapshot = cluster->all->snapshot;
+    const struct sx_snapshot *snapshot = plan->cluster->all->snapshot;
+    double limit = sx_queue_longest_limit(plan->cluster->all, plan->pipeline);
 
-    if (outlook->asleep || snapshot->hurried)
-        return 0;
+    for (int h = 0; h < snapshot->host_count; h++)
+        if (hosts[h] && (comes_within(snapshot->hosts[h].reserved, seconds + limit, snapshot) ||
+                         comes_within(snapshot->hosts[h].sleeps, seconds, snapshot)))
+            return true;
+    return false;
+}
 
-    double seconds = MAKESPAN_MARGIN * table->makespan + MARGIN_SECONDS + snapshot->start_delay;
-    double limit = sx_queue_longest_limit(cluster->all, pipeline);
-    bool *hosts = SX_NEW(hosts, snapshot->host_count), safe = true;
+static const struct sx_job *first_ready_job(const struct sx_outlook *outlook)
+{
+    for (int t = 0; t < outlook->problem->task_count; t++)
+        if (sx_task_movable(&outlook->problem->tasks[t]) && outlook->origins[t].ready)
+            return outlook->origins[t].job;
+    return NULL;
+}
+
+/* The nth smallest, from 1. INFINITY if there are fewer. */
+static double nth_smallest(double *values, int count, int n)
+{
+    return n > count ? INFINITY
+                     : sx_array_quantile(values, count, (n - 1.0) / SX_MAX(count - 1, 1));
+}
+
+/* Seconds until enough jobs have ended that each leave room for a task. Only those count that have
+ * a history, and have kept to it so far. NaN means ENOMEM. */
+static double find_turnover(const struct sx_planned *plan, int ready)
+{
+    struct sx_cluster *cluster = plan->cluster;
+    const struct sx_job *job = first_ready_job(plan->outlook);
+    int nodes = plan->outlook->problem->node_count, slots = 0, hosts = 0;
+    double *ends = SX_NEW(ends, cluster->tenant_count + nodes);
+
+    if (!ends)
+        return NAN;
+
+    double *firsts = ends + cluster->tenant_count;
+
+    for (int n = 0; job && n < nodes; n++) {
+        int host = plan->outlook->host[n];
+        double first = INFINITY;
+
+        if (cluster->all->snapshot->access.text[job->access][host] != SX_ACCESS_NOW)
+            continue;
+        for (int i = cluster->sites[host].first_tenant; i >= 0; i = cluster->tenants[i].next) {
+            const struct sx_tenant *tenant = sx_cluster_tenant(cluster, i, host);
+
+            if (tenant->samples >= MIN_SAMPLES && !tenant->late &&
+                sx_load_covers(sx_cluster_load(cluster, tenant->job, host),
+                               sx_cluster_load(cluster, job, host)))
+                first = fmin(first, ends[slots++] = tenant->remaining);
+        }
+        if (isfinite(first))
+            firsts[hosts++] = first;
+    }
+
+    double seconds = fmax(nth_smallest(ends, slots, ready + SPARE_SLOTS),
+                          nth_smallest(firsts, hosts, MIN_HOSTS));
+
+    free(ends);
+    return seconds;
+}
+
+/* Fills in what the wait may rest on. Returns 0, or -1 (ENOMEM). */
+static int find_grounds(struct sx_wait *wait, const struct sx_planned *plan, int ready)
+{
+    const struct sx_snapshot *snapshot = plan->cluster->all->snapshot;
+    double seconds =
+        MAKESPAN_MARGIN * plan->table->makespan + MARGIN_SECONDS + snapshot->start_delay;
+    bool *hosts = SX_NEW(hosts, snapshot->host_count);
 
     if (!hosts)
         return -1;
-    mark_hosts(cluster, outlook, table, hosts);
-    for (int h = 0; safe && h < snapshot->host_count; h++)
-        safe =
-            !hosts[h] || !(comes_within(snapshot->hosts[h].reserved, seconds + limit, snapshot) ||
-                           comes_within(snapshot->hosts[h].sleeps, seconds, snapshot));
-    safe = safe && !sx_queue_competes(cluster, pipeline, hosts, seconds);
+    wait->alone = false;
+    wait->turnover = INFINITY;
+    mark_hosts(plan, hosts);
+    if (!plan->outlook->asleep && !snapshot->hurried && !any_closes(plan, hosts, seconds)) {
+        enum sx_competition competition =
+            sx_queue_competition(plan->cluster, plan->pipeline, hosts, seconds);
+
+        wait->alone = competition == SX_COMPETITION_NONE;
+        if (competition != SX_COMPETITION_AHEAD)
+            wait->turnover = find_turnover(plan, ready);
+    }
     free(hosts);
-    return safe;
+    return isnan(wait->turnover) ? -1 : 0;
 }
 
-double sx_waiting_overrun(struct sx_cluster *cluster, int pipeline, int host)
+static struct sx_wait begin_wait(const struct sx_planned *plan)
 {
+    const struct sx_problem *problem = plan->outlook->problem;
+    const struct sx_timetable *table = plan->table;
+    struct sx_wait wait = {.running = (uint64_t)plan->cluster->all->items[plan->pipeline].id,
+                           .since = plan->cluster->all->snapshot->now,
+                           .planned = INFINITY,
+                           .late = INFINITY};
+
+    for (int t = 0; t < problem->task_count; t++) {
+        const struct sx_origin *origin = &plan->outlook->origins[t];
+        const struct sx_task *task = &problem->tasks[t];
+        bool running = origin->job && origin->job->state == SX_JOB_RUNNING;
+
+        if (running)
+            wait.running += sx_hash_number(sx_hash_number(SX_HASH_START, origin->job->id),
+                                           (uint64_t)origin->task);
+        if (!running && !sx_task_movable(task))
+            continue;
+
+        double next = table->start[t] > 0 ? table->start[t] : table->end[t];
+
+        wait.planned = fmin(wait.planned, next);
+        if (table->start[t] <= 0)
+            wait.late = fmin(wait.late, next * (1 + Z_95 * hypot(task->cv, task->doubt)));
+    }
+    return wait;
+}
+
+int sx_waiting_judge(const struct sx_planned *plan, int ready, const struct sx_waits *last,
+                     struct sx_waits *current, const struct sx_wait **wait)
+{
+    struct sx_wait found = begin_wait(plan);
+    bool begun = false;
+
+    for (int i = 0; !begun && i < last->count; i++)
+        if ((begun = last->items[i].running == found.running))
+            found = last->items[i];
+    *wait = NULL;
+    if (find_grounds(&found, plan, ready) < 0)
+        return -1;
+    if (!begun && !(found.alone && plan->outlook->room) && isinf(found.turnover))
+        return 0;
+
+    struct sx_wait *slot = SX_PUSH(current->items, current->count);
+
+    if (!slot)
+        return -1;
+    *slot = found;
+    *wait = slot;
+    return 0;
+}
+
+/* The most seconds by which others' jobs may keep the host longer than the plan expects. Their
+ * predicted ends are guesses, and only their time limits are facts. */
+static double overrun_on(const struct sx_planned *plan, int host)
+{
+    struct sx_cluster *cluster = plan->cluster;
     const struct sx_snapshot *snapshot = cluster->all->snapshot;
     double most = 0;
 
     for (int i = cluster->sites[host].first_tenant; i >= 0; i = cluster->tenants[i].next) {
         const struct sx_job *job = cluster->tenants[i].job;
 
-        if (cluster->tenants[i].pipeline == pipeline && !job->suspended)
+        if (cluster->tenants[i].pipeline == plan->pipeline && !job->suspended)
             continue;
 
         double start = job->state == SX_JOB_RUNNING ? (double)job->start : snapshot->now;
@@ -90,49 +222,24 @@ double sx_waiting_overrun(struct sx_cluster *cluster, int pipeline, int host)
     return most;
 }
 
-const struct sx_wait *sx_waits_carry(struct sx_waits *current, const struct sx_waits *last,
-                                     const struct sx_outlook *outlook,
-                                     const struct sx_timetable *table, double now)
+bool sx_wait_allows(const struct sx_wait *wait, const struct sx_planned *plan, int task,
+                    double seconds)
 {
-    const struct sx_problem *problem = outlook->problem;
-    struct sx_wait *wait = SX_PUSH(current->items, current->count);
-    int64_t first_id = INT64_MAX;
+    double soon = MAX_PLANNED_SHARE * seconds + CLOCK_SECONDS, end = plan->table->end[task];
 
-    if (!wait)
-        return NULL;
-    *wait = (struct sx_wait){.since = now, .planned = INFINITY, .late = INFINITY};
-    for (int t = 0; t < problem->task_count; t++) {
-        const struct sx_origin *origin = &outlook->origins[t];
-        const struct sx_task *task = &problem->tasks[t];
-        bool running = origin->job && origin->job->state == SX_JOB_RUNNING;
+    if (!wait || wait->planned > soon)
+        return false;
 
-        if (!origin->job)
-            continue;
-        first_id = SX_MIN(first_id, origin->job->id);
-        if (running)
-            wait->running += sx_hash_number(sx_hash_number(SX_HASH_START, origin->job->id),
-                                            (uint64_t)origin->task);
-        if (!running && !sx_task_movable(task))
-            continue;
+    double waited = plan->cluster->all->snapshot->now - wait->since;
+    double tolerated = TOLERATED_SHARE * seconds + TOLERATED_SECONDS;
 
-        double next = table->start[t] > 0 ? table->start[t] : table->end[t];
+    if (wait->turnover <= soon && end < seconds && waited <= tolerated)
+        return true;
+    if (!wait->alone ||
+        waited > fmax(tolerated, fmin(wait->late, MAX_SHARE * seconds + CLOCK_SECONDS)))
+        return false;
 
-        wait->planned = fmin(wait->planned, next);
-        if (table->start[t] <= 0)
-            wait->late = fmin(wait->late, next * (1 + Z_95 * hypot(task->cv, task->doubt)));
-    }
-    wait->running += (uint64_t)first_id;
-    for (int i = 0; i < last->count; i++)
-        if (last->items[i].running == wait->running)
-            *wait = last->items[i];
-    return wait;
-}
+    double overrun = overrun_on(plan, plan->outlook->host[plan->table->plan.node[task]]);
 
-bool sx_wait_allows(const struct sx_wait *wait, double seconds, double now)
-{
-    double longest = fmax(TOLERATED_SHARE * seconds + TOLERATED_SECONDS,
-                          fmin(wait->late, MAX_SHARE * seconds + CLOCK_SECONDS));
-
-    return wait->planned <= MAX_PLANNED_SHARE * seconds + CLOCK_SECONDS &&
-           now - wait->since <= longest;
+    return overrun == 0 || end + overrun <= seconds;
 }

@@ -14,6 +14,11 @@ struct sx_wait {
     double since;
     double planned; /* seconds from then until the plan's next start or end */
     double late;    /* and until one of the tasks that run is later than 19 in 20 would be */
+
+    /* What it rests on in this round: nobody else wants the hosts; or, within so many seconds, more
+     * slots will come free than the pipeline has tasks ready, and nobody is ahead of it. */
+    bool alone;
+    double turnover;
 };
 
 /* Starts zeroed. */
@@ -22,22 +27,22 @@ struct sx_waits {
     int count;
 };
 
-/* Whether the plan's waits put nothing at risk: no other job, reservation or power saving can take
- * its hosts, or those with room, before it is over. 1 or 0; or -1 (ENOMEM). */
-int sx_waiting_is_safe(const struct sx_cluster *cluster, int pipeline,
-                       const struct sx_outlook *outlook, const struct sx_timetable *table);
+/* A pipeline and its plan. */
+struct sx_planned {
+    struct sx_cluster *cluster;
+    int pipeline;
+    const struct sx_outlook *outlook;
+    const struct sx_timetable *table;
+};
 
-/* The most seconds by which others' jobs may keep the host longer than the plan expects. Their
- * predicted ends are guesses, and only their time limits are facts. */
-double sx_waiting_overrun(struct sx_cluster *cluster, int pipeline, int host);
+/* Judges whether the pipeline's tasks that are still ready may wait. Its wait goes on from the last
+ * round's, or begins, and is added to this round's. *wait receives it until the next call, or NULL
+ * if there is none. Returns 0, or -1 (ENOMEM). */
+int sx_waiting_judge(const struct sx_planned *plan, int ready, const struct sx_waits *last,
+                     struct sx_waits *current, const struct sx_wait **wait);
 
-/* Finds the pipeline's wait among the last round's, or begins it, and adds it to this round's. The
- * result lasts until the next call. NULL means ENOMEM. */
-const struct sx_wait *sx_waits_carry(struct sx_waits *current, const struct sx_waits *last,
-                                     const struct sx_outlook *outlook,
-                                     const struct sx_timetable *table, double now);
-
-/* Whether a task that would take so many seconds on a host with room may go on waiting. */
-bool sx_wait_allows(const struct sx_wait *wait, double seconds, double now);
+/* Whether a task may pass over a slot in which it would take so many seconds. wait may be NULL. */
+bool sx_wait_allows(const struct sx_wait *wait, const struct sx_planned *plan, int task,
+                    double seconds);
 
 #endif

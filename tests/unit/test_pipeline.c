@@ -52,8 +52,8 @@ static void plan_at(double now, const char *hosts, const char *jobs)
     json_object_put(object);
     require(sx_pipelines_find(&scene.all, &scene.snapshot) == 0);
     require(sx_cluster_init(&scene.cluster, &scene.all, &scene.knowledge) == 0);
-    require(sx_outlook_build(&scene.outlook, &scene.cluster, 0,
-                             (struct sx_horizon){100000, 9, 99}, NULL) == 0);
+    require(sx_outlook_build(&scene.outlook, &scene.cluster, 0, (struct sx_horizon){100000, 9, 99},
+                             NULL) == 0);
     require(sx_timetable_make(&scene.table, scene.outlook.problem, &options, NULL) == 0);
     require(sx_dispatch(&scene.cluster, 0, &scene.outlook, &scene.table, &scene.last_waits,
                         &scene.waits, &scene.orders) == 0);
@@ -223,6 +223,43 @@ TEST(a_wait_ends_when_nothing_has_ended_in_time)
     assert_in_range(now - 1000, 100, 0.5 * 400 + 5);
 }
 
+/* Three fast hosts run another user's jobs of a known kind, and a job behind ours wants any slot.
+ */
+TEST(a_slot_is_left_to_another_only_while_others_are_about_to_come_free)
+{
+    static const struct {
+        int kind, start, priority, started_on_slow;
+    } cases[] = {
+        {1, 950, 1, 0},
+        {2, 950, 1, 1}, /* they have no history */
+        {1, 880, 1, 1}, /* they are late */
+        {1, 950, 9, 1}, /* the other job is ahead */
+    };
+
+    for (int i = 0; i < SX_COUNT(cases); i++) {
+        char jobs[1024];
+        int used = snprintf(jobs, sizeof(jobs),
+                            "{'id': 1, 'task': 0, 'limit': 600, " READY "},"
+                            "{" OTHER ", 'state': 1, 'limit': 1, 'priority': %d}",
+                            cases[i].priority);
+
+        for (int host = 0; host < 3; host++)
+            used += snprintf(jobs + used, sizeof(jobs) - used,
+                             ",{'id': %d, 'task': -1, 'cpus': 1, 'host': %d, 'kind': %d, "
+                             "'variant': 1, 'start': %d}",
+                             20 + host, host, cases[i].kind, cases[i].start);
+        plan_at(
+            1000,
+            "'access': ['yyyy'], 'hosts': [{'name': 'a', 'type': 'fast', 'cpus': 1}, "
+            "{'name': 'b', 'type': 'fast', 'cpus': 1}, {'name': 'c', 'type': 'fast', 'cpus': 1},"
+            "{'name': 's', 'type': 'slow', 'cpus': 1}]",
+            jobs);
+        if (orders(SX_WHEN_NOW, 3) != cases[i].started_on_slow)
+            fail_msg("case %d: %d tasks start on the slow host", i, orders(SX_WHEN_NOW, 3));
+        end_round();
+    }
+}
+
 TEST(a_job_with_no_limit_is_not_waited_for)
 {
     plan("{'id': 1, 'task': 0, " READY "}, {" OTHER ", 'start': 999, 'hint': 2}");
@@ -367,6 +404,7 @@ int main(void)
         SCENE(a_hold_keeps_its_descendants_out_of_the_plan),
         SCENE(a_wait_needs_hosts_that_nobody_else_can_take),
         SCENE(a_wait_ends_when_nothing_has_ended_in_time),
+        SCENE(a_slot_is_left_to_another_only_while_others_are_about_to_come_free),
         SCENE(a_job_with_no_limit_is_not_waited_for),
         SCENE(a_suspended_job_leaves_its_cpus),
         SCENE(a_host_that_is_asleep_gets_no_order),
