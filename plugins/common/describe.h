@@ -55,6 +55,13 @@ static inline int64_t sx_describe_precedence(const job_record_t *job)
                                 : (int64_t)NICE_OFFSET - job->details->nice;
 }
 
+/* Whether, when Slurm last looked, nothing but nodes and the queue kept the job pending. */
+static inline bool sx_describe_waits_for_nodes(const job_record_t *job)
+{
+    return job->state_reason == WAIT_NO_REASON || job->state_reason == WAIT_RESOURCES ||
+           job->state_reason == WAIT_PRIORITY || job->state_reason == WAIT_NODE_NOT_AVAIL;
+}
+
 /* The node at an index of a bitmap, or NULL. */
 static inline node_record_t *sx_describe_node(int index)
 {

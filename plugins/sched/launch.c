@@ -43,7 +43,7 @@ static bool is_over_limit(job_record_t *job)
 {
     return !job->part_ptr_list && !sx_compat_several_qos(job) &&
            (job_limits_check(&job, true) != WAIT_NO_REASON ||
-            (!acct_policy_job_runnable_state(job) && sx_headroom_of(job) == 0 &&
+            (!sx_describe_waits_for_nodes(job) && sx_headroom_of(job) == 0 &&
              !xstrcasestr(slurm_conf.sched_params, "assoc_limit_stop")));
 }
 

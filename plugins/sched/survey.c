@@ -286,19 +286,13 @@ static struct sx_signature_facts facts_of(struct sx_survey *survey, job_record_t
     return number >= 0 && number < survey->fact_count ? survey->facts[number] : unknown;
 }
 
-static bool waits_for_nodes(const job_record_t *job)
-{
-    return job->state_reason == WAIT_NO_REASON || job->state_reason == WAIT_RESOURCES ||
-           job->state_reason == WAIT_PRIORITY || job->state_reason == WAIT_NODE_NOT_AVAIL;
-}
-
 /* Backfill may not have seen a new job for half a minute, so a few are tested here. */
 static void estimate_start(struct sx_survey *survey, job_record_t *job, struct sx_job *record)
 {
     struct sx_start_estimate estimate = sx_backfill_recorded(job);
 
-    if (!estimate.start && !(record->steerable && record->linked) && waits_for_nodes(job) &&
-        survey->tests-- > 0)
+    if (!estimate.start && !(record->steerable && record->linked) &&
+        sx_describe_waits_for_nodes(job) && survey->tests-- > 0)
         estimate = sx_backfill_will_run(job);
     record->expected = estimate.start;
     if (estimate.nodes) {

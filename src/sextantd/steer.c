@@ -10,8 +10,7 @@
 #include "sextantd/stages.h"
 
 /* Far enough ahead to decide what starts now, and near enough to plan in milliseconds. */
-static const struct sx_horizon horizon = {
-    .tasks = 3000, .hosts = 256, .tenants = 2000};
+static const struct sx_horizon horizon = {.tasks = 3000, .hosts = 256, .tenants = 2000};
 
 /* A round may take this long beyond the budget. Pipelines that it does not reach are left to
  * Slurm until the next. */
