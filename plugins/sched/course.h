@@ -15,7 +15,7 @@ struct sx_course_stage {
     bool alive; /* something of its pipeline runs or is to start, so holding it leads somewhere */
     bool starting;  /* one of its tasks is to start now */
     bool closed;    /* it was open, but a host has come free */
-    time_t stalled; /* since when Slurm could have started one of its tasks, and has not; or 0 */
+    time_t stalled; /* since when its pins have waited for backfill, and none has started; or 0 */
 };
 
 struct sx_course_order {

@@ -66,7 +66,7 @@ struct sx_course *sx_helm_set(struct sx_course *fresh)
     for (int s = 0; fresh && s < fresh->stage_count; s++) {
         const struct sx_course_stage *before = sx_course_stage(old, fresh->stages[s].given.id);
 
-        fresh->stages[s].stalled = before ? before->stalled : 0;
+        fresh->stages[s].stalled = before && before->starting ? before->stalled : 0;
         close_if_freed(&fresh->stages[s]);
     }
     /* An offer that was taken up stands for one more plan, which may not know of every freed host.

@@ -48,8 +48,6 @@ void sx_starts_pin(struct sx_entry *entry, job_record_t *job, const struct sx_co
     }
     if (!clear)
         entry->clear = now;
-    else if (!order->stage->stalled)
-        order->stage->stalled = time(NULL);
     if ((clear && backfill_has_passed(order->stage)) ||
         (!entry->for_backfill &&
          (now > entry->clear + PATIENCE || now > entry->ordered + MOST_PATIENCE))) {
@@ -96,6 +94,7 @@ struct sx_starts_outcome sx_starts_launch(struct sx_course *course, const struct
         } else if (result == SX_LAUNCH_UNKNOWN && interval >= 0 &&
                    order->given.seconds >= MIN_INTERVALS * interval) {
             entry->for_backfill = true;
+            order->stage->stalled = order->stage->stalled ? order->stage->stalled : time(NULL);
         } else if (result != SX_LAUNCH_AGAIN && interval > PATIENCE) {
             yield(job); /* at once, so that it misses no cycle */
             outcome.yielded = true;

@@ -101,7 +101,7 @@ static double mean_factor(const struct sx_savings *savings, int type)
     for (int t = 0; t < problem->task_count; t++) {
         if (sx_task_movable(&problem->tasks[t]) &&
             (type < 0 || problem->nodes[savings->tasks[t].node].type == type)) {
-            sum += log(savings->factor[t]);
+            sum += logf(savings->factor[t]);
             count++;
         }
     }
