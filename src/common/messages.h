@@ -135,7 +135,7 @@ struct sx_steered {
     int64_t id, pipeline;
     bool open;     /* no host has room for it: its tasks queue as usual until something ends */
     bool plenty;   /* more of its tasks would gain from a freed host than there are offers */
-    bool waits;    /* a task waits for a better host, beside one that has room */
+    bool waits;    /* a task waits for a better host, beside room that no other job must get */
     bool in_order; /* no task may start before one that has been told to */
     int64_t start; /* when the plan starts its next task that is not to start now, or 0 */
 };

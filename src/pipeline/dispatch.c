@@ -190,24 +190,27 @@ static int count_room(const struct dispatcher *d, int task)
     return count;
 }
 
-static bool may_wait(const struct dispatcher *d, int task, double seconds)
+static enum sx_wait_ground wait_ground(const struct dispatcher *d, int task, double seconds)
 {
     struct sx_planned plan = {d->cluster, d->pipeline, d->outlook, d->table};
 
-    return sx_wait_allows(d->wait, &plan, task, seconds);
+    return sx_wait_ground_for(d->wait, &plan, task, seconds);
 }
 
 /* Starts the tasks that the plan would hold beside room, unless they may wait. The plan has passed
  * these hosts over, so they get the shortest tasks; and of those, the longest gets the best host.
- * Returns whether any task is left waiting beside room. */
+ * Returns whether any task is left waiting beside room that no other job must get. */
 static bool fill_room(struct dispatcher *d, struct candidate *candidates, int count)
 {
     int impatient = 0, patient = -1;
 
     for (int i = 0; i < count; i++) {
-        if (may_wait(d, d->waiting[candidates[i].place], candidates[i].seconds))
-            patient = d->waiting[candidates[i].place];
-        else
+        int task = d->waiting[candidates[i].place];
+        enum sx_wait_ground ground = wait_ground(d, task, candidates[i].seconds);
+
+        if (ground == SX_WAIT_WHILE_ALONE)
+            patient = task;
+        else if (ground == SX_WAIT_NEVER)
             candidates[impatient++] = candidates[i];
     }
     if (!d->blind && impatient > 0) {
@@ -236,7 +239,6 @@ static void judge_wait(struct dispatcher *d, const struct sx_waits *last, struct
         d->failed |= sx_waiting_judge(&plan, ready, last, current, &d->wait) < 0;
 }
 
-/* Returns whether a task waits beside room. */
 static bool use_room(struct dispatcher *d)
 {
     struct candidate *candidates = SX_NEW(candidates, d->waiting_count);
@@ -305,7 +307,7 @@ static int list_offers(const struct dispatcher *d, int node, struct candidate *c
         bool planned = problem->nodes[d->table->plan.node[task]].type == problem->nodes[node].type;
 
         if (isfinite(seconds) && (origin_of(d, task)->ready || about_to_be_ready(d, task)) &&
-            (planned || !may_wait(d, task, seconds)))
+            (planned || wait_ground(d, task, seconds) == SX_WAIT_NEVER))
             candidates[count++] = (struct candidate){i, planned ? 0 : seconds};
     }
     sx_array_sort(candidates, count, sizeof(*candidates), shortest_first);

@@ -222,24 +222,24 @@ static double overrun_on(const struct sx_planned *plan, int host)
     return most;
 }
 
-bool sx_wait_allows(const struct sx_wait *wait, const struct sx_planned *plan, int task,
-                    double seconds)
+enum sx_wait_ground sx_wait_ground_for(const struct sx_wait *wait, const struct sx_planned *plan,
+                                       int task, double seconds)
 {
     double soon = MAX_PLANNED_SHARE * seconds + CLOCK_SECONDS, end = plan->table->end[task];
 
     if (!wait || wait->planned > soon)
-        return false;
+        return SX_WAIT_NEVER;
 
     double waited = plan->cluster->all->snapshot->now - wait->since;
     double tolerated = TOLERATED_SHARE * seconds + TOLERATED_SECONDS;
 
     if (wait->turnover <= soon && end < seconds && waited <= tolerated)
-        return true;
+        return SX_WAIT_FOR_TURNOVER;
     if (!wait->alone ||
         waited > fmax(tolerated, fmin(wait->late, MAX_SHARE * seconds + CLOCK_SECONDS)))
-        return false;
+        return SX_WAIT_NEVER;
 
     double overrun = overrun_on(plan, plan->outlook->host[plan->table->plan.node[task]]);
 
-    return overrun == 0 || end + overrun <= seconds;
+    return overrun == 0 || end + overrun <= seconds ? SX_WAIT_WHILE_ALONE : SX_WAIT_NEVER;
 }

@@ -41,8 +41,14 @@ struct sx_planned {
 int sx_waiting_judge(const struct sx_planned *plan, int ready, const struct sx_waits *last,
                      struct sx_waits *current, const struct sx_wait **wait);
 
-/* Whether a task may pass over a slot in which it would take so many seconds. wait may be NULL. */
-bool sx_wait_allows(const struct sx_wait *wait, const struct sx_planned *plan, int task,
-                    double seconds);
+enum sx_wait_ground {
+    SX_WAIT_NEVER,
+    SX_WAIT_WHILE_ALONE, /* it ends when another job comes */
+    SX_WAIT_FOR_TURNOVER,
+};
+
+/* Why a task may pass over a slot in which it would take so many seconds. wait may be NULL. */
+enum sx_wait_ground sx_wait_ground_for(const struct sx_wait *wait, const struct sx_planned *plan,
+                                       int task, double seconds);
 
 #endif
