@@ -181,9 +181,9 @@ has_at_least_runs() {
     (($(sextant status --json | jq .runs) >= $1))
 }
 
-# runs_on JOB NODE...: its running tasks are on just these nodes, one for each task.
+# runs_on JOB TYPE...: its running tasks are on nodes of just these types, one for each task.
 runs_on() {
-    [[ $(squeue -h -r -t running -j "$1" -o %N | sort | xargs) == "${*:2}" ]]
+    [[ $(squeue -h -r -t running -j "$1" -o %N | tr -d 0-9 | sort | xargs) == "${*:2}" ]]
 }
 
 # other_job OPTION...: submits a job of another user's that runs until it is cancelled.

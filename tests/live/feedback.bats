@@ -63,10 +63,10 @@ node1_is_cleared() {
 }
 
 @test "nor for having had the large inputs" {
-    for index in {0..5}; do
+    for index in {0..8}; do
         truncate -s $((index % 3 ? 3000 : 10000)) "in.$index"
     done
-    node1_is_cleared sized 6 --sextant-input=in.%a task in
+    node1_is_cleared sized 9 --sextant-input=in.%a task in
 }
 
 @test "imported accounting times a first run, and importing twice changes nothing" {

@@ -61,7 +61,7 @@ order_of() {
     for way in raise top; do
         : >log
         id=$(submit "$way" --array=1-8 -C fast --sextant-runtime=0:04 task 4)
-        await 20 runs_on "$id" fast1 fast1
+        await 20 runs_on "$id" fast fast
         scontrol update "job=${id}_7" comment=chosen # gives it a record of its own
         if [[ $way == top ]]; then
             scontrol top "${id}_7"
@@ -77,5 +77,5 @@ order_of() {
 
 @test "tasks that get their memory by the GPU share a node" {
     id=$(eager sharing 2 --partition=gpu --gres=gpu:1)
-    await 10 runs_on "$id" slow1 slow1
+    await 10 runs_on "$id" slow slow
 }

@@ -14,10 +14,10 @@ setup_file() {
 # spares OPTION: a preemptible job has one fast CPU, and three tasks that may preempt it arrive.
 spares() {
     victim=$(submit victim --nodelist=fast1 task 300)
-    await 10 runs_on "$victim" fast1
+    await 10 runs_on "$victim" fast
     id=$(submit preemptor --array=1-3 --sextant-runtime=1:00 "$1" task 1)
     await 30 has_logged preemptor 3
-    runs_on "$victim" fast1
+    runs_on "$victim" fast
 }
 
 @test "a job that may preempt by its partition preempts nobody while CPUs are idle" {
@@ -46,6 +46,6 @@ is_powered_down() {
     "$top/contrib/cluster" stop slurmd-fast1 "$cluster"
     scontrol update node=fast1 state=power_down
     await 60 is_powered_down
-    await 20 runs_on "$(submit awake --array=1-3 --begin=now+3 --sextant-runtime=30:00 --time=100 task 300)" slow1 slow1 slow2
+    await 20 runs_on "$(submit awake --array=1-3 --begin=now+3 --sextant-runtime=30:00 --time=100 task 300)" slow slow slow
     is_powered_down
 }

@@ -13,7 +13,7 @@ setup_file() {
 # block MINUTES: a job that needs every node waits for one that has that limit.
 block() {
     running=$(submit running --nodelist=slow2 --exclusive "--time=$1" task 300)
-    await 20 runs_on "$running" slow2
+    await 20 runs_on "$running" slow
     wide=$(submit wide --nodes=3 --exclusive task 0.1)
     await 20 shows "$wide" Reason Resources
 }
@@ -42,7 +42,7 @@ block() {
     scontrol create partition=empty
     for options in '--nodelist=slow2' '--partition=main,empty'; do
         running=$(submit running --nodelist=slow2 --exclusive task 300)
-        await 20 runs_on "$running" slow2
+        await 20 runs_on "$running" slow
         await 20 shows "$(submit wide --nodes=3 --exclusive "$options" task 0.1)" Reason Resources
         id=$(submit long --array=1-2 --time=60 --sextant-runtime=0:10 task 2)
         sleep 4

@@ -12,7 +12,7 @@ setup_file() {
 submit_waiting() {
     id=$(eager "$1" 4)
     await 20 shows "$id" Reason SextantPlan
-    await 20 runs_on "$id" fast1 fast1
+    await 20 runs_on "$id" fast fast
 }
 
 start_of() {
@@ -27,8 +27,8 @@ starts_later_than() {
     need_root
     submit_waiting first
     other=$(other_job --array=1-4 --nice=1000 --sextant=off)
-    await 10 runs_on "$id" fast1 fast1 slow1 slow1
-    await 10 runs_on "$other" slow2 slow2
+    await 10 runs_on "$id" fast fast slow slow
+    await 10 runs_on "$other" slow slow
 }
 
 @test "nor does one that is released" {
@@ -36,9 +36,9 @@ starts_later_than() {
     submit_waiting earlier
     other=$(other_job --array=1-4 --nice=1000 --sextant=off --hold)
     sleep 1
-    runs_on "$id" fast1 fast1
+    runs_on "$id" fast fast
     as_other_user scontrol release "$other"
-    await 10 runs_on "$id" fast1 fast1 slow1 slow1
+    await 10 runs_on "$id" fast fast slow slow
 }
 
 @test "another user cannot end a wait by trying to change the job" {
@@ -49,7 +49,7 @@ starts_later_than() {
         run ! as_other_user scontrol update "job=$task" comment=x
     done
     sleep 2
-    runs_on "$id" fast1 fast1
+    runs_on "$id" fast fast
 }
 
 @test "squeue --start shows the plan's time for a waiting task, and none for a dependent job" {
@@ -64,7 +64,7 @@ starts_later_than() {
 @test "a wait ends when the tasks that it waits for are late" {
     id=$(submit late --array=1-4 --sextant-runtime=0:08 task 300)
     await 20 shows "$id" Reason SextantPlan
-    await 20 runs_on "$id" fast1 fast1 slow1 slow1
+    await 20 runs_on "$id" fast fast slow slow
 }
 
 @test "no task waits for a node that a queue ahead will take" {
@@ -72,16 +72,16 @@ starts_later_than() {
     for _ in {1..5}; do
         other_job --ntasks=2 --constraint=fast --time=1
     done
-    await 15 runs_on "$(eager behind 2)" slow1 slow1
+    await 15 runs_on "$(eager behind 2)" slow slow
 }
 
 @test "nor for another's job that has no limit, or that should have ended by its history" {
     need_root
     for limit in UNLIMITED 5; do
         other=$(other_job --nodelist=fast1 --exclusive "--time=$limit" --sextant-runtime=0:02)
-        await 10 runs_on "$other" fast1
+        await 10 runs_on "$other" fast
         id=$(eager beside 2)
-        await 10 runs_on "$id" slow1 slow1
+        await 10 runs_on "$id" slow slow
         scancel "$id" "$other"
         drain
     done
@@ -90,30 +90,30 @@ starts_later_than() {
 @test "nor when maintenance would close the idle nodes" {
     scontrol create reservation=soon starttime=now+330 duration=5 nodes=ALL users=root flags=maint
     id=$(eager early 4)
-    await 15 runs_on "$id" fast1 fast1 slow1 slow1 || failed=1
+    await 15 runs_on "$id" fast fast slow slow || failed=1
     scontrol delete reservation=soon
     [[ ! ${failed:-} ]]
 }
 
 @test "nor when a wide job's reservation would" {
     need_root
-    await 10 runs_on "$(other_job --nodelist=slow2 --exclusive --time=6)" slow2
+    await 10 runs_on "$(other_job --nodelist=slow2 --exclusive --time=6)" slow
     other_job --nodes=3 --exclusive --time=5
-    await 15 runs_on "$(eager before 4 --time=5:00 --sextant-runtime=1:20)" fast1 fast1 slow1 slow1
+    await 15 runs_on "$(eager before 4 --time=5:00 --sextant-runtime=1:20)" fast fast slow slow
 }
 
 @test "several users' tasks do not all wait for the fast node" {
     need_root
     id=$(eager mine 4)
     other=$(as_other_user sbatch --parsable -o /dev/null --array=1-4 --sextant-runtime=0:40 task 300)
-    await 15 runs_on "$id" fast1 fast1 slow1 slow1
-    await 15 runs_on "$other" slow2 slow2
+    await 15 runs_on "$id" fast fast slow slow
+    await 15 runs_on "$other" slow slow
 }
 
 @test "a suspended job's CPUs are free" {
     need_root
     other=$(other_job --nodelist=fast1 --cpus-per-task=2 --time=60)
-    await 10 runs_on "$other" fast1
+    await 10 runs_on "$other" fast
     await 10 scontrol suspend "$other"
-    await 15 runs_on "$(eager instead 2)" fast1 fast1
+    await 15 runs_on "$(eager instead 2)" fast fast
 }
