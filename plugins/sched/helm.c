@@ -128,7 +128,11 @@ static void resolve_orders(struct sx_roster *roster)
             same_node(order->given.host) ? record_of(&order->given, roster) : NULL;
         struct sx_entry *entry = job ? sx_ledger_find(job->job_id, true) : NULL;
         bool now = order->given.when == SX_WHEN_NOW;
+        const struct sx_entry *array = entry ? sx_ledger_find(job->array_job_id, false) : NULL;
 
+        /* The daemon takes a parent for done while it is still completing. */
+        if (array)
+            entry->parent_ended = fmax(entry->parent_ended, array->parent_ended);
         order->job_id = entry ? job->job_id : 0;
         if (!entry || (!now && order->given.when != SX_WHEN_NEXT))
             continue;
@@ -201,7 +205,7 @@ static void impose(struct sx_entry *entry, job_record_t *job, const struct sx_co
         return;
     }
     entry->ordered = 0;
-    if (!entry->ready && !must_keep_order(stage) && !is_about_to_be_ready(entry, job, roster)) {
+    if (!entry->ready && !stage->starting && !is_about_to_be_ready(entry, job, roster)) {
         entry->parent_ended = 0;
         return;
     }

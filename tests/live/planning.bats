@@ -50,6 +50,14 @@ make_inputs() {
     equal "$(sort -k4,4n log | awk '$3 == "fast1" { print $2 }' | head -n 2 | sort | xargs)" "5 7"
 }
 
+@test "so do those of an array whose parent has just ended" {
+    make_inputs 1000 1000 1000 900 900 5000 900 6000
+    parent=$(submit parent --sextant-runtime=0:02 task 2)
+    submit follower --array=0-7 "--dependency=afterok:$parent" --sextant-runtime=0:03 --sextant-input=in.%a task in
+    drain
+    equal "$(sort -k4,4n log | awk '$1 == "follower" && $3 == "fast1" { print $2 }' | head -n 2 | sort | xargs)" "5 7"
+}
+
 @test "a list of inputs counts from the array's first index" {
     make_inputs 0 0 0 500 6000 500 500 5000 500
     printf 'in.%d\r\n' 3 4 5 6 7 8 >list
