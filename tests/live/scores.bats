@@ -55,9 +55,10 @@ has_comment() {
 
 @test "the cluster's sacct reads alike in each form" {
     drain
+    # A killed step's CPU time is taken from TRESUsageInTot, which not every form has.
     figures() {
         sextant score --json "$@" | jq -c '[.jobs[] | [.id, .state, .cpus, .elapsed_s, .timelimit_s, .mem_req_bytes,
-            (.cpu_s + 0.01 | floor / 4 | round), (.mem_peak_bytes / 1e8 | round)]] | sort'
+            (select(.state == "COMPLETED") | .cpu_s + 0.01 | floor / 4 | round), (.mem_peak_bytes / 1e8 | round)]] | sort'
     }
     expected=$(figures)
     holds "$expected" 'length == 8'
