@@ -71,14 +71,12 @@ static int blame_node(const struct hearing *hearing, const struct sx_finding *fi
         hearing->err);
 }
 
-/* Reads the mean log size of the tasks on nodes that are slow, or are not, and one of their runs.
- * The mean is NaN without sizes. */
+/* Reads the largest log size of the tasks on nodes that are slow, or the smallest of those on the
+ * others, and one of their runs. The size is NaN if none is known. */
 static int read_sizes(const struct hearing *hearing, const struct sx_finding *findings, int count,
-                      bool slow, struct row *run, double *mean)
+                      bool slow, struct row *run, double *extreme)
 {
-    double sum = 0;
-    int sized = 0;
-
+    *extreme = NAN;
     for (int i = 0; i < count; i++) {
         struct row row = row_of(findings[i].task);
         struct sx_query query = {"SELECT uid, kind, variant, size FROM runs WHERE " THIS_RUN,
@@ -90,25 +88,23 @@ static int read_sizes(const struct hearing *hearing, const struct sx_finding *fi
 
         if (found < 0)
             return -1;
-        if (found)
-            *run = row;
-        if (found && !isnan(row.size)) {
-            sum += log1p(row.size);
-            sized++;
-        }
+        if (!found)
+            continue;
+        *run = row;
+        *extreme = slow ? fmax(*extreme, log1p(row.size)) : fmin(*extreme, log1p(row.size));
     }
-    *mean = sized > 0 ? sum / sized : NAN;
     return 0;
 }
 
 /* The diagnosis knows only the run times. A node is not slow for having had the larger inputs, or
- * the only tasks with work to do. */
+ * the only tasks with work to do. Any few tasks may have been compared, so it is believed only
+ * where no difference in size could explain it. */
 static int blame_nodes(const struct hearing *hearing, const struct sx_diagnosis *diagnosis)
 {
     const struct sx_finding *findings = diagnosis->findings;
     struct row run = {0};
-    double usual_size, own_size;
-    int rc = read_sizes(hearing, findings, diagnosis->count, false, &run, &usual_size);
+    double smallest, largest;
+    int rc = read_sizes(hearing, findings, diagnosis->count, false, &run, &smallest);
 
     for (int first = 0, end = 0; rc >= 0 && first < diagnosis->count; first = end) {
         double usual = 0;
@@ -117,8 +113,8 @@ static int blame_nodes(const struct hearing *hearing, const struct sx_diagnosis 
              end++)
             usual += findings[end].normal;
         if (!findings[first].on_slow_node ||
-            (rc = read_sizes(hearing, findings + first, end - first, true, &run, &own_size)) < 0 ||
-            own_size - usual_size > log(findings[first].node_factor) / 2 ||
+            (rc = read_sizes(hearing, findings + first, end - first, true, &run, &largest)) < 0 ||
+            largest - smallest > log(findings[first].node_factor) / 2 ||
             !sx_model_compares_nodes(
                 hearing->daemon->model,
                 &(struct sx_subject){run.uid, run.kind, .variant = run.variant, .run = run.id},
