@@ -47,16 +47,16 @@ static time_t submitting(const job_desc_msg_t *job, bool planned)
 {
     bool eligible =
         job->priority != 0 && job->begin_time <= time(NULL) && !has_unfinished_parent(job);
+    bool listed = (job->array_inx || job->dependency) && !sx_roster_omits(job->user_id);
 
-    planned &= !sx_roster_omits(job->user_id);
-    if (planned && eligible && !slurm_preemption_enabled() && sx_agent_plans_promptly()) {
+    if (planned && listed && eligible && !slurm_preemption_enabled() && sx_agent_plans_promptly()) {
         sx_agent_expect_job(SUBMISSION_GAP);
         return time(NULL) + SX_FIRST_LEASE_SECONDS;
     }
     if (eligible && could_take_room(job))
         sx_newcomers_announce();
-    if (planned)
-        sx_agent_wake(eligible ? 0 : SUBMISSION_GAP);
+    if (listed)
+        sx_agent_wake(planned && eligible ? 0 : SUBMISSION_GAP);
     return 0;
 }
 

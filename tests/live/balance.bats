@@ -109,6 +109,7 @@ all_finished_once() {
     items 20 0.5
     id=$(balance --array=0-1)
     await 60 has_started 4
+    sextant eta "$id" # returns once the daemon knows whose job it is
     refuses 1 "only the owner" as_other_user env "SLURM_ARRAY_JOB_ID=$id" SLURM_ARRAY_TASK_ID=1 \
         SLURM_ARRAY_TASK_COUNT=2 sextant balance --items items -- ./reduce {}
     refuses 1 "you have no job $id" as_other_user sextant balance --status "$id"
