@@ -1,5 +1,5 @@
-#ifndef SEXTANT_BILLING_H
-#define SEXTANT_BILLING_H
+#ifndef SEXTANT_PLUGINS_COMMON_BILLING_H
+#define SEXTANT_PLUGINS_COMMON_BILLING_H
 
 #include "plugins/common/compat.h"
 

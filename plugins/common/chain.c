@@ -51,7 +51,7 @@ static void *try_file(const char *path, const char *const *names, void **symbols
     return NULL;
 }
 
-void *sx_chain_load(const char *file, const char *const *names, void **symbols)
+void *sx_stock_plugin_load(const char *file, const char *const *names, void **symbols)
 {
     void *handle = NULL;
 
@@ -66,7 +66,7 @@ void *sx_chain_load(const char *file, const char *const *names, void **symbols)
     return handle;
 }
 
-void sx_chain_unload(void *handle)
+void sx_stock_plugin_unload(void *handle)
 {
     void (*stop)(void) = handle ? dlsym(handle, "fini") : NULL;
 

@@ -1,5 +1,5 @@
-#ifndef SEXTANT_COMPAT_H
-#define SEXTANT_COMPAT_H
+#ifndef SEXTANT_PLUGINS_COMMON_COMPAT_H
+#define SEXTANT_PLUGINS_COMMON_COMPAT_H
 
 /* slurmctld's private headers, and all that differs between its releases. */
 

@@ -1,13 +1,13 @@
 #include "plugins/common/describe.h"
 
-void sx_describe_type(const node_record_t *node, char text[SX_TYPE_TEXT])
+void sx_slurm_type_id(const node_record_t *node, char text[SX_MAX_TYPE_ID])
 {
     const char *gres = node->config_ptr ? node->config_ptr->gres : NULL;
-    int used = snprintf(text, SX_TYPE_TEXT, "%.200s|%u|%" PRIu64 "|%.100s|",
+    int used = snprintf(text, SX_MAX_TYPE_ID, "%.200s|%u|%" PRIu64 "|%.100s|",
                         node->features ? node->features : "", node->cpus, node->real_memory,
                         gres ? gres : "");
 
-    for (int i = 0; i < node->part_cnt && used < SX_TYPE_TEXT; i++)
-        used += snprintf(text + used, SX_TYPE_TEXT - used, "%s%s", i ? "," : "",
+    for (int i = 0; i < node->part_cnt && used < SX_MAX_TYPE_ID; i++)
+        used += snprintf(text + used, SX_MAX_TYPE_ID - used, "%s%s", i ? "," : "",
                          ((const part_record_t *)node->part_pptr[i])->name);
 }

@@ -1,5 +1,5 @@
-#ifndef SEXTANT_HINTS_H
-#define SEXTANT_HINTS_H
+#ifndef SEXTANT_PLUGINS_COMMON_HINTS_H
+#define SEXTANT_PLUGINS_COMMON_HINTS_H
 
 #include <strings.h>
 

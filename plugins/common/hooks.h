@@ -1,5 +1,5 @@
-#ifndef SEXTANT_HOOKS_H
-#define SEXTANT_HOOKS_H
+#ifndef SEXTANT_PLUGINS_COMMON_HOOKS_H
+#define SEXTANT_PLUGINS_COMMON_HOOKS_H
 
 #include "plugins/common/compat.h"
 

@@ -9,31 +9,31 @@
 #include "common/wire.h"
 #include "plugins/common/compat.h"
 
-void sx_link_init(struct sx_link_to_daemon *link, const char *owner)
+void sx_daemon_conn_init(struct sx_daemon_conn *link, const char *owner)
 {
     struct sx_error err;
 
-    *link = (struct sx_link_to_daemon){.owner = owner, .fd = -1};
+    *link = (struct sx_daemon_conn){.owner = owner, .fd = -1};
     if (sx_config_load(&link->config, NULL, &err) < 0)
         error("%s: %s", owner, err.text);
 }
 
-void sx_link_close(struct sx_link_to_daemon *link)
+void sx_daemon_conn_close(struct sx_daemon_conn *link)
 {
     if (link->fd >= 0)
         close(link->fd);
     link->fd = -1;
 }
 
-static void fail(struct sx_link_to_daemon *link, const struct sx_error *err)
+static void fail(struct sx_daemon_conn *link, const struct sx_error *err)
 {
     if (!link->failing)
         info("%s: going on without sextantd (%s): %s", link->owner, link->config.socket, err->text);
     link->failing = true;
-    sx_link_close(link);
+    sx_daemon_conn_close(link);
 }
 
-bool sx_link_open(struct sx_link_to_daemon *link)
+bool sx_daemon_conn_open(struct sx_daemon_conn *link)
 {
     struct sx_error err;
 
@@ -52,21 +52,22 @@ bool sx_link_open(struct sx_link_to_daemon *link)
     return false;
 }
 
-json_object *sx_link_call(struct sx_link_to_daemon *link, json_object *request, double seconds)
+json_object *sx_daemon_conn_call(struct sx_daemon_conn *link, json_object *request, double seconds)
 {
     double deadline = sx_clock_steady() + seconds;
     json_object *answer = NULL;
     struct sx_error err;
 
     /* The daemon may have closed an idle connection, or restarted: that deserves a second try. */
-    for (int tries = link->fd >= 0 ? 2 : 1; !answer && tries > 0 && sx_link_open(link); tries--) {
+    for (int tries = link->fd >= 0 ? 2 : 1; !answer && tries > 0 && sx_daemon_conn_open(link);
+         tries--) {
         if ((answer = sx_wire_call(link->fd, request, deadline, &err)))
             break;
         if (tries == 1 || (errno != EPIPE && errno != ECONNRESET)) {
             fail(link, &err);
             break;
         }
-        sx_link_close(link);
+        sx_daemon_conn_close(link);
     }
     if (answer && link->failing)
         info("%s: sextantd answers", link->owner);

@@ -1,5 +1,5 @@
-#ifndef SEXTANT_LINK_H
-#define SEXTANT_LINK_H
+#ifndef SEXTANT_PLUGINS_COMMON_LINK_H
+#define SEXTANT_PLUGINS_COMMON_LINK_H
 
 #include <pthread.h>
 
@@ -7,7 +7,7 @@
 #include "common/json.h"
 
 /* A plugin thread's connection to the daemon. Never use it under a slurmctld lock. */
-struct sx_link_to_daemon {
+struct sx_daemon_conn {
     const char *owner; /* the plugin's name, for the log */
     struct sx_config config;
     int fd;
@@ -15,15 +15,15 @@ struct sx_link_to_daemon {
 };
 
 /* Reads sextant.conf. A fault in it is logged, and the defaults stand in. */
-void sx_link_init(struct sx_link_to_daemon *link, const char *owner);
+void sx_daemon_conn_init(struct sx_daemon_conn *link, const char *owner);
 
 /* Connects if need be. It trusts only root, Slurm's user and the daemon's user to answer. */
-bool sx_link_open(struct sx_link_to_daemon *link);
+bool sx_daemon_conn_open(struct sx_daemon_conn *link);
 
 /* Frees the request. The caller owns the answer. On failure it gives NULL, and logs once. */
-json_object *sx_link_call(struct sx_link_to_daemon *link, json_object *request, double seconds);
+json_object *sx_daemon_conn_call(struct sx_daemon_conn *link, json_object *request, double seconds);
 
-void sx_link_close(struct sx_link_to_daemon *link);
+void sx_daemon_conn_close(struct sx_daemon_conn *link);
 
 /* Starts a thread that takes no signal, as slurmctld expects. False on failure. */
 bool sx_link_spawn(pthread_t *thread, void *(*run)(void *), const char *name);

@@ -43,7 +43,7 @@ static void discard(int count)
 }
 
 /* Called with the mutex held. It lets go while it works, as others only append. */
-static bool deliver(struct sx_link_to_daemon *link)
+static bool deliver(struct sx_daemon_conn *link)
 {
     const struct letter *letter = box.letters;
     int count = 0;
@@ -61,7 +61,7 @@ static bool deliver(struct sx_link_to_daemon *link)
         json_object_array_add(reports, json_tokener_parse(letter->text));
     }
 
-    json_object *answer = sx_link_call(link, request, ANSWER_SECONDS);
+    json_object *answer = sx_daemon_conn_call(link, request, ANSWER_SECONDS);
     bool stored = sx_json_number(answer, "stored", -1) == count;
 
     json_object_put(answer);
@@ -73,9 +73,9 @@ static bool deliver(struct sx_link_to_daemon *link)
 
 static void *run(void *unused)
 {
-    struct sx_link_to_daemon link;
+    struct sx_daemon_conn link;
 
-    sx_link_init(&link, box.owner);
+    sx_daemon_conn_init(&link, box.owner);
     pthread_mutex_lock(&box.mutex);
     for (double retry = 0; !box.stopping;) {
         if (!box.letters)
@@ -89,7 +89,7 @@ static void *run(void *unused)
          box.letters && !link.failing && sx_clock_steady() < until;)
         deliver(&link);
     pthread_mutex_unlock(&box.mutex);
-    sx_link_close(&link);
+    sx_daemon_conn_close(&link);
     return unused;
 }
 

@@ -1,5 +1,5 @@
-#ifndef SEXTANT_OUTBOX_H
-#define SEXTANT_OUTBOX_H
+#ifndef SEXTANT_PLUGINS_COMMON_OUTBOX_H
+#define SEXTANT_PLUGINS_COMMON_OUTBOX_H
 
 #include "common/json.h"
 

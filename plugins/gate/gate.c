@@ -11,12 +11,12 @@
 /* This tells a gate from the stock plugin of its name. */
 const char sextant_gate = 1;
 
-void *sx_gate_find(void *handle, const char *name)
+void *sx_loader_find(void *handle, const char *name)
 {
     return handle ? dlsym(handle, name) : NULL;
 }
 
-void *sx_gate_open(const char *file)
+void *sx_loader_open(const char *file)
 {
     static const char anchor;
     char path[PATH_MAX];
@@ -30,8 +30,8 @@ void *sx_gate_open(const char *file)
 
     void *handle = dlopen(path, RTLD_LAZY);
     const char *fault = handle ? NULL : dlerror();
-    const uint32_t *version = sx_gate_find(handle, "plugin_version");
-    int (*start)(void) = sx_gate_find(handle, "init");
+    const uint32_t *version = sx_loader_find(handle, "plugin_version");
+    int (*start)(void) = sx_loader_find(handle, "init");
 
     if (handle && (!version || *version != plugin_version))
         fault = "it was built for another release";
@@ -47,9 +47,9 @@ void *sx_gate_open(const char *file)
     return NULL;
 }
 
-void sx_gate_close(void *handle)
+void sx_loader_close(void *handle)
 {
-    void (*stop)(void) = sx_gate_find(handle, "fini");
+    void (*stop)(void) = sx_loader_find(handle, "fini");
 
     if (stop)
         stop();

@@ -1,5 +1,5 @@
-#ifndef SEXTANT_GATE_H
-#define SEXTANT_GATE_H
+#ifndef SEXTANT_GATE_GATE_H
+#define SEXTANT_GATE_GATE_H
 
 /* The files that slurmctld finds in PluginDir are gates. A gate knows none of Slurm's structs, so
  * any release can load it. It passes each call on to the real plugin, in the subfolder for the
@@ -9,12 +9,12 @@
 
 /* Loads and starts the real plugin of this file's name. NULL, with an error in Slurm's log, if that
  * fails; and NULL in any program but slurmctld. */
-void *sx_gate_open(const char *file);
+void *sx_loader_open(const char *file);
 
 /* Stops a plugin. Accepts NULL. */
-void sx_gate_close(void *handle);
+void sx_loader_close(void *handle);
 
 /* One of a plugin's functions, or NULL. Accepts NULL. */
-void *sx_gate_find(void *handle, const char *name);
+void *sx_loader_find(void *handle, const char *name);
 
 #endif

@@ -20,15 +20,15 @@ static modify_function *modify;
 
 int init(void)
 {
-    real = sx_gate_open("job_submit_sextant.so");
-    submit = sx_gate_find(real, "job_submit");
-    modify = sx_gate_find(real, "job_modify");
+    real = sx_loader_open("job_submit_sextant.so");
+    submit = sx_loader_find(real, "job_submit");
+    modify = sx_loader_find(real, "job_modify");
     return 0;
 }
 
 int fini(void)
 {
-    sx_gate_close(real);
+    sx_loader_close(real);
     real = NULL;
     submit = NULL;
     modify = NULL;

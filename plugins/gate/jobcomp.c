@@ -36,7 +36,7 @@ static void *open_site(void)
 {
     struct sx_config config;
     struct sx_error err;
-    char type[SX_CONFIG_TEXT + 16];
+    char type[SX_CONFIG_TEXT_SIZE + 16];
 
     if (sx_config_load(&config, NULL, &err) < 0)
         slurm_error("%s: %s", plugin_type, err.text);
@@ -57,34 +57,34 @@ static void *open_site(void)
 
 int init(void)
 {
-    real = sx_gate_open("jobcomp_sextant.so");
+    real = sx_loader_open("jobcomp_sextant.so");
     site = open_site();
-    to.ended = sx_gate_find(real, "sextant_job_ended");
-    to.log_record = sx_gate_find(site, "jobcomp_p_log_record");
-    to.start = sx_gate_find(site, "jobcomp_p_record_job_start");
-    to.end = sx_gate_find(site, "jobcomp_p_record_job_end");
+    to.ended = sx_loader_find(real, "sextant_job_ended");
+    to.log_record = sx_loader_find(site, "jobcomp_p_log_record");
+    to.start = sx_loader_find(site, "jobcomp_p_record_job_start");
+    to.end = sx_loader_find(site, "jobcomp_p_record_job_end");
     return 0;
 }
 
 int fini(void)
 {
     memset(&to, 0, sizeof(to));
-    sx_gate_close(real);
-    sx_gate_close(site);
+    sx_loader_close(real);
+    sx_loader_close(site);
     real = site = NULL;
     return 0;
 }
 
 int jobcomp_p_set_location(char *location)
 {
-    int (*set_location)(char *) = sx_gate_find(site, __func__);
+    int (*set_location)(char *) = sx_loader_find(site, __func__);
 
     return set_location ? set_location(location) : 0;
 }
 
 void *jobcomp_p_get_jobs(void *conditions)
 {
-    void *(*get_jobs)(void *) = sx_gate_find(site, __func__);
+    void *(*get_jobs)(void *) = sx_loader_find(site, __func__);
 
     return get_jobs ? get_jobs(conditions) : NULL;
 }

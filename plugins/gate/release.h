@@ -1,5 +1,5 @@
-#ifndef SEXTANT_RELEASE_H
-#define SEXTANT_RELEASE_H
+#ifndef SEXTANT_GATE_RELEASE_H
+#define SEXTANT_GATE_RELEASE_H
 
 #include <stdbool.h>
 #include <stdint.h>

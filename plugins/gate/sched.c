@@ -14,18 +14,18 @@ static void *real;
 /* If this fails, Slurm goes on through PluginDir, and finds the stock plugin by itself. */
 int init(void)
 {
-    return (real = sx_gate_open("sched_backfill.so")) ? 0 : -1;
+    return (real = sx_loader_open("sched_backfill.so")) ? 0 : -1;
 }
 
 void fini(void)
 {
-    sx_gate_close(real);
+    sx_loader_close(real);
     real = NULL;
 }
 
 int sched_p_reconfig(void)
 {
-    int (*reconfigure)(void) = sx_gate_find(real, __func__);
+    int (*reconfigure)(void) = sx_loader_find(real, __func__);
 
     return reconfigure ? reconfigure() : 0;
 }

@@ -29,7 +29,7 @@ static char *take(char **environment, uint32_t *size, const char *name)
     uint32_t kept = 0;
 
     for (uint32_t i = 0; i < *size; i++) {
-        const char *value = sx_mark_value(environment[i], name);
+        const char *value = sx_job_tag_env_value(environment[i], name);
         char *entry = environment[i];
 
         environment[i] = NULL;
@@ -55,7 +55,7 @@ static const char *variable_of(const job_desc_msg_t *job, const char *name)
     const char *value = NULL;
 
     for (uint32_t i = 0; !value && i < job->env_size; i++)
-        value = sx_mark_value(job->environment[i], name);
+        value = sx_job_tag_env_value(job->environment[i], name);
     return value;
 }
 
@@ -98,7 +98,7 @@ static int64_t pass_on_sizes(const job_desc_msg_t *job, const char *sizes)
 {
     int64_t key = 0;
 
-    if (sizes && strlen(sizes) <= SX_MAX_SIZES_TEXT) {
+    if (sizes && strlen(sizes) <= SX_INPUT_SIZES_MAX_TEXT) {
         json_object *report = json_object_new_object();
 
         key = sx_hash_key(sx_hash_text(SX_HASH_START, sizes));
@@ -139,7 +139,7 @@ static const char *exported_by(const job_desc_msg_t *job)
     return value && typed && !strstr(typed, value) ? typed : value;
 }
 
-static struct sx_kind kind_of(const job_desc_msg_t *job, const struct sx_request *request)
+static struct sx_kind kind_of(const job_desc_msg_t *job, const struct sx_submit_request *request)
 {
     return sx_kind_of(&(struct sx_submission){
         .name = job->name,
@@ -147,9 +147,9 @@ static struct sx_kind kind_of(const job_desc_msg_t *job, const struct sx_request
         .comment = job->comment,
         .arguments = job->argc > 1 ? job->argv + 1 : NULL,
         .argument_count = job->argc > 1 ? (int)job->argc - 1 : 0,
-        .cpus = request->wish.cpus,
+        .cpus = request->job.cpus,
         .tasks = request->tasks,
-        .nodes = request->wish.nodes,
+        .nodes = request->job.nodes,
         .exclusive = job->shared == JOB_SHARED_NONE,
         .gres = {job->tres_per_node, job->tres_per_job, job->tres_per_task},
         .folder = job->work_dir,
@@ -189,7 +189,7 @@ static enum sx_print take_print(job_desc_msg_t *job)
 static struct hints take_hints(job_desc_msg_t *job)
 {
     static const char *const modes[] = {"off", "advise", "apply"};
-    static const char *const own[] = {SX_MARK, SX_STEERED};
+    static const char *const own[] = {SX_JOB_TAG, SX_PREFER_TAG};
     char *mode = take_hint(job, SX_HINT_MODE);
     struct hints hints = {-1, take_number(job, SX_HINT_RUNTIME), take_number(job, SX_HINT_DEADLINE),
                           take_hint(job, SX_HINT_SIZES), take_print(job)};
@@ -225,28 +225,30 @@ static time_t announce(const job_desc_msg_t *job, bool planned)
 
 static void mark_and_advise(job_desc_msg_t *job, const struct hints *hints, char **message)
 {
-    struct sx_request request;
+    struct sx_submit_request request;
 
-    sx_request_read(&request, job);
+    sx_submit_request_read(&request, job);
 
     struct sx_kind kind = kind_of(job, &request);
-    struct sx_mark mark = {{kind.key, kind.family, kind.variant, pass_on_sizes(job, hints->sizes),
-                            first_index(job->array_inx), hints->runtime}};
+    struct sx_job_tag mark = {{kind.key, kind.name_hash, kind.exact_hash,
+                               pass_on_sizes(job, hints->sizes), first_index(job->array_inx),
+                               hints->runtime}};
 
     if (hints->mode != SX_SUBMIT_ADVISE && !kind.shares_work && job->het_job_offset == NO_VAL &&
         !(job->bitflags & CRON_JOB))
-        mark.flags |= SX_MARK_PLANNED;
+        mark.flags |= SX_JOB_TAG_PLANNED;
     if (job->array_inx || (job->dependency && *job->dependency))
-        mark.flags |= SX_MARK_LINKED;
+        mark.flags |= SX_JOB_TAG_IN_PIPELINE;
 
-    mark.lease = announce(job, mark.flags == (SX_MARK_PLANNED | SX_MARK_LINKED) && may_hold(job));
+    mark.lease =
+        announce(job, mark.flags == (SX_JOB_TAG_PLANNED | SX_JOB_TAG_IN_PIPELINE) && may_hold(job));
     sx_advice_give(
         job, &request,
-        &(struct sx_asker){&kind, hints->mode, hints->deadline, hints->sizes, hints->print},
+        &(struct sx_submit_opts){&kind, hints->mode, hints->deadline, hints->sizes, hints->print},
         message);
     if (mark.lease)
         job->begin_time = mark.lease;
-    sx_steer_attach(job, sx_mark_format(&mark));
+    sx_prefer_attach(job, sx_job_tag_format(&mark));
 }
 
 int job_submit(job_desc_msg_t *job, uint32_t submit_uid, char **message)
@@ -266,7 +268,7 @@ int job_modify(job_desc_msg_t *change, job_record_t *job, uint32_t submit_uid SX
 {
     const struct sx_hooks *hooks = sx_hooks_find();
 
-    sx_steer_undo(job, change);
+    sx_prefer_undo(job, change);
     if (hooks)
         hooks->modifying(job, change, submit_uid);
     return SLURM_SUCCESS;
@@ -274,13 +276,13 @@ int job_modify(job_desc_msg_t *change, job_record_t *job, uint32_t submit_uid SX
 
 int init(void)
 {
-    sx_shelf_start(plugin_type);
+    sx_advice_cache_start(plugin_type);
     return SLURM_SUCCESS;
 }
 
 int fini(void)
 {
-    sx_shelf_stop();
+    sx_advice_cache_stop();
     sx_outbox_close();
     return SLURM_SUCCESS;
 }

@@ -33,7 +33,7 @@ static bool was_accepted(const struct sx_recent *recent)
     for (uint32_t i = 0; i < MOST_OVERTAKERS; i++) {
         const job_record_t *job = find_job_record(recent->first_id + i);
 
-        if (job && job->user_id == recent->uid && sx_mark_of(job).traits.kind == recent->kind &&
+        if (job && job->user_id == recent->uid && sx_job_tag_of(job).key.kind == recent->kind &&
             job->state_reason != FAIL_BAD_CONSTRAINTS)
             return true;
     }

@@ -1,5 +1,5 @@
-#ifndef SEXTANT_SUBMIT_RECENT_H
-#define SEXTANT_SUBMIT_RECENT_H
+#ifndef SEXTANT_JOB_SUBMIT_RECENT_H
+#define SEXTANT_JOB_SUBMIT_RECENT_H
 
 #include "plugins/common/compat.h"
 

@@ -12,7 +12,7 @@ enum {
     MOST_COUNT = 1 << 24
 };
 
-const part_record_t *sx_request_partition(struct sx_item name)
+const part_record_t *sx_submit_request_partition(struct sx_token name)
 {
     char text[256];
 
@@ -47,7 +47,7 @@ static bool is_particular(const job_desc_msg_t *job)
 }
 
 static double memory_of(const job_desc_msg_t *job, const part_record_t *part,
-                        const struct sx_wish *wish)
+                        const struct sx_job_request *wish)
 {
     const char *per_gpu = given(job->mem_per_tres) ? strrchr(job->mem_per_tres, ':') : NULL;
 
@@ -74,7 +74,7 @@ static double limit_of(const job_desc_msg_t *job, const part_record_t *part)
 }
 
 /* Slurm adds CPUs to a job that has more memory for each than is allowed. */
-static bool exceeds_memory_per_cpu(const part_record_t *part, const struct sx_wish *wish)
+static bool exceeds_memory_per_cpu(const part_record_t *part, const struct sx_job_request *wish)
 {
     uint64_t most =
         part && part->max_mem_per_cpu ? part->max_mem_per_cpu : slurm_conf.max_mem_per_cpu;
@@ -90,12 +90,12 @@ static bool is_open_to_all(const part_record_t *part)
 }
 
 /* Of several partitions, Slurm passes over those that are closed to the user. */
-static void read_partition_limits(struct sx_wish *wish)
+static void read_partition_limits(struct sx_job_request *wish)
 {
     const char *names = wish->partitions;
 
-    for (struct sx_item name; sx_item_next(&names, ",", &name);) {
-        const part_record_t *part = sx_request_partition(name);
+    for (struct sx_token name; sx_token_next(&names, ",", &name);) {
+        const part_record_t *part = sx_submit_request_partition(name);
 
         if (!part)
             continue;
@@ -104,15 +104,15 @@ static void read_partition_limits(struct sx_wish *wish)
             part->max_mem_per_cpu ? part->max_mem_per_cpu : slurm_conf.max_mem_per_cpu;
 
         if (part->max_time < NO_VAL)
-            wish->most_time = fmin(wish->most_time, 60.0 * part->max_time);
+            wish->max_time_s = fmin(wish->max_time_s, 60.0 * part->max_time);
         if (memory && !(memory & MEM_PER_CPU))
-            wish->most_memory = fmin(wish->most_memory, MEBIBYTE * (double)memory);
+            wish->max_memory_bytes = fmin(wish->max_memory_bytes, MEBIBYTE * (double)memory);
         wish->restricted |= strchr(wish->partitions, ',') && !is_open_to_all(part);
     }
 }
 
 /* What a limit must allow for, and the form in which the user gives it. */
-static void read_limit_options(struct sx_wish *wish, const job_desc_msg_t *job)
+static void read_limit_options(struct sx_job_request *wish, const job_desc_msg_t *job)
 {
     bool per_cpu = job->pn_min_memory != NO_VAL64 && (job->pn_min_memory & MEM_PER_CPU);
     time_t start = SX_MAX(job->begin_time, time(NULL));
@@ -120,16 +120,16 @@ static void read_limit_options(struct sx_wish *wish, const job_desc_msg_t *job)
     wish->memory_per = given(job->mem_per_tres) ? SX_MEMORY_PER_GPU
                        : per_cpu                ? SX_MEMORY_PER_CPU
                                                 : SX_MEMORY_PER_NODE;
-    wish->signal_lead = job->warn_signal ? job->warn_time : 0;
-    wish->least_time = job->time_min < NO_VAL ? 60.0 * job->time_min : NAN;
-    wish->most_time = job->deadline ? 60 * floor(difftime(job->deadline, start) / 60) : NAN;
-    wish->most_memory = NAN;
+    wish->signal_lead_s = job->warn_signal ? job->warn_time : 0;
+    wish->min_time_s = job->time_min < NO_VAL ? 60.0 * job->time_min : NAN;
+    wish->max_time_s = job->deadline ? 60 * floor(difftime(job->deadline, start) / 60) : NAN;
+    wish->max_memory_bytes = NAN;
     read_partition_limits(wish);
 }
 
 static bool names_unknown_job(const char *dependency)
 {
-    for (struct sx_item item; sx_item_next(&dependency, ":,?", &item);) {
+    for (struct sx_token item; sx_token_next(&dependency, ":,?", &item);) {
         uint32_t id = (uint32_t)strtoul(item.text, NULL, 10);
 
         if (id && !find_job_record(id))
@@ -138,28 +138,28 @@ static bool names_unknown_job(const char *dependency)
     return false;
 }
 
-bool sx_request_is_invalid(const job_desc_msg_t *job)
+bool sx_submit_request_is_invalid(const job_desc_msg_t *job)
 {
     const char *partitions = job->partition ? job->partition : "";
 
-    for (struct sx_item name; sx_item_next(&partitions, ",", &name);)
-        if (!sx_request_partition(name))
+    for (struct sx_token name; sx_token_next(&partitions, ",", &name);)
+        if (!sx_submit_request_partition(name))
             return true;
     return (given(job->reservation) && !strchr(job->reservation, ',') &&
             !find_resv_name(job->reservation)) ||
            (given(job->dependency) && names_unknown_job(job->dependency));
 }
 
-void sx_request_read(struct sx_request *request, const job_desc_msg_t *job)
+void sx_submit_request_read(struct sx_submit_request *request, const job_desc_msg_t *job)
 {
-    struct sx_wish *wish = &request->wish;
+    struct sx_job_request *wish = &request->job;
     const char *partitions = given(job->partition) ? job->partition
                              : default_part_loc    ? default_part_loc->name
                                                    : "";
     const char *gres = given(job->tres_per_node) ? job->tres_per_node : job->tres_per_job;
-    struct sx_item first;
+    struct sx_token first;
 
-    *request = (struct sx_request){{partitions, job->features ? job->features : "", ""}};
+    *request = (struct sx_submit_request){{partitions, job->features ? job->features : "", ""}};
     wish->nodes = count_or(job->min_nodes, NO_VAL, 0);
     request->task_cpus = count_or(job->cpus_per_task, NO_VAL16, 1);
     request->tasks = count_or(
@@ -173,17 +173,17 @@ void sx_request_read(struct sx_request *request, const job_desc_msg_t *job)
         wish->cpus = SX_MAX(wish->cpus, count_or(job->pn_min_cpus, NO_VAL16, 1));
     if (request->tasks == 1 && wish->nodes == 0)
         wish->nodes = 1;
-    sx_item_next(&partitions, ",", &first);
+    sx_token_next(&partitions, ",", &first);
 
-    const part_record_t *part = sx_request_partition(first);
-    bool only_gpus = !given(gres) ||
-                     sx_wish_take_gres(wish, gres, request->gpu_model, sizeof(request->gpu_model));
+    const part_record_t *part = sx_submit_request_partition(first);
+    bool only_gpus = !given(gres) || sx_job_request_parse_gres(wish, gres, request->gpu_model,
+                                                               sizeof(request->gpu_model));
 
     wish->exclusive =
         job->shared == JOB_SHARED_NONE || job->pn_min_memory == 0 || (part && part->max_share == 0);
     wish->memory = memory_of(job, part, wish);
     wish->limit = limit_of(job, part);
-    request->prompt = job->priority != 0 && !job->begin_time && !given(job->licenses);
+    request->starts_now = job->priority != 0 && !job->begin_time && !given(job->licenses);
     wish->restricted = !part || !only_gpus || is_particular(job) ||
                        (given(job->tres_per_node) && given(job->tres_per_job));
     request->complete = !wish->restricted && !exceeds_memory_per_cpu(part, wish) &&

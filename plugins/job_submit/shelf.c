@@ -20,7 +20,7 @@ enum {
 
 struct folder {
     UT_hash_handle hh;
-    struct sx_dossier dossier;
+    struct sx_kind_profile profile;
 };
 
 static struct {
@@ -30,7 +30,7 @@ static struct {
     const char *owner;
     bool running, stopping;
 
-    struct sx_shelf shelf;
+    struct sx_advice_cache cache;
     json_object *berth_texts;
     double trusted_until;
     struct folder *folders;
@@ -40,16 +40,16 @@ static struct {
 
 static size_t size_of(const struct folder *folder)
 {
-    return sizeof(*folder) + folder->dossier.count * sizeof(*folder->dossier.showings);
+    return sizeof(*folder) + folder->profile.count * sizeof(*folder->profile.estimates);
 }
 
 static void release(struct folder *folder)
 {
-    free(folder->dossier.showings);
+    free(folder->profile.estimates);
     free(folder);
 }
 
-static struct folder *take_out(struct sx_dossier_key key)
+static struct folder *take_out(struct sx_profile_key key)
 {
     struct folder *folder;
 
@@ -64,8 +64,8 @@ static struct folder *take_out(struct sx_dossier_key key)
 /* The table keeps the order in which they were put in. False if the folder had to be dropped. */
 static bool put_in(struct folder *folder)
 {
-    HASH_ADD(hh, room.folders, dossier.key, sizeof(folder->dossier.key), folder);
-    if (!SX_TABLE_ADDED(folder)) {
+    HASH_ADD(hh, room.folders, profile.key, sizeof(folder->profile.key), folder);
+    if (!SX_HASHTAB_ADDED(folder)) {
         release(folder);
         return false;
     }
@@ -79,57 +79,59 @@ static void file_dossier(const json_object *object)
 
     if (!folder)
         return;
-    if (sx_dossier_read(&folder->dossier, object) < 0) {
+    if (sx_kind_profile_read(&folder->profile, object) < 0) {
         release(folder);
         return;
     }
     pthread_mutex_lock(&room.mutex);
-    if ((old = take_out(folder->dossier.key))) {
-        folder->dossier.trials = SX_MAX(folder->dossier.trials, old->dossier.trials);
+    if ((old = take_out(folder->profile.key))) {
+        folder->profile.explorations =
+            SX_MAX(folder->profile.explorations, old->profile.explorations);
         release(old);
     }
     put_in(folder);
-    while (room.bytes > MOST_BYTES && room.folders && (old = take_out(room.folders->dossier.key)))
+    while (room.bytes > MOST_BYTES && room.folders && (old = take_out(room.folders->profile.key)))
         release(old);
     pthread_mutex_unlock(&room.mutex);
 }
 
-static bool are_sound(const struct sx_berth *berths, int count)
+static bool are_sound(const struct sx_node_group *groups, int count)
 {
     for (int i = 0; i < count; i++)
-        if (berths[i].cpus < 0 || berths[i].spare_cpus < 0 || berths[i].nodes < 0)
+        if (groups[i].cpus < 0 || groups[i].total_free_cpus < 0 || groups[i].nodes < 0)
             return false;
-    return count <= SX_MOST_BERTHS;
+    return count <= SX_MAX_NODE_GROUPS;
 }
 
 /* Berths come only when they have changed. */
 static void take_berths(json_object *list)
 {
     int count = 0;
-    struct sx_berth *berths = sx_record_read_all(sx_berth_fields, sizeof(*berths), list, &count);
+    struct sx_node_group *groups =
+        sx_fields_read_all(sx_node_group_fields, sizeof(*groups), list, &count);
 
-    free(room.shelf.berths);
+    free(room.cache.groups);
     json_object_put(room.berth_texts);
     room.berth_texts = json_object_get(list);
-    room.shelf.berths = berths;
-    room.shelf.berth_count = berths && are_sound(berths, count) ? count : 0;
+    room.cache.groups = groups;
+    room.cache.group_count = groups && are_sound(groups, count) ? count : 0;
 }
 
 /* The answer may be NULL. */
 static void restock(const json_object *answer)
 {
-    json_object *berths = sx_json_get(answer, "berths"),
-                *dossiers = sx_json_get(answer, "dossiers");
+    json_object *groups = sx_json_get(answer, "berths"),
+                *profiles = sx_json_get(answer, "dossiers");
 
-    for (int i = 0; i < sx_json_length(dossiers); i++)
-        file_dossier(json_object_array_get_idx(dossiers, i));
+    for (int i = 0; i < sx_json_length(profiles); i++)
+        file_dossier(json_object_array_get_idx(profiles, i));
     pthread_mutex_lock(&room.mutex);
-    if (berths)
-        take_berths(berths);
-    room.shelf.mode = json_object_get_int(sx_json_get(answer, "submit"));
-    room.shelf.always_print = json_object_get_boolean(sx_json_get(answer, "always_print"));
-    room.shelf.aim = json_object_get_int(sx_json_get(answer, "aim"));
-    room.shelf.trials = json_object_get_int(sx_json_get(answer, "trials"));
+    if (groups)
+        take_berths(groups);
+    room.cache.mode = json_object_get_int(sx_json_get(answer, "submit"));
+    room.cache.always_print = json_object_get_boolean(sx_json_get(answer, "always_print"));
+    room.cache.aim = json_object_get_int(sx_json_get(answer, "aim"));
+    room.cache.max_explorations = json_object_get_int(sx_json_get(answer, "trials"));
     room.trusted_until = json_object_get_boolean(sx_json_get(answer, "acts"))
                              ? sx_clock_steady() + TRUSTED_SECONDS
                              : 0;
@@ -137,7 +139,7 @@ static void restock(const json_object *answer)
 }
 
 /* Called with the mutex held, which it lets go of. False if no answer came. */
-static bool ask(struct sx_link_to_daemon *link, bool fresh)
+static bool ask(struct sx_daemon_conn *link, bool fresh)
 {
     json_object *request = sx_wire_request("advice");
 
@@ -148,7 +150,7 @@ static bool ask(struct sx_link_to_daemon *link, bool fresh)
         room.requests = NULL;
     pthread_mutex_unlock(&room.mutex);
 
-    json_object *answer = sx_link_call(link, request, ANSWER_SECONDS);
+    json_object *answer = sx_daemon_conn_call(link, request, ANSWER_SECONDS);
     bool answered = answer != NULL;
 
     restock(answer);
@@ -159,10 +161,10 @@ static bool ask(struct sx_link_to_daemon *link, bool fresh)
 
 static void *run(void *unused)
 {
-    struct sx_link_to_daemon link;
+    struct sx_daemon_conn link;
     bool fresh = true;
 
-    sx_link_init(&link, room.owner);
+    sx_daemon_conn_init(&link, room.owner);
     pthread_mutex_lock(&room.mutex);
     while (!room.stopping) {
         fresh = !ask(&link, fresh);
@@ -171,11 +173,11 @@ static void *run(void *unused)
                          sx_clock_steady() + (fresh ? RETRY_SECONDS : PAUSE));
     }
     pthread_mutex_unlock(&room.mutex);
-    sx_link_close(&link);
+    sx_daemon_conn_close(&link);
     return unused;
 }
 
-void sx_shelf_start(const char *owner)
+void sx_advice_cache_start(const char *owner)
 {
     if (room.running)
         return;
@@ -184,7 +186,7 @@ void sx_shelf_start(const char *owner)
     room.running = sx_link_spawn(&room.thread, run, "sextant-advice");
 }
 
-void sx_shelf_stop(void)
+void sx_advice_cache_stop(void)
 {
     if (!room.running)
         return;
@@ -197,41 +199,41 @@ void sx_shelf_stop(void)
     restock(NULL);
 }
 
-struct sx_shelf *sx_shelf_open(void)
+struct sx_advice_cache *sx_advice_cache_lock(void)
 {
     pthread_mutex_lock(&room.mutex);
     if (sx_clock_steady() < room.trusted_until)
-        return &room.shelf;
+        return &room.cache;
     pthread_mutex_unlock(&room.mutex);
     return NULL;
 }
 
-void sx_shelf_close(void)
+void sx_advice_cache_unlock(void)
 {
     pthread_mutex_unlock(&room.mutex);
 }
 
-struct sx_dossier *sx_shelf_find(struct sx_dossier_key key)
+struct sx_kind_profile *sx_advice_cache_find(struct sx_profile_key key)
 {
     struct folder *folder = take_out(key);
 
-    return folder && put_in(folder) ? &folder->dossier : NULL;
+    return folder && put_in(folder) ? &folder->profile : NULL;
 }
 
-void sx_shelf_report_trial(struct sx_dossier_key key)
+void sx_advice_cache_report_exploration(struct sx_profile_key key)
 {
     static const struct sx_field fields[] = {
-        SX_FIELD(struct sx_dossier_key, uid), SX_FIELD(struct sx_dossier_key, kind), {0}};
+        SX_FIELD(struct sx_profile_key, uid), SX_FIELD(struct sx_profile_key, kind), {0}};
 
     room.trials = room.trials ? room.trials : json_object_new_array();
-    sx_record_write(fields, &key, sx_json_push_object(room.trials));
+    sx_fields_write(fields, &key, sx_json_push_object(room.trials));
 }
 
-void sx_shelf_report_request(struct sx_dossier_key key, uint32_t first_id,
-                             const struct sx_wish *wish)
+void sx_advice_cache_report_request(struct sx_profile_key key, uint32_t first_id,
+                                    const struct sx_job_request *wish)
 {
     static const struct sx_field fields[] = {
-        SX_FIELD(struct sx_dossier_key, uid), SX_FIELD(struct sx_dossier_key, variant), {0}};
+        SX_FIELD(struct sx_profile_key, uid), SX_FIELD(struct sx_profile_key, exact_hash), {0}};
     size_t length = strlen(wish->partitions) + strlen(wish->constraint) + strlen(wish->indexes);
 
     pthread_mutex_lock(&room.mutex);
@@ -241,10 +243,10 @@ void sx_shelf_report_request(struct sx_dossier_key key, uint32_t first_id,
         sx_json_length(room.requests) < MOST_REQUESTS ? sx_json_push_object(room.requests) : NULL;
 
     if (entry) {
-        sx_record_write(fields, &key, entry);
+        sx_fields_write(fields, &key, entry);
         json_object_object_add(entry, "first_id", json_object_new_int64(first_id));
         if (length <= LONGEST_REQUEST)
-            sx_record_write(sx_wish_fields, wish, sx_json_set_object(entry, "wish"));
+            sx_fields_write(sx_job_request_fields, wish, sx_json_set_object(entry, "wish"));
     }
     pthread_mutex_unlock(&room.mutex);
 }

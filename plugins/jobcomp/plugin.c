@@ -23,19 +23,19 @@ static void report(const job_record_t *job, const node_record_t *node)
 {
     bool requeued = IS_JOB_PENDING(job) || IS_JOB_REQUEUED(job);
     double now = sx_clock_wall(), end = (double)job->end_time;
-    char type[SX_TYPE_TEXT];
+    char type[SX_MAX_TYPE_ID];
     json_object *message = json_object_new_object();
 
     /* Slurm cuts both times down to whole seconds. The end is usually this very moment. */
     end = end > now - 2 ? now : end + 0.5;
-    sx_describe_type(node, type);
+    sx_slurm_type_id(node, type);
 
-    struct sx_ending ending = {
-        .id = sx_describe_id(job),
+    struct sx_job_end ending = {
+        .id = sx_slurm_job_id(job),
         .uid = job->user_id,
-        .task = sx_describe_task(job),
+        .task = sx_slurm_task_id(job),
         .name = job->name,
-        .traits = sx_mark_of(job).traits,
+        .key = sx_job_tag_of(job).key,
         .node = node->name,
         .type = type,
         .nodes = bit_set_count(job->node_bitmap),
@@ -48,14 +48,14 @@ static void report(const job_record_t *job, const node_record_t *node)
     ending.seconds = fmax(
         end - ending.start - fmin(0.5, (end - ending.start) / 2) - (double)job->tot_sus_time, 0);
     sx_json_set_string(message, "report", "ending");
-    sx_record_write(sx_ending_fields, &ending, message);
+    sx_fields_write(sx_job_end_fields, &ending, message);
     sx_outbox_post(plugin_type, message);
 }
 
 void sextant_job_ended(job_record_t *job)
 {
     const node_record_t *node =
-        job->node_bitmap ? sx_describe_node((int)bit_ffs(job->node_bitmap)) : NULL;
+        job->node_bitmap ? sx_slurm_node((int)bit_ffs(job->node_bitmap)) : NULL;
     const struct sx_hooks *hooks = sx_hooks_find();
 
     if (node && job->start_time && !IS_JOB_RESIZING(job))

@@ -4,7 +4,7 @@
 #include "common/messages.h"
 #include "plugins/common/describe.h"
 
-bool sx_access_is_simple(const job_record_t *job)
+bool sx_eligibility_is_simple(const job_record_t *job)
 {
     const job_details_t *details = job->details;
 
@@ -23,7 +23,7 @@ bool sx_access_is_simple(const job_record_t *job)
 }
 
 /* CPUs and memory may be asked for, or given by default, for each GPU. */
-static void add_gpus(struct sx_demand *demand, const job_record_t *job,
+static void add_gpus(struct sx_eligibility_demand *demand, const job_record_t *job,
                      const gres_job_state_t *asked, uint64_t *cpus, uint64_t *megabytes)
 {
     uint64_t nodes = SX_MAX(IS_JOB_PENDING(job) ? 1 : job->node_cnt, 1);
@@ -40,10 +40,10 @@ static void add_gpus(struct sx_demand *demand, const job_record_t *job,
     *megabytes += gpus * (asked->mem_per_gres ? asked->mem_per_gres : default_memory);
 }
 
-struct sx_demand sx_access_demand(const job_record_t *job)
+struct sx_eligibility_demand sx_eligibility_demand(const job_record_t *job)
 {
     const job_details_t *details = job->details;
-    struct sx_demand demand = {0};
+    struct sx_eligibility_demand demand = {0};
     uint64_t cpus = 0, megabytes = 0;
 
     if (!details)
@@ -79,14 +79,14 @@ static const char *or_empty(const char *text)
     return text ? text : "";
 }
 
-bool sx_access_signature(const job_record_t *job, char *text, size_t size)
+bool sx_eligibility_signature(const job_record_t *job, char *text, size_t size)
 {
     const job_details_t *d = job->details;
     const multi_core_data_t none = {0}, *cores = d->mc_ptr ? d->mc_ptr : &none;
 
     return snprintf(text, size,
                     "%d %u %u %u %u %u %u %u %" PRIu64 " %u %u %u %u %u %u|%s|%s|%s|%s|%s|%s|%s|%s",
-                    sx_access_is_simple(job), job->resv_id, job->user_id, job->assoc_id,
+                    sx_eligibility_is_simple(job), job->resv_id, job->user_id, job->assoc_id,
                     job->qos_id, job->time_limit, d->min_cpus, d->pn_min_cpus, d->pn_min_memory,
                     d->pn_min_tmp_disk, d->whole_node, cores->sockets_per_node,
                     cores->cores_per_socket, cores->threads_per_core, job->warn_flags,
@@ -144,7 +144,7 @@ static bool qos_preempts(const job_record_t *job)
     return preempts;
 }
 
-bool sx_access_may_preempt(const job_record_t *job)
+bool sx_eligibility_may_preempt(const job_record_t *job)
 {
     if (!slurm_preemption_enabled())
         return false;
@@ -159,15 +159,15 @@ bool sx_access_may_preempt(const job_record_t *job)
 
 /* A job that may preempt is never steered. A pin would make it preempt on its node while others are
  * idle; and while it is held, a job that it then preempts may take its place. */
-bool sx_access_may_steer(job_record_t *job)
+bool sx_eligibility_may_manage(job_record_t *job)
 {
-    return sx_access_is_simple(job) && !sx_access_demand(job).other_gres && !attracted(job) &&
-           !sx_access_may_preempt(job);
+    return sx_eligibility_is_simple(job) && !sx_eligibility_demand(job).other_gres &&
+           !attracted(job) && !sx_eligibility_may_preempt(job);
 }
 
-bool sx_access_is_asleep(int node)
+bool sx_eligibility_is_asleep(int node)
 {
-    const node_record_t *record = sx_describe_node(node);
+    const node_record_t *record = sx_slurm_node(node);
 
     return bit_test(power_node_bitmap, node) ||
            (record && (record->node_state & (NODE_STATE_POWERED_DOWN | NODE_STATE_POWERING_DOWN |
@@ -208,7 +208,7 @@ static bool filter_nodes(job_record_t *job, bitstr_t *nodes)
     return rc == SLURM_SUCCESS;
 }
 
-void sx_access_row(job_record_t *job, char *row)
+void sx_eligibility_node_mask(job_record_t *job, char *row)
 {
     const job_details_t *details = job->details;
     struct reach reach = {job, bit_alloc(node_record_count)};
@@ -219,7 +219,7 @@ void sx_access_row(job_record_t *job, char *row)
         add_partition(job->part_ptr, &reach);
     bit_and(reach.nodes, avail_node_bitmap);
     /* A job of several nodes may take others beside those that it requires. */
-    if (details->req_node_bitmap && sx_access_is_simple(job))
+    if (details->req_node_bitmap && sx_eligibility_is_simple(job))
         bit_and(reach.nodes, details->req_node_bitmap);
     if (details->exc_node_bitmap)
         bit_and_not(reach.nodes, details->exc_node_bitmap);
@@ -228,17 +228,17 @@ void sx_access_row(job_record_t *job, char *row)
     bitstr_t *unreserved = sx_compat_unreserved(job);
 
     for (int n = 0; n < node_record_count; n++) {
-        node_record_t *node = sx_describe_node(n);
+        node_record_t *node = sx_slurm_node(n);
 
         if (!suits || !node || !bit_test(reach.nodes, n) ||
             (job->gres_list_req && !sx_compat_has_gres(job, node)))
-            row[n] = SX_ACCESS_NEVER;
-        else if (sx_access_is_asleep(n))
-            row[n] = SX_ACCESS_ASLEEP;
+            row[n] = SX_ELIGIBLE_NEVER;
+        else if (sx_eligibility_is_asleep(n))
+            row[n] = SX_ELIGIBLE_POWERED_DOWN;
         else if (!unreserved || !bit_test(unreserved, n))
-            row[n] = SX_ACCESS_LATER;
+            row[n] = SX_ELIGIBLE_LATER;
         else
-            row[n] = SX_ACCESS_NOW;
+            row[n] = SX_ELIGIBLE_NOW;
     }
     row[node_record_count] = '\0';
     FREE_NULL_BITMAP(reach.nodes);

@@ -43,13 +43,13 @@ static struct {
 
     /* The thread's own. */
     pthread_t thread;
-    struct sx_link_to_daemon link;
+    struct sx_daemon_conn link;
     struct sx_helm_state state;
     double rested, next_round, nudge, nudge_gap, glanced, launch_rested;
     uint32_t cycles;
     double started;
-    struct sx_allowance cpu;
-    struct sx_burden burden;
+    struct sx_token_bucket cpu;
+    struct sx_lock_stats burden;
 } agent = {.mutex = PTHREAD_MUTEX_INITIALIZER, .changed = PTHREAD_COND_INITIALIZER};
 
 struct hold {
@@ -65,7 +65,7 @@ static struct hold begin_hold(slurmctld_lock_t locks)
 /* Returns its length. */
 static double end_hold(slurmctld_lock_t locks, struct hold hold)
 {
-    struct sx_burden *burden = &agent.burden;
+    struct sx_lock_stats *burden = &agent.burden;
     double held = sx_clock_steady() - hold.began;
 
     burden->longest_work =
@@ -110,11 +110,11 @@ static struct sx_course *consult(void)
     struct sx_course *course = NULL;
 
     if (request) {
-        snapshot.hurried = agent.hurried;
+        snapshot.throttled = agent.hurried;
         snapshot.acting = agent.served || agent.state.steering;
-        snapshot.burden = agent.burden;
+        snapshot.lock_stats = agent.burden;
         sx_snapshot_write(&snapshot, request);
-        answer = sx_link_call(&agent.link, request, ANSWER_TIME);
+        answer = sx_daemon_conn_call(&agent.link, request, ANSWER_TIME);
     }
     if (answer)
         course = sx_course_create(&snapshot, survey, answer);
@@ -127,10 +127,10 @@ static void pay(double seconds)
 {
     double now = sx_clock_steady();
 
-    agent.cpu.left =
-        fmax(sx_allowance_refill(&agent.cpu, now) - seconds, -CPU_SHARE * LONGEST_REST);
-    agent.hurried = agent.cpu.left < 0;
-    agent.rested = fmax(agent.rested, now - agent.cpu.left / CPU_SHARE);
+    agent.cpu.tokens =
+        fmax(sx_token_bucket_refill(&agent.cpu, now) - seconds, -CPU_SHARE * LONGEST_REST);
+    agent.hurried = agent.cpu.tokens < 0;
+    agent.rested = fmax(agent.rested, now - agent.cpu.tokens / CPU_SHARE);
 }
 
 static double rest_after_scheduling(void)
@@ -148,7 +148,7 @@ static void play_round(void)
 {
     double work = sx_clock_read(CLOCK_THREAD_CPUTIME_ID);
     long expected = agent.expected;
-    struct sx_course *course = sx_link_open(&agent.link) ? consult() : NULL;
+    struct sx_course *course = sx_daemon_conn_open(&agent.link) ? consult() : NULL;
     double cost = course ? fmax(course->cost, 0) : 0;
     bool answered = course != NULL;
 
@@ -213,7 +213,7 @@ static void glance(void)
 
 static void *run(void *unused)
 {
-    sx_link_init(&agent.link, "sched/sextant");
+    sx_daemon_conn_init(&agent.link, "sched/sextant");
     pthread_mutex_lock(&agent.mutex);
     while (!agent.stopping) {
         double round = fmax(agent.wanted > 0 ? agent.wanted : agent.next_round, agent.rested);
@@ -245,7 +245,7 @@ static void *run(void *unused)
     pass(NULL, NULL);
     if (steered)
         save_all_state(); /* now with no lease in it */
-    sx_link_close(&agent.link);
+    sx_daemon_conn_close(&agent.link);
     return unused;
 }
 
@@ -253,8 +253,8 @@ void sx_agent_start(void)
 {
     agent.stopping = false;
     agent.started = sx_clock_steady();
-    agent.burden = (struct sx_burden){0};
-    agent.cpu = sx_allowance_full(CPU_SHARE, SAVINGS, agent.started);
+    agent.burden = (struct sx_lock_stats){0};
+    agent.cpu = sx_token_bucket_full(CPU_SHARE, SAVINGS, agent.started);
     agent.next_round = agent.started + 0.2;
     agent.running = sx_link_spawn(&agent.thread, run, "sextant-sched");
 }

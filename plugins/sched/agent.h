@@ -1,5 +1,5 @@
-#ifndef SEXTANT_AGENT_H
-#define SEXTANT_AGENT_H
+#ifndef SEXTANT_SCHED_AGENT_H
+#define SEXTANT_SCHED_AGENT_H
 
 #include <stdbool.h>
 

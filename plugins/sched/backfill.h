@@ -1,5 +1,5 @@
-#ifndef SEXTANT_BACKFILL_H
-#define SEXTANT_BACKFILL_H
+#ifndef SEXTANT_SCHED_BACKFILL_H
+#define SEXTANT_SCHED_BACKFILL_H
 
 #include "common/messages.h"
 #include "plugins/sched/roster.h"

@@ -51,7 +51,7 @@ static void check_stages(struct sx_course *course)
         for (const struct sx_job *job = snapshot->jobs; job < snapshot->jobs + snapshot->job_count;
              job++) {
             struct sx_course_stage *stage = find(course, job->id);
-            const char *access = job->steerable ? snapshot->access.text[job->access] : NULL;
+            const char *access = job->manageable ? snapshot->node_masks.text[job->node_mask] : NULL;
 
             if (!stage)
                 continue;
@@ -67,31 +67,30 @@ struct sx_course *sx_course_create(struct sx_snapshot *snapshot, long survey,
                                    const json_object *answer)
 {
     struct sx_course *course = calloc(1, sizeof(*course));
-    struct sx_orders given = {0};
-    bool ok = course && sx_orders_read(&given, answer, snapshot->host_count) == 0 &&
-              SX_NEW(course->stages, given.steered_count);
+    struct sx_placements given = {0};
+    bool ok = course && sx_placements_read(&given, answer, snapshot->node_count) == 0 &&
+              SX_NEW(course->stages, given.job_count);
 
     if (ok) {
         course->survey = survey;
-        course->passive = given.passive;
+        course->passive = given.observe_only;
         course->cost = given.cost;
         course->snapshot = *snapshot;
         *snapshot = (struct sx_snapshot){0};
-        for (; course->stage_count < given.steered_count; course->stage_count++)
-            course->stages[course->stage_count].given = given.steered[course->stage_count];
+        for (; course->stage_count < given.job_count; course->stage_count++)
+            course->stages[course->stage_count].given = given.jobs[course->stage_count];
         sx_array_sort(course->stages, course->stage_count, sizeof(*course->stages), by_id);
         check_stages(course);
     }
-    for (int i = 0; ok && i < given.order_count; i++) {
-        struct sx_course_order order = {given.orders[i],
-                                        sx_course_stage(course, given.orders[i].id)};
+    for (int i = 0; ok && i < given.count; i++) {
+        struct sx_course_order order = {given.items[i], sx_course_stage(course, given.items[i].id)};
 
         if (order.stage && i >= MOST_ORDERS)
-            order.stage->given.open = true;
-        else if (order.stage && order.stage->access[order.given.host] != SX_ACCESS_NEVER)
+            order.stage->given.unheld = true;
+        else if (order.stage && order.stage->access[order.given.node] != SX_ELIGIBLE_NEVER)
             ok = sx_course_add(course, order);
     }
-    sx_orders_clear(&given);
+    sx_placements_clear(&given);
     sx_snapshot_clear(snapshot);
     if (ok)
         return course;

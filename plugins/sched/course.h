@@ -1,5 +1,5 @@
-#ifndef SEXTANT_COURSE_H
-#define SEXTANT_COURSE_H
+#ifndef SEXTANT_SCHED_COURSE_H
+#define SEXTANT_SCHED_COURSE_H
 
 #include "common/messages.h"
 #include "plugins/common/compat.h"
@@ -8,7 +8,7 @@
  * Once it is in force, slurmctld's job write lock guards it. */
 
 struct sx_course_stage {
-    struct sx_steered given;
+    struct sx_managed_job given;
     const char *access; /* its jobs' row; NULL if none of them can be steered */
     int cpus;           /* of a task */
     bool running;
@@ -19,7 +19,7 @@ struct sx_course_stage {
 };
 
 struct sx_course_order {
-    struct sx_order given;
+    struct sx_placement given;
     struct sx_course_stage *stage;
     uint32_t job_id; /* of the task's own record, once it has one */
     long taken;      /* for an offer: the last survey before it was taken up, or 0 */
@@ -27,7 +27,7 @@ struct sx_course_order {
 
 struct sx_course {
     long survey;  /* the number of the snapshot */
-    bool passive; /* these are as in sx_orders */
+    bool passive; /* these are as in sx_placements */
     double cost;
     struct sx_snapshot snapshot;
     struct sx_course_stage *stages; /* by id */

@@ -1,5 +1,5 @@
-#ifndef SEXTANT_HEADROOM_H
-#define SEXTANT_HEADROOM_H
+#ifndef SEXTANT_SCHED_HEADROOM_H
+#define SEXTANT_SCHED_HEADROOM_H
 
 #include "plugins/common/compat.h"
 

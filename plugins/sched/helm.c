@@ -34,28 +34,28 @@ static bool is_released(void)
     return (course ? course->snapshot.now : sx_clock_wall()) < released + RELEASE_SECONDS;
 }
 
-static bool may_steer(const job_record_t *job, const struct sx_entry *entry)
+static bool may_steer(const job_record_t *job, const struct sx_job_override *entry)
 {
     return IS_JOB_PENDING(job) && !IS_JOB_COMPLETING(job) && job->priority != 0 &&
-           sx_access_is_simple(job) && !sx_yields_has(job) &&
+           sx_eligibility_is_simple(job) && !sx_yields_has(job) &&
            !(entry && course && entry->modified >= course->survey);
 }
 
 /* False if the nodes have been numbered anew since the snapshot. */
 static bool same_node(int host)
 {
-    const node_record_t *node = sx_describe_node(host);
+    const node_record_t *node = sx_slurm_node(host);
 
-    return node && !xstrcmp(node->name, course->snapshot.hosts[host].name);
+    return node && !xstrcmp(node->name, course->snapshot.nodes[host].name);
 }
 
 /* While the next plan may be long in coming, a closed stage would leave the host idle. */
 static void close_if_freed(struct sx_course_stage *stage)
 {
-    int hosts = course->snapshot.hurried ? 0 : SX_MIN(freed_count, course->snapshot.host_count);
+    int hosts = course->snapshot.throttled ? 0 : SX_MIN(freed_count, course->snapshot.node_count);
 
-    for (int h = 0; stage->access && stage->given.open && !stage->closed && h < hosts; h++)
-        stage->closed = freed[h] >= course->survey && stage->access[h] == SX_ACCESS_NOW;
+    for (int h = 0; stage->access && stage->given.unheld && !stage->closed && h < hosts; h++)
+        stage->closed = freed[h] >= course->survey && stage->access[h] == SX_ELIGIBLE_NOW;
 }
 
 struct sx_course *sx_helm_set(struct sx_course *fresh)
@@ -75,7 +75,7 @@ struct sx_course *sx_helm_set(struct sx_course *fresh)
         struct sx_course_order order = old->orders[i];
 
         if (order.taken > 0 && order.taken >= fresh->survey - 1 &&
-            order.given.host < fresh->snapshot.host_count &&
+            order.given.node < fresh->snapshot.node_count &&
             (order.stage = sx_course_stage(fresh, order.given.id)))
             sx_course_add(fresh, order);
     }
@@ -83,23 +83,23 @@ struct sx_course *sx_helm_set(struct sx_course *fresh)
 }
 
 /* The task's own record, which is split off its array's if need be. NULL if it is not pending. */
-static job_record_t *record_of(const struct sx_order *order, struct sx_roster *roster)
+static job_record_t *record_of(const struct sx_placement *order, struct sx_roster *roster)
 {
     job_record_t *job = order->task < 0 ? find_job_record((uint32_t)order->id)
                                         : find_job_array_rec((uint32_t)order->id, order->task);
 
-    if (!job || sx_describe_id(job) != order->id ||
+    if (!job || sx_slurm_job_id(job) != order->id ||
         !may_steer(job, sx_ledger_find(job->job_id, false)))
         return NULL;
-    if (!sx_describe_is_many(job))
-        return sx_describe_task(job) == order->task ? job : NULL;
+    if (!sx_slurm_is_meta_record(job))
+        return sx_slurm_task_id(job) == order->task ? job : NULL;
 
     bitstr_t *tasks = job->array_recs->task_id_bitmap;
 
     if (order->task < 0 || order->task >= bit_size(tasks) || !bit_test(tasks, order->task))
         return NULL;
     sx_ledger_settle(job); /* so that both halves have its age */
-    if (!IS_JOB_PENDING(job) || !sx_describe_is_many(job))
+    if (!IS_JOB_PENDING(job) || !sx_slurm_is_meta_record(job))
         return NULL;
     job->array_task_id = order->task;
     sx_roster_add(roster, sx_compat_split(job));
@@ -125,16 +125,17 @@ static void resolve_orders(struct sx_roster *roster)
     for (struct sx_course_order *order = course->orders;
          order < course->orders + course->order_count; order++) {
         const job_record_t *job =
-            same_node(order->given.host) ? record_of(&order->given, roster) : NULL;
-        struct sx_entry *entry = job ? sx_ledger_find(job->job_id, true) : NULL;
-        bool now = order->given.when == SX_WHEN_NOW;
-        const struct sx_entry *array = entry ? sx_ledger_find(job->array_job_id, false) : NULL;
+            same_node(order->given.node) ? record_of(&order->given, roster) : NULL;
+        struct sx_job_override *entry = job ? sx_ledger_find(job->job_id, true) : NULL;
+        bool now = order->given.action == SX_PLACEMENT_START;
+        const struct sx_job_override *array =
+            entry ? sx_ledger_find(job->array_job_id, false) : NULL;
 
         /* The daemon takes a parent for done while it is still completing. */
         if (array)
             entry->parent_ended = fmax(entry->parent_ended, array->parent_ended);
         order->job_id = entry ? job->job_id : 0;
-        if (!entry || (!now && order->given.when != SX_WHEN_NEXT))
+        if (!entry || (!now && order->given.action != SX_PLACEMENT_QUEUE))
             continue;
         order->stage->starting |= now;
         if (!order->stage->alive)
@@ -154,7 +155,7 @@ static bool is_open(const struct sx_course_stage *stage)
 {
     if (must_keep_order(stage))
         return false;
-    return !stage->alive || is_released() || (stage->given.open && !stage->closed);
+    return !stage->alive || is_released() || (stage->given.unheld && !stage->closed);
 }
 
 static bool has_completing_job(const struct sx_roster *roster, uint32_t uid)
@@ -167,7 +168,7 @@ static bool has_completing_job(const struct sx_roster *roster, uint32_t uid)
 
 /* A task that is not ready is held only when it is about to be, so that the plan gets to place it.
  * For the rest of the time, squeue has no lease to take for its start. */
-static bool is_about_to_be_ready(const struct sx_entry *entry, const job_record_t *job,
+static bool is_about_to_be_ready(const struct sx_job_override *entry, const job_record_t *job,
                                  const struct sx_roster *roster)
 {
     time_t now = time(NULL), begin = job->details->begin_time;
@@ -193,14 +194,14 @@ static int add_passed_over(void *partition, void *unused)
     return 0;
 }
 
-static void impose(struct sx_entry *entry, job_record_t *job, const struct sx_course_stage *stage,
-                   const struct sx_roster *roster)
+static void impose(struct sx_job_override *entry, job_record_t *job,
+                   const struct sx_course_stage *stage, const struct sx_roster *roster)
 {
     const struct sx_course_order *order = entry->order;
 
     sx_ledger_comment(job, COMMENT);
     entry->shown = stage->given.start;
-    if (order && order->given.when == SX_WHEN_NOW) {
+    if (order && order->given.action == SX_PLACEMENT_START) {
         sx_starts_pin(entry, job, order);
         return;
     }
@@ -220,8 +221,9 @@ static void impose(struct sx_entry *entry, job_record_t *job, const struct sx_co
     if (order && job->part_ptr_list && job->details->min_cpus > 1 && !stage->starting)
         return;
     /* One task that cannot start makes Slurm pass over the rest of its array. */
-    if (order && !stage->starting && !job->part_ptr_list && !sx_access_is_asleep(order->given.host))
-        sx_ledger_pin(entry, job, order->given.host);
+    if (order && !stage->starting && !job->part_ptr_list &&
+        !sx_eligibility_is_asleep(order->given.node))
+        sx_ledger_pin(entry, job, order->given.node);
     else
         sx_ledger_lease(entry, job);
 }
@@ -229,8 +231,8 @@ static void impose(struct sx_entry *entry, job_record_t *job, const struct sx_co
 static void visit(job_record_t *job, const struct sx_roster *roster, bool patient,
                   struct sx_survey *survey, struct sx_helm_state *state)
 {
-    struct sx_entry *entry = sx_ledger_find(job->job_id, false);
-    struct sx_course_stage *stage = sx_course_stage(course, sx_describe_id(job));
+    struct sx_job_override *entry = sx_ledger_find(job->job_id, false);
+    struct sx_course_stage *stage = sx_course_stage(course, sx_slurm_job_id(job));
     bool was_held = entry && entry->was_held, ready = false;
 
     if (entry)
@@ -250,7 +252,7 @@ static void visit(job_record_t *job, const struct sx_roster *roster, bool patien
         (entry = sx_ledger_find(job->job_id, true))) {
         entry->pass = passes;
         entry->ready = ready;
-        entry->precedence = sx_describe_precedence(job);
+        entry->precedence = sx_slurm_manual_priority(job);
         if (stage)
             impose(entry, job, stage, roster);
         else
@@ -274,7 +276,7 @@ static void adopt(job_record_t *job)
 
 static void lift_all(void)
 {
-    for (struct sx_entry *entry = sx_ledger_first(); entry; entry = entry->hh.next) {
+    for (struct sx_job_override *entry = sx_ledger_first(); entry; entry = entry->hh.next) {
         job_record_t *job = find_job_record(entry->job_id);
 
         entry->was_held = entry->leased || entry->pinned;
@@ -288,7 +290,7 @@ static void lift_all(void)
 /* Jobs that have dropped off the roster are Slurm's again. */
 static void release_unlisted(struct sx_helm_state *state)
 {
-    for (struct sx_entry *entry = sx_ledger_first(); entry; entry = entry->hh.next) {
+    for (struct sx_job_override *entry = sx_ledger_first(); entry; entry = entry->hh.next) {
         job_record_t *job = entry->pass == passes ? NULL : find_job_record(entry->job_id);
 
         if (job && !entry->visited) {
@@ -350,7 +352,7 @@ struct sx_helm_state sx_helm_glance(void)
 {
     struct sx_helm_state state = {.steering = sx_ledger_first() != NULL};
 
-    for (struct sx_entry *entry = sx_ledger_first(); entry; entry = entry->hh.next) {
+    for (struct sx_job_override *entry = sx_ledger_first(); entry; entry = entry->hh.next) {
         job_record_t *job = find_job_record(entry->job_id);
 
         if (!job || !job->details || !IS_JOB_PENDING(job))
@@ -374,10 +376,10 @@ static void lift_holds(void)
 {
     released = sx_clock_wall();
     FREE_NULL_BITMAP(passed_over);
-    for (struct sx_entry *entry = sx_ledger_first(); entry; entry = entry->hh.next) {
+    for (struct sx_job_override *entry = sx_ledger_first(); entry; entry = entry->hh.next) {
         job_record_t *job = entry->starting ? NULL : find_job_record(entry->job_id);
 
-        if (job && !must_keep_order(sx_course_stage(course, sx_describe_id(job))))
+        if (job && !must_keep_order(sx_course_stage(course, sx_slurm_job_id(job))))
             sx_ledger_lift(entry, job);
     }
 }
@@ -395,7 +397,7 @@ void sx_helm_release(void)
 
 void sx_helm_modifying(job_record_t *job)
 {
-    struct sx_entry *entry = sx_ledger_adopt(job, surveys + 1);
+    struct sx_job_override *entry = sx_ledger_adopt(job, surveys + 1);
 
     if (!entry && course && IS_JOB_PENDING(job))
         entry = sx_ledger_find(job->job_id, true);
@@ -407,7 +409,7 @@ void sx_helm_modifying(job_record_t *job)
 }
 
 /* The pending record behind an entry that was brought in line by the last pass, or NULL. */
-static job_record_t *steered_job(const struct sx_entry *entry)
+static job_record_t *steered_job(const struct sx_job_override *entry)
 {
     job_record_t *job = entry ? find_job_record(entry->job_id) : NULL;
 
@@ -417,12 +419,13 @@ static job_record_t *steered_job(const struct sx_entry *entry)
 /* Whether the offer is for a host like this one, and its task is still to be had. */
 static bool offer_suits(const struct sx_course_order *order, int host)
 {
-    const struct sx_host *hosts = course->snapshot.hosts;
-    const struct sx_entry *entry = sx_ledger_find(order->job_id, false);
+    const struct sx_node *hosts = course->snapshot.nodes;
+    const struct sx_job_override *entry = sx_ledger_find(order->job_id, false);
 
     /* A snapshot holds each text once. */
-    return order->given.when >= SX_WHEN_OFFER && order->stage->access[host] == SX_ACCESS_NOW &&
-           hosts[order->given.host].type == hosts[host].type && steered_job(entry) &&
+    return order->given.action >= SX_PLACEMENT_STANDBY &&
+           order->stage->access[host] == SX_ELIGIBLE_NOW &&
+           hosts[order->given.node].type_id == hosts[host].type_id && steered_job(entry) &&
            !entry->starting;
 }
 
@@ -430,7 +433,8 @@ static bool offer_suits(const struct sx_course_order *order, int host)
  * It loses the choice of tasks, and keeps its place in the queue. */
 static bool flooded(const struct sx_course_stage *stage, int cpus)
 {
-    return stage->given.plenty && is_open(stage) && cpus > SX_MOST_OFFERS_PER_TYPE * stage->cpus;
+    return stage->given.standby_overflow && is_open(stage) &&
+           cpus > SX_MAX_STANDBYS_PER_TYPE * stage->cpus;
 }
 
 /* Lets each pipeline's next tasks compete for the freed CPUs before Slurm gives them away. */
@@ -445,17 +449,18 @@ static void take_offers(int host, int cpus, int all_cpus)
             pipeline = order->stage->given.pipeline;
             left = cpus;
         }
-        if ((left <= 0 && order->given.when != SX_WHEN_SPARE) || !offer_suits(order, host))
+        if ((left <= 0 && order->given.action != SX_PLACEMENT_STANDBY_EARLY) ||
+            !offer_suits(order, host))
             continue;
 
-        struct sx_entry *entry = sx_ledger_find(order->job_id, false);
+        struct sx_job_override *entry = sx_ledger_find(order->job_id, false);
         job_record_t *job = steered_job(entry);
 
         if (flooded(order->stage, all_cpus))
             continue;
-        left -= order->given.when == SX_WHEN_OFFER ? (int)job->details->min_cpus : 0;
-        order->given.when = SX_WHEN_NOW;
-        order->given.host = host;
+        left -= order->given.action == SX_PLACEMENT_STANDBY ? (int)job->details->min_cpus : 0;
+        order->given.action = SX_PLACEMENT_START;
+        order->given.node = host;
         order->taken = surveys;
         order->stage->starting = true;
         sx_ledger_lift(entry, job);
@@ -468,11 +473,11 @@ static void yield_if_reordered(void)
 {
     bool reordered = false;
 
-    for (struct sx_entry *entry = sx_ledger_first(); entry; entry = entry->hh.next) {
+    for (struct sx_job_override *entry = sx_ledger_first(); entry; entry = entry->hh.next) {
         const job_record_t *job = steered_job(entry);
 
-        if (job && entry->pass == passes && entry->precedence != sx_describe_precedence(job)) {
-            sx_yields_add(sx_describe_id(job));
+        if (job && entry->pass == passes && entry->precedence != sx_slurm_manual_priority(job)) {
+            sx_yields_add(sx_slurm_job_id(job));
             reordered = true;
         }
     }
@@ -483,12 +488,12 @@ static void yield_if_reordered(void)
 /* Keeps from Slurm the tasks that the next plan is to place. */
 static void hold_for_plan(uint32_t uid)
 {
-    for (struct sx_entry *entry = sx_ledger_first(); entry; entry = entry->hh.next) {
+    for (struct sx_job_override *entry = sx_ledger_first(); entry; entry = entry->hh.next) {
         job_record_t *job = entry->starting ? NULL : steered_job(entry);
         const struct sx_course_stage *stage =
-            job ? sx_course_stage(course, sx_describe_id(job)) : NULL;
+            job ? sx_course_stage(course, sx_slurm_job_id(job)) : NULL;
         bool armed = stage && !entry->ready && job->user_id == uid &&
-                     (!course->snapshot.hurried || stage->starting);
+                     (!course->snapshot.throttled || stage->starting);
 
         if (armed)
             entry->parent_ended = sx_clock_steady();
@@ -507,7 +512,7 @@ void sx_helm_ended(const job_record_t *ended)
         return;
     yield_if_reordered();
 
-    int last = (int)SX_MIN(bit_fls(ended->node_bitmap), course->snapshot.host_count - 1);
+    int last = (int)SX_MIN(bit_fls(ended->node_bitmap), course->snapshot.node_count - 1);
     int cpus = (int)ended->total_cpus / bit_set_count(ended->node_bitmap);
 
     while (freed_count <= last)
@@ -517,7 +522,7 @@ void sx_helm_ended(const job_record_t *ended)
         if (!bit_test(ended->node_bitmap, h) || !same_node(h))
             continue;
         freed[h] = surveys;
-        if (hosts++ < SX_MOST_OFFERS_PER_TYPE)
+        if (hosts++ < SX_MAX_STANDBYS_PER_TYPE)
             take_offers(h, cpus, (int)ended->total_cpus);
     }
     for (int s = 0; s < course->stage_count; s++)

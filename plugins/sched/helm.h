@@ -1,5 +1,5 @@
-#ifndef SEXTANT_HELM_H
-#define SEXTANT_HELM_H
+#ifndef SEXTANT_SCHED_HELM_H
+#define SEXTANT_SCHED_HELM_H
 
 #include "plugins/sched/course.h"
 

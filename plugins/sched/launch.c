@@ -20,20 +20,20 @@ static bool is_eligible(const job_record_t *job)
 
 static bool is_ahead(const job_record_t *job, const job_record_t *task)
 {
-    int64_t own = sx_describe_priority(task), other = sx_describe_priority(job);
+    int64_t own = sx_slurm_priority(task), other = sx_slurm_priority(job);
 
     /* Slurm sorts these in ways that their priority does not show. */
     if (job->part_ptr_list || job->resv_name || sx_compat_several_qos(job) ||
-        sx_access_may_preempt(job))
+        sx_eligibility_may_preempt(job))
         return true;
-    return other != own ? other > own : sx_describe_id(job) < sx_describe_id(task);
+    return other != own ? other > own : sx_slurm_job_id(job) < sx_slurm_job_id(task);
 }
 
 static bool in_same_pipeline(const struct sx_course *course, const job_record_t *job,
                              const job_record_t *task)
 {
-    const struct sx_course_stage *one = sx_course_stage(course, sx_describe_id(job)),
-                                 *other = sx_course_stage(course, sx_describe_id(task));
+    const struct sx_course_stage *one = sx_course_stage(course, sx_slurm_job_id(job)),
+                                 *other = sx_course_stage(course, sx_slurm_job_id(task));
 
     return one && other && one->given.pipeline == other->given.pipeline;
 }
@@ -43,7 +43,7 @@ static bool is_over_limit(job_record_t *job)
 {
     return !job->part_ptr_list && !sx_compat_several_qos(job) &&
            (job_limits_check(&job, true) != WAIT_NO_REASON ||
-            (!sx_describe_waits_for_nodes(job) && sx_headroom_of(job) == 0 &&
+            (!sx_slurm_waits_for_nodes(job) && sx_headroom_of(job) == 0 &&
              !xstrcasestr(slurm_conf.sched_params, "assoc_limit_stop")));
 }
 
@@ -61,7 +61,7 @@ static const struct sx_job_ahead *test(struct sx_launcher *launcher, job_record_
         return NULL;
     launcher->tested_count++;
     ahead->job = job;
-    sx_access_row(job, ahead->access);
+    sx_eligibility_node_mask(job, ahead->access);
     ahead->estimate = is_over_limit(job) ? (struct sx_start_estimate){SX_EXPECTED_NEVER}
                                          : sx_backfill_will_run(job);
 
@@ -85,15 +85,15 @@ static bool would_delay(const struct sx_job_ahead *ahead, int node, double end, 
 
     if (estimate->start == SX_EXPECTED_NEVER || end < (double)estimate->start)
         return false;
-    return !estimate->nodes || bit_test(estimate->nodes, node) || sx_describe_is_many(ahead->job) ||
-           !(alone || ahead->job->sched_nodes);
+    return !estimate->nodes || bit_test(estimate->nodes, node) ||
+           sx_slurm_is_meta_record(ahead->job) || !(alone || ahead->job->sched_nodes);
 }
 
 static enum sx_launch_result check_queue(struct sx_launcher *launcher, const job_record_t *task,
                                          int node)
 {
     const struct sx_job_ahead *ahead[SX_MAX_JOBS_AHEAD];
-    int64_t limit = sx_describe_limit(task);
+    int64_t limit = sx_slurm_time_limit_s(task);
     double end = limit > 0 ? (double)(time(NULL) + limit) : INFINITY;
     int count = 0;
 
@@ -114,7 +114,7 @@ static enum sx_launch_result check_queue(struct sx_launcher *launcher, const job
     enum sx_launch_result result = SX_LAUNCH_STARTED;
 
     for (int i = 0; i < count; i++) {
-        if (ahead[i]->access[node] == SX_ACCESS_NEVER)
+        if (ahead[i]->access[node] == SX_ELIGIBLE_NEVER)
             continue;
         if (ahead[i]->estimate.start == 0)
             result = SX_LAUNCH_UNKNOWN;
@@ -179,8 +179,8 @@ enum sx_launch_result sx_launcher_try(struct sx_launcher *launcher, job_record_t
 
     /* The cluster may have changed since the plan's snapshot. */
     if (!required || bit_set_count(required) != 1 || !bit_test(required, node) ||
-        sx_access_is_asleep(node) || sx_access_may_preempt(task) || !job_independent(task) ||
-        !(task->part_ptr->state_up & PARTITION_SCHED) ||
+        sx_eligibility_is_asleep(node) || sx_eligibility_may_preempt(task) ||
+        !job_independent(task) || !(task->part_ptr->state_up & PARTITION_SCHED) ||
         job_limits_check(&task, false) != WAIT_NO_REASON || !has_valid_association(task))
         return SX_LAUNCH_REFUSED;
 

@@ -1,5 +1,5 @@
-#ifndef SEXTANT_LAUNCH_H
-#define SEXTANT_LAUNCH_H
+#ifndef SEXTANT_SCHED_LAUNCH_H
+#define SEXTANT_SCHED_LAUNCH_H
 
 #include "plugins/sched/backfill.h"
 #include "plugins/sched/course.h"

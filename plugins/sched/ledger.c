@@ -6,41 +6,42 @@
 #define PREFIX "Sextant"
 #define REASON PREFIX "Plan"
 
-static struct sx_entry *entries;
+static struct sx_job_override *entries;
 
-struct sx_entry *sx_ledger_find(uint32_t job_id, bool create)
+struct sx_job_override *sx_ledger_find(uint32_t job_id, bool create)
 {
-    struct sx_entry *entry;
+    struct sx_job_override *entry;
 
     HASH_FIND(hh, entries, &job_id, sizeof(job_id), entry);
     if (entry || !create || !(entry = calloc(1, sizeof(*entry))))
         return entry;
     entry->job_id = job_id;
     HASH_ADD(hh, entries, job_id, sizeof(job_id), entry);
-    if (SX_TABLE_ADDED(entry))
+    if (SX_HASHTAB_ADDED(entry))
         return entry;
     free(entry);
     return NULL;
 }
 
-struct sx_entry *sx_ledger_first(void)
+struct sx_job_override *sx_ledger_first(void)
 {
     return entries;
 }
 
-struct sx_entry *sx_ledger_adopt(job_record_t *job, long survey)
+struct sx_job_override *sx_ledger_adopt(job_record_t *job, long survey)
 {
-    struct sx_entry *entry = sx_ledger_find(job->job_id, false);
+    struct sx_job_override *entry = sx_ledger_find(job->job_id, false);
 
     if (entry || !job->details || !IS_JOB_PENDING(job) || job->details->begin_time <= time(NULL))
         return entry;
 
-    const struct sx_entry *array =
+    const struct sx_job_override *array =
         job->array_job_id ? sx_ledger_find(job->array_job_id, false) : NULL;
     time_t lease = job->details->begin_time;
     bool copied = array && array->lease == lease;
 
-    if ((!copied && sx_mark_of(job).lease != lease) || !(entry = sx_ledger_find(job->job_id, true)))
+    if ((!copied && sx_job_tag_of(job).lease != lease) ||
+        !(entry = sx_ledger_find(job->job_id, true)))
         return NULL;
     entry->own_begin = copied ? array->own_begin : 0;
     entry->arrived = copied ? array->arrived : survey;
@@ -50,7 +51,7 @@ struct sx_entry *sx_ledger_adopt(job_record_t *job, long survey)
     return entry;
 }
 
-static void end_lease(struct sx_entry *entry, job_record_t *job)
+static void end_lease(struct sx_job_override *entry, job_record_t *job)
 {
     job_details_t *details = job->details;
 
@@ -69,7 +70,7 @@ static void end_lease(struct sx_entry *entry, job_record_t *job)
     }
 }
 
-static void end_pin(struct sx_entry *entry, job_record_t *job)
+static void end_pin(struct sx_job_override *entry, job_record_t *job)
 {
     job_details_t *details = job->details;
 
@@ -91,7 +92,7 @@ static void end_pin(struct sx_entry *entry, job_record_t *job)
     entry->pinned = false;
 }
 
-void sx_ledger_lift(struct sx_entry *entry, job_record_t *job)
+void sx_ledger_lift(struct sx_job_override *entry, job_record_t *job)
 {
     if (job->details && entry->leased)
         end_lease(entry, job);
@@ -102,7 +103,7 @@ void sx_ledger_lift(struct sx_entry *entry, job_record_t *job)
 
 bool sx_ledger_settle(job_record_t *job)
 {
-    const struct sx_entry *entry = sx_ledger_find(job->job_id, false);
+    const struct sx_job_override *entry = sx_ledger_find(job->job_id, false);
     bool ageless = job->details->accrue_time == 0,
          ready = job_independent(job) && job->priority != 0;
 
@@ -115,7 +116,7 @@ bool sx_ledger_settle(job_record_t *job)
     return ready;
 }
 
-void sx_ledger_explain(const struct sx_entry *entry, job_record_t *job)
+void sx_ledger_explain(const struct sx_job_override *entry, job_record_t *job)
 {
     if (!entry->leased || job->details->begin_time != entry->lease || !IS_JOB_PENDING(job) ||
         job->priority == 0)
@@ -130,7 +131,7 @@ void sx_ledger_explain(const struct sx_entry *entry, job_record_t *job)
     job->state_desc = xstrdup(REASON);
 }
 
-void sx_ledger_lease(struct sx_entry *entry, job_record_t *job)
+void sx_ledger_lease(struct sx_job_override *entry, job_record_t *job)
 {
     time_t lease = time(NULL) + SX_LEASE_SECONDS;
 
@@ -143,7 +144,7 @@ void sx_ledger_lease(struct sx_entry *entry, job_record_t *job)
     sx_ledger_explain(entry, job);
 }
 
-void sx_ledger_pin(struct sx_entry *entry, job_record_t *job, int node)
+void sx_ledger_pin(struct sx_job_override *entry, job_record_t *job, int node)
 {
     job_details_t *details = job->details;
 
@@ -181,5 +182,5 @@ void sx_ledger_comment(job_record_t *job, const char *comment)
 
 void sx_ledger_sweep(long pass)
 {
-    SX_TABLE_SWEEP(entries, entry, entry->pass == pass, free);
+    SX_HASHTAB_SWEEP(entries, entry, entry->pass == pass, free);
 }

@@ -1,5 +1,5 @@
-#ifndef SEXTANT_LEDGER_H
-#define SEXTANT_LEDGER_H
+#ifndef SEXTANT_SCHED_LEDGER_H
+#define SEXTANT_SCHED_LEDGER_H
 
 #include "common/table.h"
 #include "plugins/common/compat.h"
@@ -16,7 +16,7 @@ enum {
     SX_FIRST_LEASE_SECONDS = 3
 };
 
-struct sx_entry {
+struct sx_job_override {
     UT_hash_handle hh;
     uint32_t job_id;
     time_t own_begin, lease; /* lease is the last one, which a split task may have copied */
@@ -40,30 +40,30 @@ struct sx_entry {
 };
 
 /* The job's entry, or NULL. With create, NULL means that there is no memory. */
-struct sx_entry *sx_ledger_find(uint32_t job_id, bool create);
+struct sx_job_override *sx_ledger_find(uint32_t job_id, bool create);
 
 /* The first entry; hh.next leads to the others. */
-struct sx_entry *sx_ledger_first(void);
+struct sx_job_override *sx_ledger_first(void);
 
 /* Finds the job's entry, or makes one if the job bears a lease that the ledger has not seen: the
  * job_submit plugin's, or a copy of its array's. Otherwise NULL. */
-struct sx_entry *sx_ledger_adopt(job_record_t *job, long survey);
+struct sx_job_override *sx_ledger_adopt(job_record_t *job, long survey);
 
 /* Undoes the lease and the pin. */
-void sx_ledger_lift(struct sx_entry *entry, job_record_t *job);
+void sx_ledger_lift(struct sx_job_override *entry, job_record_t *job);
 
 /* Lets Slurm catch up with a lifted job, as a lease hides it from some bookkeeping: its
  * dependencies, its eligible time and its age. Returns whether it could start. Walks lists. */
 bool sx_ledger_settle(job_record_t *job);
 
-void sx_ledger_lease(struct sx_entry *entry, job_record_t *job);
+void sx_ledger_lease(struct sx_job_override *entry, job_record_t *job);
 
 /* The job is one task, which may use the node. */
-void sx_ledger_pin(struct sx_entry *entry, job_record_t *job, int node);
+void sx_ledger_pin(struct sx_job_override *entry, job_record_t *job, int node);
 
 /* Says in a held job's reason that it waits for the plan, and in its start time until when; Slurm
  * would show the lease's end. Its schedulers erase both. */
-void sx_ledger_explain(const struct sx_entry *entry, job_record_t *job);
+void sx_ledger_explain(const struct sx_job_override *entry, job_record_t *job);
 
 /* Sets the job's SystemComment, unless something else has; NULL takes Sextant's away. */
 void sx_ledger_comment(job_record_t *job, const char *comment);

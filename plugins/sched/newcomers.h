@@ -1,5 +1,5 @@
-#ifndef SEXTANT_NEWCOMERS_H
-#define SEXTANT_NEWCOMERS_H
+#ifndef SEXTANT_SCHED_NEWCOMERS_H
+#define SEXTANT_SCHED_NEWCOMERS_H
 
 /* A job that has just been submitted could take the idle nodes beside which tasks are held. So the
  * holds are lifted before Slurm next schedules. That takes a thread of its own: a submission has

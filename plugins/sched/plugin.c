@@ -90,7 +90,8 @@ int init(void)
 {
     static const char *const names[] = {"sched_p_reconfig", NULL};
 
-    if (!(backfill = sx_chain_load("sched_backfill.so", names, (void **)&reconfigure_backfill))) {
+    if (!(backfill =
+              sx_stock_plugin_load("sched_backfill.so", names, (void **)&reconfigure_backfill))) {
         error("sched/sextant: Slurm's own sched_backfill.so is not in PluginDir");
         return SLURM_ERROR;
     }
@@ -105,7 +106,7 @@ void fini(void)
 {
     sx_newcomers_stop();
     sx_agent_stop();
-    sx_chain_unload(backfill);
+    sx_stock_plugin_unload(backfill);
     backfill = NULL;
 }
 

@@ -43,7 +43,7 @@ static struct owner *owner_of(struct walk *walk, uint32_t uid)
     if (!owner && (owner = calloc(1, sizeof(*owner)))) {
         owner->uid = uid;
         HASH_ADD(hh, walk->owners, uid, sizeof(uid), owner);
-        if (!SX_TABLE_ADDED(owner)) {
+        if (!SX_HASHTAB_ADDED(owner)) {
             free(owner);
             owner = NULL;
         }
@@ -130,7 +130,7 @@ bool sx_roster_call(struct sx_roster *roster, void (*leased)(job_record_t *job))
     roster->active = walk.active;
     roster->linked = walk.linked;
     roster->partial = walk.loners > MOST_LONERS || roster->omitted_count > 0;
-    SX_TABLE_FREE(walk.owners, free);
+    SX_HASHTAB_FREE(walk.owners, free);
     free(walk.lines);
     return !walk.failed;
 }

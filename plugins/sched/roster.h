@@ -1,5 +1,5 @@
-#ifndef SEXTANT_ROSTER_H
-#define SEXTANT_ROSTER_H
+#ifndef SEXTANT_SCHED_ROSTER_H
+#define SEXTANT_SCHED_ROSTER_H
 
 #include "plugins/common/compat.h"
 

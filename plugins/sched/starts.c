@@ -21,7 +21,7 @@
 static void yield(const job_record_t *job)
 {
     debug("sched/sextant: Slurm did not start %pJ as planned, and decides for now", job);
-    sx_yields_add(sx_describe_id(job));
+    sx_yields_add(sx_slurm_job_id(job));
 }
 
 /* Whether backfill has had its chance at the stage's pins. The stage keeps the time, as each plan
@@ -36,10 +36,11 @@ static bool backfill_has_passed(const struct sx_course_stage *stage)
             now > stage->stalled + (time_t)3 * sx_backfill_params().interval);
 }
 
-void sx_starts_pin(struct sx_entry *entry, job_record_t *job, const struct sx_course_order *order)
+void sx_starts_pin(struct sx_job_override *entry, job_record_t *job,
+                   const struct sx_course_order *order)
 {
     double now = sx_clock_steady();
-    int host = order->given.host;
+    int host = order->given.node;
     bool clear = entry->ready && !bit_test(cg_node_bitmap, host);
 
     if (entry->ordered == 0) {
@@ -55,13 +56,13 @@ void sx_starts_pin(struct sx_entry *entry, job_record_t *job, const struct sx_co
         return;
     }
     /* The node may have been powered down since the snapshot. */
-    if (sx_access_is_asleep(host))
+    if (sx_eligibility_is_asleep(host))
         return;
     sx_ledger_pin(entry, job, host);
     entry->starting = true;
 }
 
-bool sx_starts_is_overdue(const struct sx_entry *entry)
+bool sx_starts_is_overdue(const struct sx_job_override *entry)
 {
     return entry->starting && entry->ready && !entry->for_backfill &&
            sx_clock_steady() > SX_MAX(entry->clear, entry->tried) + MAIN_SCHEDULER_SECONDS;
@@ -76,7 +77,7 @@ struct sx_starts_outcome sx_starts_launch(struct sx_course *course, const struct
 
     for (struct sx_course_order *order = course->orders;
          order < course->orders + course->order_count; order++) {
-        struct sx_entry *entry = sx_ledger_find(order->job_id, false);
+        struct sx_job_override *entry = sx_ledger_find(order->job_id, false);
         job_record_t *job = entry && entry->order == order && sx_starts_is_overdue(entry)
                                 ? find_job_record(entry->job_id)
                                 : NULL;
@@ -84,7 +85,7 @@ struct sx_starts_outcome sx_starts_launch(struct sx_course *course, const struct
         if (!job || !IS_JOB_PENDING(job) || sx_yields_has(job))
             continue;
 
-        enum sx_launch_result result = sx_launcher_try(&launcher, job, order->given.host);
+        enum sx_launch_result result = sx_launcher_try(&launcher, job, order->given.node);
 
         entry->tried = sx_clock_steady();
         if (result == SX_LAUNCH_STARTED) {

@@ -1,5 +1,5 @@
-#ifndef SEXTANT_STARTS_H
-#define SEXTANT_STARTS_H
+#ifndef SEXTANT_SCHED_STARTS_H
+#define SEXTANT_SCHED_STARTS_H
 
 #include "plugins/sched/course.h"
 #include "plugins/sched/ledger.h"
@@ -9,10 +9,11 @@
  * backfill. If the task does not start, its job is left to Slurm. These need the job write lock. */
 
 /* Pins the task to the order's node, unless its time is up. */
-void sx_starts_pin(struct sx_entry *entry, job_record_t *job, const struct sx_course_order *order);
+void sx_starts_pin(struct sx_job_override *entry, job_record_t *job,
+                   const struct sx_course_order *order);
 
 /* Whether it is the plugin's turn to try. */
-bool sx_starts_is_overdue(const struct sx_entry *entry);
+bool sx_starts_is_overdue(const struct sx_job_override *entry);
 
 struct sx_starts_outcome {
     int started;

@@ -27,7 +27,7 @@ enum {
 
 static const char *keep(struct sx_survey *survey, const char *text)
 {
-    int number = text && *text ? sx_names_add(&survey->snapshot->strings, text) : 0;
+    int number = text && *text ? sx_strtab_add(&survey->snapshot->strings, text) : 0;
 
     survey->failed |= number < 0;
     return text && *text && number >= 0 ? survey->snapshot->strings.text[number] : "";
@@ -43,16 +43,17 @@ static int note_reservation(void *reservation, void *context)
     const slurmctld_resv_t *resv = reservation;
     struct sx_snapshot *snapshot = context;
 
-    for (int n = 0; resv->node_bitmap && resv->end_time > time(NULL) && n < snapshot->host_count;
+    for (int n = 0; resv->node_bitmap && resv->end_time > time(NULL) && n < snapshot->node_count;
          n++) {
-        struct sx_host *host = &snapshot->hosts[n];
+        struct sx_node *host = &snapshot->nodes[n];
 
         if (!bit_test(resv->node_bitmap, n))
             continue;
-        if (!host->reopens || resv->end_time < host->reopens)
-            host->reopens = resv->end_time;
-        if (resv->start_time > time(NULL) && (!host->reserved || resv->start_time < host->reserved))
-            host->reserved = resv->start_time;
+        if (!host->available_at || resv->end_time < host->available_at)
+            host->available_at = resv->end_time;
+        if (resv->start_time > time(NULL) &&
+            (!host->reserved_at || resv->start_time < host->reserved_at))
+            host->reserved_at = resv->start_time;
     }
     return 0;
 }
@@ -104,24 +105,24 @@ void sx_survey_begin(struct sx_survey *survey, struct sx_snapshot *snapshot,
     *survey = (struct sx_survey){snapshot, sx_clock_steady() + STEERING_SECONDS,
                                  .tests = sx_backfill_may_test(roster) ? MAX_TESTS : 0,
                                  .planning = roster->linked > 0};
-    survey->failed = !SX_NEW(snapshot->hosts, node_record_count) ||
+    survey->failed = !SX_NEW(snapshot->nodes, node_record_count) ||
                      !SX_NEW(survey->row, node_record_count + 1) ||
                      !SX_NEW(snapshot->omitted, roster->omitted_count);
     for (int i = 0; !survey->failed && i < roster->omitted_count; i++)
         snapshot->omitted[snapshot->omitted_count++] = roster->omitted[i];
-    snapshot->host_count = survey->failed ? 0 : node_record_count;
-    for (int n = 0; n < snapshot->host_count; n++) {
-        node_record_t *node = sx_describe_node(n);
-        char type[SX_TYPE_TEXT];
+    snapshot->node_count = survey->failed ? 0 : node_record_count;
+    for (int n = 0; n < snapshot->node_count; n++) {
+        node_record_t *node = sx_slurm_node(n);
+        char type[SX_MAX_TYPE_ID];
 
-        snapshot->hosts[n] = (struct sx_host){"", ""};
+        snapshot->nodes[n] = (struct sx_node){"", ""};
         if (!node)
             continue;
-        sx_describe_type(node, type);
-        snapshot->hosts[n] = (struct sx_host){
+        sx_slurm_type_id(node, type);
+        snapshot->nodes[n] = (struct sx_node){
             .name = keep(survey, node->name),
-            .type = keep(survey, type),
-            .closed = !bit_test(avail_node_bitmap, n),
+            .type_id = keep(survey, type),
+            .unavailable = !bit_test(avail_node_bitmap, n),
             .cpus = node->cpus_efctv,
             .threads = node->tpc,
             .gpus = node->gres_list
@@ -132,8 +133,9 @@ void sx_survey_begin(struct sx_survey *survey, struct sx_snapshot *snapshot,
                           : 0,
             .weight = node->config_ptr ? node->config_ptr->weight : 0,
             .billing = sx_billing_of(node),
-            .reopens = sx_access_is_asleep(n) ? time(NULL) + slurm_conf.resume_timeout : 0,
-            .sleeps = suspend_time_of(node),
+            .available_at =
+                sx_eligibility_is_asleep(n) ? time(NULL) + slurm_conf.resume_timeout : 0,
+            .power_down_at = suspend_time_of(node),
         };
     }
     if (resv_list)
@@ -152,23 +154,23 @@ static void add(struct sx_survey *survey, const struct sx_job *job)
 }
 
 static struct sx_job describe(struct sx_survey *survey, const job_record_t *job,
-                              struct sx_mark mark)
+                              struct sx_job_tag mark)
 {
     return (struct sx_job){
-        .id = sx_describe_id(job),
+        .id = sx_slurm_job_id(job),
         .uid = job->user_id,
-        .task = sx_describe_task(job),
+        .task = sx_slurm_task_id(job),
         .tasks = "",
         .name = keep(survey, job->name),
-        .traits = mark.traits,
-        .linked = mark.flags & SX_MARK_LINKED,
-        .gpus = sx_access_demand(job).gpus,
-        .priority = sx_describe_priority(job),
-        .limit = sx_describe_limit(job),
-        .access = -1,
-        .claim = "",
+        .key = mark.key,
+        .in_pipeline = mark.flags & SX_JOB_TAG_IN_PIPELINE,
+        .gpus = sx_eligibility_demand(job).gpus,
+        .priority = sx_slurm_priority(job),
+        .limit = sx_slurm_time_limit_s(job),
+        .node_mask = -1,
+        .sched_nodes = "",
         .submitted = job->details ? job->details->submit_time : 0,
-        .after = "",
+        .dependency = "",
     };
 }
 
@@ -180,18 +182,19 @@ static void add_running(struct sx_survey *survey, const job_record_t *job, bool 
     if (!nodes || bit_ffs((bitstr_t *)nodes) < 0)
         return;
 
-    struct sx_job record = describe(survey, job, stuck ? (struct sx_mark){0} : sx_mark_of(job));
-    int last = (int)SX_MIN(bit_fls((bitstr_t *)nodes), survey->snapshot->host_count - 1);
+    struct sx_job record =
+        describe(survey, job, stuck ? (struct sx_job_tag){0} : sx_job_tag_of(job));
+    int last = (int)SX_MIN(bit_fls((bitstr_t *)nodes), survey->snapshot->node_count - 1);
 
     record.start = stuck ? job->end_time : job->start_time + job->tot_sus_time;
     record.limit = stuck ? 0 : record.limit;
-    record.exclusive = record.extra = stuck;
+    record.exclusive = record.secondary_node = stuck;
     /* Gang scheduling suspends jobs too, but leaves them their priority and their CPUs. */
     record.suspended = IS_JOB_SUSPENDED(job) && job->priority == 0;
     for (int n = (int)bit_ffs((bitstr_t *)nodes), i = 0; n <= last; n++) {
         if (!bit_test((bitstr_t *)nodes, n))
             continue;
-        record.host = n;
+        record.node = n;
         if (!stuck && i < (int)held->nhosts) {
             record.cpus = held->cpus ? held->cpus[i] : 1;
             record.memory = counts_memory() && held->memory_allocated
@@ -199,7 +202,7 @@ static void add_running(struct sx_survey *survey, const job_record_t *job, bool 
                                 : 0;
         }
         add(survey, &record);
-        record.extra = true;
+        record.secondary_node = true;
         i++;
     }
 }
@@ -255,7 +258,7 @@ static const char *dependencies_of(struct sx_survey *survey, const job_record_t 
 static int state_of(const job_record_t *job)
 {
     if (job->state_reason == WAIT_DEP_INVALID)
-        return SX_JOB_DOOMED;
+        return SX_JOB_DEP_NEVER;
     if (job->priority == 0 || job->state_reason == FAIL_ACCOUNT || job->state_reason == FAIL_QOS)
         return SX_JOB_HELD;
     if ((job->bit_flags & JOB_DEPENDENT) || job->details->begin_time > time(NULL) ||
@@ -268,8 +271,8 @@ static struct sx_signature_facts facts_of(struct sx_survey *survey, job_record_t
 {
     const struct sx_signature_facts unknown = {.access = -1, .headroom = INT_MAX};
     char signature[2048];
-    int number = sx_access_signature(job, signature, sizeof(signature))
-                     ? sx_names_add(&survey->signatures, signature)
+    int number = sx_eligibility_signature(job, signature, sizeof(signature))
+                     ? sx_strtab_add(&survey->signatures, signature)
                      : -1;
 
     if (number == survey->fact_count && SX_PUSH(survey->facts, survey->fact_count)) {
@@ -277,9 +280,9 @@ static struct sx_signature_facts facts_of(struct sx_survey *survey, job_record_t
 
         *facts = unknown;
         if (sx_clock_steady() < survey->deadline) {
-            sx_access_row(job, survey->row);
-            facts->access = sx_names_add(&survey->snapshot->access, survey->row);
-            facts->steerable = facts->access >= 0 && sx_access_may_steer(job);
+            sx_eligibility_node_mask(job, survey->row);
+            facts->access = sx_strtab_add(&survey->snapshot->node_masks, survey->row);
+            facts->steerable = facts->access >= 0 && sx_eligibility_may_manage(job);
             facts->headroom = sx_headroom_of(job);
         }
     }
@@ -291,14 +294,14 @@ static void estimate_start(struct sx_survey *survey, job_record_t *job, struct s
 {
     struct sx_start_estimate estimate = sx_backfill_recorded(job);
 
-    if (!estimate.start && !(record->steerable && record->linked) &&
-        sx_describe_waits_for_nodes(job) && survey->tests-- > 0)
+    if (!estimate.start && !(record->manageable && record->in_pipeline) &&
+        sx_slurm_waits_for_nodes(job) && survey->tests-- > 0)
         estimate = sx_backfill_will_run(job);
-    record->expected = estimate.start;
+    record->expected_start = estimate.start;
     if (estimate.nodes) {
         char *hosts = bit_fmt_full(estimate.nodes);
 
-        record->claim = keep(survey, hosts);
+        record->sched_nodes = keep(survey, hosts);
         xfree(hosts);
     }
     FREE_NULL_BITMAP(estimate.nodes);
@@ -306,27 +309,27 @@ static void estimate_start(struct sx_survey *survey, job_record_t *job, struct s
 
 static void add_pending(struct sx_survey *survey, job_record_t *job, bool allowed)
 {
-    struct sx_mark mark = sx_mark_of(job);
+    struct sx_job_tag mark = sx_job_tag_of(job);
     struct sx_job record = describe(survey, job, mark);
-    struct sx_demand demand = sx_access_demand(job);
+    struct sx_eligibility_demand demand = sx_eligibility_demand(job);
     struct sx_signature_facts facts = facts_of(survey, job);
     const job_record_t *array = job->array_job_id ? find_job_record(job->array_job_id) : NULL;
 
     record.state = state_of(job);
     record.start = job->details->begin_time;
-    record.after = dependencies_of(survey, job);
-    record.precedence = sx_describe_precedence(job);
+    record.dependency = dependencies_of(survey, job);
+    record.precedence = sx_slurm_manual_priority(job);
     record.cpus = demand.cpus;
     record.memory = (int64_t)demand.megabytes * MEBIBYTE;
     record.exclusive = demand.exclusive;
-    record.access = facts.access;
+    record.node_mask = facts.access;
     record.limited = facts.headroom < INT_MAX;
     record.headroom = record.limited ? facts.headroom : 0;
-    record.steerable =
-        allowed && facts.steerable && (mark.flags & SX_MARK_PLANNED) && !IS_JOB_COMPLETING(job);
+    record.manageable =
+        allowed && facts.steerable && (mark.flags & SX_JOB_TAG_PLANNED) && !IS_JOB_COMPLETING(job);
     record.throttle =
         array && array->array_recs ? (int)SX_MIN(array->array_recs->max_run_tasks, INT32_MAX) : 0;
-    if (sx_describe_is_many(job)) {
+    if (sx_slurm_is_meta_record(job)) {
         char *indexes = bit_fmt_full(job->array_recs->task_id_bitmap);
 
         record.tasks = keep(survey, indexes);
@@ -351,7 +354,7 @@ void sx_survey_job(struct sx_survey *survey, job_record_t *job, bool allowed)
 
 bool sx_survey_end(struct sx_survey *survey)
 {
-    sx_names_clear(&survey->signatures);
+    sx_strtab_clear(&survey->signatures);
     free(survey->facts);
     free(survey->row);
     return !survey->failed;

@@ -1,5 +1,5 @@
-#ifndef SEXTANT_SURVEY_H
-#define SEXTANT_SURVEY_H
+#ifndef SEXTANT_SCHED_SURVEY_H
+#define SEXTANT_SCHED_SURVEY_H
 
 #include "common/messages.h"
 #include "plugins/sched/roster.h"
@@ -9,7 +9,7 @@
 struct sx_survey {
     struct sx_snapshot *snapshot;
     double deadline; /* after this, no more jobs are worked out for steering */
-    struct sx_names signatures;
+    struct sx_strtab signatures;
     struct sx_signature_facts {
         int access; /* its row, or -1 */
         int headroom;

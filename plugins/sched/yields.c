@@ -22,7 +22,7 @@ static struct yield *find(int64_t id)
     return yield;
 }
 
-static struct sx_names singletons; /* by key_of() */
+static struct sx_strtab singletons; /* by key_of() */
 
 static const char *key_of(const job_record_t *job, char *key, size_t size)
 {
@@ -34,9 +34,9 @@ bool sx_yields_has(const job_record_t *job)
 {
     char key[256];
 
-    return find(sx_describe_id(job)) ||
+    return find(sx_slurm_job_id(job)) ||
            (singletons.count > 0 && job->array_job_id &&
-            sx_names_find(&singletons, key_of(job, key, sizeof(key))) >= 0);
+            sx_strtab_find(&singletons, key_of(job, key, sizeof(key))) >= 0);
 }
 
 void sx_yields_add(int64_t id)
@@ -47,25 +47,25 @@ void sx_yields_add(int64_t id)
         return;
     *yield = (struct yield){.id = id, .since = time(NULL)};
     HASH_ADD(hh, yields, id, sizeof(id), yield);
-    if (!SX_TABLE_ADDED(yield))
+    if (!SX_HASHTAB_ADDED(yield))
         free(yield);
 }
 
 void sx_yields_note(const job_record_t *job)
 {
-    struct yield *yield = IS_JOB_RUNNING(job) ? find(sx_describe_id(job)) : NULL;
+    struct yield *yield = IS_JOB_RUNNING(job) ? find(sx_slurm_job_id(job)) : NULL;
     char key[256];
 
     if (yield && job->start_time >= yield->since)
         yield->since = 0;
     if (IS_JOB_PENDING(job) && job->details && xstrstr(job->details->dependency, "singleton"))
-        sx_names_add(&singletons, key_of(job, key, sizeof(key)));
+        sx_strtab_add(&singletons, key_of(job, key, sizeof(key)));
 }
 
 void sx_yields_sweep(bool all)
 {
     time_t oldest = time(NULL) - YIELD_SECONDS;
 
-    sx_names_clear(&singletons);
-    SX_TABLE_SWEEP(yields, yield, !all && yield->since > oldest, free);
+    sx_strtab_clear(&singletons);
+    SX_HASHTAB_SWEEP(yields, yield, !all && yield->since > oldest, free);
 }

@@ -1,5 +1,5 @@
-#ifndef SEXTANT_YIELDS_H
-#define SEXTANT_YIELDS_H
+#ifndef SEXTANT_SCHED_YIELDS_H
+#define SEXTANT_SCHED_YIELDS_H
 
 #include "plugins/common/compat.h"
 

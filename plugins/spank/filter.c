@@ -22,7 +22,7 @@ static ssize_t write_lines(void *unused, const char *text, size_t size)
 }
 
 /* The plugin stays mapped, so the stream works until the process ends. */
-void sx_filter_start(void)
+void sx_stderr_filter_start(void)
 {
     FILE *filtered =
         original ? NULL : fopencookie(NULL, "w", (cookie_io_functions_t){.write = write_lines});

@@ -6,6 +6,6 @@
  * is written to stderr, at once and unchanged, but for advice that is marked as an error. */
 
 /* If this fails, stderr stays as it is. */
-void sx_filter_start(void);
+void sx_stderr_filter_start(void);
 
 #endif

@@ -20,7 +20,7 @@
 #define MOST_LIST_BYTES ((size_t)32 << 20)
 
 struct survey {
-    struct sx_sizes sizes;
+    struct sx_input_sizes sizes;
     double deadline;
     int missing, rc;
     struct sx_error err;
@@ -52,7 +52,7 @@ static double size_of(const char *path, double deadline)
 static int add(struct survey *survey, int index, const char *path)
 {
     double bytes = size_of(path, survey->deadline);
-    struct sx_size *size;
+    struct sx_input_size *size;
 
     if (sx_clock_steady() > survey->deadline)
         return fail_late(&survey->err);
@@ -61,7 +61,7 @@ static int add(struct survey *survey, int index, const char *path)
         return 0;
     if (!(size = SX_PUSH(survey->sizes.items, survey->sizes.count)))
         return sx_fail_memory(&survey->err);
-    *size = (struct sx_size){index, bytes};
+    *size = (struct sx_input_size){index, bytes};
     return 0;
 }
 
@@ -164,13 +164,13 @@ static void *run(void *context)
 
 /* Any call to a file system can hang, so a thread makes them. If it is late, it is left behind
  * with its survey, and stops when it next sees the time. */
-int sx_inputs_measure(const char *pattern, struct sx_sizes *sizes, int *missing,
-                      struct sx_error *err)
+int sx_input_scan(const char *pattern, struct sx_input_sizes *sizes, int *missing,
+                  struct sx_error *err)
 {
     struct survey *survey = calloc(1, sizeof(*survey) + strlen(pattern) + 1);
     double deadline = sx_clock_steady() + MOST_SECONDS;
 
-    *sizes = (struct sx_sizes){0};
+    *sizes = (struct sx_input_sizes){0};
     *missing = 0;
     if (!survey)
         return sx_fail_memory(err);

@@ -7,7 +7,7 @@
 /* Measures the inputs that --sextant-input names: a path, perhaps with %a, or @FILE.
  * A folder counts as the sum of its files. *missing receives how many listed paths do not exist.
  * The caller frees sizes->items in either case. Returns 0, or -1 if it found no input. */
-int sx_inputs_measure(const char *pattern, struct sx_sizes *sizes, int *missing,
-                      struct sx_error *err);
+int sx_input_scan(const char *pattern, struct sx_input_sizes *sizes, int *missing,
+                  struct sx_error *err);
 
 #endif

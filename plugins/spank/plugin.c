@@ -89,14 +89,15 @@ HOOK(init)
 /* Inputs that cannot be measured cost the job its hint, and nothing more. */
 static void pass_sizes(spank_t spank, bool is_read)
 {
-    struct sx_sizes sizes;
+    struct sx_input_sizes sizes;
     struct sx_error err;
     char *text = NULL;
     int missing;
 
-    if (sx_inputs_measure(input, &sizes, &missing, &err) == 0 && !(text = sx_sizes_encode(&sizes)))
+    if (sx_input_scan(input, &sizes, &missing, &err) == 0 &&
+        !(text = sx_input_sizes_encode(&sizes)))
         sx_error_set(&err, E2BIG, "%d inputs are more than it can pass on (about %d)", sizes.count,
-                     SX_MAX_SIZES_TEXT / 2);
+                     SX_INPUT_SIZES_MAX_TEXT / 2);
     if (is_read && !text)
         slurm_spank_log("sextant: going on without --sextant-input: %s", err.text);
     else if (is_read && missing > 0)
@@ -124,7 +125,7 @@ static void pass_options(spank_t spank)
     enum sx_print print = print_wanted();
 
     if (!strcmp(program_invocation_short_name, "sbatch"))
-        sx_filter_start();
+        sx_stderr_filter_start();
     if (print != SX_PRINT_UNASKED)
         spank_job_control_setenv(spank, SX_HINT_PRINT, (char[]){(char)('0' + print), '\0'}, 1);
     /* The sampler reads this. A job that is submitted from within another must not inherit it. */

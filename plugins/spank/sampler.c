@@ -24,7 +24,7 @@
 
 static struct {
     const struct sx_config *config;
-    struct sx_meter meter;
+    struct sx_accumulator meter;
     struct rusage before;    /* of slurmstepd's children from before the tasks */
     pid_t owner, first_task; /* the owner is 0 unless the thread runs */
     double began;            /* on the steady clock */
@@ -43,19 +43,19 @@ static double disk_of(const struct rusage *use)
 }
 
 /* The kernel's totals for the tasks that have ended also cover the processes that no glance saw. */
-static void measure(struct sx_tree *tree)
+static void measure(struct sx_proc_tree *tree)
 {
-    struct sx_meter *meter = &sampler.meter;
+    struct sx_accumulator *meter = &sampler.meter;
     struct rusage ended;
 
     getrusage(RUSAGE_CHILDREN, &ended);
 
-    struct sx_glance glance = sx_tree_glance(tree);
+    struct sx_proc_sample glance = sx_proc_tree_sample(tree);
 
     glance.cpu_seconds += cpu_of(&ended) - cpu_of(&sampler.before);
     glance.disk_bytes += disk_of(&ended) - disk_of(&sampler.before);
-    sx_meter_add(meter, fmax(sx_clock_steady() - sampler.began - meter->usage.seconds, 1e-6),
-                 &glance);
+    sx_accumulator_add(meter, fmax(sx_clock_steady() - sampler.began - meter->usage.seconds, 1e-6),
+                       &glance);
     if (ended.ru_maxrss > sampler.before.ru_maxrss)
         meter->usage.peak_bytes = fmax(meter->usage.peak_bytes, 1024 * (double)ended.ru_maxrss);
     meter->usage.sampler_seconds = sx_clock_read(CLOCK_THREAD_CPUTIME_ID);
@@ -65,7 +65,7 @@ static void measure(struct sx_tree *tree)
 static void tell_daemon(void)
 {
     double deadline = sx_clock_steady() + SEND_SECONDS;
-    struct sx_usage_point points[SX_MOST_POINTS];
+    struct sx_usage_point points[SX_USAGE_MAX_POINTS];
     struct sx_error err;
     int fd = sx_auth_connect(sampler.config, deadline, &err);
 
@@ -74,9 +74,9 @@ static void tell_daemon(void)
 
     json_object *request = sx_wire_request("usage");
 
-    sx_record_write(sx_usage_fields, &sampler.meter.usage, request);
-    sx_record_write_all(sx_usage_point_fields, points,
-                        sx_recorder_points(&sampler.meter.recorder, points), sizeof(*points),
+    sx_fields_write(sx_usage_fields, &sampler.meter.usage, request);
+    sx_fields_write_all(sx_usage_point_fields, points,
+                        sx_downsampler_points(&sampler.meter.recorder, points), sizeof(*points),
                         sx_json_set_array(request, "points"));
     sx_wire_send(fd, request, deadline, &err);
     json_object_put(request);
@@ -86,7 +86,7 @@ static void tell_daemon(void)
 static void *run(void *unused)
 {
     const struct sx_usage *usage = &sampler.meter.usage;
-    struct sx_tree *tree = sx_tree_create("/proc", sampler.owner, sampler.first_task);
+    struct sx_proc_tree *tree = sx_proc_tree_create("/proc", sampler.owner, sampler.first_task);
     double cost = 0;
 
     for (bool stopped = !tree; !stopped;) {
@@ -99,7 +99,7 @@ static void *run(void *unused)
     }
     if (tree)
         tell_daemon();
-    sx_tree_destroy(tree);
+    sx_proc_tree_destroy(tree);
     sem_post(&sampler.done);
     return unused;
 }
@@ -119,7 +119,7 @@ void sx_sampler_start(const struct sx_config *config, const struct sx_usage *ste
     sampler.owner = getpid();
     sampler.first_task = first_task;
     sampler.began = sx_clock_steady();
-    sampler.meter = (struct sx_meter){
+    sampler.meter = (struct sx_accumulator){
         *step, (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE), NAN};
     sampler.meter.usage.start = sx_clock_wall();
     getrusage(RUSAGE_CHILDREN, &sampler.before);

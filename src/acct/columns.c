@@ -13,7 +13,7 @@
 
 #define MEBIBYTE 1048576.0
 #define PER_CPU_FLAG (2147483648.0 * MEBIBYTE)
-#define INTO(member) offsetof(struct sx_row, member)
+#define INTO(member) offsetof(struct sx_acct_row, member)
 
 const char sx_columns_wanted[] =
     "JobID,JobIDRaw,Cluster,User,UID,Account,Partition,State,Start,End,Elapsed,Timelimit,AllocCPUS,"
@@ -22,62 +22,62 @@ const char sx_columns_wanted[] =
     "TRESUsageOutTot,AdminComment,JobName,ExitCode";
 
 static const struct sx_column columns[] = {
-    {"JobID", SX_FORM_ID},
-    {"JobIDRaw", SX_FORM_RAW_ID},
-    {"JobName", SX_FORM_PROSE, INTO(name)},
-    {"Cluster", SX_FORM_WORD, INTO(cluster)},
-    {"User", SX_FORM_WORD, INTO(user)},
-    {"UID", SX_FORM_COUNT, INTO(uid)},
-    {"Account", SX_FORM_WORD, INTO(account)},
-    {"Partition", SX_FORM_LIST, INTO(partition)},
-    {"NodeList", SX_FORM_LIST, INTO(nodes)},
-    {"State", SX_FORM_STATE},
-    {"Start", SX_FORM_DATE, INTO(start)},
-    {"End", SX_FORM_END, INTO(end)},
-    {"Submit", SX_FORM_DATE},
-    {"Eligible", SX_FORM_DATE},
-    {"Elapsed", SX_FORM_DURATION, INTO(elapsed)},
-    {"ElapsedRaw", SX_FORM_COUNT, INTO(elapsed)},
-    {"Suspended", SX_FORM_DURATION, INTO(suspended), true},
-    {"CPUTime", SX_FORM_DURATION, INTO(held_cpu), true},
-    {"CPUTimeRAW", SX_FORM_COUNT, INTO(held_cpu), true},
-    {"Timelimit", SX_FORM_DURATION, INTO(limit)},
-    {"TimelimitRaw", SX_FORM_MINUTES, INTO(limit)},
-    {"TotalCPU", SX_FORM_DURATION, INTO(total_cpu)},
-    {"UserCPU", SX_FORM_DURATION, INTO(user_cpu)},
-    {"SystemCPU", SX_FORM_DURATION, INTO(system_cpu)},
-    {"AllocCPUS", SX_FORM_COUNT, INTO(cpus)},
-    {"NCPUS", SX_FORM_COUNT, INTO(cpus)},
-    {"ReqCPUS", SX_FORM_COUNT, INTO(asked_cpus)},
-    {"NNodes", SX_FORM_COUNT, INTO(node_count)},
-    {"AllocNodes", SX_FORM_COUNT, INTO(node_count)},
-    {"NTasks", SX_FORM_COUNT, INTO(tasks)},
-    {"ReqMem", SX_FORM_MEMORY},
-    {"MaxRSS", SX_FORM_BYTES, INTO(max_rss)},
-    {"MaxDiskRead", SX_FORM_BYTES, INTO(max_read)},
-    {"MaxDiskWrite", SX_FORM_BYTES, INTO(max_write)},
-    {"AllocGRES", SX_FORM_GRES},
-    {"ReqTRES", SX_FORM_ASKED_TRES},
-    {"AllocTRES", SX_FORM_GIVEN_TRES},
-    {"TRESUsageInTot", SX_FORM_TOTAL_IN},
-    {"TRESUsageOutTot", SX_FORM_TOTAL_OUT},
-    {"TRESUsageInMax", SX_FORM_MOST_IN},
-    {"AdminComment", SX_FORM_PROSE, INTO(admin_comment)},
-    {"Comment", SX_FORM_PROSE},
-    {"SystemComment", SX_FORM_PROSE},
-    {"Constraints", SX_FORM_PROSE},
-    {"Container", SX_FORM_PROSE},
-    {"Extra", SX_FORM_PROSE},
-    {"Reason", SX_FORM_PROSE},
-    {"StdErr", SX_FORM_PROSE},
-    {"StdIn", SX_FORM_PROSE},
-    {"StdOut", SX_FORM_PROSE},
-    {"SubmitLine", SX_FORM_PROSE, INTO(submit_line), true},
-    {"WCKey", SX_FORM_PROSE},
-    {"WorkDir", SX_FORM_PROSE},
-    {"Flags", SX_FORM_LIST},
-    {"Licenses", SX_FORM_LIST},
-    {"ReqGRES", SX_FORM_LIST},
+    {"JobID", SX_COLUMN_ID},
+    {"JobIDRaw", SX_COLUMN_RAW_ID},
+    {"JobName", SX_COLUMN_FREE_TEXT, INTO(name)},
+    {"Cluster", SX_COLUMN_WORD, INTO(cluster)},
+    {"User", SX_COLUMN_WORD, INTO(user)},
+    {"UID", SX_COLUMN_COUNT, INTO(uid)},
+    {"Account", SX_COLUMN_WORD, INTO(account)},
+    {"Partition", SX_COLUMN_LIST, INTO(partition)},
+    {"NodeList", SX_COLUMN_LIST, INTO(nodes)},
+    {"State", SX_COLUMN_STATE},
+    {"Start", SX_COLUMN_DATE, INTO(start)},
+    {"End", SX_COLUMN_END, INTO(end)},
+    {"Submit", SX_COLUMN_DATE},
+    {"Eligible", SX_COLUMN_DATE},
+    {"Elapsed", SX_COLUMN_DURATION, INTO(elapsed)},
+    {"ElapsedRaw", SX_COLUMN_COUNT, INTO(elapsed)},
+    {"Suspended", SX_COLUMN_DURATION, INTO(suspended), true},
+    {"CPUTime", SX_COLUMN_DURATION, INTO(cpu_time), true},
+    {"CPUTimeRAW", SX_COLUMN_COUNT, INTO(cpu_time), true},
+    {"Timelimit", SX_COLUMN_DURATION, INTO(limit)},
+    {"TimelimitRaw", SX_COLUMN_MINUTES, INTO(limit)},
+    {"TotalCPU", SX_COLUMN_DURATION, INTO(total_cpu)},
+    {"UserCPU", SX_COLUMN_DURATION, INTO(user_cpu)},
+    {"SystemCPU", SX_COLUMN_DURATION, INTO(system_cpu)},
+    {"AllocCPUS", SX_COLUMN_COUNT, INTO(cpus)},
+    {"NCPUS", SX_COLUMN_COUNT, INTO(cpus)},
+    {"ReqCPUS", SX_COLUMN_COUNT, INTO(req_cpus)},
+    {"NNodes", SX_COLUMN_COUNT, INTO(node_count)},
+    {"AllocNodes", SX_COLUMN_COUNT, INTO(node_count)},
+    {"NTasks", SX_COLUMN_COUNT, INTO(tasks)},
+    {"ReqMem", SX_COLUMN_MEMORY},
+    {"MaxRSS", SX_COLUMN_BYTES, INTO(max_rss)},
+    {"MaxDiskRead", SX_COLUMN_BYTES, INTO(max_read)},
+    {"MaxDiskWrite", SX_COLUMN_BYTES, INTO(max_write)},
+    {"AllocGRES", SX_COLUMN_GRES},
+    {"ReqTRES", SX_COLUMN_REQ_TRES},
+    {"AllocTRES", SX_COLUMN_ALLOC_TRES},
+    {"TRESUsageInTot", SX_COLUMN_USAGE_IN_TOT},
+    {"TRESUsageOutTot", SX_COLUMN_USAGE_OUT_TOT},
+    {"TRESUsageInMax", SX_COLUMN_USAGE_IN_MAX},
+    {"AdminComment", SX_COLUMN_FREE_TEXT, INTO(admin_comment)},
+    {"Comment", SX_COLUMN_FREE_TEXT},
+    {"SystemComment", SX_COLUMN_FREE_TEXT},
+    {"Constraints", SX_COLUMN_FREE_TEXT},
+    {"Container", SX_COLUMN_FREE_TEXT},
+    {"Extra", SX_COLUMN_FREE_TEXT},
+    {"Reason", SX_COLUMN_FREE_TEXT},
+    {"StdErr", SX_COLUMN_FREE_TEXT},
+    {"StdIn", SX_COLUMN_FREE_TEXT},
+    {"StdOut", SX_COLUMN_FREE_TEXT},
+    {"SubmitLine", SX_COLUMN_FREE_TEXT, INTO(submit_line), true},
+    {"WCKey", SX_COLUMN_FREE_TEXT},
+    {"WorkDir", SX_COLUMN_FREE_TEXT},
+    {"Flags", SX_COLUMN_LIST},
+    {"Licenses", SX_COLUMN_LIST},
+    {"ReqGRES", SX_COLUMN_LIST},
 };
 
 /* The other fields, which are only recognised. TRESUsage stands for all that begin so. */
@@ -140,8 +140,8 @@ static const char *const unused_names[] = {
 
 const struct sx_column *sx_column_named(const char *name)
 {
-    static const struct sx_column unused = {"", SX_FORM_IGNORED},
-                                  usage = {"TRESUsage", SX_FORM_OTHER_TRES};
+    static const struct sx_column unused = {"", SX_COLUMN_IGNORED},
+                                  usage = {"TRESUsage", SX_COLUMN_OTHER_TRES};
     char bare[64];
 
     snprintf(bare, sizeof(bare), "%.*s", (int)SX_MIN(strcspn(name, "%"), 60), name);
@@ -170,37 +170,36 @@ size_t sx_column_prefix(const char *text)
 
 bool sx_column_may_hold(const struct sx_column *column, const char *delimiter)
 {
-    enum sx_form form = column->form;
+    enum sx_column_type type = column->type;
 
-    if (form == SX_FORM_PROSE || delimiter[1])
-        return form == SX_FORM_PROSE;
+    if (type == SX_COLUMN_FREE_TEXT || delimiter[1])
+        return type == SX_COLUMN_FREE_TEXT;
     if (*delimiter == ',')
-        return form == SX_FORM_LIST || form == SX_FORM_ID || form >= SX_FORM_GRES;
+        return type == SX_COLUMN_LIST || type == SX_COLUMN_ID || type >= SX_COLUMN_GRES;
     if (*delimiter == ':')
-        return form == SX_FORM_DURATION || form == SX_FORM_DATE || form == SX_FORM_END;
-    return *delimiter == ' ' && (form == SX_FORM_STATE || form == SX_FORM_LIST);
+        return type == SX_COLUMN_DURATION || type == SX_COLUMN_DATE || type == SX_COLUMN_END;
+    return *delimiter == ' ' && (type == SX_COLUMN_STATE || type == SX_COLUMN_LIST);
 }
 
-struct sx_resources sx_resources_blank(void)
+struct sx_tres sx_tres_blank(void)
 {
-    return (struct sx_resources){NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN};
+    return (struct sx_tres){NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN};
 }
 
-double *sx_resources_slot(struct sx_resources *resources, const char *name, size_t length)
+double *sx_tres_slot(struct sx_tres *tres, const char *name, size_t length)
 {
     if (length > 9 && !strncasecmp(name, "gres/gpu:", 9)) {
-        snprintf(resources->gpu_type, sizeof(resources->gpu_type), "%.*s", (int)length - 9,
-                 name + 9);
-        return &resources->typed_gpus;
+        snprintf(tres->gpu_type, sizeof(tres->gpu_type), "%.*s", (int)length - 9, name + 9);
+        return &tres->typed_gpus;
     }
 #define IS(text) (length == sizeof(text) - 1 && !strncasecmp(name, text, length))
-    return IS("cpu")            ? &resources->cpu
-           : IS("mem")          ? &resources->memory
-           : IS("node")         ? &resources->nodes
-           : IS("fs/disk")      ? &resources->disk
-           : IS("gres/gpu")     ? &resources->gpus
-           : IS("gres/gpuutil") ? &resources->gpu_use
-           : IS("gres/gpumem")  ? &resources->gpu_memory
+    return IS("cpu")            ? &tres->cpu
+           : IS("mem")          ? &tres->memory
+           : IS("node")         ? &tres->nodes
+           : IS("fs/disk")      ? &tres->disk
+           : IS("gres/gpu")     ? &tres->gpus
+           : IS("gres/gpuutil") ? &tres->gpu_use
+           : IS("gres/gpumem")  ? &tres->gpu_memory
                                 : NULL;
 #undef IS
 }
@@ -218,66 +217,66 @@ static bool is_mig(const char *type)
     return at && at > type && isdigit((unsigned char)at[-1]) && isdigit((unsigned char)at[2]);
 }
 
-void sx_resources_apply(const struct sx_resources *resources, enum sx_form form, struct sx_row *row)
+void sx_tres_apply(const struct sx_tres *tres, enum sx_column_type type, struct sx_acct_row *row)
 {
-    if (form == SX_FORM_ASKED_TRES) {
-        row->asked_memory = resources->memory;
-        memcpy(row->gpu_type, resources->gpu_type, sizeof(row->gpu_type));
-        fill(&row->asked_cpus, resources->cpu);
-    } else if (form == SX_FORM_GIVEN_TRES) {
-        row->given_memory = resources->memory;
-        row->gpus = !isnan(resources->gpus) ? resources->gpus : fmax(resources->typed_gpus, 0);
-        row->on_mig = is_mig(resources->gpu_type);
-        fill(&row->cpus, resources->cpu);
-        fill(&row->node_count, resources->nodes);
-    } else if (form == SX_FORM_TOTAL_IN) {
-        row->used_cpu = resources->cpu;
-        row->used_memory = resources->memory;
-        row->used_gpu = resources->gpu_use;
-        row->used_gpu_memory = resources->gpu_memory;
-        row->read = resources->disk;
-    } else if (form == SX_FORM_TOTAL_OUT) {
-        row->written = resources->disk;
-    } else if (form == SX_FORM_MOST_IN) {
-        row->most_cpu = resources->cpu;
-        fill(&row->max_rss, resources->memory);
+    if (type == SX_COLUMN_REQ_TRES) {
+        row->req_memory = tres->memory;
+        memcpy(row->gpu_type, tres->gpu_type, sizeof(row->gpu_type));
+        fill(&row->req_cpus, tres->cpu);
+    } else if (type == SX_COLUMN_ALLOC_TRES) {
+        row->alloc_memory = tres->memory;
+        row->gpus = !isnan(tres->gpus) ? tres->gpus : fmax(tres->typed_gpus, 0);
+        row->on_mig = is_mig(tres->gpu_type);
+        fill(&row->cpus, tres->cpu);
+        fill(&row->node_count, tres->nodes);
+    } else if (type == SX_COLUMN_USAGE_IN_TOT) {
+        row->used_cpu = tres->cpu;
+        row->used_memory = tres->memory;
+        row->used_gpu = tres->gpu_use;
+        row->used_gpu_memory = tres->gpu_memory;
+        row->read = tres->disk;
+    } else if (type == SX_COLUMN_USAGE_OUT_TOT) {
+        row->written = tres->disk;
+    } else if (type == SX_COLUMN_USAGE_IN_MAX) {
+        row->max_cpu = tres->cpu;
+        fill(&row->max_rss, tres->memory);
     }
 }
 
 /* Where the delimiter is a comma, two lists can run together. Then a name comes twice, or billing,
  * which Slurm sorts first, comes later.  */
-static bool read_resources(char *text, enum sx_form form, struct sx_row *row)
+static bool read_tres(char *text, enum sx_column_type type, struct sx_acct_row *row)
 {
-    struct sx_resources resources = sx_resources_blank();
-    bool usage = form >= SX_FORM_TOTAL_IN;
+    struct sx_tres tres = sx_tres_blank();
+    bool usage = type >= SX_COLUMN_USAGE_IN_TOT;
 
     if (sx_value_absent(text))
         return true;
     for (char *item = text, *next; item; item = next) {
         char *equals = item + strcspn(item, "=,");
-        double value, *slot = sx_resources_slot(&resources, item, equals - item);
+        double value, *slot = sx_tres_slot(&tres, item, equals - item);
 
         if (*equals != '=' || (item > text && !strncmp(item, "billing=", 8) && row->ambiguous))
             return false;
         if ((next = strchr(equals, ',')))
             *next++ = '\0';
-        if (!slot || form == SX_FORM_OTHER_TRES)
+        if (!slot || type == SX_COLUMN_OTHER_TRES)
             continue;
-        if (slot == &resources.cpu && usage
+        if (slot == &tres.cpu && usage
                 ? !sx_value_duration(equals + 1, &value)
-                : !sx_value_bytes(equals + 1, slot == &resources.memory && !usage ? MEBIBYTE : 1,
-                                  &value, NULL))
+                : !sx_value_bytes(equals + 1, slot == &tres.memory && !usage ? MEBIBYTE : 1, &value,
+                                  NULL))
             return false;
-        if (!isnan(*slot) && slot != &resources.typed_gpus)
+        if (!isnan(*slot) && slot != &tres.typed_gpus)
             return false;
         *slot = isnan(*slot) ? value : *slot + value;
     }
-    sx_resources_apply(&resources, form, row);
+    sx_tres_apply(&tres, type, row);
     return true;
 }
 
 /* Before Slurm 20.11: gpu:2, or gpu:TYPE:2. */
-static bool read_gres(char *text, struct sx_row *row)
+static bool read_gres(char *text, struct sx_acct_row *row)
 {
     double gpus = 0, count;
 
@@ -288,7 +287,7 @@ static bool read_gres(char *text, struct sx_row *row)
     return true;
 }
 
-static bool read_memory(const char *text, struct sx_row *row)
+static bool read_memory(const char *text, struct sx_acct_row *row)
 {
     const char *suffix;
 
@@ -305,7 +304,7 @@ static bool read_memory(const char *text, struct sx_row *row)
     return true;
 }
 
-static bool read_id(char *text, struct sx_row *row)
+static bool read_id(char *text, struct sx_acct_row *row)
 {
     uint32_t number;
     int task, tasks, length = sx_id_parse(text, &number, &task, &tasks);
@@ -322,64 +321,64 @@ static bool read_id(char *text, struct sx_row *row)
         return false;
     row->id = text;
     row->step = text[length] != '\0';
-    row->lone_task = row->step && strchr("beiBEI", *step);
+    row->batch_or_extern = row->step && strchr("beiBEI", *step);
     row->external = row->step && strchr("eE", *step);
     text[length] = '\0';
     return true;
 }
 
-bool sx_column_read(const struct sx_column *column, char *value, struct sx_row *row)
+bool sx_column_read(const struct sx_column *column, char *value, struct sx_acct_row *row)
 {
     void *at = (char *)row + column->offset;
     double number = NAN;
     bool ok = true;
 
-    if (column->form != SX_FORM_PROSE && *value)
-        value = sx_cells_trim(value);
-    switch (column->form) {
-    case SX_FORM_IGNORED:
+    if (column->type != SX_COLUMN_FREE_TEXT && *value)
+        value = sx_csv_trim(value);
+    switch (column->type) {
+    case SX_COLUMN_IGNORED:
         return true;
-    case SX_FORM_WORD:
-    case SX_FORM_LIST:
-    case SX_FORM_PROSE:
+    case SX_COLUMN_WORD:
+    case SX_COLUMN_LIST:
+    case SX_COLUMN_FREE_TEXT:
         if (column->offset)
             *(const char **)at = value;
-        return column->form != SX_FORM_LIST ||
+        return column->type != SX_COLUMN_LIST ||
                (!strchr(value, '[') == !strchr(value, ']') && *value != ',' &&
                 !(row->ambiguous && strchr(value, '=')));
-    case SX_FORM_ID:
+    case SX_COLUMN_ID:
         return read_id(value, row);
-    case SX_FORM_RAW_ID: {
-        struct sx_row spare;
+    case SX_COLUMN_RAW_ID: {
+        struct sx_acct_row spare;
 
         row->raw_id = strtod(value, NULL);
         return read_id(value, row->id ? &spare : row);
     }
-    case SX_FORM_STATE:
-        return (row->state = sx_state_parse(value)) >= 0 || !*value;
-    case SX_FORM_COUNT:
-    case SX_FORM_MINUTES:
+    case SX_COLUMN_STATE:
+        return (row->state = sx_acct_state_parse(value)) >= 0 || !*value;
+    case SX_COLUMN_COUNT:
+    case SX_COLUMN_MINUTES:
         ok = sx_value_count(value, &number);
-        number *= column->form == SX_FORM_MINUTES ? 60 : 1;
+        number *= column->type == SX_COLUMN_MINUTES ? 60 : 1;
         break;
-    case SX_FORM_DURATION:
+    case SX_COLUMN_DURATION:
         ok = sx_value_duration(value, &number);
         break;
-    case SX_FORM_DATE:
-    case SX_FORM_END:
-        row->unended |= column->form == SX_FORM_END && sx_value_absent(value);
+    case SX_COLUMN_DATE:
+    case SX_COLUMN_END:
+        row->end_missing |= column->type == SX_COLUMN_END && sx_value_absent(value);
         ok = sx_value_date(value, &number);
         break;
-    case SX_FORM_BYTES:
+    case SX_COLUMN_BYTES:
         ok = sx_value_bytes(value, 1, &number, NULL);
         number = round(number);
         break;
-    case SX_FORM_MEMORY:
+    case SX_COLUMN_MEMORY:
         return read_memory(value, row);
-    case SX_FORM_GRES:
+    case SX_COLUMN_GRES:
         return read_gres(value, row);
     default:
-        return read_resources(value, column->form, row);
+        return read_tres(value, column->type, row);
     }
     if (ok && column->offset && !isnan(number))
         *(double *)at = number;

@@ -1,5 +1,5 @@
-#ifndef SEXTANT_COLUMNS_H
-#define SEXTANT_COLUMNS_H
+#ifndef SEXTANT_ACCT_COLUMNS_H
+#define SEXTANT_ACCT_COLUMNS_H
 
 #include <stddef.h>
 
@@ -7,34 +7,34 @@
 
 /* sacct's fields, and how each goes into a row. */
 
-enum sx_form {
-    SX_FORM_IGNORED,
-    SX_FORM_WORD,  /* text that never holds a delimiter */
-    SX_FORM_LIST,  /* text that may hold commas */
-    SX_FORM_PROSE, /* a user's text, which may hold anything */
-    SX_FORM_ID,
-    SX_FORM_RAW_ID,
-    SX_FORM_STATE,
-    SX_FORM_COUNT,
-    SX_FORM_MINUTES,
-    SX_FORM_DURATION,
-    SX_FORM_DATE,
-    SX_FORM_END,
-    SX_FORM_BYTES,
-    SX_FORM_MEMORY,
-    SX_FORM_GRES,
-    SX_FORM_ASKED_TRES,
-    SX_FORM_GIVEN_TRES,
-    SX_FORM_TOTAL_IN,
-    SX_FORM_TOTAL_OUT,
-    SX_FORM_MOST_IN,
-    SX_FORM_OTHER_TRES,
+enum sx_column_type {
+    SX_COLUMN_IGNORED,
+    SX_COLUMN_WORD,      /* text that never holds a delimiter */
+    SX_COLUMN_LIST,      /* text that may hold commas */
+    SX_COLUMN_FREE_TEXT, /* a user's text, which may hold anything */
+    SX_COLUMN_ID,
+    SX_COLUMN_RAW_ID,
+    SX_COLUMN_STATE,
+    SX_COLUMN_COUNT,
+    SX_COLUMN_MINUTES,
+    SX_COLUMN_DURATION,
+    SX_COLUMN_DATE,
+    SX_COLUMN_END,
+    SX_COLUMN_BYTES,
+    SX_COLUMN_MEMORY,
+    SX_COLUMN_GRES,
+    SX_COLUMN_REQ_TRES,
+    SX_COLUMN_ALLOC_TRES,
+    SX_COLUMN_USAGE_IN_TOT,
+    SX_COLUMN_USAGE_OUT_TOT,
+    SX_COLUMN_USAGE_IN_MAX,
+    SX_COLUMN_OTHER_TRES,
 };
 
 struct sx_column {
     const char *name;
-    enum sx_form form;
-    size_t offset; /* of the member of struct sx_row that takes it; 0 if none does */
+    enum sx_column_type type;
+    size_t offset; /* of the member of struct sx_acct_row that takes it; 0 if none does */
     bool optional; /* it only adds to the others, so doubt about it refuses no row */
 };
 
@@ -52,18 +52,17 @@ bool sx_column_may_hold(const struct sx_column *column, const char *delimiter);
 
 /* Puts a value into the row, which then points into it. An id loses its step. False if the value
  * is not of the column's form. */
-bool sx_column_read(const struct sx_column *column, char *value, struct sx_row *row);
+bool sx_column_read(const struct sx_column *column, char *value, struct sx_acct_row *row);
 
 /* Takes one item of a list of resources: "mem", "gres/gpu:a100" and so on. */
-struct sx_resources {
+struct sx_tres {
     double cpu, memory, nodes, gpus, typed_gpus, gpu_use, gpu_memory, disk;
-    char gpu_type[SX_GPU_TYPE];
+    char gpu_type[SX_ACCT_MAX_GPU_TYPE];
 };
-struct sx_resources sx_resources_blank(void);
-double *sx_resources_slot(struct sx_resources *resources, const char *name, size_t length);
+struct sx_tres sx_tres_blank(void);
+double *sx_tres_slot(struct sx_tres *tres, const char *name, size_t length);
 
 /* Puts a list of resources into the row, as the column of that form. */
-void sx_resources_apply(const struct sx_resources *resources, enum sx_form form,
-                        struct sx_row *row);
+void sx_tres_apply(const struct sx_tres *tres, enum sx_column_type type, struct sx_acct_row *row);
 
 #endif

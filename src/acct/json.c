@@ -33,16 +33,16 @@ static double small_number_of(json_object *value)
     return number_of(value) < SLURM_NO_VALUE ? number_of(value) : NAN;
 }
 
-static double moment_of(json_object *value)
+static double timestamp_of(json_object *value)
 {
     return number_of(value) > 0 ? small_number_of(value) : NAN;
 }
 
 /* Takes a list of resources, where memory is in the given unit and CPU time in milliseconds. */
-static void take_resources(json_object *list, enum sx_form form, struct sx_row *row)
+static void take_tres(json_object *list, enum sx_column_type type, struct sx_acct_row *row)
 {
-    struct sx_resources resources = sx_resources_blank();
-    bool usage = form >= SX_FORM_TOTAL_IN;
+    struct sx_tres tres = sx_tres_blank();
+    bool usage = type >= SX_COLUMN_USAGE_IN_TOT;
 
     for (int i = 0; i < sx_json_length(list); i++) {
         json_object *item = json_object_array_get_idx(list, i);
@@ -52,16 +52,16 @@ static void take_resources(json_object *list, enum sx_form form, struct sx_row *
         snprintf(name, sizeof(name), "%s%s%s", sx_json_string(item, "type", ""), *part ? "/" : "",
                  part);
 
-        double *slot = sx_resources_slot(&resources, name, strlen(name));
+        double *slot = sx_tres_slot(&tres, name, strlen(name));
         double count = number_of(sx_json_get(item, "count"));
 
         if (slot && count < 0x1p62)
             *slot = fmax(*slot, 0) + count;
     }
-    resources.memory *= usage ? 1 : MEBIBYTE;
-    resources.cpu /= usage ? 1000 : 1;
+    tres.memory *= usage ? 1 : MEBIBYTE;
+    tres.cpu /= usage ? 1000 : 1;
     if (sx_json_length(list) > 0)
-        sx_resources_apply(&resources, form, row);
+        sx_tres_apply(&tres, type, row);
 }
 
 static double cpu_time(json_object *time, const char *key)
@@ -70,13 +70,13 @@ static double cpu_time(json_object *time, const char *key)
            1e-6 * fmax(number_of(at(time, key, "microseconds")), 0);
 }
 
-static void take_times(json_object *item, struct sx_row *row)
+static void take_times(json_object *item, struct sx_acct_row *row)
 {
     json_object *time = sx_json_get(item, "time");
 
     row->elapsed = number_of(sx_json_get(time, "elapsed"));
-    row->start = moment_of(sx_json_get(time, "start"));
-    row->end = moment_of(sx_json_get(time, "end"));
+    row->start = timestamp_of(sx_json_get(time, "start"));
+    row->end = timestamp_of(sx_json_get(time, "end"));
     row->limit = 60 * small_number_of(sx_json_get(time, "limit"));
     row->user_cpu = cpu_time(time, "user");
     row->system_cpu = cpu_time(time, "system");
@@ -110,47 +110,48 @@ static const char *state_of(json_object *state)
     return json_object_is_type(state, json_type_string) ? json_object_get_string(state) : "";
 }
 
-static int take_steps(struct sx_accounts *accounts, json_object *steps, const struct sx_row *job,
+static int take_steps(struct sx_acct_jobs *jobs, json_object *steps, const struct sx_acct_row *job,
                       struct sx_error *err)
 {
     for (int i = 0; i < sx_json_length(steps); i++) {
         json_object *step = json_object_array_get_idx(steps, i), *tres = sx_json_get(step, "tres");
         const char *name = sx_json_string(sx_json_get(step, "step"), "name", "");
-        struct sx_row row = sx_row_blank(job->line);
+        struct sx_acct_row row = sx_acct_row_blank(job->line);
 
         row.id = job->id;
         row.cluster = job->cluster;
         row.step = true;
         row.external = !strcmp(name, "extern");
-        row.lone_task = row.external || !strcmp(name, "batch") || !strcmp(name, "interactive");
-        row.state = sx_state_parse(state_of(sx_json_get(step, "state")));
+        row.batch_or_extern =
+            row.external || !strcmp(name, "batch") || !strcmp(name, "interactive");
+        row.state = sx_acct_state_parse(state_of(sx_json_get(step, "state")));
         row.node_count = small_number_of(at(step, "nodes", "count"));
         row.tasks = small_number_of(at(step, "tasks", "count"));
         take_times(step, &row);
-        take_resources(at(tres, "requested", "total"), SX_FORM_TOTAL_IN, &row);
-        take_resources(at(tres, "requested", "max"), SX_FORM_MOST_IN, &row);
-        take_resources(at(tres, "consumed", "total"), SX_FORM_TOTAL_OUT, &row);
-        if (sx_accounts_add(accounts, &row, err) < 0)
+        take_tres(at(tres, "requested", "total"), SX_COLUMN_USAGE_IN_TOT, &row);
+        take_tres(at(tres, "requested", "max"), SX_COLUMN_USAGE_IN_MAX, &row);
+        take_tres(at(tres, "consumed", "total"), SX_COLUMN_USAGE_OUT_TOT, &row);
+        if (sx_acct_jobs_add(jobs, &row, err) < 0)
             return -1;
     }
     return 0;
 }
 
-static int take_job(struct sx_accounts *accounts, json_object *job, long line,
-                    const struct sx_reading *reading, struct sx_error *err)
+static int take_job(struct sx_acct_jobs *jobs, json_object *job, long line,
+                    const struct sx_acct_read_opts *opts, struct sx_error *err)
 {
-    struct sx_row row = sx_row_blank(line);
+    struct sx_acct_row row = sx_acct_row_blank(line);
     const char *state = state_of(at(job, "state", "current"));
     char id[256];
 
     write_id(job, id, sizeof(id));
     row.id = id;
-    row.state = sx_state_parse(state);
+    row.state = sx_acct_state_parse(state);
     if (!isdigit((unsigned char)*id) || (row.state < 0 && *state)) {
         sx_error_set(err, EINVAL,
                      isdigit((unsigned char)*id) ? "a job's state is not one of Slurm's"
                                                  : "a job has no job_id");
-        return sx_reading_reject(reading, line, err);
+        return sx_acct_reject_row(opts, line, err);
     }
     row.cluster = sx_json_string(job, "cluster", NULL);
     row.name = sx_json_string(job, "name", NULL);
@@ -166,102 +167,103 @@ static int take_job(struct sx_accounts *accounts, json_object *job, long line,
     else if (small_number_of(at(job, "required", "memory_per_node")) > 0)
         row.memory_per = 'n';
     take_times(job, &row);
-    take_resources(at(job, "tres", "requested"), SX_FORM_ASKED_TRES, &row);
-    take_resources(at(job, "tres", "allocated"), SX_FORM_GIVEN_TRES, &row);
-    if (sx_accounts_add(accounts, &row, err) < 0)
+    take_tres(at(job, "tres", "requested"), SX_COLUMN_REQ_TRES, &row);
+    take_tres(at(job, "tres", "allocated"), SX_COLUMN_ALLOC_TRES, &row);
+    if (sx_acct_jobs_add(jobs, &row, err) < 0)
         return -1;
-    return take_steps(accounts, sx_json_get(job, "steps"), &row, err);
+    return take_steps(jobs, sx_json_get(job, "steps"), &row, err);
 }
 
 /* A dump can be far larger than memory, so it is parsed one value at a time. */
-struct scanner {
-    struct sx_stream *stream;
+struct json_scanner {
+    struct sx_linereader *lines;
     json_tokener *tokener;
     struct sx_error *err;
 };
 
 /* Passes over spaces and the given marks. Returns the next character, 0 at the end, or -1. */
-static int look(struct scanner *scanner, const char *marks)
+static int peek_after(struct json_scanner *json_scanner, const char *marks)
 {
     const char *bytes;
     int count;
 
-    while ((count = sx_stream_peek(scanner->stream, &bytes, scanner->err)) > 0) {
+    while ((count = sx_linereader_peek(json_scanner->lines, &bytes, json_scanner->err)) > 0) {
         if (!isspace((unsigned char)*bytes) && !strchr(marks, *bytes))
             return (unsigned char)*bytes;
-        sx_stream_skip(scanner->stream, 1);
+        sx_linereader_skip(json_scanner->lines, 1);
     }
     return count;
 }
 
-static int take_value(struct scanner *scanner, json_object **value)
+static int take_value(struct json_scanner *json_scanner, json_object **value)
 {
     enum json_tokener_error code = json_tokener_continue;
     const char *bytes;
     int count = 0;
 
     *value = NULL;
-    json_tokener_reset(scanner->tokener);
+    json_tokener_reset(json_scanner->tokener);
     while (code == json_tokener_continue &&
-           (count = sx_stream_peek(scanner->stream, &bytes, scanner->err)) > 0) {
-        *value = json_tokener_parse_ex(scanner->tokener, bytes, count);
-        code = json_tokener_get_error(scanner->tokener);
-        sx_stream_skip(scanner->stream, code == json_tokener_continue
-                                            ? count
-                                            : (int)json_tokener_get_parse_end(scanner->tokener));
+           (count = sx_linereader_peek(json_scanner->lines, &bytes, json_scanner->err)) > 0) {
+        *value = json_tokener_parse_ex(json_scanner->tokener, bytes, count);
+        code = json_tokener_get_error(json_scanner->tokener);
+        sx_linereader_skip(json_scanner->lines,
+                           code == json_tokener_continue
+                               ? count
+                               : (int)json_tokener_get_parse_end(json_scanner->tokener));
     }
     if (count >= 0 && code != json_tokener_success)
-        return sx_fail(scanner->err, EINVAL, "line %ld: not valid JSON: %s",
-                       sx_stream_lines(scanner->stream) + 1,
+        return sx_fail(json_scanner->err, EINVAL, "line %ld: not valid JSON: %s",
+                       sx_linereader_lines(json_scanner->lines) + 1,
                        code == json_tokener_continue ? "it ends too soon"
                                                      : json_tokener_error_desc(code));
     return count < 0 ? -1 : 0;
 }
 
-static int take_jobs(struct scanner *scanner, struct sx_accounts *accounts,
-                     const struct sx_reading *reading)
+static int take_jobs(struct json_scanner *json_scanner, struct sx_acct_jobs *jobs,
+                     const struct sx_acct_read_opts *opts)
 {
     int next, rc = 0;
 
-    sx_stream_skip(scanner->stream, 1);
-    while (rc == 0 && (next = look(scanner, ",")) != ']') {
-        long line = sx_stream_lines(scanner->stream) + 1;
+    sx_linereader_skip(json_scanner->lines, 1);
+    while (rc == 0 && (next = peek_after(json_scanner, ",")) != ']') {
+        long line = sx_linereader_lines(json_scanner->lines) + 1;
         json_object *job = NULL;
 
-        rc = next < 0 || take_value(scanner, &job) < 0
+        rc = next < 0 || take_value(json_scanner, &job) < 0
                  ? -1
-                 : take_job(accounts, job, line, reading, scanner->err);
+                 : take_job(jobs, job, line, opts, json_scanner->err);
         json_object_put(job);
     }
     if (rc == 0)
-        sx_stream_skip(scanner->stream, 1);
+        sx_linereader_skip(json_scanner->lines, 1);
     return rc;
 }
 
-int sx_accounts_read_json(struct sx_accounts *accounts, struct sx_stream *stream,
-                          const struct sx_reading *reading, struct sx_error *err)
+int sx_acct_read_json(struct sx_acct_jobs *jobs, struct sx_linereader *lines,
+                      const struct sx_acct_read_opts *opts, struct sx_error *err)
 {
-    struct scanner scanner = {stream, json_tokener_new(), err};
+    struct json_scanner json_scanner = {lines, json_tokener_new(), err};
     bool found = false;
-    int rc = scanner.tokener ? 0 : sx_fail_memory(err), next = 0;
+    int rc = json_scanner.tokener ? 0 : sx_fail_memory(err), next = 0;
 
     /* Keys and values, of one object or of several in a row. */
-    while (rc == 0 && (next = look(&scanner, "{},")) > 0) {
+    while (rc == 0 && (next = peek_after(&json_scanner, "{},")) > 0) {
         json_object *key, *value = NULL;
 
-        if ((rc = take_value(&scanner, &key)) == 0 && look(&scanner, ":") == '[' &&
+        if ((rc = take_value(&json_scanner, &key)) == 0 && peek_after(&json_scanner, ":") == '[' &&
             json_object_is_type(key, json_type_string) &&
             !strcmp(json_object_get_string(key), "jobs")) {
             found = true;
-            rc = take_jobs(&scanner, accounts, reading);
+            rc = take_jobs(&json_scanner, jobs, opts);
         } else if (rc == 0) {
-            rc = take_value(&scanner, &value);
+            rc = take_value(&json_scanner, &value);
         }
         json_object_put(key);
         json_object_put(value);
     }
-    if (scanner.tokener)
-        json_tokener_free(scanner.tokener);
+    if (json_scanner.tokener)
+        json_tokener_free(json_scanner.tokener);
     if (rc == 0 && next == 0 && !found)
         return sx_fail(err, EINVAL, "this JSON has no list 'jobs', as sacct --json writes");
     return next < 0 ? -1 : rc;

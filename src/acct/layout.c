@@ -9,34 +9,34 @@
 static const char *const usual_delimiters[] = {"|", "\t", ",", ";"};
 
 /* Sets the columns from names, and returns how many are sacct's; or 0 if none is an id. */
-static int name_columns(struct sx_layout *layout, const struct sx_cells *names)
+static int name_columns(struct sx_layout *layout, const struct sx_csv_cells *names)
 {
-    static const struct sx_column foreign = {"", SX_FORM_IGNORED};
+    static const struct sx_column foreign = {"", SX_COLUMN_IGNORED};
     bool has_id = false;
     int known = 0;
 
     if (names->count > SX_MAX_COLUMNS)
         return 0;
     for (layout->count = 0; layout->count < names->count; layout->count++) {
-        const struct sx_column *column = sx_column_named(sx_cells_trim(names->cell[layout->count]));
+        const struct sx_column *column = sx_column_named(sx_csv_trim(names->cell[layout->count]));
 
         layout->columns[layout->count] = column ? column : &foreign;
-        has_id |= column && (column->form == SX_FORM_ID || column->form == SX_FORM_RAW_ID);
+        has_id |= column && (column->type == SX_COLUMN_ID || column->type == SX_COLUMN_RAW_ID);
         known += column != NULL;
     }
     return has_id ? known : 0;
 }
 
 static int try_delimiter(struct sx_layout *layout, const char *line, const char *delimiter,
-                         size_t length, struct sx_cells *names)
+                         size_t length, struct sx_csv_cells *names)
 {
     if (length == 0 || length >= SX_MAX_DELIMITER)
         return 0;
     *layout = (struct sx_layout){0};
     memcpy(layout->delimiter, delimiter, length);
     layout->quoted = length == 1 && (strchr(line, '"') || strchr(",;\t", *delimiter));
-    if ((layout->quoted ? sx_cells_split_csv(names, line, *delimiter)
-                        : sx_cells_split(names, line, layout->delimiter)) < 0)
+    if ((layout->quoted ? sx_csv_split_quoted(names, line, *delimiter)
+                        : sx_csv_split_plain(names, line, layout->delimiter)) < 0)
         return 0;
     layout->trailing = names->count > 1 && !*names->cell[names->count - 1];
     names->count -= layout->trailing;
@@ -50,7 +50,7 @@ static bool is_padded(const char *line)
            (strstr(line, "  ") || line[strlen(line) - 1] == ' ');
 }
 
-bool sx_layout_header(struct sx_layout *layout, const char *line, struct sx_cells *scratch)
+bool sx_layout_header(struct sx_layout *layout, const char *line, struct sx_csv_cells *scratch)
 {
     const char *after = line + sx_column_prefix(line);
     struct sx_layout trial;
@@ -83,7 +83,7 @@ bool sx_layout_header(struct sx_layout *layout, const char *line, struct sx_cell
 }
 
 bool sx_layout_rule(struct sx_layout *layout, const char *header, const char *line,
-                    struct sx_cells *scratch)
+                    struct sx_csv_cells *scratch)
 {
     struct sx_layout ruled = {0};
     int count = 0;
@@ -93,7 +93,7 @@ bool sx_layout_rule(struct sx_layout *layout, const char *header, const char *li
     for (int i = 0; line[i] && count < SX_MAX_COLUMNS; i++)
         if (line[i] == '-' && (i == 0 || line[i - 1] == ' '))
             ruled.starts[count++] = i;
-    if (sx_cells_split_fixed(scratch, header, ruled.starts, count) < 0 ||
+    if (sx_csv_split_fixed(scratch, header, ruled.starts, count) < 0 ||
         !name_columns(&ruled, scratch))
         return false;
     *layout = ruled;
@@ -101,11 +101,11 @@ bool sx_layout_rule(struct sx_layout *layout, const char *header, const char *li
 }
 
 /* How well the line reads with the layout's delimiter: 2 exactly, 1 with cells to spare, or 0. */
-static int fit(struct sx_layout *layout, const char *line, struct sx_cells *cells)
+static int fit(struct sx_layout *layout, const char *line, struct sx_csv_cells *cells)
 {
-    struct sx_row row = sx_row_blank(0);
+    struct sx_acct_row row = sx_acct_row_blank(0);
 
-    if (sx_cells_split(cells, line, layout->delimiter) < 0 || cells->count < layout->count)
+    if (sx_csv_split_plain(cells, line, layout->delimiter) < 0 || cells->count < layout->count)
         return 0;
     layout->trailing = cells->count > layout->count && !*cells->cell[cells->count - 1];
     layout->quoted = !layout->delimiter[1] && strchr(",;\t", *layout->delimiter);
@@ -118,15 +118,15 @@ static int fit(struct sx_layout *layout, const char *line, struct sx_cells *cell
 }
 
 int sx_layout_fields(struct sx_layout *layout, const char *fields, const char *line,
-                     struct sx_cells *scratch, struct sx_error *err)
+                     struct sx_csv_cells *scratch, struct sx_error *err)
 {
     struct sx_layout trial = {0};
     int best = 0;
 
-    if (sx_cells_split(scratch, fields, ",") < 0)
+    if (sx_csv_split_plain(scratch, fields, ",") < 0)
         return sx_fail_memory(err);
     for (int i = 0; i < scratch->count; i++)
-        if (!sx_column_named(sx_cells_trim(scratch->cell[i])))
+        if (!sx_column_named(sx_csv_trim(scratch->cell[i])))
             return sx_fail(err, EINVAL, "--fields: '%s' is not one of sacct's fields",
                            scratch->cell[i]);
     if (!name_columns(&trial, scratch))

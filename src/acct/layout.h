@@ -1,5 +1,5 @@
-#ifndef SEXTANT_LAYOUT_H
-#define SEXTANT_LAYOUT_H
+#ifndef SEXTANT_ACCT_LAYOUT_H
+#define SEXTANT_ACCT_LAYOUT_H
 
 #include "acct/columns.h"
 #include "common/cells.h"
@@ -21,13 +21,13 @@ struct sx_layout {
 
 /* Whether the line is a header, with a delimiter or padded with spaces. If so, it sets the layout;
  * a padded one has no columns until sx_layout_rule() is given the line of dashes below it. */
-bool sx_layout_header(struct sx_layout *layout, const char *line, struct sx_cells *scratch);
+bool sx_layout_header(struct sx_layout *layout, const char *line, struct sx_csv_cells *scratch);
 bool sx_layout_rule(struct sx_layout *layout, const char *header, const char *line,
-                    struct sx_cells *scratch);
+                    struct sx_csv_cells *scratch);
 
 /* The layout of a table that has no header, from a list of its fields and its first row.
  * Returns 0 or -1. */
 int sx_layout_fields(struct sx_layout *layout, const char *fields, const char *line,
-                     struct sx_cells *scratch, struct sx_error *err);
+                     struct sx_csv_cells *scratch, struct sx_error *err);
 
 #endif

@@ -5,7 +5,7 @@
 
 #include "common/array.h"
 
-struct event {
+struct step_event {
     double time;
     float memory, tasks; /* negative at a step's end */
 };
@@ -13,7 +13,7 @@ struct event {
 /* Times are whole seconds, so a step that starts as another ends is taken to follow it. */
 static int by_time(const void *left, const void *right)
 {
-    const struct event *a = left, *b = right;
+    const struct step_event *a = left, *b = right;
 
     if (a->time != b->time)
         return a->time < b->time ? -1 : 1;
@@ -22,8 +22,8 @@ static int by_time(const void *left, const void *right)
 
 int sx_overlap_of(const struct sx_step_span *spans, int count, struct sx_overlap *overlap)
 {
-    struct event *events = SX_NEW(events, 2 * (size_t)count);
-    double memory = 0, tasks = 0, most_tasks = 0;
+    struct step_event *events = SX_NEW(events, 2 * (size_t)count);
+    double memory = 0, tasks = 0, max_tasks = 0;
     size_t used = 0;
 
     *overlap = (struct sx_overlap){0};
@@ -31,9 +31,9 @@ int sx_overlap_of(const struct sx_step_span *spans, int count, struct sx_overlap
         return -1;
     for (const struct sx_step_span *span = spans; span < spans + count; span++) {
         if (span->end >= span->start) {
-            events[used++] = (struct event){span->start, span->memory, span->tasks};
-            events[used++] =
-                (struct event){fmax(span->end, span->start + 0.5), -span->memory, -span->tasks};
+            events[used++] = (struct step_event){span->start, span->memory, span->tasks};
+            events[used++] = (struct step_event){fmax(span->end, span->start + 0.5), -span->memory,
+                                                 -span->tasks};
         } else {
             overlap->memory += span->memory;
             overlap->tasks += span->tasks;
@@ -42,10 +42,10 @@ int sx_overlap_of(const struct sx_step_span *spans, int count, struct sx_overlap
     sx_array_sort(events, used, sizeof(*events), by_time);
     for (size_t i = 0; i < used; i++) {
         overlap->timed_memory = fmax(overlap->timed_memory, memory += events[i].memory);
-        most_tasks = fmax(most_tasks, tasks += events[i].tasks);
+        max_tasks = fmax(max_tasks, tasks += events[i].tasks);
     }
     overlap->memory += overlap->timed_memory;
-    overlap->tasks += most_tasks;
+    overlap->tasks += max_tasks;
     free(events);
     return 0;
 }

@@ -1,5 +1,5 @@
-#ifndef SEXTANT_OVERLAP_H
-#define SEXTANT_OVERLAP_H
+#ifndef SEXTANT_ACCT_OVERLAP_H
+#define SEXTANT_ACCT_OVERLAP_H
 
 /* What a job's steps add up to where they run side by side. */
 

@@ -2,20 +2,20 @@
 
 #include <ctype.h>
 
-int sx_reading_reject(const struct sx_reading *reading, long line, struct sx_error *err)
+int sx_acct_reject_row(const struct sx_acct_read_opts *opts, long line, struct sx_error *err)
 {
-    sx_error_set(err, EBADMSG, "line %ld%s: %s", line, reading->lenient ? " is left out" : "",
+    sx_error_set(err, EBADMSG, "line %ld%s: %s", line, opts->lenient ? " is left out" : "",
                  err->text);
-    if (reading->lenient && reading->warn)
-        reading->warn(err->text);
-    return reading->lenient ? 0 : -1;
+    if (opts->lenient && opts->warn)
+        opts->warn(err->text);
+    return opts->lenient ? 0 : -1;
 }
 
-int sx_accounts_read(struct sx_accounts *accounts, struct sx_stream *stream,
-                     const struct sx_reading *reading, struct sx_error *err)
+int sx_acct_read(struct sx_acct_jobs *jobs, struct sx_linereader *lines,
+                 const struct sx_acct_read_opts *opts, struct sx_error *err)
 {
     const char *bytes;
-    int count = sx_stream_peek(stream, &bytes, err), at = 0;
+    int count = sx_linereader_peek(lines, &bytes, err), at = 0;
 
     if (count < 0)
         return -1;
@@ -24,13 +24,13 @@ int sx_accounts_read(struct sx_accounts *accounts, struct sx_stream *stream,
 
     bool json = at < count && bytes[at] == '{';
 
-    if ((json ? sx_accounts_read_json : sx_accounts_read_table)(accounts, stream, reading, err) < 0)
+    if ((json ? sx_acct_read_json : sx_acct_read_text)(jobs, lines, opts, err) < 0)
         return -1;
 
-    long orphan = sx_accounts_finish(accounts);
+    long orphan = sx_acct_jobs_finish(jobs);
 
     if (orphan <= 0)
         return orphan < 0 ? sx_fail_memory(err) : 0;
     sx_error_set(err, EINVAL, "this step's job has no row of its own");
-    return sx_reading_reject(reading, orphan, err);
+    return sx_acct_reject_row(opts, orphan, err);
 }

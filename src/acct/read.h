@@ -8,7 +8,7 @@
 
 /* The one reader of sacct's output, in all its forms; sextant-score(1) lists them. */
 
-struct sx_reading {
+struct sx_acct_read_opts {
     const char *fields;             /* the columns of a table that has no header, or NULL */
     bool lenient;                   /* a row that cannot be read is a warning, and not a failure */
     bool submit_lines;              /* ask sacct for them too */
@@ -18,16 +18,16 @@ struct sx_reading {
 
 /* Adds the stream's jobs to the accounts, and finishes them. Returns 0, or -1 with the line in
  * err, which must not be NULL. */
-int sx_accounts_read(struct sx_accounts *accounts, struct sx_stream *stream,
-                     const struct sx_reading *reading, struct sx_error *err);
+int sx_acct_read(struct sx_acct_jobs *jobs, struct sx_linereader *lines,
+                 const struct sx_acct_read_opts *opts, struct sx_error *err);
 
-/* The two forms, for sx_accounts_read(). */
-int sx_accounts_read_table(struct sx_accounts *accounts, struct sx_stream *stream,
-                           const struct sx_reading *reading, struct sx_error *err);
-int sx_accounts_read_json(struct sx_accounts *accounts, struct sx_stream *stream,
-                          const struct sx_reading *reading, struct sx_error *err);
+/* The two forms, for sx_acct_read(). */
+int sx_acct_read_text(struct sx_acct_jobs *jobs, struct sx_linereader *lines,
+                      const struct sx_acct_read_opts *opts, struct sx_error *err);
+int sx_acct_read_json(struct sx_acct_jobs *jobs, struct sx_linereader *lines,
+                      const struct sx_acct_read_opts *opts, struct sx_error *err);
 
 /* Puts the line before err's text. Returns -1, or warns and returns 0 if the reading is lenient. */
-int sx_reading_reject(const struct sx_reading *reading, long line, struct sx_error *err);
+int sx_acct_reject_row(const struct sx_acct_read_opts *opts, long line, struct sx_error *err);
 
 #endif

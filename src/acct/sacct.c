@@ -8,10 +8,10 @@
 #include "common/array.h"
 #include "common/spawn.h"
 
-#define STARTING_SECONDS 10 /* that sacct may take to look at the clock */
+#define SACCT_STARTUP_S 10 /* that sacct may take to look at the clock */
 
-static int run(struct sx_accounts *accounts, const char *columns, const char *const *arguments,
-               const struct sx_reading *reading, struct sx_error *err)
+static int run(struct sx_acct_jobs *jobs, const char *columns, const char *const *arguments,
+               const struct sx_acct_read_opts *opts, struct sx_error *err)
 {
     /* The delimiter is one that nobody types. The user's own settings must not change the form. */
     const char *const fixed[] = {
@@ -35,30 +35,30 @@ static int run(struct sx_accounts *accounts, const char *columns, const char *co
     if (rc < 0)
         return -1;
 
-    struct sx_stream *stream = sx_stream_adopt(child.output, err);
+    struct sx_linereader *lines = sx_linereader_adopt(child.output, err);
 
-    if (reading->child)
-        *reading->child = child.pid;
-    rc = stream ? sx_accounts_read(accounts, stream, reading, err) : -1;
-    if (reading->child)
-        *reading->child = 0;
-    sx_stream_close(stream);
+    if (opts->child)
+        *opts->child = child.pid;
+    rc = lines ? sx_acct_read(jobs, lines, opts, err) : -1;
+    if (opts->child)
+        *opts->child = 0;
+    sx_linereader_close(lines);
     return sx_child_finish(&child, rc < 0, err) < 0 ? -1 : rc;
 }
 
-int sx_sacct_run(struct sx_accounts *accounts, const char *const *arguments,
-                 const struct sx_reading *reading, struct sx_error *err)
+int sx_sacct_run(struct sx_acct_jobs *jobs, const char *const *arguments,
+                 const struct sx_acct_read_opts *opts, struct sx_error *err)
 {
     char columns[512];
 
     /* It comes last, where the lines of a --wrap script cannot break up a row. */
     snprintf(columns, sizeof(columns), "%s%s", sx_columns_wanted,
-             reading->submit_lines ? ",SubmitLine" : "");
-    return run(accounts, columns, arguments, reading, err);
+             opts->submit_lines ? ",SubmitLine" : "");
+    return run(jobs, columns, arguments, opts, err);
 }
 
-int sx_sacct_ended(struct sx_accounts *accounts, double from, double to,
-                   const struct sx_reading *reading, struct sx_error *err)
+int sx_sacct_ended(struct sx_acct_jobs *jobs, double from, double to,
+                   const struct sx_acct_read_opts *opts, struct sx_error *err)
 {
     /* Times are given from now, as a local time can be ambiguous. */
     double now = (double)time(NULL);
@@ -71,11 +71,11 @@ int sx_sacct_ended(struct sx_accounts *accounts, double from, double to,
                                      end,
                                      NULL};
 
-    snprintf(start, sizeof(start), "--starttime=now-%.0f", now - from + STARTING_SECONDS);
+    snprintf(start, sizeof(start), "--starttime=now-%.0f", now - from + SACCT_STARTUP_S);
     snprintf(end, sizeof(end), "--endtime=now-%.0f", now > to ? now - to : 0);
-    accounts->by_attempt = true;
-    return run(accounts,
+    jobs->by_attempt = true;
+    return run(jobs,
                "JobID,JobIDRaw,UID,Partition,State,Start,End,Elapsed,AllocCPUS,NNodes,NodeList,"
                "JobName,ExitCode",
-               arguments, reading, err);
+               arguments, opts, err);
 }

@@ -1,16 +1,16 @@
-#ifndef SEXTANT_SACCT_H
-#define SEXTANT_SACCT_H
+#ifndef SEXTANT_ACCT_SACCT_H
+#define SEXTANT_ACCT_SACCT_H
 
 #include "acct/read.h"
 
 /* Runs sacct with these further arguments, which end with NULL, and adds what it prints to the
  * accounts. Returns 0, or -1 with sacct's own message in err. */
-int sx_sacct_run(struct sx_accounts *accounts, const char *const *arguments,
-                 const struct sx_reading *reading, struct sx_error *err);
+int sx_sacct_run(struct sx_acct_jobs *jobs, const char *const *arguments,
+                 const struct sx_acct_read_opts *opts, struct sx_error *err);
 
 /* The same for every user's jobs that ended between two times, or just before. Each attempt of a
  * requeued job is a job of its own, and none has its usage. */
-int sx_sacct_ended(struct sx_accounts *accounts, double from, double to,
-                   const struct sx_reading *reading, struct sx_error *err);
+int sx_sacct_ended(struct sx_acct_jobs *jobs, double from, double to,
+                   const struct sx_acct_read_opts *opts, struct sx_error *err);
 
 #endif

@@ -10,15 +10,15 @@
 #define DEFAULT_SIGNAL_SECONDS 60
 
 enum {
-    WORD = 128
+    MAX_WORD = 128
 };
 
 /* Copies the next word, cut to fit. False at the end of the line. */
-static bool take_word(const char **line, char word[WORD])
+static bool take_word(const char **line, char word[MAX_WORD])
 {
     *line += strspn(*line, " ");
 
-    size_t length = strcspn(*line, " \n"), kept = SX_MIN(length, WORD - 1);
+    size_t length = strcspn(*line, " \n"), kept = SX_MIN(length, MAX_WORD - 1);
 
     memcpy(word, *line, kept);
     word[kept] = '\0';
@@ -62,9 +62,9 @@ static void take_option(const char *name, const char *value, struct sx_request_f
                 : DEFAULT_SIGNAL_SECONDS;
 }
 
-void sx_submitline_read(const char *line, struct sx_request_form *form)
+void sx_submit_line_read(const char *line, struct sx_request_form *form)
 {
-    char name[WORD], value[WORD];
+    char name[MAX_WORD], value[MAX_WORD];
 
     take_word(&line, name);
 

@@ -1,10 +1,10 @@
-#ifndef SEXTANT_SUBMITLINE_H
-#define SEXTANT_SUBMITLINE_H
+#ifndef SEXTANT_ACCT_SUBMITLINE_H
+#define SEXTANT_ACCT_SUBMITLINE_H
 
 #include "acct/accounts.h"
 
 /* Adds the options in sacct's SubmitLine to what is known of a request. Those of a script's
  * #SBATCH lines are not there, so an option that is absent says nothing. */
-void sx_submitline_read(const char *line, struct sx_request_form *form);
+void sx_submit_line_read(const char *line, struct sx_request_form *form);
 
 #endif

@@ -7,144 +7,146 @@
 #include "acct/record.h"
 
 enum {
-    MOST_TITLE_LINES = 100,
-    MOST_JOINED_LINES = 200
+    MAX_TITLE_LINES = 100,
+    MAX_JOINED_LINES = 200
 };
 
-struct table {
-    struct sx_accounts *accounts;
-    const struct sx_reading *reading;
+struct text_reader {
+    struct sx_acct_jobs *jobs;
+    const struct sx_acct_read_opts *opts;
     struct sx_error *err;
-    struct sx_recorder recorder;
+    struct sx_row_parser parser;
     char *header;  /* a padded one, whose line of dashes should come next */
     char *partial; /* a record that may go on, as a name can hold a line break */
     long partial_line;
     int joined;
-    struct sx_error shortfall; /* what is wrong with it, should it not go on */
-    bool crowded;              /* delimiters in its text gave its first line enough fields */
+    struct sx_error partial_error; /* what is wrong with it, should it not go on */
+    bool partial_has_all_cells;    /* delimiters in its text gave its first line enough fields */
     bool has_rows;
 };
 
-static int keep_partial(struct table *table, const char *line)
+static int keep_partial(struct text_reader *text_reader, const char *line)
 {
     char *longer;
 
-    if (asprintf(&longer, "%s%s%s", table->partial ? table->partial : "",
-                 table->partial ? "\n" : "", line) < 0)
-        return sx_fail_memory(table->err);
-    free(table->partial);
-    table->partial = longer;
+    if (asprintf(&longer, "%s%s%s", text_reader->partial ? text_reader->partial : "",
+                 text_reader->partial ? "\n" : "", line) < 0)
+        return sx_fail_memory(text_reader->err);
+    free(text_reader->partial);
+    text_reader->partial = longer;
     return 0;
 }
 
-static void drop_partial(struct table *table)
+static void drop_partial(struct text_reader *text_reader)
 {
-    free(table->partial);
-    table->partial = NULL;
-    table->joined = 0;
+    free(text_reader->partial);
+    text_reader->partial = NULL;
+    text_reader->joined = 0;
 }
 
 /* Editors take trailing tabs off a line, which loses nothing. Otherwise the record is bad. */
-static int abandon_partial(struct table *table)
+static int abandon_partial(struct text_reader *text_reader)
 {
-    struct sx_layout *layout = &table->recorder.layout;
-    struct sx_row row = sx_row_blank(table->partial_line);
+    struct sx_layout *layout = &text_reader->parser.layout;
+    struct sx_acct_row row = sx_acct_row_blank(text_reader->partial_line);
     bool read = false;
 
-    if (!table->partial)
+    if (!text_reader->partial)
         return 0;
-    if (!strcmp(layout->delimiter, "\t") && table->joined == 0 && !table->crowded &&
-        strchr(table->partial, '\t')) {
+    if (!strcmp(layout->delimiter, "\t") && text_reader->joined == 0 &&
+        !text_reader->partial_has_all_cells && strchr(text_reader->partial, '\t')) {
         int count = layout->count;
 
         for (; !read && layout->count > 1; layout->count--)
-            read =
-                sx_recorder_read(&table->recorder, table->partial, &row, NULL) == SX_RECORD_READ &&
-                row.id;
+            read = sx_row_parser_read(&text_reader->parser, text_reader->partial, &row, NULL) ==
+                       SX_ROW_OK &&
+                   row.id;
         layout->count = count;
     }
-    drop_partial(table);
+    drop_partial(text_reader);
     if (read)
-        return sx_accounts_add(table->accounts, &row, table->err);
-    *table->err = table->shortfall;
-    return sx_reading_reject(table->reading, table->partial_line, table->err);
+        return sx_acct_jobs_add(text_reader->jobs, &row, text_reader->err);
+    *text_reader->err = text_reader->partial_error;
+    return sx_acct_reject_row(text_reader->opts, text_reader->partial_line, text_reader->err);
 }
 
 /* Only a user's text holds line breaks, and it may hold delimiters as well. */
-static bool may_span_lines(const struct table *table)
+static bool may_span_lines(const struct text_reader *text_reader)
 {
-    const struct sx_layout *layout = &table->recorder.layout;
+    const struct sx_layout *layout = &text_reader->parser.layout;
 
     for (int i = 0; *layout->delimiter && i < layout->count; i++)
-        if (layout->columns[i]->form == SX_FORM_PROSE)
+        if (layout->columns[i]->type == SX_COLUMN_FREE_TEXT)
             return true;
     return false;
 }
 
-static int continue_partial(struct table *table, const char *line)
+static int continue_partial(struct text_reader *text_reader, const char *line)
 {
-    struct sx_row row = sx_row_blank(table->partial_line);
+    struct sx_acct_row row = sx_acct_row_blank(text_reader->partial_line);
 
-    if (keep_partial(table, line) < 0)
+    if (keep_partial(text_reader, line) < 0)
         return -1;
 
-    enum sx_verdict verdict = sx_recorder_read(&table->recorder, table->partial, &row, NULL);
+    enum sx_row_status status =
+        sx_row_parser_read(&text_reader->parser, text_reader->partial, &row, NULL);
 
-    table->joined++;
-    if ((verdict == SX_RECORD_SHORT || (verdict == SX_RECORD_BAD && may_span_lines(table))) &&
-        table->joined < MOST_JOINED_LINES)
+    text_reader->joined++;
+    if ((status == SX_ROW_SHORT || (status == SX_ROW_BAD && may_span_lines(text_reader))) &&
+        text_reader->joined < MAX_JOINED_LINES)
         return 0;
-    if (verdict != SX_RECORD_READ)
-        return abandon_partial(table);
-    drop_partial(table);
-    return sx_accounts_add(table->accounts, &row, table->err);
+    if (status != SX_ROW_OK)
+        return abandon_partial(text_reader);
+    drop_partial(text_reader);
+    return sx_acct_jobs_add(text_reader->jobs, &row, text_reader->err);
 }
 
 /* Returns 1 if the line is a header or its rule, 0 if not, or -1. */
-static int take_header(struct table *table, const char *line)
+static int take_header(struct text_reader *text_reader, const char *line)
 {
-    struct sx_recorder *recorder = &table->recorder;
+    struct sx_row_parser *parser = &text_reader->parser;
     struct sx_layout layout;
 
-    if (table->header) {
-        char *header = table->header;
+    if (text_reader->header) {
+        char *header = text_reader->header;
 
-        table->header = NULL;
+        text_reader->header = NULL;
 
-        bool ruled = sx_layout_rule(&recorder->layout, header, line, &recorder->spare);
+        bool ruled = sx_layout_rule(&parser->layout, header, line, &parser->spare);
 
         free(header);
         if (ruled)
             return 1;
     }
-    if (!sx_layout_header(&layout, line, &recorder->spare))
+    if (!sx_layout_header(&layout, line, &parser->spare))
         return 0;
     if (layout.count == 0)
-        return (table->header = strdup(line)) ? 1 : sx_fail_memory(table->err);
-    recorder->layout = layout;
+        return (text_reader->header = strdup(line)) ? 1 : sx_fail_memory(text_reader->err);
+    parser->layout = layout;
     return 1;
 }
 
 /* The rest of a name that has a line break, and is the table's last column. */
-static bool continues_last_column(const struct table *table, const char *line)
+static bool continues_last_column(const struct text_reader *text_reader, const char *line)
 {
-    const struct sx_layout *layout = &table->recorder.layout;
+    const struct sx_layout *layout = &text_reader->parser.layout;
 
-    return table->has_rows && *layout->delimiter && !layout->trailing &&
+    return text_reader->has_rows && *layout->delimiter && !layout->trailing &&
            !strstr(line, layout->delimiter) &&
-           layout->columns[layout->count - 1]->form == SX_FORM_PROSE;
+           layout->columns[layout->count - 1]->type == SX_COLUMN_FREE_TEXT;
 }
 
 /* Whether the lines of a --wrap script may follow the last row. */
-static bool after_submit_line(const struct table *table)
+static bool after_submit_line(const struct text_reader *text_reader)
 {
-    const struct sx_layout *layout = &table->recorder.layout;
+    const struct sx_layout *layout = &text_reader->parser.layout;
 
-    return table->has_rows && !table->partial && *layout->delimiter && !layout->trailing &&
-           layout->columns[layout->count - 1]->offset == offsetof(struct sx_row, submit_line);
+    return text_reader->has_rows && !text_reader->partial && *layout->delimiter &&
+           !layout->trailing &&
+           layout->columns[layout->count - 1]->offset == offsetof(struct sx_acct_row, submit_line);
 }
 
-__attribute__((format(printf, 2, 3))) static void warn(const struct table *table,
+__attribute__((format(printf, 2, 3))) static void warn(const struct text_reader *text_reader,
                                                        const char *format, ...)
 {
     char message[256];
@@ -153,109 +155,110 @@ __attribute__((format(printf, 2, 3))) static void warn(const struct table *table
     va_start(args, format);
     vsnprintf(message, sizeof(message), format, args);
     va_end(args);
-    if (table->reading->warn)
-        table->reading->warn(message);
+    if (text_reader->opts->warn)
+        text_reader->opts->warn(message);
 }
 
-static int take_line(struct table *table, const char *line, long number)
+static int take_line(struct text_reader *text_reader, const char *line, long number)
 {
-    struct sx_row row = sx_row_blank(number);
+    struct sx_acct_row row = sx_acct_row_blank(number);
     struct sx_error fault;
-    enum sx_verdict verdict =
-        table->header ? SX_RECORD_BAD : sx_recorder_read(&table->recorder, line, &row, &fault);
+    enum sx_row_status status = text_reader->header
+                                    ? SX_ROW_BAD
+                                    : sx_row_parser_read(&text_reader->parser, line, &row, &fault);
     int rc;
 
-    if (verdict == SX_RECORD_READ) {
-        table->has_rows = true;
-        if (!table->partial)
-            return sx_accounts_add(table->accounts, &row, table->err);
+    if (status == SX_ROW_OK) {
+        text_reader->has_rows = true;
+        if (!text_reader->partial)
+            return sx_acct_jobs_add(text_reader->jobs, &row, text_reader->err);
         /* That uses the recorder, so the line is read again. */
-        return abandon_partial(table) < 0 ? -1 : take_line(table, line, number);
+        return abandon_partial(text_reader) < 0 ? -1 : take_line(text_reader, line, number);
     }
 
-    const char *delimiter = table->recorder.layout.delimiter;
-    bool has_id = !table->header && sx_recorder_saw_id(&table->recorder);
+    const char *delimiter = text_reader->parser.layout.delimiter;
+    bool has_id = !text_reader->header && sx_row_parser_saw_id(&text_reader->parser);
 
     /* A script has no delimiter of several characters, however much it looks like a header. */
-    if (after_submit_line(table) && delimiter[1] && !strstr(line, delimiter))
+    if (after_submit_line(text_reader) && delimiter[1] && !strstr(line, delimiter))
         return 0;
-    if (table->header)
+    if (text_reader->header)
         sx_error_set(&fault, EINVAL, "the header above it has no line of dashes");
     /* Dumps that were joined have a header each. */
-    if ((rc = take_header(table, line)) != 0)
-        return rc < 0 ? -1 : abandon_partial(table);
+    if ((rc = take_header(text_reader, line)) != 0)
+        return rc < 0 ? -1 : abandon_partial(text_reader);
     /* Two faulty rows must not be joined into one that reads. */
-    if (table->partial && has_id && (verdict == SX_RECORD_BAD || table->crowded) &&
-        strstr(line, delimiter))
-        return abandon_partial(table) < 0 ? -1 : take_line(table, line, number);
-    if (table->partial)
-        return continue_partial(table, line);
-    if (verdict == SX_RECORD_BLANK || !line[strspn(line, "-+=| ")])
+    if (text_reader->partial && has_id &&
+        (status == SX_ROW_BAD || text_reader->partial_has_all_cells) && strstr(line, delimiter))
+        return abandon_partial(text_reader) < 0 ? -1 : take_line(text_reader, line, number);
+    if (text_reader->partial)
+        return continue_partial(text_reader, line);
+    if (status == SX_ROW_BLANK || !line[strspn(line, "-+=| ")])
         return 0;
     if (!strncmp(line, "sacct: ", 7) || *line == '#') {
-        warn(table, "line %ld is a remark, not a row: %.150s", number, line);
+        warn(text_reader, "line %ld is a remark, not a row: %.150s", number, line);
         return 0;
     }
-    if (verdict == SX_RECORD_SHORT &&
-        (continues_last_column(table, line) || (after_submit_line(table) && !has_id))) {
-        warn(table, "line %ld is left out, as the rest of the last column above it: %.100s", number,
-             line);
+    if (status == SX_ROW_SHORT &&
+        (continues_last_column(text_reader, line) || (after_submit_line(text_reader) && !has_id))) {
+        warn(text_reader, "line %ld is left out, as the rest of the last column above it: %.100s",
+             number, line);
         return 0;
     }
-    if (verdict == SX_RECORD_SHORT || may_span_lines(table)) {
-        table->crowded = verdict != SX_RECORD_SHORT;
-        table->partial_line = number;
-        table->shortfall = fault;
-        return keep_partial(table, line);
+    if (status == SX_ROW_SHORT || may_span_lines(text_reader)) {
+        text_reader->partial_has_all_cells = status != SX_ROW_SHORT;
+        text_reader->partial_line = number;
+        text_reader->partial_error = fault;
+        return keep_partial(text_reader, line);
     }
-    *table->err = fault;
-    return sx_reading_reject(table->reading, number, table->err);
+    *text_reader->err = fault;
+    return sx_acct_reject_row(text_reader->opts, number, text_reader->err);
 }
 
 /* Passes over titles, until there is a layout. */
-static int take_preamble(struct table *table, const char *line, long number)
+static int take_preamble(struct text_reader *text_reader, const char *line, long number)
 {
-    struct sx_recorder *recorder = &table->recorder;
-    int rc = take_header(table, line);
+    struct sx_row_parser *parser = &text_reader->parser;
+    int rc = take_header(text_reader, line);
 
-    if (rc != 0 || !table->reading->fields || !line[strspn(line, " \t,;")])
+    if (rc != 0 || !text_reader->opts->fields || !line[strspn(line, " \t,;")])
         return rc < 0 ? -1 : 0;
-    if (sx_layout_fields(&recorder->layout, table->reading->fields, line, &recorder->spare,
-                         table->err) < 0)
-        return sx_fail(table->err, EINVAL, "line %ld: %s", number, table->err->text);
-    return take_line(table, line, number);
+    if (sx_layout_fields(&parser->layout, text_reader->opts->fields, line, &parser->spare,
+                         text_reader->err) < 0)
+        return sx_fail(text_reader->err, EINVAL, "line %ld: %s", number, text_reader->err->text);
+    return take_line(text_reader, line, number);
 }
 
-int sx_accounts_read_table(struct sx_accounts *accounts, struct sx_stream *stream,
-                           const struct sx_reading *reading, struct sx_error *err)
+int sx_acct_read_text(struct sx_acct_jobs *jobs, struct sx_linereader *lines,
+                      const struct sx_acct_read_opts *opts, struct sx_error *err)
 {
-    struct table table = {accounts, reading, err};
-    const struct sx_layout *layout = &table.recorder.layout;
+    struct text_reader text_reader = {jobs, opts, err};
+    const struct sx_layout *layout = &text_reader.parser.layout;
     char *line;
     int rc;
 
-    while ((rc = sx_stream_line(stream, &line, err)) > 0) {
-        long number = sx_stream_lines(stream);
+    while ((rc = sx_linereader_line(lines, &line, err)) > 0) {
+        long number = sx_linereader_lines(lines);
 
-        if (layout->count == 0 && number > MOST_TITLE_LINES)
+        if (layout->count == 0 && number > MAX_TITLE_LINES)
             break;
-        if ((rc = (layout->count ? take_line : take_preamble)(&table, line, number)) < 0)
+        if ((rc = (layout->count ? take_line : take_preamble)(&text_reader, line, number)) < 0)
             break;
     }
-    if (rc >= 0 && layout->count == 0 && (!reading->fields || rc > 0))
+    if (rc >= 0 && layout->count == 0 && (!opts->fields || rc > 0))
         rc = sx_fail(
             err, EINVAL,
-            sx_stream_lines(stream) == 0
+            sx_linereader_lines(lines) == 0
                 ? "it is empty"
                 : "no header with a JobID column was found (a table of fixed widths needs its "
                   "line of dashes too); if there is none, name the columns with --fields");
     if (rc >= 0)
-        rc = abandon_partial(&table);
-    if (rc >= 0 && table.recorder.cut)
-        warn(&table, "%s is cut short in places, and is unknown there; sacct -P cuts nothing",
-             table.recorder.cut->name);
-    drop_partial(&table);
-    free(table.header);
-    sx_recorder_clear(&table.recorder);
+        rc = abandon_partial(&text_reader);
+    if (rc >= 0 && text_reader.parser.cut)
+        warn(&text_reader, "%s is cut short in places, and is unknown there; sacct -P cuts nothing",
+             text_reader.parser.cut->name);
+    drop_partial(&text_reader);
+    free(text_reader.header);
+    sx_row_parser_clear(&text_reader.parser);
     return rc;
 }

@@ -264,7 +264,7 @@ static const struct state {
     {"STOPPED", "ST", SX_UNFINISHED},
 };
 
-int sx_state_parse(const char *text)
+int sx_acct_state_parse(const char *text)
 {
     size_t length = strcspn(text, " +");
     bool cut = text[length] == '+';
@@ -278,12 +278,12 @@ int sx_state_parse(const char *text)
     return -1;
 }
 
-const char *sx_state_name(int state)
+const char *sx_acct_state_name(int state)
 {
     return states[state].name;
 }
 
-enum sx_outcome_of_job sx_state_outcome(int state)
+enum sx_outcome_of_job sx_acct_state_outcome(int state)
 {
     return states[state].outcome;
 }

@@ -1,5 +1,5 @@
-#ifndef SEXTANT_VALUES_H
-#define SEXTANT_VALUES_H
+#ifndef SEXTANT_ACCT_VALUES_H
+#define SEXTANT_ACCT_VALUES_H
 
 #include <math.h>
 
@@ -25,9 +25,9 @@ bool sx_value_date(const char *text, double *out);
 bool sx_value_absent(const char *text);
 
 /* The number of a state in full, abbreviated, cut short with +, or with "by UID"; or -1. */
-int sx_state_parse(const char *text);
-const char *sx_state_name(int state);
-enum sx_outcome_of_job sx_state_outcome(int state);
+int sx_acct_state_parse(const char *text);
+const char *sx_acct_state_name(int state);
+enum sx_outcome_of_job sx_acct_state_outcome(int state);
 
 /* Reads a job's id: 12, 12_3, 12_[1-9:2%4] or 12+1. Returns its length, or 0 if there is none. */
 int sx_id_parse(const char *text, uint32_t *number, int *task, int *tasks);

@@ -7,25 +7,25 @@
 #include "common/error.h"
 #include "common/random.h"
 
-const char *const sx_advise_method_names[] = {"auto", "rp-ch", "cherrypick", "random", NULL};
+const char *const sx_bo_method_names[] = {"auto", "rp-ch", "cherrypick", "random", NULL};
 
-double sx_advise_cost(const struct sx_quest *quest, struct sx_setup setup, double runtime)
+double sx_bo_cost(const struct sx_bo_problem *quest, struct sx_bo_config setup, double runtime)
 {
     return quest->offers[setup.type].price_per_hour * setup.nodes * runtime / 3600;
 }
 
 /* Of two that cost the same, as free nodes do, the faster. */
-static int best_trial(const struct sx_quest *quest, const struct sx_terrain *terrain)
+static int best_trial(const struct sx_bo_problem *quest, const struct sx_feature_space *terrain)
 {
     double least = INFINITY;
     int best = -1;
 
     for (int i = 0; i < quest->trial_count; i++) {
-        const struct sx_trial *trial = &quest->trials[i];
-        double cost = sx_advise_cost(quest, trial->setup, trial->runtime);
+        const struct sx_bo_observation *trial = &quest->trials[i];
+        double cost = sx_bo_cost(quest, trial->setup, trial->runtime);
 
-        if (!sx_terrain_is_own(terrain, trial) || !trial->completed ||
-            trial->runtime > quest->deadline)
+        if (!sx_feature_space_is_target(terrain, trial) || !trial->completed ||
+            trial->runtime > quest->deadline_s)
             continue;
         if (cost < least ||
             (best >= 0 && cost == least && trial->runtime < quest->trials[best].runtime)) {
@@ -37,7 +37,7 @@ static int best_trial(const struct sx_quest *quest, const struct sx_terrain *ter
 }
 
 /* Each candidate draws once for a seed, so that successive calls follow one shuffle. */
-static int draw(const struct sx_quest *quest, const struct sx_prospect *prospects)
+static int draw(const struct sx_bo_problem *quest, const struct sx_bo_posterior *prospects)
 {
     uint64_t most = 0;
     int next = -1;
@@ -53,22 +53,22 @@ static int draw(const struct sx_quest *quest, const struct sx_prospect *prospect
     return next;
 }
 
-int sx_advise(const struct sx_quest *quest, struct sx_choice *choice, struct sx_prospect *prospects,
-              struct sx_error *err)
+int sx_bo_suggest(const struct sx_bo_problem *quest, struct sx_bo_suggestion *choice,
+                  struct sx_bo_posterior *prospects, struct sx_error *err)
 {
-    struct sx_terrain terrain = {0};
-    int rc = sx_terrain_survey(&terrain, quest, err);
+    struct sx_feature_space terrain = {0};
+    int rc = sx_feature_space_init(&terrain, quest, err);
 
     if (rc == 0) {
         for (int c = 0; c < quest->candidate_count; c++)
-            prospects[c] = (struct sx_prospect){terrain.spots[c].tried, NAN, NAN, NAN, NAN};
+            prospects[c] = (struct sx_bo_posterior){terrain.spots[c].tried, NAN, NAN, NAN, NAN};
         choice->best = best_trial(quest, &terrain);
         choice->next = draw(quest, prospects);
-        if (quest->method == SX_ADVISE_AUTO)
-            rc = sx_learner_choose(&terrain, choice, prospects, err);
-        else if (quest->method != SX_ADVISE_RANDOM && choice->next >= 0)
-            rc = sx_paper_choose(&terrain, choice, err);
+        if (quest->method == SX_BO_AUTO)
+            rc = sx_gp_mixture_suggest(&terrain, choice, prospects, err);
+        else if (quest->method != SX_BO_RANDOM && choice->next >= 0)
+            rc = sx_rpch_cherrypick_suggest(&terrain, choice, err);
     }
-    sx_terrain_clear(&terrain);
+    sx_feature_space_clear(&terrain);
     return rc;
 }

@@ -1,5 +1,5 @@
-#ifndef SEXTANT_GP_H
-#define SEXTANT_GP_H
+#ifndef SEXTANT_ADVISE_GP_H
+#define SEXTANT_ADVISE_GP_H
 
 #include <math.h>
 

@@ -46,8 +46,8 @@ struct theory {
 };
 
 struct learner {
-    const struct sx_terrain *terrain;
-    struct sx_shapes shapes;
+    const struct sx_feature_space *terrain;
+    struct sx_prior_mean shapes;
     struct sx_gp gp;
     int *spots, count; /* the readings */
     double *times, *variances, *row;
@@ -60,10 +60,10 @@ struct learner {
 /* What the peers have shown leaves less to differ in. */
 static double kernel(const struct learner *learner, int a, int b)
 {
-    const struct sx_spot *spots = learner->terrain->spots;
+    const struct sx_bo_point *spots = learner->terrain->spots;
 
     return LEVEL_DOUBT * LEVEL_DOUBT +
-           (1 - SHARED * learner->shapes.trust) * sx_shapes_kernel(&spots[a], &spots[b]);
+           (1 - SHARED * learner->shapes.trust) * sx_prior_mean_kernel(&spots[a], &spots[b]);
 }
 
 static double covariance(const void *context, int i, int j)
@@ -76,7 +76,7 @@ static double covariance(const void *context, int i, int j)
 
 static double expected(const struct learner *learner, const struct theory *theory, int spot)
 {
-    double room = learner->terrain->spots[spot].trait[SX_TRAIT_MEMORY] - theory->edge;
+    double room = learner->terrain->spots[spot].trait[SX_BO_TOTAL_MEMORY] - theory->edge;
     double over = fmin(fmax(0.5 - room / (4 * CLIFF_WIDTH), 0), 1);
 
     double shape = theory->shape[spot];
@@ -88,12 +88,12 @@ static double expected(const struct learner *learner, const struct theory *theor
 
 static void add_theories(struct learner *learner, const double *shape, double serial, double weight)
 {
-    const struct sx_terrain *terrain = learner->terrain;
+    const struct sx_feature_space *terrain = learner->terrain;
     double low = INFINITY, high = -INFINITY;
 
     for (int c = 0; c < terrain->quest->candidate_count; c++) {
-        low = fmin(low, terrain->spots[c].trait[SX_TRAIT_MEMORY]);
-        high = fmax(high, terrain->spots[c].trait[SX_TRAIT_MEMORY]);
+        low = fmin(low, terrain->spots[c].trait[SX_BO_TOTAL_MEMORY]);
+        high = fmax(high, terrain->spots[c].trait[SX_BO_TOTAL_MEMORY]);
     }
     learner->theories[learner->theory_count++] =
         (struct theory){shape, .serial = serial, .weight = weight * (1 - CLIFF_CHANCE)};
@@ -115,7 +115,7 @@ static int heaviest_first(const void *left, const void *right)
 /* The likelihood has Student's tails, so that one odd run does not settle the matter. */
 static void weigh_theories(struct learner *learner)
 {
-    const struct sx_terrain *terrain = learner->terrain;
+    const struct sx_feature_space *terrain = learner->terrain;
     const double freedom = 6;
     int count = learner->count;
     double total = 0, most = -INFINITY;
@@ -155,15 +155,15 @@ static void weigh_theories(struct learner *learner)
  * for each CPU; with more, or with a success that had less, the doubt fades. */
 static double survival(const struct learner *learner, int spot)
 {
-    const struct sx_terrain *terrain = learner->terrain;
+    const struct sx_feature_space *terrain = learner->terrain;
     const double *own = terrain->spots[spot].trait;
     double chance = 1, evidence = 0;
 
     for (int i = 0; i < terrain->own.count; i++) {
-        const struct sx_sighting *seen = &terrain->own.sightings[i];
+        const struct sx_bo_measurement *seen = &terrain->own.sightings[i];
         const double *other = terrain->spots[seen->spot].trait;
-        double memory = own[SX_TRAIT_MEMORY] - other[SX_TRAIT_MEMORY];
-        double ratio = own[SX_TRAIT_RATIO] - other[SX_TRAIT_RATIO];
+        double memory = own[SX_BO_TOTAL_MEMORY] - other[SX_BO_TOTAL_MEMORY];
+        double ratio = own[SX_BO_MEMORY_PER_CPU] - other[SX_BO_MEMORY_PER_CPU];
 
         if (seen->completed)
             evidence += memory > -0.1 && ratio > -0.1;
@@ -174,11 +174,13 @@ static double survival(const struct learner *learner, int spot)
 }
 
 /* Fills in the prospect, and returns the expected improvement on the best log cost. */
-static double foresee(struct learner *learner, int spot, double best, struct sx_prospect *prospect)
+static double foresee(struct learner *learner, int spot, double best,
+                      struct sx_bo_posterior *prospect)
 {
-    const struct sx_quest *quest = learner->terrain->quest;
+    const struct sx_bo_problem *quest = learner->terrain->quest;
     double price = learner->terrain->spots[spot].log_price;
-    double limit = log(fmin(quest->deadline, INFINITY)), sum = 0, squares = 0, chance = 0, gain = 0;
+    double limit = log(fmin(quest->deadline_s, INFINITY)), sum = 0, squares = 0, chance = 0,
+           gain = 0;
     int count = learner->count;
 
     for (int i = 0; i < count; i++)
@@ -203,7 +205,7 @@ static double foresee(struct learner *learner, int spot, double best, struct sx_
     }
     prospect->chance = chance * survival(learner, spot);
     prospect->runtime = exp(sum);
-    prospect->cost = sx_advise_cost(quest, quest->candidates[spot], exp(sum));
+    prospect->cost = sx_bo_cost(quest, quest->candidates[spot], exp(sum));
     prospect->doubt = sqrt(fmax(squares - sum * sum, 0) + deviation * deviation);
     /* With no run within the deadline yet, cost is weighed against the chance of one. */
     return isnan(best) ? BOLDNESS * log(prospect->chance + 1e-300) - sum - price
@@ -212,29 +214,32 @@ static double foresee(struct learner *learner, int spot, double best, struct sx_
 
 static void read_own(struct learner *learner)
 {
-    const struct sx_terrain *terrain = learner->terrain;
+    const struct sx_feature_space *terrain = learner->terrain;
 
     for (int i = 0; i < terrain->own.count; i++)
-        if (sx_shapes_reading(&terrain->own, i, terrain->quest->deadline,
-                              &learner->times[learner->count], &learner->variances[learner->count]))
+        if (sx_prior_mean_response(&terrain->own, i, terrain->quest->deadline_s,
+                                   &learner->times[learner->count],
+                                   &learner->variances[learner->count]))
             learner->spots[learner->count++] = terrain->own.sightings[i].spot;
     /* Until a run tells, a deadline is taken to be one that a middling cluster can meet. */
-    learner->level = learner->count ? learner->times[0] : log(fmin(terrain->quest->deadline, 1e9));
+    learner->level =
+        learner->count ? learner->times[0] : log(fmin(terrain->quest->deadline_s, 1e9));
 }
 
-static void choose(struct learner *learner, struct sx_choice *choice, struct sx_prospect *prospects)
+static void choose(struct learner *learner, struct sx_bo_suggestion *choice,
+                   struct sx_bo_posterior *prospects)
 {
-    const struct sx_terrain *terrain = learner->terrain;
+    const struct sx_feature_space *terrain = learner->terrain;
     double best = NAN, most = -INFINITY;
 
     for (int i = 0; i < terrain->own.count; i++) {
-        const struct sx_sighting *seen = &terrain->own.sightings[i];
+        const struct sx_bo_measurement *seen = &terrain->own.sightings[i];
 
-        if (seen->completed && !(seen->log_time > log(terrain->quest->deadline)))
+        if (seen->completed && !(seen->log_time > log(terrain->quest->deadline_s)))
             best = fmin(best, seen->log_time + terrain->spots[seen->spot].log_price);
     }
     for (int c = 0; c < terrain->quest->candidate_count; c++) {
-        struct sx_prospect prospect = prospects[c];
+        struct sx_bo_posterior prospect = prospects[c];
         double merit = foresee(learner, c, best, &prospect);
 
         if (learner->count)
@@ -246,8 +251,8 @@ static void choose(struct learner *learner, struct sx_choice *choice, struct sx_
     }
 }
 
-int sx_learner_choose(const struct sx_terrain *terrain, struct sx_choice *choice,
-                      struct sx_prospect *prospects, struct sx_error *err)
+int sx_gp_mixture_suggest(const struct sx_feature_space *terrain, struct sx_bo_suggestion *choice,
+                          struct sx_bo_posterior *prospects, struct sx_error *err)
 {
     struct learner learner = {terrain};
     size_t theories = (terrain->peer_count + 1 + SX_COUNT(serial_shares)) *
@@ -262,14 +267,14 @@ int sx_learner_choose(const struct sx_terrain *terrain, struct sx_choice *choice
     learner.variances = learner.times + count;
     learner.row = learner.variances + count;
     read_own(&learner);
-    if (sx_shapes_learn(&learner.shapes, terrain, err) < 0 ||
+    if (sx_prior_mean_fit(&learner.shapes, terrain, err) < 0 ||
         sx_gp_fit(&learner.gp, learner.count, covariance, &learner, err) < 0)
         goto done;
     weigh_theories(&learner);
     choose(&learner, choice, prospects);
     rc = 0;
 done:
-    sx_shapes_clear(&learner.shapes);
+    sx_prior_mean_clear(&learner.shapes);
     sx_gp_clear(&learner.gp);
     free(learner.spots);
     free(learner.times);

@@ -18,17 +18,17 @@ enum {
 };
 
 static const unsigned groups[] = {
-    [SX_BOUND_UNKNOWN] = ~0U,
-    [SX_BOUND_CPU] =
-        1 << SX_TRAIT_CPUS | 1 << SX_TRAIT_SPEED | 1 << SX_TRAIT_MEMORY | 1 << SX_TRAIT_RATIO,
-    [SX_BOUND_IO] = 1 << SX_TRAIT_DISK | 1 << SX_TRAIT_NET | 1 << SX_TRAIT_SPACE,
-    [SX_BOUND_MIXED] = 1 << SX_TRAIT_RATIO | 1 << SX_TRAIT_MEMORY,
+    [SX_JOB_CLASS_UNKNOWN] = ~0U,
+    [SX_JOB_CLASS_CPU] = 1 << SX_BO_TOTAL_CPUS | 1 << SX_BO_CPU_SPEED | 1 << SX_BO_TOTAL_MEMORY |
+                         1 << SX_BO_MEMORY_PER_CPU,
+    [SX_JOB_CLASS_IO] = 1 << SX_BO_DISK_SPEED | 1 << SX_BO_NET_SPEED | 1 << SX_BO_DISK_SIZE,
+    [SX_JOB_CLASS_MIXED] = 1 << SX_BO_MEMORY_PER_CPU | 1 << SX_BO_TOTAL_MEMORY,
 };
 
 /* A Gaussian process of the standardised log cost. */
 struct search {
-    const struct sx_terrain *terrain;
-    double weight[SX_TRAITS]; /* brings each trait's range to 1 */
+    const struct sx_feature_space *terrain;
+    double weight[SX_BO_FEATURES]; /* brings each trait's range to 1 */
     double length;
     double mean, scale;
     struct sx_gp gp;
@@ -40,7 +40,7 @@ static double square_gap(const struct search *search, int a, int b)
     const double *x = search->terrain->spots[a].trait, *y = search->terrain->spots[b].trait;
     double sum = 0;
 
-    for (int t = 0; t < SX_TRAITS; t++)
+    for (int t = 0; t < SX_BO_FEATURES; t++)
         sum += pow(search->weight[t] * (x[t] - y[t]), 2);
     return sum;
 }
@@ -53,12 +53,13 @@ static double kernel(const struct search *search, int a, int b)
 static double covariance(const void *context, int i, int j)
 {
     const struct search *search = context;
-    const struct sx_sighting *seen = search->terrain->own.sightings;
+    const struct sx_bo_measurement *seen = search->terrain->own.sightings;
 
     return kernel(search, seen[i].spot, seen[j].spot) + NOISE * (i == j);
 }
 
-static void trait_range(const struct sx_terrain *terrain, int trait, double *low, double *high)
+static void trait_range(const struct sx_feature_space *terrain, int trait, double *low,
+                        double *high)
 {
     *low = INFINITY;
     *high = -INFINITY;
@@ -70,11 +71,11 @@ static void trait_range(const struct sx_terrain *terrain, int trait, double *low
 
 static void weigh_traits(struct search *search)
 {
-    const struct sx_quest *quest = search->terrain->quest;
-    unsigned group = groups[quest->method == SX_ADVISE_RP_CH ? quest->class : SX_BOUND_UNKNOWN];
+    const struct sx_bo_problem *quest = search->terrain->quest;
+    unsigned group = groups[quest->method == SX_BO_RP_CH ? quest->class : SX_JOB_CLASS_UNKNOWN];
     double low, high;
 
-    for (int t = 0; t < SX_TRAITS; t++) {
+    for (int t = 0; t < SX_BO_FEATURES; t++) {
         trait_range(search->terrain, t, &low, &high);
         search->weight[t] = high - low > 1e-9 ? (group >> t & 1 ? 1 : ASIDE) / (high - low) : 0;
     }
@@ -83,11 +84,11 @@ static void weigh_traits(struct search *search)
 /* A failure counts as twice the dearest run. */
 static void standardise(struct search *search)
 {
-    const struct sx_career *own = &search->terrain->own;
+    const struct sx_bo_workload *own = &search->terrain->own;
     double dearest = -INFINITY, square = 0;
 
     for (int i = 0; i < own->count; i++) {
-        const struct sx_sighting *seen = &own->sightings[i];
+        const struct sx_bo_measurement *seen = &own->sightings[i];
 
         search->costs[i] = seen->log_time + search->terrain->spots[seen->spot].log_price;
         dearest = fmax(dearest, search->costs[i]);
@@ -136,11 +137,11 @@ static int fit(struct search *search, struct sx_error *err)
  * highest, and of those with the one farthest from what has run. */
 static double opening_merit(const struct search *search, int c, double wanted_memory)
 {
-    const struct sx_terrain *terrain = search->terrain;
-    double nearest = terrain->own.count ? SX_TRAITS : 0;
+    const struct sx_feature_space *terrain = search->terrain;
+    double nearest = terrain->own.count ? SX_BO_FEATURES : 0;
 
-    if (terrain->quest->method == SX_ADVISE_CHERRYPICK)
-        return -fabs(terrain->spots[c].trait[SX_TRAIT_MEMORY] - wanted_memory);
+    if (terrain->quest->method == SX_BO_CHERRYPICK)
+        return -fabs(terrain->spots[c].trait[SX_BO_TOTAL_MEMORY] - wanted_memory);
     for (int i = 0; i < terrain->own.count; i++)
         nearest = fmin(nearest, square_gap(search, c, terrain->own.sightings[i].spot));
     return search->rates[c] + 1e-3 * nearest;
@@ -148,7 +149,7 @@ static double opening_merit(const struct search *search, int c, double wanted_me
 
 static double merit(struct search *search, int c, double best_cost)
 {
-    const struct sx_terrain *terrain = search->terrain;
+    const struct sx_feature_space *terrain = search->terrain;
     int count = terrain->own.count;
 
     for (int i = 0; i < count; i++)
@@ -158,31 +159,31 @@ static double merit(struct search *search, int c, double best_cost)
     double mean = search->mean + search->scale * sx_gp_dot(search->row, search->whitened, count);
     double deviation =
         search->scale * sqrt(fmax(1 - sx_gp_dot(search->row, search->row, count), 1e-6));
-    double limit = log(fmin(terrain->quest->deadline, INFINITY)) + terrain->spots[c].log_price;
+    double limit = log(fmin(terrain->quest->deadline_s, INFINITY)) + terrain->spots[c].log_price;
     double chance = sx_gp_chance(mean, deviation, limit);
 
     /* What is expected to miss the deadline comes after all else, the nearest miss first. */
-    if (terrain->quest->method == SX_ADVISE_RP_CH)
+    if (terrain->quest->method == SX_BO_RP_CH)
         return mean > limit ? -1e3 - (mean - limit) : search->rates[c] * deviation - mean;
     return chance *
            (isnan(best_cost) ? 1 : sx_gp_improvement(mean, deviation, best_cost, INFINITY));
 }
 
-static void choose(struct search *search, struct sx_choice *choice)
+static void choose(struct search *search, struct sx_bo_suggestion *choice)
 {
-    const struct sx_terrain *terrain = search->terrain;
-    const struct sx_quest *quest = terrain->quest;
+    const struct sx_feature_space *terrain = search->terrain;
+    const struct sx_bo_problem *quest = terrain->quest;
     double most = -INFINITY, best_cost = NAN, wanted_memory = 0;
 
     for (int i = 0; i < terrain->own.count; i++) {
-        const struct sx_sighting *seen = &terrain->own.sightings[i];
+        const struct sx_bo_measurement *seen = &terrain->own.sightings[i];
 
-        if (seen->completed && !(seen->log_time > log(quest->deadline)))
+        if (seen->completed && !(seen->log_time > log(quest->deadline_s)))
             best_cost = fmin(best_cost, search->costs[i]);
     }
     if (terrain->own.count < OPENING_RUNS) {
         for (int c = 0; c < quest->candidate_count; c++)
-            search->row[c] = terrain->spots[c].trait[SX_TRAIT_MEMORY];
+            search->row[c] = terrain->spots[c].trait[SX_BO_TOTAL_MEMORY];
         wanted_memory = sx_array_quantile(search->row, quest->candidate_count,
                                           terrain->own.count / (OPENING_RUNS - 1.0));
     }
@@ -199,8 +200,8 @@ static void choose(struct search *search, struct sx_choice *choice)
     }
 }
 
-int sx_paper_choose(const struct sx_terrain *terrain, struct sx_choice *choice,
-                    struct sx_error *err)
+int sx_rpch_cherrypick_suggest(const struct sx_feature_space *terrain,
+                               struct sx_bo_suggestion *choice, struct sx_error *err)
 {
     struct search search = {terrain};
     int count = terrain->spot_count, rc = 0;
@@ -210,7 +211,7 @@ int sx_paper_choose(const struct sx_terrain *terrain, struct sx_choice *choice,
         rc = sx_fail_memory(err);
     weigh_traits(&search);
     if (rc == 0 && (rc = fit(&search, err)) == 0) {
-        sx_rule_rate(terrain->quest, search.rates);
+        sx_rpch_rule_rate(terrain->quest, search.rates);
         choose(&search, choice);
     }
     sx_gp_clear(&search.gp);

@@ -1,5 +1,5 @@
-#ifndef SEXTANT_RULE_H
-#define SEXTANT_RULE_H
+#ifndef SEXTANT_ADVISE_RULE_H
+#define SEXTANT_ADVISE_RULE_H
 
 #include "advise/advise.h"
 #include "probe/types.h"
@@ -8,16 +8,16 @@
 
 /* CPUs over memory, and the speeds of CPU, disk and network. */
 enum {
-    SX_RULE_LEVELS = 4
+    SX_RPCH_RULE_LEVELS = 4
 };
 
 /* rate1, from -1 to 1. An unknown class counts as mixed. */
-double sx_rule_match(enum sx_bound class, const enum sx_level levels[SX_RULE_LEVELS]);
+double sx_rpch_rule_match(enum sx_job_class class, const enum sx_level levels[SX_RPCH_RULE_LEVELS]);
 
 /* rate2: 1 while the input fits in memory, down to -1 at 50 times that; 0 if either is unknown. */
-double sx_rule_fit(double input_gib, double memory_gib);
+double sx_rpch_rule_memory_fit(double input_gib, double memory_gib);
 
 /* 2 rate1 + rate2, by candidate. */
-void sx_rule_rate(const struct sx_quest *quest, double *rates);
+void sx_rpch_rule_rate(const struct sx_bo_problem *quest, double *rates);
 
 #endif

@@ -28,41 +28,42 @@ enum {
  * little slower than CPUs grow, and ever slower, as by Amdahl's law. */
 static const struct {
     double slope, doubt;
-} laws[SX_TRAITS] = {
-    [SX_TRAIT_CPUS] = {-0.75, 0.2}, [SX_TRAIT_RATIO] = {-0.1, 0.1},  [SX_TRAIT_SPEED] = {-0.5, 0.3},
-    [SX_TRAIT_NODE] = {0, 0.06},    [SX_TRAIT_DISK] = {-0.05, 0.08}, [SX_TRAIT_NET] = {-0.03, 0.04},
+} laws[SX_BO_FEATURES] = {
+    [SX_BO_TOTAL_CPUS] = {-0.75, 0.2},  [SX_BO_MEMORY_PER_CPU] = {-0.1, 0.1},
+    [SX_BO_CPU_SPEED] = {-0.5, 0.3},    [SX_BO_CPUS_PER_NODE] = {0, 0.06},
+    [SX_BO_DISK_SPEED] = {-0.05, 0.08}, [SX_BO_NET_SPEED] = {-0.03, 0.04},
 };
 #define BEND 0.05
 
-static double law(const struct sx_spot *spot)
+static double law(const struct sx_bo_point *spot)
 {
-    double sum = BEND * pow(spot->trait[SX_TRAIT_CPUS], 2);
+    double sum = BEND * pow(spot->trait[SX_BO_TOTAL_CPUS], 2);
 
-    for (int t = 0; t < SX_TRAITS; t++)
+    for (int t = 0; t < SX_BO_FEATURES; t++)
         sum += laws[t].slope * spot->trait[t];
     return sum;
 }
 
-double sx_shapes_kernel(const struct sx_spot *a, const struct sx_spot *b)
+double sx_prior_mean_kernel(const struct sx_bo_point *a, const struct sx_bo_point *b)
 {
     const double *x = a->trait, *y = b->trait;
-    double cpus = pow(x[SX_TRAIT_CPUS] - y[SX_TRAIT_CPUS], 2);
-    double memory = pow(x[SX_TRAIT_MEMORY] - y[SX_TRAIT_MEMORY], 2);
-    double node = pow(x[SX_TRAIT_NODE] - y[SX_TRAIT_NODE], 2);
+    double cpus = pow(x[SX_BO_TOTAL_CPUS] - y[SX_BO_TOTAL_CPUS], 2);
+    double memory = pow(x[SX_BO_TOTAL_MEMORY] - y[SX_BO_TOTAL_MEMORY], 2);
+    double node = pow(x[SX_BO_CPUS_PER_NODE] - y[SX_BO_CPUS_PER_NODE], 2);
     double sum = QUIRK * QUIRK * (a->setup.type == b->setup.type) +
                  SMOOTH * SMOOTH * sx_gp_matern((cpus + memory + node / 4) / SMOOTH_REACH);
 
-    for (int t = 0; t < SX_TRAITS; t++)
+    for (int t = 0; t < SX_BO_FEATURES; t++)
         sum += laws[t].doubt * laws[t].doubt * x[t] * y[t];
     return sum;
 }
 
 /* A run that failed after longer than it was allowed, or than others took, would have taken longer
  * still. */
-bool sx_shapes_reading(const struct sx_career *career, int sighting, double deadline,
-                       double *log_time, double *variance)
+bool sx_prior_mean_response(const struct sx_bo_workload *career, int sighting, double deadline,
+                            double *log_time, double *variance)
 {
-    const struct sx_sighting *seen = &career->sightings[sighting];
+    const struct sx_bo_measurement *seen = &career->sightings[sighting];
     double slowest = NAN;
 
     *log_time = seen->log_time + (seen->completed ? 0 : 0.3);
@@ -75,7 +76,7 @@ bool sx_shapes_reading(const struct sx_career *career, int sighting, double dead
 
 /* One peer's readings. Spots on which any peer has run have a row in the table of the kernel. */
 struct peer {
-    const struct sx_terrain *terrain;
+    const struct sx_feature_space *terrain;
     double *const *kernel;
     struct sx_gp gp;
     int *spots, count;
@@ -90,10 +91,10 @@ static double covariance(const void *context, int i, int j)
            (i == j ? peer->variances[i] : 0);
 }
 
-static int prepare(struct peer *peer, const struct sx_career *career, double **kernel,
+static int prepare(struct peer *peer, const struct sx_bo_workload *career, double **kernel,
                    struct sx_error *err)
 {
-    const struct sx_terrain *terrain = peer->terrain;
+    const struct sx_feature_space *terrain = peer->terrain;
 
     peer->kernel = kernel;
     if (!SX_NEW(peer->spots, career->count) || !SX_NEW(peer->times, 3 * career->count))
@@ -103,7 +104,7 @@ static int prepare(struct peer *peer, const struct sx_career *career, double **k
     for (int i = 0; i < career->count; i++) {
         int spot = career->sightings[i].spot, n = peer->count;
 
-        if (!sx_shapes_reading(career, i, NAN, &peer->times[n], &peer->variances[n]))
+        if (!sx_prior_mean_response(career, i, NAN, &peer->times[n], &peer->variances[n]))
             continue;
         peer->spots[peer->count++] = spot;
         if (kernel[spot])
@@ -111,7 +112,7 @@ static int prepare(struct peer *peer, const struct sx_career *career, double **k
         if (!SX_NEW(kernel[spot], terrain->spot_count))
             return sx_fail_memory(err);
         for (int s = 0; s < terrain->spot_count; s++)
-            kernel[spot][s] = sx_shapes_kernel(&terrain->spots[spot], &terrain->spots[s]);
+            kernel[spot][s] = sx_prior_mean_kernel(&terrain->spots[spot], &terrain->spots[s]);
     }
     return sx_gp_fit(&peer->gp, peer->count, covariance, peer, err);
 }
@@ -130,7 +131,8 @@ static void trace(struct peer *peer, const double *common, double *shape)
 
 /* The common shape is the peers' mean, drawn towards the laws. A peer with few runs
  * follows it where it has not been, so the two are worked out in turn. */
-static void settle(struct sx_shapes *shapes, struct peer *peers, const struct sx_terrain *terrain)
+static void settle(struct sx_prior_mean *shapes, struct peer *peers,
+                   const struct sx_feature_space *terrain)
 {
     int count = terrain->spot_count;
 
@@ -147,8 +149,8 @@ static void settle(struct sx_shapes *shapes, struct peer *peers, const struct sx
     }
 }
 
-int sx_shapes_learn(struct sx_shapes *shapes, const struct sx_terrain *terrain,
-                    struct sx_error *err)
+int sx_prior_mean_fit(struct sx_prior_mean *shapes, const struct sx_feature_space *terrain,
+                      struct sx_error *err)
 {
     struct peer *peers = NULL;
     double **kernel = NULL, witnesses = 0;
@@ -178,9 +180,9 @@ int sx_shapes_learn(struct sx_shapes *shapes, const struct sx_terrain *terrain,
     return rc;
 }
 
-void sx_shapes_clear(struct sx_shapes *shapes)
+void sx_prior_mean_clear(struct sx_prior_mean *shapes)
 {
     free(shapes->common);
     free(shapes->peers);
-    *shapes = (struct sx_shapes){0};
+    *shapes = (struct sx_prior_mean){0};
 }

@@ -20,24 +20,26 @@ enum {
 
 struct place {
     UT_hash_handle hh;
-    struct sx_setup setup;
+    struct sx_bo_config setup;
     int spot;
 };
 
-static bool is_of(const struct sx_career *career, const struct sx_trial *trial)
+static bool is_of(const struct sx_bo_workload *career, const struct sx_bo_observation *trial)
 {
     return career->workload == trial->workload &&
            !(career->input_gib > trial->input_gib * SAME_INPUT) &&
            !(trial->input_gib > career->input_gib * SAME_INPUT);
 }
 
-bool sx_terrain_is_own(const struct sx_terrain *terrain, const struct sx_trial *trial)
+bool sx_feature_space_is_target(const struct sx_feature_space *terrain,
+                                const struct sx_bo_observation *trial)
 {
     return is_of(&terrain->own, trial);
 }
 
 /* Logarithms. Memory and the speeds of disk and network grow with a node, so they are per CPU. */
-static void offer_figures(const struct sx_offer *offer, const double *typical, double *figures)
+static void offer_figures(const struct sx_bo_node_spec *offer, const double *typical,
+                          double *figures)
 {
     const double raw[FIGURES] = {offer->cpus,      offer->cpu_ghz,  offer->mem_gib,
                                  offer->disk_mbps, offer->net_mbps, offer->disk_gib};
@@ -49,7 +51,7 @@ static void offer_figures(const struct sx_offer *offer, const double *typical, d
     }
 }
 
-static void typical_figures(const struct sx_quest *quest, double *typical)
+static void typical_figures(const struct sx_bo_problem *quest, double *typical)
 {
     for (int f = 0; f < FIGURES; f++)
         typical[f] = NAN;
@@ -65,18 +67,18 @@ static void typical_figures(const struct sx_quest *quest, double *typical)
     }
 }
 
-static void describe(struct sx_terrain *terrain)
+static void describe(struct sx_feature_space *terrain)
 {
-    const struct sx_quest *quest = terrain->quest;
-    double typical[FIGURES], f[FIGURES], mean[SX_TRAITS] = {0}, cheapest = 1;
+    const struct sx_bo_problem *quest = terrain->quest;
+    double typical[FIGURES], f[FIGURES], mean[SX_BO_FEATURES] = {0}, cheapest = 1;
 
     typical_figures(quest, typical);
     for (int i = 0; i < quest->offer_count; i++)
         if (quest->offers[i].price_per_hour > 0)
             cheapest = fmin(cheapest, quest->offers[i].price_per_hour);
     for (int s = 0; s < terrain->spot_count; s++) {
-        struct sx_spot *spot = &terrain->spots[s];
-        const struct sx_offer *offer = &quest->offers[spot->setup.type];
+        struct sx_bo_point *spot = &terrain->spots[s];
+        const struct sx_bo_node_spec *offer = &quest->offers[spot->setup.type];
         double price = offer->price_per_hour, nodes = spot->setup.nodes;
 
         offer_figures(offer, typical, f);
@@ -85,17 +87,17 @@ static void describe(struct sx_terrain *terrain)
                           f[5]},
                sizeof(spot->trait));
         spot->log_price = log(price > 0 ? price * nodes : cheapest / 1000) - log(3600);
-        for (int t = 0; s < quest->candidate_count && t < SX_TRAITS; t++)
+        for (int t = 0; s < quest->candidate_count && t < SX_BO_FEATURES; t++)
             mean[t] += spot->trait[t] / quest->candidate_count;
     }
     for (int s = 0; s < terrain->spot_count; s++)
-        for (int t = 0; t < SX_TRAITS; t++)
+        for (int t = 0; t < SX_BO_FEATURES; t++)
             terrain->spots[s].trait[t] -= mean[t];
 }
 
 /* The setup's spot, which is added if there is room. Otherwise -1. */
-static int spot_of(struct sx_terrain *terrain, struct place **table, struct place *places,
-                   struct sx_setup setup)
+static int spot_of(struct sx_feature_space *terrain, struct place **table, struct place *places,
+                   struct sx_bo_config setup)
 {
     struct place *place;
 
@@ -111,9 +113,9 @@ static int spot_of(struct sx_terrain *terrain, struct place **table, struct plac
     return place->spot;
 }
 
-static int note(struct sx_career *career, int spot, const struct sx_trial *trial)
+static int note(struct sx_bo_workload *career, int spot, const struct sx_bo_observation *trial)
 {
-    struct sx_sighting *seen = NULL;
+    struct sx_bo_measurement *seen = NULL;
     double log_time = log(trial->runtime < 1e-3 ? 1e-3 : trial->runtime);
 
     for (int i = 0; i < career->count && !seen; i++)
@@ -123,7 +125,7 @@ static int note(struct sx_career *career, int spot, const struct sx_trial *trial
     if (!seen) {
         if (!(seen = SX_PUSH(career->sightings, career->count)))
             return -1;
-        *seen = (struct sx_sighting){spot, NAN};
+        *seen = (struct sx_bo_measurement){spot, NAN};
     }
     if (trial->completed && seen->completed++)
         seen->log_time += (log_time - seen->log_time) / seen->completed;
@@ -135,7 +137,8 @@ static int note(struct sx_career *career, int spot, const struct sx_trial *trial
     return 0;
 }
 
-static struct sx_career *career_of(struct sx_terrain *terrain, const struct sx_trial *trial)
+static struct sx_bo_workload *career_of(struct sx_feature_space *terrain,
+                                        const struct sx_bo_observation *trial)
 {
     if (is_of(&terrain->own, trial))
         return &terrain->own;
@@ -144,18 +147,19 @@ static struct sx_career *career_of(struct sx_terrain *terrain, const struct sx_t
             return &terrain->peers[i];
     if (terrain->peer_count == MOST_PEERS)
         return NULL;
-    terrain->peers[terrain->peer_count] = (struct sx_career){trial->workload, trial->input_gib};
+    terrain->peers[terrain->peer_count] =
+        (struct sx_bo_workload){trial->workload, trial->input_gib};
     return &terrain->peers[terrain->peer_count++];
 }
 
-int sx_terrain_survey(struct sx_terrain *terrain, const struct sx_quest *quest,
-                      struct sx_error *err)
+int sx_feature_space_init(struct sx_feature_space *terrain, const struct sx_bo_problem *quest,
+                          struct sx_error *err)
 {
     struct place *places, *table = NULL;
     int room = quest->candidate_count + MOST_OTHER_SPOTS, rc = 0;
 
     terrain->quest = quest;
-    terrain->own = (struct sx_career){quest->workload, quest->input_gib};
+    terrain->own = (struct sx_bo_workload){quest->workload, quest->input_gib};
     if (!SX_NEW(terrain->spots, room) || !SX_NEW(terrain->peers, MOST_PEERS) ||
         !SX_NEW(places, room))
         return sx_fail_memory(err);
@@ -164,8 +168,8 @@ int sx_terrain_survey(struct sx_terrain *terrain, const struct sx_quest *quest,
     /* Room goes first to the workload itself, on this input or another. */
     for (int others = 0; others < 2; others++) {
         for (int i = quest->trial_count - 1; i >= 0 && rc == 0; i--) {
-            const struct sx_trial *trial = &quest->trials[i];
-            struct sx_career *career =
+            const struct sx_bo_observation *trial = &quest->trials[i];
+            struct sx_bo_workload *career =
                 (trial->workload != quest->workload) == others ? career_of(terrain, trial) : NULL;
             int spot = career ? spot_of(terrain, &table, places, trial->setup) : -1;
 
@@ -181,12 +185,12 @@ int sx_terrain_survey(struct sx_terrain *terrain, const struct sx_quest *quest,
     return rc < 0 ? sx_fail_memory(err) : 0;
 }
 
-void sx_terrain_clear(struct sx_terrain *terrain)
+void sx_feature_space_clear(struct sx_feature_space *terrain)
 {
     for (int i = 0; i < terrain->peer_count; i++)
         free(terrain->peers[i].sightings);
     free(terrain->own.sightings);
     free(terrain->peers);
     free(terrain->spots);
-    *terrain = (struct sx_terrain){0};
+    *terrain = (struct sx_feature_space){0};
 }

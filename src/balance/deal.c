@@ -8,19 +8,20 @@
 #define TOO_FAR 1000     /* times the largest size measured: start-up may be all that was timed */
 #define LAST_SECONDS 3.0 /* a worker with less time than this no longer waits */
 
-static void (*const policies[SX_POLICIES])(const struct sx_question *, struct sx_batch *) = {
+static void (*const policies[SX_POLICIES])(const struct sx_policy_input *, struct sx_batch *) = {
     sx_policy_auto, sx_policy_feedback, sx_policy_rbpa, sx_policy_static};
 
 /* The largest size that the worker can finish in its time. What cannot be judged yet is found out
  * with the smallest item. */
-static double size_that_fits(const struct sx_share *share, const struct sx_worker *worker,
+static double size_that_fits(const struct sx_work_queue *share, const struct sx_worker *worker,
                              double now)
 {
-    const struct sx_gauge *gauge = &share->gauge;
-    struct sx_reading reading = sx_gauge_read(gauge, &worker->dial);
+    const struct sx_speed_model *gauge = &share->gauge;
+    struct sx_speed_estimate reading = sx_speed_model_estimate(gauge, &worker->dial);
     double left = worker->deadline - now,
-           margin = fmax(hypot(sx_gauge_noise(gauge), reading.doubt / 2), LEAST_MARGIN), most = -1;
-    int item = sx_pile_above(&share->pile, -1);
+           margin = fmax(hypot(sx_speed_model_noise(gauge), reading.doubt / 2), LEAST_MARGIN),
+           most = -1;
+    int item = sx_pending_set_above(&share->pile, -1);
 
     if (isinf(left) || left <= 0)
         return left > 0 ? INFINITY : -1;
@@ -31,20 +32,20 @@ static double size_that_fits(const struct sx_share *share, const struct sx_worke
     double smallest = item < 0 ? 0 : share->sizes[item];
 
     if (gauge->measured > 0)
-        most = sx_gauge_size(gauge, left / (reading.pace * exp(margin)));
+        most = sx_speed_model_size(gauge, left / (reading.pace * exp(margin)));
     else if (share->pact.usual > 0)
         most = left /
                (HISTORY_MARGIN * share->pact.usual * share->mean_size * exp(worker->dial.prior));
     if (gauge->measured == 0 ||
-        (smallest > TOO_FAR * share->largest_measured && !sx_gauge_is_proportional(gauge)))
+        (smallest > TOO_FAR * share->largest_measured && !sx_speed_model_is_proportional(gauge)))
         return fmax(most, smallest);
     return most;
 }
 
 /* An item is tried again by another worker, as the fault may be the node's. */
-static int item_to_retry(const struct sx_question *question, bool *fits)
+static int item_to_retry(const struct sx_policy_input *question, bool *fits)
 {
-    const struct sx_share *share = question->share;
+    const struct sx_work_queue *share = question->share;
 
     for (const struct sx_retry *retry = share->retries; retry < share->retries + share->retry_count;
          retry++) {
@@ -57,7 +58,7 @@ static int item_to_retry(const struct sx_question *question, bool *fits)
     return -1;
 }
 
-static void choose(struct sx_share *share, const struct sx_question *question,
+static void choose(struct sx_work_queue *share, const struct sx_policy_input *question,
                    struct sx_batch *batch, bool *fits)
 {
     struct sx_worker *worker = &share->workers[question->worker];
@@ -65,7 +66,7 @@ static void choose(struct sx_share *share, const struct sx_question *question,
 
     if (retry >= 0) {
         batch->items[batch->count++] = retry;
-    } else if (sx_pile_at_most(&share->pile, question->most) >= 0) {
+    } else if (sx_pending_set_at_most(&share->pile, question->most) >= 0) {
         *fits = true;
         while (share->items[share->cursor].state != SX_ITEM_FREE)
             share->cursor++;
@@ -76,31 +77,32 @@ static void choose(struct sx_share *share, const struct sx_question *question,
 }
 
 /* Whether a worker that has nothing to do should go. The last one to go ends the work. */
-static enum sx_verdict verdict_on_idle(const struct sx_share *share, const struct sx_turn *turn,
-                                       bool fits, bool relief, double now)
+static enum sx_work_action verdict_on_idle(const struct sx_work_queue *share,
+                                           const struct sx_work_request *turn, bool fits,
+                                           bool relief, double now)
 {
     bool unheld = share->pile.free + share->retry_count > 0, late = turn->time_left < LAST_SECONDS;
     int busy = 0;
 
     if (late || (unheld && !fits)) {
         if (share->present > 1 || relief)
-            return SX_VERDICT_LEAVE;
-        return !late && share->joined < share->pact.workers && now - share->began < SX_LATECOMERS
-                   ? SX_VERDICT_WAIT
-                   : SX_VERDICT_END;
+            return SX_WORK_LEAVE;
+        return !late && share->joined < share->pact.workers &&
+                       now - share->began < SX_JOIN_TIMEOUT_S
+                   ? SX_WORK_WAIT
+                   : SX_WORK_END;
     }
     for (int w = 0; turn->hurried && w < share->pact.workers; w++)
         busy += share->workers[w].held_count > 0;
     /* One idle worker stays, in case a busy one dies. */
-    return turn->hurried && !unheld && share->present - busy > 1 ? SX_VERDICT_LEAVE
-                                                                 : SX_VERDICT_WAIT;
+    return turn->hurried && !unheld && share->present - busy > 1 ? SX_WORK_LEAVE : SX_WORK_WAIT;
 }
 
-static int deal(struct sx_share *share, int number, const struct sx_turn *turn, bool relief,
-                double now, struct sx_grant *grant)
+static int deal(struct sx_work_queue *share, int number, const struct sx_work_request *turn,
+                bool relief, double now, struct sx_work_reply *grant)
 {
     struct sx_worker *worker = &share->workers[number];
-    struct sx_question question = {share, number, size_that_fits(share, worker, now), now};
+    struct sx_policy_input question = {share, number, size_that_fits(share, worker, now), now};
     bool fits = false;
 
     choose(share, &question, &grant->batch, &fits);
@@ -111,28 +113,30 @@ static int deal(struct sx_share *share, int number, const struct sx_turn *turn, 
                          fmin(fmax((now - share->began) / 400 / share->pact.turn_seconds, 0.1), 8);
         return 0;
     }
-    grant->verdict = SX_VERDICT_RUN;
+    grant->verdict = SX_WORK_RUN;
     grant->seconds = 2 * share->pact.turn_seconds;
     worker->last_batch = grant->batch.count;
-    return sx_share_hold(share, number, &grant->batch, now);
+    return sx_work_queue_hold(share, number, &grant->batch, now);
 }
 
-int sx_share_turn(struct sx_share *share, int worker, const struct sx_turn *turn, bool relief,
-                  double now, struct sx_grant *grant)
+int sx_work_queue_assign(struct sx_work_queue *share, int worker,
+                         const struct sx_work_request *turn, bool relief, double now,
+                         struct sx_work_reply *grant)
 {
-    if (sx_share_report(share, worker, turn, now) < 0)
+    if (sx_work_queue_report(share, worker, turn, now) < 0)
         return -1;
-    *grant = (struct sx_grant){turn->leaving ? SX_VERDICT_LEAVE : SX_VERDICT_WAIT,
-                               .total = share->count, .done = share->done, .failed = share->failed};
+    *grant =
+        (struct sx_work_reply){turn->leaving ? SX_WORK_LEAVE : SX_WORK_WAIT, .total = share->count,
+                               .done = share->done, .failed = share->failed};
     if (turn->running >= 0 && !turn->leaving)
         return 0;
-    if (sx_share_finished(share))
-        grant->verdict = SX_VERDICT_END;
+    if (sx_work_queue_finished(share))
+        grant->verdict = SX_WORK_END;
     else if (!turn->leaving && deal(share, worker, turn, relief, now, grant) < 0)
         return -1;
-    if (grant->verdict == SX_VERDICT_END || grant->verdict == SX_VERDICT_LEAVE)
-        sx_share_drop(share, worker, false, now);
-    if (grant->verdict == SX_VERDICT_END)
-        sx_share_conclude(share, grant);
+    if (grant->verdict == SX_WORK_END || grant->verdict == SX_WORK_LEAVE)
+        sx_work_queue_drop(share, worker, false, now);
+    if (grant->verdict == SX_WORK_END)
+        sx_work_queue_summarise(share, grant);
     return 0;
 }

@@ -15,12 +15,13 @@
 /* cost = overhead + size ^ power. With a vast overhead, sizes say nothing. Odds are logarithms. */
 static const struct {
     double overhead, power, odds;
-} shapes[SX_SHAPES] = {{0.002, 1, 0}, {0.02, 1, -0.3}, {0.1, 1, -1},  {0.4, 1, -2},   {2, 1, -3},
-                       {1000, 1, -3}, {0.02, 1.5, -3}, {0.02, 2, -4}, {1e-9, 1, -0.5}};
+} shapes[SX_COST_CURVES] = {{0.002, 1, 0},   {0.02, 1, -0.3}, {0.1, 1, -1},
+                            {0.4, 1, -2},    {2, 1, -3},      {1000, 1, -3},
+                            {0.02, 1.5, -3}, {0.02, 2, -4},   {1e-9, 1, -0.5}};
 
 static const struct {
     double sigma, odds;
-} noises[SX_THEORIES / SX_SHAPES] = {{0.12, 0}, {0.03, -0.5}, {0.4, -0.3}, {1, -2}};
+} noises[SX_SPEED_HYPOTHESES / SX_COST_CURVES] = {{0.12, 0}, {0.03, -0.5}, {0.4, -0.3}, {1, -2}};
 
 static double cost_under(int shape, double size)
 {
@@ -29,9 +30,9 @@ static double cost_under(int shape, double size)
     return shapes[shape].overhead + (power == 1 ? size : pow(size, power));
 }
 
-void sx_cost_add(struct sx_cost *cost, double size, int times)
+void sx_work_cost_add(struct sx_work_cost *cost, double size, int times)
 {
-    for (int shape = 0; shape < SX_SHAPES; shape++)
+    for (int shape = 0; shape < SX_COST_CURVES; shape++)
         cost->by_shape[shape] += times * cost_under(shape, size);
 }
 
@@ -60,21 +61,22 @@ static double update(float *mean, float *variance, double seen, double noise)
     return if_stayed + if_jumped;
 }
 
-static double merit(const struct sx_gauge *gauge, int theory)
+static double merit(const struct sx_speed_model *gauge, int theory)
 {
-    return gauge->evidence[theory] + shapes[theory % SX_SHAPES].odds +
-           noises[theory / SX_SHAPES].odds;
+    return gauge->evidence[theory] + shapes[theory % SX_COST_CURVES].odds +
+           noises[theory / SX_COST_CURVES].odds;
 }
 
-void sx_gauge_learn(struct sx_gauge *gauge, struct sx_dial *dial, const struct sx_cost *cost,
-                    double seconds)
+void sx_speed_model_update(struct sx_speed_model *gauge, struct sx_speed_filter *dial,
+                           const struct sx_work_cost *cost, double seconds)
 {
     double spread = square(dial->learned ? ACQUAINTED : STRANGER);
 
     seconds = fmax(seconds, 1e-4);
-    for (int t = 0; t < SX_THEORIES; t++) {
-        double seen = log(seconds / cost->by_shape[t % SX_SHAPES]),
-               noise = square(noises[t / SX_SHAPES].sigma) + square(fmin(JITTER / seconds, 0.5));
+    for (int t = 0; t < SX_SPEED_HYPOTHESES; t++) {
+        double seen = log(seconds / cost->by_shape[t % SX_COST_CURVES]),
+               noise =
+                   square(noises[t / SX_COST_CURVES].sigma) + square(fmin(JITTER / seconds, 0.5));
 
         if (dial->readings > 0) {
             gauge->levels[t] -= dial->mean[t] - dial->prior;
@@ -91,46 +93,48 @@ void sx_gauge_learn(struct sx_gauge *gauge, struct sx_dial *dial, const struct s
         gauge->levels[t] += dial->mean[t] - dial->prior;
     }
     gauge->measured += dial->readings++ == 0;
-    for (int t = 0; t < SX_THEORIES; t++)
+    for (int t = 0; t < SX_SPEED_HYPOTHESES; t++)
         if (merit(gauge, t) > merit(gauge, gauge->best))
             gauge->best = t;
 }
 
-struct sx_reading sx_gauge_read(const struct sx_gauge *gauge, const struct sx_dial *dial)
+struct sx_speed_estimate sx_speed_model_estimate(const struct sx_speed_model *gauge,
+                                                 const struct sx_speed_filter *dial)
 {
     int t = gauge->best;
 
     if (dial->readings > 0)
-        return (struct sx_reading){exp((double)dial->mean[t]), sqrt((double)dial->variance[t])};
-    return (struct sx_reading){exp(dial->prior) * (gauge->measured > 0
-                                                       ? exp(gauge->levels[t] / gauge->measured)
-                                                       : UNMEASURED_PACE),
-                               dial->learned ? ACQUAINTED : STRANGER};
+        return (struct sx_speed_estimate){exp((double)dial->mean[t]),
+                                          sqrt((double)dial->variance[t])};
+    return (struct sx_speed_estimate){
+        exp(dial->prior) *
+            (gauge->measured > 0 ? exp(gauge->levels[t] / gauge->measured) : UNMEASURED_PACE),
+        dial->learned ? ACQUAINTED : STRANGER};
 }
 
-double sx_gauge_noise(const struct sx_gauge *gauge)
+double sx_speed_model_noise(const struct sx_speed_model *gauge)
 {
-    return noises[gauge->best / SX_SHAPES].sigma;
+    return noises[gauge->best / SX_COST_CURVES].sigma;
 }
 
-double sx_gauge_total(const struct sx_gauge *gauge, const struct sx_cost *cost)
+double sx_speed_model_total(const struct sx_speed_model *gauge, const struct sx_work_cost *cost)
 {
-    return fmax(cost->by_shape[gauge->best % SX_SHAPES], 0);
+    return fmax(cost->by_shape[gauge->best % SX_COST_CURVES], 0);
 }
 
-double sx_gauge_cost(const struct sx_gauge *gauge, double size)
+double sx_speed_model_cost(const struct sx_speed_model *gauge, double size)
 {
-    return cost_under(gauge->best % SX_SHAPES, size);
+    return cost_under(gauge->best % SX_COST_CURVES, size);
 }
 
-bool sx_gauge_is_proportional(const struct sx_gauge *gauge)
+bool sx_speed_model_is_proportional(const struct sx_speed_model *gauge)
 {
-    return gauge->best % SX_SHAPES == SX_SHAPES - 1;
+    return gauge->best % SX_COST_CURVES == SX_COST_CURVES - 1;
 }
 
-double sx_gauge_size(const struct sx_gauge *gauge, double cost)
+double sx_speed_model_size(const struct sx_speed_model *gauge, double cost)
 {
-    int shape = gauge->best % SX_SHAPES;
+    int shape = gauge->best % SX_COST_CURVES;
 
     return cost < shapes[shape].overhead
                ? -1

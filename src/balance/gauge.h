@@ -1,5 +1,5 @@
-#ifndef SEXTANT_GAUGE_H
-#define SEXTANT_GAUGE_H
+#ifndef SEXTANT_BALANCE_GAUGE_H
+#define SEXTANT_BALANCE_GAUGE_H
 
 #include <stdbool.h>
 
@@ -9,51 +9,53 @@
  * is believed. Sizes are relative to the mean size. */
 
 enum {
-    SX_SHAPES = 9,
-    SX_THEORIES = 4 * SX_SHAPES
+    SX_COST_CURVES = 9,
+    SX_SPEED_HYPOTHESES = 4 * SX_COST_CURVES
 };
 
 /* Starts zeroed. */
-struct sx_gauge {
-    double evidence[SX_THEORIES];
-    double levels[SX_THEORIES]; /* the measured workers' log paces less their priors, summed */
+struct sx_speed_model {
+    double evidence[SX_SPEED_HYPOTHESES];
+    double
+        levels[SX_SPEED_HYPOTHESES]; /* the measured workers' log paces less their priors, summed */
     int measured, best;
 };
 
 /* One worker. Starts zeroed, and may then be given a prior. */
-struct sx_dial {
+struct sx_speed_filter {
     double prior; /* the log of how much slower than an average worker it is thought to be */
     bool learned; /* the prior comes from history */
     int readings;
-    float mean[SX_THEORIES], variance[SX_THEORIES];
+    float mean[SX_SPEED_HYPOTHESES], variance[SX_SPEED_HYPOTHESES];
 };
 
 /* The cost of some items under each shape. Starts zeroed. */
-struct sx_cost {
-    double by_shape[SX_SHAPES];
+struct sx_work_cost {
+    double by_shape[SX_COST_CURVES];
 };
 
-struct sx_reading {
+struct sx_speed_estimate {
     double pace;  /* seconds for a unit of cost; before any measurement, merely very large */
     double doubt; /* of its logarithm */
 };
 
 /* Adds an item times over; -1 takes it out. */
-void sx_cost_add(struct sx_cost *cost, double size, int times);
+void sx_work_cost_add(struct sx_work_cost *cost, double size, int times);
 
-void sx_gauge_learn(struct sx_gauge *gauge, struct sx_dial *dial, const struct sx_cost *cost,
-                    double seconds);
+void sx_speed_model_update(struct sx_speed_model *gauge, struct sx_speed_filter *dial,
+                           const struct sx_work_cost *cost, double seconds);
 
 /* These go by the best theory. */
-struct sx_reading sx_gauge_read(const struct sx_gauge *gauge, const struct sx_dial *dial);
-double sx_gauge_noise(const struct sx_gauge *gauge);
-double sx_gauge_total(const struct sx_gauge *gauge, const struct sx_cost *cost);
-double sx_gauge_cost(const struct sx_gauge *gauge, double size);
+struct sx_speed_estimate sx_speed_model_estimate(const struct sx_speed_model *gauge,
+                                                 const struct sx_speed_filter *dial);
+double sx_speed_model_noise(const struct sx_speed_model *gauge);
+double sx_speed_model_total(const struct sx_speed_model *gauge, const struct sx_work_cost *cost);
+double sx_speed_model_cost(const struct sx_speed_model *gauge, double size);
 
 /* Whether even the smallest items have taken time in proportion to their size. */
-bool sx_gauge_is_proportional(const struct sx_gauge *gauge);
+bool sx_speed_model_is_proportional(const struct sx_speed_model *gauge);
 
 /* The size that has this cost; negative if every item costs more. */
-double sx_gauge_size(const struct sx_gauge *gauge, double cost);
+double sx_speed_model_size(const struct sx_speed_model *gauge, double cost);
 
 #endif

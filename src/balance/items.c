@@ -13,11 +13,11 @@
 #include "common/stream.h"
 
 enum {
-    MOST_TEXT = 1 << 30,
-    LONGEST_NAME = 65535, /* half of what Linux allows an argument */
-    MOST_TITLES = 20,
+    MAX_TEXT_BYTES = 1 << 30,
+    MAX_NAME_BYTES = 65535, /* half of what Linux allows an argument */
+    MAX_TITLE_LINES = 20,
 };
-#define LARGEST_SIZE 1e30
+#define MAX_SIZE 1e30
 #define SEPARATORS "\t,;|"
 
 struct layout {
@@ -29,8 +29,8 @@ struct reader {
     struct sx_items *items;
     FILE *text;
     size_t used;
-    struct sx_numerals numerals;
-    struct sx_cells cells;
+    struct sx_csv_number_style style;
+    struct sx_csv_cells cells;
     struct layout layout;
     bool sized; /* some line has had a size */
     uint32_t line;
@@ -47,17 +47,17 @@ static bool is_among(const char *text, const char *const *words)
 }
 
 /* The column that is headed by the earliest of the words, or -1. */
-static int column_of(const struct sx_cells *cells, const char *const *words)
+static int column_of(const struct sx_csv_cells *cells, const char *const *words)
 {
     for (; *words; words++)
         for (int i = 0; i < cells->count; i++)
-            if (!strcasecmp(sx_cells_trim(cells->cell[i]), *words))
+            if (!strcasecmp(sx_csv_trim(cells->cell[i]), *words))
                 return i;
     return -1;
 }
 
 /* How a header such as "name,size" lays out the rows. No separator if the line is no header. */
-static struct layout layout_of(struct sx_cells *cells, const char *line)
+static struct layout layout_of(struct sx_csv_cells *cells, const char *line)
 {
     const char *cut = strpbrk(line, SEPARATORS), *gap = strchr(line, ' ');
 
@@ -68,7 +68,7 @@ static struct layout layout_of(struct sx_cells *cells, const char *line)
 
         return (struct layout){header ? ' ' : 0};
     }
-    if (!cut || sx_cells_split_csv(cells, line, *cut) < 0)
+    if (!cut || sx_csv_split_quoted(cells, line, *cut) < 0)
         return (struct layout){0};
 
     struct layout layout = {*cut, column_of(cells, name_words), column_of(cells, size_words),
@@ -92,7 +92,7 @@ static int take_header(struct reader *reader, struct layout layout)
             items->list[kept++] = items->list[item];
     items->count = kept;
     reader->layout = layout;
-    reader->numerals.semicolons = layout.separator == ';';
+    reader->style.semicolons = layout.separator == ';';
     return 0;
 }
 
@@ -102,9 +102,9 @@ static int cut_at_tabs(struct reader *reader, const char *line)
 {
     bool quoted = reader->layout.separator ? strchr(line, '"') : strstr(line, "\t\"");
 
-    if (quoted && sx_cells_split_csv(&reader->cells, line, '\t') == 0)
+    if (quoted && sx_csv_split_quoted(&reader->cells, line, '\t') == 0)
         return 0;
-    return sx_cells_split(&reader->cells, line, "\t");
+    return sx_csv_split_plain(&reader->cells, line, "\t");
 }
 
 /* Leaves the name in *name, and points *size at the size's text. */
@@ -112,26 +112,26 @@ static int split(struct reader *reader, char **name, char **size, struct sx_erro
 {
     struct layout layout =
         reader->layout.separator ? reader->layout : (struct layout){'\t', 0, 1, 2};
-    struct sx_cells *cells = &reader->cells;
+    struct sx_csv_cells *cells = &reader->cells;
     char *line = *name, *end = line + strlen(line);
 
     if (layout.separator == ' ') {
-        if ((*size = strrchr(sx_cells_trim(line), ' ')))
+        if ((*size = strrchr(sx_csv_trim(line), ' ')))
             *(*size)++ = '\0';
         *size = *size ? *size : end;
-        *name = sx_cells_trim(line);
+        *name = sx_csv_trim(line);
         return 0;
     }
     if (layout.separator == '\t' ? cut_at_tabs(reader, line) < 0
-                                 : sx_cells_split_csv(cells, line, layout.separator) < 0)
+                                 : sx_csv_split_quoted(cells, line, layout.separator) < 0)
         return errno == ENOMEM ? sx_fail_memory(err)
                                : sx_fail(err, EINVAL, "its quotes are misplaced");
     for (int i = layout.columns; i < cells->count; i++)
-        if (*sx_cells_trim(cells->cell[i]))
+        if (*sx_csv_trim(cells->cell[i]))
             return sx_fail(err, EINVAL, "it has more than %d cells; %s", layout.columns,
                            "a header such as name, size, note must name each column");
     *name = layout.name < cells->count ? cells->cell[layout.name] : end;
-    *name = layout.separator == '\t' ? *name : sx_cells_trim(*name);
+    *name = layout.separator == '\t' ? *name : sx_csv_trim(*name);
     *size = layout.size < cells->count ? cells->cell[layout.size] : end;
     return 0;
 }
@@ -141,24 +141,24 @@ static int add(struct reader *reader, const char *name, const char *text, struct
     struct sx_items *items = reader->items;
     size_t length = strlen(name);
     bool ambiguous = false;
-    double size = *text ? sx_numerals_parse(&reader->numerals, text, &ambiguous) : NAN;
+    double size = *text ? sx_csv_number_parse(&reader->style, text, &ambiguous) : NAN;
 
     if (ambiguous)
         return sx_fail(err, EINVAL, "the size '%.40s' can be read in two ways; write it without %s",
                        text, "a mark between thousands, and with a decimal point");
-    if (*text && !(size >= 0 && size <= LARGEST_SIZE))
+    if (*text && !(size >= 0 && size <= MAX_SIZE))
         return sx_fail(err, EINVAL, "the size '%.40s' is not a number from 0 to %g; %s", text,
-                       LARGEST_SIZE, "a line is a path, or a name, a tab and a size");
+                       MAX_SIZE, "a line is a path, or a name, a tab and a size");
     if (length == 0)
         return sx_fail(err, EINVAL, "there is a size, but no name");
-    if (length > LONGEST_NAME)
-        return sx_fail(err, E2BIG, "the item is longer than the limit of %d bytes", LONGEST_NAME);
-    if (items->count == SX_MAX_ITEMS || reader->used + length >= MOST_TEXT)
+    if (length > MAX_NAME_BYTES)
+        return sx_fail(err, E2BIG, "the item is longer than the limit of %d bytes", MAX_NAME_BYTES);
+    if (items->count == SX_MAX_ITEMS || reader->used + length >= MAX_TEXT_BYTES)
         return sx_fail(err, E2BIG, "the list is over the limit of %d items or 1 GiB", SX_MAX_ITEMS);
     if (!SX_PUSH(items->list, items->count) || fwrite(name, length + 1, 1, reader->text) != 1)
         return sx_fail_memory(err);
     items->list[items->count - 1] =
-        (struct sx_listed){(uint32_t)reader->used, reader->line, (float)size};
+        (struct sx_items_entry){(uint32_t)reader->used, reader->line, (float)size};
     reader->used += length + 1;
     reader->sized |= *text != '\0';
     return 0;
@@ -170,7 +170,7 @@ static int take_line(struct reader *reader, char *line, struct sx_error *err)
 
     if (!line[strspn(line, (char[]){' ', '\t', separator, '\0'})])
         return 0;
-    if (!separator && !reader->sized && reader->items->count <= MOST_TITLES) {
+    if (!separator && !reader->sized && reader->items->count <= MAX_TITLE_LINES) {
         struct layout layout = layout_of(&reader->cells, line);
 
         if (layout.separator)
@@ -178,7 +178,7 @@ static int take_line(struct reader *reader, char *line, struct sx_error *err)
     }
     if (split(reader, &line, &size, err) < 0)
         return -1;
-    size = sx_cells_trim(size);
+    size = sx_csv_trim(size);
     /* The header again, or a row of empty quotes. */
     if (separator &&
         ((is_among(line, name_words) && is_among(size, size_words)) || (!*line && !*size)))
@@ -223,13 +223,13 @@ static int check_total(const struct sx_items *items, struct sx_error *err)
                    items->list[last].line);
 }
 
-static int read_lines(struct reader *reader, struct sx_stream *stream, struct sx_error *err)
+static int read_lines(struct reader *reader, struct sx_linereader *lines, struct sx_error *err)
 {
     char *line;
     int rc;
 
-    while ((rc = sx_stream_line(stream, &line, err)) > 0) {
-        reader->line = (uint32_t)sx_stream_lines(stream);
+    while ((rc = sx_linereader_line(lines, &line, err)) > 0) {
+        reader->line = (uint32_t)sx_linereader_lines(lines);
         if (take_line(reader, line, err) < 0)
             return sx_fail(err, errno, "line %u: %s", reader->line, err->text);
     }
@@ -244,11 +244,11 @@ int sx_items_read(struct sx_items *items, const char *path, struct sx_error *err
     if (!reader.text)
         return sx_fail_memory(err);
 
-    struct sx_stream *stream = sx_stream_open(path, err);
-    int rc = stream ? read_lines(&reader, stream, err) : -1;
+    struct sx_linereader *lines = sx_linereader_open(path, err);
+    int rc = lines ? read_lines(&reader, lines, err) : -1;
 
-    sx_stream_close(stream);
-    sx_cells_clear(&reader.cells);
+    sx_linereader_close(lines);
+    sx_csv_cells_clear(&reader.cells);
     if (fclose(reader.text) != 0)
         rc = sx_fail_memory(err);
     if (rc == 0 && !reader.sized && !reader.layout.separator)

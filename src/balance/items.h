@@ -1,5 +1,5 @@
-#ifndef SEXTANT_ITEMS_H
-#define SEXTANT_ITEMS_H
+#ifndef SEXTANT_BALANCE_ITEMS_H
+#define SEXTANT_BALANCE_ITEMS_H
 
 #include <stdint.h>
 
@@ -8,7 +8,7 @@
 /* The user's list: on each line a path, or a name, a tab and a size. Starts zeroed. */
 struct sx_items {
     char *text; /* the names, one after another */
-    struct sx_listed {
+    struct sx_items_entry {
         uint32_t name, line;
         float size; /* NaN if the list gives none */
     } * list;

@@ -67,7 +67,7 @@ static uint64_t key_of(const struct sx_items *items, int item)
 }
 
 int sx_joblog_add(int fd, const char *path, const struct sx_items *items,
-                  const struct sx_attempt *attempt, struct sx_error *err)
+                  const struct sx_joblog_attempt *attempt, struct sx_error *err)
 {
     char *text = NULL;
     size_t length;
@@ -75,9 +75,9 @@ int sx_joblog_add(int fd, const char *path, const struct sx_items *items,
 
     if (!row)
         return sx_fail_memory(err);
-    sx_text_print_cell(row, sx_items_name(items, attempt->item));
+    sx_escape_print_cell(row, sx_items_name(items, attempt->item));
     fprintf(row, ",%d,", attempt->worker);
-    sx_text_print_cell(row, attempt->node);
+    sx_escape_print_cell(row, attempt->node);
     fprintf(row, ",%.3f,%.3f,%d,%u,k%016" PRIx64 "\n", attempt->start, attempt->seconds,
             attempt->status, items->list[attempt->item].line, key_of(items, attempt->item));
 
@@ -90,7 +90,7 @@ int sx_joblog_add(int fd, const char *path, const struct sx_items *items,
     return rc;
 }
 
-struct entry {
+struct joblog_key {
     uint64_t key;
     uint32_t line;
     int item;
@@ -98,20 +98,20 @@ struct entry {
 
 static int by_key(const void *left, const void *right)
 {
-    const struct entry *a = left, *b = right;
+    const struct joblog_key *a = left, *b = right;
 
     return (a->key > b->key) - (a->key < b->key);
 }
 
 static int by_key_and_line(const void *left, const void *right)
 {
-    const struct entry *a = left, *b = right;
+    const struct joblog_key *a = left, *b = right;
 
     return a->key != b->key ? by_key(a, b) : (a->line > b->line) - (a->line < b->line);
 }
 
 /* False for the header and for a torn row. */
-static bool read_row(char *row, struct entry *entry, bool *succeeded)
+static bool read_row(char *row, struct joblog_key *joblog_key, bool *succeeded)
 {
     char *cells[3], *end;
 
@@ -122,18 +122,18 @@ static bool read_row(char *row, struct entry *entry, bool *succeeded)
     }
     if (*cells[0] != 'k')
         return false;
-    entry->key = strtoull(cells[0] + 1, &end, 16);
-    entry->line = (uint32_t)strtoul(cells[1], NULL, 10);
+    joblog_key->key = strtoull(cells[0] + 1, &end, 16);
+    joblog_key->line = (uint32_t)strtoul(cells[1], NULL, 10);
     *succeeded = !strcmp(cells[2], "0");
     return end == cells[0] + 17;
 }
 
-/* Not sx_stream: a node that crashes can leave zeros in a log. */
-static void read_rows(FILE *log, const struct entry *entries, int count, bool *done)
+/* Not sx_linereader: a node that crashes can leave zeros in a log. */
+static void read_rows(FILE *log, const struct joblog_key *entries, int count, bool *done)
 {
     char *row = NULL;
     size_t room = 0;
-    struct entry wanted;
+    struct joblog_key wanted;
     bool succeeded;
 
     while (getline(&row, &room, log) > 0) {
@@ -141,7 +141,7 @@ static void read_rows(FILE *log, const struct entry *entries, int count, bool *d
             continue;
 
         /* Only the line tells apart two items of one name. */
-        const struct entry *found =
+        const struct joblog_key *found =
             sx_array_search(&wanted, entries, count, sizeof(wanted), by_key_and_line);
 
         if (found || (found = sx_array_search(&wanted, entries, count, sizeof(wanted), by_key)))
@@ -150,16 +150,16 @@ static void read_rows(FILE *log, const struct entry *entries, int count, bool *d
     free(row);
 }
 
-int sx_joblog_recall(const char *path, const struct sx_items *items, float *sizes,
-                     struct sx_error *err)
+int sx_joblog_mark_done(const char *path, const struct sx_items *items, float *sizes,
+                        struct sx_error *err)
 {
-    struct entry *entries = SX_NEW(entries, items->count);
+    struct joblog_key *entries = SX_NEW(entries, items->count);
     bool *done = SX_NEW(done, items->count);
     FILE *log = entries && done ? fopen(path, "re") : NULL;
 
     if (log) {
         for (int item = 0; item < items->count; item++)
-            entries[item] = (struct entry){key_of(items, item), items->list[item].line, item};
+            entries[item] = (struct joblog_key){key_of(items, item), items->list[item].line, item};
         sx_array_sort(entries, items->count, sizeof(*entries), by_key_and_line);
         read_rows(log, entries, items->count, done);
         for (int item = 0; item < items->count; item++)

@@ -10,11 +10,11 @@ enum {
 #define WORTHWHILE 0.002
 
 struct packing {
-    const struct sx_runner *workers;
+    const struct sx_policy_worker *workers;
     const double *costs;
     int worker_count, count;
-    double end[SX_MOST_PACKED_WORKERS];
-    int owner[SX_MOST_PACKED_ITEMS];
+    double end[SX_MAX_PACKED_WORKERS];
+    int owner[SX_MAX_PACKED_ITEMS];
 };
 
 static double end_with(const struct packing *packing, int worker, double cost)
@@ -87,7 +87,7 @@ static bool refine(struct packing *packing)
     return true;
 }
 
-int sx_policy_pack(const struct sx_runner *workers, int worker_count, const double *costs,
+int sx_policy_pack(const struct sx_policy_worker *workers, int worker_count, const double *costs,
                    int count, bool whole)
 {
     struct packing packing = {workers, costs, worker_count, count};

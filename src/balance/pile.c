@@ -12,9 +12,9 @@ static int by_size(const void *left, const void *right, void *context)
     return sizes[a] != sizes[b] ? (sizes[a] < sizes[b] ? 1 : -1) : a - b;
 }
 
-int sx_pile_init(struct sx_pile *pile, const float *sizes, int count)
+int sx_pending_set_init(struct sx_pending_set *pile, const float *sizes, int count)
 {
-    *pile = (struct sx_pile){sizes, .count = count, .first = count, .last = -1};
+    *pile = (struct sx_pending_set){sizes, .count = count, .first = count, .last = -1};
     if (!SX_NEW(pile->order, count) || !SX_NEW(pile->rank, count) ||
         !SX_NEW(pile->bits, count / 64 + 1))
         return -1;
@@ -26,16 +26,16 @@ int sx_pile_init(struct sx_pile *pile, const float *sizes, int count)
     return 0;
 }
 
-void sx_pile_clear(struct sx_pile *pile)
+void sx_pending_set_clear(struct sx_pending_set *pile)
 {
     free(pile->order);
     free(pile->rank);
     free(pile->bits);
-    *pile = (struct sx_pile){.last = -1};
+    *pile = (struct sx_pending_set){.last = -1};
 }
 
 /* The first free place from this one on, or count. */
-static int forward(const struct sx_pile *pile, int place)
+static int forward(const struct sx_pending_set *pile, int place)
 {
     for (place = SX_MAX(place, pile->first); place <= pile->last; place = (place | 63) + 1) {
         uint64_t word = pile->bits[place / 64] >> place % 64;
@@ -47,7 +47,7 @@ static int forward(const struct sx_pile *pile, int place)
 }
 
 /* The last free place up to this one, or -1. */
-static int backward(const struct sx_pile *pile, int place)
+static int backward(const struct sx_pending_set *pile, int place)
 {
     for (place = SX_MIN(place, pile->last); place >= pile->first; place = (place & ~63) - 1) {
         uint64_t word = pile->bits[place / 64] << (63 - place % 64);
@@ -58,17 +58,17 @@ static int backward(const struct sx_pile *pile, int place)
     return -1;
 }
 
-static int item_at(const struct sx_pile *pile, int place)
+static int item_at(const struct sx_pending_set *pile, int place)
 {
     return place >= 0 && place < pile->count ? pile->order[place] : -1;
 }
 
-bool sx_pile_has(const struct sx_pile *pile, int item)
+bool sx_pending_set_has(const struct sx_pending_set *pile, int item)
 {
     return pile->bits[pile->rank[item] / 64] >> pile->rank[item] % 64 & 1;
 }
 
-void sx_pile_add(struct sx_pile *pile, int item)
+void sx_pending_set_add(struct sx_pending_set *pile, int item)
 {
     int place = pile->rank[item];
 
@@ -78,7 +78,7 @@ void sx_pile_add(struct sx_pile *pile, int item)
     pile->free++;
 }
 
-void sx_pile_remove(struct sx_pile *pile, int item)
+void sx_pending_set_remove(struct sx_pending_set *pile, int item)
 {
     int place = pile->rank[item];
 
@@ -89,7 +89,7 @@ void sx_pile_remove(struct sx_pile *pile, int item)
 }
 
 /* The first place whose item has at most this size. */
-static int place_of(const struct sx_pile *pile, double size)
+static int place_of(const struct sx_pending_set *pile, double size)
 {
     int low = 0, high = pile->count;
 
@@ -104,17 +104,17 @@ static int place_of(const struct sx_pile *pile, double size)
     return low;
 }
 
-int sx_pile_at_most(const struct sx_pile *pile, double size)
+int sx_pending_set_at_most(const struct sx_pending_set *pile, double size)
 {
     return item_at(pile, forward(pile, place_of(pile, size)));
 }
 
-int sx_pile_above(const struct sx_pile *pile, double size)
+int sx_pending_set_above(const struct sx_pending_set *pile, double size)
 {
     return item_at(pile, backward(pile, place_of(pile, size) - 1));
 }
 
-int sx_pile_next(const struct sx_pile *pile, int item)
+int sx_pending_set_next(const struct sx_pending_set *pile, int item)
 {
     return item_at(pile, forward(pile, pile->rank[item] + 1));
 }

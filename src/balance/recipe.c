@@ -99,7 +99,7 @@ static char *expand_word(const char *word, const char *item, bool script)
     return NULL;
 }
 
-char **sx_recipe_expand(char *const *words, const char *item)
+char **sx_command_template_expand(char *const *words, const char *item)
 {
     int count = 0, script = script_of(words);
     bool marked = false;
@@ -111,14 +111,14 @@ char **sx_recipe_expand(char *const *words, const char *item)
 
     for (int i = 0; command && i < count + !marked; i++) {
         if (!(command[i] = expand_word(i < count ? words[i] : "{}", item, i == script))) {
-            sx_recipe_free(command);
+            sx_command_template_free(command);
             return NULL;
         }
     }
     return command;
 }
 
-void sx_recipe_free(char **words)
+void sx_command_template_free(char **words)
 {
     for (int i = 0; words && words[i]; i++)
         free(words[i]);
@@ -133,7 +133,7 @@ static bool runnable(const char *path)
     return stat(path, &file) == 0 && !S_ISDIR(file.st_mode) && access(path, X_OK) == 0;
 }
 
-int sx_recipe_check(char *const *words, struct sx_error *err)
+int sx_command_template_check(char *const *words, struct sx_error *err)
 {
     const char *program = words[0], *folders = getenv("PATH");
     char path[PATH_MAX];
@@ -154,7 +154,7 @@ int sx_recipe_check(char *const *words, struct sx_error *err)
                    strchr(program, ' ') ? "; for a shell's syntax, put sh -c before it" : "");
 }
 
-uint64_t sx_recipe_hash(char *const *words, const char *node)
+uint64_t sx_command_template_hash(char *const *words, const char *node)
 {
     uint64_t hash = SX_HASH_START;
     size_t length = strlen(node);

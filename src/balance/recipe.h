@@ -1,5 +1,5 @@
-#ifndef SEXTANT_RECIPE_H
-#define SEXTANT_RECIPE_H
+#ifndef SEXTANT_BALANCE_RECIPE_H
+#define SEXTANT_BALANCE_RECIPE_H
 
 #include <stdint.h>
 
@@ -9,13 +9,13 @@
 
 /* The command for one item, which is added at the end if there is no {}. In the script of a shell's
  * -c, {} becomes $SEXTANT_ITEM, so that no item is ever taken for code. NULL means ENOMEM. */
-char **sx_recipe_expand(char *const *words, const char *item);
-void sx_recipe_free(char **words);
+char **sx_command_template_expand(char *const *words, const char *item);
+void sx_command_template_free(char **words);
 
 /* Returns 0, or -1 if the program is not there to be run. */
-int sx_recipe_check(char *const *words, struct sx_error *err);
+int sx_command_template_check(char *const *words, struct sx_error *err);
 
 /* The same for the tasks that run one line, even if a task's number or node is part of it. */
-uint64_t sx_recipe_hash(char *const *words, const char *node);
+uint64_t sx_command_template_hash(char *const *words, const char *node);
 
 #endif

@@ -12,14 +12,14 @@ enum {
 
 const char *const sx_policy_names[] = {"auto", "feedback", "rbpa", "static", NULL};
 
-static void forget_retry(struct sx_share *share, int item)
+static void forget_retry(struct sx_work_queue *share, int item)
 {
     for (int i = 0; i < share->retry_count; i++)
         if (share->retries[i].item == item)
             share->retries[i] = share->retries[--share->retry_count];
 }
 
-void sx_share_move(struct sx_share *share, int item, enum sx_item_state state)
+void sx_work_queue_set_state(struct sx_work_queue *share, int item, enum sx_item_state state)
 {
     enum sx_item_state was = share->items[item].state;
     int freed = (state == SX_ITEM_FREE) - (was == SX_ITEM_FREE);
@@ -31,18 +31,18 @@ void sx_share_move(struct sx_share *share, int item, enum sx_item_state state)
     if (was == SX_ITEM_TO_RETRY)
         forget_retry(share, item);
     if (freed != 0)
-        sx_cost_add(&share->free_cost, share->sizes[item], freed);
+        sx_work_cost_add(&share->free_cost, share->sizes[item], freed);
     if (freed < 0)
-        sx_pile_remove(&share->pile, item);
+        sx_pending_set_remove(&share->pile, item);
     if (freed > 0) {
-        sx_pile_add(&share->pile, item);
+        sx_pending_set_add(&share->pile, item);
         share->cursor = SX_MIN(share->cursor, item);
         *cursor = SX_MIN(*cursor, item);
     }
 }
 
 /* An item of unknown size is taken to be an average one. */
-static void scale_sizes(struct sx_share *share)
+static void scale_sizes(struct sx_work_queue *share)
 {
     double sum = 0;
     int known = 0;
@@ -63,39 +63,40 @@ static void scale_sizes(struct sx_share *share)
     }
 }
 
-struct sx_share *sx_share_create(float *sizes, int count, const struct sx_pact *pact, double now)
+struct sx_work_queue *sx_work_queue_create(float *sizes, int count,
+                                           const struct sx_work_queue_opts *pact, double now)
 {
-    struct sx_share *share = calloc(1, sizeof(*share));
+    struct sx_work_queue *share = calloc(1, sizeof(*share));
 
     if (!share) {
         free(sizes);
         return NULL;
     }
-    *share = (struct sx_share){*pact, count, .sizes = sizes, .began = now, .ended = now};
+    *share = (struct sx_work_queue){*pact, count, .sizes = sizes, .began = now, .ended = now};
     if (!SX_NEW(share->items, count) || !SX_NEW(share->workers, pact->workers) ||
         !SX_NEW(share->prospects, pact->workers))
         goto failed;
     scale_sizes(share);
-    if (sx_pile_init(&share->pile, sizes, count) < 0)
+    if (sx_pending_set_init(&share->pile, sizes, count) < 0)
         goto failed;
     for (int w = 0; w < pact->workers; w++)
         share->workers[w] = (struct sx_worker){.deadline = INFINITY, .cursor = w};
     for (int item = 0; item < count; item++)
         if (share->items[item].state != SX_ITEM_DONE)
-            sx_share_move(share, item, SX_ITEM_FREE);
+            sx_work_queue_set_state(share, item, SX_ITEM_FREE);
     return share;
 failed:
-    sx_share_destroy(share);
+    sx_work_queue_destroy(share);
     return NULL;
 }
 
-void sx_share_destroy(struct sx_share *share)
+void sx_work_queue_destroy(struct sx_work_queue *share)
 {
     if (!share)
         return;
     for (int w = 0; share->workers && w < share->pact.workers; w++)
         free(share->workers[w].held);
-    sx_pile_clear(&share->pile);
+    sx_pending_set_clear(&share->pile);
     free(share->sizes);
     free(share->items);
     free(share->retries);
@@ -104,22 +105,23 @@ void sx_share_destroy(struct sx_share *share)
     free(share);
 }
 
-void sx_share_join(struct sx_share *share, int number, double slowdown)
+void sx_work_queue_join(struct sx_work_queue *share, int number, double slowdown)
 {
     struct sx_worker *worker = &share->workers[number];
 
     if (worker->dial.readings == 0 && slowdown > 0)
-        worker->dial = (struct sx_dial){log(slowdown), true};
-    share->joined += worker->presence == SX_EXPECTED;
-    share->present += worker->presence != SX_PRESENT;
-    worker->presence = SX_PRESENT;
+        worker->dial = (struct sx_speed_filter){log(slowdown), true};
+    share->joined += worker->presence == SX_WORKER_EXPECTED;
+    share->present += worker->presence != SX_WORKER_PRESENT;
+    worker->presence = SX_WORKER_PRESENT;
 }
 
-void sx_share_settle(struct sx_share *share, int item, enum sx_item_state state, double now)
+void sx_work_queue_finish_item(struct sx_work_queue *share, int item, enum sx_item_state state,
+                               double now)
 {
     if (share->items[item].state == SX_ITEM_DONE)
         return;
-    sx_share_move(share, item, state);
+    sx_work_queue_set_state(share, item, state);
     share->ended = now;
 }
 
@@ -132,25 +134,26 @@ static bool holds(const struct sx_worker *worker, int item)
 }
 
 /* Frees what the worker still has, but for one item. */
-static void release(struct sx_share *share, struct sx_worker *worker, int kept)
+static void release(struct sx_work_queue *share, struct sx_worker *worker, int kept)
 {
     int count = worker->held_count;
 
     worker->held_count = 0;
-    worker->held_cost = (struct sx_cost){0};
+    worker->held_cost = (struct sx_work_cost){0};
     for (int i = 0; i < count; i++) {
         int item = worker->held[i];
 
         if (item == kept) {
             worker->held[worker->held_count++] = item;
-            sx_cost_add(&worker->held_cost, share->sizes[item], 1);
+            sx_work_cost_add(&worker->held_cost, share->sizes[item], 1);
         } else if (share->items[item].state == SX_ITEM_HELD) {
-            sx_share_move(share, item, SX_ITEM_FREE);
+            sx_work_queue_set_state(share, item, SX_ITEM_FREE);
         }
     }
 }
 
-int sx_share_hold(struct sx_share *share, int number, const struct sx_batch *batch, double now)
+int sx_work_queue_hold(struct sx_work_queue *share, int number, const struct sx_batch *batch,
+                       double now)
 {
     struct sx_worker *worker = &share->workers[number];
 
@@ -163,30 +166,30 @@ int sx_share_hold(struct sx_share *share, int number, const struct sx_batch *bat
         if (!SX_PUSH(worker->held, worker->held_count))
             return -1;
         worker->held[worker->held_count - 1] = item;
-        sx_cost_add(&worker->held_cost, share->sizes[item], 1);
-        sx_share_move(share, item, SX_ITEM_HELD);
+        sx_work_cost_add(&worker->held_cost, share->sizes[item], 1);
+        sx_work_queue_set_state(share, item, SX_ITEM_HELD);
     }
     return 0;
 }
 
-void sx_share_drop(struct sx_share *share, int number, bool died, double now)
+void sx_work_queue_drop(struct sx_work_queue *share, int number, bool died, double now)
 {
     struct sx_worker *worker = &share->workers[number];
 
     for (int i = 0; died && i < worker->held_count; i++)
         if (++share->items[worker->held[i]].losses >= MOST_LOSSES)
-            sx_share_settle(share, worker->held[i], SX_ITEM_FAILED, now);
+            sx_work_queue_finish_item(share, worker->held[i], SX_ITEM_FAILED, now);
     release(share, worker, -1);
-    share->joined += worker->presence == SX_EXPECTED;
-    share->present -= worker->presence == SX_PRESENT;
-    worker->presence = SX_GONE;
+    share->joined += worker->presence == SX_WORKER_EXPECTED;
+    share->present -= worker->presence == SX_WORKER_PRESENT;
+    worker->presence = SX_WORKER_GONE;
 }
 
 /* A success counts whoever reports it, as a worker that was given up for dead may yet do. */
-static void take_successes(struct sx_share *share, struct sx_worker *worker,
-                           const struct sx_turn *turn, double now)
+static void take_successes(struct sx_work_queue *share, struct sx_worker *worker,
+                           const struct sx_work_request *turn, double now)
 {
-    struct sx_cost cost = {0};
+    struct sx_work_cost cost = {0};
     int fresh = 0;
 
     for (int i = 0; i < turn->done.count; i++) {
@@ -194,8 +197,8 @@ static void take_successes(struct sx_share *share, struct sx_worker *worker,
 
         if (share->items[item].state == SX_ITEM_DONE)
             continue;
-        sx_share_settle(share, item, SX_ITEM_DONE, now);
-        sx_cost_add(&cost, share->sizes[item], 1);
+        sx_work_queue_finish_item(share, item, SX_ITEM_DONE, now);
+        sx_work_cost_add(&cost, share->sizes[item], 1);
         share->largest_measured = fmax(share->largest_measured, share->sizes[item]);
         worker->size += share->sizes[item];
         fresh++;
@@ -204,27 +207,29 @@ static void take_successes(struct sx_share *share, struct sx_worker *worker,
         return;
     worker->done += fresh;
     worker->busy += turn->seconds * fresh / turn->done.count;
-    sx_gauge_learn(&share->gauge, &worker->dial, &cost, turn->seconds * fresh / turn->done.count);
+    sx_speed_model_update(&share->gauge, &worker->dial, &cost,
+                          turn->seconds * fresh / turn->done.count);
 }
 
-static int take_failure(struct sx_share *share, int worker, int item, double now)
+static int take_failure(struct sx_work_queue *share, int worker, int item, double now)
 {
     if (item < 0 || !holds(&share->workers[worker], item) ||
         share->items[item].state != SX_ITEM_HELD)
         return 0;
     if (share->items[item].failures >= share->pact.retries) {
-        sx_share_settle(share, item, SX_ITEM_FAILED, now);
+        sx_work_queue_finish_item(share, item, SX_ITEM_FAILED, now);
         return 0;
     }
     if (!SX_PUSH(share->retries, share->retry_count))
         return -1;
     share->retries[share->retry_count - 1] = (struct sx_retry){item, worker};
     share->items[item].failures++;
-    sx_share_move(share, item, SX_ITEM_TO_RETRY);
+    sx_work_queue_set_state(share, item, SX_ITEM_TO_RETRY);
     return 0;
 }
 
-int sx_share_report(struct sx_share *share, int number, const struct sx_turn *turn, double now)
+int sx_work_queue_report(struct sx_work_queue *share, int number,
+                         const struct sx_work_request *turn, double now)
 {
     struct sx_worker *worker = &share->workers[number];
 
@@ -235,26 +240,26 @@ int sx_share_report(struct sx_share *share, int number, const struct sx_turn *tu
     worker->deadline = isnan(turn->time_left) ? INFINITY : now + turn->time_left;
     if (turn->running < 0)
         return 0;
-    return sx_share_hold(share, number, &(struct sx_batch){1, {turn->running}},
-                         now - turn->running_for);
+    return sx_work_queue_hold(share, number, &(struct sx_batch){1, {turn->running}},
+                              now - turn->running_for);
 }
 
-void sx_share_reopen(struct sx_share *share)
+void sx_work_queue_retry_failed(struct sx_work_queue *share)
 {
     for (int item = 0; share->failed > 0 && item < share->count; item++) {
         if (share->items[item].state == SX_ITEM_FAILED) {
-            sx_share_move(share, item, SX_ITEM_FREE);
+            sx_work_queue_set_state(share, item, SX_ITEM_FREE);
             share->items[item].failures = share->items[item].losses = 0;
         }
     }
 }
 
-void sx_share_conclude(const struct sx_share *share, struct sx_grant *grant)
+void sx_work_queue_summarise(const struct sx_work_queue *share, struct sx_work_reply *grant)
 {
     struct sx_batch *named = &grant->batch;
 
-    *grant = (struct sx_grant){SX_VERDICT_END, .total = share->count, .done = share->done,
-                               .failed = share->failed};
+    *grant = (struct sx_work_reply){SX_WORK_END, .total = share->count, .done = share->done,
+                                    .failed = share->failed};
     for (int failed = 1; failed >= 0 && share->done < share->count; failed--)
         for (int item = 0; item < share->count && named->count < SX_MAX_NAMED; item++)
             if (share->items[item].state != SX_ITEM_DONE &&

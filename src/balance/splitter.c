@@ -19,18 +19,18 @@ struct draft {
 };
 
 struct splitter {
-    const struct sx_split *split;
+    const struct sx_partitioner_opts *split;
     struct sx_part_file *parts;
     struct draft *drafts; /* by part, and then the list's */
     char *list, *header, *copy;
-    struct sx_cells cells;
+    struct sx_csv_cells cells;
     int64_t bytes;
 };
 
 /* The key lasts until the next call. NULL on failure. */
 static const char *key_of(struct splitter *splitter, const char *line, struct sx_error *err)
 {
-    const struct sx_split *split = splitter->split;
+    const struct sx_partitioner_opts *split = splitter->split;
     char separator = (char)(split->separator ? split->separator : '\t'), *key = NULL;
     char *rest = memcpy(splitter->copy, line, strlen(line) + 1);
 
@@ -42,7 +42,7 @@ static const char *key_of(struct splitter *splitter, const char *line, struct sx
     if (separator == '\t' || separator == ' ') {
         for (int field = 0; field < split->field && (field == 0 || key); field++)
             key = separator == ' ' ? strtok_r(rest, " \t", &rest) : strsep(&rest, "\t");
-    } else if (sx_cells_split_csv(&splitter->cells, rest, separator) < 0) {
+    } else if (sx_csv_split_quoted(&splitter->cells, rest, separator) < 0) {
         sx_error_set(err, EINVAL, "its quotes are misplaced, or a cell goes on in the next line");
         return NULL;
     } else if (splitter->cells.count >= split->field) {
@@ -50,7 +50,7 @@ static const char *key_of(struct splitter *splitter, const char *line, struct sx
     }
     if (!key)
         sx_error_set(err, EINVAL, "there is no field %d", split->field);
-    return key ? sx_cells_trim(key) : NULL;
+    return key ? sx_csv_trim(key) : NULL;
 }
 
 static int open_draft(struct draft *draft, const char *path, struct sx_error *err)
@@ -111,12 +111,12 @@ static int take_header(struct splitter *splitter, const char *line, struct sx_er
 static int read_file(struct splitter *splitter, const char *path, struct sx_part_file *counted,
                      struct sx_error *err)
 {
-    struct sx_stream *stream = sx_stream_open(path, err);
+    struct sx_linereader *stream = sx_linereader_open(path, err);
     bool headed = !splitter->split->header;
     char *line;
     int rc = stream ? 0 : -1;
 
-    while (rc == 0 && (rc = sx_stream_line(stream, &line, err)) > 0) {
+    while (rc == 0 && (rc = sx_linereader_line(stream, &line, err)) > 0) {
         bool empty = !line[strspn(line, " \t")];
         const char *key = counted && headed ? key_of(splitter, line, err) : NULL;
 
@@ -125,9 +125,9 @@ static int read_file(struct splitter *splitter, const char *path, struct sx_part
         rc = empty || counted ? 0 : (headed ? deal : take_header)(splitter, line, err);
         headed |= !empty;
         if (rc < 0)
-            sx_error_set(err, errno, "line %ld: %s", sx_stream_lines(stream), err->text);
+            sx_error_set(err, errno, "line %ld: %s", sx_linereader_lines(stream), err->text);
     }
-    sx_stream_close(stream);
+    sx_linereader_close(stream);
     return rc < 0 ? sx_fail(err, errno, "%s: %s", path, err->text) : 0;
 }
 
@@ -162,7 +162,7 @@ static int finish_part(struct splitter *splitter, int number, struct sx_error *e
 
 static int prepare(struct splitter *splitter, struct sx_error *err)
 {
-    const struct sx_split *split = splitter->split;
+    const struct sx_partitioner_opts *split = splitter->split;
 
     if (strpbrk(split->folder, "\t\n\r"))
         return sx_fail(err, EINVAL, "a list of items cannot name a folder with a tab or a newline");
@@ -183,7 +183,8 @@ static int prepare(struct splitter *splitter, struct sx_error *err)
     return open_draft(&splitter->drafts[split->count], splitter->list, err);
 }
 
-int sx_split(const struct sx_split *split, struct sx_part_file *parts, struct sx_error *err)
+int sx_partitioner_opts(const struct sx_partitioner_opts *split, struct sx_part_file *parts,
+                        struct sx_error *err)
 {
     struct splitter splitter = {split, parts};
     int rc = prepare(&splitter, err);
@@ -205,7 +206,7 @@ int sx_split(const struct sx_split *split, struct sx_part_file *parts, struct sx
             unlink(draft->path ? draft->path : path);
         free(draft->path);
     }
-    sx_cells_clear(&splitter.cells);
+    sx_csv_cells_clear(&splitter.cells);
     free(splitter.drafts);
     free(splitter.list);
     free(splitter.header);

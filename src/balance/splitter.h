@@ -1,5 +1,5 @@
-#ifndef SEXTANT_SPLITTER_H
-#define SEXTANT_SPLITTER_H
+#ifndef SEXTANT_BALANCE_SPLITTER_H
+#define SEXTANT_BALANCE_SPLITTER_H
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -13,7 +13,7 @@ enum {
     SX_MAX_PARTS = 10000
 };
 
-struct sx_split {
+struct sx_partitioner_opts {
     const char *folder;
     char *const *inputs; /* up to NULL; "-" is stdin */
     int workers, count;
@@ -32,6 +32,7 @@ struct sx_part_file {
 
 /* Fills in count parts, which start zeroed, and writes their list to FOLDER/items.txt. Returns 0,
  * or -1 with nothing written. The caller frees each part's text in either case. */
-int sx_split(const struct sx_split *split, struct sx_part_file *parts, struct sx_error *err);
+int sx_partitioner_opts(const struct sx_partitioner_opts *split, struct sx_part_file *parts,
+                        struct sx_error *err);
 
 #endif

@@ -4,25 +4,25 @@
 
 #include "common/array.h"
 
-#define M(member) SX_FIELD(struct sx_member, member)
-const struct sx_field sx_member_fields[] = {
+#define M(member) SX_FIELD(struct sx_worker_id, member)
+const struct sx_field sx_worker_id_fields[] = {
     M(job),   M(key),     M(command), M(token),   M(task),   M(process), M(restarts), M(node),
     M(items), M(workers), M(policy),  M(retries), M(number), M(round),   {0},
 };
 
 static const struct sx_field turn_fields[] = {
-    SX_FIELD(struct sx_turn, seconds),   SX_FIELD(struct sx_turn, running_for),
-    SX_FIELD(struct sx_turn, time_left), SX_FIELD(struct sx_turn, hurried),
-    SX_FIELD(struct sx_turn, leaving),   {0},
+    SX_FIELD(struct sx_work_request, seconds),   SX_FIELD(struct sx_work_request, running_for),
+    SX_FIELD(struct sx_work_request, time_left), SX_FIELD(struct sx_work_request, hurried),
+    SX_FIELD(struct sx_work_request, leaving),   {0},
 };
 
 static const struct sx_field grant_fields[] = {
-    SX_FIELD(struct sx_grant, verdict),
-    SX_FIELD(struct sx_grant, seconds),
-    SX_FIELD(struct sx_grant, total),
-    SX_FIELD(struct sx_grant, done),
-    SX_FIELD(struct sx_grant, failed),
-    SX_FIELD(struct sx_grant, remaining),
+    SX_FIELD(struct sx_work_reply, verdict),
+    SX_FIELD(struct sx_work_reply, seconds),
+    SX_FIELD(struct sx_work_reply, total),
+    SX_FIELD(struct sx_work_reply, done),
+    SX_FIELD(struct sx_work_reply, failed),
+    SX_FIELD(struct sx_work_reply, remaining),
     {0},
 };
 
@@ -52,17 +52,17 @@ void sx_batch_read(struct sx_batch *batch, const json_object *array, int items)
             batch->count++;
 }
 
-void sx_turn_write(const struct sx_turn *turn, json_object *object)
+void sx_work_request_write(const struct sx_work_request *turn, json_object *object)
 {
-    sx_record_write(turn_fields, turn, object);
+    sx_fields_write(turn_fields, turn, object);
     sx_batch_write(&turn->done, sx_json_set_array(object, "done"));
     sx_json_set_number(object, "failed", turn->failed);
     sx_json_set_number(object, "running", turn->running);
 }
 
-void sx_turn_read(struct sx_turn *turn, const json_object *object, int items)
+void sx_work_request_read(struct sx_work_request *turn, const json_object *object, int items)
 {
-    sx_record_read(turn_fields, turn, object);
+    sx_fields_read(turn_fields, turn, object);
     sx_batch_read(&turn->done, sx_json_get(object, "done"), items);
     turn->failed = item_of(sx_json_get(object, "failed"), items);
     turn->running = item_of(sx_json_get(object, "running"), items);
@@ -70,15 +70,15 @@ void sx_turn_read(struct sx_turn *turn, const json_object *object, int items)
     turn->running_for = duration_of(turn->running_for);
 }
 
-void sx_grant_write(const struct sx_grant *grant, json_object *object)
+void sx_work_reply_write(const struct sx_work_reply *grant, json_object *object)
 {
-    sx_record_write(grant_fields, grant, object);
+    sx_fields_write(grant_fields, grant, object);
     sx_batch_write(&grant->batch, sx_json_set_array(object, "batch"));
 }
 
-void sx_grant_read(struct sx_grant *grant, const json_object *object, int items)
+void sx_work_reply_read(struct sx_work_reply *grant, const json_object *object, int items)
 {
-    sx_record_read(grant_fields, grant, object);
+    sx_fields_read(grant_fields, grant, object);
     sx_batch_read(&grant->batch, sx_json_get(object, "batch"), items);
     grant->seconds = duration_of(grant->seconds);
 }

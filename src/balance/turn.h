@@ -1,5 +1,5 @@
-#ifndef SEXTANT_TURN_H
-#define SEXTANT_TURN_H
+#ifndef SEXTANT_BALANCE_TURN_H
+#define SEXTANT_BALANCE_TURN_H
 
 #include <stdint.h>
 
@@ -22,7 +22,7 @@ struct sx_batch {
 };
 
 /* A worker gives back every item that it has and does not mention. A turn can be sent again. */
-struct sx_turn {
+struct sx_work_request {
     struct sx_batch done;
     double seconds;     /* that those took */
     int failed;         /* an item, or -1 */
@@ -33,15 +33,15 @@ struct sx_turn {
     bool leaving;
 };
 
-enum sx_verdict {
-    SX_VERDICT_WAIT,  /* take another turn after so many seconds */
-    SX_VERDICT_RUN,   /* run the batch, but give back what has not started after so many seconds */
-    SX_VERDICT_LEAVE, /* others will do the rest */
-    SX_VERDICT_END,   /* nothing more will be done */
+enum sx_work_action {
+    SX_WORK_WAIT,  /* take another turn after so many seconds */
+    SX_WORK_RUN,   /* run the batch, but give back what has not started after so many seconds */
+    SX_WORK_LEAVE, /* others will do the rest */
+    SX_WORK_END,   /* nothing more will be done */
 };
 
-struct sx_grant {
-    int verdict; /* an enum sx_verdict */
+struct sx_work_reply {
+    int verdict; /* an enum sx_work_action */
     double seconds;
     struct sx_batch batch; /* to run; at the end, the first of the items that failed or are left */
     int total, done, failed;
@@ -49,7 +49,7 @@ struct sx_grant {
 };
 
 /* A task of a Slurm job, as it introduces itself in every request to the daemon. */
-struct sx_member {
+struct sx_worker_id {
     int64_t job;          /* for an array's task, the array's */
     int64_t key, command; /* hashes: of all that its fellows have in common, and of the command */
     int64_t token;        /* new for each process */
@@ -61,15 +61,15 @@ struct sx_member {
     int round;  /* a script may run one line several times; -1 until the daemon has said which */
 };
 
-extern const struct sx_field sx_member_fields[];
+extern const struct sx_field sx_worker_id_fields[];
 
-void sx_turn_write(const struct sx_turn *turn, json_object *object);
-void sx_grant_write(const struct sx_grant *grant, json_object *object);
+void sx_work_request_write(const struct sx_work_request *turn, json_object *object);
+void sx_work_reply_write(const struct sx_work_reply *grant, json_object *object);
 void sx_batch_write(const struct sx_batch *batch, json_object *array);
 
 /* The readers drop any number that is not one of so many items. */
-void sx_turn_read(struct sx_turn *turn, const json_object *object, int items);
-void sx_grant_read(struct sx_grant *grant, const json_object *object, int items);
+void sx_work_request_read(struct sx_work_request *turn, const json_object *object, int items);
+void sx_work_reply_read(struct sx_work_reply *grant, const json_object *object, int items);
 void sx_batch_read(struct sx_batch *batch, const json_object *array, int items);
 
 #endif

@@ -20,25 +20,26 @@ enum {
 
 const char *const sx_curves_classes[] = {"cpu", "mixed", "io", NULL};
 
-double sx_curves_span(const struct sx_curves *curves, int point)
+double sx_curves_duration(const struct sx_curves *curves, int point)
 {
     int next = SX_MIN(point + 1, curves->count - 1);
 
     return next > 0 ? curves->points[next].t - curves->points[next - 1].t : 1;
 }
 
-void sx_curves_slice(const struct sx_curves *curves,
-                     double (*weigh)(const struct sx_curves *, int point, int what, double *figure),
-                     int what, double means[SX_SLICES])
+void sx_curves_resample(const struct sx_curves *curves,
+                        double (*weigh)(const struct sx_curves *, int point, int what,
+                                        double *figure),
+                        int what, double means[SX_CURVE_POINTS])
 {
-    double known[SX_SLICES] = {0}, sums[SX_SLICES] = {0}, total = 0, at = 0, figure;
+    double known[SX_CURVE_POINTS] = {0}, sums[SX_CURVE_POINTS] = {0}, total = 0, at = 0, figure;
 
     for (int i = 0; i < curves->count; i++)
         total += weigh(curves, i, what, &figure);
     for (int i = 0; total > 0 && i < curves->count; i++) {
-        double end = at + weigh(curves, i, what, &figure) / total * SX_SLICES;
+        double end = at + weigh(curves, i, what, &figure) / total * SX_CURVE_POINTS;
 
-        for (int s = (int)at; !isnan(figure) && s < SX_SLICES && s < end; s++) {
+        for (int s = (int)at; !isnan(figure) && s < SX_CURVE_POINTS && s < end; s++) {
             double overlap = fmin(end, s + 1) - fmax(at, s);
 
             known[s] += overlap;
@@ -46,21 +47,21 @@ void sx_curves_slice(const struct sx_curves *curves,
         }
         at = end;
     }
-    for (int s = 0; s < SX_SLICES; s++)
+    for (int s = 0; s < SX_CURVE_POINTS; s++)
         means[s] = known[s] > 1e-9 ? sums[s] / known[s] : NAN;
 }
 
 /* The kernel's iowait leaves out waits for the network and for asynchronous I/O, so heavy traffic
  * beside idle CPUs counts too. The sampler's iowait has them already. */
-double sx_curves_waiting(const struct sx_usage_point *point)
+double sx_curves_io_wait(const struct sx_usage_point *point)
 {
     const double *value = point->value;
-    double traffic = fmax(value[SX_DISK], value[SX_NET]);
+    double traffic = fmax(value[SX_CHANNEL_DISK], value[SX_CHANNEL_NET]);
 
-    if (!isnan(value[SX_CPU_WAIT]) || isnan(traffic))
-        return value[SX_IOWAIT];
-    return fmax(value[SX_IOWAIT],
-                fmax(fmin((traffic - QUIET_TRAFFIC) / FULL_TRAFFIC, 1 - value[SX_CPU]), 0));
+    if (!isnan(value[SX_CHANNEL_CPU_WAIT]) || isnan(traffic))
+        return value[SX_CHANNEL_IOWAIT];
+    return fmax(value[SX_CHANNEL_IOWAIT],
+                fmax(fmin((traffic - QUIET_TRAFFIC) / FULL_TRAFFIC, 1 - value[SX_CHANNEL_CPU]), 0));
 }
 
 const char *sx_curves_class_by_share(double share)
@@ -72,12 +73,12 @@ const char *sx_curves_class_by_share(double share)
 /* Time spent asleep, or waiting for a CPU that others have, weighs nothing. */
 static double weigh_busy(const struct sx_curves *curves, int point, int what, double *share)
 {
-    double waiting = sx_curves_waiting(&curves->points[point]);
-    double busy = curves->points[point].value[SX_CPU] + waiting;
+    double waiting = sx_curves_io_wait(&curves->points[point]);
+    double busy = curves->points[point].value[SX_CHANNEL_CPU] + waiting;
 
     (void)what;
     *share = busy > 0 ? waiting / busy : NAN;
-    return busy > 0 ? busy * sx_curves_span(curves, point) : 0;
+    return busy > 0 ? busy * sx_curves_duration(curves, point) : 0;
 }
 
 static int by_value(const void *left, const void *right)
@@ -91,22 +92,22 @@ static int by_value(const void *left, const void *right)
  * phases does not count, and their length does, which warping would otherwise hide. */
 const char *sx_curves_class(const struct sx_curves *curves, enum sx_metric metric)
 {
-    const struct sx_ruler ruler = {metric == SX_METRIC_AUTO ? SX_METRIC_FRECHET : metric, 1,
-                                   &(float){1}, 0.5F / SHARES};
-    double slices[SX_SLICES], waited = 0, sum = 0, ties = 0;
-    float own[SX_SLICES], known[SX_SLICES], least = INFINITY;
+    const struct sx_metric_opts ruler = {metric == SX_METRIC_AUTO ? SX_METRIC_FRECHET : metric, 1,
+                                         &(float){1}, 0.5F / SHARES};
+    double slices[SX_CURVE_POINTS], waited = 0, sum = 0, ties = 0;
+    float own[SX_CURVE_POINTS], known[SX_CURVE_POINTS], least = INFINITY;
 
-    sx_curves_slice(curves, weigh_busy, 0, slices);
+    sx_curves_resample(curves, weigh_busy, 0, slices);
     if (isnan(slices[0]))
         return NULL;
-    sx_array_sort(slices, SX_SLICES, sizeof(*slices), by_value);
-    for (int s = 0; s < SX_SLICES; s++)
-        own[s] = (float)(waited += slices[s] / SX_SLICES);
+    sx_array_sort(slices, SX_CURVE_POINTS, sizeof(*slices), by_value);
+    for (int s = 0; s < SX_CURVE_POINTS; s++)
+        own[s] = (float)(waited += slices[s] / SX_CURVE_POINTS);
     for (int i = 0; i < 2 * SHARES; i++) {
         double share = (i % SHARES + 0.5) / SHARES;
 
-        for (int s = 0; s < SX_SLICES; s++) {
-            double done = (s + 1.0) / SX_SLICES;
+        for (int s = 0; s < SX_CURVE_POINTS; s++) {
+            double done = (s + 1.0) / SX_CURVE_POINTS;
 
             known[s] = (float)(i < SHARES ? share * done : fmax(done - 1 + share, 0));
         }

@@ -1,5 +1,5 @@
-#ifndef SEXTANT_CURVES_H
-#define SEXTANT_CURVES_H
+#ifndef SEXTANT_CLASSIFY_CURVES_H
+#define SEXTANT_CLASSIFY_CURVES_H
 
 #include "classify/distance.h"
 #include "usage/usage.h"
@@ -13,16 +13,17 @@ struct sx_curves {
     int count;
 };
 
-double sx_curves_span(const struct sx_curves *curves, int point);
+double sx_curves_duration(const struct sx_curves *curves, int point);
 
 /* Cuts the run into slices of equal weight, and gives the mean of a figure in each. weigh gives a
  * point's weight and its figure, which may be NaN. So may a slice's mean. */
-void sx_curves_slice(const struct sx_curves *curves,
-                     double (*weigh)(const struct sx_curves *, int point, int what, double *figure),
-                     int what, double means[SX_SLICES]);
+void sx_curves_resample(const struct sx_curves *curves,
+                        double (*weigh)(const struct sx_curves *, int point, int what,
+                                        double *figure),
+                        int what, double means[SX_CURVE_POINTS]);
 
 /* The share of the CPUs that I/O kept idle at a point, or NaN. */
-double sx_curves_waiting(const struct sx_usage_point *point);
+double sx_curves_io_wait(const struct sx_usage_point *point);
 
 /* "cpu", "mixed" and "io", and then NULL. */
 extern const char *const sx_curves_classes[];

@@ -1,5 +1,5 @@
-#ifndef SEXTANT_DISTANCE_H
-#define SEXTANT_DISTANCE_H
+#ifndef SEXTANT_CLASSIFY_DISTANCE_H
+#define SEXTANT_CLASSIFY_DISTANCE_H
 
 /* How unlike two curves of the same number of points are. */
 
@@ -14,11 +14,11 @@ enum sx_metric {
 extern const char *const sx_metric_names[];
 
 enum {
-    SX_SLICES = 32
+    SX_CURVE_POINTS = 32
 };
 
-/* A curve is SX_SLICES points, each of `width` floats. */
-struct sx_ruler {
+/* A curve is SX_CURVE_POINTS points, each of `width` floats. */
+struct sx_metric_opts {
     enum sx_metric metric;
     int width;
     const float *weights; /* of each coordinate's square */
@@ -26,6 +26,6 @@ struct sx_ruler {
 };
 
 /* May give INFINITY as soon as the distance is sure to be over the limit. */
-float sx_distance(const struct sx_ruler *ruler, const float *a, const float *b, float limit);
+float sx_distance(const struct sx_metric_opts *ruler, const float *a, const float *b, float limit);
 
 #endif

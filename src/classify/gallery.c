@@ -25,22 +25,20 @@ enum {
     CHANNEL
 };
 
-static const struct sx_sheet_column columns[] = {
-    {"run", SX_SHEET_FILLED},         {"type", SX_SHEET_OPTIONAL},
-    {"t_s", SX_SHEET_FILLED},         {"cpu", SX_SHEET_PRESENT},
-    {"iowait", SX_SHEET_OPTIONAL},    {"mem", SX_SHEET_OPTIONAL},
-    {"disk_mbps", SX_SHEET_OPTIONAL}, {"net_mbps", SX_SHEET_OPTIONAL},
-    {"cpu_wait", SX_SHEET_OPTIONAL},
+static const struct sx_csv_column columns[] = {
+    {"run", SX_CSV_REQUIRED},       {"type", SX_CSV_OPTIONAL},     {"t_s", SX_CSV_REQUIRED},
+    {"cpu", SX_CSV_MAY_BE_EMPTY},   {"iowait", SX_CSV_OPTIONAL},   {"mem", SX_CSV_OPTIONAL},
+    {"disk_mbps", SX_CSV_OPTIONAL}, {"net_mbps", SX_CSV_OPTIONAL}, {"cpu_wait", SX_CSV_OPTIONAL},
 };
 
-struct sx_curves *sx_gallery_run(struct sx_gallery *gallery, const char *name, const char *type,
-                                 struct sx_error *err)
+struct sx_curves *sx_curve_set_add(struct sx_curve_set *gallery, const char *name, const char *type,
+                                   struct sx_error *err)
 {
-    int number = sx_names_add(&gallery->names, name), typed;
+    int number = sx_strtab_add(&gallery->names, name), typed;
 
     if (number == MOST_RUNS) {
         sx_error_set(err, E2BIG, "there are more runs than the limit of %d", MOST_RUNS);
-    } else if (number < 0 || (typed = sx_names_add(&gallery->types, type)) < 0 ||
+    } else if (number < 0 || (typed = sx_strtab_add(&gallery->types, type)) < 0 ||
                (number == gallery->count && !SX_PUSH(gallery->runs, gallery->count))) {
         sx_error_set(err, ENOMEM, "out of memory");
     } else {
@@ -57,19 +55,19 @@ struct sx_curves *sx_gallery_run(struct sx_gallery *gallery, const char *name, c
     return NULL;
 }
 
-static int take(struct sx_sheet *row, void *context, struct sx_error *err)
+static int take(struct sx_csv_reader *row, void *context, struct sx_error *err)
 {
     struct sx_curves *run =
-        sx_gallery_run(context, sx_sheet_text(row, RUN), sx_sheet_text(row, TYPE), err);
+        sx_curve_set_add(context, sx_csv_text(row, RUN), sx_csv_text(row, TYPE), err);
     struct sx_usage_point point, *added;
 
-    if (!run || sx_sheet_number(row, TIME, 0, MOST, &point.t, err) < 0)
+    if (!run || sx_csv_number(row, TIME, 0, MOST, &point.t, err) < 0)
         return -1;
     for (int c = 0; c < SX_CHANNELS; c++)
-        if ((c == SX_DISK || c == SX_NET
-                 ? sx_sheet_number(row, CHANNEL + c, 0, MOST, &point.value[c], err)
-                 : sx_sheet_ratio(row, CHANNEL + c, c == SX_CPU_WAIT ? MOST : MOST_SHARE,
-                                  &point.value[c], err)) < 0)
+        if ((c == SX_CHANNEL_DISK || c == SX_CHANNEL_NET
+                 ? sx_csv_number(row, CHANNEL + c, 0, MOST, &point.value[c], err)
+                 : sx_csv_ratio(row, CHANNEL + c, c == SX_CHANNEL_CPU_WAIT ? MOST : MOST_SHARE,
+                                &point.value[c], err)) < 0)
             return -1;
     if (!(added = SX_PUSH(run->points, run->count)))
         return sx_fail_memory(err);
@@ -106,26 +104,26 @@ static int order(struct sx_curves *run, const char *path, struct sx_error *err)
     return 0;
 }
 
-int sx_gallery_read(struct sx_gallery *gallery, const char *path, struct sx_error *err)
+int sx_curve_set_read(struct sx_curve_set *gallery, const char *path, struct sx_error *err)
 {
-    static const struct sx_sheet_form form = {columns, SX_COUNT(columns), MOST_ROWS, take};
-    int rc = sx_sheet_read(path, &form, gallery, err);
+    static const struct sx_csv_schema form = {columns, SX_COUNT(columns), MOST_ROWS, take};
+    int rc = sx_csv_read(path, &form, gallery, err);
 
     for (int i = 0; rc == 0 && i < gallery->count; i++)
         rc = order(&gallery->runs[i], path, err);
     return rc;
 }
 
-void sx_gallery_print(const struct sx_gallery *gallery, FILE *out)
+void sx_curve_set_print(const struct sx_curve_set *gallery, FILE *out)
 {
     for (int c = 0; c < SX_COUNT(columns); c++)
         fprintf(out, "%s%s", c ? "," : "", columns[c].name);
     for (const struct sx_curves *run = gallery->runs; run < gallery->runs + gallery->count; run++) {
         for (int i = 0; i < run->count; i++) {
             fputc('\n', out);
-            sx_text_print_cell(out, run->run);
+            sx_escape_print_cell(out, run->run);
             fputc(',', out);
-            sx_text_print_cell(out, run->type);
+            sx_escape_print_cell(out, run->type);
             fprintf(out, ",%.6f", run->points[i].t);
             for (int c = 0; c < SX_CHANNELS; c++)
                 fprintf(out, isnan(run->points[i].value[c]) ? "," : ",%.6f",
@@ -135,12 +133,12 @@ void sx_gallery_print(const struct sx_gallery *gallery, FILE *out)
     fputc('\n', out);
 }
 
-void sx_gallery_clear(struct sx_gallery *gallery)
+void sx_curve_set_clear(struct sx_curve_set *gallery)
 {
     for (int i = 0; i < gallery->count; i++)
         free(gallery->runs[i].points);
     free(gallery->runs);
-    sx_names_clear(&gallery->names);
-    sx_names_clear(&gallery->types);
-    *gallery = (struct sx_gallery){0};
+    sx_strtab_clear(&gallery->names);
+    sx_strtab_clear(&gallery->types);
+    *gallery = (struct sx_curve_set){0};
 }

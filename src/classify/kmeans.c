@@ -12,7 +12,7 @@ enum {
 
 const char *const sx_class_names[SX_CLASSES] = {NULL, "cpu", "io"};
 
-static enum sx_class nearer(const struct sx_clusters *clusters, struct sx_point point)
+static enum sx_class nearer(const struct sx_kmeans_clusters *clusters, struct sx_kmeans_point point)
 {
     double distance[SX_CLASSES];
 
@@ -25,46 +25,46 @@ static enum sx_class nearer(const struct sx_clusters *clusters, struct sx_point 
     return distance[SX_CLASS_IO] < distance[SX_CLASS_CPU] ? SX_CLASS_IO : SX_CLASS_CPU;
 }
 
-static struct sx_clusters first_guess(const struct sx_point *points, int count)
+static struct sx_kmeans_clusters first_guess(const struct sx_kmeans_point *points, int count)
 {
-    struct sx_clusters clusters = {
+    struct sx_kmeans_clusters clusters = {
         .centre = {[SX_CLASS_CPU] = points[0], [SX_CLASS_IO] = points[0]}};
-    struct sx_point mean = {0}, squares = {0};
+    struct sx_kmeans_point mean = {0}, squares = {0};
 
-    for (const struct sx_point *point = points; point < points + count; point++) {
+    for (const struct sx_kmeans_point *point = points; point < points + count; point++) {
         if (point->iowait < clusters.centre[SX_CLASS_CPU].iowait)
             clusters.centre[SX_CLASS_CPU] = *point;
         if (point->iowait > clusters.centre[SX_CLASS_IO].iowait)
             clusters.centre[SX_CLASS_IO] = *point;
-        mean =
-            (struct sx_point){mean.idle + point->idle / count, mean.iowait + point->iowait / count};
+        mean = (struct sx_kmeans_point){mean.idle + point->idle / count,
+                                        mean.iowait + point->iowait / count};
         squares.idle += point->idle * point->idle / count;
         squares.iowait += point->iowait * point->iowait / count;
     }
-    clusters.scale = (struct sx_point){sqrt(squares.idle - mean.idle * mean.idle),
-                                       sqrt(squares.iowait - mean.iowait * mean.iowait)};
+    clusters.scale = (struct sx_kmeans_point){sqrt(squares.idle - mean.idle * mean.idle),
+                                              sqrt(squares.iowait - mean.iowait * mean.iowait)};
     return clusters;
 }
 
-struct sx_clusters sx_kmeans(const struct sx_point *points, int count)
+struct sx_kmeans_clusters sx_kmeans(const struct sx_kmeans_point *points, int count)
 {
-    struct sx_clusters clusters = first_guess(points, count);
+    struct sx_kmeans_clusters clusters = first_guess(points, count);
     bool moved = true;
 
     for (int round = 0; moved && round < MOST_ROUNDS; round++) {
-        struct sx_point sum[SX_CLASSES] = {{0}};
+        struct sx_kmeans_point sum[SX_CLASSES] = {{0}};
         int members[SX_CLASSES] = {0};
 
         for (int i = 0; i < count; i++) {
             enum sx_class c = nearer(&clusters, points[i]);
 
-            sum[c] =
-                (struct sx_point){sum[c].idle + points[i].idle, sum[c].iowait + points[i].iowait};
+            sum[c] = (struct sx_kmeans_point){sum[c].idle + points[i].idle,
+                                              sum[c].iowait + points[i].iowait};
             members[c]++;
         }
         moved = false;
         for (int c = SX_CLASS_CPU; c < SX_CLASSES && members[c] > 0; c++) {
-            struct sx_point centre = {sum[c].idle / members[c], sum[c].iowait / members[c]};
+            struct sx_kmeans_point centre = {sum[c].idle / members[c], sum[c].iowait / members[c]};
 
             moved |= centre.idle != clusters.centre[c].idle ||
                      centre.iowait != clusters.centre[c].iowait;
@@ -74,11 +74,11 @@ struct sx_clusters sx_kmeans(const struct sx_point *points, int count)
     return clusters;
 }
 
-static struct sx_clusters reference;
+static struct sx_kmeans_clusters reference;
 
 static void cluster_reference(void)
 {
-    static const struct sx_point published[] = {
+    static const struct sx_kmeans_point published[] = {
         {4.699, 0.018}, {4.312, 0.020}, {1.662, 0.001}, {1.662, 0.001},
         {1.834, 0.003}, {1.519, 0.002}, {1.598, 0.002}, {1.941, 0.001},
     };
@@ -86,7 +86,7 @@ static void cluster_reference(void)
     reference = sx_kmeans(published, SX_COUNT(published));
 }
 
-const struct sx_clusters *sx_kmeans_reference(void)
+const struct sx_kmeans_clusters *sx_kmeans_reference(void)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
 
@@ -94,17 +94,18 @@ const struct sx_clusters *sx_kmeans_reference(void)
     return &reference;
 }
 
-enum sx_class sx_kmeans_class(const struct sx_clusters *clusters, struct sx_point point)
+enum sx_class sx_kmeans_class(const struct sx_kmeans_clusters *clusters,
+                              struct sx_kmeans_point point)
 {
-    const struct sx_point *io = &clusters->centre[SX_CLASS_IO];
+    const struct sx_kmeans_point *io = &clusters->centre[SX_CLASS_IO];
 
     if (isnan(point.idle))
         return SX_CLASS_UNKNOWN;
     point.idle = fmin(point.idle, io->idle);
     /* With no figure for I/O, only a job that is too busy to be I/O-bound has a class. */
     if (isnan(point.iowait))
-        return nearer(clusters, (struct sx_point){point.idle, io->iowait}) == SX_CLASS_CPU
+        return nearer(clusters, (struct sx_kmeans_point){point.idle, io->iowait}) == SX_CLASS_CPU
                    ? SX_CLASS_CPU
                    : SX_CLASS_UNKNOWN;
-    return nearer(clusters, (struct sx_point){point.idle, fmin(point.iowait, io->iowait)});
+    return nearer(clusters, (struct sx_kmeans_point){point.idle, fmin(point.iowait, io->iowait)});
 }

@@ -1,5 +1,5 @@
-#ifndef SEXTANT_KMEANS_H
-#define SEXTANT_KMEANS_H
+#ifndef SEXTANT_CLASSIFY_KMEANS_H
+#define SEXTANT_CLASSIFY_KMEANS_H
 
 /* Tells CPU-bound jobs from I/O-bound ones by K-means on two ratios to their busy CPU time. */
 
@@ -13,25 +13,27 @@ enum sx_class {
 /* By class; NULL for the unknown one. */
 extern const char *const sx_class_names[SX_CLASSES];
 
-struct sx_point {
+struct sx_kmeans_point {
     double idle, iowait;
 };
 
-struct sx_clusters {
-    struct sx_point centre[SX_CLASSES];
-    struct sx_point scale; /* the points' standard deviations, in which distances are measured */
+struct sx_kmeans_clusters {
+    struct sx_kmeans_point centre[SX_CLASSES];
+    struct sx_kmeans_point
+        scale; /* the points' standard deviations, in which distances are measured */
 };
 
 /* Lloyd's algorithm with two centres, from the points of least and most I/O wait. There must be
  * points that differ in both ratios. */
-struct sx_clusters sx_kmeans(const struct sx_point *points, int count);
+struct sx_kmeans_clusters sx_kmeans(const struct sx_kmeans_point *points, int count);
 
 /* The clusters of the paper's eight published jobs. They are fixed, so that a job's class does not
  * depend on which other jobs it is listed with. */
-const struct sx_clusters *sx_kmeans_reference(void);
+const struct sx_kmeans_clusters *sx_kmeans_reference(void);
 
 /* The nearer centre. A ratio beyond the I/O centre's counts as that centre's: a job that idles a
  * great deal, and does not wait for I/O, is not I/O-bound. */
-enum sx_class sx_kmeans_class(const struct sx_clusters *clusters, struct sx_point point);
+enum sx_class sx_kmeans_class(const struct sx_kmeans_clusters *clusters,
+                              struct sx_kmeans_point point);
 
 #endif

@@ -16,12 +16,12 @@
 
 /* A point has the channels that every source has, and then the run's length. */
 enum {
-    LENGTH = SX_NET + 1,
+    LENGTH = SX_CHANNEL_NET + 1,
     WIDTH
 };
 
 struct portrait {
-    float points[SX_SLICES][WIDTH];
+    float points[SX_CURVE_POINTS][WIDTH];
     int type;
     bool counts; /* towards the scales: a run that is in both files does so once */
 };
@@ -52,21 +52,23 @@ static double weigh_time(const struct sx_curves *curves, int point, int channel,
 {
     double value = curves->points[point].value[channel];
 
-    *figure = channel == SX_IOWAIT ? sqrt(value) : channel >= SX_DISK ? log1p(value) : value;
-    return sx_curves_span(curves, point);
+    *figure = channel == SX_CHANNEL_IOWAIT ? sqrt(value)
+              : channel >= SX_CHANNEL_DISK ? log1p(value)
+                                           : value;
+    return sx_curves_duration(curves, point);
 }
 
-static int draw(struct portrait *portrait, const struct sx_curves *run, struct sx_names *types)
+static int draw(struct portrait *portrait, const struct sx_curves *run, struct sx_strtab *types)
 {
-    double means[SX_SLICES];
+    double means[SX_CURVE_POINTS];
     double length =
-        run->points[run->count - 1].t - run->points[0].t + sx_curves_span(run, run->count - 1);
+        run->points[run->count - 1].t - run->points[0].t + sx_curves_duration(run, run->count - 1);
 
-    portrait->type = sx_names_add(types, run->type);
+    portrait->type = sx_strtab_add(types, run->type);
     for (int c = 0; c < WIDTH; c++) {
         if (c < LENGTH)
-            sx_curves_slice(run, weigh_time, c, means);
-        for (int s = 0; s < SX_SLICES; s++)
+            sx_curves_resample(run, weigh_time, c, means);
+        for (int s = 0; s < SX_CURVE_POINTS; s++)
             portrait->points[s][c] = (float)(c < LENGTH ? means[s] : length);
     }
     return portrait->type;
@@ -89,7 +91,7 @@ static void scale(struct portrait *all, int count, int c, struct reading *readin
 
     memset(types, 0, count * sizeof(*types));
     for (int i = 0; i < count; i++) {
-        for (int s = 0; s < SX_SLICES; s++) {
+        for (int s = 0; s < SX_CURVE_POINTS; s++) {
             if (!isnan(all[i].points[s][c])) {
                 readings[n++] = (struct reading){all[i].points[s][c], i, s};
                 types[all[i].type].total += all[i].counts;
@@ -107,7 +109,7 @@ static void scale(struct portrait *all, int count, int c, struct reading *readin
         for (size_t i = first; i < end; i++) {
             struct portrait *run = &all[readings[i].run];
             const struct tally *type = &types[run->type];
-            double trust = 1 / (1 + pow(FEW_RUNS * SX_SLICES / type->total, 2));
+            double trust = 1 / (1 + pow(FEW_RUNS * SX_CURVE_POINTS / type->total, 2));
 
             run->points[readings[i].slice][c] =
                 (float)(trust * rank(type) + (1 - trust) * rank(&pooled));
@@ -118,11 +120,11 @@ static void scale(struct portrait *all, int count, int c, struct reading *readin
     }
 }
 
-static struct sx_likeness nearest(const struct portrait *run, const struct portrait *library,
-                                  int count, struct sx_comparing how)
+static struct sx_nearest nearest(const struct portrait *run, const struct portrait *library,
+                                 int count, struct sx_nearest_opts how)
 {
     static const float weights[WIDTH] = {[0 ... WIDTH - 1] = 1.0F / WIDTH};
-    const struct sx_ruler ruler = {how.metric, WIDTH, weights, LCSS_NEAR};
+    const struct sx_metric_opts ruler = {how.metric, WIDTH, weights, LCSS_NEAR};
     float least = INFINITY;
     int best = -1;
 
@@ -137,29 +139,29 @@ static struct sx_likeness nearest(const struct portrait *run, const struct portr
             best = i;
         }
     }
-    return (struct sx_likeness){best, best < 0 ? NAN : least};
+    return (struct sx_nearest){best, best < 0 ? NAN : least};
 }
 
-int sx_likeness_find(const struct sx_gallery *runs, const struct sx_gallery *library,
-                     struct sx_comparing how, struct sx_likeness *found, struct sx_error *err)
+int sx_nearest_find(const struct sx_curve_set *runs, const struct sx_curve_set *library,
+                    struct sx_nearest_opts how, struct sx_nearest *found, struct sx_error *err)
 {
     int count = library->count + runs->count, rc = 0;
     struct portrait *all = NULL;
     struct reading *readings = NULL;
     struct tally *tallies = NULL;
-    struct sx_names types = {.any_case = true};
+    struct sx_strtab types = {.any_case = true};
 
     if ((double)runs->count * library->count > MOST_PAIRS)
         return sx_fail(err, E2BIG,
                        "%d runs and a library of %d are more pairs than the limit of %.0f",
                        runs->count, library->count, MOST_PAIRS);
-    if (!SX_NEW(all, count) || !SX_NEW(readings, (size_t)count * SX_SLICES) ||
+    if (!SX_NEW(all, count) || !SX_NEW(readings, (size_t)count * SX_CURVE_POINTS) ||
         !SX_NEW(tallies, count))
         rc = -1;
     for (int i = 0; rc >= 0 && i < count; i++) {
         bool known = i < library->count;
         const struct sx_curves *run = known ? &library->runs[i] : &runs->runs[i - library->count];
-        int twin = known ? -1 : sx_names_find(&library->names, run->run);
+        int twin = known ? -1 : sx_strtab_find(&library->names, run->run);
 
         rc = draw(&all[i], run, &types);
         all[i].counts = twin < 0 || all[twin].type != all[i].type;
@@ -171,7 +173,7 @@ int sx_likeness_find(const struct sx_gallery *runs, const struct sx_gallery *lib
         for (int i = 0; i < runs->count; i++)
             found[i] = nearest(&all[library->count + i], all, library->count, how);
     }
-    sx_names_clear(&types);
+    sx_strtab_clear(&types);
     free(tallies);
     free(readings);
     free(all);

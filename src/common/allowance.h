@@ -1,26 +1,26 @@
-#ifndef SEXTANT_ALLOWANCE_H
-#define SEXTANT_ALLOWANCE_H
+#ifndef SEXTANT_COMMON_ALLOWANCE_H
+#define SEXTANT_COMMON_ALLOWANCE_H
 
 #include <math.h>
 
 /* A token bucket. Spend by taking from left, which may go below 0: that is a debt. */
-struct sx_allowance {
-    double rate, most; /* what comes in each second, and what can be saved up */
-    double left, as_of;
+struct sx_token_bucket {
+    double rate, capacity; /* what comes in each second, and what can be saved up */
+    double tokens, updated;
 };
 
-static inline struct sx_allowance sx_allowance_full(double rate, double most, double now)
+static inline struct sx_token_bucket sx_token_bucket_full(double rate, double most, double now)
 {
-    return (struct sx_allowance){rate, most, most, now};
+    return (struct sx_token_bucket){rate, most, most, now};
 }
 
 /* Adds what has come in by now, and returns what is left. */
-static inline double sx_allowance_refill(struct sx_allowance *allowance, double now)
+static inline double sx_token_bucket_refill(struct sx_token_bucket *allowance, double now)
 {
-    allowance->left =
-        fmin(allowance->left + allowance->rate * (now - allowance->as_of), allowance->most);
-    allowance->as_of = now;
-    return allowance->left;
+    allowance->tokens =
+        fmin(allowance->tokens + allowance->rate * (now - allowance->updated), allowance->capacity);
+    allowance->updated = now;
+    return allowance->tokens;
 }
 
 #endif

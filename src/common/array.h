@@ -1,5 +1,5 @@
-#ifndef SEXTANT_ARRAY_H
-#define SEXTANT_ARRAY_H
+#ifndef SEXTANT_COMMON_ARRAY_H
+#define SEXTANT_COMMON_ARRAY_H
 
 #include <stddef.h>
 

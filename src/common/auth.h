@@ -1,5 +1,5 @@
-#ifndef SEXTANT_AUTH_H
-#define SEXTANT_AUTH_H
+#ifndef SEXTANT_COMMON_AUTH_H
+#define SEXTANT_COMMON_AUTH_H
 
 #include "common/conf.h"
 #include "common/json.h"

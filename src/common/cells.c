@@ -7,19 +7,19 @@
 #include "common/array.h"
 
 /* Room for the text, and for as many cells as it has bytes. */
-static int reserve(struct sx_cells *cells, size_t size)
+static int reserve(struct sx_csv_cells *cells, size_t size)
 {
     cells->count = 0;
     if (size <= cells->size)
         return 0;
-    sx_cells_clear(cells);
+    sx_csv_cells_clear(cells);
     if (!SX_NEW(cells->text, 2 * size) || !SX_NEW(cells->cell, 2 * size))
         return -1;
     cells->size = 2 * size;
     return 0;
 }
 
-int sx_cells_split(struct sx_cells *cells, const char *record, const char *delimiter)
+int sx_csv_split_plain(struct sx_csv_cells *cells, const char *record, const char *delimiter)
 {
     size_t size = strlen(record) + 1, gap = strlen(delimiter);
 
@@ -36,7 +36,7 @@ int sx_cells_split(struct sx_cells *cells, const char *record, const char *delim
     return 0;
 }
 
-static void append(struct sx_cells *cells, const char *text, size_t length)
+static void append(struct sx_csv_cells *cells, const char *text, size_t length)
 {
     char *at = cells->count ? strchr(cells->cell[cells->count - 1], '\0') + 1 : cells->text;
 
@@ -56,7 +56,7 @@ static int only_blank(unsigned char c)
     return c == ' ';
 }
 
-int sx_cells_split_csv(struct sx_cells *cells, const char *record, char delimiter)
+int sx_csv_split_quoted(struct sx_csv_cells *cells, const char *record, char delimiter)
 {
     struct csv_parser parser;
     size_t length = strlen(record);
@@ -75,7 +75,7 @@ int sx_cells_split_csv(struct sx_cells *cells, const char *record, char delimite
     return cause ? -1 : 0;
 }
 
-int sx_cells_split_fixed(struct sx_cells *cells, const char *record, const int *starts, int count)
+int sx_csv_split_fixed(struct sx_csv_cells *cells, const char *record, const int *starts, int count)
 {
     int length = (int)strlen(record);
 
@@ -88,15 +88,15 @@ int sx_cells_split_fixed(struct sx_cells *cells, const char *record, const int *
         append(cells, record + from, to - from);
     }
     for (int i = 0; i < count; i++)
-        cells->cell[i] = sx_cells_trim(cells->cell[i]);
+        cells->cell[i] = sx_csv_trim(cells->cell[i]);
     return 0;
 }
 
-void sx_cells_clear(struct sx_cells *cells)
+void sx_csv_cells_clear(struct sx_csv_cells *cells)
 {
     free(cells->cell);
     free(cells->text);
-    *cells = (struct sx_cells){0};
+    *cells = (struct sx_csv_cells){0};
 }
 
 /* The length of the space, tab or no-break space at text, or 0. */
@@ -105,7 +105,7 @@ static int space_at(const char *text)
     return *text == ' ' || *text == '\t' ? 1 : text[0] == '\xc2' && text[1] == '\xa0' ? 2 : 0;
 }
 
-char *sx_cells_trim(char *text)
+char *sx_csv_trim(char *text)
 {
     char *end;
 

@@ -1,5 +1,5 @@
-#ifndef SEXTANT_CLOCK_H
-#define SEXTANT_CLOCK_H
+#ifndef SEXTANT_COMMON_CLOCK_H
+#define SEXTANT_COMMON_CLOCK_H
 
 #include <time.h>
 

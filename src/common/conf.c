@@ -75,7 +75,7 @@ static int set(struct sx_config *config, const struct key *key, const char *valu
     if (key->choices)
         return set_choice(key, value, at, err);
     if (key->high == 0)
-        snprintf(at, SX_CONFIG_TEXT, "%s", value);
+        snprintf(at, SX_CONFIG_TEXT_SIZE, "%s", value);
     else if (number >= key->low && number <= key->high)
         *(double *)at = number;
     else
@@ -92,7 +92,7 @@ const char *sx_config_subject(const char *key, const char *word)
     return gap && key[length + gap] ? key + length + gap : NULL;
 }
 
-static int take(void *config, const struct sx_setting *setting, struct sx_error *err)
+static int take(void *config, const struct sx_ini_entry *setting, struct sx_error *err)
 {
     for (int i = 0; i < SX_COUNT(keys); i++)
         if (sx_same_name(keys[i].name, setting->key))
@@ -110,7 +110,7 @@ static bool find_file(char *path)
     for (int i = slurm ? 0 : 1; i < SX_COUNT(folders); i++) {
         int length = i == 0 && slash ? (int)(slash - slurm) : (int)strlen(folders[i]);
 
-        snprintf(path, SX_CONFIG_TEXT, "%.*s/sextant.conf", length, folders[i]);
+        snprintf(path, SX_CONFIG_TEXT_SIZE, "%.*s/sextant.conf", length, folders[i]);
         if (access(path, F_OK) == 0)
             return true;
     }
@@ -134,7 +134,7 @@ int sx_config_load(struct sx_config *config, const char *path, struct sx_error *
     if (!file)
         return sx_fail(err, errno, "%s: %s", config->path, strerror(errno));
 
-    int rc = sx_settings_read(file, take, config, err);
+    int rc = sx_ini_read(file, take, config, err);
 
     fclose(file);
     return rc < 0 ? sx_fail(err, EINVAL, "%s: %s", config->path, err ? err->text : "") : 0;

@@ -1,5 +1,5 @@
-#ifndef SEXTANT_CONF_H
-#define SEXTANT_CONF_H
+#ifndef SEXTANT_COMMON_CONF_H
+#define SEXTANT_COMMON_CONF_H
 
 #include <stdbool.h>
 #include <sys/types.h>
@@ -7,7 +7,7 @@
 struct sx_error;
 
 enum {
-    SX_CONFIG_TEXT = 1024
+    SX_CONFIG_TEXT_SIZE = 1024
 };
 
 enum sx_submit_mode {
@@ -23,12 +23,13 @@ enum sx_aim {
 
 /* sextant.conf; sextant.conf(5) describes the keys. */
 struct sx_config {
-    char path[SX_CONFIG_TEXT];
-    char host[SX_CONFIG_TEXT], listen[SX_CONFIG_TEXT];
+    char path[SX_CONFIG_TEXT_SIZE];
+    char host[SX_CONFIG_TEXT_SIZE], listen[SX_CONFIG_TEXT_SIZE];
     double port;
-    char socket[SX_CONFIG_TEXT], munge_socket[SX_CONFIG_TEXT], state_dir[SX_CONFIG_TEXT];
-    char user[SX_CONFIG_TEXT], slurm_user[SX_CONFIG_TEXT];
-    char jobcomp[SX_CONFIG_TEXT], model[SX_CONFIG_TEXT];
+    char socket[SX_CONFIG_TEXT_SIZE], munge_socket[SX_CONFIG_TEXT_SIZE],
+        state_dir[SX_CONFIG_TEXT_SIZE];
+    char user[SX_CONFIG_TEXT_SIZE], slurm_user[SX_CONFIG_TEXT_SIZE];
+    char jobcomp[SX_CONFIG_TEXT_SIZE], model[SX_CONFIG_TEXT_SIZE];
     int accounting, admin_comment; /* 0 or 1 */
     int always_print;              /* 0 or 1 */
     int shadow, sampling;          /* 0 or 1 */

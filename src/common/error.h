@@ -1,5 +1,5 @@
-#ifndef SEXTANT_ERROR_H
-#define SEXTANT_ERROR_H
+#ifndef SEXTANT_COMMON_ERROR_H
+#define SEXTANT_COMMON_ERROR_H
 
 /* Why a call failed, worded for people. */
 struct sx_error {

@@ -6,18 +6,18 @@
 #include "common/error.h"
 #include "common/stream.h"
 
-static int copy(struct sx_stream *in, FILE *out, size_t limit, struct sx_error *err)
+static int copy(struct sx_linereader *in, FILE *out, size_t limit, struct sx_error *err)
 {
     const char *bytes;
     size_t total = 0;
     int got;
 
-    while ((got = sx_stream_peek(in, &bytes, err)) > 0) {
+    while ((got = sx_linereader_peek(in, &bytes, err)) > 0) {
         if ((total += got) > limit)
             return sx_fail(err, EFBIG, "larger than the limit of %zu MiB", limit >> 20);
         if (fwrite(bytes, 1, got, out) != (size_t)got)
             return sx_fail_memory(err);
-        sx_stream_skip(in, got);
+        sx_linereader_skip(in, got);
     }
     return got;
 }
@@ -26,11 +26,11 @@ char *sx_file_read(const char *path, size_t limit, struct sx_error *err)
 {
     char *text = NULL;
     size_t size;
-    struct sx_stream *in = sx_stream_open(path, err);
+    struct sx_linereader *in = sx_linereader_open(path, err);
     FILE *out = in ? open_memstream(&text, &size) : NULL;
     int rc = out ? copy(in, out, limit, err) : in ? sx_fail_memory(err) : -1, cause = errno;
 
-    sx_stream_close(in);
+    sx_linereader_close(in);
     if (out)
         fclose(out);
     if (rc == 0)

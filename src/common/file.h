@@ -1,5 +1,5 @@
-#ifndef SEXTANT_FILE_H
-#define SEXTANT_FILE_H
+#ifndef SEXTANT_COMMON_FILE_H
+#define SEXTANT_COMMON_FILE_H
 
 #include <stddef.h>
 

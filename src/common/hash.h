@@ -1,5 +1,5 @@
-#ifndef SEXTANT_HASH_H
-#define SEXTANT_HASH_H
+#ifndef SEXTANT_COMMON_HASH_H
+#define SEXTANT_COMMON_HASH_H
 
 #include <ctype.h>
 #include <stdint.h>

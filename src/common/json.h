@@ -1,5 +1,5 @@
-#ifndef SEXTANT_JSON_H
-#define SEXTANT_JSON_H
+#ifndef SEXTANT_COMMON_JSON_H
+#define SEXTANT_COMMON_JSON_H
 
 #include <json.h>
 #include <stdbool.h>

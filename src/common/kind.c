@@ -153,19 +153,19 @@ struct sx_kind sx_kind_of(const struct sx_submission *job)
     bool nameless = !step && (!*name || !strcmp(name, "wrap") || !strcmp(name, "sbatch"));
     uint64_t family = hash_span(SX_HASH_START, label, end, step != NULL);
     uint64_t variant = sx_hash_number(family, job->cpus);
-    struct sx_kind kind = {.family = nameless ? 0 : sx_hash_key(family)};
+    struct sx_kind kind = {.name_hash = nameless ? 0 : sx_hash_key(family)};
 
     if (!step && job->script)
-        variant = sx_variant_hash(hash_script(sx_hash_text(variant, name), job->script, true), job);
-    kind.variant = sx_hash_key(variant);
-    kind.key =
-        step || !job->script ? kind.family : sx_hash_key(hash_script(family, job->script, false));
+        variant = sx_exact_hash(hash_script(sx_hash_text(variant, name), job->script, true), job);
+    kind.exact_hash = sx_hash_key(variant);
+    kind.key = step || !job->script ? kind.name_hash
+                                    : sx_hash_key(hash_script(family, job->script, false));
     /* submitit has one script for all the functions of a folder. */
     kind.opaque = step || (job->script && strstr(job->script, "submitit.core"));
     kind.shares_work = shares_work(job->script);
     kind.unattended = step && (starts(name, "snakejob") || is_uuid(name));
     if (is_pilot(name) || kind.shares_work)
-        kind.key = kind.family = 0;
+        kind.key = kind.name_hash = 0;
     if (nameless && next_command(job->script, &end)) {
         label = next_command(job->script, &end);
         end = label + strcspn(label, " \t\r\n;");

@@ -1,5 +1,5 @@
-#ifndef SEXTANT_KIND_H
-#define SEXTANT_KIND_H
+#ifndef SEXTANT_COMMON_KIND_H
+#define SEXTANT_COMMON_KIND_H
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -23,11 +23,11 @@ struct sx_kind {
      * 0 for pilot jobs and those that share work, whose run times teach nothing. */
     int64_t key;
     /* The name alone, which is all that accounting records tell. 0 if it says nothing. */
-    int64_t family;
+    int64_t name_hash;
     /* The very same work: the exact name, commands, arguments, folder and request, and the
      * variables that those mention. Limits, constraints and partitions are left out, as advice
      * changes them. */
-    int64_t variant;
+    int64_t exact_hash;
     bool opaque;      /* a workflow engine submits it, and jobs of one variant do unlike work */
     bool shares_work; /* its tasks run `sextant balance`, so each is worth starting anywhere */
     bool unattended;  /* Snakemake submits it, and may take a message for the job's id */

@@ -11,13 +11,13 @@
 #define HASH_KEYCMP(a, b, length)                                                                  \
     (names->any_case ? strncasecmp(a, b, length) : memcmp(a, b, length))
 
-struct sx_name {
+struct sx_strtab_entry {
     UT_hash_handle hh;
     int number;
     char text[];
 };
 
-static unsigned hash_of(const struct sx_names *names, const char *name, size_t length)
+static unsigned hash_of(const struct sx_strtab *names, const char *name, size_t length)
 {
     unsigned hash;
 
@@ -27,25 +27,25 @@ static unsigned hash_of(const struct sx_names *names, const char *name, size_t l
     return hash;
 }
 
-int sx_names_find(const struct sx_names *names, const char *name)
+int sx_strtab_find(const struct sx_strtab *names, const char *name)
 {
     size_t length = strlen(name);
     unsigned hash = hash_of(names, name, length);
-    struct sx_name *found;
+    struct sx_strtab_entry *found;
 
     HASH_FIND_BYHASHVALUE(hh, names->table, name, length, hash, found);
     return found ? found->number : -1;
 }
 
-int sx_names_add(struct sx_names *names, const char *name)
+int sx_strtab_add(struct sx_strtab *names, const char *name)
 {
-    int number = sx_names_find(names, name);
+    int number = sx_strtab_find(names, name);
 
     if (number >= 0)
         return number;
 
     size_t length = strlen(name);
-    struct sx_name *entry = calloc(1, sizeof(*entry) + length + 1);
+    struct sx_strtab_entry *entry = calloc(1, sizeof(*entry) + length + 1);
 
     if (!entry || !SX_PUSH(names->text, names->count)) {
         free(entry);
@@ -56,7 +56,7 @@ int sx_names_add(struct sx_names *names, const char *name)
     names->text[entry->number] = entry->text;
     HASH_ADD_KEYPTR_BYHASHVALUE(hh, names->table, entry->text, length, hash_of(names, name, length),
                                 entry);
-    if (!SX_TABLE_ADDED(entry)) {
+    if (!SX_HASHTAB_ADDED(entry)) {
         names->count--;
         free(entry);
         return -1;
@@ -64,9 +64,9 @@ int sx_names_add(struct sx_names *names, const char *name)
     return entry->number;
 }
 
-void sx_names_clear(struct sx_names *names)
+void sx_strtab_clear(struct sx_strtab *names)
 {
-    SX_TABLE_FREE(names->table, free);
+    SX_HASHTAB_FREE(names->table, free);
     free(names->text);
-    *names = (struct sx_names){.any_case = names->any_case};
+    *names = (struct sx_strtab){.any_case = names->any_case};
 }

@@ -46,16 +46,16 @@ static double read_with(const char *text, char decimal)
 }
 
 /* The decimal mark of a number whose one mark has three digits after it, or 0. */
-static char settle(const struct sx_numerals *numerals, char mark)
+static char resolve_mark(const struct sx_csv_number_style *style, char mark)
 {
-    if (mark == numerals->grouping)
+    if (mark == style->grouping)
         return mark == '.' ? ',' : '.';
-    if (numerals->decimal)
-        return (char)(mark == numerals->decimal ? mark : 0);
-    return (char)(mark == '.' || numerals->semicolons ? mark : 0);
+    if (style->decimal)
+        return (char)(mark == style->decimal ? mark : 0);
+    return (char)(mark == '.' || style->semicolons ? mark : 0);
 }
 
-double sx_numerals_parse(struct sx_numerals *numerals, const char *text, bool *ambiguous)
+double sx_csv_number_parse(struct sx_csv_number_style *style, const char *text, bool *ambiguous)
 {
     const char *mark = strpbrk(text, ".,");
     double with_point = read_with(text, '.');
@@ -67,7 +67,7 @@ double sx_numerals_parse(struct sx_numerals *numerals, const char *text, bool *a
     double with_comma = read_with(text, ',');
 
     if (!isnan(with_point) && !isnan(with_comma)) {
-        char decimal = settle(numerals, *mark);
+        char decimal = resolve_mark(style, *mark);
 
         *ambiguous = !decimal;
         return decimal == '.' ? with_point : decimal == ',' ? with_comma : NAN;
@@ -76,8 +76,8 @@ double sx_numerals_parse(struct sx_numerals *numerals, const char *text, bool *a
     char decimal = isnan(with_point) ? ',' : '.';
 
     if (strchr(text, decimal))
-        numerals->decimal = decimal;
+        style->decimal = decimal;
     if (*mark != decimal)
-        numerals->grouping = *mark;
+        style->grouping = *mark;
     return decimal == '.' ? with_point : with_comma;
 }

@@ -1,5 +1,5 @@
-#ifndef SEXTANT_RANDOM_H
-#define SEXTANT_RANDOM_H
+#ifndef SEXTANT_COMMON_RANDOM_H
+#define SEXTANT_COMMON_RANDOM_H
 
 #include <math.h>
 #include <stdint.h>

@@ -23,7 +23,7 @@ static json_object *value_of(const struct sx_field *field, const void *at)
     }
 }
 
-void sx_record_write(const struct sx_field *fields, const void *record, json_object *object)
+void sx_fields_write(const struct sx_field *fields, const void *record, json_object *object)
 {
     for (const struct sx_field *field = fields; object && field->name; field++) {
         json_object *value = value_of(field, (const char *)record + field->offset);
@@ -34,7 +34,7 @@ void sx_record_write(const struct sx_field *fields, const void *record, json_obj
     }
 }
 
-void sx_record_read(const struct sx_field *fields, void *record, const json_object *object)
+void sx_fields_read(const struct sx_field *fields, void *record, const json_object *object)
 {
     for (const struct sx_field *field = fields; field->name; field++) {
         json_object *value = sx_json_get(object, field->name);
@@ -65,20 +65,20 @@ void sx_record_read(const struct sx_field *fields, void *record, const json_obje
     }
 }
 
-void sx_record_write_all(const struct sx_field *fields, const void *records, int count, size_t size,
+void sx_fields_write_all(const struct sx_field *fields, const void *records, int count, size_t size,
                          json_object *array)
 {
     for (int i = 0; i < count; i++)
-        sx_record_write(fields, (const char *)records + i * size, sx_json_push_object(array));
+        sx_fields_write(fields, (const char *)records + i * size, sx_json_push_object(array));
 }
 
-void *sx_record_read_all(const struct sx_field *fields, size_t size, const json_object *array,
+void *sx_fields_read_all(const struct sx_field *fields, size_t size, const json_object *array,
                          int *count)
 {
     char *records = sx_array_create(sx_json_length(array), size);
 
     *count = records ? sx_json_length(array) : 0;
     for (int i = 0; i < *count; i++)
-        sx_record_read(fields, records + i * size, json_object_array_get_idx(array, i));
+        sx_fields_read(fields, records + i * size, json_object_array_get_idx(array, i));
     return records;
 }

@@ -1,5 +1,5 @@
-#ifndef SEXTANT_RECORD_H
-#define SEXTANT_RECORD_H
+#ifndef SEXTANT_COMMON_RECORD_H
+#define SEXTANT_COMMON_RECORD_H
 
 #include <stddef.h>
 
@@ -32,16 +32,16 @@ struct sx_field {
 /* clang-format on */
 
 /* Adds the fields to the object, but for false, whole zeros, NaN and empty text. */
-void sx_record_write(const struct sx_field *fields, const void *record, json_object *object);
+void sx_fields_write(const struct sx_field *fields, const void *record, json_object *object);
 
 /* Fills every field. Text points into the object. */
-void sx_record_read(const struct sx_field *fields, void *record, const json_object *object);
+void sx_fields_read(const struct sx_field *fields, void *record, const json_object *object);
 
 /* The same for an array of records of the given size. The caller frees what is read; NULL means
  * ENOMEM. */
-void sx_record_write_all(const struct sx_field *fields, const void *records, int count, size_t size,
+void sx_fields_write_all(const struct sx_field *fields, const void *records, int count, size_t size,
                          json_object *array);
-void *sx_record_read_all(const struct sx_field *fields, size_t size, const json_object *array,
+void *sx_fields_read_all(const struct sx_field *fields, size_t size, const json_object *array,
                          int *count);
 
 #endif

@@ -8,7 +8,7 @@
 
 struct reading {
     FILE *file;
-    int (*take)(void *context, const struct sx_setting *, struct sx_error *);
+    int (*take)(void *context, const struct sx_ini_entry *, struct sx_error *);
     void *context;
     int line, bad_line;
     struct sx_error fault; /* on bad_line */
@@ -57,7 +57,7 @@ static int take_pair(void *context, const char *section, const char *key, const 
     struct sx_error fault;
 
     snprintf(bare, sizeof(bare), "%.*s", (int)length - 2 * quoted, value + quoted);
-    if (reading->take(reading->context, &(struct sx_setting){section, key, bare, reading->line},
+    if (reading->take(reading->context, &(struct sx_ini_entry){section, key, bare, reading->line},
                       &fault) < 0 &&
         !reading->bad_line) {
         reading->bad_line = reading->line;
@@ -66,9 +66,9 @@ static int take_pair(void *context, const char *section, const char *key, const 
     return 1;
 }
 
-int sx_settings_read(FILE *file,
-                     int (*take)(void *context, const struct sx_setting *, struct sx_error *),
-                     void *context, struct sx_error *err)
+int sx_ini_read(FILE *file,
+                int (*take)(void *context, const struct sx_ini_entry *, struct sx_error *),
+                void *context, struct sx_error *err)
 {
     struct reading reading = {file, take, context};
     int malformed = ini_parse_stream(next_line, &reading, take_pair, &reading);

@@ -1,5 +1,5 @@
-#ifndef SEXTANT_SETTINGS_H
-#define SEXTANT_SETTINGS_H
+#ifndef SEXTANT_COMMON_SETTINGS_H
+#define SEXTANT_COMMON_SETTINGS_H
 
 #include <stdbool.h>
 #include <stdio.h>
@@ -7,16 +7,16 @@
 struct sx_error;
 
 /* One line of KEY = VALUE. */
-struct sx_setting {
+struct sx_ini_entry {
     const char *section, *key, *value; /* the value is without its quotes */
     int line;
 };
 
 /* Calls take for each setting, and goes on after a fault. take returns 0, or -1 with err filled.
  * Returns 0, or -1 with the first fault and its line in err. */
-int sx_settings_read(FILE *file,
-                     int (*take)(void *context, const struct sx_setting *, struct sx_error *),
-                     void *context, struct sx_error *err);
+int sx_ini_read(FILE *file,
+                int (*take)(void *context, const struct sx_ini_entry *, struct sx_error *),
+                void *context, struct sx_error *err);
 
 /* Whether two names are one: StateDir, state-dir, "State Dir" and state_dir are. */
 bool sx_same_name(const char *a, const char *b);

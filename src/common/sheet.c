@@ -16,11 +16,11 @@ enum {
     MAX_TITLE_LINES = 1000
 };
 
-struct sx_sheet {
-    const struct sx_sheet_form *form;
-    struct sx_stream *stream;
-    struct sx_cells cells;
-    struct sx_numerals numerals;
+struct sx_csv_reader {
+    const struct sx_csv_schema *schema;
+    struct sx_linereader *lines;
+    struct sx_csv_cells cells;
+    struct sx_csv_number_style style;
     char *record; /* the row's text; room for SX_MAX_LINE */
     long line, rows;
     char delimiter;     /* 0 before the header */
@@ -33,67 +33,68 @@ struct sx_sheet {
     } nearest; /* of the lines that were not quite the header */
 };
 
-static int split(struct sx_sheet *sheet, const char *text, char delimiter)
+static int split(struct sx_csv_reader *reader, const char *text, char delimiter)
 {
-    struct sx_cells *cells = &sheet->cells;
+    struct sx_csv_cells *cells = &reader->cells;
     int kept = 0;
 
-    if (!strchr(text, '"') ? sx_cells_split(cells, text, (char[]){delimiter, '\0'}) < 0
-                           : sx_cells_split_csv(cells, text, delimiter) < 0)
+    if (!strchr(text, '"') ? sx_csv_split_plain(cells, text, (char[]){delimiter, '\0'}) < 0
+                           : sx_csv_split_quoted(cells, text, delimiter) < 0)
         return -1;
     for (int i = 0; i < cells->count; i++)
         if (delimiter != ' ' || *cells->cell[i])
-            cells->cell[kept++] = sx_cells_trim(cells->cell[i]);
+            cells->cell[kept++] = sx_csv_trim(cells->cell[i]);
     cells->count = kept;
     return 0;
 }
 
 /* Looks for the form's columns among the cells. Returns 1 if all that it needs are there, 0 if not,
  * or -1. */
-static int match(struct sx_sheet *sheet, struct sx_error *err)
+static int match(struct sx_csv_reader *reader, struct sx_error *err)
 {
     int found = 0, missing = -1, twice = -1;
 
-    for (int c = sheet->form->count - 1; c >= 0; c--) {
-        sheet->trial[c] = -1;
-        for (int i = 0; i < sheet->cells.count; i++) {
-            if (sx_same_name(sheet->cells.cell[i], sheet->form->columns[c].name)) {
-                twice = sheet->trial[c] >= 0 ? c : twice;
-                sheet->trial[c] = i;
+    for (int c = reader->schema->count - 1; c >= 0; c--) {
+        reader->trial[c] = -1;
+        for (int i = 0; i < reader->cells.count; i++) {
+            if (sx_same_name(reader->cells.cell[i], reader->schema->columns[c].name)) {
+                twice = reader->trial[c] >= 0 ? c : twice;
+                reader->trial[c] = i;
             }
         }
-        found += sheet->trial[c] >= 0;
-        if (sheet->trial[c] < 0 && sheet->form->columns[c].need != SX_SHEET_OPTIONAL)
+        found += reader->trial[c] >= 0;
+        if (reader->trial[c] < 0 && reader->schema->columns[c].need != SX_CSV_OPTIONAL)
             missing = c;
     }
     if (missing < 0 && twice >= 0)
-        return sx_fail(err, EINVAL, "two columns are named '%s'", sheet->form->columns[twice].name);
-    if (missing >= 0 && found > sheet->nearest.found) {
-        sheet->nearest.line = sheet->line;
-        sheet->nearest.found = found;
-        sheet->nearest.missing = missing;
+        return sx_fail(err, EINVAL, "two columns are named '%s'",
+                       reader->schema->columns[twice].name);
+    if (missing >= 0 && found > reader->nearest.found) {
+        reader->nearest.line = reader->line;
+        reader->nearest.found = found;
+        reader->nearest.missing = missing;
     }
     return missing < 0;
 }
 
 /* Returns 1 if the line is a header, 0 if not, or -1. */
-static int take_header(struct sx_sheet *sheet, const char *line, struct sx_error *err)
+static int take_header(struct sx_csv_reader *reader, const char *line, struct sx_error *err)
 {
     line += *line == '#';
     for (const char *delimiter = ",;\t| "; *delimiter; delimiter++) {
-        int rc = split(sheet, line, *delimiter) < 0 ? 0 : match(sheet, err);
+        int rc = split(reader, line, *delimiter) < 0 ? 0 : match(reader, err);
 
         if (rc < 0)
             return -1;
         if (rc == 0)
             continue;
-        sheet->delimiter = *delimiter;
-        sheet->numerals = (struct sx_numerals){.semicolons = *delimiter == ';'};
-        sheet->width = sheet->cells.count;
-        sheet->needed = 0;
-        for (int c = 0; c < sheet->form->count; c++) {
-            sheet->place[c] = sheet->trial[c];
-            sheet->needed = SX_MAX(sheet->needed, sheet->place[c] + 1);
+        reader->delimiter = *delimiter;
+        reader->style = (struct sx_csv_number_style){.semicolons = *delimiter == ';'};
+        reader->width = reader->cells.count;
+        reader->needed = 0;
+        for (int c = 0; c < reader->schema->count; c++) {
+            reader->place[c] = reader->trial[c];
+            reader->needed = SX_MAX(reader->needed, reader->place[c] + 1);
         }
         return 1;
     }
@@ -101,7 +102,7 @@ static int take_header(struct sx_sheet *sheet, const char *line, struct sx_error
 }
 
 /* Cuts the row, reading on while a quoted cell has line breaks. */
-static int split_row(struct sx_sheet *sheet, const char *line, struct sx_error *err)
+static int split_row(struct sx_csv_reader *reader, const char *line, struct sx_error *err)
 {
     size_t length = 0;
     char *more;
@@ -114,178 +115,179 @@ static int split_row(struct sx_sheet *sheet, const char *line, struct sx_error *
 
         for (; *line; line++) {
             quotes += *line == '"';
-            sheet->record[length++] = *line;
+            reader->record[length++] = *line;
         }
-        sheet->record[length] = '\0';
+        reader->record[length] = '\0';
         /* An even number of quotes leaves an open cell open. */
-        if (sheet->line == sx_stream_lines(sheet->stream) || quotes % 2) {
-            if (split(sheet, sheet->record, sheet->delimiter) == 0)
+        if (reader->line == sx_linereader_lines(reader->lines) || quotes % 2) {
+            if (split(reader, reader->record, reader->delimiter) == 0)
                 return 0;
             if (errno != EAGAIN)
                 return sx_fail(err, EINVAL, "its quotes are misplaced");
         }
 
-        int rc = sx_stream_line(sheet->stream, &more, err);
+        int rc = sx_linereader_line(reader->lines, &more, err);
 
         if (rc <= 0)
             return rc < 0 ? -1 : sx_fail(err, EINVAL, "a quote is never closed");
-        sheet->record[length++] = '\n';
+        reader->record[length++] = '\n';
         line = more;
     }
 }
 
-static int take_row(struct sx_sheet *sheet, const char *line, void *context, struct sx_error *err)
+static int take_row(struct sx_csv_reader *reader, const char *line, void *context,
+                    struct sx_error *err)
 {
-    const struct sx_sheet_form *form = sheet->form;
-    struct sx_cells *cells = &sheet->cells;
+    const struct sx_csv_schema *schema = reader->schema;
+    struct sx_csv_cells *cells = &reader->cells;
 
     /* Files that were joined have a header each. */
-    if (strcasestr(line, form->columns[sheet->key].name)) {
-        int rc = take_header(sheet, line, err);
+    if (strcasestr(line, schema->columns[reader->key].name)) {
+        int rc = take_header(reader, line, err);
 
         if (rc != 0)
             return rc;
     }
-    if (*line == '#' && (!line[1] || line[1] == ' ' || !strchr(line, sheet->delimiter)))
+    if (*line == '#' && (!line[1] || line[1] == ' ' || !strchr(line, reader->delimiter)))
         return 0;
-    if (split_row(sheet, line, err) < 0)
+    if (split_row(reader, line, err) < 0)
         return -1;
-    while (cells->count > sheet->width && !*cells->cell[cells->count - 1])
+    while (cells->count > reader->width && !*cells->cell[cells->count - 1])
         cells->count--;
-    if (cells->count > sheet->width || cells->count < sheet->needed)
+    if (cells->count > reader->width || cells->count < reader->needed)
         return sx_fail(err, EINVAL, "it has %d cell%s for %d columns", cells->count,
-                       cells->count == 1 ? "" : "s", sheet->width);
-    for (int c = 0; c < form->count; c++)
-        if (form->columns[c].need == SX_SHEET_FILLED && !*sx_sheet_text(sheet, c))
-            return sx_fail(err, EINVAL, "it has no %s", form->columns[c].name);
-    if (form->most_rows && ++sheet->rows > form->most_rows)
-        return sx_fail(err, E2BIG, "there are more rows than the limit of %ld", form->most_rows);
-    return form->take(sheet, context, err);
+                       cells->count == 1 ? "" : "s", reader->width);
+    for (int c = 0; c < schema->count; c++)
+        if (schema->columns[c].need == SX_CSV_REQUIRED && !*sx_csv_text(reader, c))
+            return sx_fail(err, EINVAL, "it has no %s", schema->columns[c].name);
+    if (schema->max_rows && ++reader->rows > schema->max_rows)
+        return sx_fail(err, E2BIG, "there are more rows than the limit of %ld", schema->max_rows);
+    return schema->on_row(reader, context, err);
 }
 
-static int refuse_headless(const struct sx_sheet *sheet, struct sx_error *err)
+static int refuse_headless(const struct sx_csv_reader *reader, struct sx_error *err)
 {
-    const struct sx_sheet_column *missing = &sheet->form->columns[sheet->nearest.missing];
+    const struct sx_csv_column *missing = &reader->schema->columns[reader->nearest.missing];
 
-    if (!sheet->nearest.found)
+    if (!reader->nearest.found)
         return sx_fail(err, EINVAL, "no header with a column '%s' was found",
-                       sheet->form->columns[sheet->key].name);
+                       reader->schema->columns[reader->key].name);
     return sx_fail(
-        err, EINVAL, "line %ld: there is no column '%s'%s", sheet->nearest.line, missing->name,
-        missing->need == SX_SHEET_PRESENT ? "; if it was not measured, add it with empty cells"
-                                          : "");
+        err, EINVAL, "line %ld: there is no column '%s'%s", reader->nearest.line, missing->name,
+        missing->need == SX_CSV_MAY_BE_EMPTY ? "; if it was not measured, add it with empty cells"
+                                             : "");
 }
 
-static int take_lines(struct sx_sheet *sheet, void *context, struct sx_error *err)
+static int take_lines(struct sx_csv_reader *reader, void *context, struct sx_error *err)
 {
     char *line;
     int rc = 0, titles = 0;
 
-    while (titles <= MAX_TITLE_LINES && (rc = sx_stream_line(sheet->stream, &line, err)) > 0) {
-        sheet->line = sx_stream_lines(sheet->stream);
+    while (titles <= MAX_TITLE_LINES && (rc = sx_linereader_line(reader->lines, &line, err)) > 0) {
+        reader->line = sx_linereader_lines(reader->lines);
         line += strncmp(line, "\xef\xbb\xbf", 3) ? 0 : 3;
         /* Empty, or the rule under a header. */
         if (!line[strspn(line, " ,;\t|\"-:")])
             continue;
-        if ((sheet->delimiter ? take_row(sheet, line, context, err)
-                              : take_header(sheet, line, err)) < 0)
-            return sx_fail(err, errno, "line %ld: %s", sheet->line, err->text);
-        titles += !sheet->delimiter;
+        if ((reader->delimiter ? take_row(reader, line, context, err)
+                               : take_header(reader, line, err)) < 0)
+            return sx_fail(err, errno, "line %ld: %s", reader->line, err->text);
+        titles += !reader->delimiter;
     }
-    return rc < 0 ? -1 : sheet->delimiter ? 0 : refuse_headless(sheet, err);
+    return rc < 0 ? -1 : reader->delimiter ? 0 : refuse_headless(reader, err);
 }
 
-int sx_sheet_read_stream(struct sx_stream *stream, const struct sx_sheet_form *form, void *context,
-                         struct sx_error *err)
+int sx_csv_read_lines(struct sx_linereader *lines, const struct sx_csv_schema *schema,
+                      void *context, struct sx_error *err)
 {
-    struct sx_sheet sheet = {form, stream};
+    struct sx_csv_reader reader = {schema, lines};
 
-    while (form->columns[sheet.key].need == SX_SHEET_OPTIONAL)
-        sheet.key++;
+    while (schema->columns[reader.key].need == SX_CSV_OPTIONAL)
+        reader.key++;
 
-    int rc = SX_NEW(sheet.place, form->count) && SX_NEW(sheet.trial, form->count) &&
-                     SX_NEW(sheet.record, SX_MAX_LINE + 1)
-                 ? take_lines(&sheet, context, err)
+    int rc = SX_NEW(reader.place, schema->count) && SX_NEW(reader.trial, schema->count) &&
+                     SX_NEW(reader.record, SX_MAX_LINE + 1)
+                 ? take_lines(&reader, context, err)
                  : sx_fail_memory(err);
 
-    sx_cells_clear(&sheet.cells);
-    free(sheet.place);
-    free(sheet.trial);
-    free(sheet.record);
+    sx_csv_cells_clear(&reader.cells);
+    free(reader.place);
+    free(reader.trial);
+    free(reader.record);
     return rc;
 }
 
-int sx_sheet_read(const char *path, const struct sx_sheet_form *form, void *context,
-                  struct sx_error *err)
+int sx_csv_read(const char *path, const struct sx_csv_schema *schema, void *context,
+                struct sx_error *err)
 {
-    struct sx_stream *stream = sx_stream_open(path, err);
-    int rc = stream ? sx_sheet_read_stream(stream, form, context, err) : -1, cause = errno;
+    struct sx_linereader *lines = sx_linereader_open(path, err);
+    int rc = lines ? sx_csv_read_lines(lines, schema, context, err) : -1, cause = errno;
 
-    sx_stream_close(stream);
+    sx_linereader_close(lines);
     return rc < 0 ? sx_fail(err, cause, "%s: %s", path, err->text) : 0;
 }
 
-const char *sx_sheet_text(const struct sx_sheet *row, int column)
+const char *sx_csv_text(const struct sx_csv_reader *row, int column)
 {
     return row->place[column] < 0 ? "" : row->cells.cell[row->place[column]];
 }
 
-long sx_sheet_line(const struct sx_sheet *row)
+long sx_csv_line(const struct sx_csv_reader *row)
 {
     return row->line;
 }
 
-static bool is_unknown(const struct sx_sheet *row, int column, double *out)
+static bool is_unknown(const struct sx_csv_reader *row, int column, double *out)
 {
     *out = NAN;
-    return row->form->columns[column].need != SX_SHEET_FILLED &&
-           sx_value_absent(sx_sheet_text(row, column));
+    return row->schema->columns[column].need != SX_CSV_REQUIRED &&
+           sx_value_absent(sx_csv_text(row, column));
 }
 
-static int refuse_value(const struct sx_sheet *row, int column, const char *what, double low,
+static int refuse_value(const struct sx_csv_reader *row, int column, const char *what, double low,
                         double high, struct sx_error *err)
 {
     return sx_fail(err, EINVAL, "%s must be a %s from %g to %g, not '%.40s'",
-                   row->form->columns[column].name, what, low, high, sx_sheet_text(row, column));
+                   row->schema->columns[column].name, what, low, high, sx_csv_text(row, column));
 }
 
-int sx_sheet_number(struct sx_sheet *row, int column, double low, double high, double *out,
-                    struct sx_error *err)
+int sx_csv_number(struct sx_csv_reader *row, int column, double low, double high, double *out,
+                  struct sx_error *err)
 {
     bool ambiguous;
 
     if (is_unknown(row, column, out))
         return 0;
-    *out = sx_numerals_parse(&row->numerals, sx_sheet_text(row, column), &ambiguous);
+    *out = sx_csv_number_parse(&row->style, sx_csv_text(row, column), &ambiguous);
     if (ambiguous)
         return sx_fail(err, EINVAL,
                        "%s '%s' may have decimals or thousands; write it with a decimal point and "
                        "no other mark",
-                       row->form->columns[column].name, sx_sheet_text(row, column));
+                       row->schema->columns[column].name, sx_csv_text(row, column));
     return *out >= low && *out <= high ? 0 : refuse_value(row, column, "number", low, high, err);
 }
 
-int sx_sheet_whole(struct sx_sheet *row, int column, double low, double high, double *out,
+int sx_csv_integer(struct sx_csv_reader *row, int column, double low, double high, double *out,
                    struct sx_error *err)
 {
-    if (sx_sheet_number(row, column, low, high, out, err) < 0 || *out > floor(*out))
+    if (sx_csv_number(row, column, low, high, out, err) < 0 || *out > floor(*out))
         return refuse_value(row, column, "whole number", low, high, err);
     return 0;
 }
 
-int sx_sheet_ratio(const struct sx_sheet *row, int column, double high, double *out,
-                   struct sx_error *err)
+int sx_csv_ratio(const struct sx_csv_reader *row, int column, double high, double *out,
+                 struct sx_error *err)
 {
     if (is_unknown(row, column, out))
         return 0;
-    *out = sx_units_parse_ratio(sx_sheet_text(row, column));
+    *out = sx_units_parse_ratio(sx_csv_text(row, column));
     return *out >= 0 && *out <= high ? 0 : refuse_value(row, column, "number", 0, high, err);
 }
 
-int sx_sheet_flag(const struct sx_sheet *row, int column, double *out, struct sx_error *err)
+int sx_csv_flag(const struct sx_csv_reader *row, int column, double *out, struct sx_error *err)
 {
     static const char *const words[] = {"false", "true", "no", "yes", "n", "y", "f", "t"};
-    const char *text = sx_sheet_text(row, column);
+    const char *text = sx_csv_text(row, column);
 
     if (is_unknown(row, column, out))
         return 0;
@@ -295,5 +297,5 @@ int sx_sheet_flag(const struct sx_sheet *row, int column, double *out, struct sx
             *out = i % 2;
     return *out == 0 || *out == 1 ? 0
                                   : sx_fail(err, EINVAL, "%s must be 1 or 0, not '%.40s'",
-                                            row->form->columns[column].name, text);
+                                            row->schema->columns[column].name, text);
 }

@@ -1,5 +1,5 @@
-#ifndef SEXTANT_SIGNALS_H
-#define SEXTANT_SIGNALS_H
+#ifndef SEXTANT_COMMON_SIGNALS_H
+#define SEXTANT_COMMON_SIGNALS_H
 
 #include <signal.h>
 

@@ -1,5 +1,5 @@
-#ifndef SEXTANT_SIZES_H
-#define SEXTANT_SIZES_H
+#ifndef SEXTANT_COMMON_SIZES_H
+#define SEXTANT_COMMON_SIZES_H
 
 #include <stdbool.h>
 
@@ -10,28 +10,28 @@
 
 /* Linux refuses to start a program whose environment has a string of 128 KiB. */
 enum {
-    SX_MAX_SIZES_TEXT = 120000
+    SX_INPUT_SIZES_MAX_TEXT = 120000
 };
 
-struct sx_size {
+struct sx_input_size {
     int index;
     double bytes;
 };
 
-struct sx_sizes {
+struct sx_input_sizes {
     bool relative;
-    struct sx_size *items; /* by rising index */
+    struct sx_input_size *items; /* by rising index */
     int count;
-    double typical; /* their geometric mean; set by sx_sizes_decode() */
+    double typical; /* their geometric mean; set by sx_input_sizes_decode() */
 };
 
 /* Sorts the items. The caller frees the result. NULL means ENOMEM, or E2BIG past the limit. */
-char *sx_sizes_encode(struct sx_sizes *sizes);
+char *sx_input_sizes_encode(struct sx_input_sizes *sizes);
 
 /* The caller frees sizes->items in either case. Returns 0, or -1 (EINVAL, ENOMEM). */
-int sx_sizes_decode(const char *text, struct sx_sizes *sizes);
+int sx_input_sizes_decode(const char *text, struct sx_input_sizes *sizes);
 
 /* The size for a task of an array that starts at first, or NaN. A plain job's task is -1. */
-double sx_sizes_find(const struct sx_sizes *sizes, int first, int task);
+double sx_input_sizes_find(const struct sx_input_sizes *sizes, int first, int task);
 
 #endif

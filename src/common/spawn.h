@@ -1,5 +1,5 @@
-#ifndef SEXTANT_SPAWN_H
-#define SEXTANT_SPAWN_H
+#ifndef SEXTANT_COMMON_SPAWN_H
+#define SEXTANT_COMMON_SPAWN_H
 
 #include <stdbool.h>
 #include <sys/types.h>

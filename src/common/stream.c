@@ -9,7 +9,7 @@
 
 #include "common/error.h"
 
-struct sx_stream {
+struct sx_linereader {
     gzFile file;
     int at, end;
     long lines;
@@ -17,9 +17,9 @@ struct sx_stream {
     char bytes[2 * SX_MAX_LINE + 1];
 };
 
-struct sx_stream *sx_stream_adopt(int fd, struct sx_error *err)
+struct sx_linereader *sx_linereader_adopt(int fd, struct sx_error *err)
 {
-    struct sx_stream *stream = fd < 0 ? NULL : calloc(1, sizeof(*stream));
+    struct sx_linereader *stream = fd < 0 ? NULL : calloc(1, sizeof(*stream));
 
     if (stream && (stream->file = gzdopen(fd, "rb")))
         return stream;
@@ -30,13 +30,13 @@ struct sx_stream *sx_stream_adopt(int fd, struct sx_error *err)
     return NULL;
 }
 
-struct sx_stream *sx_stream_open(const char *path, struct sx_error *err)
+struct sx_linereader *sx_linereader_open(const char *path, struct sx_error *err)
 {
-    return sx_stream_adopt(strcmp(path, "-") ? open(path, O_RDONLY | O_CLOEXEC) : dup(STDIN_FILENO),
-                           err);
+    return sx_linereader_adopt(
+        strcmp(path, "-") ? open(path, O_RDONLY | O_CLOEXEC) : dup(STDIN_FILENO), err);
 }
 
-void sx_stream_close(struct sx_stream *stream)
+void sx_linereader_close(struct sx_linereader *stream)
 {
     if (stream)
         gzclose(stream->file);
@@ -44,7 +44,7 @@ void sx_stream_close(struct sx_stream *stream)
 }
 
 /* Appends to the bytes that are left. Returns how many came, or -1. */
-static int refill(struct sx_stream *stream, struct sx_error *err)
+static int refill(struct sx_linereader *stream, struct sx_error *err)
 {
     stream->end -= stream->at;
     memmove(stream->bytes, stream->bytes + stream->at, stream->end);
@@ -69,7 +69,7 @@ static int refill(struct sx_stream *stream, struct sx_error *err)
     return got;
 }
 
-int sx_stream_peek(struct sx_stream *stream, const char **bytes, struct sx_error *err)
+int sx_linereader_peek(struct sx_linereader *stream, const char **bytes, struct sx_error *err)
 {
     if (stream->at == stream->end && refill(stream, err) < 0)
         return -1;
@@ -77,7 +77,7 @@ int sx_stream_peek(struct sx_stream *stream, const char **bytes, struct sx_error
     return stream->end - stream->at;
 }
 
-void sx_stream_skip(struct sx_stream *stream, int count)
+void sx_linereader_skip(struct sx_linereader *stream, int count)
 {
     const char *at = stream->bytes + stream->at, *end = at + count;
 
@@ -88,7 +88,7 @@ void sx_stream_skip(struct sx_stream *stream, int count)
     stream->at += count;
 }
 
-int sx_stream_line(struct sx_stream *stream, char **line, struct sx_error *err)
+int sx_linereader_line(struct sx_linereader *stream, char **line, struct sx_error *err)
 {
     char *end;
     int got = 1;
@@ -114,7 +114,7 @@ int sx_stream_line(struct sx_stream *stream, char **line, struct sx_error *err)
     return 1;
 }
 
-long sx_stream_lines(const struct sx_stream *stream)
+long sx_linereader_lines(const struct sx_linereader *stream)
 {
     return stream->lines;
 }

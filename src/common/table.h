@@ -1,5 +1,5 @@
-#ifndef SEXTANT_TABLE_H
-#define SEXTANT_TABLE_H
+#ifndef SEXTANT_COMMON_TABLE_H
+#define SEXTANT_COMMON_TABLE_H
 
 /* uthash, set to report a failed insertion and not to exit. */
 #define HASH_NONFATAL_OOM 1
@@ -13,10 +13,10 @@
 #undef HASH_BKT_CAPACITY_THRESH
 #define HASH_BKT_CAPACITY_THRESH 6U
 
-#define SX_TABLE_ADDED(item) ((item)->hh.tbl != NULL)
+#define SX_HASHTAB_ADDED(item) ((item)->hh.tbl != NULL)
 
 /* Empties a table, passing each item to release. */
-#define SX_TABLE_FREE(head, release)                                                               \
+#define SX_HASHTAB_FREE(head, release)                                                             \
     do {                                                                                           \
         __typeof__(head) item_ = (head), next_;                                                    \
         HASH_CLEAR(hh, head);                                                                      \
@@ -29,10 +29,10 @@
 /* Removes and releases each item for which keep, an expression in item, is false. */
 #ifdef __clang_analyzer__
 /* It also loses track of a table's head when that is deleted, so it sees only the test. */
-#define SX_TABLE_SWEEP(head, item, keep, release)                                                  \
+#define SX_HASHTAB_SWEEP(head, item, keep, release)                                                \
     for (__typeof__(head) item = (head); item && (keep); item = item->hh.next)
 #else
-#define SX_TABLE_SWEEP(head, item, keep, release)                                                  \
+#define SX_HASHTAB_SWEEP(head, item, keep, release)                                                \
     do {                                                                                           \
         __typeof__(head) item, next_;                                                              \
         HASH_ITER (hh, head, item, next_) {                                                        \

@@ -47,26 +47,26 @@ static int print_within(FILE *out, const char *text, int width)
     return used;
 }
 
-void sx_text_print(FILE *out, const char *text)
+void sx_escape_print(FILE *out, const char *text)
 {
     print_within(out, text, INT_MAX);
 }
 
-int sx_text_width(const char *text)
+int sx_escape_width(const char *text)
 {
     return print_within(NULL, text, INT_MAX);
 }
 
-void sx_text_print_column(FILE *out, const char *text, int width)
+void sx_escape_print_column(FILE *out, const char *text, int width)
 {
-    bool cut = sx_text_width(text) > width;
+    bool cut = sx_escape_width(text) > width;
     int used = print_within(out, text, width - cut);
 
     for (int i = used; i < width; i++)
         putc_unlocked(cut && i == used ? '+' : ' ', out);
 }
 
-void sx_text_print_cell(FILE *out, const char *text)
+void sx_escape_print_cell(FILE *out, const char *text)
 {
     char first = text[strspn(text, " ")];
 
@@ -81,7 +81,7 @@ void sx_text_print_cell(FILE *out, const char *text)
     fputc('"', out);
 }
 
-void sx_text_print_markup(FILE *out, const char *text)
+void sx_escape_print_markup(FILE *out, const char *text)
 {
     while (*text) {
         struct glyph glyph = take(&text);

@@ -1,5 +1,5 @@
-#ifndef SEXTANT_TEXT_H
-#define SEXTANT_TEXT_H
+#ifndef SEXTANT_COMMON_TEXT_H
+#define SEXTANT_COMMON_TEXT_H
 
 #include <stdio.h>
 
@@ -7,18 +7,18 @@
  * Control characters and bytes that are not UTF-8 come out as '?'. */
 
 /* For a terminal. */
-void sx_text_print(FILE *out, const char *text);
+void sx_escape_print(FILE *out, const char *text);
 
 /* The same, cut or padded with spaces to exactly width columns. */
-void sx_text_print_column(FILE *out, const char *text, int width);
+void sx_escape_print_column(FILE *out, const char *text, int width);
 
-/* The columns that sx_text_print() takes. */
-int sx_text_width(const char *text);
+/* The columns that sx_escape_print() takes. */
+int sx_escape_width(const char *text);
 
 /* As a cell of a CSV file that a spreadsheet will not take for a formula. */
-void sx_text_print_cell(FILE *out, const char *text);
+void sx_escape_print_cell(FILE *out, const char *text);
 
 /* For HTML or XML, as content or as a quoted attribute. */
-void sx_text_print_markup(FILE *out, const char *text);
+void sx_escape_print_markup(FILE *out, const char *text);
 
 #endif

@@ -7,9 +7,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-struct sx_label sx_units_duration(double seconds)
+struct sx_shortstr sx_units_duration(double seconds)
 {
-    struct sx_label label = {"unknown"};
+    struct sx_shortstr label = {"unknown"};
     double whole = round(seconds), minutes = round(seconds / 60), hours = round(seconds / 3600);
     size_t size = sizeof(label.text);
 
@@ -26,10 +26,10 @@ struct sx_label sx_units_duration(double seconds)
     return label;
 }
 
-struct sx_label sx_units_bytes(double bytes)
+struct sx_shortstr sx_units_bytes(double bytes)
 {
     static const char *const units[] = {"B", "KiB", "MiB", "GiB", "TiB", "PiB"};
-    struct sx_label label = {"unknown"};
+    struct sx_shortstr label = {"unknown"};
     int unit = 0;
 
     for (; bytes >= 1023.5 && unit < 5; unit++)

@@ -1,16 +1,16 @@
-#ifndef SEXTANT_UNITS_H
-#define SEXTANT_UNITS_H
+#ifndef SEXTANT_COMMON_UNITS_H
+#define SEXTANT_COMMON_UNITS_H
 
 /* A figure written for people. It is returned by value, to be used as printf's argument. */
-struct sx_label {
+struct sx_shortstr {
     char text[48];
 };
 
 /* "4.2 s", "3 min 05 s", "2 h 10 min"; "unknown" for NaN. */
-struct sx_label sx_units_duration(double seconds);
+struct sx_shortstr sx_units_duration(double seconds);
 
 /* "512 MiB", "3.2 GiB"; "unknown" for NaN. */
-struct sx_label sx_units_bytes(double bytes);
+struct sx_shortstr sx_units_bytes(double bytes);
 
 /* Seconds in sbatch's time syntax: M, M:S, H:M:S, D-H, D-H:M or D-H:M:S. NaN if it is not that. */
 double sx_units_parse_time(const char *text);

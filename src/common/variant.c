@@ -116,7 +116,7 @@ static uint64_t hash_gres(uint64_t hash, const char *text)
     return sx_hash_byte(hash, 0);
 }
 
-uint64_t sx_variant_hash(uint64_t hash, const struct sx_submission *job)
+uint64_t sx_exact_hash(uint64_t hash, const struct sx_submission *job)
 {
     const char *exported =
         job->exported && strcasecmp(job->exported, "ALL") != 0 ? job->exported : "";

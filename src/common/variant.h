@@ -1,11 +1,11 @@
-#ifndef SEXTANT_VARIANT_H
-#define SEXTANT_VARIANT_H
+#ifndef SEXTANT_COMMON_VARIANT_H
+#define SEXTANT_COMMON_VARIANT_H
 
 #include "common/kind.h"
 
 /* Adds to a hash what decides a job's work besides its name and commands: its interpreter,
  * arguments, folder, request and environment. The job has a script. The plugin and the command
  * must come to the same hash, though Slurm words a request differently from the user. */
-uint64_t sx_variant_hash(uint64_t hash, const struct sx_submission *job);
+uint64_t sx_exact_hash(uint64_t hash, const struct sx_submission *job);
 
 #endif

@@ -71,7 +71,7 @@ int sx_wire_send(int fd, json_object *message, double deadline, struct sx_error 
     size_t length = strlen(text);
     uint32_t header = htonl((uint32_t)length);
 
-    if (length > SX_MAX_MESSAGE)
+    if (length > SX_MAX_MESSAGE_BYTES)
         return sx_fail(err, EMSGSIZE, "a message of %zu bytes is over the limit", length);
     if (transfer(fd, (char *)&header, sizeof(header), true, MSG_MORE, deadline, err) < 0)
         return -1;
@@ -151,7 +151,7 @@ json_object *sx_wire_call(int fd, json_object *request, double deadline, struct 
 {
     json_object *answer = sx_wire_send(fd, request, deadline, err) < 0
                               ? NULL
-                              : sx_wire_receive(fd, SX_MAX_MESSAGE, deadline, err);
+                              : sx_wire_receive(fd, SX_MAX_MESSAGE_BYTES, deadline, err);
     const char *refusal = sx_json_string(answer, "error", NULL);
 
     if (!refusal)

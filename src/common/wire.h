@@ -1,5 +1,5 @@
-#ifndef SEXTANT_WIRE_H
-#define SEXTANT_WIRE_H
+#ifndef SEXTANT_COMMON_WIRE_H
+#define SEXTANT_COMMON_WIRE_H
 
 #include <sys/types.h>
 
@@ -11,9 +11,9 @@
 
 enum {
     SX_PROTOCOL = 1,
-    SX_MAX_GREETING = 4096,
-    SX_MAX_REQUEST = 1 << 20,  /* from a user */
-    SX_MAX_MESSAGE = 64 << 20, /* from slurmctld or the daemon */
+    SX_MAX_GREETING_BYTES = 4096,
+    SX_MAX_REQUEST_BYTES = 1 << 20,  /* from a user */
+    SX_MAX_MESSAGE_BYTES = 64 << 20, /* from slurmctld or the daemon */
 };
 
 /* A new request of the given type. The caller owns it. */

@@ -1,5 +1,5 @@
-#ifndef SEXTANT_ASKING_H
-#define SEXTANT_ASKING_H
+#ifndef SEXTANT_COUNSEL_ASKING_H
+#define SEXTANT_COUNSEL_ASKING_H
 
 #include "common/units.h"
 #include "counsel/ruling.h"
@@ -13,18 +13,18 @@ enum sx_limit_fault {
     SX_LIMIT_TOO_LOW,
 };
 
-struct sx_asked_limit {
+struct sx_suggested_limit {
     double value;              /* seconds, or bytes on a node; NaN if the job should keep its own */
     enum sx_limit_fault fault; /* of the job's own, as far as the evidence goes */
-    struct sx_label option;    /* empty with NaN */
+    struct sx_shortstr option; /* empty with NaN */
 };
 
-struct sx_asking {
-    char place[160]; /* the option that binds the job to its best type, or empty */
-    struct sx_asked_limit time, memory;
+struct sx_suggestion {
+    char placement[160]; /* the option that binds the job to its best type, or empty */
+    struct sx_suggested_limit time, memory;
 };
 
 /* A job that is not bound to its best type gets limits that hold on each type that it may get. */
-struct sx_asking sx_asking_make(const struct sx_ruling *ruling, bool may_bind);
+struct sx_suggestion sx_suggestion_make(const struct sx_ranking *ranking, bool may_bind);
 
 #endif

@@ -7,27 +7,47 @@
 #include "common/array.h"
 #include "counsel/limit.h"
 
-#define F(member) SX_FIELD(struct sx_berth, member)
-const struct sx_field sx_berth_fields[] = {
-    F(type),  F(label),     F(node),        F(described),      F(features),   F(partitions),
-    F(gres),  F(nodes),     F(cpus),        F(threads),        F(gpus),       F(memory),
-    F(price), F(free_cpus), F(free_memory), F(free_gpus),      F(idle_nodes), F(spare_cpus),
-    F(turn),  F(drain),     F(backlog),     F(reserved_nodes), {0},
+#define F(member) SX_FIELD(struct sx_node_group, member)
+const struct sx_field sx_node_group_fields[] = {
+    F(type),
+    F(label),
+    F(node),
+    F(slurm_type),
+    F(features),
+    F(partitions),
+    F(gres),
+    F(nodes),
+    F(cpus),
+    F(threads),
+    F(gpus),
+    F(memory_bytes),
+    F(price),
+    F(free_cpus),
+    F(free_bytes),
+    F(free_gpus),
+    F(idle_nodes),
+    F(total_free_cpus),
+    F(next_free_s),
+    F(next_idle_s),
+    F(queue_wait_s),
+    F(reserved_nodes),
+    {0},
 };
 #undef F
 
-#define F(member) SX_FIELD(struct sx_wish, member)
-const struct sx_field sx_wish_fields[] = {
-    F(partitions), F(constraint),  F(gpu_model),  F(nodes),     F(cpus),        F(gpus),
-    F(exclusive),  F(memory),      F(limit),      F(deadline),  F(size),        F(indexes),
-    F(dependent),  F(opaque),      F(restricted), F(partial),   F(burst),       F(task_cpus),
-    F(memory_per), F(signal_lead), F(least_time), F(most_time), F(most_memory), {0},
+#define F(member) SX_FIELD(struct sx_job_request, member)
+const struct sx_field sx_job_request_fields[] = {
+    F(partitions),  F(constraint), F(gpu_model),        F(nodes),      F(cpus),
+    F(gpus),        F(exclusive),  F(memory),           F(limit),      F(deadline_s),
+    F(input_bytes), F(indexes),    F(dependent),        F(opaque),     F(restricted),
+    F(partial),     F(burst),      F(task_cpus),        F(memory_per), F(signal_lead_s),
+    F(min_time_s),  F(max_time_s), F(max_memory_bytes), {0},
 };
 #undef F
 
 #define OPERATORS "|[]()*"
 
-bool sx_item_next(const char **list, const char *separators, struct sx_item *item)
+bool sx_token_next(const char **list, const char *separators, struct sx_token *item)
 {
     item->text = *list + strspn(*list, separators);
     item->length = (int)strcspn(item->text, separators);
@@ -35,9 +55,9 @@ bool sx_item_next(const char **list, const char *separators, struct sx_item *ite
     return item->length > 0;
 }
 
-bool sx_item_is_in(struct sx_item item, const char *list)
+bool sx_token_is_in(struct sx_token item, const char *list)
 {
-    for (struct sx_item other; sx_item_next(&list, ",", &other);)
+    for (struct sx_token other; sx_token_next(&list, ",", &other);)
         if (other.length == item.length && !memcmp(other.text, item.text, item.length))
             return true;
     return false;
@@ -46,8 +66,8 @@ bool sx_item_is_in(struct sx_item item, const char *list)
 /* Whether the list holds all the wanted items, or else any. */
 static bool holds(const char *list, const char *wanted, const char *separators, bool all)
 {
-    for (struct sx_item item; sx_item_next(&wanted, separators, &item);)
-        if (sx_item_is_in(item, list) != all)
+    for (struct sx_token item; sx_token_next(&wanted, separators, &item);)
+        if (sx_token_is_in(item, list) != all)
             return !all;
     return all;
 }
@@ -57,39 +77,40 @@ bool sx_constraint_is_plain(const char *constraint)
     return !strpbrk(constraint, OPERATORS);
 }
 
-static bool is_word(struct sx_item item, const char *word)
+static bool is_word(struct sx_token item, const char *word)
 {
     return item.length == (int)strlen(word) && !memcmp(item.text, word, item.length);
 }
 
-bool sx_wish_take_gres(struct sx_wish *wish, const char *text, char *buffer, size_t size)
+bool sx_job_request_parse_gres(struct sx_job_request *request, const char *text, char *buffer,
+                               size_t size)
 {
-    struct sx_item item;
+    struct sx_token item;
 
-    if (strchr(text, ',') || !sx_item_next(&text, ":/=", &item) ||
-        (is_word(item, "gres") && !sx_item_next(&text, ":/=", &item)) || !is_word(item, "gpu"))
+    if (strchr(text, ',') || !sx_token_next(&text, ":/=", &item) ||
+        (is_word(item, "gres") && !sx_token_next(&text, ":/=", &item)) || !is_word(item, "gpu"))
         return false;
-    wish->gpus = 1;
-    while (sx_item_next(&text, ":=", &item)) {
+    request->gpus = 1;
+    while (sx_token_next(&text, ":=", &item)) {
         if ((int)strspn(item.text, "0123456789") == item.length) {
-            wish->gpus = (int)fmin(strtod(item.text, NULL), 1e6);
+            request->gpus = (int)fmin(strtod(item.text, NULL), 1e6);
         } else {
             snprintf(buffer, size, "%.*s", item.length, item.text);
-            wish->gpu_model = buffer;
+            request->gpu_model = buffer;
         }
     }
     return true;
 }
 
-int sx_wish_memory_units(const struct sx_wish *wish)
+int sx_job_request_memory_units(const struct sx_job_request *request)
 {
-    switch (wish->memory_per) {
+    switch (request->memory_per) {
     case SX_MEMORY_PER_NODE:
         return 1;
     case SX_MEMORY_PER_CPU:
-        return (SX_MAX(wish->cpus, 1) - 1) / SX_MAX(wish->nodes, 1) + 1;
+        return (SX_MAX(request->cpus, 1) - 1) / SX_MAX(request->nodes, 1) + 1;
     case SX_MEMORY_PER_GPU:
-        return SX_MAX(wish->gpus, 0);
+        return SX_MAX(request->gpus, 0);
     default:
         return 0;
     }
@@ -101,56 +122,59 @@ static int gpus_of_model(const char *gres, const char *model)
     char wanted[96];
     int length = snprintf(wanted, sizeof(wanted), "gpu:%.80s:", model), count = 0;
 
-    for (struct sx_item item; sx_item_next(&gres, ",", &item);)
+    for (struct sx_token item; sx_token_next(&gres, ",", &item);)
         if (!strncmp(item.text, wanted, length))
             count += (int)SX_MIN(labs(strtol(item.text + length, NULL, 10)), 4096);
     return count;
 }
 
-int sx_berth_nodes_for(const struct sx_berth *berth, const struct sx_wish *wish)
+int sx_node_group_nodes_for(const struct sx_node_group *group, const struct sx_job_request *request)
 {
-    int least = (SX_MAX(wish->cpus, 1) - 1) / SX_MAX(berth->cpus, 1) + 1;
-    int nodes = wish->nodes > 0 ? wish->nodes : least;
-    int gpus = *wish->gpu_model ? gpus_of_model(berth->gres, wish->gpu_model) : berth->gpus;
-    bool plain = sx_constraint_is_plain(wish->constraint);
+    int least = (SX_MAX(request->cpus, 1) - 1) / SX_MAX(group->cpus, 1) + 1;
+    int nodes = request->nodes > 0 ? request->nodes : least;
+    int gpus = *request->gpu_model ? gpus_of_model(group->gres, request->gpu_model) : group->gpus;
+    bool plain = sx_constraint_is_plain(request->constraint);
 
-    if (nodes < least || nodes > berth->nodes || wish->gpus > gpus ||
-        wish->memory > berth->memory ||
-        !holds(berth->features, wish->constraint, "&," OPERATORS, plain) ||
-        (*wish->partitions && !holds(berth->partitions, wish->partitions, ",", false)))
+    if (nodes < least || nodes > group->nodes || request->gpus > gpus ||
+        request->memory > group->memory_bytes ||
+        !holds(group->features, request->constraint, "&," OPERATORS, plain) ||
+        (*request->partitions && !holds(group->partitions, request->partitions, ",", false)))
         return 0;
     return nodes;
 }
 
 /* The share of each of its nodes that the job keeps from others. */
-static double share_of(const struct sx_berth *berth, const struct sx_wish *wish, int nodes)
+static double share_of(const struct sx_node_group *group, const struct sx_job_request *request,
+                       int nodes)
 {
-    double share = (double)SX_MAX(wish->cpus, 1) / nodes / SX_MAX(berth->cpus, 1);
+    double share = (double)SX_MAX(request->cpus, 1) / nodes / SX_MAX(group->cpus, 1);
 
-    if (wish->gpus > 0)
-        share = fmax(share, (double)wish->gpus / SX_MAX(berth->gpus, 1));
-    return wish->exclusive ? 1 : fmin(fmax(share, wish->memory / berth->memory), 1);
+    if (request->gpus > 0)
+        share = fmax(share, (double)request->gpus / SX_MAX(group->gpus, 1));
+    return request->exclusive ? 1 : fmin(fmax(share, request->memory / group->memory_bytes), 1);
 }
 
 /* Room that is free now is room that the queue cannot use. */
-double sx_berth_wait(const struct sx_berth *berth, const struct sx_wish *wish)
+double sx_node_group_wait_s(const struct sx_node_group *group, const struct sx_job_request *request)
 {
-    int nodes = sx_berth_nodes_for(berth, wish);
-    double share = share_of(berth, wish, nodes), least = 1.0 / SX_MAX(berth->cpus, 1);
-    bool room = nodes == 1 && !wish->exclusive
-                    ? wish->cpus <= berth->free_cpus && wish->gpus <= berth->free_gpus &&
-                          !(wish->memory > berth->free_memory)
-                    : nodes <= berth->idle_nodes;
+    int nodes = sx_node_group_nodes_for(group, request);
+    double share = share_of(group, request, nodes), least = 1.0 / SX_MAX(group->cpus, 1);
+    bool room = nodes == 1 && !request->exclusive
+                    ? request->cpus <= group->free_cpus && request->gpus <= group->free_gpus &&
+                          !(request->memory > group->free_bytes)
+                    : nodes <= group->idle_nodes;
 
-    if (room && wish->cpus <= berth->spare_cpus)
+    if (room && request->cpus <= group->total_free_cpus)
         return 0;
     share = nodes > 1 || least == 1 ? 1 : fmax(share - least, 0) / (1 - least);
-    return berth->backlog + berth->turn + share * (berth->drain - berth->turn);
+    return group->queue_wait_s + group->next_free_s +
+           share * (group->next_idle_s - group->next_free_s);
 }
 
-double sx_berth_rate(const struct sx_berth *berth, const struct sx_wish *wish)
+double sx_node_group_hourly_price(const struct sx_node_group *group,
+                                  const struct sx_job_request *request)
 {
-    int nodes = sx_berth_nodes_for(berth, wish);
+    int nodes = sx_node_group_nodes_for(group, request);
 
-    return berth->price * nodes * share_of(berth, wish, nodes);
+    return group->price * nodes * share_of(group, request, nodes);
 }

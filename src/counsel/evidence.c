@@ -34,11 +34,11 @@ static bool ran_to_an_end(const struct sx_past_run *run)
 
 static int compare_work(const struct sx_past_run *a, const struct sx_past_run *b)
 {
-    if (a->variant != b->variant)
-        return COMPARE(a->variant, b->variant);
+    if (a->exact_hash != b->exact_hash)
+        return COMPARE(a->exact_hash, b->exact_hash);
     if (a->task != b->task)
         return COMPARE(a->task, b->task);
-    return COMPARE(fmax(a->size, -1), fmax(b->size, -1));
+    return COMPARE(fmax(a->input_bytes, -1), fmax(b->input_bytes, -1));
 }
 
 static int by_work_and_type(const void *one, const void *other)
@@ -66,7 +66,7 @@ static void mark_no_ops(struct sx_past_run **sorted, int count, bool by_type, do
              end++)
             longest = ran_to_an_end(sorted[end]) ? fmax(longest, sorted[end]->seconds) : longest;
         for (int i = first; i < end; i++)
-            sorted[i]->no_op |= sorted[i]->variant && sorted[i]->end == SX_END_COMPLETED &&
+            sorted[i]->no_op |= sorted[i]->exact_hash && sorted[i]->end == SX_END_COMPLETED &&
                                 sorted[i]->seconds < fmin(NO_OP_SECONDS, longest / ratio);
     }
 }
@@ -88,16 +88,16 @@ static bool is_erratic(struct sx_past_run *const *sorted, int count)
     return false;
 }
 
-static void mark_recent(struct sx_dossier *dossier, struct sx_past_run *runs, int count)
+static void mark_recent(struct sx_kind_profile *profile, struct sx_past_run *runs, int count)
 {
     int64_t latest[LATEST_SUBMISSIONS];
-    int found = 0, votes[SX_BOUND_MIXED + 1] = {0};
+    int found = 0, votes[SX_JOB_CLASS_MIXED + 1] = {0};
     double largest = NAN;
 
     for (struct sx_past_run *run = runs; run < runs + count; run++) {
         int at = 0;
 
-        dossier->runs += ran_to_an_end(run);
+        profile->runs += ran_to_an_end(run);
         if (run->no_op || run->end == SX_END_OTHER)
             continue;
         while (at < found && latest[at] != run->id)
@@ -106,53 +106,55 @@ static void mark_recent(struct sx_dossier *dossier, struct sx_past_run *runs, in
             latest[found++] = run->id;
         if (!(run->recent = at < found))
             continue;
-        largest = at == 0 ? fmax(largest, run->size) : largest;
-        if (run->class && ran_to_an_end(run) && ++votes[run->class] > votes[dossier->class])
-            dossier->class = run->class;
+        largest = at == 0 ? fmax(largest, run->input_bytes) : largest;
+        if (run->class && ran_to_an_end(run) && ++votes[run->class] > votes[profile->class])
+            profile->class = run->class;
     }
-    dossier->size = isnan(dossier->size) ? largest : dossier->size;
+    profile->input_bytes = isnan(profile->input_bytes) ? largest : profile->input_bytes;
 }
 
 /* OverMemoryKill ends a job as FAILED. Its request is not stored, so a failure with a peak that no
  * completed run has reached counts as one for memory. */
-static void find_limits_hit(struct sx_dossier *dossier, struct sx_past_run *runs, int count)
+static void find_limits_hit(struct sx_kind_profile *profile, struct sx_past_run *runs, int count)
 {
     double completed_peak = 0;
 
-    dossier->time_hit = dossier->memory_hit = dossier->failed_peak = NAN;
+    profile->time_hit_s = profile->memory_hit_bytes = profile->failed_peak_bytes = NAN;
     for (struct sx_past_run *run = runs; run < runs + count; run++) {
-        run->covered = !run->no_op && (!(run->size > dossier->size) ||
-                                       sx_dossier_same_size(run->size, dossier->size));
+        run->covered =
+            !run->no_op && (!(run->input_bytes > profile->input_bytes) ||
+                            sx_kind_profile_same_size(run->input_bytes, profile->input_bytes));
         if (run->covered && run->end == SX_END_COMPLETED)
-            completed_peak = fmax(completed_peak, run->memory);
+            completed_peak = fmax(completed_peak, run->peak_bytes);
     }
     for (const struct sx_past_run *run = runs; run < runs + count; run++) {
-        bool failed = run->end == SX_END_FAILED && run->memory > completed_peak;
+        bool failed = run->end == SX_END_FAILED && run->peak_bytes > completed_peak;
 
         if (!run->covered)
             continue;
-        dossier->nodes = SX_MAX(dossier->nodes, run->nodes);
+        profile->nodes = SX_MAX(profile->nodes, run->nodes);
         if (run->end == SX_END_TIMEOUT)
-            dossier->time_hit = fmax(dossier->time_hit, run->seconds);
+            profile->time_hit_s = fmax(profile->time_hit_s, run->seconds);
         if (run->end == SX_END_OUT_OF_MEMORY || failed)
-            dossier->memory_hit = fmax(dossier->memory_hit, run->memory);
+            profile->memory_hit_bytes = fmax(profile->memory_hit_bytes, run->peak_bytes);
         if (failed && run->recent)
-            dossier->failed_peak = fmax(dossier->failed_peak, run->memory);
+            profile->failed_peak_bytes = fmax(profile->failed_peak_bytes, run->peak_bytes);
     }
 }
 
 /* Of one index's runs. A limit that was hit shows that the earlier ones no longer tell. Returns -1
  * if it has not run on an input of this size. */
-static int count_repeats(const struct sx_dossier *dossier, struct sx_past_run *const *runs,
+static int count_repeats(const struct sx_kind_profile *profile, struct sx_past_run *const *runs,
                          int count)
 {
-    double size = runs[0]->task < 0 ? dossier->size : runs[0]->size;
+    double size = runs[0]->task < 0 ? profile->input_bytes : runs[0]->input_bytes;
     int repeats = -1;
 
     for (int i = 0; i < count && repeats < SX_STRONG_REPEATS; i++) {
         const struct sx_past_run *run = runs[i];
 
-        if (!run->covered || run->end == SX_END_OTHER || !sx_dossier_same_size(run->size, size))
+        if (!run->covered || run->end == SX_END_OTHER ||
+            !sx_kind_profile_same_size(run->input_bytes, size))
             continue;
         repeats = SX_MAX(repeats, 0) + (run->end == SX_END_COMPLETED);
         if (run->end == SX_END_TIMEOUT || run->end == SX_END_OUT_OF_MEMORY)
@@ -162,10 +164,10 @@ static int count_repeats(const struct sx_dossier *dossier, struct sx_past_run *c
 }
 
 /* Indexes that there is no room for count as never run. */
-static void add_index(struct sx_dossier *dossier, int index, int repeats)
+static void add_index(struct sx_kind_profile *profile, int index, int repeats)
 {
-    if (dossier->range_count > 0) {
-        struct sx_index_range *range = &dossier->ranges[dossier->range_count - 1];
+    if (profile->range_count > 0) {
+        struct sx_repeat_range *range = &profile->ranges[profile->range_count - 1];
 
         if (range->repeats == repeats && range->first >= 0 &&
             (range->first == range->last || index - range->last == range->step)) {
@@ -174,24 +176,25 @@ static void add_index(struct sx_dossier *dossier, int index, int repeats)
             return;
         }
     }
-    if (dossier->range_count < SX_MOST_RANGES)
-        dossier->ranges[dossier->range_count++] = (struct sx_index_range){index, index, 1, repeats};
+    if (profile->range_count < SX_MAX_REPEAT_RANGES)
+        profile->ranges[profile->range_count++] =
+            (struct sx_repeat_range){index, index, 1, repeats};
 }
 
-static void list_repeats(struct sx_dossier *dossier, struct sx_past_run **sorted, int count)
+static void list_repeats(struct sx_kind_profile *profile, struct sx_past_run **sorted, int count)
 {
     for (int first = 0, end = 0; first < count; first = end) {
         while (end < count && sorted[end]->task == sorted[first]->task)
             end++;
 
-        int repeats = count_repeats(dossier, sorted + first, end - first);
+        int repeats = count_repeats(profile, sorted + first, end - first);
 
         if (repeats >= 0)
-            add_index(dossier, sorted[first]->task, repeats);
+            add_index(profile, sorted[first]->task, repeats);
     }
 }
 
-int sx_evidence_weigh(struct sx_dossier *dossier, struct sx_past_run *runs, int count)
+int sx_evidence_summarize(struct sx_kind_profile *profile, struct sx_past_run *runs, int count)
 {
     struct sx_past_run **sorted = sx_array_create(count, sizeof(void *));
 
@@ -202,12 +205,12 @@ int sx_evidence_weigh(struct sx_dossier *dossier, struct sx_past_run *runs, int 
     sx_array_sort(sorted, count, sizeof(void *), by_work_and_type);
     mark_no_ops(sorted, count, true, NO_OP_RATIO_ON_TYPE);
     mark_no_ops(sorted, count, false, NO_OP_RATIO);
-    mark_recent(dossier, runs, count);
-    find_limits_hit(dossier, runs, count);
-    if (dossier->key.variant) {
-        dossier->erratic = is_erratic(sorted, count);
+    mark_recent(profile, runs, count);
+    find_limits_hit(profile, runs, count);
+    if (profile->key.exact_hash) {
+        profile->erratic = is_erratic(sorted, count);
         sx_array_sort(sorted, count, sizeof(void *), by_task_and_end);
-        list_repeats(dossier, sorted, count);
+        list_repeats(profile, sorted, count);
     }
     free(sorted);
     return 0;
@@ -220,7 +223,8 @@ double sx_evidence_time(const struct sx_past_run *run)
 
 double sx_evidence_memory(const struct sx_past_run *run)
 {
-    return run->no_op ? NAN : sx_limit_memory_need(run->memory, run->end == SX_END_OUT_OF_MEMORY);
+    return run->no_op ? NAN
+                      : sx_limit_memory_need(run->peak_bytes, run->end == SX_END_OUT_OF_MEMORY);
 }
 
 int sx_evidence_burst(const struct sx_interval *runs, int count)

@@ -1,5 +1,5 @@
-#ifndef SEXTANT_EVIDENCE_H
-#define SEXTANT_EVIDENCE_H
+#ifndef SEXTANT_COUNSEL_EVIDENCE_H
+#define SEXTANT_COUNSEL_EVIDENCE_H
 
 #include "counsel/dossier.h"
 
@@ -15,14 +15,14 @@ enum sx_run_end {
 };
 
 struct sx_past_run {
-    int64_t id, variant;
+    int64_t id, exact_hash;
     int task, nodes;
     int type;  /* the model's number */
-    int class; /* an enum sx_bound */
+    int class; /* an enum sx_job_class */
     enum sx_run_end end;
-    double start, seconds, size, memory;
+    double start, seconds, input_bytes, peak_bytes;
 
-    /* sx_evidence_weigh() sets these. */
+    /* sx_evidence_summarize() sets these. */
     bool no_op;   /* it left at once, where the same work has otherwise taken far longer */
     bool recent;  /* of the latest submissions that did something */
     bool covered; /* a lower limit must allow for it, as its input was no larger */
@@ -30,7 +30,7 @@ struct sx_past_run {
 
 /* Marks the runs, and fills in all of the dossier that needs no model, but for its burst and its
  * trials. A size that it has is kept. Returns 0, or -1 (ENOMEM). */
-int sx_evidence_weigh(struct sx_dossier *dossier, struct sx_past_run *runs, int count);
+int sx_evidence_summarize(struct sx_kind_profile *profile, struct sx_past_run *runs, int count);
 
 /* What the run shows that its work needs, or NaN. */
 double sx_evidence_time(const struct sx_past_run *run);

@@ -52,7 +52,7 @@ bool sx_index_list_next(struct sx_index_list *indexes, int *index)
     return true;
 }
 
-double sx_index_list_largest_input(const char *text, const struct sx_sizes *sizes)
+double sx_index_list_largest_input(const char *text, const struct sx_input_sizes *sizes)
 {
     struct sx_index_list indexes = sx_index_list_begin(text);
     int first = INT_MAX, count = 0, index;
@@ -68,6 +68,6 @@ double sx_index_list_largest_input(const char *text, const struct sx_sizes *size
         return largest;
     }
     for (indexes = sx_index_list_begin(text); sx_index_list_next(&indexes, &index);)
-        largest = fmax(largest, sx_sizes_find(sizes, first, index));
+        largest = fmax(largest, sx_input_sizes_find(sizes, first, index));
     return largest;
 }

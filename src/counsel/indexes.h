@@ -1,5 +1,5 @@
-#ifndef SEXTANT_INDEXES_H
-#define SEXTANT_INDEXES_H
+#ifndef SEXTANT_COUNSEL_INDEXES_H
+#define SEXTANT_COUNSEL_INDEXES_H
 
 #include <stdbool.h>
 
@@ -18,6 +18,6 @@ struct sx_index_list sx_index_list_begin(const char *text);
 bool sx_index_list_next(struct sx_index_list *indexes, int *index);
 
 /* The largest input of a job with these indexes, or NaN. */
-double sx_index_list_largest_input(const char *text, const struct sx_sizes *sizes);
+double sx_index_list_largest_input(const char *text, const struct sx_input_sizes *sizes);
 
 #endif

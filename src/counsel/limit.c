@@ -51,9 +51,9 @@ double sx_limit_memory_rounded(double bytes)
     return round_up(bytes / unit) * unit;
 }
 
-struct sx_label sx_limit_time_option_exact(double seconds)
+struct sx_shortstr sx_limit_time_option_exact(double seconds)
 {
-    struct sx_label label;
+    struct sx_shortstr label;
     int minutes = (int)fmin(seconds / 60, 3e8);
 
     if (minutes >= 24 * 60)
@@ -64,10 +64,10 @@ struct sx_label sx_limit_time_option_exact(double seconds)
     return label;
 }
 
-struct sx_label sx_limit_memory_option_exact(double bytes, enum sx_memory_per per)
+struct sx_shortstr sx_limit_memory_option_exact(double bytes, enum sx_memory_per per)
 {
     static const char *const names[] = {"--mem", "--mem-per-cpu", "--mem-per-gpu"};
-    struct sx_label label;
+    struct sx_shortstr label;
     bool large = bytes > LARGE && fmod(bytes, GIBIBYTE) == 0;
 
     snprintf(label.text, sizeof(label.text), "%s=%.0f%c", names[per],
@@ -75,17 +75,17 @@ struct sx_label sx_limit_memory_option_exact(double bytes, enum sx_memory_per pe
     return label;
 }
 
-struct sx_label sx_limit_time_option(double seconds)
+struct sx_shortstr sx_limit_time_option(double seconds)
 {
     return sx_limit_time_option_exact(sx_limit_time_rounded(seconds));
 }
 
-struct sx_label sx_limit_memory_option(double bytes)
+struct sx_shortstr sx_limit_memory_option(double bytes)
 {
     return sx_limit_memory_option_per(bytes, SX_MEMORY_PER_NODE);
 }
 
-struct sx_label sx_limit_memory_option_per(double bytes, enum sx_memory_per per)
+struct sx_shortstr sx_limit_memory_option_per(double bytes, enum sx_memory_per per)
 {
     return sx_limit_memory_option_exact(sx_limit_memory_rounded(bytes), per);
 }

@@ -1,5 +1,5 @@
-#ifndef SEXTANT_LIMIT_H
-#define SEXTANT_LIMIT_H
+#ifndef SEXTANT_COUNSEL_LIMIT_H
+#define SEXTANT_COUNSEL_LIMIT_H
 
 #include <stdbool.h>
 
@@ -22,15 +22,15 @@ enum sx_memory_per {
     SX_MEMORY_PER_GPU,
 };
 
-struct sx_label sx_limit_time_option(double seconds);
-struct sx_label sx_limit_memory_option(double bytes); /* of one node */
-struct sx_label sx_limit_memory_option_per(double bytes, enum sx_memory_per per);
+struct sx_shortstr sx_limit_time_option(double seconds);
+struct sx_shortstr sx_limit_memory_option(double bytes); /* of one node */
+struct sx_shortstr sx_limit_memory_option_per(double bytes, enum sx_memory_per per);
 
 /* The same in two steps, so that a limit can be kept under a maximum: rounding up to a figure that
  * people would write, and the option for a limit as it is. */
 double sx_limit_time_rounded(double seconds);
 double sx_limit_memory_rounded(double bytes);
-struct sx_label sx_limit_time_option_exact(double seconds);
-struct sx_label sx_limit_memory_option_exact(double bytes, enum sx_memory_per per);
+struct sx_shortstr sx_limit_time_option_exact(double seconds);
+struct sx_shortstr sx_limit_memory_option_exact(double bytes, enum sx_memory_per per);
 
 #endif

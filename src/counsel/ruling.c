@@ -22,28 +22,29 @@ struct merit {
     double figure;
 };
 
-static double deadline_of(const struct sx_wish *wish)
+static double deadline_of(const struct sx_job_request *request)
 {
-    return fmin(fmin(wish->deadline, wish->limit), INFINITY);
+    return fmin(fmin(request->deadline_s, request->limit), INFINITY);
 }
 
-static bool meets(const struct sx_ruling *ruling, const struct sx_option *option, double factor)
+static bool meets(const struct sx_ranking *ranking, const struct sx_candidate *option,
+                  double factor)
 {
-    return factor * option->showing.time.p50 <= deadline_of(ruling->wish) &&
-           !(factor * option->showing.time.p90 > ruling->wish->limit);
+    return factor * option->estimate.time.p50 <= deadline_of(ranking->request) &&
+           !(factor * option->estimate.time.p90 > ranking->request->limit);
 }
 
 /* If the job took so many times its median there. Where it is late anyway, only speed counts. */
-static struct merit merit_at(const struct sx_ruling *ruling, const struct sx_option *option,
+static struct merit merit_at(const struct sx_ranking *ranking, const struct sx_candidate *option,
                              double factor)
 {
-    double time = factor * option->showing.time.p50;
+    double time = factor * option->estimate.time.p50;
 
-    if (!meets(ruling, option, factor))
+    if (!meets(ranking, option, factor))
         return (struct merit){2, time};
-    if (ruling->aim == SX_AIM_CHEAPEST && !isnan(option->cost))
+    if (ranking->aim == SX_AIM_CHEAPEST && !isnan(option->cost))
         return (struct merit){0, factor * option->cost};
-    return (struct merit){1, option->wait + time};
+    return (struct merit){1, option->wait_s + time};
 }
 
 static bool better(struct merit a, struct merit b, double margin)
@@ -51,126 +52,132 @@ static bool better(struct merit a, struct merit b, double margin)
     return a.class != b.class ? a.class < b.class : margin * a.figure < b.figure;
 }
 
-static struct merit merit_of(const struct sx_ruling *ruling, const struct sx_option *option)
+static struct merit merit_of(const struct sx_ranking *ranking, const struct sx_candidate *option)
 {
-    return merit_at(ruling, option,
-                    option->showing.runs > 0 ? 1 : exp(CAUTION * option->showing.doubt));
+    return merit_at(ranking, option,
+                    option->estimate.runs > 0 ? 1 : exp(CAUTION * option->estimate.log_se));
 }
 
-static bool usable(const struct sx_option *option)
+static bool usable(const struct sx_candidate *option)
 {
-    return option->allowed && option->showing.time.p50 > 0;
+    return option->allowed && option->estimate.time.p50 > 0;
 }
 
-static bool sooner(const struct sx_option *a, const struct sx_option *b)
+static bool sooner(const struct sx_candidate *a, const struct sx_candidate *b)
 {
-    return a->wait + a->showing.time.p50 < b->wait + b->showing.time.p50;
+    return a->wait_s + a->estimate.time.p50 < b->wait_s + b->estimate.time.p50;
 }
 
-const struct sx_option *sx_ruling_best(const struct sx_ruling *ruling, sx_reachable *reachable,
-                                       void *context)
+const struct sx_candidate *sx_ranking_best(const struct sx_ranking *ranking,
+                                           sx_candidate_filter *reachable, void *context)
 {
-    const struct sx_option *best = NULL;
+    const struct sx_candidate *best = NULL;
 
-    for (const struct sx_option *at = ruling->options; at < ruling->options + ruling->count; at++) {
-        if (!usable(at) || (best && better(merit_of(ruling, best), merit_of(ruling, at), 1)))
+    for (const struct sx_candidate *at = ranking->candidates;
+         at < ranking->candidates + ranking->count; at++) {
+        if (!usable(at) || (best && better(merit_of(ranking, best), merit_of(ranking, at), 1)))
             continue;
-        if ((!best || better(merit_of(ruling, at), merit_of(ruling, best), 1) ||
+        if ((!best || better(merit_of(ranking, at), merit_of(ranking, best), 1) ||
              sooner(at, best)) &&
-            (!reachable || reachable(ruling, at, context)))
+            (!reachable || reachable(ranking, at, context)))
             best = at;
     }
     return best;
 }
 
-bool sx_ruling_beats(const struct sx_ruling *ruling, const struct sx_option *one,
-                     const struct sx_option *other)
+bool sx_ranking_beats(const struct sx_ranking *ranking, const struct sx_candidate *one,
+                      const struct sx_candidate *other)
 {
-    return better(merit_of(ruling, one), merit_of(ruling, other), CLEARLY);
+    return better(merit_of(ranking, one), merit_of(ranking, other), CLEARLY);
 }
 
-static bool is_possible(struct sx_berth berth, const struct sx_wish *wish)
+static bool is_possible(struct sx_node_group group, const struct sx_job_request *request)
 {
-    berth.nodes = INT_MAX;
-    return sx_berth_nodes_for(&berth, wish) > 0;
+    group.nodes = INT_MAX;
+    return sx_node_group_nodes_for(&group, request) > 0;
 }
 
-static void weigh_evidence(struct sx_ruling *ruling)
+static void weigh_evidence(struct sx_ranking *ranking)
 {
-    const struct sx_dossier *dossier = ruling->dossier;
-    const struct sx_wish *wish = ruling->wish;
-    int repeats = wish->opaque || !sx_dossier_same_size(wish->size, dossier->size)
-                      ? -1
-                      : sx_dossier_repeats(dossier, wish->indexes);
+    const struct sx_kind_profile *profile = ranking->profile;
+    const struct sx_job_request *request = ranking->request;
+    int repeats =
+        request->opaque || !sx_kind_profile_same_size(request->input_bytes, profile->input_bytes)
+            ? -1
+            : sx_kind_profile_repeats(profile, request->indexes);
 
-    ruling->evidence = sx_dossier_is_empty(dossier) ? SX_MATCH_NONE
-                       : repeats < 0                ? SX_MATCH_SIMILAR
-                                                    : SX_MATCH_EXACT;
-    ruling->strong = repeats >= SX_STRONG_REPEATS;
+    ranking->evidence = sx_kind_profile_is_empty(profile) ? SX_MATCH_NONE
+                        : repeats < 0                     ? SX_MATCH_SIMILAR
+                                                          : SX_MATCH_EXACT;
+    ranking->strong = repeats >= SX_STRONG_REPEATS;
 }
 
 /* Of constraints, only those with one sort of operator are followed exactly. */
-static bool is_sure(const struct sx_ruling *ruling)
+static bool is_sure(const struct sx_ranking *ranking)
 {
-    const char *constraint = ruling->wish->constraint;
+    const char *constraint = ranking->request->constraint;
 
-    return ruling->best && !ruling->wish->restricted &&
-           ruling->best->berth->reserved_nodes < ruling->best->berth->nodes &&
+    return ranking->best && !ranking->request->restricted &&
+           ranking->best->group->reserved_nodes < ranking->best->group->nodes &&
            (sx_constraint_is_plain(constraint) || !strpbrk(constraint, "&,*"));
 }
 
-void sx_ruling_make(struct sx_ruling *ruling, const struct sx_dossier *dossier,
-                    const struct sx_berth *berths, int count, const struct sx_wish *wish,
-                    enum sx_aim aim)
+void sx_ranking_make(struct sx_ranking *ranking, const struct sx_kind_profile *profile,
+                     const struct sx_node_group *groups, int count,
+                     const struct sx_job_request *request, enum sx_aim aim)
 {
     bool priced = false;
 
-    ruling->dossier = dossier;
-    ruling->wish = wish;
-    ruling->count = 0;
-    for (int i = 0; i < SX_MIN(count, SX_MOST_BERTHS); i++) {
-        struct sx_option option = {&berths[i], .wait = NAN, .cost = NAN};
+    ranking->profile = profile;
+    ranking->request = request;
+    ranking->count = 0;
+    for (int i = 0; i < SX_MIN(count, SX_MAX_NODE_GROUPS); i++) {
+        struct sx_candidate option = {&groups[i], .wait_s = NAN, .cost = NAN};
 
-        if (!sx_dossier_find(dossier, berths[i].type, wish->size, &option.showing))
+        if (!sx_kind_profile_find(profile, groups[i].type, request->input_bytes, &option.estimate))
             continue;
-        if ((option.allowed = sx_berth_nodes_for(&berths[i], wish) > 0)) {
-            option.wait = sx_berth_wait(&berths[i], wish);
-            option.cost = sx_berth_rate(&berths[i], wish) * option.showing.time.p50 / 3600;
+        if ((option.allowed = sx_node_group_nodes_for(&groups[i], request) > 0)) {
+            option.wait_s = sx_node_group_wait_s(&groups[i], request);
+            option.cost =
+                sx_node_group_hourly_price(&groups[i], request) * option.estimate.time.p50 / 3600;
         }
-        option.possible = is_possible(berths[i], wish);
-        option.in_time = meets(ruling, &option, 1);
+        option.possible = is_possible(groups[i], request);
+        option.in_time = meets(ranking, &option, 1);
         priced |= !isnan(option.cost);
-        ruling->options[ruling->count++] = option;
+        ranking->candidates[ranking->count++] = option;
     }
-    ruling->aim = priced ? aim : SX_AIM_SOONEST;
-    ruling->best = sx_ruling_best(ruling, NULL, NULL);
-    ruling->sure = is_sure(ruling);
-    weigh_evidence(ruling);
-    ruling->matters = false;
-    for (const struct sx_option *at = ruling->options; at < ruling->options + ruling->count; at++)
-        ruling->matters |= usable(at) && at->berth->type != ruling->best->berth->type &&
-                           better(merit_of(ruling, ruling->best), merit_at(ruling, at, 1), CLEARLY);
+    ranking->aim = priced ? aim : SX_AIM_SOONEST;
+    ranking->best = sx_ranking_best(ranking, NULL, NULL);
+    ranking->best_is_usable = is_sure(ranking);
+    weigh_evidence(ranking);
+    ranking->significant = false;
+    for (const struct sx_candidate *at = ranking->candidates;
+         at < ranking->candidates + ranking->count; at++)
+        ranking->significant |=
+            usable(at) && at->group->type != ranking->best->group->type &&
+            better(merit_of(ranking, ranking->best), merit_at(ranking, at, 1), CLEARLY);
 }
 
 /* What other jobs showed of a type need not hold for this one, so the gap that they suggest is
  * itself in doubt. */
-static double doubt_of_untried(const struct sx_ruling *ruling, const struct sx_option *option)
+static double doubt_of_untried(const struct sx_ranking *ranking, const struct sx_candidate *option)
 {
-    double gap = log(option->showing.time.p50 / ruling->best->showing.time.p50);
+    double gap = log(option->estimate.time.p50 / ranking->best->estimate.time.p50);
 
-    return hypot(fmax(option->showing.doubt, LEAST_DOUBT), gap / 2);
+    return hypot(fmax(option->estimate.log_se, LEAST_DOUBT), gap / 2);
 }
 
 /* The share of the best's figure that a run there is expected to save, by the midpoint rule. */
-static double expected_improvement(const struct sx_ruling *ruling, const struct sx_option *option)
+static double expected_improvement(const struct sx_ranking *ranking,
+                                   const struct sx_candidate *option)
 {
     const double step = 0.25;
-    struct merit best = merit_at(ruling, ruling->best, 1);
-    double doubt = doubt_of_untried(ruling, option), sum = 0;
+    struct merit best = merit_at(ranking, ranking->best, 1);
+    double doubt = doubt_of_untried(ranking, option), sum = 0;
 
     for (int i = -12; i < 12; i++) {
         double z = (i + 0.5) * step;
-        struct merit merit = merit_at(ruling, option, exp(z * doubt));
+        struct merit merit = merit_at(ranking, option, exp(z * doubt));
 
         if (better(merit, best, 1))
             sum +=
@@ -180,28 +187,30 @@ static double expected_improvement(const struct sx_ruling *ruling, const struct 
 }
 
 /* A trial must not cost the job its deadline, or its life. */
-static bool safe_to_try(const struct sx_ruling *ruling, const struct sx_option *option)
+static bool safe_to_try(const struct sx_ranking *ranking, const struct sx_candidate *option)
 {
-    if (!ruling->best->in_time)
-        return option->showing.time.p50 <= CLEARLY * ruling->best->showing.time.p50;
-    return option->in_time && !(option->showing.time.need * exp(doubt_of_untried(ruling, option)) >
-                                ruling->wish->limit);
+    if (!ranking->best->in_time)
+        return option->estimate.time.p50 <= CLEARLY * ranking->best->estimate.time.p50;
+    return option->in_time &&
+           !(option->estimate.time.upper * exp(doubt_of_untried(ranking, option)) >
+             ranking->request->limit);
 }
 
-const struct sx_option *sx_ruling_trial(const struct sx_ruling *ruling, sx_reachable *reachable,
-                                        void *context)
+const struct sx_candidate *sx_ranking_explore(const struct sx_ranking *ranking,
+                                              sx_candidate_filter *reachable, void *context)
 {
-    const struct sx_option *trial = NULL;
+    const struct sx_candidate *trial = NULL;
     double most = WORTH_A_RUN;
 
-    for (const struct sx_option *at = ruling->options; at < ruling->options + ruling->count; at++) {
-        if (!usable(at) || at->showing.runs > 0 || at->showing.on_trial ||
-            at->berth->type == ruling->best->berth->type || !safe_to_try(ruling, at))
+    for (const struct sx_candidate *at = ranking->candidates;
+         at < ranking->candidates + ranking->count; at++) {
+        if (!usable(at) || at->estimate.runs > 0 || at->estimate.exploring ||
+            at->group->type == ranking->best->group->type || !safe_to_try(ranking, at))
             continue;
 
-        double gain = expected_improvement(ruling, at);
+        double gain = expected_improvement(ranking, at);
 
-        if (gain > most && (!reachable || reachable(ruling, at, context))) {
+        if (gain > most && (!reachable || reachable(ranking, at, context))) {
             most = gain;
             trial = at;
         }
@@ -209,26 +218,26 @@ const struct sx_option *sx_ruling_trial(const struct sx_ruling *ruling, sx_reach
     return trial;
 }
 
-void sx_ruling_chances(const struct sx_ruling *ruling, double *chances)
+void sx_ranking_chances(const struct sx_ranking *ranking, double *chances)
 {
     uint64_t seed = 1;
 
-    for (int i = 0; i < ruling->count; i++)
-        chances[i] = usable(&ruling->options[i]) ? 0 : NAN;
-    for (int draw = 0; ruling->best && draw < DRAWS; draw++) {
+    for (int i = 0; i < ranking->count; i++)
+        chances[i] = usable(&ranking->candidates[i]) ? 0 : NAN;
+    for (int draw = 0; ranking->best && draw < DRAWS; draw++) {
         struct merit least = {0};
         int winner = -1;
 
-        for (int i = 0; i < ruling->count; i++) {
-            const struct sx_option *at = &ruling->options[i];
+        for (int i = 0; i < ranking->count; i++) {
+            const struct sx_candidate *at = &ranking->candidates[i];
 
             if (!usable(at))
                 continue;
 
-            bool tried = at->showing.measured && !ruling->dossier->erratic &&
-                         ruling->evidence == SX_MATCH_EXACT;
-            double doubt = tried ? at->showing.doubt : doubt_of_untried(ruling, at);
-            struct merit merit = merit_at(ruling, at, exp(doubt * sx_random_normal(&seed)));
+            bool tried = at->estimate.measured && !ranking->profile->erratic &&
+                         ranking->evidence == SX_MATCH_EXACT;
+            double doubt = tried ? at->estimate.log_se : doubt_of_untried(ranking, at);
+            struct merit merit = merit_at(ranking, at, exp(doubt * sx_random_normal(&seed)));
 
             if (winner < 0 || better(merit, least, 1)) {
                 least = merit;
@@ -239,38 +248,38 @@ void sx_ruling_chances(const struct sx_ruling *ruling, double *chances)
     }
 }
 
-static bool is_rival(const struct sx_option *other, const struct sx_option *option)
+static bool is_rival(const struct sx_candidate *other, const struct sx_candidate *option)
 {
-    return other->allowed && other->berth->type != option->berth->type;
+    return other->allowed && other->group->type != option->group->type;
 }
 
 /* Adds, one at a time, the feature that rules out the most rivals. */
-bool sx_ruling_features(const struct sx_ruling *ruling, const struct sx_option *option, char *text,
-                        size_t size)
+bool sx_ranking_features(const struct sx_ranking *ranking, const struct sx_candidate *option,
+                         char *text, size_t size)
 {
-    bool left[SX_MOST_BERTHS];
+    bool left[SX_MAX_NODE_GROUPS];
     int rivals = 0;
     size_t used = 0;
 
-    for (int i = 0; i < ruling->count; i++)
-        rivals += left[i] = is_rival(&ruling->options[i], option);
+    for (int i = 0; i < ranking->count; i++)
+        rivals += left[i] = is_rival(&ranking->candidates[i], option);
     while (rivals > 0 && used < size) {
-        const char *features = option->berth->features;
-        struct sx_item chosen = {0};
+        const char *features = option->group->features;
+        struct sx_token chosen = {0};
         int most = 0;
 
-        for (struct sx_item item; sx_item_next(&features, ",", &item);) {
+        for (struct sx_token item; sx_token_next(&features, ",", &item);) {
             int lacking = 0;
 
-            for (int i = 0; i < ruling->count; i++)
-                lacking += left[i] && !sx_item_is_in(item, ruling->options[i].berth->features);
+            for (int i = 0; i < ranking->count; i++)
+                lacking += left[i] && !sx_token_is_in(item, ranking->candidates[i].group->features);
             chosen = lacking > most ? item : chosen;
             most = SX_MAX(lacking, most);
         }
         if (most == 0)
             return false;
-        for (int i = 0; i < ruling->count; i++)
-            left[i] &= sx_item_is_in(chosen, ruling->options[i].berth->features);
+        for (int i = 0; i < ranking->count; i++)
+            left[i] &= sx_token_is_in(chosen, ranking->candidates[i].group->features);
         rivals -= most;
         used += snprintf(text + used, size - used, "%s%.*s", used ? "&" : "", chosen.length,
                          chosen.text);
@@ -278,18 +287,18 @@ bool sx_ruling_features(const struct sx_ruling *ruling, const struct sx_option *
     return used > 0 && used < size;
 }
 
-bool sx_ruling_partition(const struct sx_ruling *ruling, const struct sx_option *option,
-                         struct sx_item *partition)
+bool sx_ranking_partition(const struct sx_ranking *ranking, const struct sx_candidate *option,
+                          struct sx_token *partition)
 {
     const char *named =
-        *ruling->wish->partitions ? ruling->wish->partitions : option->berth->partitions;
+        *ranking->request->partitions ? ranking->request->partitions : option->group->partitions;
 
-    while (sx_item_next(&named, ",", partition)) {
-        bool own = sx_item_is_in(*partition, option->berth->partitions);
+    while (sx_token_next(&named, ",", partition)) {
+        bool own = sx_token_is_in(*partition, option->group->partitions);
 
-        for (int i = 0; own && i < ruling->count; i++)
-            own = !is_rival(&ruling->options[i], option) ||
-                  !sx_item_is_in(*partition, ruling->options[i].berth->partitions);
+        for (int i = 0; own && i < ranking->count; i++)
+            own = !is_rival(&ranking->candidates[i], option) ||
+                  !sx_token_is_in(*partition, ranking->candidates[i].group->partitions);
         if (own)
             return true;
     }

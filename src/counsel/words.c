@@ -6,38 +6,38 @@
 
 #define NOISE 1.1 /* the ratio under which two run times are told as one */
 
-__attribute__((format(printf, 2, 3))) static void say(char text[SX_ADVICE_TEXT], const char *format,
-                                                      ...)
+__attribute__((format(printf, 2, 3))) static void say(char text[SX_MAX_ADVICE_TEXT],
+                                                      const char *format, ...)
 {
     size_t used = strlen(text);
     va_list arguments;
 
     va_start(arguments, format);
-    vsnprintf(text + used, SX_ADVICE_TEXT - used, format, arguments);
+    vsnprintf(text + used, SX_MAX_ADVICE_TEXT - used, format, arguments);
     va_end(arguments);
 }
 
-void sx_words_options(const struct sx_asking *asking, char text[SX_ADVICE_TEXT])
+void sx_suggestion_format(const struct sx_suggestion *suggestion, char text[SX_MAX_ADVICE_TEXT])
 {
-    snprintf(text, SX_ADVICE_TEXT, "%s", asking->place);
-    if (*asking->time.option.text)
-        say(text, "%s%s", *text ? " " : "", asking->time.option.text);
-    if (*asking->memory.option.text)
-        say(text, "%s%s", *text ? " " : "", asking->memory.option.text);
+    snprintf(text, SX_MAX_ADVICE_TEXT, "%s", suggestion->placement);
+    if (*suggestion->time.option.text)
+        say(text, "%s%s", *text ? " " : "", suggestion->time.option.text);
+    if (*suggestion->memory.option.text)
+        say(text, "%s%s", *text ? " " : "", suggestion->memory.option.text);
 }
 
-static void describe_best(const struct sx_ruling *ruling, char text[SX_ADVICE_TEXT])
+static void describe_best(const struct sx_ranking *ranking, char text[SX_MAX_ADVICE_TEXT])
 {
-    const struct sx_option *best = ruling->best;
-    const char *merit = !ruling->matters                ? ""
-                        : !best->in_time                ? "quickest "
-                        : ruling->aim == SX_AIM_SOONEST ? "soonest done "
-                                                        : "cheapest ";
+    const struct sx_candidate *best = ranking->best;
+    const char *merit = !ranking->significant            ? ""
+                        : !best->in_time                 ? "quickest "
+                        : ranking->aim == SX_AIM_SOONEST ? "soonest done "
+                                                         : "cheapest ";
 
-    say(text, "%son %.60s: about %s", merit, best->berth->label,
-        sx_units_duration(best->showing.time.p50).text);
-    if (best->wait >= 1)
-        say(text, " after a wait of %s", sx_units_duration(best->wait).text);
+    say(text, "%son %.60s: about %s", merit, best->group->label,
+        sx_units_duration(best->estimate.time.p50).text);
+    if (best->wait_s >= 1)
+        say(text, " after a wait of %s", sx_units_duration(best->wait_s).text);
 }
 
 /* The medians of the types that the job may get; NaN if there are none. */
@@ -45,94 +45,95 @@ struct range {
     double least, most;
 };
 
-static struct range range_of(const struct sx_ruling *ruling)
+static struct range range_of(const struct sx_ranking *ranking)
 {
     struct range range = {NAN, NAN};
 
-    for (const struct sx_option *at = ruling->options; at < ruling->options + ruling->count; at++)
+    for (const struct sx_candidate *at = ranking->candidates;
+         at < ranking->candidates + ranking->count; at++)
         if (at->possible)
-            range = (struct range){fmin(range.least, at->showing.time.p50),
-                                   fmax(range.most, at->showing.time.p50)};
+            range = (struct range){fmin(range.least, at->estimate.time.p50),
+                                   fmax(range.most, at->estimate.time.p50)};
     return range;
 }
 
 /* Without naming a type. */
-static void describe_range(const struct sx_ruling *ruling, char text[SX_ADVICE_TEXT])
+static void describe_range(const struct sx_ranking *ranking, char text[SX_MAX_ADVICE_TEXT])
 {
-    struct range range = range_of(ruling);
+    struct range range = range_of(ranking);
 
     say(text, "about %s", sx_units_duration(range.least).text);
     if (range.most > NOISE * range.least)
         say(text, " to %s, by node type", sx_units_duration(range.most).text);
 }
 
-static bool is_late(const struct sx_ruling *ruling)
+static bool is_late(const struct sx_ranking *ranking)
 {
-    return ruling->best && ruling->best->showing.time.p50 > ruling->wish->deadline;
+    return ranking->best && ranking->best->estimate.time.p50 > ranking->request->deadline_s;
 }
 
-static void describe(const struct sx_ruling *ruling, char text[SX_ADVICE_TEXT])
+static void describe(const struct sx_ranking *ranking, char text[SX_MAX_ADVICE_TEXT])
 {
-    const char *class = sx_bound_words[ruling->dossier->class];
-    bool exact = ruling->evidence == SX_MATCH_EXACT && ruling->dossier->runs > 0;
-    bool named = exact && ruling->sure;
-    int runs = ruling->dossier->runs;
+    const char *class = sx_job_class_labels[ranking->profile->class];
+    bool exact = ranking->evidence == SX_MATCH_EXACT && ranking->profile->runs > 0;
+    bool named = exact && ranking->best_is_usable;
+    int runs = ranking->profile->runs;
 
     say(text, SX_ADVICE_PREFIX "%s%s", class ? class : "", class ? "; " : "");
-    (named ? describe_best : describe_range)(ruling, text);
-    if (is_late(ruling))
+    (named ? describe_best : describe_range)(ranking, text);
+    if (is_late(ranking))
         say(text, ", which misses its deadline");
     if (exact)
         say(text, " (from %d run%s%s)", runs, runs == 1 ? "" : "s",
-            named && ruling->best->showing.runs == 0 ? " elsewhere" : "");
+            named && ranking->best->estimate.runs == 0 ? " elsewhere" : "");
     else
         say(text, " (a guess from similar jobs)");
 }
 
-static void describe_steering(const struct sx_ruling *ruling, const struct sx_steering *steering,
-                              char text[SX_ADVICE_TEXT])
+static void describe_steering(const struct sx_ranking *ranking,
+                              const struct sx_advice_action *action, char text[SX_MAX_ADVICE_TEXT])
 {
-    const char *label = steering->target->berth->label;
+    const char *label = action->target->group->label;
 
-    if (steering->trial)
-        say(text, "; trying %.60s this time (trial %d of at most %d)", label, steering->trial,
-            steering->trials);
-    else if (steering->target == ruling->best && ruling->evidence == SX_MATCH_EXACT)
+    if (action->exploration)
+        say(text, "; trying %.60s this time (trial %d of at most %d)", label, action->exploration,
+            action->max_explorations);
+    else if (action->target == ranking->best && ranking->evidence == SX_MATCH_EXACT)
         say(text, "; steering it there");
     else
         say(text, "; steering it to %.60s, which has room now", label);
 }
 
 /* What is wrong with the job's limits, or NULL. */
-static const char *fault_of(const struct sx_asking *asking)
+static const char *fault_of(const struct sx_suggestion *suggestion)
 {
-    if (asking->time.fault == SX_LIMIT_TOO_LOW)
+    if (suggestion->time.fault == SX_LIMIT_TOO_LOW)
         return "it may run out of time";
-    if (asking->memory.fault == SX_LIMIT_TOO_LOW)
+    if (suggestion->memory.fault == SX_LIMIT_TOO_LOW)
         return "it may run out of memory";
-    if ((asking->time.fault == SX_LIMIT_TOO_HIGH && !isnan(asking->time.value)) ||
-        (asking->memory.fault == SX_LIMIT_TOO_HIGH && !isnan(asking->memory.value)))
+    if ((suggestion->time.fault == SX_LIMIT_TOO_HIGH && !isnan(suggestion->time.value)) ||
+        (suggestion->memory.fault == SX_LIMIT_TOO_HIGH && !isnan(suggestion->memory.value)))
         return "smaller limits start sooner";
     return NULL;
 }
 
-bool sx_words_message(const struct sx_ruling *ruling, const struct sx_steering *steering,
-                      char text[SX_ADVICE_TEXT])
+bool sx_advice_message(const struct sx_ranking *ranking, const struct sx_advice_action *action,
+                       char text[SX_MAX_ADVICE_TEXT])
 {
-    struct sx_asking asking = sx_asking_make(ruling, !steering->target);
-    const char *fault = fault_of(&asking);
-    bool guess = ruling->evidence == SX_MATCH_SIMILAR && ruling->dossier->runs > 0;
-    char options[SX_ADVICE_TEXT];
+    struct sx_suggestion suggestion = sx_suggestion_make(ranking, !action->target);
+    const char *fault = fault_of(&suggestion);
+    bool guess = ranking->evidence == SX_MATCH_SIMILAR && ranking->profile->runs > 0;
+    char options[SX_MAX_ADVICE_TEXT];
 
     *text = '\0';
-    if (!guess && !asking.time.fault && !asking.memory.fault && !is_late(ruling) &&
-        !(ruling->matters && ruling->sure) && !steering->target)
+    if (!guess && !suggestion.time.fault && !suggestion.memory.fault && !is_late(ranking) &&
+        !(ranking->significant && ranking->best_is_usable) && !action->target)
         return false;
-    if (range_of(ruling).most > 0)
-        describe(ruling, text);
-    if (steering->target)
-        describe_steering(ruling, steering, text);
-    sx_words_options(&asking, options);
+    if (range_of(ranking).most > 0)
+        describe(ranking, text);
+    if (action->target)
+        describe_steering(ranking, action, text);
+    sx_suggestion_format(&suggestion, options);
     if (*options || fault)
         say(text, "%s" SX_ADVICE_PREFIX, *text ? "\n" : "");
     if (*options && fault)

@@ -1,5 +1,5 @@
-#ifndef SEXTANT_WORDS_H
-#define SEXTANT_WORDS_H
+#ifndef SEXTANT_COUNSEL_WORDS_H
+#define SEXTANT_COUNSEL_WORDS_H
 
 #include "counsel/asking.h"
 
@@ -8,20 +8,20 @@
 #define SX_ADVICE_PREFIX "sextant: " /* of each line */
 
 enum {
-    SX_ADVICE_TEXT = 512
+    SX_MAX_ADVICE_TEXT = 512
 };
 
 /* What is done to the job. */
-struct sx_steering {
-    const struct sx_option *target; /* or NULL for nothing */
-    int trial, trials;              /* this one's number, or 0 if it is none; and their bound */
+struct sx_advice_action {
+    const struct sx_candidate *target; /* or NULL for nothing */
+    int exploration, max_explorations; /* this one's number, or 0 if it is none; and their bound */
 };
 
 /* Writes the options, with spaces between them. */
-void sx_words_options(const struct sx_asking *asking, char text[SX_ADVICE_TEXT]);
+void sx_suggestion_format(const struct sx_suggestion *suggestion, char text[SX_MAX_ADVICE_TEXT]);
 
 /* Writes one or two lines, without a last line break. False if there is nothing to say. */
-bool sx_words_message(const struct sx_ruling *ruling, const struct sx_steering *steering,
-                      char text[SX_ADVICE_TEXT]);
+bool sx_advice_message(const struct sx_ranking *ranking, const struct sx_advice_action *action,
+                       char text[SX_MAX_ADVICE_TEXT]);
 
 #endif

@@ -17,70 +17,74 @@
 #define BLIND_DOUBT 1.2
 #define HINT_DOUBT 0.35
 
-struct sx_estimator sx_estimator_for(const struct sx_knowledge *knowledge, const struct sx_job *job)
+struct sx_job_predictor sx_job_predictor_for(const struct sx_predictor *knowledge,
+                                             const struct sx_job *job)
 {
-    struct sx_estimator estimator = {knowledge->model,
-                                     job,
-                                     job->traits.inputs ? knowledge->sizes(knowledge->context, job)
-                                                        : NULL,
-                                     {ASSUMED_WITHOUT_LIMIT, BLIND_DOUBT, NAN}};
+    struct sx_job_predictor estimator = {knowledge->model,
+                                         job,
+                                         job->key.inputs ? knowledge->sizes(knowledge->context, job)
+                                                         : NULL,
+                                         {ASSUMED_WITHOUT_LIMIT, BLIND_DOUBT, NAN}};
 
-    if (job->traits.hint > 0)
-        estimator.fallback = (struct sx_fallback){job->traits.hint, HINT_DOUBT, NAN};
+    if (job->key.hint > 0)
+        estimator.fallback = (struct sx_fallback){job->key.hint, HINT_DOUBT, NAN};
     else if (job->limit > 0)
         estimator.fallback.value = fmin(SHARE_OF_LIMIT * (double)job->limit, MOST_ASSUMED);
     if (estimator.sizes)
-        estimator.fallback.size = estimator.sizes->typical;
+        estimator.fallback.input_bytes = estimator.sizes->typical;
     return estimator;
 }
 
-struct sx_estimate sx_estimator_run(const struct sx_estimator *estimator, int task, int type)
+struct sx_estimate sx_job_predictor_estimate(const struct sx_job_predictor *estimator, int task,
+                                             int type)
 {
     const struct sx_job *job = estimator->job;
-    struct sx_subject subject =
-        sx_subject_of(job->uid, job->id, task, &job->traits, estimator->sizes);
+    struct sx_features subject =
+        sx_predictor_features(job->uid, job->id, task, &job->key, estimator->sizes);
 
     return sx_model_estimate(estimator->model, &subject, type, &estimator->fallback);
 }
 
-struct sx_subject sx_subject_of(int64_t uid, int64_t id, int task, const struct sx_traits *traits,
-                                const struct sx_sizes *sizes)
+struct sx_features sx_predictor_features(int64_t uid, int64_t id, int task,
+                                         const struct sx_job_key *traits,
+                                         const struct sx_input_sizes *sizes)
 {
-    return (struct sx_subject){.uid = uid,
-                               .kind = traits->kind,
-                               .family = traits->family,
-                               .variant = traits->variant,
-                               .run = task < 0 ? 0 : id,
-                               .index = task,
-                               .size = sx_sizes_find(sizes, traits->first, task)};
+    return (struct sx_features){.uid = uid,
+                                .kind = traits->kind,
+                                .name_hash = traits->name_hash,
+                                .exact_hash = traits->exact_hash,
+                                .array_id = task < 0 ? 0 : id,
+                                .index = task,
+                                .input_bytes = sx_input_sizes_find(sizes, traits->first, task)};
 }
 
-double sx_estimator_mean(const struct sx_estimator *estimator, struct sx_guess guess)
+double sx_job_predictor_mean(const struct sx_job_predictor *estimator, struct sx_predictive guess)
 {
     double limit = estimator->job->limit > 0 ? (double)estimator->job->limit : 1e9;
 
-    return fmin(exp(guess.mean + guess.spread * guess.spread / 2), limit) + HANDOVER;
+    return fmin(exp(guess.mean + guess.residual_sd * guess.residual_sd / 2), limit) + HANDOVER;
 }
 
-struct sx_load sx_cluster_load(const struct sx_cluster *cluster, const struct sx_job *job, int host)
+struct sx_resource_set sx_cluster_demand(const struct sx_cluster *cluster, const struct sx_job *job,
+                                         int host)
 {
-    const struct sx_node *node = &cluster->sites[host].node;
+    const struct sx_plan_node *node = &cluster->nodes[host].spec;
     struct sx_task task = {.cpus = SX_MAX(job->cpus, 1), .exclusive = job->exclusive};
 
-    return (struct sx_load){job->suspended ? 0 : sx_task_slots(&task, node), job->gpus,
-                            (double)job->memory};
+    return (struct sx_resource_set){job->suspended ? 0 : sx_task_slots(&task, node), job->gpus,
+                                    (double)job->memory};
 }
 
 void sx_cluster_turn_to(struct sx_cluster *cluster, int64_t uid)
 {
-    for (int h = 0; h < cluster->all->snapshot->host_count; h++) {
-        cluster->sites[h].backlog = 0;
-        cluster->sites[h].claimed = INFINITY;
+    for (int h = 0; h < cluster->all->snapshot->node_count; h++) {
+        cluster->nodes[h].queue_wait_s = 0;
+        cluster->nodes[h].reserved_in_s = INFINITY;
     }
     cluster->user_starts = 0;
-    for (int i = cluster->tenant_count - 1;
-         i >= 0 && cluster->tenants[i].job->state != SX_JOB_RUNNING; i--)
-        cluster->user_starts += cluster->tenants[i].job->uid == uid;
+    for (int i = cluster->alloc_count - 1;
+         i >= 0 && cluster->allocs[i].job->state != SX_JOB_RUNNING; i--)
+        cluster->user_starts += cluster->allocs[i].job->uid == uid;
 }
 
 int sx_cluster_headroom(const struct sx_cluster *cluster, const struct sx_job *job)
@@ -90,77 +94,78 @@ int sx_cluster_headroom(const struct sx_cluster *cluster, const struct sx_job *j
 
 bool sx_cluster_has_room(const struct sx_cluster *cluster, const struct sx_job *job, int host)
 {
-    return cluster->all->snapshot->access.text[job->access][host] == SX_ACCESS_NOW &&
-           sx_job_limit(job) <= cluster->sites[host].claimed &&
+    return cluster->all->snapshot->node_masks.text[job->node_mask][host] == SX_ELIGIBLE_NOW &&
+           sx_job_limit(job) <= cluster->nodes[host].reserved_in_s &&
            sx_cluster_headroom(cluster, job) > 0 &&
-           sx_load_covers(cluster->sites[host].free, sx_cluster_load(cluster, job, host));
+           sx_resource_set_covers(cluster->nodes[host].free, sx_cluster_demand(cluster, job, host));
 }
 
-int sx_cluster_occupy(struct sx_cluster *cluster, const struct sx_job *job, int task, int host,
-                      int pipeline)
+int sx_cluster_allocate(struct sx_cluster *cluster, const struct sx_job *job, int task, int host,
+                        int pipeline)
 {
-    struct sx_tenant *tenant = SX_PUSH(cluster->tenants, cluster->tenant_count);
-    struct sx_site *site = &cluster->sites[host];
-    struct sx_load load = sx_cluster_load(cluster, job, host);
+    struct sx_cluster_alloc *tenant = SX_PUSH(cluster->allocs, cluster->alloc_count);
+    struct sx_cluster_node *site = &cluster->nodes[host];
+    struct sx_resource_set load = sx_cluster_demand(cluster, job, host);
 
     if (!tenant)
         return -1;
-    *tenant = (struct sx_tenant){job, task, pipeline, site->first_tenant, NAN, NAN};
-    site->first_tenant = cluster->tenant_count - 1;
-    site->tenant_count++;
+    *tenant = (struct sx_cluster_alloc){job, task, pipeline, site->first_alloc, NAN, NAN};
+    site->first_alloc = cluster->alloc_count - 1;
+    site->alloc_count++;
     cluster->user_starts += job->state != SX_JOB_RUNNING;
-    site->free = (struct sx_load){SX_MAX(site->free.slots - load.slots, 0),
-                                  SX_MAX(site->free.gpus - load.gpus, 0),
-                                  fmax(site->free.memory - load.memory, 0)};
+    site->free = (struct sx_resource_set){SX_MAX(site->free.slots - load.slots, 0),
+                                          SX_MAX(site->free.gpus - load.gpus, 0),
+                                          fmax(site->free.memory - load.memory, 0)};
     return 0;
 }
 
-const struct sx_tenant *sx_cluster_tenant(struct sx_cluster *cluster, int number, int host)
+const struct sx_cluster_alloc *sx_cluster_predict_alloc(struct sx_cluster *cluster, int number,
+                                                        int host)
 {
-    struct sx_tenant *tenant = &cluster->tenants[number];
+    struct sx_cluster_alloc *tenant = &cluster->allocs[number];
     const struct sx_job *job = tenant->job;
-    const struct sx_node *node = &cluster->sites[host].node;
+    const struct sx_plan_node *node = &cluster->nodes[host].spec;
 
-    if (!isnan(tenant->remaining))
+    if (!isnan(tenant->remaining_s))
         return tenant;
 
-    struct sx_estimator estimator = sx_estimator_for(cluster->knowledge, job);
-    struct sx_estimate estimate = sx_estimator_run(&estimator, tenant->task, node->type);
-    struct sx_guess guess = estimate.log;
+    struct sx_job_predictor estimator = sx_job_predictor_for(cluster->predictor, job);
+    struct sx_estimate estimate = sx_job_predictor_estimate(&estimator, tenant->task, node->type);
+    struct sx_predictive guess = estimate.log;
     /* Slurm cuts start times down to whole seconds. */
     double elapsed = job->state != SX_JOB_RUNNING
                          ? 0
                          : fmax(cluster->all->snapshot->now - (double)job->start - 0.5, 0);
 
     tenant->samples = estimate.samples;
-    guess.spread = hypot(guess.spread, guess.doubt);
+    guess.residual_sd = hypot(guess.residual_sd, guess.mean_se);
     tenant->late = elapsed > sx_estimate_quantile(&estimate, 0.95) * node->slowdown + 1;
-    tenant->cv = sqrt(expm1(guess.spread * guess.spread));
-    tenant->remaining = sx_noise_remaining(SX_NOISE_LOGNORMAL,
-                                           node->slowdown * sx_estimator_mean(&estimator, guess),
-                                           elapsed, &tenant->cv);
+    tenant->cv = sqrt(expm1(guess.residual_sd * guess.residual_sd));
+    tenant->remaining_s = sx_noise_remaining(
+        SX_NOISE_LOGNORMAL, node->slowdown * sx_job_predictor_mean(&estimator, guess), elapsed,
+        &tenant->cv);
     if (job->limit > 0 && (double)job->limit > elapsed)
-        tenant->remaining = fmin(tenant->remaining, (double)job->limit - elapsed);
-    tenant->remaining = fmax(tenant->remaining, HANDOVER);
+        tenant->remaining_s = fmin(tenant->remaining_s, (double)job->limit - elapsed);
+    tenant->remaining_s = fmax(tenant->remaining_s, HANDOVER);
     return tenant;
 }
 
 int sx_cluster_init(struct sx_cluster *cluster, const struct sx_pipelines *all,
-                    const struct sx_knowledge *knowledge)
+                    const struct sx_predictor *knowledge)
 {
     const struct sx_snapshot *snapshot = all->snapshot;
 
     *cluster = (struct sx_cluster){all, knowledge};
-    if (!SX_NEW(cluster->sites, snapshot->host_count) ||
+    if (!SX_NEW(cluster->nodes, snapshot->node_count) ||
         !SX_NEW(cluster->work, snapshot->job_count))
         return -1;
-    for (int h = 0; h < snapshot->host_count; h++) {
-        const struct sx_host *host = &snapshot->hosts[h];
-        struct sx_node node = {
+    for (int h = 0; h < snapshot->node_count; h++) {
+        const struct sx_node *host = &snapshot->nodes[h];
+        struct sx_plan_node node = {
             .name = host->name,
-            .type = sx_model_type(knowledge->model, host->type),
+            .type = sx_model_type(knowledge->model, host->type_id),
             .slots = SX_MAX(SX_MIN(host->cpus, SX_MAX_SLOTS), 1),
-            .grain = SX_MAX(host->threads, 1),
+            .threads_per_core = SX_MAX(host->threads, 1),
             .gpus = host->gpus,
             .memory = host->memory > 0 ? (double)host->memory : INFINITY,
             .slowdown = sx_model_node_slowdown(knowledge->model, host->name, snapshot->now),
@@ -168,15 +173,16 @@ int sx_cluster_init(struct sx_cluster *cluster, const struct sx_pipelines *all,
 
         if (node.type < 0)
             return -1;
-        cluster->sites[h] =
-            (struct sx_site){node, {node.slots, node.gpus, node.memory}, -1, .claimed = INFINITY};
+        cluster->nodes[h] = (struct sx_cluster_node){
+            node, {node.slots, node.gpus, node.memory}, -1, .reserved_in_s = INFINITY};
     }
     for (int s = 0; s < all->stage_count; s++) {
         for (int j = 0; j < all->stages[s].job_count; j++) {
             const struct sx_job *job = all->stages[s].jobs[j];
 
             if (job->state == SX_JOB_RUNNING &&
-                sx_cluster_occupy(cluster, job, job->task, job->host, all->stages[s].pipeline) < 0)
+                sx_cluster_allocate(cluster, job, job->task, job->node, all->stages[s].pipeline) <
+                    0)
                 return -1;
         }
     }
@@ -185,8 +191,8 @@ int sx_cluster_init(struct sx_cluster *cluster, const struct sx_pipelines *all,
 
 void sx_cluster_clear(struct sx_cluster *cluster)
 {
-    free(cluster->sites);
-    free(cluster->tenants);
+    free(cluster->nodes);
+    free(cluster->allocs);
     free(cluster->work);
     *cluster = (struct sx_cluster){0};
 }

@@ -20,41 +20,42 @@ enum {
 struct dispatcher {
     struct sx_cluster *cluster;
     int pipeline;
-    const struct sx_outlook *outlook;
+    const struct sx_pipeline_problem *outlook;
     const struct sx_problem *problem;
-    const struct sx_timetable *table;
-    struct sx_orders *orders;
+    const struct sx_timed_schedule *table;
+    struct sx_placements *orders;
     int *waiting,
         waiting_count; /* movable tasks that have no order to start, in the plan's order */
     int starts;
-    const struct sx_wait *wait; /* NULL if no task may pass over a slot */
+    const struct sx_idle_wait *wait; /* NULL if no task may pass over a slot */
     bool blind; /* part of the plan rests on guesses, so none of it is worth an idle node */
     bool plenty, failed;
 };
 
-static const struct sx_origin *origin_of(const struct dispatcher *d, int task)
+static const struct sx_task_ref *origin_of(const struct dispatcher *d, int task)
 {
-    return &d->outlook->origins[task];
+    return &d->outlook->refs[task];
 }
 
-static void order(struct dispatcher *d, int task, int node, enum sx_when when)
+static void order(struct dispatcher *d, int task, int node, enum sx_placement_action when)
 {
-    const struct sx_origin *origin = origin_of(d, task);
-    struct sx_order *slot = SX_PUSH(d->orders->orders, d->orders->order_count);
-    int host = d->outlook->host[node];
+    const struct sx_task_ref *origin = origin_of(d, task);
+    struct sx_placement *slot = SX_PUSH(d->orders->items, d->orders->count);
+    int host = d->outlook->cluster_node[node];
 
     if (slot)
-        *slot = (struct sx_order){origin->job->id, origin->task, host, when,
+        *slot =
+            (struct sx_placement){origin->job->id, origin->task, host, when,
                                   (int)fmin(sx_problem_duration(d->problem, task, node), INT_MAX)};
-    d->failed |=
-        !slot || (when == SX_WHEN_NOW &&
-                  sx_cluster_occupy(d->cluster, origin->job, origin->task, host, d->pipeline) < 0);
-    d->starts += when == SX_WHEN_NOW;
+    d->failed |= !slot || (when == SX_PLACEMENT_START &&
+                           sx_cluster_allocate(d->cluster, origin->job, origin->task, host,
+                                               d->pipeline) < 0);
+    d->starts += when == SX_PLACEMENT_START;
 }
 
 static bool has_room(const struct dispatcher *d, int task, int node)
 {
-    return sx_cluster_has_room(d->cluster, origin_of(d, task)->job, d->outlook->host[node]);
+    return sx_cluster_has_room(d->cluster, origin_of(d, task)->job, d->outlook->cluster_node[node]);
 }
 
 /* The node with room on which the task would end first, or SX_NOWHERE. */
@@ -74,7 +75,7 @@ static void start(struct dispatcher *d, int place, int node)
 {
     if (node == SX_NOWHERE || d->starts == SX_MAX_STARTS || !has_room(d, d->waiting[place], node))
         return;
-    order(d, d->waiting[place], node, SX_WHEN_NOW);
+    order(d, d->waiting[place], node, SX_PLACEMENT_START);
     d->waiting[place] = -1;
 }
 
@@ -90,7 +91,7 @@ static void drop_started(struct dispatcher *d)
 
 static bool is_due(const struct dispatcher *d, int task)
 {
-    return origin_of(d, task)->ready && sx_timetable_due(d->table, d->problem, task);
+    return origin_of(d, task)->ready && sx_timed_schedule_due(d->table, d->problem, task);
 }
 
 /* A search may put a heavy task late where that costs nothing by the estimates. It is safer first,
@@ -185,16 +186,16 @@ static int count_room(const struct dispatcher *d, int task)
 
     for (int n = 0; n < d->problem->node_count; n++)
         if (has_room(d, task, n))
-            count += d->cluster->sites[d->outlook->host[n]].free.slots /
+            count += d->cluster->nodes[d->outlook->cluster_node[n]].free.slots /
                      sx_task_slots(&d->problem->tasks[task], &d->problem->nodes[n]);
     return count;
 }
 
-static enum sx_wait_ground wait_ground(const struct dispatcher *d, int task, double seconds)
+static enum sx_idle_wait_reason wait_ground(const struct dispatcher *d, int task, double seconds)
 {
-    struct sx_planned plan = {d->cluster, d->pipeline, d->outlook, d->table};
+    struct sx_pipeline_plan plan = {d->cluster, d->pipeline, d->outlook, d->table};
 
-    return sx_wait_ground_for(d->wait, &plan, task, seconds);
+    return sx_idle_wait_reason_for(d->wait, &plan, task, seconds);
 }
 
 /* Starts the tasks that the plan would hold beside room, unless they may wait. The plan has passed
@@ -206,11 +207,11 @@ static bool fill_room(struct dispatcher *d, struct candidate *candidates, int co
 
     for (int i = 0; i < count; i++) {
         int task = d->waiting[candidates[i].place];
-        enum sx_wait_ground ground = wait_ground(d, task, candidates[i].seconds);
+        enum sx_idle_wait_reason ground = wait_ground(d, task, candidates[i].seconds);
 
-        if (ground == SX_WAIT_WHILE_ALONE)
+        if (ground == SX_IDLE_WAIT_UNCONTESTED)
             patient = task;
-        else if (ground == SX_WAIT_NEVER)
+        else if (ground == SX_IDLE_WAIT_NEVER)
             candidates[impatient++] = candidates[i];
     }
     if (!d->blind && impatient > 0) {
@@ -228,15 +229,16 @@ static bool fill_room(struct dispatcher *d, struct candidate *candidates, int co
     return patient >= 0 && best_room(d, patient) != SX_NOWHERE;
 }
 
-static void judge_wait(struct dispatcher *d, const struct sx_waits *last, struct sx_waits *current)
+static void judge_wait(struct dispatcher *d, const struct sx_idle_waits *last,
+                       struct sx_idle_waits *current)
 {
-    struct sx_planned plan = {d->cluster, d->pipeline, d->outlook, d->table};
+    struct sx_pipeline_plan plan = {d->cluster, d->pipeline, d->outlook, d->table};
     int ready = 0;
 
     for (int i = 0; i < d->waiting_count; i++)
         ready += origin_of(d, d->waiting[i])->ready;
     if (ready > 0 && !d->blind)
-        d->failed |= sx_waiting_judge(&plan, ready, last, current, &d->wait) < 0;
+        d->failed |= sx_idle_wait_update(&plan, ready, last, current, &d->wait) < 0;
 }
 
 static bool use_room(struct dispatcher *d)
@@ -268,9 +270,9 @@ static void queue_head(struct dispatcher *d)
         if (sx_cluster_headroom(d->cluster, origin_of(d, task)->job) == 0)
             return;
         if (!has_room(d, task, node))
-            order(d, task, node, SX_WHEN_NEXT);
+            order(d, task, node, SX_PLACEMENT_QUEUE);
         else if (!running)
-            order(d, task, node, SX_WHEN_NOW);
+            order(d, task, node, SX_PLACEMENT_START);
         return;
     }
 }
@@ -307,7 +309,7 @@ static int list_offers(const struct dispatcher *d, int node, struct candidate *c
         bool planned = problem->nodes[d->table->plan.node[task]].type == problem->nodes[node].type;
 
         if (isfinite(seconds) && (origin_of(d, task)->ready || about_to_be_ready(d, task)) &&
-            (planned || wait_ground(d, task, seconds) == SX_WAIT_NEVER))
+            (planned || wait_ground(d, task, seconds) == SX_IDLE_WAIT_NEVER))
             candidates[count++] = (struct candidate){i, planned ? 0 : seconds};
     }
     sx_array_sort(candidates, count, sizeof(*candidates), shortest_first);
@@ -325,11 +327,11 @@ static void offer_type(struct dispatcher *d, int node, struct candidate *candida
 
         if (!ready && spares > 0)
             continue;
-        if (made == SX_MOST_OFFERS_PER_TYPE || *offers == MOST_OFFERS) {
+        if (made == SX_MAX_STANDBYS_PER_TYPE || *offers == MOST_OFFERS) {
             d->plenty = true;
             return;
         }
-        order(d, task, node, ready ? SX_WHEN_OFFER : SX_WHEN_SPARE);
+        order(d, task, node, ready ? SX_PLACEMENT_STANDBY : SX_PLACEMENT_STANDBY_EARLY);
         *(ready ? &made : &spares) += 1;
         ++*offers;
     }
@@ -356,9 +358,9 @@ static bool stage_has_room(const struct dispatcher *d, const struct sx_stage *st
     for (int j = 0; j < stage->job_count; j++) {
         const struct sx_job *job = stage->jobs[j];
 
-        if (job->state == SX_JOB_RUNNING || !job->steerable)
+        if (job->state == SX_JOB_RUNNING || !job->manageable)
             continue;
-        for (int h = 0; h < d->cluster->all->snapshot->host_count; h++)
+        for (int h = 0; h < d->cluster->all->snapshot->node_count; h++)
             if (sx_cluster_has_room(d->cluster, job, h))
                 return true;
     }
@@ -371,22 +373,22 @@ static void steer_stages(struct dispatcher *d)
     const struct sx_pipeline *pipeline = &all->items[d->pipeline];
 
     for (int s = pipeline->first_stage; s >= 0 && !d->failed; s = all->stages[s].next) {
-        struct sx_steered *slot = SX_PUSH(d->orders->steered, d->orders->steered_count);
+        struct sx_managed_job *slot = SX_PUSH(d->orders->jobs, d->orders->job_count);
 
         if (slot)
-            *slot = (struct sx_steered){all->stages[s].id, pipeline->id,
-                                        !stage_has_room(d, &all->stages[s])};
+            *slot = (struct sx_managed_job){all->stages[s].id, pipeline->id,
+                                            !stage_has_room(d, &all->stages[s])};
         d->failed |= !slot;
     }
 }
 
 /* Tells each stage of the plan's waits, and of its next start. */
-static void describe_stages(struct dispatcher *d, struct sx_steered *stages, bool waits)
+static void describe_stages(struct dispatcher *d, struct sx_managed_job *stages, bool waits)
 {
     double now = d->cluster->all->snapshot->now;
 
     for (int s = 0; s < d->cluster->all->items[d->pipeline].stage_count; s++) {
-        stages[s].plenty = d->plenty;
+        stages[s].standby_overflow = d->plenty;
         stages[s].waits = waits;
         stages[s].in_order = d->outlook->stages[s].in_order;
     }
@@ -395,13 +397,13 @@ static void describe_stages(struct dispatcher *d, struct sx_steered *stages, boo
             (int64_t)ceil(now + fmin(d->table->start[d->waiting[i]], SX_MAX_SECONDS));
 }
 
-int sx_dispatch(struct sx_cluster *cluster, int pipeline, const struct sx_outlook *outlook,
-                const struct sx_timetable *table, const struct sx_waits *last_waits,
-                struct sx_waits *waits, struct sx_orders *orders)
+int sx_dispatch(struct sx_cluster *cluster, int pipeline, const struct sx_pipeline_problem *outlook,
+                const struct sx_timed_schedule *table, const struct sx_idle_waits *last_waits,
+                struct sx_idle_waits *waits, struct sx_placements *orders)
 {
     const struct sx_problem *problem = outlook->problem;
     struct dispatcher d = {cluster, pipeline, outlook, problem, table, orders};
-    int first_steered = orders->steered_count;
+    int first_steered = orders->job_count;
 
     if (!SX_NEW(d.waiting, problem->task_count))
         return -1;
@@ -409,8 +411,8 @@ int sx_dispatch(struct sx_cluster *cluster, int pipeline, const struct sx_outloo
         if (sx_task_movable(&problem->tasks[table->plan.order[i]]))
             d.waiting[d.waiting_count++] = table->plan.order[i];
     for (int i = 0; i < d.waiting_count; i++)
-        d.blind |= !outlook->origins[d.waiting[i]].trusted;
-    if (sx_is_steerable(cluster, pipeline, outlook, table)) {
+        d.blind |= !outlook->refs[d.waiting[i]].trusted;
+    if (sx_pipeline_is_manageable(cluster, pipeline, outlook, table)) {
         steer_stages(&d);
         start_due(&d);
         judge_wait(&d, last_waits, waits);
@@ -418,10 +420,10 @@ int sx_dispatch(struct sx_cluster *cluster, int pipeline, const struct sx_outloo
         bool waiting = use_room(&d);
 
         queue_head(&d);
-        if (cluster->all->snapshot->hurried || sx_queue_is_contested(cluster->all, pipeline))
+        if (cluster->all->snapshot->throttled || sx_queue_is_contested(cluster->all, pipeline))
             make_offers(&d);
         if (!d.failed)
-            describe_stages(&d, &orders->steered[first_steered], waiting);
+            describe_stages(&d, &orders->jobs[first_steered], waiting);
     }
     free(d.waiting);
     return d.failed ? -1 : 0;

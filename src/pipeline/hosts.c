@@ -27,7 +27,7 @@ static int by_keys(const void *left, const void *right)
 static int mark_usable(const struct sx_pipelines *all, int pipeline, bool *usable, bool *asleep)
 {
     const struct sx_snapshot *snapshot = all->snapshot;
-    bool *seen = SX_NEW(seen, snapshot->access.count);
+    bool *seen = SX_NEW(seen, snapshot->node_masks.count);
 
     if (!seen)
         return -1;
@@ -36,15 +36,15 @@ static int mark_usable(const struct sx_pipelines *all, int pipeline, bool *usabl
             const struct sx_job *job = all->stages[s].jobs[j];
 
             if (job->state == SX_JOB_RUNNING)
-                usable[job->host] = true;
-            if (job->state == SX_JOB_RUNNING || !job->steerable || seen[job->access])
+                usable[job->node] = true;
+            if (job->state == SX_JOB_RUNNING || !job->manageable || seen[job->node_mask])
                 continue;
-            seen[job->access] = true;
-            for (int h = 0; h < snapshot->host_count; h++) {
-                char access = snapshot->access.text[job->access][h];
+            seen[job->node_mask] = true;
+            for (int h = 0; h < snapshot->node_count; h++) {
+                char access = snapshot->node_masks.text[job->node_mask][h];
 
-                usable[h] |= access == SX_ACCESS_NOW || access == SX_ACCESS_LATER;
-                *asleep |= access == SX_ACCESS_ASLEEP;
+                usable[h] |= access == SX_ELIGIBLE_NOW || access == SX_ELIGIBLE_LATER;
+                *asleep |= access == SX_ELIGIBLE_POWERED_DOWN;
             }
         }
     }
@@ -54,30 +54,30 @@ static int mark_usable(const struct sx_pipelines *all, int pipeline, bool *usabl
 
 /* Keeps, of each type in turn, the hosts that have most room, as far as the horizon goes. */
 static int shortlist(const struct sx_cluster *cluster, struct candidate *list, int count,
-                     struct sx_horizon horizon)
+                     struct sx_plan_limits horizon)
 {
     int kept = 0, tenants = 0, place = 0;
 
     for (int i = 0; i < count; i++) {
-        const struct sx_site *site = &cluster->sites[list[i].host];
+        const struct sx_cluster_node *site = &cluster->nodes[list[i].host];
 
-        list[i] = (struct candidate){list[i].host, site->node.type, -site->free.slots};
+        list[i] = (struct candidate){list[i].host, site->spec.type, -site->free.slots};
     }
     sx_array_sort(list, count, sizeof(*list), by_keys);
     for (int i = 0, type = -1; i < count; i++) {
-        const struct sx_site *site = &cluster->sites[list[i].host];
+        const struct sx_cluster_node *site = &cluster->nodes[list[i].host];
 
-        place = site->node.type == type ? place + 1 : 0;
-        type = site->node.type;
+        place = site->spec.type == type ? place + 1 : 0;
+        type = site->spec.type;
         list[i].major = place + (site->free.slots == 0 && place > 0 ? count : 0);
     }
     sx_array_sort(list, count, sizeof(*list), by_keys);
-    for (; kept < count && kept < horizon.hosts && tenants < horizon.tenants; kept++)
-        tenants += cluster->sites[list[kept].host].tenant_count;
+    for (; kept < count && kept < horizon.nodes && tenants < horizon.allocs; kept++)
+        tenants += cluster->nodes[list[kept].host].alloc_count;
     return kept;
 }
 
-static int type_number(const struct sx_hosts *hosts, int type)
+static int type_number(const struct sx_candidate_nodes *hosts, int type)
 {
     int number = 0;
 
@@ -86,15 +86,15 @@ static int type_number(const struct sx_hosts *hosts, int type)
     return number;
 }
 
-int sx_hosts_choose(struct sx_hosts *hosts, const struct sx_cluster *cluster, int pipeline,
-                    struct sx_horizon horizon)
+int sx_candidate_nodes_choose(struct sx_candidate_nodes *hosts, const struct sx_cluster *cluster,
+                              int pipeline, struct sx_plan_limits horizon)
 {
     const struct sx_snapshot *snapshot = cluster->all->snapshot;
-    int total = snapshot->host_count, rc = -1;
+    int total = snapshot->node_count, rc = -1;
     struct candidate *list = SX_NEW(list, total);
     bool *usable = SX_NEW(usable, total);
 
-    *hosts = (struct sx_hosts){0};
+    *hosts = (struct sx_candidate_nodes){0};
     if (!list || !usable || !SX_NEW(hosts->host, total) || !SX_NEW(hosts->node, total) ||
         !SX_NEW(hosts->types, total) ||
         mark_usable(cluster->all, pipeline, usable, &hosts->asleep) < 0)
@@ -106,10 +106,10 @@ int sx_hosts_choose(struct sx_hosts *hosts, const struct sx_cluster *cluster, in
     }
     hosts->count = shortlist(cluster, list, hosts->count, horizon);
     for (int n = 0; n < hosts->count; n++)
-        list[n] = (struct candidate){list[n].host, (double)snapshot->hosts[list[n].host].weight};
+        list[n] = (struct candidate){list[n].host, (double)snapshot->nodes[list[n].host].weight};
     sx_array_sort(list, hosts->count, sizeof(*list), by_keys);
     for (int n = 0; n < hosts->count; n++) {
-        int type = cluster->sites[list[n].host].node.type;
+        int type = cluster->nodes[list[n].host].spec.type;
 
         hosts->node[hosts->host[n] = list[n].host] = n;
         if (type_number(hosts, type) == hosts->type_count)
@@ -122,30 +122,31 @@ done:
     return rc;
 }
 
-void sx_hosts_clear(struct sx_hosts *hosts)
+void sx_candidate_nodes_clear(struct sx_candidate_nodes *hosts)
 {
     free(hosts->host);
     free(hosts->node);
     free(hosts->types);
-    *hosts = (struct sx_hosts){0};
+    *hosts = (struct sx_candidate_nodes){0};
 }
 
-struct sx_problem *sx_hosts_problem(const struct sx_hosts *hosts, const struct sx_cluster *cluster,
-                                    struct sx_error *err)
+struct sx_problem *sx_candidate_nodes_problem(const struct sx_candidate_nodes *hosts,
+                                              const struct sx_cluster *cluster,
+                                              struct sx_error *err)
 {
-    const struct sx_host *described = cluster->all->snapshot->hosts;
+    const struct sx_node *described = cluster->all->snapshot->nodes;
     struct sx_problem *problem = sx_problem_create(hosts->type_count, err);
 
     for (int n = 0, steps = 0; problem && n < hosts->count; n++) {
-        struct sx_node known = cluster->sites[hosts->host[n]].node;
-        struct sx_node *node = sx_problem_add_node(problem, known.name, 0, err);
+        struct sx_plan_node known = cluster->nodes[hosts->host[n]].spec;
+        struct sx_plan_node *node = sx_problem_add_node(problem, known.name, 0, err);
 
         if (!node) {
             sx_problem_destroy(problem);
             return NULL;
         }
         steps += n > 0 && described[hosts->host[n]].weight > described[hosts->host[n - 1]].weight;
-        if (isnan(sx_model_type_slowdown(cluster->knowledge->model, known.type)))
+        if (isnan(sx_model_type_slowdown(cluster->predictor->model, known.type)))
             known.slowdown *= 1 + WEIGHT_STEP * SX_MIN(steps, MOST_WEIGHT_STEPS);
         known.name = node->name;
         known.type = type_number(hosts, known.type);

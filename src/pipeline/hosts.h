@@ -1,10 +1,10 @@
-#ifndef SEXTANT_HOSTS_H
-#define SEXTANT_HOSTS_H
+#ifndef SEXTANT_PIPELINE_HOSTS_H
+#define SEXTANT_PIPELINE_HOSTS_H
 
 #include "pipeline/outlook.h"
 
 /* The hosts that a pipeline's plan considers, in the order in which Slurm prefers them. */
-struct sx_hosts {
+struct sx_candidate_nodes {
     int *host, count;       /* by node */
     int *node;              /* by host, or SX_NOWHERE */
     int *types, type_count; /* the model's number of each of the problem's types */
@@ -12,12 +12,13 @@ struct sx_hosts {
 };
 
 /* Returns 0, or -1 (ENOMEM). Clear the hosts in either case. */
-int sx_hosts_choose(struct sx_hosts *hosts, const struct sx_cluster *cluster, int pipeline,
-                    struct sx_horizon horizon);
-void sx_hosts_clear(struct sx_hosts *hosts);
+int sx_candidate_nodes_choose(struct sx_candidate_nodes *hosts, const struct sx_cluster *cluster,
+                              int pipeline, struct sx_plan_limits horizon);
+void sx_candidate_nodes_clear(struct sx_candidate_nodes *hosts);
 
 /* A problem that has the hosts as its nodes. The caller owns it. NULL on failure. */
-struct sx_problem *sx_hosts_problem(const struct sx_hosts *hosts, const struct sx_cluster *cluster,
-                                    struct sx_error *err);
+struct sx_problem *sx_candidate_nodes_problem(const struct sx_candidate_nodes *hosts,
+                                              const struct sx_cluster *cluster,
+                                              struct sx_error *err);
 
 #endif

@@ -1,27 +1,27 @@
-#ifndef SEXTANT_MEMORY_H
-#define SEXTANT_MEMORY_H
+#ifndef SEXTANT_PIPELINE_MEMORY_H
+#define SEXTANT_PIPELINE_MEMORY_H
 
 #include "pipeline/waiting.h"
 
 /* What the last plans said of each task, so that the next ones can start from there.
  * Starts zeroed. */
-struct sx_memory {
-    struct sx_recollection *items;
+struct sx_warm_start {
+    struct sx_warm_start_entry *items;
     int count;
-    struct sx_waits waits;
+    struct sx_idle_waits waits;
 };
 
 /* Adds a plan that was made at the given time. Returns 0, or -1 (ENOMEM). */
-int sx_memory_add(struct sx_memory *memory, const struct sx_outlook *outlook,
-                  const struct sx_timetable *table, double now);
+int sx_warm_start_add(struct sx_warm_start *memory, const struct sx_pipeline_problem *outlook,
+                      const struct sx_timed_schedule *table, double now);
 
 /* Replaces what memory holds by what newer holds, and leaves newer empty. */
-void sx_memory_replace(struct sx_memory *memory, struct sx_memory *newer);
+void sx_warm_start_replace(struct sx_warm_start *memory, struct sx_warm_start *newer);
 
 /* Precedents for an outlook's tasks, which the caller frees. NULL means ENOMEM. */
-struct sx_precedent *sx_memory_recall(const struct sx_memory *memory,
-                                      const struct sx_outlook *outlook, int host_count);
+struct sx_plan_hint *sx_warm_start_hints(const struct sx_warm_start *memory,
+                                         const struct sx_pipeline_problem *outlook, int host_count);
 
-void sx_memory_clear(struct sx_memory *memory);
+void sx_warm_start_clear(struct sx_warm_start *memory);
 
 #endif

@@ -41,10 +41,10 @@ struct access_key {
 };
 
 struct builder {
-    struct sx_outlook *outlook;
+    struct sx_pipeline_problem *outlook;
     struct sx_cluster *cluster;
     const struct sx_pipelines *all;
-    struct sx_hosts hosts;
+    struct sx_candidate_nodes hosts;
     struct sx_error *err;
     int pipeline, origin_count, row_count;
     struct access_key *rows;   /* by the problem's row of access */
@@ -53,9 +53,9 @@ struct builder {
 };
 
 /* Records what the newest task stands for, and returns its number. */
-static int note_origin(struct builder *builder, struct sx_origin origin)
+static int note_origin(struct builder *builder, struct sx_task_ref origin)
 {
-    struct sx_origin *slot = SX_PUSH(builder->outlook->origins, builder->origin_count);
+    struct sx_task_ref *slot = SX_PUSH(builder->outlook->refs, builder->origin_count);
 
     if (!slot) {
         (void)sx_fail_memory(builder->err);
@@ -65,9 +65,9 @@ static int note_origin(struct builder *builder, struct sx_origin origin)
     return builder->origin_count - 1;
 }
 
-static int add_step(struct builder *builder, double seconds, struct sx_origin origin)
+static int add_step(struct builder *builder, double seconds, struct sx_task_ref origin)
 {
-    if (sx_problem_add_step(builder->outlook->problem, NULL, seconds, builder->err) < 0)
+    if (sx_problem_add_delay(builder->outlook->problem, NULL, seconds, builder->err) < 0)
         return FAILURE;
     return note_origin(builder, origin);
 }
@@ -76,22 +76,23 @@ static int add_step(struct builder *builder, double seconds, struct sx_origin or
 static int add_tenant(struct builder *builder, int number, int host, bool own)
 {
     struct sx_problem *problem = builder->outlook->problem;
-    const struct sx_tenant *tenant = sx_cluster_tenant(builder->cluster, number, host);
+    const struct sx_cluster_alloc *tenant =
+        sx_cluster_predict_alloc(builder->cluster, number, host);
     int node = builder->hosts.node[host];
     double slowdown = node == SX_NOWHERE ? 1 : problem->nodes[node].slowdown;
-    int t = add_step(builder, tenant->remaining / slowdown,
-                     (struct sx_origin){own ? tenant->job : NULL, tenant->task});
+    int t = add_step(builder, tenant->remaining_s / slowdown,
+                     (struct sx_task_ref){own ? tenant->job : NULL, tenant->task});
 
     if (t < 0)
         return t;
 
     struct sx_task *task = &problem->tasks[t];
-    struct sx_load load = sx_cluster_load(builder->cluster, tenant->job, host);
+    struct sx_resource_set load = sx_cluster_demand(builder->cluster, tenant->job, host);
 
     task->cv = tenant->cv;
-    task->foreign = !own;
+    task->background = !own;
     if (node != SX_NOWHERE) {
-        const struct sx_node *room = &problem->nodes[node];
+        const struct sx_plan_node *room = &problem->nodes[node];
 
         task->fixed = node;
         task->exclusive = load.slots >= room->slots;
@@ -117,10 +118,10 @@ static int add_tenants(struct builder *builder)
 {
     struct sx_cluster *cluster = builder->cluster;
 
-    for (int h = 0; h < builder->all->snapshot->host_count; h++) {
-        for (int i = cluster->sites[h].first_tenant; i >= 0; i = cluster->tenants[i].next) {
-            const struct sx_job *job = cluster->tenants[i].job;
-            bool own = cluster->tenants[i].pipeline == builder->pipeline && !job->extra;
+    for (int h = 0; h < builder->all->snapshot->node_count; h++) {
+        for (int i = cluster->nodes[h].first_alloc; i >= 0; i = cluster->allocs[i].next) {
+            const struct sx_job *job = cluster->allocs[i].job;
+            bool own = cluster->allocs[i].pipeline == builder->pipeline && !job->secondary_node;
 
             if (!own && builder->hosts.node[h] == SX_NOWHERE)
                 continue;
@@ -135,7 +136,7 @@ static int add_tenants(struct builder *builder)
             int place = builder->place[sx_pipelines_stage(builder->all, job->id)];
 
             builder->outlook->problem->tasks[t].stage = place;
-            builder->outlook->stages[place].samples = cluster->tenants[i].samples;
+            builder->outlook->stages[place].samples = cluster->allocs[i].samples;
             if (add_member(builder, place, (struct member){job, job->task, t, INFINITY}) < 0)
                 return -1;
         }
@@ -150,32 +151,33 @@ static int access_of(struct builder *builder, const struct sx_job *job)
     struct sx_problem *problem = builder->outlook->problem;
 
     for (int i = builder->row_count - 1; i >= 0; i--)
-        if (builder->rows[i].access == job->access && builder->rows[i].limit == job->limit)
+        if (builder->rows[i].access == job->node_mask && builder->rows[i].limit == job->limit)
             return i;
 
     struct access_key *key = SX_PUSH(builder->rows, builder->row_count);
 
     if (!key)
         return sx_fail_memory(builder->err);
-    *key = (struct access_key){job->access, job->limit};
+    *key = (struct access_key){job->node_mask, job->limit};
 
-    double *opens = sx_problem_add_access(problem, builder->err);
+    double *opens = sx_problem_add_availability(problem, builder->err);
 
     if (!opens)
         return -1;
     for (int n = 0; n < problem->node_count; n++) {
         int host = builder->hosts.host[n];
-        const struct sx_site *site = &builder->cluster->sites[host];
-        char access = snapshot->access.text[job->access][host];
+        const struct sx_cluster_node *site = &builder->cluster->nodes[host];
+        char access = snapshot->node_masks.text[job->node_mask][host];
 
         /* A slot that is free now is Slurm's to refuse. Later ones go to the queue ahead first. */
-        if (access == SX_ACCESS_NOW && site->free.slots == 0)
-            opens[n] = site->backlog;
-        else if (access == SX_ACCESS_NOW)
-            opens[n] =
-                sx_job_limit(job) <= site->claimed ? 0 : fmax(site->claimed, 1) + site->backlog;
-        else if (access == SX_ACCESS_LATER)
-            opens[n] = fmax((double)snapshot->hosts[host].reopens - snapshot->now, 1);
+        if (access == SX_ELIGIBLE_NOW && site->free.slots == 0)
+            opens[n] = site->queue_wait_s;
+        else if (access == SX_ELIGIBLE_NOW)
+            opens[n] = sx_job_limit(job) <= site->reserved_in_s
+                           ? 0
+                           : fmax(site->reserved_in_s, 1) + site->queue_wait_s;
+        else if (access == SX_ELIGIBLE_LATER)
+            opens[n] = fmax((double)snapshot->nodes[host].available_at - snapshot->now, 1);
     }
     return builder->row_count - 1;
 }
@@ -216,9 +218,9 @@ static int find_parents(const struct builder *builder, const struct member *memb
     struct sx_dependency dependency;
     int count = 0;
 
-    if (member->job->state == SX_JOB_HELD || member->job->state == SX_JOB_DOOMED)
+    if (member->job->state == SX_JOB_HELD || member->job->state == SX_JOB_DEP_NEVER)
         return member->job->state == SX_JOB_HELD ? STUCK : UNLIKELY;
-    for (const char *text = member->job->after; sx_dependency_next(&text, &dependency);) {
+    for (const char *text = member->job->dependency; sx_dependency_next(&text, &dependency);) {
         int parent = resolve(builder, dependency, member->task);
 
         if (parent < 0 && parent != DONE)
@@ -242,9 +244,9 @@ static int add_task(struct builder *builder, const struct member *member, int pl
 {
     struct sx_problem *problem = builder->outlook->problem;
     const struct sx_job *job = member->job;
-    struct sx_estimator estimator = sx_estimator_for(builder->cluster->knowledge, job);
-    int access = job->steerable ? access_of(builder, job) : 0, types = problem->type_count;
-    int t = access < 0 ? FAILURE : add_step(builder, 0, (struct sx_origin){job, member->task});
+    struct sx_job_predictor estimator = sx_job_predictor_for(builder->cluster->predictor, job);
+    int access = job->manageable ? access_of(builder, job) : 0, types = problem->type_count;
+    int t = access < 0 ? FAILURE : add_step(builder, 0, (struct sx_task_ref){job, member->task});
     struct sx_estimate estimate = {0};
     double mean = 0, doubt = 0;
 
@@ -255,31 +257,31 @@ static int add_task(struct builder *builder, const struct member *member, int pl
     double *runtime = sx_problem_runtimes(problem, t);
 
     for (int type = 0; type < types; type++) {
-        estimate = sx_estimator_run(&estimator, member->task,
-                                    builder->hosts.type_count ? builder->hosts.types[type] : 0);
-        runtime[type] = sx_estimator_mean(&estimator, estimate.log);
+        estimate = sx_job_predictor_estimate(
+            &estimator, member->task, builder->hosts.type_count ? builder->hosts.types[type] : 0);
+        runtime[type] = sx_job_predictor_mean(&estimator, estimate.log);
         mean += runtime[type] / types;
-        doubt += estimate.log.doubt / types;
+        doubt += estimate.log.mean_se / types;
     }
     task->stage = place;
-    task->cv = sqrt(expm1(estimate.log.spread * estimate.log.spread));
-    task->doubt = doubt;
+    task->cv = sqrt(expm1(estimate.log.residual_sd * estimate.log.residual_sd));
+    task->stage_log_sd = doubt;
     task->release = job->state == SX_JOB_WAITING
                         ? fmax((double)job->start - builder->all->snapshot->now, 0)
                         : 0;
-    builder->outlook->origins[t].trusted = estimate.settled || job->traits.hint > 0;
+    builder->outlook->refs[t].trusted = estimate.enough_samples || job->key.hint > 0;
     builder->outlook->stages[place].samples = estimate.samples;
 
     struct sx_task step = *task;
 
-    if (job->steerable) {
+    if (job->manageable) {
         task->cpus = SX_MAX(job->cpus, 1);
         task->gpus = job->gpus;
         task->memory = (double)job->memory;
         task->exclusive = job->exclusive;
-        task->access = access;
+        task->availability = access;
     }
-    if (!job->steerable || !fits_somewhere(problem, t)) {
+    if (!job->manageable || !fits_somewhere(problem, t)) {
         *task = step;
         for (int type = 0; type < types; type++)
             runtime[type] = mean;
@@ -297,12 +299,13 @@ static int member_by_weight(const void *left, const void *right)
 /* How many of the job's tasks an empty host would hold, counted up to 2. */
 static int capacity_of(const struct sx_cluster *cluster, const struct sx_job *job, int host)
 {
-    const struct sx_node *node = &cluster->sites[host].node;
-    struct sx_load all = {node->slots, node->gpus, node->memory};
-    struct sx_load one = sx_cluster_load(cluster, job, host);
+    const struct sx_plan_node *node = &cluster->nodes[host].spec;
+    struct sx_resource_set all = {node->slots, node->gpus, node->memory};
+    struct sx_resource_set one = sx_cluster_demand(cluster, job, host);
 
-    return sx_load_covers(all, one) +
-           sx_load_covers(all, (struct sx_load){2 * one.slots, 2 * one.gpus, 2 * one.memory});
+    return sx_resource_set_covers(all, one) +
+           sx_resource_set_covers(
+               all, (struct sx_resource_set){2 * one.slots, 2 * one.gpus, 2 * one.memory});
 }
 
 /* Tasks that can only run one at a time may be steps that need their order. */
@@ -313,10 +316,10 @@ static bool runs_one_at_a_time(const struct builder *builder, const struct sx_st
     int capacity = 0;
 
     for (int j = 0; !job && j < stage->job_count; j++)
-        job = stage->jobs[j]->steerable ? stage->jobs[j] : NULL;
-    for (int h = 0; job && capacity < 2 && h < snapshot->host_count; h++)
-        if (snapshot->access.text[job->access][h] == SX_ACCESS_NOW ||
-            snapshot->access.text[job->access][h] == SX_ACCESS_ASLEEP)
+        job = stage->jobs[j]->manageable ? stage->jobs[j] : NULL;
+    for (int h = 0; job && capacity < 2 && h < snapshot->node_count; h++)
+        if (snapshot->node_masks.text[job->node_mask][h] == SX_ELIGIBLE_NOW ||
+            snapshot->node_masks.text[job->node_mask][h] == SX_ELIGIBLE_POWERED_DOWN)
             capacity += capacity_of(builder->cluster, job, h);
     return job && (job->throttle == 1 || capacity < 2);
 }
@@ -331,17 +334,17 @@ static int list_pending(struct builder *builder, const struct sx_stage *stage, i
 
     for (int j = 0; j < stage->job_count; j++) {
         const struct sx_job *job = stage->jobs[j];
-        struct sx_estimator estimator = sx_estimator_for(builder->cluster->knowledge, job);
+        struct sx_job_predictor estimator = sx_job_predictor_for(builder->cluster->predictor, job);
 
         for (struct sx_indexes walk = {job};
              job->state != SX_JOB_RUNNING && sx_indexes_next(&walk);) {
             struct member member = {job, walk.index};
 
             if (find_parents(builder, &member, parents) == 0)
-                member.weight =
-                    in_order ? 1
-                             : exp(sx_estimator_run(&estimator, walk.index, builder->hosts.types[0])
-                                       .log.mean);
+                member.weight = in_order ? 1
+                                         : exp(sx_job_predictor_estimate(&estimator, walk.index,
+                                                                         builder->hosts.types[0])
+                                                   .log.mean);
             if (add_member(builder, place, member) < 0)
                 return -1;
         }
@@ -368,19 +371,19 @@ static int add_pending(struct builder *builder, const struct member *member, int
         if (sx_problem_add_edge(problem, parents[i], t, 0, builder->err) < 0)
             return FAILURE;
     if (t >= 0)
-        builder->outlook->origins[t].ready = count == 0 && problem->tasks[t].release == 0;
+        builder->outlook->refs[t].ready = count == 0 && problem->tasks[t].release == 0;
     return t;
 }
 
 static int join_stage(struct builder *builder, struct built_stage *built,
-                      const struct sx_stage_outlook *counts)
+                      const struct sx_stage_counts *counts)
 {
-    if (counts->stuck || counts->deferred || counts->unlikely)
-        return counts->stuck ? STUCK : counts->deferred ? DEFERRED : UNLIKELY;
+    if (counts->blocked || counts->deferred || counts->conditional)
+        return counts->blocked ? STUCK : counts->deferred ? DEFERRED : UNLIKELY;
     if (built->count <= 1)
         return built->count == 1 ? built->members[0].number : DONE;
 
-    int join = add_step(builder, 0, (struct sx_origin){0});
+    int join = add_step(builder, 0, (struct sx_task_ref){0});
 
     for (int i = 0; join >= 0 && i < built->count; i++)
         if (sx_problem_add_edge(builder->outlook->problem, built->members[i].number, join, 0,
@@ -392,7 +395,7 @@ static int join_stage(struct builder *builder, struct built_stage *built,
 static int add_stage(struct builder *builder, const struct sx_stage *stage, int place, int most)
 {
     struct built_stage *built = &builder->built[place];
-    struct sx_stage_outlook *counts = &builder->outlook->stages[place];
+    struct sx_stage_counts *counts = &builder->outlook->stages[place];
     int lead = 0; /* a throttle of N makes each task wait for the Nth before it */
     bool serial = runs_one_at_a_time(builder, stage);
 
@@ -415,14 +418,14 @@ static int add_stage(struct builder *builder, const struct sx_stage *stage, int 
             return -1;
         lead += throttled && member->number >= 0;
         counts->planned += member->number >= 0;
-        counts->stuck += member->number == STUCK;
-        counts->unlikely += member->number == UNLIKELY;
+        counts->blocked += member->number == STUCK;
+        counts->conditional += member->number == UNLIKELY;
         counts->deferred += member->number == DEFERRED;
     }
     /* With more work beyond the horizon, no node is worth leaving idle. */
     for (int i = 0; counts->deferred > 0 && i < built->count; i++)
         if (built->members[i].number >= 0)
-            builder->outlook->origins[built->members[i].number].trusted = false;
+            builder->outlook->refs[built->members[i].number].trusted = false;
     sx_array_sort(built->members, built->count, sizeof(struct member), member_by_index);
     built->complete = true;
     return (built->join = join_stage(builder, built, counts)) == FAILURE ? -1 : 0;
@@ -437,7 +440,7 @@ static bool has_room(const struct builder *builder)
         for (int j = 0; j < all->stages[s].job_count; j++) {
             const struct sx_job *job = all->stages[s].jobs[j];
 
-            if (job->state != SX_JOB_READY || !job->steerable ||
+            if (job->state != SX_JOB_READY || !job->manageable ||
                 (checked && checked->id == job->id))
                 continue;
             for (int n = 0; n < builder->hosts.count; n++)
@@ -449,30 +452,30 @@ static bool has_room(const struct builder *builder)
     return false;
 }
 
-int sx_outlook_build(struct sx_outlook *outlook, struct sx_cluster *cluster, int pipeline,
-                     struct sx_horizon horizon, struct sx_error *err)
+int sx_pipeline_problem_build(struct sx_pipeline_problem *outlook, struct sx_cluster *cluster,
+                              int pipeline, struct sx_plan_limits horizon, struct sx_error *err)
 {
     const struct sx_pipelines *all = cluster->all;
     const struct sx_pipeline *own = &all->items[pipeline];
     struct builder builder = {outlook, cluster, all, .err = err, .pipeline = pipeline};
     int rc = -1, place = 0;
 
-    *outlook = (struct sx_outlook){0};
-    if (sx_hosts_choose(&builder.hosts, cluster, pipeline, horizon) < 0 ||
+    *outlook = (struct sx_pipeline_problem){0};
+    if (sx_candidate_nodes_choose(&builder.hosts, cluster, pipeline, horizon) < 0 ||
         sx_queue_consider(cluster, pipeline) < 0 || !SX_NEW(builder.place, all->stage_count) ||
         !SX_NEW(builder.built, own->stage_count) || !SX_NEW(outlook->stages, own->stage_count)) {
         (void)sx_fail_memory(err);
         goto done;
     }
-    if (all->snapshot->host_count == 0) {
+    if (all->snapshot->node_count == 0) {
         sx_error_set(err, EINVAL, "the cluster has no nodes");
         goto done;
     }
     for (int s = own->first_stage; s >= 0; s = all->stages[s].next)
         builder.place[s] = place++;
-    outlook->room = has_room(&builder);
-    outlook->asleep = builder.hosts.asleep;
-    if (!(outlook->problem = sx_hosts_problem(&builder.hosts, cluster, err)) ||
+    outlook->can_start = has_room(&builder);
+    outlook->may_use_powered_down = builder.hosts.asleep;
+    if (!(outlook->problem = sx_candidate_nodes_problem(&builder.hosts, cluster, err)) ||
         add_tenants(&builder) < 0)
         goto done;
     for (int s = own->first_stage; s >= 0; s = all->stages[s].next) {
@@ -484,23 +487,23 @@ int sx_outlook_build(struct sx_outlook *outlook, struct sx_cluster *cluster, int
             goto done;
     }
     rc = sx_problem_seal(outlook->problem, err);
-    outlook->host = builder.hosts.host;
+    outlook->cluster_node = builder.hosts.host;
     builder.hosts.host = NULL;
 done:
     for (int i = 0; builder.built && i < own->stage_count; i++)
         free(builder.built[i].members);
-    sx_hosts_clear(&builder.hosts);
+    sx_candidate_nodes_clear(&builder.hosts);
     free(builder.built);
     free(builder.place);
     free(builder.rows);
     return rc;
 }
 
-void sx_outlook_clear(struct sx_outlook *outlook)
+void sx_pipeline_problem_clear(struct sx_pipeline_problem *outlook)
 {
     sx_problem_destroy(outlook->problem);
-    free(outlook->origins);
-    free(outlook->host);
+    free(outlook->refs);
+    free(outlook->cluster_node);
     free(outlook->stages);
-    *outlook = (struct sx_outlook){0};
+    *outlook = (struct sx_pipeline_problem){0};
 }

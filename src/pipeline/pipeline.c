@@ -47,7 +47,7 @@ bool sx_indexes_next(struct sx_indexes *walk)
         walk->rest = walk->job->tasks;
         walk->index = walk->last = *walk->rest ? -1 : walk->job->task;
         if (!*walk->rest)
-            return !walk->job->extra;
+            return !walk->job->secondary_node;
     }
     if (walk->index == walk->last)
         return next_range(walk);
@@ -105,7 +105,7 @@ static int jobs_by_bond(const void *left, const void *right)
 {
     const struct sx_job *a = *(struct sx_job *const *)left, *b = *(struct sx_job *const *)right;
 
-    return (a->bond > b->bond) - (a->bond < b->bond);
+    return (a->pipeline_id > b->pipeline_id) - (a->pipeline_id < b->pipeline_id);
 }
 
 /* Keeps together the branches of a pipeline whose common parent has ended. */
@@ -119,7 +119,7 @@ static int join_bonds(struct sx_pipelines *all)
         heads[s] = all->stages[s].jobs[0];
     sx_array_sort(heads, all->stage_count, sizeof(struct sx_job *), jobs_by_bond);
     for (int s = 1; s < all->stage_count; s++)
-        if (heads[s]->bond && heads[s]->bond == heads[s - 1]->bond)
+        if (heads[s]->pipeline_id && heads[s]->pipeline_id == heads[s - 1]->pipeline_id)
             join(all->stages, sx_pipelines_stage(all, heads[s]->id),
                  sx_pipelines_stage(all, heads[s - 1]->id));
     free(heads);
@@ -130,7 +130,7 @@ static void join_parents(struct sx_pipelines *all, int stage, const struct sx_jo
 {
     struct sx_dependency dependency;
 
-    for (const char *text = job->after; sx_dependency_next(&text, &dependency);) {
+    for (const char *text = job->dependency; sx_dependency_next(&text, &dependency);) {
         int parent = sx_pipelines_stage(all, dependency.id);
 
         if (parent >= 0 && all->stages[parent].jobs[0]->uid == job->uid)
@@ -163,8 +163,9 @@ static void gather(struct sx_pipelines *all)
 
             if (job->state == SX_JOB_READY)
                 pipeline->priority = SX_MAX(pipeline->priority, job->priority);
-            pipeline->steerable |= job->steerable && (job->linked || pipeline->stage_count > 1) &&
-                                   (job->state == SX_JOB_READY || job->state == SX_JOB_WAITING);
+            pipeline->manageable |= job->manageable &&
+                                    (job->in_pipeline || pipeline->stage_count > 1) &&
+                                    (job->state == SX_JOB_READY || job->state == SX_JOB_WAITING);
         }
     }
 }

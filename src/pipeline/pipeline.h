@@ -1,5 +1,5 @@
-#ifndef SEXTANT_PIPELINE_H
-#define SEXTANT_PIPELINE_H
+#ifndef SEXTANT_PIPELINE_PIPELINE_H
+#define SEXTANT_PIPELINE_PIPELINE_H
 
 #include <math.h>
 
@@ -20,7 +20,7 @@ struct sx_pipeline {
     int64_t id, uid; /* id is that of its first stage */
     int first_stage, stage_count;
     int64_t priority; /* the highest of its jobs that are ready */
-    bool steerable;   /* it is more than a lone job, and has tasks whose start can be chosen */
+    bool manageable;  /* it is more than a lone job, and has tasks whose start can be chosen */
 };
 
 struct sx_pipelines {

@@ -13,13 +13,13 @@ static bool is_ahead(const struct sx_job *job, const struct sx_pipeline *own)
 /* A job whose access is unknown may use any host. */
 static bool may_use(const struct sx_snapshot *snapshot, int access, int host)
 {
-    return access < 0 || snapshot->access.text[access][host] == SX_ACCESS_NOW;
+    return access < 0 || snapshot->node_masks.text[access][host] == SX_ELIGIBLE_NOW;
 }
 
 /* Steps through the hosts that backfill keeps for a job. */
 static bool next_claimed(struct sx_indexes *walk, const struct sx_snapshot *snapshot)
 {
-    return sx_indexes_next(walk) && walk->index < snapshot->host_count;
+    return sx_indexes_next(walk) && walk->index < snapshot->node_count;
 }
 
 double sx_queue_longest_limit(const struct sx_pipelines *all, int pipeline)
@@ -39,16 +39,16 @@ static double estimate_work(const struct sx_cluster *cluster, const struct sx_jo
     const struct sx_snapshot *snapshot = cluster->all->snapshot;
     int host = 0;
 
-    while (host < snapshot->host_count && !may_use(snapshot, job->access, host))
+    while (host < snapshot->node_count && !may_use(snapshot, job->node_mask, host))
         host++;
-    if (host == snapshot->host_count)
+    if (host == snapshot->node_count)
         return 0;
 
-    struct sx_estimator estimator = sx_estimator_for(cluster->knowledge, job);
-    struct sx_estimate estimate = sx_estimator_run(&estimator, SX_MAX(job->task, job->traits.first),
-                                                   cluster->sites[host].node.type);
+    struct sx_job_predictor estimator = sx_job_predictor_for(cluster->predictor, job);
+    struct sx_estimate estimate = sx_job_predictor_estimate(
+        &estimator, SX_MAX(job->task, job->key.first), cluster->nodes[host].spec.type);
 
-    return sx_estimator_mean(&estimator, estimate.log) * job->cpus * sx_job_task_count(job);
+    return sx_job_predictor_mean(&estimator, estimate.log) * job->cpus * sx_job_task_count(job);
 }
 
 /* Each pipeline asks about all that are ahead of it. */
@@ -64,10 +64,10 @@ static void spread_work(struct sx_cluster *cluster, int access, double work)
     const struct sx_snapshot *snapshot = cluster->all->snapshot;
     double slots = 0;
 
-    for (int h = 0; h < snapshot->host_count; h++)
-        slots += may_use(snapshot, access, h) ? cluster->sites[h].node.slots : 0;
-    for (int h = 0; h < snapshot->host_count; h++)
-        cluster->sites[h].backlog += may_use(snapshot, access, h) ? work / slots : 0;
+    for (int h = 0; h < snapshot->node_count; h++)
+        slots += may_use(snapshot, access, h) ? cluster->nodes[h].spec.slots : 0;
+    for (int h = 0; h < snapshot->node_count; h++)
+        cluster->nodes[h].queue_wait_s += may_use(snapshot, access, h) ? work / slots : 0;
 }
 
 int sx_queue_consider(struct sx_cluster *cluster, int pipeline)
@@ -76,7 +76,7 @@ int sx_queue_consider(struct sx_cluster *cluster, int pipeline)
     const struct sx_snapshot *snapshot = all->snapshot;
     const struct sx_pipeline *own = &all->items[pipeline];
     double limit = sx_queue_longest_limit(all, pipeline);
-    double *work = SX_NEW(work, snapshot->access.count + 1); /* by row of access, plus 1 */
+    double *work = SX_NEW(work, snapshot->node_masks.count + 1); /* by row of access, plus 1 */
 
     if (!work)
         return -1;
@@ -84,20 +84,20 @@ int sx_queue_consider(struct sx_cluster *cluster, int pipeline)
     for (int s = 0; own->priority > 0 && s < all->stage_count; s++) {
         for (int j = 0; all->stages[s].pipeline != pipeline && j < all->stages[s].job_count; j++) {
             const struct sx_job *job = all->stages[s].jobs[j];
-            double start = (double)job->expected - snapshot->now;
+            double start = (double)job->expected_start - snapshot->now;
 
             if (job->state != SX_JOB_READY || !is_ahead(job, own))
                 continue;
-            for (struct sx_indexes walk = sx_indexes_of_list(job->claim);
+            for (struct sx_indexes walk = sx_indexes_of_list(job->sched_nodes);
                  next_claimed(&walk, snapshot);)
-                cluster->sites[walk.index].claimed =
-                    fmin(cluster->sites[walk.index].claimed, start);
+                cluster->nodes[walk.index].reserved_in_s =
+                    fmin(cluster->nodes[walk.index].reserved_in_s, start);
             /* The pipeline's tasks are backfilled before a job that starts late enough. */
-            if (start < limit && job->expected < SX_EXPECTED_NEVER)
-                work[job->access + 1] += work_of(cluster, job);
+            if (start < limit && job->expected_start < SX_EXPECTED_NEVER)
+                work[job->node_mask + 1] += work_of(cluster, job);
         }
     }
-    for (int access = -1; access < snapshot->access.count; access++)
+    for (int access = -1; access < snapshot->node_masks.count; access++)
         if (work[access + 1] > 0)
             spread_work(cluster, access, work[access + 1]);
     free(work);
@@ -107,12 +107,12 @@ int sx_queue_consider(struct sx_cluster *cluster, int pipeline)
 static bool wants_any(const struct sx_snapshot *snapshot, const struct sx_job *job,
                       const bool *hosts, bool by_claim)
 {
-    for (struct sx_indexes walk = sx_indexes_of_list(job->claim);
+    for (struct sx_indexes walk = sx_indexes_of_list(job->sched_nodes);
          by_claim && next_claimed(&walk, snapshot);)
         if (hosts[walk.index])
             return true;
-    for (int h = 0; !by_claim && h < snapshot->host_count; h++)
-        if (hosts[h] && may_use(snapshot, job->access, h))
+    for (int h = 0; !by_claim && h < snapshot->node_count; h++)
+        if (hosts[h] && may_use(snapshot, job->node_mask, h))
             return true;
     return false;
 }
@@ -130,14 +130,14 @@ enum sx_competition sx_queue_competition(const struct sx_cluster *cluster, int p
     for (int s = 0; s < all->stage_count; s++) {
         for (int j = 0; all->stages[s].pipeline != pipeline && j < all->stages[s].job_count; j++) {
             const struct sx_job *job = all->stages[s].jobs[j];
-            double start = (double)SX_MAX(job->start, job->expected) - snapshot->now;
+            double start = (double)SX_MAX(job->start, job->expected_start) - snapshot->now;
             bool soon = start <= seconds, ahead = is_ahead(job, &all->items[pipeline]);
             bool closes = ahead && job->state == SX_JOB_READY && start <= seconds + limit;
 
             if ((job->state != SX_JOB_READY && job->state != SX_JOB_WAITING) ||
-                job->expected >= SX_EXPECTED_NEVER || !(soon || closes) ||
+                job->expected_start >= SX_EXPECTED_NEVER || !(soon || closes) ||
                 (found == SX_COMPETITION_BEHIND && !ahead) ||
-                !wants_any(snapshot, job, hosts, !soon && *job->claim && !*job->tasks))
+                !wants_any(snapshot, job, hosts, !soon && *job->sched_nodes && !*job->tasks))
                 continue;
             if (ahead)
                 return SX_COMPETITION_AHEAD;

@@ -1,12 +1,12 @@
-#ifndef SEXTANT_QUEUE_H
-#define SEXTANT_QUEUE_H
+#ifndef SEXTANT_PIPELINE_QUEUE_H
+#define SEXTANT_PIPELINE_QUEUE_H
 
 #include "pipeline/cluster.h"
 
 /* What the other jobs in the queue mean for one pipeline. */
 
-/* Sets what the cluster's hosts have in store for this pipeline: sx_site.backlog and .claimed.
- * Returns 0, or -1 (ENOMEM). */
+/* Sets what the cluster's hosts have in store for this pipeline: sx_cluster_node.backlog and
+ * .claimed. Returns 0, or -1 (ENOMEM). */
 int sx_queue_consider(struct sx_cluster *cluster, int pipeline);
 
 enum sx_competition {

@@ -14,7 +14,7 @@
 
 struct sx_savings {
     struct sx_problem *problem;
-    struct sx_timetable table;
+    struct sx_timed_schedule table;
     struct task_id {
         int64_t id; /* 0 for the planner's own steps, and for others' jobs */
         int task;
@@ -35,29 +35,29 @@ static int by_id_and_index(const void *left, const void *right, void *tasks)
     return a->id != b->id ? (a->id > b->id) - (a->id < b->id) : a->task - b->task;
 }
 
-struct sx_savings *sx_savings_create(struct sx_outlook *outlook, double now)
+struct sx_savings *sx_savings_create(struct sx_pipeline_problem *outlook, double now)
 {
     struct sx_plan_options options = {.threads = 1, .budget = SEARCH_SECONDS};
     int count = outlook->problem->task_count;
 
     for (int t = 0; t < count; t++)
-        if (sx_task_movable(&outlook->problem->tasks[t]) && !outlook->origins[t].trusted)
+        if (sx_task_movable(&outlook->problem->tasks[t]) && !outlook->refs[t].trusted)
             return NULL;
 
     struct sx_savings *savings = calloc(1, sizeof(*savings));
 
     if (!savings || !SX_NEW(savings->tasks, count) || !SX_NEW(savings->factor, count) ||
         !SX_NEW(savings->order, count) ||
-        sx_timetable_make(&savings->table, outlook->problem, &options, NULL) < 0) {
+        sx_timed_schedule_make(&savings->table, outlook->problem, &options, NULL) < 0) {
         sx_savings_destroy(savings);
         return NULL;
     }
     for (int t = 0; t < count; t++) {
-        const struct sx_job *job = outlook->origins[t].job;
+        const struct sx_job *job = outlook->refs[t].job;
 
         if (job)
             savings->tasks[t] =
-                (struct task_id){job->id, outlook->origins[t].task, job->state == SX_JOB_RUNNING};
+                (struct task_id){job->id, outlook->refs[t].task, job->state == SX_JOB_RUNNING};
         savings->factor[t] = 1;
         savings->order[t] = t;
     }
@@ -72,7 +72,7 @@ void sx_savings_destroy(struct sx_savings *savings)
 {
     if (!savings)
         return;
-    sx_timetable_clear(&savings->table);
+    sx_timed_schedule_clear(&savings->table);
     sx_problem_destroy(savings->problem);
     free(savings->tasks);
     free(savings->order);
@@ -135,25 +135,25 @@ static bool correct_types(struct sx_savings *savings)
 
 static double replay_plan(const struct sx_savings *savings)
 {
-    struct sx_replay *replay = sx_replay_create(savings->problem, SX_KERNEL_SCALAR);
+    struct sx_schedule_eval *replay = sx_schedule_eval_create(savings->problem, SX_KERNEL_SCALAR);
     int count = savings->problem->task_count;
     double *times = SX_NEW(times, 2 * (size_t)count), makespan = NAN;
 
     if (replay && times) {
-        sx_replay_load(replay, &savings->table.plan);
-        makespan = sx_replay_exact(replay, savings->factor, times, times + count);
+        sx_schedule_eval_load(replay, &savings->table.plan);
+        makespan = sx_schedule_eval_exact(replay, savings->factor, times, times + count);
     }
     free(times);
-    sx_replay_destroy(replay);
+    sx_schedule_eval_destroy(replay);
     return makespan;
 }
 
-bool sx_savings_settle(struct sx_savings *savings, sx_task_run_lookup *lookup, void *context,
-                       struct sx_settlement *out)
+bool sx_savings_evaluate(struct sx_savings *savings, sx_savings_run_lookup *lookup, void *context,
+                         struct sx_savings_result *out)
 {
     for (; savings->settled < savings->problem->task_count; savings->settled++) {
         struct task_id *task = &savings->tasks[savings->settled];
-        struct sx_task_run run;
+        struct sx_savings_run run;
 
         if (!task->id)
             continue;
@@ -170,9 +170,9 @@ bool sx_savings_settle(struct sx_savings *savings, sx_task_run_lookup *lookup, v
     }
     if (!correct_types(savings))
         return false;
-    *out = (struct sx_settlement){
-        .stock = sx_stock_makespan(savings->problem, savings->order, savings->factor),
-        .plan = replay_plan(savings),
-        .real = savings->last_end - savings->since};
-    return !isnan(out->stock) && !isnan(out->plan);
+    *out = (struct sx_savings_result){
+        .stock_s = sx_stock_makespan(savings->problem, savings->order, savings->factor),
+        .plan_s = replay_plan(savings),
+        .real_s = savings->last_end - savings->since};
+    return !isnan(out->stock_s) && !isnan(out->plan_s);
 }

@@ -33,7 +33,7 @@ static bool has_given_order(const struct sx_pipelines *all, int pipeline)
 /* Under a limit of one job, the order of all the user's jobs may matter. And a task that is held
  * while it waits for its limit would lose its turn to the next job under that limit. */
 static bool is_left_to_limit(const struct sx_cluster *cluster, int pipeline,
-                             const struct sx_outlook *outlook)
+                             const struct sx_pipeline_problem *outlook)
 {
     bool contested = sx_queue_is_contested(cluster->all, pipeline);
     int running = 0;
@@ -44,7 +44,7 @@ static bool is_left_to_limit(const struct sx_cluster *cluster, int pipeline,
         if (!sx_task_movable(&outlook->problem->tasks[t]))
             continue;
 
-        int headroom = sx_cluster_headroom(cluster, outlook->origins[t].job);
+        int headroom = sx_cluster_headroom(cluster, outlook->refs[t].job);
 
         if (headroom <= 1 - running || (headroom == 0 && contested))
             return true;
@@ -53,7 +53,8 @@ static bool is_left_to_limit(const struct sx_cluster *cluster, int pipeline,
 }
 
 /* Slurm does better alone with very short tasks, and with more starts than one answer may hold. */
-static bool is_worth_steering(const struct sx_outlook *outlook, const struct sx_timetable *table)
+static bool is_worth_steering(const struct sx_pipeline_problem *outlook,
+                              const struct sx_timed_schedule *table)
 {
     const struct sx_problem *problem = outlook->problem;
     int due = 0, ready = 0, brief = 0;
@@ -61,15 +62,16 @@ static bool is_worth_steering(const struct sx_outlook *outlook, const struct sx_
     for (int t = 0; t < problem->task_count; t++) {
         if (!sx_task_movable(&problem->tasks[t]))
             continue;
-        due += sx_timetable_due(table, problem, t);
-        ready += outlook->origins[t].ready;
-        brief += outlook->origins[t].ready && sx_rank_fastest(problem, t) < BRIEF;
+        due += sx_timed_schedule_due(table, problem, t);
+        ready += outlook->refs[t].ready;
+        brief += outlook->refs[t].ready && sx_rank_fastest(problem, t) < BRIEF;
     }
     return due <= 4 * SX_MAX_STARTS && (brief < ready || ready < SX_MAX_STARTS / 2);
 }
 
-bool sx_is_steerable(const struct sx_cluster *cluster, int pipeline,
-                     const struct sx_outlook *outlook, const struct sx_timetable *table)
+bool sx_pipeline_is_manageable(const struct sx_cluster *cluster, int pipeline,
+                               const struct sx_pipeline_problem *outlook,
+                               const struct sx_timed_schedule *table)
 {
     return is_worth_steering(outlook, table) && !has_given_order(cluster->all, pipeline) &&
            !is_left_to_limit(cluster, pipeline, outlook);

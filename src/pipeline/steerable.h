@@ -1,5 +1,5 @@
-#ifndef SEXTANT_STEERABLE_H
-#define SEXTANT_STEERABLE_H
+#ifndef SEXTANT_PIPELINE_STEERABLE_H
+#define SEXTANT_PIPELINE_STEERABLE_H
 
 #include "pipeline/outlook.h"
 #include "plan/timetable.h"
@@ -10,7 +10,8 @@ enum {
 };
 
 /* False if the pipeline is better left to Slurm for this round, whatever its plan. */
-bool sx_is_steerable(const struct sx_cluster *cluster, int pipeline,
-                     const struct sx_outlook *outlook, const struct sx_timetable *table);
+bool sx_pipeline_is_manageable(const struct sx_cluster *cluster, int pipeline,
+                               const struct sx_pipeline_problem *outlook,
+                               const struct sx_timed_schedule *table);
 
 #endif

@@ -17,7 +17,7 @@ struct queue {
     const int *order;
     const float *factor;
     struct course *tasks;
-    struct sx_load *used; /* by node */
+    struct sx_resource_set *used; /* by node */
     double now, next;
 };
 
@@ -39,8 +39,8 @@ static int node_for(struct queue *queue, int task)
     int best = SX_NOWHERE;
 
     for (int n = 0; n < problem->node_count; n++) {
-        const struct sx_node *node = &problem->nodes[n];
-        const struct sx_load *used = &queue->used[n];
+        const struct sx_plan_node *node = &problem->nodes[n];
+        const struct sx_resource_set *used = &queue->used[n];
         double release = sx_problem_release(problem, task, n);
 
         if (used->slots + sx_task_slots(asked, node) > node->slots ||
@@ -108,7 +108,7 @@ double sx_stock_makespan(const struct sx_problem *problem, const int *order, con
         for (; isfinite(queue.now); queue.now = queue.next)
             step(&queue);
         for (int t = 0; t < problem->task_count; t++)
-            makespan = problem->tasks[t].foreign ? makespan : fmax(makespan, queue.tasks[t].end);
+            makespan = problem->tasks[t].background ? makespan : fmax(makespan, queue.tasks[t].end);
     }
     free(queue.tasks);
     free(queue.used);

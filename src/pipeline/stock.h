@@ -1,5 +1,5 @@
-#ifndef SEXTANT_STOCK_H
-#define SEXTANT_STOCK_H
+#ifndef SEXTANT_PIPELINE_STOCK_H
+#define SEXTANT_PIPELINE_STOCK_H
 
 #include "plan/problem.h"
 

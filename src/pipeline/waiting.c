@@ -30,20 +30,21 @@ enum {
 };
 
 /* Marks the hosts that the plan uses, and those that it passes over. */
-static void mark_hosts(const struct sx_planned *plan, bool *hosts)
+static void mark_hosts(const struct sx_pipeline_plan *plan, bool *hosts)
 {
-    const struct sx_outlook *outlook = plan->outlook;
+    const struct sx_pipeline_problem *outlook = plan->outlook;
     const struct sx_problem *problem = outlook->problem;
     const struct sx_job *marked = NULL;
 
     for (int t = 0; t < problem->task_count; t++) {
-        const struct sx_job *job = outlook->origins[t].job;
+        const struct sx_job *job = outlook->refs[t].job;
 
         if (!sx_task_movable(&problem->tasks[t]))
             continue;
-        hosts[outlook->host[plan->table->plan.node[t]]] = true;
+        hosts[outlook->cluster_node[plan->table->plan.node[t]]] = true;
         for (int n = 0; job != marked && n < problem->node_count; n++)
-            hosts[outlook->host[n]] |= sx_cluster_has_room(plan->cluster, job, outlook->host[n]);
+            hosts[outlook->cluster_node[n]] |=
+                sx_cluster_has_room(plan->cluster, job, outlook->cluster_node[n]);
         marked = job;
     }
 }
@@ -54,23 +55,23 @@ static bool comes_within(int64_t when, double seconds, const struct sx_snapshot 
 }
 
 /* Whether a reservation or power saving closes one of the hosts to a task that starts by then. */
-static bool any_closes(const struct sx_planned *plan, const bool *hosts, double seconds)
+static bool any_closes(const struct sx_pipeline_plan *plan, const bool *hosts, double seconds)
 {
     const struct sx_snapshot *snapshot = plan->cluster->all->snapshot;
     double limit = sx_queue_longest_limit(plan->cluster->all, plan->pipeline);
 
-    for (int h = 0; h < snapshot->host_count; h++)
-        if (hosts[h] && (comes_within(snapshot->hosts[h].reserved, seconds + limit, snapshot) ||
-                         comes_within(snapshot->hosts[h].sleeps, seconds, snapshot)))
+    for (int h = 0; h < snapshot->node_count; h++)
+        if (hosts[h] && (comes_within(snapshot->nodes[h].reserved_at, seconds + limit, snapshot) ||
+                         comes_within(snapshot->nodes[h].power_down_at, seconds, snapshot)))
             return true;
     return false;
 }
 
-static const struct sx_job *first_ready_job(const struct sx_outlook *outlook)
+static const struct sx_job *first_ready_job(const struct sx_pipeline_problem *outlook)
 {
     for (int t = 0; t < outlook->problem->task_count; t++)
-        if (sx_task_movable(&outlook->problem->tasks[t]) && outlook->origins[t].ready)
-            return outlook->origins[t].job;
+        if (sx_task_movable(&outlook->problem->tasks[t]) && outlook->refs[t].ready)
+            return outlook->refs[t].job;
     return NULL;
 }
 
@@ -83,31 +84,31 @@ static double nth_smallest(double *values, int count, int n)
 
 /* Seconds until enough jobs have ended that each leave room for a task. Only those count that have
  * a history, and have kept to it so far. NaN means ENOMEM. */
-static double find_turnover(const struct sx_planned *plan, int ready)
+static double find_turnover(const struct sx_pipeline_plan *plan, int ready)
 {
     struct sx_cluster *cluster = plan->cluster;
     const struct sx_job *job = first_ready_job(plan->outlook);
     int nodes = plan->outlook->problem->node_count, slots = 0, hosts = 0;
-    double *ends = SX_NEW(ends, cluster->tenant_count + nodes);
+    double *ends = SX_NEW(ends, cluster->alloc_count + nodes);
 
     if (!ends)
         return NAN;
 
-    double *firsts = ends + cluster->tenant_count;
+    double *firsts = ends + cluster->alloc_count;
 
     for (int n = 0; job && n < nodes; n++) {
-        int host = plan->outlook->host[n];
+        int host = plan->outlook->cluster_node[n];
         double first = INFINITY;
 
-        if (cluster->all->snapshot->access.text[job->access][host] != SX_ACCESS_NOW)
+        if (cluster->all->snapshot->node_masks.text[job->node_mask][host] != SX_ELIGIBLE_NOW)
             continue;
-        for (int i = cluster->sites[host].first_tenant; i >= 0; i = cluster->tenants[i].next) {
-            const struct sx_tenant *tenant = sx_cluster_tenant(cluster, i, host);
+        for (int i = cluster->nodes[host].first_alloc; i >= 0; i = cluster->allocs[i].next) {
+            const struct sx_cluster_alloc *tenant = sx_cluster_predict_alloc(cluster, i, host);
 
             if (tenant->samples >= MIN_SAMPLES && !tenant->late &&
-                sx_load_covers(sx_cluster_load(cluster, tenant->job, host),
-                               sx_cluster_load(cluster, job, host)))
-                first = fmin(first, ends[slots++] = tenant->remaining);
+                sx_resource_set_covers(sx_cluster_demand(cluster, tenant->job, host),
+                                       sx_cluster_demand(cluster, job, host)))
+                first = fmin(first, ends[slots++] = tenant->remaining_s);
         }
         if (isfinite(first))
             firsts[hosts++] = first;
@@ -121,19 +122,20 @@ static double find_turnover(const struct sx_planned *plan, int ready)
 }
 
 /* Fills in what the wait may rest on. Returns 0, or -1 (ENOMEM). */
-static int find_grounds(struct sx_wait *wait, const struct sx_planned *plan, int ready)
+static int find_grounds(struct sx_idle_wait *wait, const struct sx_pipeline_plan *plan, int ready)
 {
     const struct sx_snapshot *snapshot = plan->cluster->all->snapshot;
     double seconds =
         MAKESPAN_MARGIN * plan->table->makespan + MARGIN_SECONDS + snapshot->start_delay;
-    bool *hosts = SX_NEW(hosts, snapshot->host_count);
+    bool *hosts = SX_NEW(hosts, snapshot->node_count);
 
     if (!hosts)
         return -1;
     wait->alone = false;
     wait->turnover = INFINITY;
     mark_hosts(plan, hosts);
-    if (!plan->outlook->asleep && !snapshot->hurried && !any_closes(plan, hosts, seconds)) {
+    if (!plan->outlook->may_use_powered_down && !snapshot->throttled &&
+        !any_closes(plan, hosts, seconds)) {
         enum sx_competition competition =
             sx_queue_competition(plan->cluster, plan->pipeline, hosts, seconds);
 
@@ -145,17 +147,17 @@ static int find_grounds(struct sx_wait *wait, const struct sx_planned *plan, int
     return isnan(wait->turnover) ? -1 : 0;
 }
 
-static struct sx_wait begin_wait(const struct sx_planned *plan)
+static struct sx_idle_wait begin_wait(const struct sx_pipeline_plan *plan)
 {
     const struct sx_problem *problem = plan->outlook->problem;
-    const struct sx_timetable *table = plan->table;
-    struct sx_wait wait = {.running = (uint64_t)plan->cluster->all->items[plan->pipeline].id,
-                           .since = plan->cluster->all->snapshot->now,
-                           .planned = INFINITY,
-                           .late = INFINITY};
+    const struct sx_timed_schedule *table = plan->table;
+    struct sx_idle_wait wait = {.running = (uint64_t)plan->cluster->all->items[plan->pipeline].id,
+                                .since = plan->cluster->all->snapshot->now,
+                                .planned = INFINITY,
+                                .late = INFINITY};
 
     for (int t = 0; t < problem->task_count; t++) {
-        const struct sx_origin *origin = &plan->outlook->origins[t];
+        const struct sx_task_ref *origin = &plan->outlook->refs[t];
         const struct sx_task *task = &problem->tasks[t];
         bool running = origin->job && origin->job->state == SX_JOB_RUNNING;
 
@@ -169,15 +171,16 @@ static struct sx_wait begin_wait(const struct sx_planned *plan)
 
         wait.planned = fmin(wait.planned, next);
         if (table->start[t] <= 0)
-            wait.late = fmin(wait.late, next * (1 + Z_95 * hypot(task->cv, task->doubt)));
+            wait.late = fmin(wait.late, next * (1 + Z_95 * hypot(task->cv, task->stage_log_sd)));
     }
     return wait;
 }
 
-int sx_waiting_judge(const struct sx_planned *plan, int ready, const struct sx_waits *last,
-                     struct sx_waits *current, const struct sx_wait **wait)
+int sx_idle_wait_update(const struct sx_pipeline_plan *plan, int ready,
+                        const struct sx_idle_waits *last, struct sx_idle_waits *current,
+                        const struct sx_idle_wait **wait)
 {
-    struct sx_wait found = begin_wait(plan);
+    struct sx_idle_wait found = begin_wait(plan);
     bool begun = false;
 
     for (int i = 0; !begun && i < last->count; i++)
@@ -186,10 +189,10 @@ int sx_waiting_judge(const struct sx_planned *plan, int ready, const struct sx_w
     *wait = NULL;
     if (find_grounds(&found, plan, ready) < 0)
         return -1;
-    if (!begun && !(found.alone && plan->outlook->room) && isinf(found.turnover))
+    if (!begun && !(found.alone && plan->outlook->can_start) && isinf(found.turnover))
         return 0;
 
-    struct sx_wait *slot = SX_PUSH(current->items, current->count);
+    struct sx_idle_wait *slot = SX_PUSH(current->items, current->count);
 
     if (!slot)
         return -1;
@@ -200,46 +203,47 @@ int sx_waiting_judge(const struct sx_planned *plan, int ready, const struct sx_w
 
 /* The most seconds by which others' jobs may keep the host longer than the plan expects. Their
  * predicted ends are guesses, and only their time limits are facts. */
-static double overrun_on(const struct sx_planned *plan, int host)
+static double overrun_on(const struct sx_pipeline_plan *plan, int host)
 {
     struct sx_cluster *cluster = plan->cluster;
     const struct sx_snapshot *snapshot = cluster->all->snapshot;
     double most = 0;
 
-    for (int i = cluster->sites[host].first_tenant; i >= 0; i = cluster->tenants[i].next) {
-        const struct sx_job *job = cluster->tenants[i].job;
+    for (int i = cluster->nodes[host].first_alloc; i >= 0; i = cluster->allocs[i].next) {
+        const struct sx_job *job = cluster->allocs[i].job;
 
-        if (cluster->tenants[i].pipeline == plan->pipeline && !job->suspended)
+        if (cluster->allocs[i].pipeline == plan->pipeline && !job->suspended)
             continue;
 
         double start = job->state == SX_JOB_RUNNING ? (double)job->start : snapshot->now;
         double left = start + sx_job_limit(job) + snapshot->overrun - snapshot->now;
 
         most = fmax(most, left > 0 && !job->suspended
-                              ? left - sx_cluster_tenant(cluster, i, host)->remaining
+                              ? left - sx_cluster_predict_alloc(cluster, i, host)->remaining_s
                               : INFINITY);
     }
     return most;
 }
 
-enum sx_wait_ground sx_wait_ground_for(const struct sx_wait *wait, const struct sx_planned *plan,
-                                       int task, double seconds)
+enum sx_idle_wait_reason sx_idle_wait_reason_for(const struct sx_idle_wait *wait,
+                                                 const struct sx_pipeline_plan *plan, int task,
+                                                 double seconds)
 {
     double soon = MAX_PLANNED_SHARE * seconds + CLOCK_SECONDS, end = plan->table->end[task];
 
     if (!wait || wait->planned > soon)
-        return SX_WAIT_NEVER;
+        return SX_IDLE_WAIT_NEVER;
 
     double waited = plan->cluster->all->snapshot->now - wait->since;
     double tolerated = TOLERATED_SHARE * seconds + TOLERATED_SECONDS;
 
     if (wait->turnover <= soon && end < seconds && waited <= tolerated)
-        return SX_WAIT_FOR_TURNOVER;
+        return SX_IDLE_WAIT_TURNOVER;
     if (!wait->alone ||
         waited > fmax(tolerated, fmin(wait->late, MAX_SHARE * seconds + CLOCK_SECONDS)))
-        return SX_WAIT_NEVER;
+        return SX_IDLE_WAIT_NEVER;
 
-    double overrun = overrun_on(plan, plan->outlook->host[plan->table->plan.node[task]]);
+    double overrun = overrun_on(plan, plan->outlook->cluster_node[plan->table->plan.node[task]]);
 
-    return overrun == 0 || end + overrun <= seconds ? SX_WAIT_WHILE_ALONE : SX_WAIT_NEVER;
+    return overrun == 0 || end + overrun <= seconds ? SX_IDLE_WAIT_UNCONTESTED : SX_IDLE_WAIT_NEVER;
 }

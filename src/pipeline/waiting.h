@@ -1,5 +1,5 @@
-#ifndef SEXTANT_WAITING_H
-#define SEXTANT_WAITING_H
+#ifndef SEXTANT_PIPELINE_WAITING_H
+#define SEXTANT_PIPELINE_WAITING_H
 
 #include "pipeline/outlook.h"
 #include "plan/timetable.h"
@@ -9,7 +9,7 @@
  */
 
 /* One pipeline's wait. It lasts until one of its tasks starts or ends. */
-struct sx_wait {
+struct sx_idle_wait {
     uint64_t running; /* a hash of the pipeline's running tasks */
     double since;
     double planned; /* seconds from then until the plan's next start or end */
@@ -22,33 +22,35 @@ struct sx_wait {
 };
 
 /* Starts zeroed. */
-struct sx_waits {
-    struct sx_wait *items;
+struct sx_idle_waits {
+    struct sx_idle_wait *items;
     int count;
 };
 
 /* A pipeline and its plan. */
-struct sx_planned {
+struct sx_pipeline_plan {
     struct sx_cluster *cluster;
     int pipeline;
-    const struct sx_outlook *outlook;
-    const struct sx_timetable *table;
+    const struct sx_pipeline_problem *outlook;
+    const struct sx_timed_schedule *table;
 };
 
 /* Judges whether the pipeline's tasks that are still ready may wait. Its wait goes on from the last
  * round's, or begins, and is added to this round's. *wait receives it until the next call, or NULL
  * if there is none. Returns 0, or -1 (ENOMEM). */
-int sx_waiting_judge(const struct sx_planned *plan, int ready, const struct sx_waits *last,
-                     struct sx_waits *current, const struct sx_wait **wait);
+int sx_idle_wait_update(const struct sx_pipeline_plan *plan, int ready,
+                        const struct sx_idle_waits *last, struct sx_idle_waits *current,
+                        const struct sx_idle_wait **wait);
 
-enum sx_wait_ground {
-    SX_WAIT_NEVER,
-    SX_WAIT_WHILE_ALONE, /* it ends when another job comes */
-    SX_WAIT_FOR_TURNOVER,
+enum sx_idle_wait_reason {
+    SX_IDLE_WAIT_NEVER,
+    SX_IDLE_WAIT_UNCONTESTED, /* it ends when another job comes */
+    SX_IDLE_WAIT_TURNOVER,
 };
 
 /* Why a task may pass over a slot in which it would take so many seconds. wait may be NULL. */
-enum sx_wait_ground sx_wait_ground_for(const struct sx_wait *wait, const struct sx_planned *plan,
-                                       int task, double seconds);
+enum sx_idle_wait_reason sx_idle_wait_reason_for(const struct sx_idle_wait *wait,
+                                                 const struct sx_pipeline_plan *plan, int task,
+                                                 double seconds);
 
 #endif

@@ -29,7 +29,7 @@ static int cheapest_type(const struct sx_problem *problem, const double *price, 
     return best;
 }
 
-double sx_bound_least_cost(const struct sx_problem *problem, const double *price, int task)
+double sx_lower_bound_task_cost(const struct sx_problem *problem, const double *price, int task)
 {
     int type = cheapest_type(problem, price, task);
 
@@ -52,7 +52,7 @@ static double buy(const struct sx_problem *problem, const double *price, double 
     return cost;
 }
 
-int sx_bound_prices(const struct sx_problem *problem, int rounds, double *price)
+int sx_lower_bound_prices(const struct sx_problem *problem, int rounds, double *price)
 {
     int types = problem->type_count;
     double *slots = SX_NEW(slots, 3 * (size_t)types), best = -1;
@@ -94,7 +94,7 @@ static void least_margins(const struct sx_problem *problem, bool upward, double 
                           double *margin)
 {
     const int *first = upward ? problem->first_parent : problem->first_child;
-    const struct sx_link *links = upward ? problem->parents : problem->children;
+    const struct sx_task_link *links = upward ? problem->parents : problem->children;
 
     for (int i = 0; i < problem->task_count; i++) {
         int task = problem->topological[upward ? i : problem->task_count - 1 - i];
@@ -119,13 +119,13 @@ static double squeeze(const struct sx_problem *problem, const double *price, con
         for (int q = 0; q <= LEVELS; q++)
             grid[h][q] = (struct cell){0, path, path};
     for (int t = 0; t < problem->task_count; t++) {
-        if (problem->tasks[t].foreign)
+        if (problem->tasks[t].background)
             continue;
 
         struct cell *cell =
             &grid[(int)(head[t] / path * (LEVELS - 1))][(int)(tail[t] / path * (LEVELS - 1))];
 
-        *cell = (struct cell){cell->cost + sx_bound_least_cost(problem, price, t),
+        *cell = (struct cell){cell->cost + sx_lower_bound_task_cost(problem, price, t),
                               fmin(cell->head, head[t]), fmin(cell->tail, tail[t])};
     }
     for (int h = LEVELS - 1; h >= 0; h--) {
@@ -145,7 +145,7 @@ static double squeeze(const struct sx_problem *problem, const double *price, con
     return bound;
 }
 
-double sx_bound_makespan(const struct sx_problem *problem)
+double sx_lower_bound_makespan(const struct sx_problem *problem)
 {
     int tasks = problem->task_count;
     double *head = SX_NEW(head, 2 * (size_t)tasks + problem->type_count), pace = 1, path = 0;
@@ -155,7 +155,7 @@ double sx_bound_makespan(const struct sx_problem *problem)
 
     double *tail = head + tasks, *price = tail + tasks;
 
-    if (sx_bound_prices(problem, BOUND_ROUNDS, price) < 0) {
+    if (sx_lower_bound_prices(problem, BOUND_ROUNDS, price) < 0) {
         free(head);
         return -1;
     }
@@ -164,7 +164,7 @@ double sx_bound_makespan(const struct sx_problem *problem)
     least_margins(problem, true, pace, head);
     least_margins(problem, false, pace, tail);
     for (int t = 0; t < tasks; t++)
-        if (!problem->tasks[t].foreign)
+        if (!problem->tasks[t].background)
             path = fmax(path, head[t] + pace * sx_rank_fastest(problem, t) + tail[t]);
 
     double bound = path > 0 ? fmax(path, squeeze(problem, price, head, tail, path)) : 0;

@@ -1,5 +1,5 @@
-#ifndef SEXTANT_KERNEL_H
-#define SEXTANT_KERNEL_H
+#ifndef SEXTANT_PLAN_KERNEL_H
+#define SEXTANT_PLAN_KERNEL_H
 
 /* Draws come in blocks, which the vector kernels take in one pass and the scalar ones draw by
  * draw. Both do the same operations on the same numbers, so their results are equal to the bit. */

@@ -16,10 +16,10 @@ enum {
     FEW_SEARCHES = 12
 };
 
-struct sx_list {
+struct sx_list_sched {
     const struct sx_problem *problem;
-    struct sx_timeline *lines; /* by node */
-    struct sx_load least;
+    struct sx_resource_profile *lines; /* by node */
+    struct sx_resource_set least;
     int searches;
     bool uniform;               /* see is_uniform() */
     double *start, *end, *rank; /* by task */
@@ -40,7 +40,7 @@ struct choice {
 };
 
 /* Whether every task asks for the same, which every node has, and may use any node at any time. */
-static bool is_uniform(const struct sx_problem *problem, struct sx_load least)
+static bool is_uniform(const struct sx_problem *problem, struct sx_resource_set least)
 {
     struct sx_task sample = {.cpus = least.slots, .gpus = least.gpus, .memory = least.memory};
 
@@ -48,18 +48,18 @@ static bool is_uniform(const struct sx_problem *problem, struct sx_load least)
          task++)
         if (sx_task_movable(task) &&
             (task->cpus != sample.cpus || task->gpus != sample.gpus ||
-             task->memory != sample.memory || task->exclusive || task->access >= 0))
+             task->memory != sample.memory || task->exclusive || task->availability >= 0))
             return false;
-    for (const struct sx_node *node = problem->nodes; node < problem->nodes + problem->node_count;
-         node++)
-        if (node->grain != 1 || !sx_task_fits(&sample, node))
+    for (const struct sx_plan_node *node = problem->nodes;
+         node < problem->nodes + problem->node_count; node++)
+        if (node->threads_per_core != 1 || !sx_task_fits(&sample, node))
             return false;
     return true;
 }
 
-struct sx_list *sx_list_create(const struct sx_problem *problem)
+struct sx_list_sched *sx_list_sched_create(const struct sx_problem *problem)
 {
-    struct sx_list *list = calloc(1, sizeof(*list));
+    struct sx_list_sched *list = calloc(1, sizeof(*list));
     int tasks = problem->task_count, nodes = problem->node_count;
 
     if (!list)
@@ -69,11 +69,11 @@ struct sx_list *sx_list_create(const struct sx_problem *problem)
         !SX_NEW(list->rank, tasks) || !SX_NEW(list->duration, nodes) ||
         !SX_NEW(list->bound, nodes) || !SX_NEW(list->order, tasks) ||
         !SX_NEW(list->placed, tasks) || !SX_NEW(list->scratch, 2 * (size_t)tasks)) {
-        sx_list_destroy(list);
+        sx_list_sched_destroy(list);
         return NULL;
     }
     list->searches = (long long)tasks * nodes <= EXHAUSTIVE_PAIRS ? INT_MAX : FEW_SEARCHES;
-    list->least = (struct sx_load){SX_MAX_SLOTS, INT_MAX, INFINITY};
+    list->least = (struct sx_resource_set){SX_MAX_SLOTS, INT_MAX, INFINITY};
     for (const struct sx_task *task = problem->tasks; task < problem->tasks + tasks; task++) {
         if (task->cpus == 0)
             continue;
@@ -85,12 +85,12 @@ struct sx_list *sx_list_create(const struct sx_problem *problem)
     return list;
 }
 
-void sx_list_destroy(struct sx_list *list)
+void sx_list_sched_destroy(struct sx_list_sched *list)
 {
     if (!list)
         return;
     for (int n = 0; list->lines && n < list->problem->node_count; n++)
-        sx_timeline_clear(&list->lines[n]);
+        sx_resource_profile_clear(&list->lines[n]);
     free(list->lines);
     free(list->start);
     free(list->end);
@@ -103,26 +103,26 @@ void sx_list_destroy(struct sx_list *list)
     free(list);
 }
 
-const double *sx_list_ends(const struct sx_list *list)
+const double *sx_list_ends(const struct sx_list_sched *list)
 {
     return list->end;
 }
 
-static struct arrival gather_inputs(const struct sx_list *list, int task, const int *node)
+static struct arrival gather_inputs(const struct sx_list_sched *list, int task, const int *node)
 {
     const struct sx_problem *problem = list->problem;
-    const struct sx_link *first = &problem->parents[problem->first_parent[task]];
-    const struct sx_link *last = &problem->parents[problem->first_parent[task + 1]];
+    const struct sx_task_link *first = &problem->parents[problem->first_parent[task]];
+    const struct sx_task_link *last = &problem->parents[problem->first_parent[task + 1]];
     double release = problem->tasks[task].release;
     struct arrival arrival = {release, release, SX_NOWHERE};
 
-    for (const struct sx_link *link = first; link < last; link++) {
+    for (const struct sx_task_link *link = first; link < last; link++) {
         if (list->end[link->task] + link->cost > arrival.elsewhere) {
             arrival.elsewhere = list->end[link->task] + link->cost;
             arrival.home = node[link->task];
         }
     }
-    for (const struct sx_link *link = first; link < last; link++) {
+    for (const struct sx_task_link *link = first; link < last; link++) {
         double at = list->end[link->task] + (node[link->task] == arrival.home ? 0 : link->cost);
 
         arrival.at_home = SX_MAX(arrival.at_home, at);
@@ -135,18 +135,20 @@ static inline double ready_on(const struct sx_problem *problem, int task, int no
 {
     double ready = node == arrival->home ? arrival->at_home : arrival->elsewhere;
 
-    if (problem->tasks[task].access < 0)
+    if (problem->tasks[task].availability < 0)
         return ready;
     return fmax(ready, sx_problem_release(problem, task, node));
 }
 
-static inline struct sx_load load_on(const struct sx_task *task, const struct sx_node *node)
+static inline struct sx_resource_set load_on(const struct sx_task *task,
+                                             const struct sx_plan_node *node)
 {
-    return (struct sx_load){sx_task_slots(task, node), task->gpus, task->memory};
+    return (struct sx_resource_set){sx_task_slots(task, node), task->gpus, task->memory};
 }
 
 /* No start on this line is earlier. */
-static inline double earliest_hope(const struct sx_timeline *line, double ready, double duration)
+static inline double earliest_hope(const struct sx_resource_profile *line, double ready,
+                                   double duration)
 {
     bool gap_may_do = (duration <= line->gap) & (ready + duration <= line->tail);
 
@@ -155,21 +157,21 @@ static inline double earliest_hope(const struct sx_timeline *line, double ready,
     return SX_MAX(ready, from);
 }
 
-static double find_start(const struct sx_list *list, int task, int node, double ready,
+static double find_start(const struct sx_list_sched *list, int task, int node, double ready,
                          double duration)
 {
     const struct sx_problem *problem = list->problem;
-    const struct sx_timeline *line = &list->lines[node];
-    struct sx_load load = load_on(&problem->tasks[task], &problem->nodes[node]);
+    const struct sx_resource_profile *line = &list->lines[node];
+    struct sx_resource_set load = load_on(&problem->tasks[task], &problem->nodes[node]);
     double hope = earliest_hope(line, ready, duration);
 
-    if (hope >= line->tail && sx_load_covers(list->least, load))
+    if (hope >= line->tail && sx_resource_set_covers(list->least, load))
         return hope;
-    return sx_timeline_find(line, hope, duration, load);
+    return sx_resource_profile_find(line, hope, duration, load);
 }
 
-static inline double penalty_on(const struct sx_problem *problem, const struct sx_list_rules *rules,
-                                int task, int node)
+static inline double penalty_on(const struct sx_problem *problem,
+                                const struct sx_list_sched_opts *rules, int task, int node)
 {
     if (!rules->penalty)
         return 0;
@@ -177,8 +179,8 @@ static inline double penalty_on(const struct sx_problem *problem, const struct s
 }
 
 /* Bounds the task's score on every node, and returns the node that looks best without gaps. */
-static int survey(struct sx_list *list, int t, const struct arrival *arrival,
-                  const struct sx_list_rules *rules)
+static int survey(struct sx_list_sched *list, int t, const struct arrival *arrival,
+                  const struct sx_list_sched_opts *rules)
 {
     const struct sx_problem *problem = list->problem;
     const struct sx_task task = problem->tasks[t];
@@ -189,8 +191,8 @@ static int survey(struct sx_list *list, int t, const struct arrival *arrival,
     int favourite = 0;
 
     for (int n = 0; n < problem->node_count; n++) {
-        const struct sx_node *node = &problem->nodes[n];
-        const struct sx_timeline *line = &list->lines[n];
+        const struct sx_plan_node *node = &problem->nodes[n];
+        const struct sx_resource_profile *line = &list->lines[n];
         double duration = runtime[node->type] * node->slowdown * (factor ? factor[n] : 1);
 
         if (!sx_task_fits(&task, node) || !(duration < INFINITY)) {
@@ -202,7 +204,7 @@ static int survey(struct sx_list *list, int t, const struct arrival *arrival,
         double cost = duration + penalty_on(problem, rules, t, n);
 
         if (wide)
-            free += (sx_timeline_idle(line) - free) * task.cpus / node->slots;
+            free += (sx_resource_profile_idle(line) - free) * task.cpus / node->slots;
 
         double guess = SX_MAX(ready, free) + cost;
 
@@ -214,8 +216,8 @@ static int survey(struct sx_list *list, int t, const struct arrival *arrival,
     return favourite;
 }
 
-static struct choice try_node(const struct sx_list *list, int task, int node,
-                              const struct arrival *arrival, const struct sx_list_rules *rules)
+static struct choice try_node(const struct sx_list_sched *list, int task, int node,
+                              const struct arrival *arrival, const struct sx_list_sched_opts *rules)
 {
     double ready = ready_on(list->problem, task, node, arrival), duration = list->duration[node];
     double start = find_start(list, task, node, ready, duration);
@@ -227,8 +229,9 @@ static struct choice try_node(const struct sx_list *list, int task, int node,
 /* A short cut for a uniform problem, with no branch that depends on the data. If the node with the
  * best bound has no gap to offer, that bound is met, and the search is over. Otherwise the
  * choice has no node. */
-static struct choice choose_quickly(struct sx_list *list, int t, const struct arrival *arrival,
-                                    const struct sx_list_rules *rules)
+static struct choice choose_quickly(struct sx_list_sched *list, int t,
+                                    const struct arrival *arrival,
+                                    const struct sx_list_sched_opts *rules)
 {
     const struct sx_problem *problem = list->problem;
     const double *runtime = sx_problem_runtimes(problem, t),
@@ -238,7 +241,7 @@ static struct choice choose_quickly(struct sx_list *list, int t, const struct ar
     int chosen = 0;
 
     for (int n = 0; n < problem->node_count; n++) {
-        const struct sx_node *node = &problem->nodes[n];
+        const struct sx_plan_node *node = &problem->nodes[n];
         double duration = runtime[node->type] * node->slowdown * (factor ? factor[n] : 1);
         double score = earliest_hope(&list->lines[n], ready_at[n == arrival->home], duration) +
                        (duration + penalty_on(problem, rules, t, n));
@@ -255,8 +258,8 @@ static struct choice choose_quickly(struct sx_list *list, int t, const struct ar
 }
 
 /* The best node for the task; the first wins a tie. */
-static struct choice choose(struct sx_list *list, int task, const struct arrival *arrival,
-                            const struct sx_list_rules *rules)
+static struct choice choose(struct sx_list_sched *list, int task, const struct arrival *arrival,
+                            const struct sx_list_sched_opts *rules)
 {
     int favourite = survey(list, task, arrival, rules), searches = list->searches;
     int nodes = list->problem->node_count;
@@ -278,7 +281,8 @@ static struct choice choose(struct sx_list *list, int task, const struct arrival
     return best;
 }
 
-static int place(struct sx_list *list, int t, const struct sx_list_rules *rules, int *placement)
+static int place(struct sx_list_sched *list, int t, const struct sx_list_sched_opts *rules,
+                 int *placement)
 {
     const struct sx_problem *problem = list->problem;
     const struct sx_task *task = &problem->tasks[t];
@@ -302,8 +306,8 @@ static int place(struct sx_list *list, int t, const struct sx_list_rules *rules,
         duration = sx_problem_duration(problem, t, node);
         start = find_start(list, t, node, ready_on(problem, t, node, &arrival), duration);
     }
-    if (rules->surprise)
-        duration *= rules->surprise[t];
+    if (rules->realised)
+        duration *= rules->realised[t];
     placement[t] = node;
     list->start[t] = start;
     list->end[t] = start + duration;
@@ -312,23 +316,23 @@ static int place(struct sx_list *list, int t, const struct sx_list_rules *rules,
     /* A task of no length still needs its slot for an instant. */
     if (list->end[t] == start)
         list->end[t] = nextafter(start, INFINITY);
-    return sx_timeline_book(&list->lines[node], start, list->end[t],
-                            load_on(task, &problem->nodes[node]));
+    return sx_resource_profile_book(&list->lines[node], start, list->end[t],
+                                    load_on(task, &problem->nodes[node]));
 }
 
-double sx_list_run(struct sx_list *list, const int *order, const struct sx_list_rules *rules,
-                   struct sx_schedule *out)
+double sx_list_sched_run(struct sx_list_sched *list, const int *order,
+                         const struct sx_list_sched_opts *rules, struct sx_schedule *out)
 {
-    static const struct sx_list_rules plain;
+    static const struct sx_list_sched_opts plain;
     const struct sx_problem *problem = list->problem;
     int tasks = problem->task_count, placed = 0, running = 0;
     double makespan = 0;
 
     for (int n = 0; n < problem->node_count; n++) {
-        const struct sx_node *node = &problem->nodes[n];
-        struct sx_load capacity = {node->slots, node->gpus, node->memory};
+        const struct sx_plan_node *node = &problem->nodes[n];
+        struct sx_resource_set capacity = {node->slots, node->gpus, node->memory};
 
-        if (sx_timeline_reset(&list->lines[n], capacity, list->least) < 0)
+        if (sx_resource_profile_reset(&list->lines[n], capacity, list->least) < 0)
             return -1;
     }
     while (running < tasks && problem->tasks[problem->topological[running]].fixed != SX_NOWHERE)
@@ -341,22 +345,22 @@ double sx_list_run(struct sx_list *list, const int *order, const struct sx_list_
 
         if (place(list, task, rules ? rules : &plain, out->node) < 0)
             return -1;
-        if (!problem->tasks[task].foreign)
+        if (!problem->tasks[task].background)
             makespan = SX_MAX(makespan, list->end[task]);
     }
     for (int i = 0; i < running; i++)
         list->start[list->placed[i]] = 0;
-    sx_order_sort(list->start, 1, list->placed, out->order, tasks, list->scratch);
+    sx_task_order_sort(list->start, 1, list->placed, out->order, tasks, list->scratch);
     return makespan;
 }
 
-double sx_list_run_ranked(struct sx_list *list, const double *weight,
-                          const struct sx_list_rules *rules, struct sx_schedule *out)
+double sx_list_sched_run_ranked(struct sx_list_sched *list, const double *weight,
+                                const struct sx_list_sched_opts *rules, struct sx_schedule *out)
 {
     const struct sx_problem *problem = list->problem;
 
     sx_rank_upward(problem, weight, list->rank);
-    sx_order_sort(list->rank, -1, problem->topological, list->order, problem->task_count,
-                  list->scratch);
-    return sx_list_run(list, list->order, rules, out);
+    sx_task_order_sort(list->rank, -1, problem->topological, list->order, problem->task_count,
+                       list->scratch);
+    return sx_list_sched_run(list, list->order, rules, out);
 }

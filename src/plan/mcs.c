@@ -27,8 +27,8 @@ struct contest {
 };
 
 struct worker {
-    struct sx_list *list;
-    struct sx_replay *replay;
+    struct sx_list_sched *list;
+    struct sx_schedule_eval *replay;
     struct sx_schedule plan;
     float *factor; /* [task][node] */
     double *weight;
@@ -56,10 +56,10 @@ static int generate(const struct contest *contest, struct worker *worker, int dr
 {
     const struct sx_problem *problem = contest->problem;
     size_t nodes = problem->node_count;
-    struct sx_list_rules rules = {.factor = worker->factor};
+    struct sx_list_sched_opts rules = {.factor = worker->factor};
 
     if (draw == 0)
-        return sx_classic_heft(problem, worker->list, &worker->plan);
+        return sx_heft(problem, worker->list, &worker->plan);
     sx_noise_draw(contest->noise, sx_random_stream(contest->options->seed, draw), (int)nodes,
                   worker->factor);
     for (int t = 0; t < problem->task_count; t++) {
@@ -69,16 +69,17 @@ static int generate(const struct contest *contest, struct worker *worker, int dr
             sum += contest->usable[i] * worker->factor[i];
         worker->weight[t] = sum;
     }
-    return sx_list_run_ranked(worker->list, worker->weight, &rules, &worker->plan) < 0 ? -1 : 0;
+    return sx_list_sched_run_ranked(worker->list, worker->weight, &rules, &worker->plan) < 0 ? -1
+                                                                                             : 0;
 }
 
 static void enter(struct contest *contest, struct worker *worker, int draw)
 {
-    struct sx_outcome outcome;
+    struct sx_schedule_eval_result outcome;
     double mean = 0;
 
-    sx_replay_load(worker->replay, &worker->plan);
-    sx_replay_block(worker->replay, contest->selecting, SELECTING_DRAWS, &outcome);
+    sx_schedule_eval_load(worker->replay, &worker->plan);
+    sx_schedule_eval_block(worker->replay, contest->selecting, SELECTING_DRAWS, &outcome);
     for (int lane = 0; lane < SELECTING_DRAWS; lane++)
         mean += (double)outcome.makespan[lane] / SELECTING_DRAWS;
 #pragma omp critical(sx_mcs_best)
@@ -93,8 +94,8 @@ static void enter(struct contest *contest, struct worker *worker, int draw)
 static bool compete(struct contest *contest, int draws)
 {
     const struct sx_problem *problem = contest->problem;
-    struct worker worker = {sx_list_create(problem),
-                            sx_replay_create(problem, contest->options->kernel)};
+    struct worker worker = {sx_list_sched_create(problem),
+                            sx_schedule_eval_create(problem, contest->options->kernel)};
     bool ok = worker.list && worker.replay &&
               sx_schedule_init(&worker.plan, problem->task_count) == 0 &&
               SX_NEW(worker.factor, (size_t)problem->task_count * problem->node_count) &&
@@ -108,8 +109,8 @@ static bool compete(struct contest *contest, int draws)
         if (contest->options->progress && omp_get_thread_num() == 0)
             contest->options->progress((double)draw / GENERATING_DRAWS);
     }
-    sx_list_destroy(worker.list);
-    sx_replay_destroy(worker.replay);
+    sx_list_sched_destroy(worker.list);
+    sx_schedule_eval_destroy(worker.replay);
     sx_schedule_clear(&worker.plan);
     free(worker.factor);
     free(worker.weight);
@@ -132,7 +133,7 @@ int sx_mcs_heft(const struct sx_problem *problem, const struct sx_plan_options *
         sx_noise_draw(contest.noise, sx_random_stream(options->seed, 0), SX_LANES,
                       contest.selecting);
 #pragma omp parallel num_threads(options->threads) reduction(&& : ok)
-        ok = compete(&contest, sx_noise_is_silent(contest.noise) ? 0 : GENERATING_DRAWS);
+        ok = compete(&contest, sx_noise_is_zero(contest.noise) ? 0 : GENERATING_DRAWS);
     }
     sx_noise_destroy(contest.noise);
     free(contest.selecting);

@@ -1,5 +1,5 @@
-#ifndef SEXTANT_MCS_H
-#define SEXTANT_MCS_H
+#ifndef SEXTANT_PLAN_MCS_H
+#define SEXTANT_PLAN_MCS_H
 
 #include "plan/plan.h"
 

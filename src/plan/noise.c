@@ -132,7 +132,7 @@ void sx_noise_destroy(struct sx_noise *noise)
     free(noise);
 }
 
-bool sx_noise_is_silent(const struct sx_noise *noise)
+bool sx_noise_is_zero(const struct sx_noise *noise)
 {
     return noise->table_count == 0 || (noise->table_count == 1 && noise->cv[0] == 0);
 }
@@ -182,7 +182,7 @@ void sx_noise_draw(const struct sx_noise *noise, uint64_t seed, int width, float
     }
 }
 
-void sx_noise_add_doubt(const struct sx_noise *noise, uint64_t seed, int width, float *factor)
+void sx_noise_add_stage_error(const struct sx_noise *noise, uint64_t seed, int width, float *factor)
 {
     const struct sx_problem *problem = noise->problem;
     const double *standard = standard_normal();
@@ -191,9 +191,10 @@ void sx_noise_add_doubt(const struct sx_noise *noise, uint64_t seed, int width, 
     for (int t = 0; t < problem->task_count; t++) {
         const struct sx_task *task = &problem->tasks[t];
 
-        for (int lane = 0; task->doubt > 0 && lane < width; lane++)
-            factor[(size_t)t * width + lane] *= expf((
-                float)(task->doubt * standard[pick(seed, (uint32_t)(task->stage * width + lane))]));
+        for (int lane = 0; task->stage_log_sd > 0 && lane < width; lane++)
+            factor[(size_t)t * width + lane] *=
+                expf((float)(task->stage_log_sd *
+                             standard[pick(seed, (uint32_t)(task->stage * width + lane))]));
     }
 }
 

@@ -40,7 +40,7 @@ static int pop(struct heap *heap)
     return top;
 }
 
-int sx_order_ready_list(const struct sx_problem *problem, const double *urgency, int *order)
+int sx_task_order_topological(const struct sx_problem *problem, const double *urgency, int *order)
 {
     int *waiting = SX_NEW(waiting, 2 * (size_t)problem->task_count), taken = 0;
 
@@ -96,8 +96,8 @@ static bool insertion_sort(uint64_t *items, int count)
 
 /* An item is a key, whose bits rise with its value, above its position. Two passes over the
  * highest bits in which keys differ leave most lists as good as sorted. */
-void sx_order_sort(const double *key, int sign, const int *from, int *to, int count,
-                   uint64_t *scratch)
+void sx_task_order_sort(const double *key, int sign, const int *from, int *to, int count,
+                        uint64_t *scratch)
 {
     uint64_t *items = scratch, *other = scratch + count;
     uint32_t low = UINT32_MAX, high = 0;

@@ -10,12 +10,12 @@ const char *const sx_algorithm_names[] = {"auto", "heft", "peft", "mcs-heft", NU
 static int plan_classic(const struct sx_problem *problem, enum sx_algorithm algorithm,
                         struct sx_schedule *out)
 {
-    struct sx_list *list = sx_list_create(problem);
+    struct sx_list_sched *list = sx_list_sched_create(problem);
     int rc = !list                            ? -1
-             : algorithm == SX_ALGORITHM_PEFT ? sx_classic_peft(problem, list, out)
-                                              : sx_classic_heft(problem, list, out);
+             : algorithm == SX_ALGORITHM_PEFT ? sx_peft(problem, list, out)
+                                              : sx_heft(problem, list, out);
 
-    sx_list_destroy(list);
+    sx_list_sched_destroy(list);
     return rc;
 }
 

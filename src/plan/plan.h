@@ -1,5 +1,5 @@
-#ifndef SEXTANT_PLAN_H
-#define SEXTANT_PLAN_H
+#ifndef SEXTANT_PLAN_PLAN_H
+#define SEXTANT_PLAN_PLAN_H
 
 #include <stdint.h>
 
@@ -18,7 +18,7 @@ enum sx_algorithm {
 extern const char *const sx_algorithm_names[];
 
 /* What an earlier plan said of a task. */
-struct sx_precedent {
+struct sx_plan_hint {
     int node; /* SX_NOWHERE if it said nothing */
     double start;
 };
@@ -31,8 +31,8 @@ struct sx_plan_options {
     double budget; /* seconds, for auto */
     /* Count the budget in estimated work and not by the clock, so that a run can be repeated. */
     bool counted;
-    const struct sx_precedent *precedent; /* by task, for auto to start from; or NULL */
-    void (*progress)(double done);        /* from 0 to 1, called by one thread at a time; or NULL */
+    const struct sx_plan_hint *hints; /* by task, for auto to start from; or NULL */
+    void (*progress)(double done);    /* from 0 to 1, called by one thread at a time; or NULL */
 };
 
 /* Plans a sealed problem into an initialised schedule. Returns 0, or -1 (ENOMEM). */

@@ -27,7 +27,7 @@ static int blocker(const struct bench *bench, const struct sx_schedule *plan, in
     double start = bench->start[task];
 
     for (int e = problem->first_parent[task]; e < problem->first_parent[task + 1]; e++) {
-        const struct sx_link *link = &problem->parents[e];
+        const struct sx_task_link *link = &problem->parents[e];
 
         if (bench->end[link->task] == start || bench->end[link->task] + link->cost == start)
             return link->task;
@@ -43,7 +43,7 @@ static int blocker(const struct bench *bench, const struct sx_schedule *plan, in
 }
 
 /* Finds the chain of tasks that decides the makespan in one of the draws. */
-static void survey(struct bench *bench, struct sx_runner *runner)
+static void survey(struct bench *bench, struct sx_search_worker *runner)
 {
     const struct sx_problem *problem = bench->problem;
     const struct sx_schedule *plan = &runner->best.plan;
@@ -56,10 +56,11 @@ static void survey(struct bench *bench, struct sx_runner *runner)
         bench->position[plan->order[i]] = i;
         bench->factor[i] = draw[(size_t)i * SX_LANES];
     }
-    sx_replay_load(runner->replay, plan);
+    sx_schedule_eval_load(runner->replay, plan);
     runner->work += runner->block_work;
 
-    double makespan = sx_replay_exact(runner->replay, bench->factor, bench->start, bench->end);
+    double makespan =
+        sx_schedule_eval_exact(runner->replay, bench->factor, bench->start, bench->end);
 
     for (int t = 0; t < tasks; t++)
         task = bench->end[t] == makespan ? t : task;
@@ -162,7 +163,7 @@ static bool mutate(const struct bench *bench, struct sx_schedule *plan)
     }
 }
 
-int sx_polish(struct sx_runner *runner, double deadline)
+int sx_local_search(struct sx_search_worker *runner, double deadline)
 {
     const struct sx_problem *problem = runner->problem;
     struct bench bench = {.problem = problem, .random = &runner->random};
@@ -176,11 +177,11 @@ int sx_polish(struct sx_runner *runner, double deadline)
         bench.first += problem->tasks[t].fixed != SX_NOWHERE;
         patience += sx_task_movable(&problem->tasks[t]) ? 200 : 0;
     }
-    for (; losses < patience && sx_runner_now(runner) < deadline; losses++) {
+    for (; losses < patience && sx_search_worker_now(runner) < deadline; losses++) {
         if (losses % MOVES_PER_SURVEY == 0)
             survey(&bench, runner);
         sx_schedule_copy(&runner->trial.plan, &runner->best.plan);
-        if (mutate(&bench, &runner->trial.plan) && sx_runner_race(runner))
+        if (mutate(&bench, &runner->trial.plan) && sx_search_worker_evaluate(runner))
             losses = -1;
     }
     rc = 0;

@@ -1,11 +1,11 @@
-#ifndef SEXTANT_POLISH_H
-#define SEXTANT_POLISH_H
+#ifndef SEXTANT_PLAN_POLISH_H
+#define SEXTANT_PLAN_POLISH_H
 
 #include "plan/race.h"
 
 /* Local search on the runner's best plan: moves, swaps and reorders single tasks, mostly those
  * that hold up the end. Stops at the deadline, or when nothing helps any more.
  * Returns 0, or -1 (ENOMEM). */
-int sx_polish(struct sx_runner *runner, double deadline);
+int sx_local_search(struct sx_search_worker *runner, double deadline);
 
 #endif

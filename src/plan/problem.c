@@ -8,7 +8,7 @@
 #include "common/error.h"
 #include "plan/order.h"
 
-struct sx_edge {
+struct sx_problem_edge {
     int parent, child;
     double cost;
 };
@@ -32,16 +32,16 @@ void sx_problem_destroy(struct sx_problem *problem)
     free(problem->nodes);
     free(problem->tasks);
     free(problem->runtime);
-    free(problem->opens);
+    free(problem->available_at);
     free(problem->edges);
     free(problem->first_parent);
     free(problem->first_child);
     free(problem->parents);
     free(problem->children);
     free(problem->topological);
-    free(problem->share);
-    sx_names_clear(&problem->stages);
-    sx_names_clear(&problem->strings);
+    free(problem->type_share);
+    sx_strtab_clear(&problem->stages);
+    sx_strtab_clear(&problem->strings);
     free(problem);
 }
 
@@ -50,15 +50,15 @@ static const char *keep(struct sx_problem *problem, const char *text)
     if (!text)
         return "";
 
-    int number = sx_names_add(&problem->strings, text);
+    int number = sx_strtab_add(&problem->strings, text);
 
     return number < 0 ? NULL : problem->strings.text[number];
 }
 
-struct sx_node *sx_problem_add_node(struct sx_problem *problem, const char *name, int type,
-                                    struct sx_error *err)
+struct sx_plan_node *sx_problem_add_node(struct sx_problem *problem, const char *name, int type,
+                                         struct sx_error *err)
 {
-    struct sx_node *node = NULL;
+    struct sx_plan_node *node = NULL;
 
     if (problem->node_count >= SX_MAX_NODES)
         sx_error_set(err, E2BIG, "more than the limit of %d nodes", SX_MAX_NODES);
@@ -66,8 +66,12 @@ struct sx_node *sx_problem_add_node(struct sx_problem *problem, const char *name
              !(node = SX_PUSH(problem->nodes, problem->node_count)))
         (void)sx_fail_memory(err);
     else
-        *node = (struct sx_node){
-            .name = name, .type = type, .slots = 1, .grain = 1, .memory = INFINITY, .slowdown = 1};
+        *node = (struct sx_plan_node){.name = name,
+                                      .type = type,
+                                      .slots = 1,
+                                      .threads_per_core = 1,
+                                      .memory = INFINITY,
+                                      .slowdown = 1};
     return node;
 }
 
@@ -96,13 +100,13 @@ struct sx_task *sx_problem_add_task(struct sx_problem *problem, const char *id,
              !(task = SX_PUSH(problem->tasks, problem->task_count)))
         (void)sx_fail_memory(err);
     else
-        *task =
-            (struct sx_task){.id = id, .cpus = 1, .fixed = SX_NOWHERE, .access = -1, .stage = -1};
+        *task = (struct sx_task){
+            .id = id, .cpus = 1, .fixed = SX_NOWHERE, .availability = -1, .stage = -1};
     return task;
 }
 
-int sx_problem_add_step(struct sx_problem *problem, const char *id, double seconds,
-                        struct sx_error *err)
+int sx_problem_add_delay(struct sx_problem *problem, const char *id, double seconds,
+                         struct sx_error *err)
 {
     struct sx_task *task = sx_problem_add_task(problem, id, err);
     int number = problem->task_count - 1;
@@ -115,9 +119,10 @@ int sx_problem_add_step(struct sx_problem *problem, const char *id, double secon
     return number;
 }
 
-double *sx_problem_add_access(struct sx_problem *problem, struct sx_error *err)
+double *sx_problem_add_availability(struct sx_problem *problem, struct sx_error *err)
 {
-    double *row = push_row(&problem->opens, &problem->access_count, problem->node_count);
+    double *row =
+        push_row(&problem->available_at, &problem->availability_count, problem->node_count);
 
     if (!row)
         (void)sx_fail_memory(err);
@@ -127,11 +132,11 @@ double *sx_problem_add_access(struct sx_problem *problem, struct sx_error *err)
 int sx_problem_add_edge(struct sx_problem *problem, int parent, int child, double cost,
                         struct sx_error *err)
 {
-    struct sx_edge *edge = SX_PUSH(problem->edges, problem->edge_count);
+    struct sx_problem_edge *edge = SX_PUSH(problem->edges, problem->edge_count);
 
     if (!edge)
         return sx_fail_memory(err);
-    *edge = (struct sx_edge){parent, child, cost};
+    *edge = (struct sx_problem_edge){parent, child, cost};
     return 0;
 }
 
@@ -144,17 +149,17 @@ bool sx_problem_fits(const struct sx_problem *problem, int task, int node)
 
 /* Groups the edges by child (upward) or by parent. */
 static void index_edges(const struct sx_problem *problem, bool upward, int *first,
-                        struct sx_link *links)
+                        struct sx_task_link *links)
 {
     for (int e = 0; e < problem->edge_count; e++)
         first[upward ? problem->edges[e].child : problem->edges[e].parent]++;
     for (int t = 0; t < problem->task_count; t++)
         first[t + 1] += first[t];
     for (int e = problem->edge_count - 1; e >= 0; e--) {
-        const struct sx_edge *edge = &problem->edges[e];
+        const struct sx_problem_edge *edge = &problem->edges[e];
 
         links[--first[upward ? edge->child : edge->parent]] =
-            (struct sx_link){upward ? edge->parent : edge->child, edge->cost};
+            (struct sx_task_link){upward ? edge->parent : edge->child, edge->cost};
     }
 }
 
@@ -199,7 +204,7 @@ static int sort_tasks(struct sx_problem *problem, struct sx_error *err)
     for (int t = 0; t < problem->task_count; t++)
         urgency[t] = problem->tasks[t].fixed != SX_NOWHERE;
 
-    int sorted = sx_order_ready_list(problem, urgency, problem->topological);
+    int sorted = sx_task_order_topological(problem, urgency, problem->topological);
 
     free(urgency);
     if (sorted < 0)
@@ -210,7 +215,8 @@ static int sort_tasks(struct sx_problem *problem, struct sx_error *err)
 static bool same_needs(const struct sx_task *a, const struct sx_task *b)
 {
     return a->cpus == b->cpus && a->gpus == b->gpus && a->memory == b->memory &&
-           a->exclusive == b->exclusive && a->access == b->access && a->fixed == b->fixed;
+           a->exclusive == b->exclusive && a->availability == b->availability &&
+           a->fixed == b->fixed;
 }
 
 /* Counts by type the nodes that have room for the task, and notes tight resources. */
@@ -226,12 +232,12 @@ static void count_hosts(struct sx_problem *problem, int t, int *hosts)
     }
     for (int n = fixed ? task->fixed : 0; n < (fixed ? task->fixed + 1 : problem->node_count);
          n++) {
-        const struct sx_node *node = &problem->nodes[n];
+        const struct sx_plan_node *node = &problem->nodes[n];
 
         if (!sx_task_fits(task, node) || isinf(sx_problem_release(problem, t, n)))
             continue;
         hosts[node->type]++;
-        problem->tight |=
+        problem->multi_resource |=
             task->gpus > 0 || task->memory * node->slots > node->memory * sx_task_slots(task, node);
     }
 }
@@ -271,7 +277,7 @@ static int share_out(struct sx_problem *problem, struct sx_error *err)
             rc = refuse_task(problem, t, err);
         for (int type = 0; total > 0 && type < problem->type_count; type++) {
             if (isfinite(runtime[type]))
-                problem->share[(size_t)t * problem->type_count + type] =
+                problem->type_share[(size_t)t * problem->type_count + type] =
                     (float)hosts[type] / (float)total;
             if (hosts[type] == 0 && problem->tasks[t].cpus > 0)
                 runtime[type] = INFINITY;
@@ -288,7 +294,7 @@ int sx_problem_seal(struct sx_problem *problem, struct sx_error *err)
     if (!SX_NEW(problem->first_parent, tasks + 1) || !SX_NEW(problem->first_child, tasks + 1) ||
         !SX_NEW(problem->parents, problem->edge_count) ||
         !SX_NEW(problem->children, problem->edge_count) || !SX_NEW(problem->topological, tasks) ||
-        !SX_NEW(problem->share, (size_t)tasks * problem->type_count))
+        !SX_NEW(problem->type_share, (size_t)tasks * problem->type_count))
         return sx_fail_memory(err);
     index_edges(problem, true, problem->first_parent, problem->parents);
     index_edges(problem, false, problem->first_child, problem->children);

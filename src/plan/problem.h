@@ -1,5 +1,5 @@
-#ifndef SEXTANT_PROBLEM_H
-#define SEXTANT_PROBLEM_H
+#ifndef SEXTANT_PLAN_PROBLEM_H
+#define SEXTANT_PLAN_PROBLEM_H
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -23,11 +23,11 @@ enum sx_noise_model {
     SX_NOISE_NONE,
 };
 
-struct sx_node {
+struct sx_plan_node {
     const char *name;
     int type;
     int slots;
-    int grain; /* slots are handed out in multiples of this: the threads of a core */
+    int threads_per_core; /* slots are handed out in multiples of this: the threads of a core */
     int gpus;
     double memory;   /* bytes */
     double slowdown; /* multiplies its type's run times */
@@ -40,18 +40,18 @@ struct sx_task {
     int cpus;
     int gpus;
     double memory;
-    bool exclusive; /* takes every slot of its node */
-    bool foreign;   /* only occupies its node: its end is not part of the makespan */
-    int fixed;      /* the node on which it is already running, or SX_NOWHERE */
-    int access;     /* its row of sx_problem.opens, or -1 for any node at any time */
-    int stage;      /* its number in sx_problem.stages, or -1 */
-    double release; /* the earliest start */
-    double cv;      /* the run time's standard deviation over its mean */
-    double doubt;   /* log standard deviation of an error that its whole stage shares */
+    bool exclusive;      /* takes every slot of its node */
+    bool background;     /* only occupies its node: its end is not part of the makespan */
+    int fixed;           /* the node on which it is already running, or SX_NOWHERE */
+    int availability;    /* its row of sx_problem.opens, or -1 for any node at any time */
+    int stage;           /* its number in sx_problem.stages, or -1 */
+    double release;      /* the earliest start */
+    double cv;           /* the run time's standard deviation over its mean */
+    double stage_log_sd; /* log standard deviation of an error that its whole stage shares */
 };
 
 /* One end of a dependency. The cost is paid only between different nodes. */
-struct sx_link {
+struct sx_task_link {
     int task;
     double cost;
 };
@@ -60,20 +60,20 @@ struct sx_link {
  * Build it with the calls below, seal it, and then treat it as read-only. */
 struct sx_problem {
     enum sx_noise_model noise;
-    int type_count, node_count, task_count, access_count, edge_count;
-    struct sx_node *nodes;
+    int type_count, node_count, task_count, availability_count, edge_count;
+    struct sx_plan_node *nodes;
     struct sx_task *tasks;
-    double *runtime; /* [task][type], the mean; INFINITY where it cannot run */
-    double *opens;   /* [access][node], when the node may be used; INFINITY for never */
-    struct sx_names stages, strings;
-    struct sx_edge *edges;
+    double *runtime;      /* [task][type], the mean; INFINITY where it cannot run */
+    double *available_at; /* [access][node], when the node may be used; INFINITY for never */
+    struct sx_strtab stages, strings;
+    struct sx_problem_edge *edges;
 
     /* Set by sx_problem_seal(). */
     int *first_parent, *first_child; /* [task_count + 1], into parents and children */
-    struct sx_link *parents, *children;
+    struct sx_task_link *parents, *children;
     int *topological; /* running tasks first, and otherwise as close to the given order as can be */
-    float *share;     /* [task][type], the part of the task's usable nodes that are of this type */
-    bool tight;       /* whether memory or GPUs can run out before slots do */
+    float *type_share; /* [task][type], the part of the task's usable nodes that are of this type */
+    bool multi_resource; /* whether memory or GPUs can run out before slots do */
 };
 
 /* The caller owns the result. NULL on failure (ENOMEM). */
@@ -86,15 +86,15 @@ void sx_problem_destroy(struct sx_problem *problem);
  * ENOMEM or E2BIG. The pointer lasts until the next call. Names are copied, and may be NULL.
  * A new task can run on no type, and a new row of access opens no node.
  * Add all nodes before any access. */
-struct sx_node *sx_problem_add_node(struct sx_problem *problem, const char *name, int type,
-                                    struct sx_error *err);
+struct sx_plan_node *sx_problem_add_node(struct sx_problem *problem, const char *name, int type,
+                                         struct sx_error *err);
 struct sx_task *sx_problem_add_task(struct sx_problem *problem, const char *id,
                                     struct sx_error *err);
-double *sx_problem_add_access(struct sx_problem *problem, struct sx_error *err);
+double *sx_problem_add_availability(struct sx_problem *problem, struct sx_error *err);
 
 /* Adds a step (see sx_task.cpus) and returns its number, or -1. */
-int sx_problem_add_step(struct sx_problem *problem, const char *id, double seconds,
-                        struct sx_error *err);
+int sx_problem_add_delay(struct sx_problem *problem, const char *id, double seconds,
+                         struct sx_error *err);
 
 /* Makes child wait for parent. Returns 0, or -1 (ENOMEM). */
 int sx_problem_add_edge(struct sx_problem *problem, int parent, int child, double cost,
@@ -126,23 +126,25 @@ static inline double sx_problem_duration(const struct sx_problem *problem, int t
 static inline double sx_problem_release(const struct sx_problem *problem, int task, int node)
 {
     const struct sx_task *t = &problem->tasks[task];
-    double opens = t->access < 0 || node < 0
-                       ? 0
-                       : problem->opens[(size_t)t->access * problem->node_count + node];
+    double opens =
+        t->availability < 0 || node < 0
+            ? 0
+            : problem->available_at[(size_t)t->availability * problem->node_count + node];
 
     return opens > t->release ? opens : t->release;
 }
 
 /* The slots that the task takes on the node. */
-static inline int sx_task_slots(const struct sx_task *task, const struct sx_node *node)
+static inline int sx_task_slots(const struct sx_task *task, const struct sx_plan_node *node)
 {
     if (task->exclusive && task->cpus <= node->slots)
         return node->slots;
-    return node->grain == 1 ? task->cpus
-                            : (task->cpus + node->grain - 1) / node->grain * node->grain;
+    return node->threads_per_core == 1 ? task->cpus
+                                       : (task->cpus + node->threads_per_core - 1) /
+                                             node->threads_per_core * node->threads_per_core;
 }
 
-static inline bool sx_task_fits(const struct sx_task *task, const struct sx_node *node)
+static inline bool sx_task_fits(const struct sx_task *task, const struct sx_plan_node *node)
 {
     return sx_task_slots(task, node) <= node->slots && task->memory <= node->memory &&
            task->gpus <= node->gpus;

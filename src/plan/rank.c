@@ -12,9 +12,9 @@ static double mean(const struct sx_problem *problem, const double *table, int ta
     double sum = 0, shares = 0;
 
     for (size_t i = row; i < row + problem->type_count; i++) {
-        if (problem->share[i] > 0) {
-            sum += problem->share[i] * table[i];
-            shares += problem->share[i];
+        if (problem->type_share[i] > 0) {
+            sum += problem->type_share[i] * table[i];
+            shares += problem->type_share[i];
         }
     }
     return sum / shares;

@@ -1,5 +1,5 @@
-#ifndef SEXTANT_RANK_H
-#define SEXTANT_RANK_H
+#ifndef SEXTANT_PLAN_RANK_H
+#define SEXTANT_PLAN_RANK_H
 
 struct sx_problem;
 

@@ -15,15 +15,15 @@ struct move {
     int task, row, slots, taken;
     bool counts;
     double release, duration;
-    double share[SHARES];        /* of the node's memory and GPUs */
-    const struct sx_link *waits; /* up to the next move's, with the cost that is really paid */
+    double share[SHARES];             /* of the node's memory and GPUs */
+    const struct sx_task_link *waits; /* up to the next move's, with the cost that is really paid */
 };
 
-struct sx_replay {
+struct sx_schedule_eval {
     const struct sx_problem *problem;
     enum sx_kernel kernel;
     struct move *moves;
-    struct sx_link *waits;
+    struct sx_task_link *waits;
     /* A node's rows of the state: its last start, when each slot is free, and an infinity. */
     int *first_row, rows;
     void *state;
@@ -56,9 +56,10 @@ static void *aligned_rows(size_t rows)
     return aligned_alloc(64, (rows + 1) * SX_LANES * sizeof(float));
 }
 
-struct sx_replay *sx_replay_create(const struct sx_problem *problem, enum sx_kernel kernel)
+struct sx_schedule_eval *sx_schedule_eval_create(const struct sx_problem *problem,
+                                                 enum sx_kernel kernel)
 {
-    struct sx_replay *replay = calloc(1, sizeof(*replay));
+    struct sx_schedule_eval *replay = calloc(1, sizeof(*replay));
 
     if (!replay || !SX_NEW(replay->first_row, problem->node_count + 1))
         goto fail;
@@ -68,16 +69,17 @@ struct sx_replay *sx_replay_create(const struct sx_problem *problem, enum sx_ker
         replay->first_row[n + 1] = replay->rows += problem->nodes[n].slots + 2;
     if (!SX_NEW(replay->moves, problem->task_count + 1) ||
         !SX_NEW(replay->waits, problem->edge_count) ||
-        !(replay->state = aligned_rows((size_t)replay->rows * (problem->tight ? 1 + SHARES : 1))) ||
+        !(replay->state =
+              aligned_rows((size_t)replay->rows * (problem->multi_resource ? 1 + SHARES : 1))) ||
         !(replay->ends = aligned_rows(problem->task_count)))
         goto fail;
     return replay;
 fail:
-    sx_replay_destroy(replay);
+    sx_schedule_eval_destroy(replay);
     return NULL;
 }
 
-void sx_replay_destroy(struct sx_replay *replay)
+void sx_schedule_eval_destroy(struct sx_schedule_eval *replay)
 {
     if (!replay)
         return;
@@ -89,10 +91,10 @@ void sx_replay_destroy(struct sx_replay *replay)
     free(replay);
 }
 
-void sx_replay_load(struct sx_replay *replay, const struct sx_schedule *schedule)
+void sx_schedule_eval_load(struct sx_schedule_eval *replay, const struct sx_schedule *schedule)
 {
     const struct sx_problem *problem = replay->problem;
-    struct sx_link *wait = replay->waits;
+    struct sx_task_link *wait = replay->waits;
 
     for (int i = 0; i < problem->task_count; i++) {
         int t = schedule->order[i], n = schedule->node[t];
@@ -100,25 +102,25 @@ void sx_replay_load(struct sx_replay *replay, const struct sx_schedule *schedule
         struct move *move = &replay->moves[i];
 
         *move = (struct move){.task = t,
-                              .counts = !task->foreign,
+                              .counts = !task->background,
                               .release = sx_problem_release(problem, t, n),
                               .duration = sx_problem_duration(problem, t, n),
                               .waits = wait};
         for (int e = problem->first_parent[t]; e < problem->first_parent[t + 1]; e++) {
-            const struct sx_link *link = &problem->parents[e];
+            const struct sx_task_link *link = &problem->parents[e];
             bool moved = n == SX_NOWHERE || schedule->node[link->task] != n;
 
-            *wait++ = (struct sx_link){link->task, link->cost * moved};
+            *wait++ = (struct sx_task_link){link->task, link->cost * moved};
         }
         if (task->cpus == 0)
             continue;
 
-        const struct sx_node *node = &problem->nodes[n];
+        const struct sx_plan_node *node = &problem->nodes[n];
 
         move->row = replay->first_row[n];
         move->slots = node->slots;
         move->taken = sx_task_slots(task, node);
-        if (problem->tight) {
+        if (problem->multi_resource) {
             move->share[0] = task->memory > 0 ? task->memory / node->memory : 0;
             move->share[1] = task->gpus > 0 ? (double)task->gpus / node->gpus : 0;
         }
@@ -127,13 +129,14 @@ void sx_replay_load(struct sx_replay *replay, const struct sx_schedule *schedule
 }
 
 SX_VECTORISED
-static void play_block(struct sx_replay *replay, const float *factor, struct sx_outcome *out)
+static void play_block(struct sx_schedule_eval *replay, const float *factor,
+                       struct sx_schedule_eval_result *out)
 {
     play_vector(replay, factor, SX_LANES, NULL, replay->ends, out->makespan, out->total_end);
 }
 
-void sx_replay_block(struct sx_replay *replay, const float *factor, int draws,
-                     struct sx_outcome *out)
+void sx_schedule_eval_block(struct sx_schedule_eval *replay, const float *factor, int draws,
+                            struct sx_schedule_eval_result *out)
 {
     if (replay->kernel != SX_KERNEL_SCALAR) {
         play_block(replay, factor, out);
@@ -144,7 +147,8 @@ void sx_replay_block(struct sx_replay *replay, const float *factor, int draws,
                     &out->total_end[draw]);
 }
 
-double sx_replay_exact(struct sx_replay *replay, const float *factor, double *start, double *end)
+double sx_schedule_eval_exact(struct sx_schedule_eval *replay, const float *factor, double *start,
+                              double *end)
 {
     const float one = 1;
     double makespan, total_end;

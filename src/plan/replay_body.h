@@ -58,14 +58,15 @@ static inline void NAME(take_slots)(REAL *free_at, int slots, int taken, const R
 }
 
 /* factor[task * stride + lane] scales the run times. starts may be NULL. */
-static inline void NAME(play)(const struct sx_replay *replay, const float *factor, size_t stride,
-                              REAL *starts, REAL *ends, REAL *makespan, REAL *total_end)
+static inline void NAME(play)(const struct sx_schedule_eval *replay, const float *factor,
+                              size_t stride, REAL *starts, REAL *ends, REAL *makespan,
+                              REAL *total_end)
 {
     const struct sx_problem *problem = replay->problem;
     const size_t plane = (size_t)replay->rows * WIDTH;
     REAL *state = replay->state, longest[WIDTH] = {0}, total[WIDTH] = {0};
 
-    memset(state, 0, plane * (problem->tight ? 1 + SHARES : 1) * sizeof(REAL));
+    memset(state, 0, plane * (problem->multi_resource ? 1 + SHARES : 1) * sizeof(REAL));
     for (int n = 0; n < problem->node_count; n++)
         SX_EACH_LANE (l)
             state[(size_t)(replay->first_row[n + 1] - 1) * WIDTH + l] = INFINITY;
@@ -77,14 +78,14 @@ static inline void NAME(play)(const struct sx_replay *replay, const float *facto
 
         SX_EACH_LANE (l)
             start[l] = (REAL)move->release;
-        for (const struct sx_link *wait = move->waits; wait < move[1].waits; wait++) {
+        for (const struct sx_task_link *wait = move->waits; wait < move[1].waits; wait++) {
             const REAL *parent = &ends[(size_t)wait->task * WIDTH], cost = (REAL)wait->cost;
 
             SX_EACH_LANE (l)
                 start[l] = SX_MAX(start[l], parent[l] + cost);
         }
         if (move->taken > 0) {
-            for (int r = 0; problem->tight && r < SHARES; r++)
+            for (int r = 0; problem->multi_resource && r < SHARES; r++)
                 NAME(await_share)
             (free_at, free_at + (r + 1) * plane, move->slots, (REAL)move->share[r], start);
             SX_EACH_LANE (l) {
@@ -100,7 +101,7 @@ static inline void NAME(play)(const struct sx_replay *replay, const float *facto
         if (starts)
             starts[move->task] = start[0];
         if (move->taken > 0) {
-            for (int r = 0; problem->tight && r < SHARES; r++)
+            for (int r = 0; problem->multi_resource && r < SHARES; r++)
                 NAME(take_share)
             (free_at, free_at + (r + 1) * plane, move->slots, move->taken,
              (REAL)(move->share[r] / move->taken), end);

@@ -1,5 +1,5 @@
-#ifndef SEXTANT_SCHEDULE_H
-#define SEXTANT_SCHEDULE_H
+#ifndef SEXTANT_PLAN_SCHEDULE_H
+#define SEXTANT_PLAN_SCHEDULE_H
 
 /* A plan's decisions. Each node starts its tasks in the order, each as soon as it has the
  * resources and its parents' data. */

@@ -25,10 +25,10 @@ static const struct leg {
 struct search {
     const struct sx_problem *problem;
     const struct sx_plan_options *options;
-    struct sx_runner runners[RUNNERS];
+    struct sx_search_worker runners[RUNNERS];
     struct sx_noise *noise;
-    struct sx_variety *variety;
-    struct sx_course course;
+    struct sx_multistart *variety;
+    struct sx_search_draws course;
     double began;
     int courses;
 };
@@ -37,19 +37,20 @@ struct search {
  * plans and the reference meet there, and the first runner keeps the winner. */
 static int change_course(struct search *search, const struct sx_schedule *reference)
 {
-    struct sx_runner *lead = &search->runners[0];
+    struct sx_search_worker *lead = &search->runners[0];
 
     free(search->course.factor);
-    if (sx_course_init(&search->course, lead, search->noise, search->options->budget,
-                       sx_random_stream(search->options->seed, RUNNERS + search->courses++)) < 0)
+    if (sx_search_draws_init(&search->course, lead, search->noise, search->options->budget,
+                             sx_random_stream(search->options->seed, RUNNERS + search->courses++)) <
+        0)
         return -1;
     if (search->courses > 1) {
         lead->best.mean = INFINITY;
-        sx_runner_race_copy(lead, &lead->best.plan);
+        sx_search_worker_evaluate_copy(lead, &lead->best.plan);
         for (int r = 1; r < RUNNERS; r++)
-            sx_runner_race_copy(lead, &search->runners[r].best.plan);
+            sx_search_worker_evaluate_copy(lead, &search->runners[r].best.plan);
     }
-    sx_runner_race_copy(lead, reference);
+    sx_search_worker_evaluate_copy(lead, reference);
     return 0;
 }
 
@@ -66,7 +67,7 @@ static void favour_types(const struct sx_problem *problem, const int *node, doub
 }
 
 /* Races the earlier plan's order: with its nodes, and then ever freer to choose others. */
-static int race_precedent(struct sx_runner *runner, const struct sx_precedent *precedent)
+static int race_precedent(struct sx_search_worker *runner, const struct sx_plan_hint *precedent)
 {
     static const double loyalties[] = {INFINITY, 4, 0.5, 0};
     const struct sx_problem *problem = runner->problem;
@@ -86,17 +87,17 @@ static int race_precedent(struct sx_runner *runner, const struct sx_precedent *p
                       : SX_NOWHERE;
         urgency[t] = !movable ? INFINITY : known ? -precedent[t].start : -INFINITY;
     }
-    if (sx_order_ready_list(problem, urgency, order) < 0)
+    if (sx_task_order_topological(problem, urgency, order) < 0)
         goto done;
     for (int i = 0; i < SX_COUNT(loyalties); i++) {
-        struct sx_list_rules rules = {.node = isinf(loyalties[i]) ? node : NULL,
-                                      .penalty = urgency + tasks};
+        struct sx_list_sched_opts rules = {.node = isinf(loyalties[i]) ? node : NULL,
+                                           .penalty = urgency + tasks};
 
         favour_types(problem, node, rules.node ? 0 : loyalties[i], urgency + tasks);
-        if (sx_list_run(runner->list, order, &rules, &runner->trial.plan) < 0)
+        if (sx_list_sched_run(runner->list, order, &rules, &runner->trial.plan) < 0)
             goto done;
         runner->work += runner->list_work;
-        sx_runner_race(runner);
+        sx_search_worker_evaluate(runner);
     }
     rc = 0;
 done:
@@ -107,7 +108,7 @@ done:
 
 /* Of plans that tie, takes the one whose nodes start with their longest work. If a run time then
  * proves wrong, short tasks are left with which to even it out. */
-static int break_tie(struct sx_runner *runner)
+static int break_tie(struct sx_search_worker *runner)
 {
     const double handicap = 1.0001;
     const struct sx_problem *problem = runner->problem;
@@ -121,7 +122,7 @@ static int break_tie(struct sx_runner *runner)
 
     runner->makespan_only = true;
     runner->best.mean = INFINITY;
-    sx_runner_race_copy(runner, &runner->best.plan);
+    sx_search_worker_evaluate_copy(runner, &runner->best.plan);
     sx_schedule_copy(&runner->trial.plan, &runner->best.plan);
     for (int t = 0; t < tasks; t++)
         weight[t] = sx_problem_duration(problem, t, runner->best.plan.node[t]);
@@ -129,11 +130,11 @@ static int break_tie(struct sx_runner *runner)
     for (int t = 0; t < tasks; t++)
         if (problem->tasks[t].fixed != SX_NOWHERE)
             rank[t] = INFINITY;
-    if (sx_order_ready_list(problem, rank, runner->trial.plan.order) >= 0) {
+    if (sx_task_order_topological(problem, rank, runner->trial.plan.order) >= 0) {
         for (int i = 0; i < SX_COUNT(runner->best.cost); i++)
             runner->best.cost[i] *= handicap;
         runner->best.mean *= handicap;
-        sx_runner_race(runner);
+        sx_search_worker_evaluate(runner);
         rc = 0;
     }
     free(weight);
@@ -143,13 +144,13 @@ static int break_tie(struct sx_runner *runner)
 static int run_leg(struct search *search, const struct leg *leg)
 {
     const struct sx_plan_options *options = search->options;
-    struct sx_runner *lead = &search->runners[0];
-    double from = sx_runner_now(lead), until = search->began + leg->until * options->budget;
+    struct sx_search_worker *lead = &search->runners[0];
+    double from = sx_search_worker_now(lead), until = search->began + leg->until * options->budget;
     int threads = SX_MIN(options->threads, RUNNERS);
     bool ok = true;
 
     for (int r = 1; r < RUNNERS; r++) {
-        struct sx_runner *runner = &search->runners[r];
+        struct sx_search_worker *runner = &search->runners[r];
         struct sx_schedule plan = runner->best.plan;
 
         sx_schedule_copy(&plan, &lead->best.plan);
@@ -162,10 +163,10 @@ static int run_leg(struct search *search, const struct leg *leg)
         /* Runners that share a thread share its time. */
         double share = threads == 1 && !options->counted ? (r + 1.0) / RUNNERS : 1;
         double deadline = from + share * (until - from);
-        struct sx_runner *runner = &search->runners[r];
+        struct sx_search_worker *runner = &search->runners[r];
 
-        ok = (leg->explore ? sx_variety_explore(search->variety, runner, deadline)
-                           : sx_polish(runner, deadline)) == 0 &&
+        ok = (leg->explore ? sx_multistart_run(search->variety, runner, deadline)
+                           : sx_local_search(runner, deadline)) == 0 &&
              ok;
     }
     if (options->progress)
@@ -177,21 +178,21 @@ static int run_leg(struct search *search, const struct leg *leg)
 static int improve(struct search *search, const struct sx_schedule *heft, double heft_time)
 {
     const struct sx_problem *problem = search->problem;
-    struct sx_runner *lead = &search->runners[0];
+    struct sx_search_worker *lead = &search->runners[0];
     double deadline = search->began + search->options->budget;
 
     if (!(search->noise = sx_noise_create(problem, search->options->kernel)) ||
-        !(search->variety = sx_variety_create(problem)) || change_course(search, heft) < 0)
+        !(search->variety = sx_multistart_create(problem)) || change_course(search, heft) < 0)
         return -1;
-    if (search->options->precedent && race_precedent(lead, search->options->precedent) < 0)
+    if (search->options->hints && race_precedent(lead, search->options->hints) < 0)
         return -1;
-    if (sx_runner_now(lead) + 2 * heft_time < deadline) {
-        if (sx_classic_peft(problem, lead->list, &lead->trial.plan) < 0)
+    if (sx_search_worker_now(lead) + 2 * heft_time < deadline) {
+        if (sx_peft(problem, lead->list, &lead->trial.plan) < 0)
             return -1;
         lead->work += lead->list_work;
-        sx_runner_race(lead);
+        sx_search_worker_evaluate(lead);
     }
-    for (int i = 0; i < SX_COUNT(legs) && sx_runner_now(lead) < deadline; i++)
+    for (int i = 0; i < SX_COUNT(legs) && sx_search_worker_now(lead) < deadline; i++)
         if (run_leg(search, &legs[i]) < 0 || change_course(search, heft) < 0)
             return -1;
     return break_tie(lead);
@@ -201,27 +202,27 @@ int sx_search(const struct sx_problem *problem, const struct sx_plan_options *op
               struct sx_schedule *out)
 {
     struct search search = {.problem = problem, .options = options};
-    struct sx_runner *lead = &search.runners[0];
+    struct sx_search_worker *lead = &search.runners[0];
     int rc = 0;
 
     for (int r = 0; r < RUNNERS && rc == 0; r++) {
-        rc = sx_runner_init(&search.runners[r], problem, options, r);
+        rc = sx_search_worker_init(&search.runners[r], problem, options, r);
         search.runners[r].course = &search.course;
     }
-    search.began = sx_runner_now(lead);
+    search.began = sx_search_worker_now(lead);
     if (rc == 0)
-        rc = sx_classic_heft(problem, lead->list, out);
+        rc = sx_heft(problem, lead->list, out);
     lead->work += lead->list_work;
 
-    double heft_time = sx_runner_now(lead) - search.began;
+    double heft_time = sx_search_worker_now(lead) - search.began;
 
     /* With no time for a second plan, the first is the best. */
     if (rc == 0 && 2 * heft_time < options->budget && (rc = improve(&search, out, heft_time)) == 0)
         sx_schedule_copy(out, &lead->best.plan);
     for (int r = 0; r < RUNNERS; r++)
-        sx_runner_clear(&search.runners[r]);
+        sx_search_worker_clear(&search.runners[r]);
     sx_noise_destroy(search.noise);
-    sx_variety_destroy(search.variety);
+    sx_multistart_destroy(search.variety);
     free(search.course.factor);
     return rc;
 }

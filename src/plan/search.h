@@ -1,5 +1,5 @@
-#ifndef SEXTANT_SEARCH_H
-#define SEXTANT_SEARCH_H
+#ifndef SEXTANT_PLAN_SEARCH_H
+#define SEXTANT_PLAN_SEARCH_H
 
 #include "plan/plan.h"
 

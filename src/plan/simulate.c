@@ -26,27 +26,27 @@ static int run_heft(const struct sx_problem *problem, const float *factor, doubl
                     double *clairvoyant)
 {
     size_t tasks = problem->task_count, nodes = problem->node_count;
-    struct sx_list *list = sx_list_create(problem);
-    struct sx_replay *replay = sx_replay_create(problem, SX_KERNEL_AUTO);
+    struct sx_list_sched *list = sx_list_sched_create(problem);
+    struct sx_schedule_eval *replay = sx_schedule_eval_create(problem, SX_KERNEL_AUTO);
     double *weight = sx_rank_means(problem, problem->runtime), *times = SX_NEW(times, 2 * tasks);
     float *known = SX_NEW(known, tasks * nodes);
     struct sx_schedule plan;
     bool ok = sx_schedule_init(&plan, (int)tasks) == 0 && list && replay && weight && times &&
-              known && sx_classic_heft(problem, list, &plan) == 0;
+              known && sx_heft(problem, list, &plan) == 0;
 
     if (ok) {
-        sx_replay_load(replay, &plan);
-        *fixed = sx_replay_exact(replay, factor, times, times + tasks);
+        sx_schedule_eval_load(replay, &plan);
+        *fixed = sx_schedule_eval_exact(replay, factor, times, times + tasks);
         for (size_t t = 0; t < tasks; t++) {
             weight[t] *= factor[t];
             for (size_t n = 0; n < nodes; n++)
                 known[t * nodes + n] = factor[t];
         }
-        *clairvoyant =
-            sx_list_run_ranked(list, weight, &(struct sx_list_rules){.factor = known}, &plan);
+        *clairvoyant = sx_list_sched_run_ranked(
+            list, weight, &(struct sx_list_sched_opts){.factor = known}, &plan);
     }
-    sx_list_destroy(list);
-    sx_replay_destroy(replay);
+    sx_list_sched_destroy(list);
+    sx_schedule_eval_destroy(replay);
     sx_schedule_clear(&plan);
     free(weight);
     free(times);
@@ -68,8 +68,8 @@ static bool run_once(const struct sx_problem *problem, const struct sx_noise *no
     options.counted = true;
     options.progress = NULL;
     sx_noise_draw(noise, options.seed, 1, factor);
-    *replanned = sx_world_run(problem, factor, SX_POLICY_REPLAN, &options);
-    *greedy = sx_world_run(problem, factor, SX_POLICY_GREEDY, &options);
+    *replanned = sx_world_run(problem, factor, SX_WORLD_REPLAN, &options);
+    *greedy = sx_world_run(problem, factor, SX_WORLD_GREEDY, &options);
 
     int rc = run_heft(problem, factor, &makespan[FIXED_HEFT * runs + run],
                       &makespan[CLAIRVOYANT * runs + run]);
@@ -78,8 +78,8 @@ static bool run_once(const struct sx_problem *problem, const struct sx_noise *no
     return rc == 0 && *replanned >= 0 && *greedy >= 0;
 }
 
-int sx_simulate(const struct sx_problem *problem, const struct sx_plan_options *options, int runs,
-                struct sx_simulation *out, struct sx_error *err)
+int sx_workflow_sim_run(const struct sx_problem *problem, const struct sx_plan_options *options,
+                        int runs, struct sx_workflow_sim *out, struct sx_error *err)
 {
     if (problem->task_count > SX_MAX_SIMULATED_TASKS)
         return sx_fail(err, E2BIG, "%d tasks are over the limit of %d for a simulation",
@@ -98,11 +98,11 @@ int sx_simulate(const struct sx_problem *problem, const struct sx_plan_options *
             if (options->progress)
                 options->progress((double)++done / runs);
         }
-        struct sx_spread *ways[WAYS] = {&out->replanned, &out->fixed_heft, &out->greedy,
-                                        &out->clairvoyant};
+        struct sx_forecast *ways[WAYS] = {&out->replanned, &out->fixed_heft, &out->greedy,
+                                          &out->clairvoyant};
 
         for (size_t way = 0; way < WAYS; way++)
-            *ways[way] = sx_spread_of(&makespan[way * runs], runs);
+            *ways[way] = sx_forecast_of(&makespan[way * runs], runs);
     }
     sx_noise_destroy(noise);
     free(makespan);

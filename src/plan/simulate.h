@@ -1,5 +1,5 @@
-#ifndef SEXTANT_SIMULATE_H
-#define SEXTANT_SIMULATE_H
+#ifndef SEXTANT_PLAN_SIMULATE_H
+#define SEXTANT_PLAN_SIMULATE_H
 
 #include "plan/forecast.h"
 
@@ -9,16 +9,16 @@ enum {
 };
 
 /* Makespans of ways to run a problem, on the same draws. */
-struct sx_simulation {
-    struct sx_spread replanned; /* see SX_POLICY_REPLAN */
-    struct sx_spread fixed_heft;
-    struct sx_spread greedy;      /* see SX_POLICY_GREEDY */
-    struct sx_spread clairvoyant; /* HEFT, told every run time in advance */
+struct sx_workflow_sim {
+    struct sx_forecast replanned; /* see SX_WORLD_REPLAN */
+    struct sx_forecast fixed_heft;
+    struct sx_forecast greedy;      /* see SX_WORLD_GREEDY */
+    struct sx_forecast clairvoyant; /* HEFT, told every run time in advance */
 };
 
 /* options->budget is for each replanning, and is always counted in work.
  * Returns 0, or -1 (ENOMEM, or E2BIG past the limit). */
-int sx_simulate(const struct sx_problem *problem, const struct sx_plan_options *options, int runs,
-                struct sx_simulation *out, struct sx_error *err);
+int sx_workflow_sim_run(const struct sx_problem *problem, const struct sx_plan_options *options,
+                        int runs, struct sx_workflow_sim *out, struct sx_error *err);
 
 #endif

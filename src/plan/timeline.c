@@ -10,13 +10,13 @@ enum {
     SCAN_LIMIT = 384
 };
 
-static int make_room(struct sx_timeline *line)
+static int make_room(struct sx_resource_profile *line)
 {
     if (line->count + 2 <= line->capacity)
         return 0;
 
     int capacity = 2 * line->capacity + 16;
-    struct sx_segment *grown = reallocarray(line->segments, capacity, sizeof(*grown));
+    struct sx_resource_segment *grown = reallocarray(line->segments, capacity, sizeof(*grown));
 
     if (!grown)
         return -1;
@@ -25,25 +25,26 @@ static int make_room(struct sx_timeline *line)
     return 0;
 }
 
-int sx_timeline_reset(struct sx_timeline *line, struct sx_load capacity, struct sx_load least)
+int sx_resource_profile_reset(struct sx_resource_profile *line, struct sx_resource_set capacity,
+                              struct sx_resource_set least)
 {
     line->count = 0;
     if (make_room(line) < 0)
         return -1;
-    line->segments[line->count++] = (struct sx_segment){0, capacity};
+    line->segments[line->count++] = (struct sx_resource_segment){0, capacity};
     line->least = least;
     line->tail = line->gap = 0;
     return 0;
 }
 
-void sx_timeline_clear(struct sx_timeline *line)
+void sx_resource_profile_clear(struct sx_resource_profile *line)
 {
     free(line->segments);
-    *line = (struct sx_timeline){0};
+    *line = (struct sx_resource_profile){0};
 }
 
 /* The segment that holds the moment. */
-static int locate(const struct sx_timeline *line, double moment)
+static int locate(const struct sx_resource_profile *line, double moment)
 {
     int low = 0;
 
@@ -52,15 +53,15 @@ static int locate(const struct sx_timeline *line, double moment)
     return low;
 }
 
-double sx_timeline_find(const struct sx_timeline *line, double ready, double duration,
-                        struct sx_load load)
+double sx_resource_profile_find(const struct sx_resource_profile *line, double ready,
+                                double duration, struct sx_resource_set load)
 {
-    const struct sx_segment *segment = line->segments;
+    const struct sx_resource_segment *segment = line->segments;
     int first = locate(line, ready), last = line->count - 1;
     double start = ready;
 
     for (int i = first; i < last; i++) {
-        if (!sx_load_covers(segment[i].free, load)) {
+        if (!sx_resource_set_covers(segment[i].free, load)) {
             if (i > first + SCAN_LIMIT)
                 i = SX_MAX(i, last - SCAN_LIMIT - segment[last].free.slots);
             start = segment[i + 1].from;
@@ -72,9 +73,9 @@ double sx_timeline_find(const struct sx_timeline *line, double ready, double dur
 }
 
 /* Makes a segment begin at the moment, which lies in segment `at`, and returns its number. */
-static int split(struct sx_timeline *line, int at, double moment)
+static int split(struct sx_resource_profile *line, int at, double moment)
 {
-    struct sx_segment *segment = line->segments;
+    struct sx_resource_segment *segment = line->segments;
 
     if (segment[at].from == moment)
         return at;
@@ -84,15 +85,15 @@ static int split(struct sx_timeline *line, int at, double moment)
     return at + 1;
 }
 
-static bool full(const struct sx_segment *segment)
+static bool full(const struct sx_resource_segment *segment)
 {
     return segment->free.slots == 0;
 }
 
 /* Joins full neighbours from first to last, which keeps a busy node's line short. */
-static void join_full(struct sx_timeline *line, int first, int last)
+static void join_full(struct sx_resource_profile *line, int first, int last)
 {
-    struct sx_segment *segment = line->segments;
+    struct sx_resource_segment *segment = line->segments;
     int kept = SX_MAX(first, 1);
 
     for (int i = kept; i <= last; i++)
@@ -106,12 +107,13 @@ static void join_full(struct sx_timeline *line, int first, int last)
 }
 
 /* Filling a gap may leave none that is worth a search. */
-static void measure_gaps(struct sx_timeline *line)
+static void measure_gaps(struct sx_resource_profile *line)
 {
     double opened = 0;
 
     line->gap = 0;
-    for (const struct sx_segment *segment = line->segments; segment->from < line->tail; segment++) {
+    for (const struct sx_resource_segment *segment = line->segments; segment->from < line->tail;
+         segment++) {
         if (full(segment)) {
             line->gap = SX_MAX(line->gap, segment->from - opened);
             opened = segment[1].from;
@@ -119,12 +121,13 @@ static void measure_gaps(struct sx_timeline *line)
     }
 }
 
-int sx_timeline_book(struct sx_timeline *line, double start, double end, struct sx_load load)
+int sx_resource_profile_book(struct sx_resource_profile *line, double start, double end,
+                             struct sx_resource_set load)
 {
     if (make_room(line) < 0)
         return -1;
 
-    struct sx_segment *segment = line->segments;
+    struct sx_resource_segment *segment = line->segments;
     bool in_gap = start < line->tail;
     int first = split(line, locate(line, start), start), last = first;
 
@@ -132,12 +135,12 @@ int sx_timeline_book(struct sx_timeline *line, double start, double end, struct 
         last++;
     last = split(line, last, end);
     for (int i = first; i < last; i++) {
-        struct sx_load *free = &segment[i].free;
+        struct sx_resource_set *free = &segment[i].free;
 
         free->slots -= load.slots;
         free->gpus -= load.gpus;
         free->memory -= load.memory;
-        if (sx_load_covers(*free, line->least))
+        if (sx_resource_set_covers(*free, line->least))
             continue;
         free->slots = 0;
         if (segment[i + 1].from > line->tail) {

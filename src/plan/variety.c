@@ -11,7 +11,7 @@ enum {
     PRICE_ROUNDS = 24
 };
 
-struct sx_variety {
+struct sx_multistart {
     const struct sx_problem *problem;
     double *mean;  /* by task */
     double *ahead; /* PEFT's table */
@@ -33,16 +33,16 @@ struct kitchen {
     int *node;
 };
 
-struct sx_variety *sx_variety_create(const struct sx_problem *problem)
+struct sx_multistart *sx_multistart_create(const struct sx_problem *problem)
 {
-    struct sx_variety *variety = calloc(1, sizeof(*variety));
+    struct sx_multistart *variety = calloc(1, sizeof(*variety));
     double slots = 0;
 
     if (!variety || !(variety->mean = sx_rank_means(problem, problem->runtime)) ||
         !(variety->ahead = sx_rank_optimistic(problem)) ||
         !SX_NEW(variety->price, problem->type_count) ||
-        sx_bound_prices(problem, PRICE_ROUNDS, variety->price) < 0) {
-        sx_variety_destroy(variety);
+        sx_lower_bound_prices(problem, PRICE_ROUNDS, variety->price) < 0) {
+        sx_multistart_destroy(variety);
         return NULL;
     }
     variety->problem = problem;
@@ -53,7 +53,7 @@ struct sx_variety *sx_variety_create(const struct sx_problem *problem)
     return variety;
 }
 
-void sx_variety_destroy(struct sx_variety *variety)
+void sx_multistart_destroy(struct sx_multistart *variety)
 {
     if (!variety)
         return;
@@ -87,13 +87,13 @@ static struct recipe vary(struct recipe recipe, double chance, uint64_t *random)
     return recipe;
 }
 
-static int cook(const struct sx_variety *variety, struct recipe recipe, struct kitchen *kitchen,
-                struct sx_runner *runner)
+static int cook(const struct sx_multistart *variety, struct recipe recipe, struct kitchen *kitchen,
+                struct sx_search_worker *runner)
 {
     const struct sx_problem *problem = variety->problem;
     const int *was = runner->best.plan.node;
     int types = problem->type_count;
-    struct sx_list_rules rules = {.penalty = kitchen->penalty, .node = kitchen->node};
+    struct sx_list_sched_opts rules = {.penalty = kitchen->penalty, .node = kitchen->node};
 
     for (int type = 0; type < types; type++)
         kitchen->price[type] =
@@ -113,17 +113,19 @@ static int cook(const struct sx_variety *variety, struct recipe recipe, struct k
                     recipe.foresight * variety->ahead[row + type];
     }
     runner->work += runner->list_work;
-    return sx_list_run_ranked(runner->list, kitchen->weight, &rules, &runner->trial.plan) < 0 ? -1
-                                                                                              : 0;
+    return sx_list_sched_run_ranked(runner->list, kitchen->weight, &rules, &runner->trial.plan) < 0
+               ? -1
+               : 0;
 }
 
-int sx_variety_explore(const struct sx_variety *variety, struct sx_runner *runner, double deadline)
+int sx_multistart_run(const struct sx_multistart *variety, struct sx_search_worker *runner,
+                      double deadline)
 {
     const struct sx_problem *problem = variety->problem;
     int patience = SX_MIN(40 * problem->task_count, 3000), rc = -1;
     struct recipe winner = {0};
     struct kitchen kitchen = {0};
-    double last = sx_runner_now(runner), took = runner->list_work;
+    double last = sx_search_worker_now(runner), took = runner->list_work;
 
     if (!SX_NEW(kitchen.weight, problem->task_count) ||
         !SX_NEW(kitchen.node, problem->task_count) || !SX_NEW(kitchen.price, problem->type_count) ||
@@ -135,11 +137,11 @@ int sx_variety_explore(const struct sx_variety *variety, struct sx_runner *runne
 
         if (cook(variety, recipe, &kitchen, runner) < 0)
             goto done;
-        if (sx_runner_race(runner)) {
+        if (sx_search_worker_evaluate(runner)) {
             winner = recipe.loyalty > 0 ? winner : recipe;
             losses = 0;
         }
-        took = sx_runner_now(runner) - last;
+        took = sx_search_worker_now(runner) - last;
         last += took;
     }
     rc = 0;

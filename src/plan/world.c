@@ -21,9 +21,9 @@ struct world {
     double now;
     double alarm; /* when the policy wants to look again, if nothing ends before */
     struct run *runs;
-    struct sx_load *free; /* by node */
+    struct sx_resource_set *free; /* by node */
     int *by_rank;
-    struct sx_precedent *planned; /* by task */
+    struct sx_plan_hint *planned; /* by task */
     int *number;                  /* by task, its number in the problem of what is left, or -1 */
 };
 
@@ -37,11 +37,12 @@ static bool ended(const struct world *world, int task)
     return world->runs[task].end <= world->now;
 }
 
-static struct sx_load load_of(const struct world *world, int task, int node)
+static struct sx_resource_set load_of(const struct world *world, int task, int node)
 {
     const struct sx_task *t = &world->problem->tasks[task];
 
-    return (struct sx_load){sx_task_slots(t, &world->problem->nodes[node]), t->gpus, t->memory};
+    return (struct sx_resource_set){sx_task_slots(t, &world->problem->nodes[node]), t->gpus,
+                                    t->memory};
 }
 
 static void occupy(struct world *world, int task)
@@ -49,10 +50,10 @@ static void occupy(struct world *world, int task)
     int node = world->runs[task].node;
 
     if (node != SX_NOWHERE) {
-        struct sx_load load = load_of(world, task, node), *free = &world->free[node];
+        struct sx_resource_set load = load_of(world, task, node), *free = &world->free[node];
 
-        *free = (struct sx_load){free->slots - load.slots, free->gpus - load.gpus,
-                                 free->memory - load.memory};
+        *free = (struct sx_resource_set){free->slots - load.slots, free->gpus - load.gpus,
+                                         free->memory - load.memory};
     }
 }
 
@@ -64,7 +65,7 @@ static double inputs_at(const struct world *world, int task, int node)
     double at = sx_problem_release(problem, task, node);
 
     for (int e = problem->first_parent[task]; e < problem->first_parent[task + 1]; e++) {
-        const struct sx_link *link = &problem->parents[e];
+        const struct sx_task_link *link = &problem->parents[e];
         const struct run *parent = &world->runs[link->task];
 
         if (!ended(world, link->task))
@@ -79,7 +80,8 @@ static void try_start(struct world *world, int task, int node)
 {
     double at = inputs_at(world, task, node);
 
-    if (node != SX_NOWHERE && !sx_load_covers(world->free[node], load_of(world, task, node)))
+    if (node != SX_NOWHERE &&
+        !sx_resource_set_covers(world->free[node], load_of(world, task, node)))
         return;
     if (at > world->now) {
         world->alarm = fmin(world->alarm, at);
@@ -95,7 +97,7 @@ static void try_start(struct world *world, int task, int node)
 
 static bool has_room(const struct world *world, int task, int node)
 {
-    return sx_load_covers(world->free[node], load_of(world, task, node)) &&
+    return sx_resource_set_covers(world->free[node], load_of(world, task, node)) &&
            sx_problem_fits(world->problem, task, node);
 }
 
@@ -170,7 +172,7 @@ static int add_inputs(struct world *world, struct sx_problem *rest, int t)
             cost = world->runs[parent].end + cost - world->now;
             if (cost <= 0)
                 continue;
-            if (*from < 0 && (*from = sx_problem_add_step(rest, NULL, 0, NULL)) < 0)
+            if (*from < 0 && (*from = sx_problem_add_delay(rest, NULL, 0, NULL)) < 0)
                 return -1;
             rest->tasks[*from].fixed = world->runs[parent].node;
         }
@@ -189,7 +191,7 @@ static struct sx_problem *what_is_left(struct world *world)
         return NULL;
     rest->noise = problem->noise;
     for (int n = 0; n < problem->node_count; n++) {
-        struct sx_node *node = sx_problem_add_node(rest, NULL, 0, NULL);
+        struct sx_plan_node *node = sx_problem_add_node(rest, NULL, 0, NULL);
 
         if (!node)
             goto fail;
@@ -211,7 +213,7 @@ fail:
 }
 
 static void follow(struct world *world, const struct sx_problem *rest,
-                   const struct sx_timetable *table)
+                   const struct sx_timed_schedule *table)
 {
     for (int t = 0; t < world->problem->task_count; t++) {
         int number = world->number[t];
@@ -219,8 +221,8 @@ static void follow(struct world *world, const struct sx_problem *rest,
         if (started(world, t) || !sx_task_movable(&rest->tasks[number]))
             continue;
         world->planned[t] =
-            (struct sx_precedent){table->plan.node[number], world->now + table->start[number]};
-        if (sx_timetable_due(table, rest, number))
+            (struct sx_plan_hint){table->plan.node[number], world->now + table->start[number]};
+        if (sx_timed_schedule_due(table, rest, number))
             try_start(world, t, table->plan.node[number]);
         else if (has_room(world, t, table->plan.node[number]) &&
                  inputs_at(world, t, table->plan.node[number]) > world->now)
@@ -231,8 +233,8 @@ static void follow(struct world *world, const struct sx_problem *rest,
 static int dispatch_by_plan(struct world *world, struct sx_plan_options *options)
 {
     int tasks = world->problem->task_count, rc = -1;
-    struct sx_timetable table = {0};
-    struct sx_precedent *precedent = NULL;
+    struct sx_timed_schedule table = {0};
+    struct sx_plan_hint *precedent = NULL;
     bool choice = false;
 
     for (int t = 0; t < tasks && !choice; t++)
@@ -246,13 +248,13 @@ static int dispatch_by_plan(struct world *world, struct sx_plan_options *options
         for (int t = 0; t < tasks; t++)
             if (world->number[t] >= 0)
                 precedent[world->number[t]] = world->planned[t];
-        options->precedent = precedent;
+        options->hints = precedent;
         options->seed++;
-        if ((rc = sx_timetable_make(&table, rest, options, NULL)) == 0)
+        if ((rc = sx_timed_schedule_make(&table, rest, options, NULL)) == 0)
             follow(world, rest, &table);
     }
-    options->precedent = NULL;
-    sx_timetable_clear(&table);
+    options->hints = NULL;
+    sx_timed_schedule_clear(&table);
     sx_problem_destroy(rest);
     free(precedent);
     return rc;
@@ -265,8 +267,8 @@ static void settle(struct world *world)
 
     world->alarm = INFINITY;
     for (int n = 0; n < problem->node_count; n++)
-        world->free[n] = (struct sx_load){problem->nodes[n].slots, problem->nodes[n].gpus,
-                                          problem->nodes[n].memory};
+        world->free[n] = (struct sx_resource_set){problem->nodes[n].slots, problem->nodes[n].gpus,
+                                                  problem->nodes[n].memory};
     for (int i = 0; i < problem->task_count; i++) {
         int task = problem->topological[i];
 
@@ -286,15 +288,16 @@ static int rank_tasks(struct world *world)
 
     if (ok) {
         sx_rank_upward(problem, rank, rank);
-        sx_order_sort(rank, -1, problem->topological, world->by_rank, problem->task_count, scratch);
+        sx_task_order_sort(rank, -1, problem->topological, world->by_rank, problem->task_count,
+                           scratch);
     }
     free(rank);
     free(scratch);
     return ok ? 0 : -1;
 }
 
-double sx_world_run(const struct sx_problem *problem, const float *factor, enum sx_policy policy,
-                    const struct sx_plan_options *options)
+double sx_world_run(const struct sx_problem *problem, const float *factor,
+                    enum sx_world_policy policy, const struct sx_plan_options *options)
 {
     struct world world = {.problem = problem, .factor = factor};
     struct sx_plan_options replanning = *options;
@@ -313,7 +316,7 @@ double sx_world_run(const struct sx_problem *problem, const float *factor, enum 
     for (double next = 0; next < INFINITY;) {
         world.now = next;
         settle(&world);
-        if (policy == SX_POLICY_GREEDY)
+        if (policy == SX_WORLD_GREEDY)
             dispatch_greedily(&world);
         else if (dispatch_by_plan(&world, &replanning) < 0)
             goto done;

@@ -1,5 +1,5 @@
-#ifndef SEXTANT_WORLD_H
-#define SEXTANT_WORLD_H
+#ifndef SEXTANT_PLAN_WORLD_H
+#define SEXTANT_PLAN_WORLD_H
 
 #include "plan/plan.h"
 
@@ -11,13 +11,13 @@ enum {
     SX_FIRST_PLAN_EFFORT = 25
 };
 
-enum sx_policy {
-    SX_POLICY_REPLAN, /* the daemon's: plan what is left, start what is due, and do so again */
-    SX_POLICY_GREEDY, /* never idle: ready tasks go by HEFT's rank, each to its best free node */
+enum sx_world_policy {
+    SX_WORLD_REPLAN, /* the daemon's: plan what is left, start what is due, and do so again */
+    SX_WORLD_GREEDY, /* never idle: ready tasks go by HEFT's rank, each to its best free node */
 };
 
 /* factor is by task. options are those of each replanning. Returns the makespan, or -1 (ENOMEM). */
-double sx_world_run(const struct sx_problem *problem, const float *factor, enum sx_policy policy,
-                    const struct sx_plan_options *options);
+double sx_world_run(const struct sx_problem *problem, const float *factor,
+                    enum sx_world_policy policy, const struct sx_plan_options *options);
 
 #endif

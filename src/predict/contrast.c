@@ -27,10 +27,10 @@ struct cell {
 /* The normal equations for how far each type's effect is from its pooled one. */
 struct system {
     int size;
-    struct sx_belief priors[SX_MAX_TYPES];
-    double share[SX_MAX_TYPES];  /* of the kind's samples */
-    double weight[SX_MAX_TYPES]; /* of all that compares the type with another */
-    double matrix[SX_MAX_TYPES * SX_MAX_TYPES], right[SX_MAX_TYPES];
+    struct sx_normal priors[SX_DESIGN_MAX_TYPES];
+    double share[SX_DESIGN_MAX_TYPES];  /* of the kind's samples */
+    double weight[SX_DESIGN_MAX_TYPES]; /* of all that compares the type with another */
+    double matrix[SX_DESIGN_MAX_TYPES * SX_DESIGN_MAX_TYPES], right[SX_DESIGN_MAX_TYPES];
 };
 
 /* Adds runs that share a level, which is integrated out. */
@@ -69,9 +69,9 @@ static int by_type_and_mean(const void *left, const void *right)
 /* Makes a cell of each sample on the latest types. Returns their number, or -1. */
 static int take_samples(struct sx_contrast *contrast, struct system *system,
                         const struct sx_sample *samples, int count,
-                        const struct sx_setting *setting, struct cell *cells)
+                        const struct sx_fit_prior *setting, struct cell *cells)
 {
-    struct sx_fit *fit = sx_study_fit(samples, count, setting);
+    struct sx_fit *fit = sx_fit_with_best_knot(samples, count, setting);
     int taken = 0;
 
     if (!fit)
@@ -82,7 +82,7 @@ static int take_samples(struct sx_contrast *contrast, struct system *system,
 
         while (at < contrast->type_count && contrast->effects[at].type != task.type)
             at++;
-        if (at == SX_MAX_TYPES)
+        if (at == SX_DESIGN_MAX_TYPES)
             continue;
         if (at == contrast->type_count)
             contrast->effects[contrast->type_count++].type = task.type;
@@ -93,13 +93,13 @@ static int take_samples(struct sx_contrast *contrast, struct system *system,
         task.type = samples[count - 1].type;
         task.run = task.run ? UINT32_MAX : 0;
 
-        struct sx_guess guess = sx_fit_guess(fit, &task, setting->types[task.type]);
+        struct sx_predictive guess = sx_fit_predict(fit, &task, setting->types[task.type]);
 
         cells[taken++] = (struct cell){task.variant,
                                        at,
                                        1,
                                        task.log_value - guess.mean - system->priors[at].mean,
-                                       task.run ? guess.spread * guess.spread : 0,
+                                       task.run ? guess.residual_sd * guess.residual_sd : 0,
                                        task.run != 0,
                                        task.log_value < log(setting->priors->instant)};
     }
@@ -141,7 +141,7 @@ static int add_variants(struct system *system, struct cell *cells, int count)
     int left = 0;
 
     for (int first = 0, end = 0; first < count; first = end) {
-        double means[SX_MAX_TYPES] = {0}, weights[SX_MAX_TYPES] = {0};
+        double means[SX_DESIGN_MAX_TYPES] = {0}, weights[SX_DESIGN_MAX_TYPES] = {0};
         bool instant = true;
 
         for (; end < count && cells[end].variant == cells[first].variant; end++) {
@@ -177,7 +177,7 @@ static double find_nearest(const struct cell *cells, int count, double level, in
 static double common_level(const struct cell *cells, int count)
 {
     double level = 0, least = INFINITY;
-    int nearest[SX_MAX_TYPES];
+    int nearest[SX_DESIGN_MAX_TYPES];
 
     for (int i = 0; i < count; i++) {
         double distance = find_nearest(cells, count, cells[i].mean, nearest);
@@ -200,8 +200,8 @@ static bool are_alike(const struct cell *lower, const struct cell *upper)
  * by lot, their scatter stays as doubt however many they are. */
 static void add_similar(struct system *system, struct cell *cells, int count)
 {
-    double means[SX_MAX_TYPES] = {0}, weights[SX_MAX_TYPES] = {0};
-    int nearest[SX_MAX_TYPES];
+    double means[SX_DESIGN_MAX_TYPES] = {0}, weights[SX_DESIGN_MAX_TYPES] = {0};
+    int nearest[SX_DESIGN_MAX_TYPES];
     bool instant = true;
 
     sx_array_sort(cells, count, sizeof(*cells), by_type_and_mean);
@@ -271,16 +271,16 @@ static int conclude(struct sx_contrast *contrast, struct system *system)
         double pooled = system->priors[i].mean;
 
         contrast->effects[i].effect =
-            (struct sx_belief){pooled + system->right[i], variance_against_usual(system, i)};
+            (struct sx_normal){pooled + system->right[i], variance_against_usual(system, i)};
         if (flat.weight[i] > 0)
-            contrast->evidence[contrast->evidence_count++] = (struct sx_evidence){
+            contrast->evidence[contrast->evidence_count++] = (struct sx_effect_estimate){
                 contrast->effects[i].type, {pooled + flat.right[i], 1 / flat.weight[i]}};
     }
     return 0;
 }
 
-int sx_contrast_make(struct sx_contrast *contrast, const struct sx_sample *samples, int count,
-                     const struct sx_setting *setting)
+int sx_contrast_fit(struct sx_contrast *contrast, const struct sx_sample *samples, int count,
+                    const struct sx_fit_prior *setting)
 {
     struct system system = {0};
     struct cell *cells = SX_NEW(cells, count);

@@ -1,5 +1,5 @@
-#ifndef SEXTANT_CONTRAST_H
-#define SEXTANT_CONTRAST_H
+#ifndef SEXTANT_PREDICT_CONTRAST_H
+#define SEXTANT_PREDICT_CONTRAST_H
 
 #include "predict/fit.h"
 #include "predict/terms.h"
@@ -8,15 +8,15 @@
  * than another, and users send it to other nodes for that very reason. So each variant has a level
  * of its own, and types are compared within it. Each job of an opaque kind counts as one. */
 struct sx_contrast {
-    struct sx_evidence evidence[SX_MAX_TYPES]; /* of the types that were compared */
+    struct sx_effect_estimate evidence[SX_DESIGN_MAX_TYPES]; /* of the types that were compared */
     int evidence_count;
     /* Of the kind's types, with the prior. A variance is that against the kind's usual types. */
-    struct sx_evidence effects[SX_MAX_TYPES];
+    struct sx_effect_estimate effects[SX_DESIGN_MAX_TYPES];
     int type_count;
 };
 
 /* The samples are oldest first, and at least one. Returns 0, or -1 (ENOMEM). */
-int sx_contrast_make(struct sx_contrast *contrast, const struct sx_sample *samples, int count,
-                     const struct sx_setting *setting);
+int sx_contrast_fit(struct sx_contrast *contrast, const struct sx_sample *samples, int count,
+                    const struct sx_fit_prior *setting);
 
 #endif

@@ -32,9 +32,9 @@ struct index_effect {
 };
 
 struct sx_fit {
-    struct sx_terms terms;
-    struct sx_evidence evidence[SX_MAX_TYPES];
-    double coefficient[SX_MAX_TERMS], *covariance; /* [terms][terms] */
+    struct sx_design terms;
+    struct sx_effect_estimate evidence[SX_DESIGN_MAX_TYPES];
+    double coefficient[SX_DESIGN_MAX_COLUMNS], *covariance; /* [terms][terms] */
     double run_variance, index_variance, noise_variance;
     double defiance; /* widens the priors on types, for a kind that is unlike the others */
     double freedom;  /* how much data stands behind those variances */
@@ -43,7 +43,7 @@ struct sx_fit {
     int index_count;
 };
 
-static double value_at(const struct sx_fit *fit, const struct sx_row *row)
+static double value_at(const struct sx_fit *fit, const struct sx_design_row *row)
 {
     double sum = 0;
 
@@ -52,39 +52,40 @@ static double value_at(const struct sx_fit *fit, const struct sx_row *row)
     return sum;
 }
 
-static struct sx_belief normal(double mean, double deviation)
+static struct sx_normal normal(double mean, double deviation)
 {
-    return (struct sx_belief){mean, deviation * deviation};
+    return (struct sx_normal){mean, deviation * deviation};
 }
 
-static struct sx_belief prior_of(const struct sx_fit *fit, const struct sx_setting *setting,
+static struct sx_normal prior_of(const struct sx_fit *fit, const struct sx_fit_prior *setting,
                                  int term)
 {
     bool straight = isnan(fit->terms.knee);
 
     switch (term) {
-    case SX_LEVEL:
+    case SX_DESIGN_INTERCEPT:
         return normal(0, 1000);
-    case SX_SLOPE:
+    case SX_DESIGN_SLOPE:
         return straight ? normal(setting->priors->slope, setting->priors->slope_doubt)
                         : normal(1, WORK_SLOPE_PRIOR);
-    case SX_BEND:
+    case SX_DESIGN_CURVATURE:
         return normal(0, straight ? BEND_PRIOR : WORK_BEND_PRIOR);
-    case SX_KNEE:
+    case SX_DESIGN_KNOT:
         return normal(0, KNEE_PRIOR);
-    case SX_SENSITIVITY:
+    case SX_DESIGN_SENSITIVITY:
         return normal(1,
                       setting->types_fixed ? FIXED_PRIOR : SENSITIVITY_PRIOR * sqrt(fit->defiance));
     default:
-        return (struct sx_belief){
-            0, term < SX_FIRST_TYPE + fit->terms.type_count
-                   ? fit->defiance * setting->types[fit->terms.types[term - SX_FIRST_TYPE]].variance
+        return (struct sx_normal){
+            0, term < SX_DESIGN_FIRST_TYPE + fit->terms.type_count
+                   ? fit->defiance *
+                         setting->types[fit->terms.types[term - SX_DESIGN_FIRST_TYPE]].variance
                    : fit->run_variance};
     }
 }
 
 /* The number of rows from this one on that share an index. */
-static int group_size(const struct sx_row *rows, int left)
+static int group_size(const struct sx_design_row *rows, int left)
 {
     int size = 1;
 
@@ -100,12 +101,12 @@ static double index_gain(const struct sx_fit *fit, int size)
 }
 
 /* Adds a group to the normal equations, with its index's effect integrated out. */
-static void add_group(struct sx_fit *fit, const struct sx_row *rows, int size)
+static void add_group(struct sx_fit *fit, const struct sx_design_row *rows, int size)
 {
-    double sum[SX_MAX_TERMS] = {0}, sum_y = 0, gain = index_gain(fit, size);
+    double sum[SX_DESIGN_MAX_COLUMNS] = {0}, sum_y = 0, gain = index_gain(fit, size);
     double weight = 1 / fit->noise_variance, *matrix = fit->covariance;
 
-    for (const struct sx_row *row = rows; row < rows + size; row++) {
+    for (const struct sx_design_row *row = rows; row < rows + size; row++) {
         for (int i = 0; i < row->count; i++) {
             for (int j = 0; j < row->count; j++)
                 matrix[row->term[i] * fit->terms.count + row->term[j]] +=
@@ -123,14 +124,14 @@ static void add_group(struct sx_fit *fit, const struct sx_row *rows, int size)
 }
 
 /* The posterior of the coefficients, given the variances. */
-static int solve(struct sx_fit *fit, const struct sx_row *rows, int count,
-                 const struct sx_setting *setting)
+static int solve(struct sx_fit *fit, const struct sx_design_row *rows, int count,
+                 const struct sx_fit_prior *setting)
 {
     int n = fit->terms.count;
 
     memset(fit->covariance, 0, (size_t)n * n * sizeof(double));
     for (int term = 0; term < n; term++) {
-        struct sx_belief prior = prior_of(fit, setting, term);
+        struct sx_normal prior = prior_of(fit, setting, term);
 
         fit->covariance[term * n + term] = 1 / prior.variance;
         fit->coefficient[term] = prior.mean / prior.variance;
@@ -171,7 +172,7 @@ static void set_scatter(struct sx_fit *fit, double total, double within, int rep
 }
 
 /* Returns the sum of the residuals' squares. */
-static double add_squares(const struct sx_fit *fit, const struct sx_row *rows, int count,
+static double add_squares(const struct sx_fit *fit, const struct sx_design_row *rows, int count,
                           double *within, int *repeats)
 {
     double squares = 0;
@@ -180,7 +181,7 @@ static double add_squares(const struct sx_fit *fit, const struct sx_row *rows, i
         double sum = 0, group_squares = 0;
 
         size = group_size(rows + i, count - i);
-        for (const struct sx_row *row = rows + i; row < rows + i + size; row++) {
+        for (const struct sx_design_row *row = rows + i; row < rows + i + size; row++) {
             double residual = row->y - value_at(fit, row);
 
             sum += residual;
@@ -194,8 +195,8 @@ static double add_squares(const struct sx_fit *fit, const struct sx_row *rows, i
 }
 
 /* Also takes the likelihood of the variances that it replaces. */
-static void estimate_variances(struct sx_fit *fit, const struct sx_row *rows, int count,
-                               const struct sx_setting *setting)
+static void estimate_variances(struct sx_fit *fit, const struct sx_design_row *rows, int count,
+                               const struct sx_fit_prior *setting)
 {
     double within = 0, used = 0, run_squares = 0, runs_used = 0, type_squares = 0, types_used = 0;
     int repeats = 0;
@@ -204,17 +205,17 @@ static void estimate_variances(struct sx_fit *fit, const struct sx_row *rows, in
         fit->log_determinant + count * log(fit->noise_variance) + squares / fit->noise_variance;
 
     for (int term = 0; term < fit->terms.count; term++) {
-        struct sx_belief prior = prior_of(fit, setting, term);
+        struct sx_normal prior = prior_of(fit, setting, term);
         double square = pow(fit->coefficient[term] - prior.mean, 2);
         /* How far the data, and not the prior, decided the term: from 0 to 1. */
         double learned = 1 - fit->covariance[term * fit->terms.count + term] / prior.variance;
 
         used += learned;
         deviance += log(prior.variance) + square / prior.variance;
-        if (term >= SX_FIRST_TYPE + fit->terms.type_count) {
+        if (term >= SX_DESIGN_FIRST_TYPE + fit->terms.type_count) {
             run_squares += square;
             runs_used += learned;
-        } else if (term >= SX_SENSITIVITY) {
+        } else if (term >= SX_DESIGN_SENSITIVITY) {
             type_squares += fit->defiance * square / prior.variance;
             types_used += learned;
         }
@@ -231,15 +232,15 @@ static void estimate_variances(struct sx_fit *fit, const struct sx_row *rows, in
 }
 
 /* Records each index's effect and each type's evidence. */
-static int conclude(struct sx_fit *fit, const struct sx_row *rows, int count)
+static int conclude(struct sx_fit *fit, const struct sx_design_row *rows, int count)
 {
-    double sum[SX_MAX_TERMS] = {0}, samples[SX_MAX_TERMS] = {0};
+    double sum[SX_DESIGN_MAX_COLUMNS] = {0}, samples[SX_DESIGN_MAX_COLUMNS] = {0};
 
     for (int i = 0, size; i < count; i += size) {
         double total = 0, gain = index_gain(fit, size = group_size(rows + i, count - i));
         struct index_effect *effect = NULL;
 
-        for (const struct sx_row *row = rows + i; row < rows + i + size; row++) {
+        for (const struct sx_design_row *row = rows + i; row < rows + i + size; row++) {
             double residual = row->y - value_at(fit, row);
 
             total += residual;
@@ -254,33 +255,33 @@ static int conclude(struct sx_fit *fit, const struct sx_row *rows, int count)
             return -1;
         *effect = (struct index_effect){rows[i].index, gain * total, gain * fit->noise_variance};
     }
-    for (int i = 0, term = SX_FIRST_TYPE; i < fit->terms.type_count; i++, term++)
-        fit->evidence[i] =
-            (struct sx_evidence){fit->terms.types[i],
-                                 {fit->coefficient[SX_SENSITIVITY] * fit->terms.expected[i] +
-                                      fit->coefficient[term] + sum[term] / samples[term],
-                                  (fit->noise_variance + fit->index_variance) / samples[term]}};
+    for (int i = 0, term = SX_DESIGN_FIRST_TYPE; i < fit->terms.type_count; i++, term++)
+        fit->evidence[i] = (struct sx_effect_estimate){
+            fit->terms.types[i],
+            {fit->coefficient[SX_DESIGN_SENSITIVITY] * fit->terms.expected[i] +
+                 fit->coefficient[term] + sum[term] / samples[term],
+             (fit->noise_variance + fit->index_variance) / samples[term]}};
     return 0;
 }
 
 static int rows_by_index(const void *a, const void *b)
 {
-    return ((const struct sx_row *)a)->index - ((const struct sx_row *)b)->index;
+    return ((const struct sx_design_row *)a)->index - ((const struct sx_design_row *)b)->index;
 }
 
 static int run_passes(struct sx_fit *fit, const struct sx_sample *samples, int count,
-                      const struct sx_setting *setting, double knee, int passes)
+                      const struct sx_fit_prior *setting, double knee, int passes)
 {
-    int first = sx_terms_choose(&fit->terms, samples, count, setting, knee), rc;
-    struct sx_row *rows = NULL;
+    int first = sx_design_init(&fit->terms, samples, count, setting, knee), rc;
+    struct sx_design_row *rows = NULL;
 
     count -= first;
     if (!SX_NEW(fit->covariance, (size_t)fit->terms.count * fit->terms.count) ||
         !SX_NEW(rows, count))
         return -1;
     for (int i = 0; i < count; i++)
-        rows[i] = sx_terms_row(&fit->terms, &samples[first + i],
-                               setting->types[samples[first + i].type].mean);
+        rows[i] = sx_design_row(&fit->terms, &samples[first + i],
+                                setting->types[samples[first + i].type].mean);
     if (fit->terms.run_count > 0)
         sx_array_sort(rows, count, sizeof(*rows), rows_by_index);
     fit->run_variance = RUN_PRIOR * RUN_PRIOR;
@@ -295,7 +296,7 @@ static int run_passes(struct sx_fit *fit, const struct sx_sample *samples, int c
 }
 
 struct sx_fit *sx_fit_create(const struct sx_sample *samples, int count,
-                             const struct sx_setting *setting, double knee)
+                             const struct sx_fit_prior *setting, double knee)
 {
     struct sx_fit *fit = calloc(1, sizeof(*fit));
 
@@ -306,7 +307,7 @@ struct sx_fit *sx_fit_create(const struct sx_sample *samples, int count,
 }
 
 double sx_fit_likelihood(const struct sx_sample *samples, int count,
-                         const struct sx_setting *setting, double knee)
+                         const struct sx_fit_prior *setting, double knee)
 {
     struct sx_fit fit = {0};
     int rc = run_passes(&fit, samples, count, setting, knee, TRIAL_PASSES);
@@ -331,7 +332,7 @@ size_t sx_fit_bytes(const struct sx_fit *fit)
            sizeof(*fit->indexes) * fit->index_count;
 }
 
-bool sx_fit_is_sized(const struct sx_fit *fit)
+bool sx_fit_uses_size(const struct sx_fit *fit)
 {
     return fit->terms.sized;
 }
@@ -341,10 +342,10 @@ static int effect_by_index(const void *key, const void *effect)
     return *(const int *)key - ((const struct index_effect *)effect)->index;
 }
 
-struct sx_guess sx_fit_guess(const struct sx_fit *fit, const struct sx_sample *task,
-                             struct sx_belief type)
+struct sx_predictive sx_fit_predict(const struct sx_fit *fit, const struct sx_sample *task,
+                                    struct sx_normal type)
 {
-    struct sx_row row = sx_terms_row(&fit->terms, task, type.mean);
+    struct sx_design_row row = sx_design_row(&fit->terms, task, type.mean);
     const struct index_effect *effect =
         row.index < 0 ? NULL
                       : sx_array_search(&row.index, fit->indexes, fit->index_count, sizeof(*effect),
@@ -356,29 +357,29 @@ struct sx_guess sx_fit_guess(const struct sx_fit *fit, const struct sx_sample *t
         for (int j = 0; j < row.count; j++)
             doubt +=
                 row.x[i] * row.x[j] * fit->covariance[row.term[i] * fit->terms.count + row.term[j]];
-    if (sx_terms_of_type(&fit->terms, task->type) < 0)
+    if (sx_design_type_column(&fit->terms, task->type) < 0)
         doubt += type.variance;
     if (fit->terms.sized) {
         double outside = fmax(task->log_size - fit->terms.high, fit->terms.low - task->log_size);
 
         doubt += pow(SLOPE_DRIFT * fmax(outside, 0), 2);
     }
-    if (task->run && sx_terms_of_run(&fit->terms, task->run) < 0)
+    if (task->run && sx_design_array_column(&fit->terms, task->run) < 0)
         doubt += fit->run_variance;
     /* A variance that rests on few samples may be too small. This is about the ratio of Student's
      * 90th percentile to the normal's. */
     double caution = 1 + 0.8 / fit->freedom;
 
-    return (struct sx_guess){mean, caution * sqrt(spread), sqrt(fmax(doubt, 0))};
+    return (struct sx_predictive){mean, caution * sqrt(spread), sqrt(fmax(doubt, 0))};
 }
 
-void sx_fit_absorb(const struct sx_fit *fit, const struct sx_sample *samples, int count,
-                   double *absorbed)
+void sx_fit_step_leverage(const struct sx_fit *fit, const struct sx_sample *samples, int count,
+                          double *absorbed)
 {
-    double sum[SX_MAX_TERMS] = {0}, square = 0;
+    double sum[SX_DESIGN_MAX_COLUMNS] = {0}, square = 0;
 
     for (int at = count - 1; at >= 0; at--) {
-        struct sx_row row = sx_terms_row(&fit->terms, &samples[at], 0);
+        struct sx_design_row row = sx_design_row(&fit->terms, &samples[at], 0);
 
         for (int i = 0; i < row.count; i++) {
             const double *with = fit->covariance + (size_t)row.term[i] * fit->terms.count;
@@ -392,12 +393,12 @@ void sx_fit_absorb(const struct sx_fit *fit, const struct sx_sample *samples, in
     }
 }
 
-double sx_fit_freedom(const struct sx_fit *fit)
+double sx_fit_residual_df(const struct sx_fit *fit)
 {
     return fit->freedom;
 }
 
-const struct sx_evidence *sx_fit_evidence(const struct sx_fit *fit, int *count)
+const struct sx_effect_estimate *sx_fit_effect_estimates(const struct sx_fit *fit, int *count)
 {
     *count = fit->terms.type_count;
     return fit->evidence;

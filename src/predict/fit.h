@@ -1,5 +1,5 @@
-#ifndef SEXTANT_FIT_H
-#define SEXTANT_FIT_H
+#ifndef SEXTANT_PREDICT_FIT_H
+#define SEXTANT_PREDICT_FIT_H
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -17,45 +17,45 @@
 struct sx_fit;
 
 /* A log value's distribution. */
-struct sx_guess {
+struct sx_predictive {
     double mean;
-    double spread; /* the standard deviation from task to task */
-    double doubt;  /* that of the mean itself, which the tasks of a run share */
+    double residual_sd; /* the standard deviation from task to task */
+    double mean_se;     /* that of the mean itself, which the tasks of a run share */
 };
 
 /* What one kind's samples say of one type, without the prior. */
-struct sx_evidence {
+struct sx_effect_estimate {
     int type;
-    struct sx_belief effect; /* up to a constant that the kind's types share */
+    struct sx_normal effect; /* up to a constant that the kind's types share */
 };
 
 /* Fits the samples, oldest first, of which there is at least one. knee is the log size at which
  * the work on the input equals the fixed overhead, or NaN for a curve without one.
  * The caller owns the result. NULL means ENOMEM. */
 struct sx_fit *sx_fit_create(const struct sx_sample *samples, int count,
-                             const struct sx_setting *setting, double knee);
+                             const struct sx_fit_prior *setting, double knee);
 void sx_fit_destroy(struct sx_fit *fit);
 
 /* The log of how likely plain jobs' samples are with this knee, up to a constant. */
 double sx_fit_likelihood(const struct sx_sample *samples, int count,
-                         const struct sx_setting *setting, double knee);
+                         const struct sx_fit_prior *setting, double knee);
 
 /* For plain jobs' samples that were fitted: had those from i on been 1 higher, the fit would have
  * risen by absorbed[i] in all at them. */
-void sx_fit_absorb(const struct sx_fit *fit, const struct sx_sample *samples, int count,
-                   double *absorbed);
+void sx_fit_step_leverage(const struct sx_fit *fit, const struct sx_sample *samples, int count,
+                          double *absorbed);
 
 /* The degrees of freedom behind its spread. */
-double sx_fit_freedom(const struct sx_fit *fit);
+double sx_fit_residual_df(const struct sx_fit *fit);
 
 size_t sx_fit_bytes(const struct sx_fit *fit);
-bool sx_fit_is_sized(const struct sx_fit *fit);
+bool sx_fit_uses_size(const struct sx_fit *fit);
 
 /* For a task described like a sample. type is the belief in its type, should the fit lack it. */
-struct sx_guess sx_fit_guess(const struct sx_fit *fit, const struct sx_sample *task,
-                             struct sx_belief type);
+struct sx_predictive sx_fit_predict(const struct sx_fit *fit, const struct sx_sample *task,
+                                    struct sx_normal type);
 
 /* The fit owns the result. */
-const struct sx_evidence *sx_fit_evidence(const struct sx_fit *fit, int *count);
+const struct sx_effect_estimate *sx_fit_effect_estimates(const struct sx_fit *fit, int *count);
 
 #endif

@@ -30,11 +30,11 @@ enum {
     STATE,
 };
 
-static const struct sx_sheet_column columns[] = {
-    [WORKFLOW] = {"workflow", SX_SHEET_PRESENT}, [TASK] = {"task", SX_SHEET_FILLED},
-    [MACHINE] = {"machine", SX_SHEET_FILLED},    [INPUT] = {"input_bytes", SX_SHEET_PRESENT},
-    [RUNTIME] = {"runtime_s", SX_SHEET_PRESENT}, [PEAK] = {"peak_rss_bytes", SX_SHEET_OPTIONAL},
-    [STATE] = {"state", SX_SHEET_OPTIONAL},
+static const struct sx_csv_column columns[] = {
+    [WORKFLOW] = {"workflow", SX_CSV_MAY_BE_EMPTY}, [TASK] = {"task", SX_CSV_REQUIRED},
+    [MACHINE] = {"machine", SX_CSV_REQUIRED},       [INPUT] = {"input_bytes", SX_CSV_MAY_BE_EMPTY},
+    [RUNTIME] = {"runtime_s", SX_CSV_MAY_BE_EMPTY}, [PEAK] = {"peak_rss_bytes", SX_CSV_OPTIONAL},
+    [STATE] = {"state", SX_CSV_OPTIONAL},
 };
 
 enum verdict {
@@ -82,50 +82,50 @@ static const struct ending *ending_of(const char *state)
 }
 
 /* Returns the machine's type, which is the same in both models, or -1. */
-static int take_subject(struct sx_logbook *book, struct sx_sheet *row, struct sx_subject *subject,
-                        struct sx_error *err)
+static int take_subject(struct sx_predict_csv *book, struct sx_csv_reader *row,
+                        struct sx_features *subject, struct sx_error *err)
 {
-    uint64_t hash = sx_hash_name(SX_HASH_START, sx_sheet_text(row, WORKFLOW));
+    uint64_t hash = sx_hash_name(SX_HASH_START, sx_csv_text(row, WORKFLOW));
     char machine[24];
 
     snprintf(machine, sizeof(machine), "%" PRIx64,
-             sx_hash_name(SX_HASH_START, sx_sheet_text(row, MACHINE)));
+             sx_hash_name(SX_HASH_START, sx_csv_text(row, MACHINE)));
 
     int type = sx_model_type(book->time, machine);
 
-    *subject = (struct sx_subject){
-        .kind = sx_hash_key(sx_hash_name(hash, sx_sheet_text(row, TASK))), .index = -1};
+    *subject = (struct sx_features){.kind = sx_hash_key(sx_hash_name(hash, sx_csv_text(row, TASK))),
+                                    .index = -1};
     if (type < 0 || sx_model_type(book->memory, machine) < 0)
         return sx_fail_memory(err);
     if (type >= MAX_MACHINES)
         return sx_fail(err, E2BIG, "there are more machines than the limit of %d", MAX_MACHINES);
-    return sx_sheet_number(row, INPUT, 0, MOST_BYTES, &subject->size, err) < 0 ? -1 : type;
+    return sx_csv_number(row, INPUT, 0, MOST_BYTES, &subject->input_bytes, err) < 0 ? -1 : type;
 }
 
-static int teach(struct sx_model *model, struct sx_lesson lesson, double value,
+static int teach(struct sx_model *model, struct sx_observation lesson, double value,
                  enum verdict verdict)
 {
     lesson.value = value;
-    lesson.at_least = verdict == AT_LEAST;
-    return verdict == USELESS ? 0 : sx_model_learn(model, &lesson);
+    lesson.censored = verdict == AT_LEAST;
+    return verdict == USELESS ? 0 : sx_model_observe(model, &lesson);
 }
 
-static int take_run(struct sx_sheet *row, void *context, struct sx_error *err)
+static int take_run(struct sx_csv_reader *row, void *context, struct sx_error *err)
 {
-    struct sx_logbook *book = context;
-    const struct ending *ending = ending_of(sx_sheet_text(row, STATE));
-    struct sx_lesson lesson = {0};
+    struct sx_predict_csv *book = context;
+    const struct ending *ending = ending_of(sx_csv_text(row, STATE));
+    struct sx_observation lesson = {0};
     double seconds, bytes;
 
-    if ((lesson.type = take_subject(book, row, &lesson.subject, err)) < 0 ||
-        sx_sheet_number(row, RUNTIME, 0, MOST_SECONDS, &seconds, err) < 0 ||
-        sx_sheet_number(row, PEAK, 0, MOST_BYTES, &bytes, err) < 0)
+    if ((lesson.type = take_subject(book, row, &lesson.features, err)) < 0 ||
+        sx_csv_number(row, RUNTIME, 0, MOST_SECONDS, &seconds, err) < 0 ||
+        sx_csv_number(row, PEAK, 0, MOST_BYTES, &bytes, err) < 0)
         return -1;
     if (!ending)
         return sx_fail(err, EINVAL,
                        "state must be one of Slurm's, such as COMPLETED, TIMEOUT, OUT_OF_MEMORY or "
                        "FAILED, not '%.40s'",
-                       sx_sheet_text(row, STATE));
+                       sx_csv_text(row, STATE));
     /* A time of 0 was rounded down from less than a second. A peak of 0 was not measured. */
     if (teach(book->time, lesson, seconds == 0 ? 0.5 : seconds, ending->time) < 0 ||
         teach(book->memory, lesson, bytes, ending->memory) < 0)
@@ -133,28 +133,29 @@ static int take_run(struct sx_sheet *row, void *context, struct sx_error *err)
     return 0;
 }
 
-static const char *keep_name(struct sx_logbook *book, const struct sx_sheet *row, int column)
+static const char *keep_name(struct sx_predict_csv *book, const struct sx_csv_reader *row,
+                             int column)
 {
-    int number = sx_names_add(&book->names, sx_sheet_text(row, column));
+    int number = sx_strtab_add(&book->names, sx_csv_text(row, column));
 
     return number < 0 ? NULL : book->names.text[number];
 }
 
-static int take_query(struct sx_sheet *row, void *context, struct sx_error *err)
+static int take_query(struct sx_csv_reader *row, void *context, struct sx_error *err)
 {
-    struct sx_logbook *book = context;
-    struct sx_prediction *query = SX_PUSH(book->predictions, book->count);
+    struct sx_predict_csv *book = context;
+    struct sx_predict_csv_row *query = SX_PUSH(book->predictions, book->count);
 
     if (!query || !(query->workflow = keep_name(book, row, WORKFLOW)) ||
         !(query->task = keep_name(book, row, TASK)) ||
         !(query->machine = keep_name(book, row, MACHINE)))
         return sx_fail_memory(err);
     query->type = take_subject(book, row, &query->subject, err);
-    query->size = query->subject.size;
+    query->size = query->subject.input_bytes;
     return query->type < 0 ? -1 : 0;
 }
 
-static void answer(struct sx_logbook *book, struct sx_prediction *query)
+static void answer(struct sx_predict_csv *book, struct sx_predict_csv_row *query)
 {
     struct sx_estimate time = sx_model_estimate(book->time, &query->subject, query->type, NULL);
     struct sx_estimate memory = sx_model_estimate(book->memory, &query->subject, query->type, NULL);
@@ -178,18 +179,18 @@ static int by_kind(const void *a, const void *b)
     return (x->kind > y->kind) - (x->kind < y->kind);
 }
 
-int sx_logbook_predict(struct sx_logbook *book, const char *history, const char *queries,
+int sx_predict_csv_run(struct sx_predict_csv *book, const char *history, const char *queries,
                        struct sx_error *err)
 {
-    static const struct sx_sheet_form runs = {columns, SX_COUNT(columns), MAX_RUNS, take_run},
+    static const struct sx_csv_schema runs = {columns, SX_COUNT(columns), MAX_RUNS, take_run},
                                       questions = {columns, RUNTIME, MAX_QUERIES, take_query};
     struct turn *turns;
 
     if (!(book->time = sx_model_create_for_exact_times()) ||
         !(book->memory = sx_model_create_for_memory()))
         return sx_fail_memory(err);
-    if (sx_sheet_read(history, &runs, book, err) < 0 ||
-        sx_sheet_read(queries, &questions, book, err) < 0)
+    if (sx_csv_read(history, &runs, book, err) < 0 ||
+        sx_csv_read(queries, &questions, book, err) < 0)
         return -1;
     if (!SX_NEW(turns, book->count))
         return sx_fail_memory(err);
@@ -203,11 +204,11 @@ int sx_logbook_predict(struct sx_logbook *book, const char *history, const char 
     return 0;
 }
 
-void sx_logbook_clear(struct sx_logbook *book)
+void sx_predict_csv_clear(struct sx_predict_csv *book)
 {
     sx_model_destroy(book->time);
     sx_model_destroy(book->memory);
-    sx_names_clear(&book->names);
+    sx_strtab_clear(&book->names);
     free(book->predictions);
-    *book = (struct sx_logbook){0};
+    *book = (struct sx_predict_csv){0};
 }

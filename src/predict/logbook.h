@@ -1,5 +1,5 @@
-#ifndef SEXTANT_LOGBOOK_H
-#define SEXTANT_LOGBOOK_H
+#ifndef SEXTANT_PREDICT_LOGBOOK_H
+#define SEXTANT_PREDICT_LOGBOOK_H
 
 #include "common/names.h"
 #include "predict/model.h"
@@ -7,28 +7,28 @@
 struct sx_error;
 
 /* Predictions from a table of past runs, with no cluster. Starts zeroed. */
-struct sx_logbook {
+struct sx_predict_csv {
     struct sx_model *time, *memory;
-    struct sx_names names; /* of the queries' workflows, tasks and machines */
-    struct sx_prediction *predictions;
+    struct sx_strtab names; /* of the queries' workflows, tasks and machines */
+    struct sx_predict_csv_row *predictions;
     int count;
 };
 
 /* What is unknown is NaN. */
-struct sx_prediction {
+struct sx_predict_csv_row {
     const char *workflow, *task, *machine;
     double size;
     double time_p50, time_p90, memory_p50, memory_p90;
     double runs; /* of the history, behind the times */
-    struct sx_subject subject;
+    struct sx_features subject;
     int type;
 };
 
 /* Learns the history and answers the queries, in their order. Returns 0, or -1 with the file and
  * the line in err. */
-int sx_logbook_predict(struct sx_logbook *book, const char *history, const char *queries,
+int sx_predict_csv_run(struct sx_predict_csv *book, const char *history, const char *queries,
                        struct sx_error *err);
 
-void sx_logbook_clear(struct sx_logbook *book);
+void sx_predict_csv_clear(struct sx_predict_csv *book);
 
 #endif

@@ -21,19 +21,19 @@ enum {
 #define MOST_NOOPS 0.25   /* the share of an array's tasks up to which the median one did work */
 
 /* Slurm gives starts in whole seconds. */
-static const struct sx_priors time_priors = {1, 0.5, 0.6, 0.15, 1.5, 0.3};
-static const struct sx_priors exact_time_priors = {1, 0.5, 0.6, 0.15, 1.5, 0};
-static const struct sx_priors memory_priors = {0.3, 0.4, 0.1, 0.05};
+static const struct sx_hyperparams time_priors = {1, 0.5, 0.6, 0.15, 1.5, 0.3};
+static const struct sx_hyperparams exact_time_priors = {1, 0.5, 0.6, 0.15, 1.5, 0};
+static const struct sx_hyperparams memory_priors = {0.3, 0.4, 0.1, 0.05};
 
 struct sx_model {
-    struct sx_tracks kinds;
-    struct sx_pool pool;
-    struct sx_names type_names, node_names;
-    struct sx_pace *paces; /* by node */
+    struct sx_kind_histories kinds;
+    struct sx_type_effects pool;
+    struct sx_strtab type_names, node_names;
+    struct sx_node_effect *paces; /* by node */
     int pace_count;
 };
 
-static struct sx_model *create(const struct sx_priors *priors)
+static struct sx_model *create(const struct sx_hyperparams *priors)
 {
     struct sx_model *model = calloc(1, sizeof(*model));
 
@@ -61,41 +61,44 @@ void sx_model_destroy(struct sx_model *model)
 {
     if (!model)
         return;
-    sx_pool_clear(&model->pool);
-    sx_tracks_clear(&model->kinds);
-    sx_names_clear(&model->type_names);
-    sx_names_clear(&model->node_names);
+    sx_type_effects_clear(&model->pool);
+    sx_kind_histories_clear(&model->kinds);
+    sx_strtab_clear(&model->type_names);
+    sx_strtab_clear(&model->node_names);
     free(model->paces);
     free(model);
 }
 
 int sx_model_type(struct sx_model *model, const char *name)
 {
-    int type = sx_names_add(&model->type_names, name);
+    int type = sx_strtab_add(&model->type_names, name);
 
-    return type < 0 || sx_pool_cover(&model->pool, type) < 0 ? -1 : type;
+    return type < 0 || sx_type_effects_reserve(&model->pool, type) < 0 ? -1 : type;
 }
 
-static struct sx_sample sample_of(const struct sx_subject *subject, int type)
+static struct sx_sample sample_of(const struct sx_features *subject, int type)
 {
-    return (struct sx_sample){subject->variant, (uint32_t)subject->run, SX_MAX(subject->index, 0),
-                              type, (float)log1p(subject->size)};
+    return (struct sx_sample){subject->exact_hash, (uint32_t)subject->array_id,
+                              SX_MAX(subject->index, 0), type, (float)log1p(subject->input_bytes)};
 }
 
 /* Imported runs are known only by their name. They stand in while the kind has few runs of its own,
  * unless those are the later word. */
-static struct sx_track *track_for(const struct sx_model *model, const struct sx_subject *subject)
+static struct sx_kind_history *track_for(const struct sx_model *model,
+                                         const struct sx_features *subject)
 {
-    struct sx_track *kind = sx_tracks_find(&model->kinds, subject->uid, subject->kind);
-    struct sx_track *family = sx_tracks_find(&model->kinds, subject->uid, subject->family);
+    struct sx_kind_history *kind =
+        sx_kind_histories_find(&model->kinds, subject->uid, subject->kind);
+    struct sx_kind_history *family =
+        sx_kind_histories_find(&model->kinds, subject->uid, subject->name_hash);
 
     if (!kind || !family)
         return kind ? kind : family;
-    if (kind->count >= SX_MIN(family->count, subject->run ? SETTLED_SAMPLES : 2))
+    if (kind->count >= SX_MIN(family->count, subject->array_id ? SETTLED_SAMPLES : 2))
         return kind;
 
     const struct sx_sample *own = &kind->samples[kind->count - 1];
-    bool under_way = subject->run && kind->samples[0].run == subject->run;
+    bool under_way = subject->array_id && kind->samples[0].run == subject->array_id;
 
     return under_way || own->ended <= family->samples[family->count - 1].ended ||
                    own->log_value < log(model->pool.priors->instant)
@@ -103,42 +106,43 @@ static struct sx_track *track_for(const struct sx_model *model, const struct sx_
                : kind;
 }
 
-struct sx_estimate sx_model_estimate(struct sx_model *model, const struct sx_subject *subject,
+struct sx_estimate sx_model_estimate(struct sx_model *model, const struct sx_features *subject,
                                      int type, const struct sx_fallback *fallback)
 {
     struct sx_sample task = sample_of(subject, type);
-    struct sx_track *kind = track_for(model, subject);
+    struct sx_kind_history *kind = track_for(model, subject);
     bool sized = !isnan(task.log_size);
 
-    sx_pool_update(&model->pool, &model->kinds);
+    sx_type_effects_update(&model->pool, &model->kinds);
 
-    struct sx_setting setting = sx_pool_setting(&model->pool, subject->uid);
-    struct sx_views *views =
-        kind ? sx_tracks_views(&model->kinds, kind, task.variant, &setting, model->pool.epoch)
-             : NULL;
-    struct sx_view view;
-    double scale =
-        sized && fallback && !isnan(fallback->size) ? task.log_size - log1p(fallback->size) : 0;
+    struct sx_fit_prior setting = sx_type_effects_prior(&model->pool, subject->uid);
+    struct sx_fit_cache *views = kind ? sx_kind_histories_fits(&model->kinds, kind, task.variant,
+                                                               &setting, model->pool.epoch)
+                                      : NULL;
+    struct sx_cached_fit view;
+    double scale = sized && fallback && !isnan(fallback->input_bytes)
+                       ? task.log_size - log1p(fallback->input_bytes)
+                       : 0;
 
-    if (!views || sx_views_get(views, &task, setting, &view) < 0)
+    if (!views || sx_fit_cache_get(views, &task, setting, &view) < 0)
         return (struct sx_estimate){
             {fallback ? log(fallback->value) + scale + setting.types[type].mean : NAN,
-             sized ? SIZED_SPREAD : BLIND_SPREAD, fallback ? fallback->doubt : NAN}};
+             sized ? SIZED_SPREAD : BLIND_SPREAD, fallback ? fallback->log_sd : NAN}};
 
     struct sx_estimate estimate = {
-        sx_fit_guess(view.fit, &task, view.type), view.samples,
+        sx_fit_predict(view.fit, &task, view.type), view.samples,
         !task.run || view.only_run != task.run || view.samples >= SETTLED_SAMPLES,
         (task.run || !kind->opaque) &&
             (view.same_variant == view.samples || view.same_variant >= SETTLED_SAMPLES)};
 
     /* The history has no sizes, but this run's still rank its tasks. */
-    if (sized && (fallback || task.run) && !sx_fit_is_sized(view.fit)) {
+    if (sized && (fallback || task.run) && !sx_fit_uses_size(view.fit)) {
         task.index = -1;
-        estimate.log = sx_fit_guess(view.fit, &task, view.type);
+        estimate.log = sx_fit_predict(view.fit, &task, view.type);
         estimate.log.mean += scale;
-        estimate.log.spread = fmin(estimate.log.spread, SIZED_SPREAD);
+        estimate.log.residual_sd = fmin(estimate.log.residual_sd, SIZED_SPREAD);
     }
-    estimate.log.doubt = hypot(estimate.log.doubt, view.doubt);
+    estimate.log.mean_se = hypot(estimate.log.mean_se, view.doubt);
     return estimate;
 }
 
@@ -149,12 +153,12 @@ double sx_estimate_quantile(const struct sx_estimate *estimate, double probabili
     /* Newton's method, which from 0 never overshoots the normal's quantile. */
     for (int step = 0; step < 24; step++)
         z += (probability - erfc(-z * M_SQRT1_2) / 2) * sqrt(2 * M_PI) * exp(z * z / 2);
-    return exp(estimate->log.mean + z * hypot(estimate->log.spread, estimate->log.doubt));
+    return exp(estimate->log.mean + z * hypot(estimate->log.residual_sd, estimate->log.mean_se));
 }
 
-static struct sx_pace *pace_of(struct sx_model *model, const char *node)
+static struct sx_node_effect *pace_of(struct sx_model *model, const char *node)
 {
-    int number = sx_names_add(&model->node_names, node);
+    int number = sx_strtab_add(&model->node_names, node);
 
     while (number >= model->pace_count)
         if (!SX_PUSH(model->paces, model->pace_count))
@@ -163,44 +167,46 @@ static struct sx_pace *pace_of(struct sx_model *model, const char *node)
 }
 
 /* A run tells of its node only against the same work, and only as far as a node can explain it. */
-static void update_pace(const struct sx_model *model, struct sx_pace *pace,
-                        const struct sx_lesson *lesson, struct sx_estimate expected)
+static void update_pace(const struct sx_model *model, struct sx_node_effect *pace,
+                        const struct sx_observation *lesson, struct sx_estimate expected)
 {
     double usual = exp(expected.log.mean);
 
-    if (!expected.settled || !expected.same_work || usual < model->pool.priors->instant ||
+    if (!expected.enough_samples || !expected.same_work || usual < model->pool.priors->instant ||
         lesson->value < usual / QUICKEST_NODE || lesson->value > usual * SX_NOOP_FACTOR)
         return;
-    expected.log.spread = hypot(expected.log.spread, model->pool.priors->clock_error / usual);
-    sx_pace_update(pace, log(lesson->value), expected.log, lesson->when);
+    expected.log.residual_sd =
+        hypot(expected.log.residual_sd, model->pool.priors->clock_error / usual);
+    sx_node_effect_update(pace, log(lesson->value), expected.log, lesson->end_time);
 }
 
-int sx_model_learn(struct sx_model *model, struct sx_lesson *lesson)
+int sx_model_observe(struct sx_model *model, struct sx_observation *lesson)
 {
-    struct sx_sample sample = sample_of(&lesson->subject, lesson->type);
-    struct sx_pace *pace = lesson->node ? pace_of(model, lesson->node) : NULL;
+    struct sx_sample sample = sample_of(&lesson->features, lesson->type);
+    struct sx_node_effect *pace = lesson->node ? pace_of(model, lesson->node) : NULL;
     bool first_time = isnan(lesson->node_effect);
     double log_value = log(lesson->value);
     struct sx_estimate expected = {0};
 
-    lesson->counted = 0;
-    if (!lesson->subject.kind || !isfinite(log_value))
+    lesson->imputed = 0;
+    if (!lesson->features.kind || !isfinite(log_value))
         return 0;
-    if ((pace && first_time) || lesson->at_least)
-        expected = sx_model_estimate(model, &lesson->subject, lesson->type, NULL);
+    if ((pace && first_time) || lesson->censored)
+        expected = sx_model_estimate(model, &lesson->features, lesson->type, NULL);
     if (pace && !first_time) {
-        sx_pace_set(pace, lesson->node_effect, lesson->when);
-    } else if (pace && !lesson->at_least) {
+        sx_node_effect_set(pace, lesson->node_effect, lesson->end_time);
+    } else if (pace && !lesson->censored) {
         update_pace(model, pace, lesson, expected);
     }
     if (first_time)
-        lesson->node_effect = pace ? sx_pace_effect(pace, lesson->when) : 0;
+        lesson->node_effect = pace ? sx_node_effect_at(pace, lesson->end_time) : 0;
     log_value -= lesson->node_effect;
-    if (lesson->at_least) {
+    if (lesson->censored) {
         /* A lower bound counts as the mean of what lay above it. */
-        double spread = expected.samples
-                            ? fmax(hypot(expected.log.spread, expected.log.doubt), SIZED_SPREAD)
-                            : BLIND_SPREAD;
+        double spread =
+            expected.samples
+                ? fmax(hypot(expected.log.residual_sd, expected.log.mean_se), SIZED_SPREAD)
+                : BLIND_SPREAD;
         double z = expected.samples ? (log_value - expected.log.mean) / spread : 0;
 
         if (z < -2)
@@ -209,43 +215,43 @@ int sx_model_learn(struct sx_model *model, struct sx_lesson *lesson)
             spread * (z > 6 ? 1 / z : sqrt(2 / M_PI) * exp(-z * z / 2) / erfc(z * M_SQRT1_2) - z);
     }
     sample.log_value = (float)log_value;
-    sample.ended = (uint32_t)fmin(fmax(lesson->when, 0), UINT32_MAX);
-    lesson->counted = lesson->at_least ? exp(log_value + lesson->node_effect) : lesson->value;
+    sample.ended = (uint32_t)fmin(fmax(lesson->end_time, 0), UINT32_MAX);
+    lesson->imputed = lesson->censored ? exp(log_value + lesson->node_effect) : lesson->value;
 
-    struct sx_track *kind =
-        sx_tracks_add(&model->kinds, lesson->subject.uid, lesson->subject.kind, sample);
+    struct sx_kind_history *kind =
+        sx_kind_histories_add(&model->kinds, lesson->features.uid, lesson->features.kind, sample);
 
     if (!kind)
         return -1;
-    kind->opaque = lesson->subject.kind == lesson->subject.family;
-    sx_pool_call(&model->pool, kind);
+    kind->opaque = lesson->features.kind == lesson->features.name_hash;
+    sx_type_effects_kind_changed(&model->pool, kind);
     return 0;
 }
 
 void sx_model_forget(struct sx_model *model, int64_t uid, int64_t key, int keep)
 {
-    struct sx_track *kind = sx_tracks_find(&model->kinds, uid, key);
+    struct sx_kind_history *kind = sx_kind_histories_find(&model->kinds, uid, key);
 
     if (!kind || kind->count <= keep)
         return;
     if (keep > 0) {
-        sx_track_trim(kind, keep);
-        sx_pool_call(&model->pool, kind);
+        sx_kind_history_trim(kind, keep);
+        sx_type_effects_kind_changed(&model->pool, kind);
     } else {
-        sx_pool_dismiss(&model->pool, kind);
-        sx_tracks_remove(&model->kinds, kind);
+        sx_type_effects_remove_kind(&model->pool, kind);
+        sx_kind_histories_remove(&model->kinds, kind);
     }
 }
 
-int sx_model_hearsay(struct sx_model *model, int64_t uid, int type, double log_slowdown)
+int sx_model_set_user_prior(struct sx_model *model, int64_t uid, int type, double log_slowdown)
 {
-    return sx_pool_hearsay(&model->pool, uid, type, log_slowdown);
+    return sx_type_effects_set_user_prior(&model->pool, uid, type, log_slowdown);
 }
 
-bool sx_model_compares_nodes(struct sx_model *model, const struct sx_subject *array, double usual,
-                             double factor)
+bool sx_model_can_compare_nodes(struct sx_model *model, const struct sx_features *array,
+                                double usual, double factor)
 {
-    struct sx_track *kind = sx_tracks_find(&model->kinds, array->uid, array->kind);
+    struct sx_kind_history *kind = sx_kind_histories_find(&model->kinds, array->uid, array->kind);
     int tasks = 0;
 
     if (usual < model->pool.priors->instant || factor > SX_NOOP_FACTOR)
@@ -253,28 +259,30 @@ bool sx_model_compares_nodes(struct sx_model *model, const struct sx_subject *ar
     if (!kind)
         return true;
     for (int i = 0; i < kind->count; i++)
-        tasks += kind->samples[i].run == array->run;
+        tasks += kind->samples[i].run == array->array_id;
 
-    struct sx_setting setting = sx_pool_setting(&model->pool, array->uid);
-    struct sx_views *views =
-        sx_tracks_views(&model->kinds, kind, array->variant, &setting, model->pool.epoch);
+    struct sx_fit_prior setting = sx_type_effects_prior(&model->pool, array->uid);
+    struct sx_fit_cache *views =
+        sx_kind_histories_fits(&model->kinds, kind, array->exact_hash, &setting, model->pool.epoch);
 
-    return views && sx_views_count_run(views, (uint32_t)array->run) >= (1 - MOST_NOOPS) * tasks;
+    return views &&
+           sx_fit_cache_count_array(views, (uint32_t)array->array_id) >= (1 - MOST_NOOPS) * tasks;
 }
 
-void sx_model_blame(struct sx_model *model, const struct sx_subject *subject, const char *node,
-                    double was, double effect, double now)
+void sx_model_reassign_node_effect(struct sx_model *model, const struct sx_features *subject,
+                                   const char *node, double was, double effect, double now)
 {
-    struct sx_track *kind = sx_tracks_find(&model->kinds, subject->uid, subject->kind);
-    struct sx_pace *pace = pace_of(model, node);
+    struct sx_kind_history *kind =
+        sx_kind_histories_find(&model->kinds, subject->uid, subject->kind);
+    struct sx_node_effect *pace = pace_of(model, node);
 
     if (pace)
-        sx_pace_set(pace, effect, now);
+        sx_node_effect_set(pace, effect, now);
     for (int i = kind ? kind->count - 1 : -1; i >= 0; i--) {
-        if (kind->samples[i].run == subject->run && kind->samples[i].index == subject->index) {
+        if (kind->samples[i].run == subject->array_id && kind->samples[i].index == subject->index) {
             kind->samples[i].log_value += (float)(was - effect);
             kind->learned += kind->count; /* so that every fit is made anew */
-            sx_pool_call(&model->pool, kind);
+            sx_type_effects_kind_changed(&model->pool, kind);
             return;
         }
     }
@@ -282,20 +290,20 @@ void sx_model_blame(struct sx_model *model, const struct sx_subject *subject, co
 
 double sx_model_type_slowdown(struct sx_model *model, int type)
 {
-    sx_pool_update(&model->pool, &model->kinds);
-    return sx_pool_compares(&model->pool, type) ? exp(model->pool.types[type].mean) : NAN;
+    sx_type_effects_update(&model->pool, &model->kinds);
+    return sx_type_effects_has_data(&model->pool, type) ? exp(model->pool.types[type].mean) : NAN;
 }
 
 double sx_model_node_slowdown(const struct sx_model *model, const char *node, double now)
 {
-    int number = sx_names_find(&model->node_names, node);
+    int number = sx_strtab_find(&model->node_names, node);
 
     return number < 0 || number >= model->pace_count
                ? 1
-               : exp(sx_pace_effect(&model->paces[number], now));
+               : exp(sx_node_effect_at(&model->paces[number], now));
 }
 
-long sx_model_fits(const struct sx_model *model)
+long sx_model_fit_count(const struct sx_model *model)
 {
     return model->kinds.fits;
 }

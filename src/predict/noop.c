@@ -40,9 +40,9 @@ static bool count_submission(struct submissions *seen, const struct sx_sample *s
 
 /* Whether neither its type nor a smaller input can explain how much quicker it was. */
 static bool is_far_below(const struct sx_sample *sample, const struct sx_sample *other,
-                         const struct sx_setting *setting)
+                         const struct sx_fit_prior *setting)
 {
-    struct sx_belief own = setting->types[sample->type], others = setting->types[other->type];
+    struct sx_normal own = setting->types[sample->type], others = setting->types[other->type];
     double gap = other->log_value - sample->log_value;
 
     if (sample->type != other->type)
@@ -83,7 +83,7 @@ static int by_value(const void *left, const void *right)
 }
 
 /* It takes two earlier runs where there are two, as one may have hung. */
-static bool is_quick_repeat(const struct entry *entry, const struct sx_setting *setting)
+static bool is_quick_repeat(const struct entry *entry, const struct sx_fit_prior *setting)
 {
     const struct entry *last = entry->worked[0], *before = entry->worked[1];
 
@@ -93,7 +93,7 @@ static bool is_quick_repeat(const struct entry *entry, const struct sx_setting *
 
 /* Judges one variant's entries, oldest first, by what the same work took before. An index that
  * was long once, and is now like the others, did work. */
-static void mark_repeats(struct entry **entries, int count, const struct sx_setting *setting)
+static void mark_repeats(struct entry **entries, int count, const struct sx_fit_prior *setting)
 {
     struct submissions quick = {0};
     double usual = 0;
@@ -125,14 +125,14 @@ static void mark_repeats(struct entry **entries, int count, const struct sx_sett
     }
 }
 
-static bool is_instant(const struct sx_sample *sample, const struct sx_setting *setting)
+static bool is_instant(const struct sx_sample *sample, const struct sx_fit_prior *setting)
 {
     return sample->log_value < log(setting->priors->instant);
 }
 
 /* Work that is seen for the first time and ends at once is judged by the kind's other runs: a task
  * by the median of the latest, and a plain job, whose like differ more, by the quickest of all. */
-static void mark_instants(struct entry *entries, int count, const struct sx_setting *setting,
+static void mark_instants(struct entry *entries, int count, const struct sx_fit_prior *setting,
                           struct entry **working)
 {
     const struct sx_sample *quickest = NULL;
@@ -167,7 +167,7 @@ static void mark_instants(struct entry *entries, int count, const struct sx_sett
             is_far_below(entry->sample, entry->sample->run ? median : quickest, setting);
 }
 
-int sx_noop_drop(struct sx_sample *samples, int count, const struct sx_setting *setting)
+int sx_noop_drop(struct sx_sample *samples, int count, const struct sx_fit_prior *setting)
 {
     if (setting->priors->instant == 0)
         return count;

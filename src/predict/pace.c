@@ -8,12 +8,12 @@
 #define SURPRISING 2.0
 #define MOST 2.3 /* a factor of 10 */
 
-double sx_pace_effect(const struct sx_pace *pace, double now)
+double sx_node_effect_at(const struct sx_node_effect *pace, double now)
 {
     return pace->effect * exp2(-fabs(now - pace->updated) / HALF_LIFE);
 }
 
-void sx_pace_set(struct sx_pace *pace, double effect, double when)
+void sx_node_effect_set(struct sx_node_effect *pace, double effect, double when)
 {
     if (when >= pace->updated) {
         pace->effect = fmax(fmin(effect, MOST), -MOST);
@@ -23,13 +23,15 @@ void sx_pace_set(struct sx_pace *pace, double effect, double when)
 
 /* A Kalman filter that allows for jumps. One odd run is put down to the job, and two in a row,
  * in the same direction, to the node. */
-void sx_pace_update(struct sx_pace *pace, double log_value, struct sx_guess expected, double now)
+void sx_node_effect_update(struct sx_node_effect *pace, double log_value,
+                           struct sx_predictive expected, double now)
 {
     if (now < pace->updated - LATEST)
         return;
 
-    double effect = sx_pace_effect(pace, now), miss = log_value - expected.mean - effect;
-    double noise = expected.spread * expected.spread + expected.doubt * expected.doubt;
+    double effect = sx_node_effect_at(pace, now), miss = log_value - expected.mean - effect;
+    double noise =
+        expected.residual_sd * expected.residual_sd + expected.mean_se * expected.mean_se;
     double variance = pace->variance + DRIFT * DRIFT, surprise = miss / sqrt(variance + noise);
 
     if (fabs(surprise) > SURPRISING && fabs(pace->surprise) > SURPRISING &&
@@ -42,6 +44,6 @@ void sx_pace_update(struct sx_pace *pace, double log_value, struct sx_guess expe
 
     double gain = variance / (variance + noise);
 
-    *pace = (struct sx_pace){fmax(fmin(effect + gain * miss, MOST), -MOST), (1 - gain) * variance,
-                             surprise, fmax(now, pace->updated)};
+    *pace = (struct sx_node_effect){fmax(fmin(effect + gain * miss, MOST), -MOST),
+                                    (1 - gain) * variance, surprise, fmax(now, pace->updated)};
 }

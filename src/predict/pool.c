@@ -10,7 +10,7 @@ enum {
     PASSES = 30,
 };
 
-struct sx_hearsay {
+struct sx_user_prior {
     UT_hash_handle hh;
     int64_t uid;
     double *effects; /* by type, or NaN */
@@ -29,31 +29,31 @@ struct tally {
     double sum, say, trust;
 };
 
-static void free_hearsay(struct sx_hearsay *hearsay)
+static void free_hearsay(struct sx_user_prior *hearsay)
 {
     free(hearsay->effects);
     free(hearsay);
 }
 
-void sx_pool_clear(struct sx_pool *pool)
+void sx_type_effects_clear(struct sx_type_effects *pool)
 {
     for (int i = 0; i < pool->witness_count; i++)
         free(pool->witnesses[i].evidence);
-    SX_TABLE_FREE(pool->hearsay, free_hearsay);
+    SX_HASHTAB_FREE(pool->hearsay, free_hearsay);
     free(pool->types);
     free(pool->told);
     free(pool->at_epoch);
 }
 
-static struct sx_belief belief_of(const struct sx_pool *pool, struct tally tally)
+static struct sx_normal belief_of(const struct sx_type_effects *pool, struct tally tally)
 {
     double precision = tally.trust + 1 / pow(pool->priors->type, 2);
 
-    return (struct sx_belief){tally.say > 0 ? tally.sum / tally.say * tally.trust / precision : 0,
+    return (struct sx_normal){tally.say > 0 ? tally.sum / tally.say * tally.trust / precision : 0,
                               1 / precision + pow(pool->priors->liking, 2)};
 }
 
-int sx_pool_cover(struct sx_pool *pool, int type)
+int sx_type_effects_reserve(struct sx_type_effects *pool, int type)
 {
     while (pool->type_count <= type) {
         int told = pool->type_count, at_epoch = told;
@@ -66,17 +66,17 @@ int sx_pool_cover(struct sx_pool *pool, int type)
     return 0;
 }
 
-bool sx_pool_compares(const struct sx_pool *pool, int type)
+bool sx_type_effects_has_data(const struct sx_type_effects *pool, int type)
 {
     return pool->types[type].variance < belief_of(pool, (struct tally){0}).variance;
 }
 
-void sx_pool_dismiss(struct sx_pool *pool, struct sx_track *track)
+void sx_type_effects_remove_kind(struct sx_type_effects *pool, struct sx_kind_history *track)
 {
     if (!track->seat)
         return;
 
-    struct sx_witness *witness = &pool->witnesses[track->seat - 1];
+    struct sx_contributor *witness = &pool->witnesses[track->seat - 1];
 
     free(witness->evidence);
     *witness = pool->witnesses[--pool->witness_count];
@@ -85,44 +85,48 @@ void sx_pool_dismiss(struct sx_pool *pool, struct sx_track *track)
     pool->news++;
 }
 
-static void make_room(struct sx_pool *pool, int64_t uid)
+static void make_room(struct sx_type_effects *pool, int64_t uid)
 {
-    const struct sx_witness *oldest = pool->witnesses, *own = NULL;
+    const struct sx_contributor *oldest = pool->witnesses, *own = NULL;
     int seats = 0;
 
-    for (const struct sx_witness *at = pool->witnesses; at < pool->witnesses + SX_WITNESSES; at++) {
+    for (const struct sx_contributor *at = pool->witnesses;
+         at < pool->witnesses + SX_MAX_CONTRIBUTORS; at++) {
         oldest = at->called < oldest->called ? at : oldest;
         if (at->uid == uid) {
             own = !own || at->called < own->called ? at : own;
             seats++;
         }
     }
-    sx_pool_dismiss(pool, (seats >= USER_SEATS ? own : oldest)->track);
+    sx_type_effects_remove_kind(pool, (seats >= USER_SEATS ? own : oldest)->track);
 }
 
-void sx_pool_call(struct sx_pool *pool, struct sx_track *track)
+void sx_type_effects_kind_changed(struct sx_type_effects *pool, struct sx_kind_history *track)
 {
     if (!track->travelled)
         return;
     if (!track->seat) {
-        if (pool->witness_count == SX_WITNESSES)
+        if (pool->witness_count == SX_MAX_CONTRIBUTORS)
             make_room(pool, track->key.uid);
-        pool->witnesses[pool->witness_count++] = (struct sx_witness){track, track->key.uid};
+        pool->witnesses[pool->witness_count++] = (struct sx_contributor){track, track->key.uid};
         track->seat = (short)pool->witness_count;
     }
     pool->witnesses[track->seat - 1].called = ++pool->calls;
-    pool->news += sx_pool_compares(pool, track->samples[track->count - 1].type) ? 1 : SX_WITNESSES;
+    pool->news += sx_type_effects_has_data(pool, track->samples[track->count - 1].type)
+                      ? 1
+                      : SX_MAX_CONTRIBUTORS;
 }
 
-static void take_evidence(struct sx_pool *pool, struct sx_tracks *tracks,
-                          struct sx_witness *witness)
+static void take_evidence(struct sx_type_effects *pool, struct sx_kind_histories *tracks,
+                          struct sx_contributor *witness)
 {
-    struct sx_track *track = witness->track;
-    struct sx_setting setting = sx_pool_setting(pool, witness->uid);
-    struct sx_views *views = sx_tracks_views(
+    struct sx_kind_history *track = witness->track;
+    struct sx_fit_prior setting = sx_type_effects_prior(pool, witness->uid);
+    struct sx_fit_cache *views = sx_kind_histories_fits(
         tracks, track, track->samples[track->count - 1].variant, &setting, pool->epoch);
     int count;
-    const struct sx_evidence *evidence = views ? sx_views_evidence(views, setting, &count) : NULL;
+    const struct sx_effect_estimate *evidence =
+        views ? sx_fit_cache_effect_estimates(views, setting, &count) : NULL;
 
     if (!evidence)
         return;
@@ -141,16 +145,16 @@ static int by_user_and_type(const void *a, const void *b)
 }
 
 /* Returns their number. */
-static int take_votes(const struct sx_pool *pool, struct vote *votes)
+static int take_votes(const struct sx_type_effects *pool, struct vote *votes)
 {
     double liking = pow(pool->priors->liking, 2);
     int count = 0;
 
     for (int w = 0; w < pool->witness_count; w++) {
-        const struct sx_witness *witness = &pool->witnesses[w];
+        const struct sx_contributor *witness = &pool->witnesses[w];
 
         for (int i = 0; witness->evidence_count > 1 && i < witness->evidence_count; i++) {
-            const struct sx_evidence *said = &witness->evidence[i];
+            const struct sx_effect_estimate *said = &witness->evidence[i];
 
             votes[count++] = (struct vote){witness->uid, w, said->type, said->effect.mean,
                                            1 / (said->effect.variance + liking)};
@@ -169,10 +173,10 @@ static int take_votes(const struct sx_pool *pool, struct vote *votes)
 }
 
 /* Each witness's level given the types' effects, and then those given the levels. */
-static void count_votes(struct sx_pool *pool, const struct vote *votes, int count,
+static void count_votes(struct sx_type_effects *pool, const struct vote *votes, int count,
                         struct tally *types)
 {
-    struct tally levels[SX_WITNESSES];
+    struct tally levels[SX_MAX_CONTRIBUTORS];
 
     memset(levels, 0, pool->witness_count * sizeof(*levels));
     memset(types, 0, pool->type_count * sizeof(*types));
@@ -192,7 +196,7 @@ static void count_votes(struct sx_pool *pool, const struct vote *votes, int coun
 }
 
 /* Returns whether the beliefs have moved. */
-static bool believe(struct sx_pool *pool)
+static bool believe(struct sx_type_effects *pool)
 {
     struct vote *votes = NULL;
     struct tally *types = NULL;
@@ -216,17 +220,18 @@ static bool believe(struct sx_pool *pool)
     return moved;
 }
 
-void sx_pool_update(struct sx_pool *pool, struct sx_tracks *tracks)
+void sx_type_effects_update(struct sx_type_effects *pool, struct sx_kind_histories *tracks)
 {
-    struct sx_witness *heard[SX_WITNESSES];
+    struct sx_contributor *heard[SX_MAX_CONTRIBUTORS];
     int count = 0;
 
     /* Among many witnesses, a few more runs change nothing. */
     if (pool->news <= pool->witness_count / 16)
         return;
     pool->news = 0;
-    for (struct sx_witness *at = pool->witnesses; at < pool->witnesses + pool->witness_count; at++)
-        if (!at->evidence || !sx_track_is_as_at(at->track, at->testified))
+    for (struct sx_contributor *at = pool->witnesses; at < pool->witnesses + pool->witness_count;
+         at++)
+        if (!at->evidence || !sx_kind_history_is_current(at->track, at->testified))
             heard[count++] = at;
     /* With few samples, a kind tells size from type better once the types are roughly known. */
     for (int round = 0; round < 2; round++) {
@@ -237,9 +242,10 @@ void sx_pool_update(struct sx_pool *pool, struct sx_tracks *tracks)
     }
 }
 
-int sx_pool_hearsay(struct sx_pool *pool, int64_t uid, int type, double effect)
+int sx_type_effects_set_user_prior(struct sx_type_effects *pool, int64_t uid, int type,
+                                   double effect)
 {
-    struct sx_hearsay *hearsay;
+    struct sx_user_prior *hearsay;
 
     HASH_FIND(hh, pool->hearsay, &uid, sizeof(uid), hearsay);
     if (!hearsay) {
@@ -247,7 +253,7 @@ int sx_pool_hearsay(struct sx_pool *pool, int64_t uid, int type, double effect)
             return -1;
         hearsay->uid = uid;
         HASH_ADD(hh, pool->hearsay, uid, sizeof(uid), hearsay);
-        if (!SX_TABLE_ADDED(hearsay)) {
+        if (!SX_HASHTAB_ADDED(hearsay)) {
             free(hearsay);
             return -1;
         }
@@ -257,21 +263,22 @@ int sx_pool_hearsay(struct sx_pool *pool, int64_t uid, int type, double effect)
             return -1;
         hearsay->effects[hearsay->count - 1] = NAN;
     }
-    pool->epoch += !sx_pool_compares(pool, type) && hearsay->effects[type] != effect;
+    pool->epoch += !sx_type_effects_has_data(pool, type) && hearsay->effects[type] != effect;
     hearsay->effects[type] = effect;
     return 0;
 }
 
-struct sx_setting sx_pool_setting(struct sx_pool *pool, int64_t uid)
+struct sx_fit_prior sx_type_effects_prior(struct sx_type_effects *pool, int64_t uid)
 {
-    struct sx_hearsay *hearsay;
+    struct sx_user_prior *hearsay;
 
     HASH_FIND(hh, pool->hearsay, &uid, sizeof(uid), hearsay);
     for (int type = 0; hearsay && type < pool->type_count; type++) {
         pool->told[type] = pool->types[type];
         if (type < hearsay->count && isfinite(hearsay->effects[type]) &&
-            !sx_pool_compares(pool, type))
+            !sx_type_effects_has_data(pool, type))
             pool->told[type].mean = hearsay->effects[type];
     }
-    return (struct sx_setting){pool->priors, hearsay ? pool->told : pool->types, pool->type_count};
+    return (struct sx_fit_prior){pool->priors, hearsay ? pool->told : pool->types,
+                                 pool->type_count};
 }

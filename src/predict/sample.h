@@ -1,5 +1,5 @@
-#ifndef SEXTANT_SAMPLE_H
-#define SEXTANT_SAMPLE_H
+#ifndef SEXTANT_PREDICT_SAMPLE_H
+#define SEXTANT_PREDICT_SAMPLE_H
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -19,13 +19,13 @@ struct sx_sample {
 };
 
 /* What is believed of a logarithm: a normal distribution. */
-struct sx_belief {
+struct sx_normal {
     double mean, variance;
 };
 
 /* What is assumed of a quantity before any sample. Doubts and differences are standard deviations
  * of logarithms. */
-struct sx_priors {
+struct sx_hyperparams {
     double slope, slope_doubt; /* of the value against the input's size */
     double type;               /* between node types */
     double liking;             /* of one kind's effect of a type, around all kinds' */
@@ -34,12 +34,12 @@ struct sx_priors {
 };
 
 /* What a fit takes as given. */
-struct sx_setting {
-    const struct sx_priors *priors;
-    const struct sx_belief *types; /* by type: its effect on a kind that has not been there */
+struct sx_fit_prior {
+    const struct sx_hyperparams *priors;
+    const struct sx_normal *types; /* by type: its effect on a kind that has not been there */
     int type_count;
     bool types_fixed; /* those effects are the kind's own, and are not to be fitted */
-    bool opaque;      /* see struct sx_track */
+    bool opaque;      /* see struct sx_kind_history */
     bool sized;       /* every sample has a size, and it counts */
 };
 

@@ -34,7 +34,7 @@ struct change {
 };
 
 static double likeliest_knee(const struct sx_sample *samples, int count,
-                             const struct sx_setting *setting)
+                             const struct sx_fit_prior *setting)
 {
     struct sx_sample few[KNEE_SAMPLES];
     int taken = SX_MIN(count, KNEE_SAMPLES);
@@ -80,7 +80,7 @@ static bool is_familiar(const struct sx_sample *samples, int at, bool sized)
 
 /* Measures each run against what the fit expects of a new one. Returns their number. */
 static int take_runs(const struct sx_fit *fit, const struct sx_sample *samples, int count,
-                     const struct sx_setting *setting, struct run *runs)
+                     const struct sx_fit_prior *setting, struct run *runs)
 {
     int taken = 0;
 
@@ -95,7 +95,7 @@ static int take_runs(const struct sx_fit *fit, const struct sx_sample *samples, 
 
         task.run = task.run ? UINT32_MAX : 0;
         run->residual +=
-            (task.log_value - sx_fit_guess(fit, &task, setting->types[task.type]).mean -
+            (task.log_value - sx_fit_predict(fit, &task, setting->types[task.type]).mean -
              run->residual) /
             ++run->count;
     }
@@ -162,8 +162,8 @@ static int drop_superseded(struct sx_sample *samples, int count, int first_new, 
     return kept;
 }
 
-struct sx_fit *sx_study_fit(const struct sx_sample *samples, int count,
-                            const struct sx_setting *setting)
+struct sx_fit *sx_fit_with_best_knot(const struct sx_sample *samples, int count,
+                                     const struct sx_fit_prior *setting)
 {
     return sx_fit_create(samples, count, setting, likeliest_knee(samples, count, setting));
 }
@@ -181,8 +181,8 @@ static bool has_lasted(const struct run *runs, int count, int since, double step
 
 /* Moves the samples before a change to the level after it, so that they still teach the effects of
  * size and type. Returns whether there was one; if not, the samples are no longer of use. */
-static bool follow_change(struct sx_study *study, struct sx_sample *samples, int *count,
-                          const struct sx_setting *setting, struct run *runs, double *absorbed)
+static bool follow_change(struct sx_changepoint_fit *study, struct sx_sample *samples, int *count,
+                          const struct sx_fit_prior *setting, struct run *runs, double *absorbed)
 {
     int run_count = take_runs(study->fit, samples, *count, setting, runs);
     bool plain = true;
@@ -190,10 +190,10 @@ static bool follow_change(struct sx_study *study, struct sx_sample *samples, int
     for (int i = 0; i < *count; i++)
         plain &= !samples[i].run;
     if (plain)
-        sx_fit_absorb(study->fit, samples, *count, absorbed);
+        sx_fit_step_leverage(study->fit, samples, *count, absorbed);
 
     struct change change = find_change(runs, run_count, plain ? absorbed : NULL,
-                                       plain ? sx_fit_freedom(study->fit) : run_count - 1);
+                                       plain ? sx_fit_residual_df(study->fit) : run_count - 1);
     int first_new = runs[change.run].first, all = *count;
 
     if (!change.run)
@@ -202,7 +202,7 @@ static bool follow_change(struct sx_study *study, struct sx_sample *samples, int
         samples[i].log_value += (float)change.step;
     *count = drop_superseded(samples, all, first_new, setting->sized);
 
-    struct sx_fit *fit = sx_study_fit(samples, *count, setting);
+    struct sx_fit *fit = sx_fit_with_best_knot(samples, *count, setting);
 
     if (!fit || !has_lasted(runs, take_runs(fit, samples, *count, setting, runs),
                             run_count - change.run, change.step)) {
@@ -210,14 +210,15 @@ static bool follow_change(struct sx_study *study, struct sx_sample *samples, int
         return false;
     }
     sx_fit_destroy(study->fit);
-    *study =
-        (struct sx_study){fit, all - *count < first_new ? fmax(study->doubt, change.doubt) : 0};
+    *study = (struct sx_changepoint_fit){
+        fit, all - *count < first_new ? fmax(study->doubt, change.doubt) : 0};
     return true;
 }
 
-struct sx_study sx_study(struct sx_sample *samples, int count, const struct sx_setting *setting)
+struct sx_changepoint_fit sx_changepoint_fit(struct sx_sample *samples, int count,
+                                             const struct sx_fit_prior *setting)
 {
-    struct sx_study study = {sx_study_fit(samples, count, setting)};
+    struct sx_changepoint_fit study = {sx_fit_with_best_knot(samples, count, setting)};
     struct run *runs = SX_NEW(runs, count);
     double *absorbed = SX_NEW(absorbed, count);
 

@@ -12,47 +12,48 @@ enum {
     MAX_BYTES = 64 << 20, /* of all kinds' views, but for the one in use */
 };
 
-struct sx_desk {
-    struct sx_desk *prev, *next;
-    struct sx_track *owner;
-    struct sx_views *views;
+struct sx_kind_cache_entry {
+    struct sx_kind_cache_entry *prev, *next;
+    struct sx_kind_history *owner;
+    struct sx_fit_cache *views;
     size_t bytes;        /* as last counted */
     long learned, epoch; /* the kind's and the pool's, when they were made */
 };
 
-static void clear_desk(struct sx_tracks *all, struct sx_desk *desk)
+static void clear_desk(struct sx_kind_histories *all, struct sx_kind_cache_entry *desk)
 {
     DL_DELETE(all->desks, desk);
     all->bytes -= desk->bytes;
     desk->owner->desk = NULL;
-    sx_views_destroy(desk->views);
+    sx_fit_cache_destroy(desk->views);
     free(desk);
 }
 
-static void free_track(struct sx_track *track)
+static void free_track(struct sx_kind_history *track)
 {
     free(track->samples);
     free(track);
 }
 
-void sx_tracks_clear(struct sx_tracks *all)
+void sx_kind_histories_clear(struct sx_kind_histories *all)
 {
     while (all->desks)
         clear_desk(all, all->desks);
-    SX_TABLE_FREE(all->table, free_track);
-    *all = (struct sx_tracks){0};
+    SX_HASHTAB_FREE(all->table, free_track);
+    *all = (struct sx_kind_histories){0};
 }
 
-struct sx_track *sx_tracks_find(const struct sx_tracks *all, int64_t uid, int64_t kind)
+struct sx_kind_history *sx_kind_histories_find(const struct sx_kind_histories *all, int64_t uid,
+                                               int64_t kind)
 {
-    struct sx_track *track;
+    struct sx_kind_history *track;
     __typeof__(track->key) wanted = {uid, kind};
 
     HASH_FIND(hh, all->table, &wanted, sizeof(wanted), track);
     return track;
 }
 
-void sx_tracks_remove(struct sx_tracks *all, struct sx_track *track)
+void sx_kind_histories_remove(struct sx_kind_histories *all, struct sx_kind_history *track)
 {
     if (track->desk)
         clear_desk(all, track->desk);
@@ -60,13 +61,13 @@ void sx_tracks_remove(struct sx_tracks *all, struct sx_track *track)
     free_track(track);
 }
 
-static void keep_latest(struct sx_track *track, int keep)
+static void keep_latest(struct sx_kind_history *track, int keep)
 {
     memmove(track->samples, track->samples + track->count - keep, keep * sizeof(*track->samples));
     track->count = keep;
 }
 
-void sx_track_trim(struct sx_track *track, int keep)
+void sx_kind_history_trim(struct sx_kind_history *track, int keep)
 {
     track->learned += track->count;
     keep_latest(track, keep);
@@ -74,7 +75,7 @@ void sx_track_trim(struct sx_track *track, int keep)
 
 /* Makes room among a plain job's samples. The latest third stays. Of the others, those go first
  * that most later ones resemble in type and size, so that no type or size is forgotten. */
-static void thin(struct sx_track *track, int keep)
+static void thin(struct sx_kind_history *track, int keep)
 {
     unsigned char seen[STRATA] = {0}, later[MAX_PLAIN_SAMPLES];
     int with_later[MAX_PLAIN_SAMPLES] = {0}, count = track->count, most = count - 1, kept = 0;
@@ -98,7 +99,7 @@ static void thin(struct sx_track *track, int keep)
 
 /* Puts the sample in its place, using the room at the end. Imports and accounting bring old ones.
  */
-static void insert(struct sx_track *track, struct sx_sample sample)
+static void insert(struct sx_kind_history *track, struct sx_sample sample)
 {
     int last = track->count - 1, low = 0, at = last;
 
@@ -116,10 +117,10 @@ static void insert(struct sx_track *track, struct sx_sample sample)
     track->samples[at] = sample;
 }
 
-struct sx_track *sx_tracks_add(struct sx_tracks *all, int64_t uid, int64_t kind,
-                               struct sx_sample sample)
+struct sx_kind_history *sx_kind_histories_add(struct sx_kind_histories *all, int64_t uid,
+                                              int64_t kind, struct sx_sample sample)
 {
-    struct sx_track *track = sx_tracks_find(all, uid, kind), *fresh = NULL;
+    struct sx_kind_history *track = sx_kind_histories_find(all, uid, kind), *fresh = NULL;
 
     if (!track && !(track = fresh = calloc(1, sizeof(*track))))
         return NULL;
@@ -140,7 +141,7 @@ struct sx_track *sx_tracks_add(struct sx_tracks *all, int64_t uid, int64_t kind,
         fresh->key.uid = uid;
         fresh->key.kind = kind;
         HASH_ADD(hh, all->table, key, sizeof(fresh->key), fresh);
-        if (!SX_TABLE_ADDED(fresh)) {
+        if (!SX_HASHTAB_ADDED(fresh)) {
             free_track(fresh);
             return NULL;
         }
@@ -149,35 +150,36 @@ struct sx_track *sx_tracks_add(struct sx_tracks *all, int64_t uid, int64_t kind,
 }
 
 /* An array's tasks come by the thousand, but each plain job may be the one that shows a change. */
-bool sx_track_is_as_at(const struct sx_track *track, long learned)
+bool sx_kind_history_is_current(const struct sx_kind_history *track, long learned)
 {
     return track->learned - learned <=
            (track->samples[track->count - 1].run ? track->count / 64 : 0);
 }
 
 /* A few tasks are no news to their kind, but may be much of what is known of their variant. */
-static bool is_fresh(const struct sx_desk *desk, int64_t variant, long epoch)
+static bool is_fresh(const struct sx_kind_cache_entry *desk, int64_t variant, long epoch)
 {
-    const struct sx_track *track = desk->owner;
+    const struct sx_kind_history *track = desk->owner;
     int news = 0;
 
-    if (desk->epoch != epoch || !sx_track_is_as_at(track, desk->learned))
+    if (desk->epoch != epoch || !sx_kind_history_is_current(track, desk->learned))
         return false;
     for (long back = track->learned - desk->learned; back > 0; back--)
         news += track->samples[track->count - back].variant == variant;
-    return news == 0 || news <= sx_views_count_variant(desk->views, variant) / 8;
+    return news == 0 || news <= sx_fit_cache_count_variant(desk->views, variant) / 8;
 }
 
-static struct sx_desk *make_desk(struct sx_tracks *all, struct sx_track *track,
-                                 struct sx_setting setting, long epoch)
+static struct sx_kind_cache_entry *make_desk(struct sx_kind_histories *all,
+                                             struct sx_kind_history *track,
+                                             struct sx_fit_prior setting, long epoch)
 {
-    struct sx_desk *desk = SX_NEW(desk, 1);
+    struct sx_kind_cache_entry *desk = SX_NEW(desk, 1);
 
     if (!desk)
         return NULL;
     setting.opaque = track->opaque;
-    *desk = (struct sx_desk){.owner = track, .learned = track->learned, .epoch = epoch};
-    if (!(desk->views = sx_views_create(track->samples, track->count, &setting, &all->fits))) {
+    *desk = (struct sx_kind_cache_entry){.owner = track, .learned = track->learned, .epoch = epoch};
+    if (!(desk->views = sx_fit_cache_create(track->samples, track->count, &setting, &all->fits))) {
         free(desk);
         return NULL;
     }
@@ -185,23 +187,24 @@ static struct sx_desk *make_desk(struct sx_tracks *all, struct sx_track *track,
 }
 
 /* Only the views that were last handed out can have grown. */
-static void count_bytes(struct sx_tracks *all)
+static void count_bytes(struct sx_kind_histories *all)
 {
-    struct sx_desk *last = all->desks ? all->desks->prev : NULL;
+    struct sx_kind_cache_entry *last = all->desks ? all->desks->prev : NULL;
 
     if (!last)
         return;
     all->bytes -= last->bytes;
-    last->bytes = sizeof(*last) + sx_views_bytes(last->views);
+    last->bytes = sizeof(*last) + sx_fit_cache_bytes(last->views);
     all->bytes += last->bytes;
 }
 
-struct sx_views *sx_tracks_views(struct sx_tracks *all, struct sx_track *track, int64_t variant,
-                                 const struct sx_setting *setting, long epoch)
+struct sx_fit_cache *sx_kind_histories_fits(struct sx_kind_histories *all,
+                                            struct sx_kind_history *track, int64_t variant,
+                                            const struct sx_fit_prior *setting, long epoch)
 {
     count_bytes(all);
 
-    struct sx_desk *desk = track->desk;
+    struct sx_kind_cache_entry *desk = track->desk;
 
     if (desk && is_fresh(desk, variant, epoch)) {
         DL_DELETE(all->desks, desk);

@@ -13,7 +13,7 @@
 #define LEAST_TIMED 0.1
 
 struct cached_fit {
-    struct sx_study study;
+    struct sx_changepoint_fit study;
     int samples;
     uint32_t only_run;
     bool contrasted; /* it was given the contrast's effects */
@@ -26,7 +26,7 @@ struct variant {
     struct cached_fit fits[2]; /* without sizes, and with */
 };
 
-struct sx_views {
+struct sx_fit_cache {
     struct sx_sample *samples;
     int count, sized_count, timed_count;
     bool several_types, opaque;
@@ -45,13 +45,13 @@ static int by_variant(const void *left, const void *right)
     return (a > b) - (a < b);
 }
 
-static struct variant *find_variant(const struct sx_views *views, int64_t variant)
+static struct variant *find_variant(const struct sx_fit_cache *views, int64_t variant)
 {
     return sx_array_search(&variant, views->variants, views->variant_count,
                            sizeof(*views->variants), by_variant);
 }
 
-static int list_variants(struct sx_views *views)
+static int list_variants(struct sx_fit_cache *views)
 {
     int64_t *keys = SX_NEW(keys, views->count);
     int count = 0;
@@ -71,8 +71,8 @@ static int list_variants(struct sx_views *views)
     return views->variants ? 0 : -1;
 }
 
-static void count_sample(struct sx_views *views, const struct sx_sample *sample,
-                         const struct sx_setting *setting)
+static void count_sample(struct sx_fit_cache *views, const struct sx_sample *sample,
+                         const struct sx_fit_prior *setting)
 {
     struct variant *variant = find_variant(views, sample->variant);
     bool has_size = !isnan(sample->log_size);
@@ -86,10 +86,10 @@ static void count_sample(struct sx_views *views, const struct sx_sample *sample,
     views->several_types |= sample->type != views->samples[0].type;
 }
 
-struct sx_views *sx_views_create(const struct sx_sample *samples, int count,
-                                 const struct sx_setting *setting, long *fits)
+struct sx_fit_cache *sx_fit_cache_create(const struct sx_sample *samples, int count,
+                                         const struct sx_fit_prior *setting, long *fits)
 {
-    struct sx_views *views = SX_NEW(views, 1);
+    struct sx_fit_cache *views = SX_NEW(views, 1);
 
     if (!views || !SX_NEW(views->samples, count))
         goto failed;
@@ -105,11 +105,11 @@ struct sx_views *sx_views_create(const struct sx_sample *samples, int count,
         sizeof(*views) + count * sizeof(*samples) + views->variant_count * sizeof(struct variant);
     return views;
 failed:
-    sx_views_destroy(views);
+    sx_fit_cache_destroy(views);
     return NULL;
 }
 
-void sx_views_destroy(struct sx_views *views)
+void sx_fit_cache_destroy(struct sx_fit_cache *views)
 {
     if (!views)
         return;
@@ -124,19 +124,19 @@ void sx_views_destroy(struct sx_views *views)
     free(views);
 }
 
-size_t sx_views_bytes(const struct sx_views *views)
+size_t sx_fit_cache_bytes(const struct sx_fit_cache *views)
 {
     return views->bytes;
 }
 
-int sx_views_count_variant(const struct sx_views *views, int64_t variant)
+int sx_fit_cache_count_variant(const struct sx_fit_cache *views, int64_t variant)
 {
     const struct variant *found = find_variant(views, variant);
 
     return found ? found->count[0] : 0;
 }
 
-int sx_views_count_run(const struct sx_views *views, uint32_t run)
+int sx_fit_cache_count_array(const struct sx_fit_cache *views, uint32_t run)
 {
     int count = 0;
 
@@ -146,8 +146,8 @@ int sx_views_count_run(const struct sx_views *views, uint32_t run)
 }
 
 /* The samples of one variant or, with NULL, of all. The caller frees them. NULL means ENOMEM. */
-static struct sx_sample *select_samples(const struct sx_views *views, const struct variant *only,
-                                        bool sized, int *count)
+static struct sx_sample *select_samples(const struct sx_fit_cache *views,
+                                        const struct variant *only, bool sized, int *count)
 {
     struct sx_sample *samples = SX_NEW(samples, only ? only->count[0] : views->count);
 
@@ -159,12 +159,13 @@ static struct sx_sample *select_samples(const struct sx_views *views, const stru
     return samples;
 }
 
-static bool needs_contrast(const struct sx_views *views)
+static bool needs_contrast(const struct sx_fit_cache *views)
 {
     return (views->variant_count > 1 || views->opaque) && views->several_types;
 }
 
-static const struct sx_contrast *contrast_of(struct sx_views *views, struct sx_setting setting)
+static const struct sx_contrast *contrast_of(struct sx_fit_cache *views,
+                                             struct sx_fit_prior setting)
 {
     if (views->contrast)
         return views->contrast;
@@ -175,7 +176,7 @@ static const struct sx_contrast *contrast_of(struct sx_views *views, struct sx_s
     struct sx_sample *samples = select_samples(views, NULL, setting.sized, &count);
 
     if (samples && SX_NEW(views->contrast, 1) &&
-        sx_contrast_make(views->contrast, samples, count, &setting) == 0) {
+        sx_contrast_fit(views->contrast, samples, count, &setting) == 0) {
         views->bytes += sizeof(*views->contrast);
         ++*views->fits;
     } else {
@@ -186,8 +187,8 @@ static const struct sx_contrast *contrast_of(struct sx_views *views, struct sx_s
     return views->contrast;
 }
 
-static struct sx_belief effect_of(const struct sx_contrast *contrast, int type,
-                                  const struct sx_setting *setting)
+static struct sx_normal effect_of(const struct sx_contrast *contrast, int type,
+                                  const struct sx_fit_prior *setting)
 {
     for (int i = 0; i < contrast->type_count; i++)
         if (contrast->effects[i].type == type)
@@ -195,15 +196,15 @@ static struct sx_belief effect_of(const struct sx_contrast *contrast, int type,
     return setting->types[type];
 }
 
-static int make_fit(struct sx_views *views, struct cached_fit *cached, const struct variant *only,
-                    struct sx_setting setting)
+static int make_fit(struct sx_fit_cache *views, struct cached_fit *cached,
+                    const struct variant *only, struct sx_fit_prior setting)
 {
     cached->contrasted = (!only || views->opaque) && needs_contrast(views);
     if (cached->contrasted && !contrast_of(views, setting))
         return -1;
 
     struct sx_sample *samples = select_samples(views, only, setting.sized, &cached->samples);
-    struct sx_belief *types = cached->contrasted ? SX_NEW(types, setting.type_count) : NULL;
+    struct sx_normal *types = cached->contrasted ? SX_NEW(types, setting.type_count) : NULL;
 
     if (samples && (types || !cached->contrasted)) {
         for (int type = 0; types && type < setting.type_count; type++)
@@ -213,7 +214,7 @@ static int make_fit(struct sx_views *views, struct cached_fit *cached, const str
         cached->only_run = samples[0].run;
         for (int i = 0; i < cached->samples; i++)
             cached->only_run = samples[i].run == cached->only_run ? cached->only_run : 0;
-        cached->study = sx_study(samples, cached->samples, &setting);
+        cached->study = sx_changepoint_fit(samples, cached->samples, &setting);
     }
     free(samples);
     free(types);
@@ -226,8 +227,8 @@ static int make_fit(struct sx_views *views, struct cached_fit *cached, const str
 
 /* A job that has run before exactly as it is now is judged by those runs alone. That keeps apart
  * two jobs that differ only in a number. A plain job with a size needs the others for its slope. */
-int sx_views_get(struct sx_views *views, const struct sx_sample *task, struct sx_setting setting,
-                 struct sx_view *view)
+int sx_fit_cache_get(struct sx_fit_cache *views, const struct sx_sample *task,
+                     struct sx_fit_prior setting, struct sx_cached_fit *view)
 {
     bool sized = setting.sized = !isnan(task->log_size) && views->sized_count > 0;
     struct variant *own = find_variant(views, task->variant);
@@ -237,29 +238,30 @@ int sx_views_get(struct sx_views *views, const struct sx_sample *task, struct sx
 
     if (!cached->study.fit && make_fit(views, cached, alone ? own : NULL, setting) < 0)
         return -1;
-    *view = (struct sx_view){cached->study.fit,
-                             cached->contrasted ? effect_of(views->contrast, task->type, &setting)
-                                                : setting.types[task->type],
-                             cached->study.doubt,
-                             cached->samples,
-                             own ? own->count[sized] : 0,
-                             cached->only_run};
+    *view =
+        (struct sx_cached_fit){cached->study.fit,
+                               cached->contrasted ? effect_of(views->contrast, task->type, &setting)
+                                                  : setting.types[task->type],
+                               cached->study.doubt,
+                               cached->samples,
+                               own ? own->count[sized] : 0,
+                               cached->only_run};
     return 0;
 }
 
-const struct sx_evidence *sx_views_evidence(struct sx_views *views, struct sx_setting setting,
-                                            int *count)
+const struct sx_effect_estimate *
+sx_fit_cache_effect_estimates(struct sx_fit_cache *views, struct sx_fit_prior setting, int *count)
 {
-    static const struct sx_evidence none;
-    struct sx_view view;
+    static const struct sx_effect_estimate none;
+    struct sx_cached_fit view;
 
     *count = 0;
     if (!views->several_types || views->timed_count < LEAST_TIMED * views->count)
         return &none;
     if (!needs_contrast(views))
-        return sx_views_get(views, &views->samples[views->count - 1], setting, &view) < 0
+        return sx_fit_cache_get(views, &views->samples[views->count - 1], setting, &view) < 0
                    ? NULL
-                   : sx_fit_evidence(view.fit, count);
+                   : sx_fit_effect_estimates(view.fit, count);
     if (!contrast_of(views, setting))
         return NULL;
     *count = views->contrast->evidence_count;

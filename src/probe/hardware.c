@@ -47,7 +47,8 @@ static double count_of(hwloc_topology_t topology, hwloc_obj_type_t type)
     return count > 0 ? (double)count : NAN;
 }
 
-int sx_probe_describe(struct sx_probe *probe, char model[SX_MODEL_TEXT], struct sx_error *err)
+int sx_probe_describe(struct sx_probe *probe, char model[SX_MAX_CPU_MODEL_TEXT],
+                      struct sx_error *err)
 {
     hwloc_topology_t topology;
 
@@ -73,7 +74,7 @@ int sx_probe_describe(struct sx_probe *probe, char model[SX_MODEL_TEXT], struct 
         const char *name = hwloc_obj_get_info_by_name(at, "CPUModel");
 
         if (name)
-            snprintf(model, SX_MODEL_TEXT, "%s", name);
+            snprintf(model, SX_MAX_CPU_MODEL_TEXT, "%s", name);
         if (hwloc_obj_type_is_cache(at->type) && at->attr->cache.size > 0)
             probe->cache_bytes = fmax(probe->cache_bytes, (double)at->attr->cache.size);
     }

@@ -1,5 +1,5 @@
-#ifndef SEXTANT_PROBE_H
-#define SEXTANT_PROBE_H
+#ifndef SEXTANT_PROBE_PROBE_H
+#define SEXTANT_PROBE_PROBE_H
 
 #include "common/error.h"
 #include "common/record.h"
@@ -17,11 +17,12 @@ struct sx_probe {
 extern const struct sx_field sx_probe_fields[];
 
 enum {
-    SX_MODEL_TEXT = 128
+    SX_MAX_CPU_MODEL_TEXT = 128
 };
 
 /* Fills in the hardware. cpu_model will point at model. Returns 0 or -1. */
-int sx_probe_describe(struct sx_probe *probe, char model[SX_MODEL_TEXT], struct sx_error *err);
+int sx_probe_describe(struct sx_probe *probe, char model[SX_MAX_CPU_MODEL_TEXT],
+                      struct sx_error *err);
 
 /* The benchmarks, of about a second each. They return 0 or -1. The disk's uses a file with no name
  * in the folder. */

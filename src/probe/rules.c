@@ -46,7 +46,7 @@ static bool matches(const char *item, const char *node)
     return false;
 }
 
-bool sx_rules_lists(const char *list, const char *node)
+bool sx_type_config_lists(const char *list, const char *node)
 {
     while (*(list += strspn(list, ", "))) {
         if (matches(list, node))
@@ -70,26 +70,26 @@ static bool is_list(const char *text)
     return fits;
 }
 
-static const char *keep(struct sx_rules *rules, const char *text)
+static const char *keep(struct sx_type_config *rules, const char *text)
 {
-    int number = sx_names_add(&rules->strings, text);
+    int number = sx_strtab_add(&rules->strings, text);
 
     return number < 0 ? NULL : rules->strings.text[number];
 }
 
-static int take(void *context, const struct sx_setting *setting, struct sx_error *err)
+static int take(void *context, const struct sx_ini_entry *setting, struct sx_error *err)
 {
-    struct sx_rules *rules = context;
+    struct sx_type_config *rules = context;
     const char *priced = sx_config_subject(setting->key, "price");
     const char *typed = sx_config_subject(setting->key, "type");
-    struct sx_rule rule = {.price = sx_units_parse_number(setting->value)}, *slot;
+    struct sx_type_rule rule = {.price = sx_units_parse_number(setting->value)}, *slot;
 
     if (!priced && !typed)
         return 0;
     if (priced && !(rule.price >= 0))
         return sx_fail(err, EINVAL, "%s takes a number such as 2.50, not '%s'", setting->key,
                        setting->value);
-    if (priced && sx_rules_price(rules, priced) >= 0)
+    if (priced && sx_type_config_price(rules, priced) >= 0)
         return sx_fail(err, EINVAL, "%s has a price already", priced);
     if (typed && !is_list(setting->value))
         return sx_fail(err, EINVAL, "%s takes nodes such as n[01-04],n9, not '%s'", setting->key,
@@ -104,35 +104,35 @@ static int take(void *context, const struct sx_setting *setting, struct sx_error
     return 0;
 }
 
-int sx_rules_load(struct sx_rules *rules, const char *path, struct sx_error *err)
+int sx_type_config_load(struct sx_type_config *rules, const char *path, struct sx_error *err)
 {
     FILE *file = *path ? fopen(path, "re") : NULL;
 
     if (!file)
         return *path ? sx_fail(err, errno, "%s: %s", path, strerror(errno)) : 0;
 
-    int rc = sx_settings_read(file, take, rules, err);
+    int rc = sx_ini_read(file, take, rules, err);
 
     fclose(file);
     return rc < 0 ? sx_fail(err, EINVAL, "%s: %s", path, err ? err->text : "") : 0;
 }
 
-void sx_rules_clear(struct sx_rules *rules)
+void sx_type_config_clear(struct sx_type_config *rules)
 {
     free(rules->items);
-    sx_names_clear(&rules->strings);
-    *rules = (struct sx_rules){0};
+    sx_strtab_clear(&rules->strings);
+    *rules = (struct sx_type_config){0};
 }
 
-const char *sx_rules_type(const struct sx_rules *rules, const char *node)
+const char *sx_type_config_type(const struct sx_type_config *rules, const char *node)
 {
     for (int i = 0; i < rules->count; i++)
-        if (rules->items[i].nodes && sx_rules_lists(rules->items[i].nodes, node))
+        if (rules->items[i].nodes && sx_type_config_lists(rules->items[i].nodes, node))
             return rules->items[i].name;
     return NULL;
 }
 
-int sx_rules_price(const struct sx_rules *rules, const char *names)
+int sx_type_config_price(const struct sx_type_config *rules, const char *names)
 {
     for (int i = 0; i < rules->count; i++) {
         const char *name = rules->items[i].name;

@@ -28,7 +28,7 @@ static double unlikeness(const struct sx_probe *a, const struct sx_probe *b)
                      gap(a->disk_write_mbps, b->disk_write_mbps, DISK_FACTOR)));
 }
 
-int sx_types_part(struct sx_member node, const struct sx_member *peers, int count)
+int sx_types_part(struct sx_probed_node node, const struct sx_probed_node *peers, int count)
 {
     double least = 1;
     int nearest = -1, last = 0;
@@ -91,22 +91,22 @@ static struct sx_type_text names_by(const char *described, enum way way)
     return out;
 }
 
-static int claim(struct sx_names *taken, const char *name, const char **label)
+static int claim(struct sx_strtab *taken, const char *name, const char **label)
 {
-    if (*label || sx_names_find(taken, name) >= 0)
+    if (*label || sx_strtab_find(taken, name) >= 0)
         return 0;
 
-    int number = sx_names_add(taken, name);
+    int number = sx_strtab_add(taken, name);
 
     *label = number < 0 ? NULL : taken->text[number];
     return number < 0 ? -1 : 0;
 }
 
 /* The first pass finds the names that several types have, and the second gives out the others. */
-static int label_by(enum way way, const struct sx_names *described, struct sx_names *taken,
+static int label_by(enum way way, const struct sx_strtab *described, struct sx_strtab *taken,
                     const char **labels)
 {
-    struct sx_names seen = {0}, shared = {0};
+    struct sx_strtab seen = {0}, shared = {0};
     int rc = 0;
 
     for (int i = 0; rc >= 0 && i < 2 * described->count; i++) {
@@ -117,17 +117,17 @@ static int label_by(enum way way, const struct sx_names *described, struct sx_na
         for (char *name = strtok_r(names.text, ",", &rest); rc >= 0 && name;
              name = strtok_r(NULL, ",", &rest)) {
             if (i < described->count)
-                rc = sx_names_add(sx_names_find(&seen, name) < 0 ? &seen : &shared, name);
-            else if (sx_names_find(&shared, name) < 0)
+                rc = sx_strtab_add(sx_strtab_find(&seen, name) < 0 ? &seen : &shared, name);
+            else if (sx_strtab_find(&shared, name) < 0)
                 rc = claim(taken, name, &labels[type]);
         }
     }
-    sx_names_clear(&seen);
-    sx_names_clear(&shared);
+    sx_strtab_clear(&seen);
+    sx_strtab_clear(&shared);
     return rc < 0 ? -1 : 0;
 }
 
-int sx_types_label(const struct sx_names *described, struct sx_names *taken, const char **labels)
+int sx_types_label(const struct sx_strtab *described, struct sx_strtab *taken, const char **labels)
 {
     for (int i = 0; i < described->count; i++)
         labels[i] = NULL;
@@ -149,7 +149,7 @@ int sx_types_label(const struct sx_names *described, struct sx_names *taken, con
 
 const char *const sx_level_names[] = {NULL, "low", "medium", "high"};
 
-enum sx_level sx_types_level(double value, double least, double most)
+enum sx_level sx_level_of(double value, double least, double most)
 {
     if (isnan(value))
         return SX_LEVEL_UNKNOWN;

@@ -1,5 +1,5 @@
-#ifndef SEXTANT_TYPES_H
-#define SEXTANT_TYPES_H
+#ifndef SEXTANT_PROBE_TYPES_H
+#define SEXTANT_PROBE_TYPES_H
 
 #include "common/names.h"
 #include "probe/probe.h"
@@ -7,7 +7,7 @@
 /* Telling node types apart, naming them, and ranking them. */
 
 /* A probed node, and the part of Slurm's type that it is in. Part 0 also has the unprobed nodes. */
-struct sx_member {
+struct sx_probed_node {
     const struct sx_probe *probe;
     int part;
 };
@@ -15,7 +15,7 @@ struct sx_member {
 /* The part for a newly probed node, given the other probed nodes of its type: that of the peer that
  * is most like it, or a new one if all are clearly unlike it. It leaves its old part only if it
  * must, or was alone there. */
-int sx_types_part(struct sx_member node, const struct sx_member *peers, int count);
+int sx_types_part(struct sx_probed_node node, const struct sx_probed_node *peers, int count);
 
 /* The text of a type as the plugins describe it: its fields, with a bar between them. */
 enum sx_type_field {
@@ -35,7 +35,7 @@ struct sx_type_text sx_types_field(const char *described, enum sx_type_field fie
 
 /* Gives each of the distinct described types the plainest label that tells it from the others, and
  * is not in taken. The labels are added to taken, and point into it. Returns 0, or -1 (ENOMEM). */
-int sx_types_label(const struct sx_names *described, struct sx_names *taken, const char **labels);
+int sx_types_label(const struct sx_strtab *described, struct sx_strtab *taken, const char **labels);
 
 enum sx_level {
     SX_LEVEL_UNKNOWN,
@@ -49,6 +49,6 @@ extern const char *const sx_level_names[];
 
 /* Low in the first quarter of the range, high in the last, and otherwise medium, which is also the
  * level of all if they are within a tenth of each other. */
-enum sx_level sx_types_level(double value, double least, double most);
+enum sx_level sx_level_of(double value, double least, double most);
 
 #endif

@@ -28,38 +28,38 @@ static void put_text(FILE *out, const char *text)
     putc_unlocked('"', out);
 }
 
-static void put_key(struct sx_emitter *emitter, const char *key)
+static void put_key(struct sx_json_writer *writer, const char *key)
 {
-    if (emitter->follows)
-        putc_unlocked(',', emitter->out);
-    emitter->follows = true;
+    if (writer->needs_comma)
+        putc_unlocked(',', writer->out);
+    writer->needs_comma = true;
     if (key) {
-        put_text(emitter->out, key);
-        putc_unlocked(':', emitter->out);
+        put_text(writer->out, key);
+        putc_unlocked(':', writer->out);
     }
 }
 
-void sx_emit_open(struct sx_emitter *emitter, const char *key, char bracket)
+void sx_json_write_open(struct sx_json_writer *writer, const char *key, char bracket)
 {
-    put_key(emitter, key);
-    putc_unlocked(bracket, emitter->out);
-    emitter->follows = false;
+    put_key(writer, key);
+    putc_unlocked(bracket, writer->out);
+    writer->needs_comma = false;
 }
 
-void sx_emit_close(struct sx_emitter *emitter, char bracket)
+void sx_json_write_close(struct sx_json_writer *writer, char bracket)
 {
-    putc_unlocked(bracket, emitter->out);
-    emitter->follows = true;
+    putc_unlocked(bracket, writer->out);
+    writer->needs_comma = true;
 }
 
 /* printf would take most of the time of a large report. */
-void sx_emit_number(struct sx_emitter *emitter, const char *key, double value)
+void sx_json_write_number(struct sx_json_writer *writer, const char *key, double value)
 {
     char digits[32], *end = digits + sizeof(digits), *at = end;
 
-    put_key(emitter, key);
+    put_key(writer, key);
     if (!(value >= 0 && value < 1e18)) {
-        fprintf(emitter->out, isfinite(value) ? "%.15g" : "null", value);
+        fprintf(writer->out, isfinite(value) ? "%.15g" : "null", value);
         return;
     }
 
@@ -75,20 +75,20 @@ void sx_emit_number(struct sx_emitter *emitter, const char *key, double value)
     do
         *--at = (char)('0' + whole % 10);
     while (whole /= 10);
-    fwrite_unlocked(at, 1, end - at, emitter->out);
+    fwrite_unlocked(at, 1, end - at, writer->out);
 }
 
-void sx_emit_text(struct sx_emitter *emitter, const char *key, const char *text)
+void sx_json_write_string(struct sx_json_writer *writer, const char *key, const char *text)
 {
-    put_key(emitter, key);
+    put_key(writer, key);
     if (text)
-        put_text(emitter->out, text);
+        put_text(writer->out, text);
     else
-        fputs_unlocked("null", emitter->out);
+        fputs_unlocked("null", writer->out);
 }
 
-void sx_emit_bool(struct sx_emitter *emitter, const char *key, bool value)
+void sx_json_write_bool(struct sx_json_writer *writer, const char *key, bool value)
 {
-    put_key(emitter, key);
-    fputs_unlocked(value ? "true" : "false", emitter->out);
+    put_key(writer, key);
+    fputs_unlocked(value ? "true" : "false", writer->out);
 }

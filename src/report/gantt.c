@@ -5,12 +5,13 @@
 
 #include "common/array.h"
 
-int sx_gantt_add(struct sx_gantt *gantt, const char *node, const char *stage, struct sx_bar bar)
+int sx_gantt_add(struct sx_gantt *gantt, const char *node, const char *stage,
+                 struct sx_gantt_bar bar)
 {
-    bar.node = sx_names_add(&gantt->nodes, node);
-    bar.stage = sx_names_add(&gantt->stages, stage);
+    bar.node = sx_strtab_add(&gantt->nodes, node);
+    bar.stage = sx_strtab_add(&gantt->stages, stage);
 
-    struct sx_bar *slot =
+    struct sx_gantt_bar *slot =
         bar.node < 0 || bar.stage < 0 ? NULL : SX_PUSH(gantt->bars, gantt->bar_count);
 
     if (!slot)
@@ -21,7 +22,7 @@ int sx_gantt_add(struct sx_gantt *gantt, const char *node, const char *stage, st
 
 static int by_band_then_start(const void *left, const void *right)
 {
-    const struct sx_bar *a = left, *b = right;
+    const struct sx_gantt_bar *a = left, *b = right;
 
     if (a->panel != b->panel || a->node != b->node)
         return a->panel != b->panel ? a->panel - b->panel : a->node - b->node;
@@ -31,7 +32,7 @@ static int by_band_then_start(const void *left, const void *right)
 }
 
 /* Gives a bar the first rows that are free, side by side. free_at[] grows as needed. */
-static int fit(struct sx_bar *bar, double slack, double **free_at, int *rows)
+static int fit(struct sx_gantt_bar *bar, double slack, double **free_at, int *rows)
 {
     int run = 0, row = 0;
 
@@ -59,11 +60,11 @@ int sx_gantt_lay_out(struct sx_gantt *gantt)
     sx_array_sort(gantt->bars, gantt->bar_count, sizeof(*gantt->bars), by_band_then_start);
     gantt->panels = 1;
     for (int i = 0; i < gantt->bar_count; i++) {
-        struct sx_bar *bar = &gantt->bars[i];
+        struct sx_gantt_bar *bar = &gantt->bars[i];
 
         if (i > 0 && (bar->node != bar[-1].node || bar->panel != bar[-1].panel))
             rows = 0;
-        if (fit(bar, gantt->slack, &free_at, &rows) < 0) {
+        if (fit(bar, gantt->slack_s, &free_at, &rows) < 0) {
             free(free_at);
             return -1;
         }
@@ -82,8 +83,8 @@ int sx_gantt_lay_out(struct sx_gantt *gantt)
 
 void sx_gantt_clear(struct sx_gantt *gantt)
 {
-    sx_names_clear(&gantt->nodes);
-    sx_names_clear(&gantt->stages);
+    sx_strtab_clear(&gantt->nodes);
+    sx_strtab_clear(&gantt->stages);
     free(gantt->bars);
     free(gantt->first_row);
     *gantt = (struct sx_gantt){0};
@@ -104,9 +105,9 @@ double sx_gantt_tick(double span, int marks)
     return power * (rough <= power ? 1 : rough <= 2 * power ? 2 : rough <= 5 * power ? 5 : 10);
 }
 
-struct sx_label sx_gantt_mark(double seconds, double tick)
+struct sx_shortstr sx_gantt_mark(double seconds, double tick)
 {
-    struct sx_label label;
+    struct sx_shortstr label;
     double unit = tick >= 86400 ? 86400 : tick >= 3600 ? 3600 : tick >= 60 ? 60 : 1;
 
     snprintf(label.text, sizeof(label.text), "%g %s", seconds / unit,

@@ -1,5 +1,5 @@
-#ifndef SEXTANT_GANTT_H
-#define SEXTANT_GANTT_H
+#ifndef SEXTANT_REPORT_GANTT_H
+#define SEXTANT_REPORT_GANTT_H
 
 #include <stdbool.h>
 #include <stdio.h>
@@ -14,7 +14,7 @@ enum {
     SX_GANTT_PANELS = 2
 };
 
-struct sx_bar {
+struct sx_gantt_bar {
     const char *label;
     int panel, node, stage; /* node and stage are set by sx_gantt_add() */
     int slots;
@@ -25,10 +25,10 @@ struct sx_bar {
 
 struct sx_gantt {
     const char *title[SX_GANTT_PANELS];
-    struct sx_names nodes, stages; /* add nodes beforehand to fix their order */
-    struct sx_bar *bars;
+    struct sx_strtab nodes, stages; /* add nodes beforehand to fix their order */
+    struct sx_gantt_bar *bars;
     int bar_count;
-    double slack; /* how much too early a start may be, as clocks round */
+    double slack_s; /* how much too early a start may be, as clocks round */
 
     /* Set by sx_gantt_lay_out(). */
     int panels, *first_row; /* [nodes.count + 1] */
@@ -36,7 +36,8 @@ struct sx_gantt {
 };
 
 /* These return 0, or -1 (ENOMEM). Lay the chart out once, after the last bar. */
-int sx_gantt_add(struct sx_gantt *gantt, const char *node, const char *stage, struct sx_bar bar);
+int sx_gantt_add(struct sx_gantt *gantt, const char *node, const char *stage,
+                 struct sx_gantt_bar bar);
 int sx_gantt_lay_out(struct sx_gantt *gantt);
 
 void sx_gantt_clear(struct sx_gantt *gantt);
@@ -45,7 +46,7 @@ void sx_gantt_clear(struct sx_gantt *gantt);
 double sx_gantt_tick(double span, int marks);
 
 /* The text of a mark on that axis. */
-struct sx_label sx_gantt_mark(double seconds, double tick);
+struct sx_shortstr sx_gantt_mark(double seconds, double tick);
 
 /* For a terminal of that many columns. Returns 0, or -1 (ENOMEM). */
 int sx_gantt_print_text(const struct sx_gantt *gantt, FILE *out, int columns, bool colour);

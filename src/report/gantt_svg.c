@@ -41,7 +41,7 @@ static double top_of(const struct frame *frame, int panel, int node)
 static void print_label(FILE *out, double x, double y, const char *attributes, const char *text)
 {
     fprintf(out, "<text x=\"%.1f\" y=\"%.1f\"%s>", x, y, attributes);
-    sx_text_print_markup(out, text);
+    sx_escape_print_markup(out, text);
     fputs("</text>\n", out);
 }
 
@@ -52,7 +52,7 @@ static void print_panel(const struct frame *frame, int panel)
 
     fprintf(frame->out, "<text x=\"%.1f\" y=\"%.1f\" font-size=\"15\" font-weight=\"bold\">",
             frame->left, top - 10);
-    sx_text_print_markup(frame->out, gantt->title[panel] ? gantt->title[panel] : "Plan");
+    sx_escape_print_markup(frame->out, gantt->title[panel] ? gantt->title[panel] : "Plan");
     fprintf(frame->out, ": %s</text>\n", sx_units_duration(gantt->end[panel]).text);
     for (int n = 0; n < gantt->nodes.count; n++) {
         double y = top_of(frame, panel, n), height = top_of(frame, panel, n + 1) - y - frame->gap;
@@ -76,7 +76,7 @@ static void print_panel(const struct frame *frame, int panel)
     }
 }
 
-static void print_bar(const struct frame *frame, const struct sx_bar *bar)
+static void print_bar(const struct frame *frame, const struct sx_gantt_bar *bar)
 {
     double x = frame->left + bar->start * frame->scale;
     double y = top_of(frame, bar->panel, bar->node) + bar->row * frame->row;
@@ -87,10 +87,10 @@ static void print_bar(const struct frame *frame, const struct sx_bar *bar)
             "<rect x=\"%.2f\" y=\"%.2f\" width=\"%.2f\" height=\"%.2f\" fill=\"%s\"%s><title>", x,
             y, fmax(width - across, 0.4), height - down, colour_of(bar->stage),
             bar->critical ? " stroke=\"#222\"" : "");
-    sx_text_print_markup(frame->out, bar->label);
+    sx_escape_print_markup(frame->out, bar->label);
     fprintf(frame->out, ": from %s to %s</title></rect>\n", sx_units_duration(bar->start).text,
             sx_units_duration(bar->end).text);
-    if (height >= 13 && sx_text_width(bar->label) * (LETTER - 1) + 6 <= width)
+    if (height >= 13 && sx_escape_width(bar->label) * (LETTER - 1) + 6 <= width)
         print_label(frame->out, x + 3, y + height / 2 + 3,
                     " font-size=\"10\" pointer-events=\"none\"", bar->label);
 }
@@ -107,7 +107,7 @@ static double print_legend(const struct frame *frame, FILE *out, double top)
         critical |= gantt->bars[i].critical;
     for (int stage = 0; stage < shown + critical; stage++) {
         const char *name = stage < shown ? gantt->stages.text[stage] : "critical path";
-        double width = 30 + LETTER * sx_text_width(name);
+        double width = 30 + LETTER * sx_escape_width(name);
 
         if (x > frame->left && x + width > WIDTH) {
             x = frame->left;
@@ -130,7 +130,7 @@ void sx_gantt_print_svg(const struct sx_gantt *gantt, FILE *out)
     struct frame frame = {gantt, out};
 
     for (int n = 0; n < nodes; n++)
-        name = SX_MAX(name, sx_text_width(gantt->nodes.text[n]));
+        name = SX_MAX(name, sx_escape_width(gantt->nodes.text[n]));
     frame.left = 20 + LETTER * SX_MIN(name, 30);
     frame.scale = (WIDTH - RIGHT - frame.left) / gantt->span;
     frame.row = fmax(fmin(600.0 / gantt->panels / rows, 20), 0.5);

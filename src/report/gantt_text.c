@@ -37,7 +37,7 @@ static void put_letter(const struct canvas *canvas, char letter)
         fputc(letter, canvas->out);
 }
 
-static void paint(struct canvas *canvas, const struct sx_bar *bar)
+static void paint(struct canvas *canvas, const struct sx_gantt_bar *bar)
 {
     double scale = canvas->width / canvas->gantt->span;
     double from = bar->start * scale, to = bar->end * scale;
@@ -69,13 +69,13 @@ static void print_panel(struct canvas *canvas, int panel)
         if (gantt->bars[i].panel == panel)
             paint(canvas, &gantt->bars[i]);
     if (gantt->title[panel]) {
-        sx_text_print(canvas->out, gantt->title[panel]);
+        sx_escape_print(canvas->out, gantt->title[panel]);
         fprintf(canvas->out, ": %s\n", sx_units_duration(gantt->end[panel]).text);
     }
     for (int line = 0; line < canvas->lines; line++) {
         bool named = canvas->folded || gantt->first_row[node] == line;
 
-        sx_text_print_column(canvas->out, named ? gantt->nodes.text[node++] : "", canvas->margin);
+        sx_escape_print_column(canvas->out, named ? gantt->nodes.text[node++] : "", canvas->margin);
         fputs(" |", canvas->out);
         for (int x = 0; x < canvas->width; x++)
             put_letter(canvas, canvas->cells[line * canvas->width + x].letter);
@@ -93,7 +93,7 @@ static void print_axis(const struct canvas *canvas)
     fprintf(canvas->out, "%*s", canvas->margin + 1, "");
     for (int mark = 0; mark * tick < span; mark++) {
         int x = (int)(mark * tick / span * canvas->width);
-        struct sx_label label = sx_gantt_mark(mark * tick, tick);
+        struct sx_shortstr label = sx_gantt_mark(mark * tick, tick);
 
         if (x >= column && x + (int)strlen(label.text) <= canvas->width)
             column += fprintf(canvas->out, "%*s^%s", x - column, "", label.text);
@@ -103,11 +103,11 @@ static void print_axis(const struct canvas *canvas)
 
 static void print_legend(const struct canvas *canvas)
 {
-    const struct sx_names *stages = &canvas->gantt->stages;
+    const struct sx_strtab *stages = &canvas->gantt->stages;
     int column = 0;
 
     for (int stage = 0; stage < SX_MIN(stages->count, LETTERS); stage++) {
-        int width = sx_text_width(stages->text[stage]) + 4;
+        int width = sx_escape_width(stages->text[stage]) + 4;
 
         if (column > 0 && column + width > canvas->width + canvas->margin) {
             fputc('\n', canvas->out);
@@ -116,7 +116,7 @@ static void print_legend(const struct canvas *canvas)
         fputs(column > 0 ? "  " : "", canvas->out);
         put_letter(canvas, (char)('A' + stage));
         fputc(' ', canvas->out);
-        sx_text_print(canvas->out, stages->text[stage]);
+        sx_escape_print(canvas->out, stages->text[stage]);
         column += width;
     }
     if (stages->count > LETTERS)
@@ -130,7 +130,7 @@ int sx_gantt_print_text(const struct sx_gantt *gantt, FILE *out, int columns, bo
     struct canvas canvas = {gantt, out, colour, .folded = rows > MOST_LINES};
 
     for (int n = 0; n < gantt->nodes.count; n++)
-        canvas.margin = SX_MAX(canvas.margin, sx_text_width(gantt->nodes.text[n]));
+        canvas.margin = SX_MAX(canvas.margin, sx_escape_width(gantt->nodes.text[n]));
     canvas.margin = SX_MIN(canvas.margin, NAME_COLUMNS);
     canvas.width = SX_MAX(columns - canvas.margin - 3, 20);
     canvas.lines = canvas.folded ? SX_MIN(gantt->nodes.count, MOST_LINES) : rows;

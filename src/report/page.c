@@ -40,18 +40,18 @@ static const char script[] =
     "    (down ? -1 : 1) * order(a.cells[th.cellIndex], b.cells[th.cellIndex])));\n"
     "};\n";
 
-void sx_page_begin(FILE *out, const char *title)
+void sx_html_page_begin(FILE *out, const char *title)
 {
     fputs("<!DOCTYPE html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n"
           "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n<title>",
           out);
-    sx_text_print_markup(out, title);
+    sx_escape_print_markup(out, title);
     fprintf(out, "</title>\n<style>\n%s</style>\n</head>\n<body>\n<h1>", style);
-    sx_text_print_markup(out, title);
+    sx_escape_print_markup(out, title);
     fputs("</h1>\n", out);
 }
 
-void sx_page_end(FILE *out)
+void sx_html_page_end(FILE *out)
 {
     fprintf(out, "<script>\n%s</script>\n</body>\n</html>\n", script);
 }

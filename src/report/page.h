@@ -1,10 +1,10 @@
-#ifndef SEXTANT_PAGE_H
-#define SEXTANT_PAGE_H
+#ifndef SEXTANT_REPORT_PAGE_H
+#define SEXTANT_REPORT_PAGE_H
 
 #include <stdio.h>
 
 /* The two ends of a self-contained HTML page. */
-void sx_page_begin(FILE *out, const char *title);
-void sx_page_end(FILE *out);
+void sx_html_page_begin(FILE *out, const char *title);
+void sx_html_page_end(FILE *out);
 
 #endif

@@ -1,14 +1,18 @@
-#ifndef SEXTANT_SUMMARY_H
-#define SEXTANT_SUMMARY_H
+#ifndef SEXTANT_REPORT_SUMMARY_H
+#define SEXTANT_REPORT_SUMMARY_H
 
 #include <stdio.h>
 
 #include "report/waste.h"
 
 /* The report on waste, in each form. limit is the most groups to list. */
-void sx_summary_print_text(const struct sx_waste *waste, enum sx_grouping by, int limit, FILE *out);
-void sx_summary_print_json(const struct sx_waste *waste, enum sx_grouping by, int limit, FILE *out);
-void sx_summary_print_csv(const struct sx_waste *waste, enum sx_grouping by, int limit, FILE *out);
-void sx_summary_print_html(const struct sx_waste *waste, enum sx_grouping by, int limit, FILE *out);
+void sx_report_print_text(const struct sx_waste *waste, enum sx_waste_grouping by, int limit,
+                          FILE *out);
+void sx_report_print_json(const struct sx_waste *waste, enum sx_waste_grouping by, int limit,
+                          FILE *out);
+void sx_report_print_csv(const struct sx_waste *waste, enum sx_waste_grouping by, int limit,
+                         FILE *out);
+void sx_report_print_html(const struct sx_waste *waste, enum sx_waste_grouping by, int limit,
+                          FILE *out);
 
 #endif

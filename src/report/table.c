@@ -8,8 +8,8 @@
 #include "common/units.h"
 
 enum {
-    MOST_COLUMNS = 32,
-    WIDEST_TEXT = 32
+    MAX_COLUMNS = 32,
+    MAX_TEXT_WIDTH = 32
 };
 
 static const void *cell(const struct sx_table *table, int row, const struct sx_table_column *column)
@@ -30,9 +30,9 @@ static double number_at(const struct sx_table *table, int row, const struct sx_t
 
 /* A cell for people. It may be written into the label. */
 static const char *shown(const struct sx_table *table, int row,
-                         const struct sx_table_column *column, struct sx_label *label)
+                         const struct sx_table_column *column, struct sx_shortstr *label)
 {
-    if (column->look == SX_LOOK_TEXT)
+    if (column->format == SX_TABLE_TEXT)
         return text_at(table, row, column) ? text_at(table, row, column) : "-";
 
     double value = number_at(table, row, column);
@@ -40,9 +40,9 @@ static const char *shown(const struct sx_table *table, int row,
     if (!isfinite(value))
         return "-";
     /* printf is several times faster on integers. */
-    if (column->look == SX_LOOK_PERCENT && fabs(value) < 1e15)
+    if (column->format == SX_TABLE_PERCENT && fabs(value) < 1e15)
         snprintf(label->text, sizeof(label->text), "%lld%%", llrint(100 * value));
-    else if ((column->look == SX_LOOK_COUNT || value >= 100) && fabs(value) < 1e15)
+    else if ((column->format == SX_TABLE_COUNT || value >= 100) && fabs(value) < 1e15)
         snprintf(label->text, sizeof(label->text), "%lld", llrint(value));
     else
         snprintf(label->text, sizeof(label->text),
@@ -55,19 +55,19 @@ static const char *shown(const struct sx_table *table, int row,
 
 void sx_table_print_text(const struct sx_table *table, FILE *out)
 {
-    const struct sx_table_column *columns[MOST_COLUMNS];
-    int width[MOST_COLUMNS], count = 0;
-    struct sx_label label;
+    const struct sx_table_column *columns[MAX_COLUMNS];
+    int width[MAX_COLUMNS], count = 0;
+    struct sx_shortstr label;
 
-    for (const struct sx_table_column *column = table->columns; column->key && count < MOST_COLUMNS;
+    for (const struct sx_table_column *column = table->columns; column->key && count < MAX_COLUMNS;
          column++) {
         if (!column->heading)
             continue;
         width[count] = (int)strlen(column->heading);
         for (int row = 0; row < table->count; row++) {
-            int needed = sx_text_width(shown(table, row, column, &label));
+            int needed = sx_escape_width(shown(table, row, column, &label));
 
-            width[count] = SX_MAX(width[count], SX_MIN(needed, WIDEST_TEXT));
+            width[count] = SX_MAX(width[count], SX_MIN(needed, MAX_TEXT_WIDTH));
         }
         columns[count++] = column;
     }
@@ -76,12 +76,12 @@ void sx_table_print_text(const struct sx_table *table, FILE *out)
             const char *text =
                 row < 0 ? columns[c]->heading : shown(table, row, columns[c], &label);
 
-            if (columns[c]->look != SX_LOOK_TEXT)
+            if (columns[c]->format != SX_TABLE_TEXT)
                 fprintf(out, "%*s", width[c], text);
             else if (c + 1 < count)
-                sx_text_print_column(out, text, width[c]);
+                sx_escape_print_column(out, text, width[c]);
             else
-                sx_text_print(out, text);
+                sx_escape_print(out, text);
             fputs(c + 1 < count ? "  " : "\n", out);
         }
     }
@@ -93,10 +93,11 @@ void sx_table_print_csv(const struct sx_table *table, FILE *out)
         for (const struct sx_table_column *column = table->columns; column->key; column++) {
             if (row < 0)
                 fputs(column->key, out);
-            else if (column->look == SX_LOOK_TEXT && text_at(table, row, column))
-                sx_text_print_cell(out, text_at(table, row, column));
-            else if (column->look != SX_LOOK_TEXT && isfinite(number_at(table, row, column)))
-                sx_emit_number(&(struct sx_emitter){out}, NULL, number_at(table, row, column));
+            else if (column->format == SX_TABLE_TEXT && text_at(table, row, column))
+                sx_escape_print_cell(out, text_at(table, row, column));
+            else if (column->format != SX_TABLE_TEXT && isfinite(number_at(table, row, column)))
+                sx_json_write_number(&(struct sx_json_writer){out}, NULL,
+                                     number_at(table, row, column));
             fputc(column[1].key ? ',' : '\n', out);
         }
     }
@@ -104,26 +105,26 @@ void sx_table_print_csv(const struct sx_table *table, FILE *out)
 
 void sx_table_print_html(const struct sx_table *table, FILE *out)
 {
-    struct sx_label label;
+    struct sx_shortstr label;
 
     fputs("<div class=\"scroll\"><table>\n<thead><tr>", out);
     for (const struct sx_table_column *column = table->columns; column->key; column++)
         if (column->heading)
             fprintf(out, "<th%s><button>%s</button></th>",
-                    column->look == SX_LOOK_TEXT ? "" : " class=\"n\"", column->heading);
+                    column->format == SX_TABLE_TEXT ? "" : " class=\"n\"", column->heading);
     fputs("</tr></thead>\n<tbody>\n", out);
     for (int row = 0; row < table->count; row++) {
         fputs("<tr>", out);
         for (const struct sx_table_column *column = table->columns; column->key; column++) {
             if (!column->heading)
                 continue;
-            if (column->look == SX_LOOK_TEXT)
+            if (column->format == SX_TABLE_TEXT)
                 fputs("<td>", out);
             else
                 fprintf(out, "<td class=\"n\" data-value=\"%.9g\">",
                         isfinite(number_at(table, row, column)) ? number_at(table, row, column)
                                                                 : -1);
-            sx_text_print_markup(out, shown(table, row, column, &label));
+            sx_escape_print_markup(out, shown(table, row, column, &label));
             fputs("</td>", out);
         }
         fputs("</tr>\n", out);
@@ -131,18 +132,19 @@ void sx_table_print_html(const struct sx_table *table, FILE *out)
     fputs("</tbody></table></div>\n", out);
 }
 
-void sx_table_emit(const struct sx_table *table, struct sx_emitter *emitter, const char *key)
+void sx_table_write_json(const struct sx_table *table, struct sx_json_writer *writer,
+                         const char *key)
 {
-    sx_emit_open(emitter, key, '[');
+    sx_json_write_open(writer, key, '[');
     for (int row = 0; row < table->count; row++) {
-        sx_emit_open(emitter, NULL, '{');
+        sx_json_write_open(writer, NULL, '{');
         for (const struct sx_table_column *column = table->columns; column->key; column++) {
-            if (column->look == SX_LOOK_TEXT)
-                sx_emit_text(emitter, column->key, text_at(table, row, column));
+            if (column->format == SX_TABLE_TEXT)
+                sx_json_write_string(writer, column->key, text_at(table, row, column));
             else
-                sx_emit_number(emitter, column->key, number_at(table, row, column));
+                sx_json_write_number(writer, column->key, number_at(table, row, column));
         }
-        sx_emit_close(emitter, '}');
+        sx_json_write_close(writer, '}');
     }
-    sx_emit_close(emitter, ']');
+    sx_json_write_close(writer, ']');
 }

@@ -7,18 +7,18 @@
 
 /* Writes an array of structs as a table, in each form. Unknown is NULL or NaN in the struct. */
 
-enum sx_look {
-    SX_LOOK_TEXT, /* const char *; the others are double */
-    SX_LOOK_COUNT,
-    SX_LOOK_AMOUNT,
-    SX_LOOK_PERCENT, /* of a fraction; JSON and CSV keep the fraction */
+enum sx_table_format {
+    SX_TABLE_TEXT, /* const char *; the others are double */
+    SX_TABLE_COUNT,
+    SX_TABLE_AMOUNT,
+    SX_TABLE_PERCENT, /* of a fraction; JSON and CSV keep the fraction */
 };
 
 /* A list of columns ends with one that has no key. */
 struct sx_table_column {
     const char *key;     /* for JSON and CSV */
     const char *heading; /* for people; NULL leaves the column out for them */
-    enum sx_look look;
+    enum sx_table_format format;
     size_t offset;
 };
 
@@ -32,6 +32,7 @@ struct sx_table {
 void sx_table_print_text(const struct sx_table *table, FILE *out);
 void sx_table_print_csv(const struct sx_table *table, FILE *out);
 void sx_table_print_html(const struct sx_table *table, FILE *out);
-void sx_table_emit(const struct sx_table *table, struct sx_emitter *emitter, const char *key);
+void sx_table_write_json(const struct sx_table *table, struct sx_json_writer *writer,
+                         const char *key);
 
 #endif

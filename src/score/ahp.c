@@ -5,7 +5,7 @@
 #include <string.h>
 
 /* Saaty's mean consistency index of random matrices, by their order. */
-static const double random_index[SX_AHP_MOST + 1] = {
+static const double random_index[SX_AHP_MAX_ORDER + 1] = {
     0, 0, 0, 0.58, 0.90, 1.12, 1.24, 1.32, 1.41, 1.45, 1.49, 1.51, 1.54, 1.56, 1.57, 1.59};
 
 /* Each third criterion implies a value for a judgement. Their geometric mean is the others'
@@ -38,13 +38,13 @@ static void find_worst(struct sx_ahp *ahp)
 
 int sx_ahp_solve(struct sx_ahp *ahp)
 {
-    double matrix[SX_AHP_MOST][SX_AHP_MOST], vectors[SX_AHP_MOST][SX_AHP_MOST];
-    double real[SX_AHP_MOST], imaginary[SX_AHP_MOST], sum = 0;
+    double matrix[SX_AHP_MAX_ORDER][SX_AHP_MAX_ORDER], vectors[SX_AHP_MAX_ORDER][SX_AHP_MAX_ORDER];
+    double real[SX_AHP_MAX_ORDER], imaginary[SX_AHP_MAX_ORDER], sum = 0;
     int n = ahp->count, principal = 0;
 
     memcpy(matrix, ahp->judgement, sizeof(matrix));
-    if (LAPACKE_dgeev(LAPACK_ROW_MAJOR, 'N', 'V', n, *matrix, SX_AHP_MOST, real, imaginary, NULL,
-                      SX_AHP_MOST, *vectors, SX_AHP_MOST) != 0)
+    if (LAPACKE_dgeev(LAPACK_ROW_MAJOR, 'N', 'V', n, *matrix, SX_AHP_MAX_ORDER, real, imaginary,
+                      NULL, SX_AHP_MAX_ORDER, *vectors, SX_AHP_MAX_ORDER) != 0)
         return -1;
     for (int i = 1; i < n; i++)
         principal = real[i] > real[principal] ? i : principal;

@@ -50,7 +50,7 @@ static const char spark_model[] =
     "[B3]\nShuffle = 0.67\nGC = 0.17\nTask = 0.08\nExecutorTime = 0.08\n\n"
     "[B4]\nShuffleRead = 0.57\nShuffleWrite = 0.29\nThroughputRate = 0.14\n";
 
-const char *sx_hierarchy_builtin(const char *name)
+const char *sx_ahp_model_builtin(const char *name)
 {
     if (!strcasecmp(name, "default") || !strcasecmp(name, "slurm"))
         return slurm_model;

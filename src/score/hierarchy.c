@@ -12,15 +12,16 @@
 #include "score/ahp.h"
 
 enum {
-    MOST_GROUPS = 96,
-    MOST_BYTES = 1 << 20
+    MAX_GROUPS = 96,
+    MAX_FILE_BYTES = 1 << 20
 };
 
 struct group {
-    char name[SX_CRITERION_NAME], member[SX_AHP_MOST][SX_CRITERION_NAME];
+    char name[SX_MAX_CRITERION_NAME], member[SX_AHP_MAX_ORDER][SX_MAX_CRITERION_NAME];
     enum sx_class class; /* unknown stands for every class that has no group of its own */
     struct sx_ahp ahp;
-    int line[SX_AHP_MOST][SX_AHP_MOST]; /* of each judgement; of each weight on the diagonal */
+    int line[SX_AHP_MAX_ORDER]
+            [SX_AHP_MAX_ORDER]; /* of each judgement; of each weight on the diagonal */
     int first_line;
     bool pairwise, used;
 };
@@ -28,7 +29,7 @@ struct group {
 struct parser {
     struct group *groups;
     int count;
-    struct sx_hierarchy *model;
+    struct sx_ahp_model *model;
     struct sx_error *err;
 };
 
@@ -40,7 +41,7 @@ static struct group *find_group(const struct parser *parser, const char *name, e
     return NULL;
 }
 
-static struct group *group_of(struct parser *parser, const struct sx_setting *setting,
+static struct group *group_of(struct parser *parser, const struct sx_ini_entry *setting,
                               struct sx_error *err)
 {
     char heading[128], *qualifier = heading;
@@ -48,7 +49,7 @@ static struct group *group_of(struct parser *parser, const struct sx_setting *se
 
     snprintf(heading, sizeof(heading), "%s", *setting->section ? setting->section : "score");
 
-    const char *name = sx_cells_trim(strsep(&qualifier, ":"));
+    const char *name = sx_csv_trim(strsep(&qualifier, ":"));
 
     for (int c = SX_CLASS_CPU; qualifier && c < SX_CLASSES; c++)
         class = sx_same_name(qualifier, sx_class_names[c]) ? c : class;
@@ -60,8 +61,8 @@ static struct group *group_of(struct parser *parser, const struct sx_setting *se
         return NULL;
     }
     if (!group &&
-        (parser->count == MOST_GROUPS || !(group = SX_PUSH(parser->groups, parser->count)))) {
-        sx_error_set(err, E2BIG, "more than the limit of %d groups", MOST_GROUPS);
+        (parser->count == MAX_GROUPS || !(group = SX_PUSH(parser->groups, parser->count)))) {
+        sx_error_set(err, E2BIG, "more than the limit of %d groups", MAX_GROUPS);
         return NULL;
     }
     if (!group->first_line) {
@@ -77,21 +78,21 @@ static int member_of(struct group *group, char *name, struct sx_error *err)
 {
     int m = 0;
 
-    name = sx_cells_trim(name);
+    name = sx_csv_trim(name);
     while (m < group->ahp.count && !sx_same_name(group->member[m], name))
         m++;
-    if (!*name || strlen(name) >= SX_CRITERION_NAME || strchr(name, '/'))
+    if (!*name || strlen(name) >= SX_MAX_CRITERION_NAME || strchr(name, '/'))
         return sx_fail(err, EINVAL,
                        "expected NAME = WEIGHT or NAME / NAME = JUDGEMENT, with short names");
-    if (m == SX_AHP_MOST)
+    if (m == SX_AHP_MAX_ORDER)
         return sx_fail(err, E2BIG, "[%s] has more than the limit of %d members", group->name,
-                       SX_AHP_MOST);
+                       SX_AHP_MAX_ORDER);
     if (m == group->ahp.count)
-        snprintf(group->member[group->ahp.count++], SX_CRITERION_NAME, "%s", name);
+        snprintf(group->member[group->ahp.count++], SX_MAX_CRITERION_NAME, "%s", name);
     return m;
 }
 
-static int take(void *parser, const struct sx_setting *setting, struct sx_error *err)
+static int take(void *parser, const struct sx_ini_entry *setting, struct sx_error *err)
 {
     struct group *group = group_of(parser, setting, err);
     char key[256], *second = key;
@@ -149,7 +150,7 @@ static int weigh_pairs(struct group *group, struct sx_error *err)
     if (sx_ahp_solve(ahp) < 0)
         return sx_fail(err, EDOM, "line %d: [%s] has no principal eigenvector", group->first_line,
                        group->name);
-    if (ahp->consistency_ratio < SX_AHP_TOLERANCE)
+    if (ahp->consistency_ratio < SX_AHP_MAX_CONSISTENCY_RATIO)
         return 0;
 
     int i = ahp->worst_row, j = ahp->worst_column;
@@ -158,14 +159,14 @@ static int weigh_pairs(struct group *group, struct sx_error *err)
         err, EINVAL,
         "line %d: the judgements of [%s] are inconsistent (ratio %.2f, where under %.1f is "
         "needed). Most at fault is '%s / %s' = %.3g, for which the others imply %.3g",
-        group->line[i][j], group->name, ahp->consistency_ratio, SX_AHP_TOLERANCE, group->member[i],
-        group->member[j], ahp->judgement[i][j], ahp->implied);
+        group->line[i][j], group->name, ahp->consistency_ratio, SX_AHP_MAX_CONSISTENCY_RATIO,
+        group->member[i], group->member[j], ahp->judgement[i][j], ahp->implied);
 }
 
 static int add_criterion(struct parser *parser, const char *name, enum sx_class class,
                          double weight)
 {
-    struct sx_hierarchy *model = parser->model;
+    struct sx_ahp_model *model = parser->model;
     int c = 0;
 
     while (c < model->count && !sx_same_name(model->name[c], name))
@@ -173,7 +174,7 @@ static int add_criterion(struct parser *parser, const char *name, enum sx_class 
     if (c == SX_MAX_CRITERIA)
         return sx_fail(parser->err, E2BIG, "more than the limit of %d criteria", SX_MAX_CRITERIA);
     if (c == model->count)
-        snprintf(model->name[model->count++], SX_CRITERION_NAME, "%s", name);
+        snprintf(model->name[model->count++], SX_MAX_CRITERION_NAME, "%s", name);
     model->weight[class][c] += weight;
     return 0;
 }
@@ -212,7 +213,7 @@ static int build(struct parser *parser)
                            group->first_line, group->name);
     }
     for (int class = 0; class < SX_CLASSES; class ++)
-        if (descend(parser, parser->groups[0].name, class, 1, (bool[MOST_GROUPS]){0}) < 0)
+        if (descend(parser, parser->groups[0].name, class, 1, (bool[MAX_GROUPS]){0}) < 0)
             return -1;
     for (const struct group *group = parser->groups; group < parser->groups + parser->count;
          group++)
@@ -222,37 +223,37 @@ static int build(struct parser *parser)
     return 0;
 }
 
-int sx_hierarchy_parse(struct sx_hierarchy *model, const char *text, struct sx_error *err)
+int sx_ahp_model_parse(struct sx_ahp_model *model, const char *text, struct sx_error *err)
 {
     struct parser parser = {.model = model, .err = err};
     FILE *file = fmemopen((char *)text, strlen(text), "r");
 
     if (!file)
         return sx_fail_memory(err);
-    *model = (struct sx_hierarchy){0};
+    *model = (struct sx_ahp_model){0};
 
-    int rc = sx_settings_read(file, take, &parser, err) < 0 ? -1 : build(&parser);
+    int rc = sx_ini_read(file, take, &parser, err) < 0 ? -1 : build(&parser);
 
     fclose(file);
     free(parser.groups);
     return rc;
 }
 
-int sx_hierarchy_load(struct sx_hierarchy *model, const char *name, struct sx_error *err)
+int sx_ahp_model_load(struct sx_ahp_model *model, const char *name, struct sx_error *err)
 {
-    const char *builtin = sx_hierarchy_builtin(name);
-    char *text = builtin ? NULL : sx_file_read(name, MOST_BYTES, err);
+    const char *builtin = sx_ahp_model_builtin(name);
+    char *text = builtin ? NULL : sx_file_read(name, MAX_FILE_BYTES, err);
 
     if (!builtin && !text)
         return sx_fail(err, EINVAL, "%s (the built-in models are default and spark)", err->text);
 
-    int rc = sx_hierarchy_parse(model, builtin ? builtin : text, err);
+    int rc = sx_ahp_model_parse(model, builtin ? builtin : text, err);
 
     free(text);
     return rc < 0 ? sx_fail(err, EINVAL, "%s: %s", name, err->text) : 0;
 }
 
-double sx_hierarchy_score(const struct sx_hierarchy *model, enum sx_class class,
+double sx_ahp_model_score(const struct sx_ahp_model *model, enum sx_class class,
                           const double *values, double *weights, double *coverage)
 {
     double sum = 0;

@@ -1,5 +1,5 @@
-#ifndef SEXTANT_METRICS_H
-#define SEXTANT_METRICS_H
+#ifndef SEXTANT_SCORE_METRICS_H
+#define SEXTANT_SCORE_METRICS_H
 
 #include "common/stream.h"
 #include "score/hierarchy.h"
@@ -14,7 +14,7 @@ struct sx_metrics {
 
 /* Calls visit for each row, whose id lasts until it returns. Returns 0, or -1 with the line in err.
  */
-int sx_metrics_read(struct sx_stream *stream, const struct sx_hierarchy *model,
+int sx_metrics_read(struct sx_linereader *lines, const struct sx_ahp_model *model,
                     void (*visit)(const struct sx_metrics *row, void *context), void *context,
                     struct sx_error *err);
 

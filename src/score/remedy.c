@@ -5,46 +5,44 @@
 #include "score/skew.h"
 
 /* Less is not worth changing a script for. */
-#define LEAST_SHARE 0.1
-#define LEAST_SECONDS 2.0
+#define MIN_GAIN_SHARE 0.1
+#define MIN_DIFFERENCE_S 2.0
 
 /* Tasks whose start is unknown are taken to have run together. */
-static int most_at_once(double *starts, double *ends, int count)
+static int max_concurrent(double *starts, double *ends, int count)
 {
-    int most = 1;
+    int max = 1;
 
     sx_array_quantile(starts, count, 0);
     sx_array_quantile(ends, count, 0);
     for (int started = 0, ended = 0; started < count; started++) {
         while (ended < started && ends[ended] <= starts[started])
             ended++;
-        most = SX_MAX(most, started + 1 - ended);
+        max = SX_MAX(max, started + 1 - ended);
     }
-    return most;
+    return max;
 }
 
-int sx_skew_remedy(const struct sx_diagnosis *diagnosis, struct sx_remedy *remedy)
+int sx_skew_estimate_balance(const struct sx_skew *skew, struct sx_skew_balance_estimate *estimate)
 {
-    int count = diagnosis->count;
+    int count = skew->count;
     double *times = SX_NEW(times, 2 * (size_t)count), work = 0, speed = 0;
 
     if (!times)
         return -1;
     for (int i = 0; i < count; i++) {
-        const struct sx_finding *finding = &diagnosis->findings[i];
+        const struct sx_skew_task *task = &skew->tasks[i];
 
-        times[i] = isnan(finding->task->start) ? 0 : finding->task->start;
-        times[count + i] =
-            isnan(finding->task->start) ? INFINITY : times[i] + finding->task->elapsed;
-        work += finding->task->elapsed / finding->node_factor;
-        speed += 1 / finding->node_factor / count;
+        times[i] = isnan(task->job->start) ? 0 : task->job->start;
+        times[count + i] = isnan(task->job->start) ? INFINITY : times[i] + task->job->elapsed_s;
+        work += task->job->elapsed_s / task->node_factor;
+        speed += 1 / task->node_factor / count;
     }
-    remedy->workers = most_at_once(times, times + count, count);
-    remedy->seconds = work / (remedy->workers * speed);
-    if (diagnosis->cause == SX_CAUSE_NONE ||
-        !(diagnosis->longest - remedy->seconds >=
-          fmax(LEAST_SECONDS, LEAST_SHARE * diagnosis->longest)))
-        remedy->seconds = NAN;
+    estimate->workers = max_concurrent(times, times + count, count);
+    estimate->seconds = work / (estimate->workers * speed);
+    if (skew->cause == SX_SKEW_NONE || !(skew->longest_s - estimate->seconds >=
+                                         fmax(MIN_DIFFERENCE_S, MIN_GAIN_SHARE * skew->longest_s)))
+        estimate->seconds = NAN;
     free(times);
     return 0;
 }

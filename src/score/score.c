@@ -10,7 +10,7 @@
 #include "common/settings.h"
 
 /* Accounting has no I/O wait, so it is estimated at this many bytes a second on each node. */
-#define FILE_SYSTEM_RATE 200e6
+#define FILE_SYSTEM_BYTES_PER_S 200e6
 
 /* What earns full marks. */
 #define GOOD_CPU_USE 0.85
@@ -18,10 +18,10 @@
 #define GOOD_EVENNESS 0.85
 #define GOOD_SPEED 0.8 /* of the best run's */
 #define MEMORY_MARGIN 1.7
-#define MEMORY_SLACK (256 * 1048576.0)
+#define MEMORY_SLACK_BYTES (256 * 1048576.0)
 #define TIME_MARGIN 2.5
-#define TIME_SLACK 600.0
-#define CLOCK_SLACK 2.0 /* seconds that Slurm's clock and a job's start can make up */
+#define TIME_SLACK_S 600.0
+#define CLOCK_SLACK_S 2.0 /* seconds that Slurm's clock and a job's start can make up */
 
 static const char *const criterion_names[SX_CRITERIA] = {"outcome", "cpu", "memory",  "time",
                                                          "gpu",     "io",  "balance", "speed"};
@@ -29,7 +29,7 @@ static const char *const criterion_names[SX_CRITERIA] = {"outcome", "cpu", "memo
 int sx_scorer_init(struct sx_scorer *scorer, const char *model, struct sx_error *err)
 {
     *scorer = (struct sx_scorer){0};
-    if (sx_hierarchy_load(&scorer->model, model, err) < 0)
+    if (sx_ahp_model_load(&scorer->model, model, err) < 0)
         return -1;
     for (int c = 0; c < scorer->model.count; c++) {
         while (scorer->measure[c] < SX_CRITERIA &&
@@ -53,7 +53,7 @@ struct range {
 
 struct arrays {
     struct sx_scorer *scorer;
-    const struct sx_typing *typing;
+    const struct sx_skew_node_types *node_types;
     struct range *ranges;
     int range_count;
 };
@@ -67,49 +67,50 @@ static int by_array(const void *left, const void *right)
     return strcmp(a->cluster ? a->cluster : "", b->cluster ? b->cluster : "");
 }
 
-static int list_ranges(struct arrays *arrays, const struct sx_accounts *accounts)
+static int list_ranges(struct arrays *arrays, const struct sx_acct_jobs *jobs)
 {
-    for (int i = 0; i < accounts->count; i++) {
-        const struct sx_account *job = &accounts->jobs[i];
+    for (int i = 0; i < jobs->count; i++) {
+        const struct sx_acct_job *job = &jobs->items[i];
 
         if (job->task >= 0 || !strchr(job->id, '['))
             continue;
         if (!SX_PUSH(arrays->ranges, arrays->range_count))
             return -1;
-        arrays->ranges[arrays->range_count - 1] = (struct range){job->cluster, job->number};
+        arrays->ranges[arrays->range_count - 1] = (struct range){job->cluster, job->base_id};
     }
     sx_array_sort(arrays->ranges, arrays->range_count, sizeof(*arrays->ranges), by_array);
     return 0;
 }
 
-static int note_needs(const struct arrays *arrays, const struct sx_account *const *tasks, int count)
+static int note_needs(const struct arrays *arrays, const struct sx_acct_job *const *tasks,
+                      int count)
 {
     struct sx_scorer *scorer = arrays->scorer;
-    struct sx_needs *needs = SX_PUSH(scorer->arrays, scorer->array_count);
+    struct sx_sizing_needs *needs = SX_PUSH(scorer->arrays, scorer->array_count);
     const struct range *range =
-        sx_array_search(&(struct range){tasks[0]->cluster, tasks[0]->number}, arrays->ranges,
+        sx_array_search(&(struct range){tasks[0]->cluster, tasks[0]->base_id}, arrays->ranges,
                         arrays->range_count, sizeof(*range), by_array);
 
     if (!needs)
         return -1;
     for (int i = 0; i < count; i++) {
-        sx_needs_add(needs, tasks[i]);
-        scorer->peers[tasks[i] - scorer->accounts->jobs].array = scorer->array_count - 1;
+        sx_sizing_needs_add(needs, tasks[i]);
+        scorer->peers[tasks[i] - scorer->jobs->items].array = scorer->array_count - 1;
     }
     needs->unstarted = range != NULL;
     return 0;
 }
 
-static int note_array(const struct sx_account *const *tasks, int count, void *context)
+static int note_array(const struct sx_acct_job *const *tasks, int count, void *context)
 {
     const struct arrays *arrays = context;
-    struct sx_diagnosis diagnosis;
-    int rc = sx_skew_diagnose(&diagnosis, tasks, count, arrays->typing);
+    struct sx_skew skew;
+    int rc = sx_skew_diagnose(&skew, tasks, count, arrays->node_types);
 
-    for (int i = 0; rc == 0 && diagnosis.count > 1 && i < count; i++)
-        arrays->scorer->peers[tasks[i] - arrays->scorer->accounts->jobs].array_evenness =
-            (float)diagnosis.evenness;
-    free(diagnosis.findings);
+    for (int i = 0; rc == 0 && skew.count > 1 && i < count; i++)
+        arrays->scorer->peers[tasks[i] - arrays->scorer->jobs->items].array_evenness =
+            (float)skew.evenness;
+    free(skew.tasks);
     return rc < 0 ? -1 : note_needs(arrays, tasks, count);
 }
 
@@ -131,54 +132,54 @@ static int by_kind_then_time(const void *left, const void *right)
 /* Runs compare if they have the same user, name (digits aside), CPUs and index in their arrays. */
 static int find_best_runs(struct sx_scorer *scorer)
 {
-    const struct sx_accounts *accounts = scorer->accounts;
-    struct run *runs = SX_NEW(runs, accounts->count);
+    const struct sx_acct_jobs *jobs = scorer->jobs;
+    struct run *runs = SX_NEW(runs, jobs->count);
     const char *name = NULL;
-    int64_t family = 0;
+    int64_t name_hash = 0;
     int count = 0;
 
     if (!runs)
         return -1;
-    for (int i = 0; i < accounts->count; i++) {
-        const struct sx_account *job = &accounts->jobs[i];
+    for (int i = 0; i < jobs->count; i++) {
+        const struct sx_acct_job *job = &jobs->items[i];
 
         if (job->name != name)
-            family = sx_kind_of(&(struct sx_submission){.name = name = job->name}).family;
-        if (!family || job->outcome != SX_SUCCEEDED || !(job->elapsed > 0))
+            name_hash = sx_kind_of(&(struct sx_submission){.name = name = job->name}).name_hash;
+        if (!name_hash || job->outcome != SX_SUCCEEDED || !(job->elapsed_s > 0))
             continue;
 
-        uint64_t kind = sx_hash_text(sx_hash_text((uint64_t)family, job->user), job->cluster);
+        uint64_t kind = sx_hash_text(sx_hash_text((uint64_t)name_hash, job->user), job->cluster);
 
         kind = sx_hash_number(kind,
                               (uint64_t)fmin(fmax(job->cpus, 0), 1e9) << 32 | (uint32_t)job->task);
-        runs[count++] = (struct run){kind, i, (float)job->elapsed};
+        runs[count++] = (struct run){kind, i, (float)job->elapsed_s};
     }
     sx_array_sort(runs, count, sizeof(*runs), by_kind_then_time);
     for (int i = 0, best = 0; i < count; i++) {
         best = runs[i].kind == runs[best].kind ? best : i;
         if (i > best || (i + 1 < count && runs[i + 1].kind == runs[i].kind)) {
             scorer->peers[runs[i].job].best_elapsed = runs[best].elapsed;
-            scorer->peers[runs[i].job].best_id = accounts->jobs[runs[best].job].id;
+            scorer->peers[runs[i].job].best_id = jobs->items[runs[best].job].id;
         }
     }
     free(runs);
     return 0;
 }
 
-int sx_scorer_take(struct sx_scorer *scorer, const struct sx_accounts *accounts,
-                   const struct sx_typing *typing, struct sx_error *err)
+int sx_scorer_compare(struct sx_scorer *scorer, const struct sx_acct_jobs *jobs,
+                      const struct sx_skew_node_types *node_types, struct sx_error *err)
 {
-    struct arrays arrays = {scorer, typing};
+    struct arrays arrays = {scorer, node_types};
 
     sx_scorer_clear(scorer);
-    scorer->accounts = accounts;
-    if (!SX_NEW(scorer->peers, accounts->count))
+    scorer->jobs = jobs;
+    if (!SX_NEW(scorer->peers, jobs->count))
         return sx_fail_memory(err);
-    for (int i = 0; i < accounts->count; i++)
-        scorer->peers[i] = (struct sx_peers){NAN, NAN, .array = -1};
+    for (int i = 0; i < jobs->count; i++)
+        scorer->peers[i] = (struct sx_score_peers){NAN, NAN, .array = -1};
 
-    bool ok = list_ranges(&arrays, accounts) == 0 &&
-              sx_skew_each_array(accounts, note_array, &arrays) == 0 && find_best_runs(scorer) == 0;
+    bool ok = list_ranges(&arrays, jobs) == 0 &&
+              sx_skew_each_array(jobs, note_array, &arrays) == 0 && find_best_runs(scorer) == 0;
 
     free(arrays.ranges);
     return ok ? 0 : sx_fail_memory(err);
@@ -193,11 +194,12 @@ void sx_scorer_clear(struct sx_scorer *scorer)
     scorer->array_count = 0;
 }
 
-double sx_score_io_share(const struct sx_account *job)
+double sx_score_io_share(const struct sx_acct_job *job)
 {
     double nodes = job->node_count > 1 ? job->node_count : 1;
 
-    return job->elapsed > 0 ? job->io_bytes / nodes / FILE_SYSTEM_RATE / job->elapsed : NAN;
+    return job->elapsed_s > 0 ? job->io_bytes / nodes / FILE_SYSTEM_BYTES_PER_S / job->elapsed_s
+                              : NAN;
 }
 
 /* NaN stays NaN. */
@@ -206,7 +208,7 @@ static double capped(double value)
     return value > 1 ? 1 : value;
 }
 
-static double outcome_value(const struct sx_account *job)
+static double outcome_value(const struct sx_acct_job *job)
 {
     static const double values[] = {
         [SX_UNFINISHED] = NAN, [SX_SUCCEEDED] = 1, [SX_CANCELLED] = 0.5, [SX_NOT_ITS_FAULT] = NAN};
@@ -217,73 +219,76 @@ static double outcome_value(const struct sx_account *job)
 /* idle and waiting are shares of the time. */
 static enum sx_class class_of(double idle, double waiting)
 {
-    const struct sx_clusters *clusters = sx_kmeans_reference();
-    const struct sx_point *io = &clusters->centre[SX_CLASS_IO];
+    const struct sx_kmeans_clusters *clusters = sx_kmeans_reference();
+    const struct sx_kmeans_point *io = &clusters->centre[SX_CLASS_IO];
     double busy = fmax(1 - idle, 0.01);
 
     /* Beside next to no work, any I/O is a large ratio. So it must also make up as much of the idle
      * time as it does at the I/O centre. */
     if (waiting < idle * io->iowait / io->idle)
         waiting = 0;
-    return sx_kmeans_class(clusters, (struct sx_point){idle / busy, waiting / busy});
+    return sx_kmeans_class(clusters, (struct sx_kmeans_point){idle / busy, waiting / busy});
 }
 
-static double memory_value(const struct sx_account *job)
+static double memory_value(const struct sx_acct_job *job)
 {
-    double used = sx_account_memory_used(job);
+    double used = sx_acct_job_memory_used(job);
 
     if (job->ran_out_of_memory)
         return 0;
-    return job->peak_is_floor
-               ? NAN
-               : capped(fmax(MEMORY_MARGIN * used, used + MEMORY_SLACK) / job->memory_asked);
+    return job->peak_is_lower_bound ? NAN
+                                    : capped(fmax(MEMORY_MARGIN * used, used + MEMORY_SLACK_BYTES) /
+                                             job->req_memory_bytes);
 }
 
-static double time_value(const struct sx_account *job)
+static double time_value(const struct sx_acct_job *job)
 {
     if (job->outcome == SX_TIMED_OUT)
         return 0;
     return job->state && job->outcome != SX_SUCCEEDED
                ? NAN
-               : capped(fmax(TIME_MARGIN * job->elapsed, job->elapsed + TIME_SLACK) / job->limit);
+               : capped(fmax(TIME_MARGIN * job->elapsed_s, job->elapsed_s + TIME_SLACK_S) /
+                        job->time_limit_s);
 }
 
-static void measure(const struct sx_account *job, const struct sx_peers *peers,
+static void measure(const struct sx_acct_job *job, const struct sx_score_peers *peers,
                     struct sx_score *score, double *value)
 {
     /* Idleness is that of the CPUs that the job used. Those that it left alone say nothing of it.
      */
-    double busy = sx_account_cpu_efficiency(job) * job->cpus, used = sx_sizing_cpus(job);
+    double busy = sx_acct_job_cpu_efficiency(job) * job->cpus, used = sx_sizing_cpus(job);
     double idle = fmax(1 - busy / used, 0), waiting = fmin(sx_score_io_share(job), idle);
 
     if (isnan(busy) || isnan(job->io_bytes))
         waiting = NAN;
     score->class = isnan(busy) ? SX_CLASS_UNKNOWN : class_of(idle, waiting);
-    value[SX_BY_OUTCOME] = outcome_value(job);
+    value[SX_CRITERION_OUTCOME] = outcome_value(job);
     /* An I/O-bound job answers for its waiting under io, and here only for CPUs that it never
      * needed. */
-    value[SX_BY_CPU] =
-        sx_account_cpu_is_impossible(job)
+    value[SX_CRITERION_CPU] =
+        sx_acct_job_cpu_is_impossible(job)
             ? NAN
             : capped((score->class == SX_CLASS_IO ? used : busy / GOOD_CPU_USE) / job->cpus);
-    value[SX_BY_MEMORY] = memory_value(job);
-    value[SX_BY_TIME] = time_value(job);
-    value[SX_BY_GPU] = capped(job->gpu_use / job->gpus / GOOD_GPU_USE);
-    value[SX_BY_IO] = waiting < 1 - GOOD_CPU_USE ? 1 : capped((1 - waiting) / GOOD_CPU_USE);
-    value[SX_BY_BALANCE] = capped(fminf(job->evenness, peers->array_evenness) / GOOD_EVENNESS);
-    value[SX_BY_SPEED] = capped((peers->best_elapsed + CLOCK_SLACK) / job->elapsed / GOOD_SPEED);
+    value[SX_CRITERION_MEMORY] = memory_value(job);
+    value[SX_CRITERION_TIME] = time_value(job);
+    value[SX_CRITERION_GPU] = capped(job->gpu_use / job->gpus / GOOD_GPU_USE);
+    value[SX_CRITERION_IO] = waiting < 1 - GOOD_CPU_USE ? 1 : capped((1 - waiting) / GOOD_CPU_USE);
+    value[SX_CRITERION_BALANCE] =
+        capped(fminf(job->evenness, peers->array_evenness) / GOOD_EVENNESS);
+    value[SX_CRITERION_SPEED] =
+        capped((peers->best_elapsed + CLOCK_SLACK_S) / job->elapsed_s / GOOD_SPEED);
 }
 
 void sx_scorer_score(const struct sx_scorer *scorer, int number, struct sx_score *score)
 {
-    const struct sx_account *job = &scorer->accounts->jobs[number];
+    const struct sx_acct_job *job = &scorer->jobs->items[number];
     bool ran = job->outcome != SX_UNFINISHED && job->cpus != 0 &&
-               !(job->outcome == SX_CANCELLED && job->elapsed == 0);
+               !(job->outcome == SX_CANCELLED && job->elapsed_s == 0);
     double value[SX_CRITERIA];
 
     measure(job, &scorer->peers[number], score, value);
     for (int c = 0; c < scorer->model.count; c++)
         score->value[c] = ran ? value[scorer->measure[c]] : NAN;
-    score->total = sx_hierarchy_score(&scorer->model, score->class, score->value, score->weight,
+    score->total = sx_ahp_model_score(&scorer->model, score->class, score->value, score->weight,
                                       &score->coverage);
 }

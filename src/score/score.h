@@ -1,5 +1,5 @@
-#ifndef SEXTANT_SCORE_H
-#define SEXTANT_SCORE_H
+#ifndef SEXTANT_SCORE_SCORE_H
+#define SEXTANT_SCORE_SCORE_H
 
 #include "score/hierarchy.h"
 #include "score/sizing.h"
@@ -8,37 +8,37 @@
 /* Scores jobs from their accounting records. doc/scores.md describes the criteria. */
 
 enum sx_criterion {
-    SX_BY_OUTCOME,
-    SX_BY_CPU,
-    SX_BY_MEMORY,
-    SX_BY_TIME,
-    SX_BY_GPU,
-    SX_BY_IO,
-    SX_BY_BALANCE,
-    SX_BY_SPEED,
+    SX_CRITERION_OUTCOME,
+    SX_CRITERION_CPU,
+    SX_CRITERION_MEMORY,
+    SX_CRITERION_TIME,
+    SX_CRITERION_GPU,
+    SX_CRITERION_IO,
+    SX_CRITERION_BALANCE,
+    SX_CRITERION_SPEED,
     SX_CRITERIA,
 };
 
 /* What other jobs say of one. */
-struct sx_peers {
-    float array_evenness; /* see sx_diagnosis; NaN if it is in no array, or alone in it */
+struct sx_score_peers {
+    float array_evenness; /* see sx_skew; NaN if it is in no array, or alone in it */
     float best_elapsed;   /* of the same kind of job; NaN if there is no other run */
     const char *best_id;  /* or NULL */
     int array;            /* its place in the scorer's arrays, or -1 */
 };
 
 struct sx_scorer {
-    struct sx_hierarchy model;
+    struct sx_ahp_model model;
     enum sx_criterion measure[SX_MAX_CRITERIA]; /* by the model's criterion */
-    const struct sx_accounts *accounts;
-    struct sx_peers *peers; /* by job */
-    struct sx_needs *arrays;
+    const struct sx_acct_jobs *jobs;
+    struct sx_score_peers *peers; /* by job */
+    struct sx_sizing_needs *arrays;
     int array_count;
 };
 
 struct sx_score {
     enum sx_class class;
-    double total, coverage;                                 /* see sx_hierarchy_score() */
+    double total, coverage;                                 /* see sx_ahp_model_score() */
     double value[SX_MAX_CRITERIA], weight[SX_MAX_CRITERIA]; /* by the model's criterion */
 };
 
@@ -46,20 +46,20 @@ struct sx_score {
 int sx_scorer_init(struct sx_scorer *scorer, const char *model, struct sx_error *err);
 
 /* Compares the jobs with each other, for the calls below. typing may be NULL. Returns 0, or -1. */
-int sx_scorer_take(struct sx_scorer *scorer, const struct sx_accounts *accounts,
-                   const struct sx_typing *typing, struct sx_error *err);
+int sx_scorer_compare(struct sx_scorer *scorer, const struct sx_acct_jobs *jobs,
+                      const struct sx_skew_node_types *node_types, struct sx_error *err);
 void sx_scorer_clear(struct sx_scorer *scorer);
 
 void sx_scorer_score(const struct sx_scorer *scorer, int job, struct sx_score *score);
 
 /* The share of a job's run time that its I/O would take on an ordinary file system, or NaN. */
-double sx_score_io_share(const struct sx_account *job);
+double sx_score_io_share(const struct sx_acct_job *job);
 
 /* A sentence on how to win back a criterion's points. False if there is nothing to say. */
 enum {
-    SX_ADVICE_TEXT = 512
+    SX_SCORE_MAX_HINT = 512
 };
-bool sx_score_advice(const struct sx_scorer *scorer, int job, const struct sx_score *score,
-                     int criterion, char text[SX_ADVICE_TEXT]);
+bool sx_score_hint(const struct sx_scorer *scorer, int job, const struct sx_score *score,
+                   int criterion, char text[SX_SCORE_MAX_HINT]);
 
 #endif

@@ -7,50 +7,50 @@
 #include "acct/values.h"
 #include "counsel/limit.h"
 
-#define WORTHWHILE 0.8 /* of the old request, at most */
+#define MAX_SHARE_TO_SUGGEST 0.8 /* of the old request, at most */
 #define FULL_GPU_USE 0.9
 #define SMALL_GPU_BYTES (8 * 1073741824.0) /* accounting does not give a GPU's size */
 
-bool sx_sizing_ran_to_end(const struct sx_account *job)
+bool sx_sizing_ran_to_end(const struct sx_acct_job *job)
 {
     return (job->outcome == SX_SUCCEEDED || (!job->state && job->outcome != SX_UNFINISHED)) &&
            !job->step_failed && !job->ran_out_of_memory;
 }
 
-double sx_sizing_cpus(const struct sx_account *job)
+double sx_sizing_cpus(const struct sx_acct_job *job)
 {
-    double busy = sx_account_cpu_efficiency(job) * job->cpus;
+    double busy = sx_acct_job_cpu_efficiency(job) * job->cpus;
 
     return isnan(busy) ? NAN : fmax(ceil(busy - 0.1), 1);
 }
 
 /* A use of 0 is also what Slurm writes where it cannot measure. */
-static double gpus_needed(const struct sx_account *job)
+static double gpus_needed(const struct sx_acct_job *job)
 {
     if (!(job->gpu_use > 0))
         return NAN;
-    return ceil(
-        fmax(job->gpu_use / FULL_GPU_USE, sx_limit_memory(job->gpu_memory) / SMALL_GPU_BYTES));
+    return ceil(fmax(job->gpu_use / FULL_GPU_USE,
+                     sx_limit_memory(job->gpu_memory_bytes) / SMALL_GPU_BYTES));
 }
 
-void sx_needs_add(struct sx_needs *needs, const struct sx_account *job)
+void sx_sizing_needs_add(struct sx_sizing_needs *needs, const struct sx_acct_job *job)
 {
     bool ended = sx_sizing_ran_to_end(job), timed_out = job->outcome == SX_TIMED_OUT;
     /* One that never began, or crashed at once, hides no need that the others do not show. */
-    bool worked = ended || job->elapsed >= SX_SAMPLED_SECONDS;
-    double memory = sx_limit_memory_need(sx_account_node_memory(job), job->ran_out_of_memory);
-    double seconds = timed_out ? fmax(job->limit, job->elapsed) : job->elapsed;
+    bool worked = ended || job->elapsed_s >= SX_ACCT_MIN_SAMPLED_S;
+    double memory = sx_limit_memory_need(sx_acct_job_node_memory(job), job->ran_out_of_memory);
+    double seconds = timed_out ? fmax(job->time_limit_s, job->elapsed_s) : job->elapsed_s;
 
     needs->jobs++;
     needs->ended += ended;
-    needs->memory = fmax(needs->memory, sx_either(memory, job->node_peak_least));
+    needs->memory = fmax(needs->memory, sx_either(memory, job->node_peak_min_bytes));
     needs->seconds = fmax(needs->seconds, sx_limit_time_need(seconds, timed_out));
     needs->memory_unknown |= timed_out || ((worked || job->ran_out_of_memory) && isnan(memory));
     needs->time_unknown |= timed_out || (ended && isnan(seconds));
     needs->memory_unknown |= worked && job->outcome == SX_UNFINISHED;
     if (!worked || job->outcome == SX_UNFINISHED)
         return;
-    needs->cpu_seconds = fmax(needs->cpu_seconds, job->cpu_seconds);
+    needs->cpu_seconds = fmax(needs->cpu_seconds, job->cpu_s);
     needs->cpus = fmax(needs->cpus, sx_sizing_cpus(job));
     needs->gpus = fmax(needs->gpus, gpus_needed(job));
     needs->cpus_unknown |= timed_out || isnan(sx_sizing_cpus(job));
@@ -58,9 +58,9 @@ void sx_needs_add(struct sx_needs *needs, const struct sx_account *job)
 }
 
 /* The number of tasks is part of the program, so only each one's CPUs change. */
-static double fewer_cpus(const struct sx_account *job, double needed)
+static double fewer_cpus(const struct sx_acct_job *job, double needed)
 {
-    double tasks = job->step_tasks, extra = job->cpus - job->asked_cpus;
+    double tasks = job->step_tasks, extra = job->cpus - job->req_cpus;
     double each = ceil(needed / tasks);
 
     if (job->form.exclusive || !(tasks >= fmax(job->node_count, 1)) ||
@@ -71,13 +71,14 @@ static double fewer_cpus(const struct sx_account *job, double needed)
         return NAN;
     if (extra > 0)
         each = 2 * ceil(each / 2);
-    return each * tasks <= WORTHWHILE * fminf(job->cpus, job->asked_cpus) ? each * tasks : NAN;
+    return each * tasks <= MAX_SHARE_TO_SUGGEST * fminf(job->cpus, job->req_cpus) ? each * tasks
+                                                                                  : NAN;
 }
 
 /* Where there are several tasks, each may expect a GPU of its own. */
-static double fewer_gpus(const struct sx_account *job, double needed)
+static double fewer_gpus(const struct sx_acct_job *job, double needed)
 {
-    return needed >= 1 && needed <= WORTHWHILE * job->gpus && job->step_tasks == 1 &&
+    return needed >= 1 && needed <= MAX_SHARE_TO_SUGGEST * job->gpus && job->step_tasks == 1 &&
                    !(job->node_count > 1) && !job->form.several_tasks && !job->form.exclusive &&
                    job->form.gpus_as != SX_GPUS_AS_OTHER
                ? needed
@@ -86,7 +87,7 @@ static double fewer_gpus(const struct sx_account *job, double needed)
 
 /* The share of its memory that the job may be left with. Where the form is not known, it may be a
  * site's DefMemPerCPU or DefMemPerGPU. */
-static double memory_share(const struct sx_account *job, const struct sx_sizing *to)
+static double memory_share(const struct sx_acct_job *job, const struct sx_sizing *to)
 {
     char per = job->form.memory_per;
 
@@ -96,47 +97,47 @@ static double memory_share(const struct sx_account *job, const struct sx_sizing 
 }
 
 /* A mean use hides bursts. At worst, all the work was done on all CPUs or GPUs at once. */
-static double slowest_run(const struct sx_account *job, const struct sx_needs *needs,
+static double slowest_run(const struct sx_acct_job *job, const struct sx_sizing_needs *needs,
                           const struct sx_sizing *to)
 {
     return needs->seconds + fmax(needs->cpu_seconds * (1 / to->cpus - 1 / job->cpus), 0) +
            fmax(needs->seconds * FULL_GPU_USE * (1 - to->gpus / job->gpus), 0);
 }
 
-struct sx_sizing sx_sizing_lower(const struct sx_account *job, const struct sx_needs *needs)
+struct sx_sizing sx_sizing_lower(const struct sx_acct_job *job, const struct sx_sizing_needs *needs)
 {
     struct sx_sizing to = {needs->cpus_unknown ? NAN : fewer_cpus(job, needs->cpus),
                            needs->gpus_unknown ? NAN : fewer_gpus(job, needs->gpus), NAN, NAN,
                            .longer_time = NAN};
-    double held = job->memory_held / fmax(job->node_count, 1);
+    double held = job->alloc_memory_bytes / fmax(job->node_count, 1);
     double memory = needs->memory_unknown ? NAN : sx_limit_memory(needs->memory);
     double seconds = slowest_run(job, needs, &to), early = job->form.signal_seconds;
     double time = sx_limit_time(seconds) + early, share = memory_share(job, &to);
     /* A node's memory then depends on its part of the CPUs or GPUs, which is not recorded. */
     bool uneven = job->node_count > 1 && job->form.memory_per && job->form.memory_per != 'n';
 
-    if (!uneven && memory <= WORTHWHILE * held && memory < job->memory_asked)
+    if (!uneven && memory <= MAX_SHARE_TO_SUGGEST * held && memory < job->req_memory_bytes)
         to.memory = memory;
-    if (!needs->time_unknown && time <= WORTHWHILE * job->limit)
+    if (!needs->time_unknown && time <= MAX_SHARE_TO_SUGGEST * job->time_limit_s)
         to.time = time;
     to.keeps_memory = share < 1 && held > 0 && (uneven || !(memory <= share * held));
-    if (seconds + early > job->limit)
+    if (seconds + early > job->time_limit_s)
         to.longer_time = time;
     return to;
 }
 
-static void append(struct sx_options *options, const char *option)
+static void append(struct sx_sizing_options *options, const char *option)
 {
     size_t length = strlen(options->text);
 
     snprintf(options->text + length, sizeof(options->text) - length, " %s", option);
 }
 
-static struct sx_label memory_option(const struct sx_account *job, const struct sx_sizing *to)
+static struct sx_shortstr memory_option(const struct sx_acct_job *job, const struct sx_sizing *to)
 {
     double nodes = fmax(job->node_count, 1),
-           bytes = sx_either(to->memory, job->memory_held / nodes);
-    double cpus = sx_either(to->cpus, sx_either(job->cpus, job->asked_cpus));
+           bytes = sx_either(to->memory, job->alloc_memory_bytes / nodes);
+    double cpus = sx_either(to->cpus, sx_either(job->cpus, job->req_cpus));
     double gpus = sx_either(to->gpus, job->gpus);
 
     if (job->form.memory_per == 'c' && cpus > 0)
@@ -147,12 +148,12 @@ static struct sx_label memory_option(const struct sx_account *job, const struct 
 }
 
 /* Whether the memory option holds only for the lower number of CPUs ('c') or GPUs ('g'). */
-static bool memory_follows(const struct sx_account *job, const struct sx_sizing *to, char per)
+static bool memory_follows(const struct sx_acct_job *job, const struct sx_sizing *to, char per)
 {
     return job->form.memory_per == per && !isnan(per == 'c' ? to->cpus : to->gpus);
 }
 
-static void append_limits(struct sx_options *options, const struct sx_account *job,
+static void append_limits(struct sx_sizing_options *options, const struct sx_acct_job *job,
                           const struct sx_sizing *to, char per)
 {
     if (memory_follows(job, to, per) ? to->keeps_memory || !isnan(to->memory)
@@ -162,9 +163,10 @@ static void append_limits(struct sx_options *options, const struct sx_account *j
         append(options, sx_limit_time_option(to->longer_time).text);
 }
 
-struct sx_options sx_sizing_cpus_options(const struct sx_account *job, const struct sx_sizing *to)
+struct sx_sizing_options sx_sizing_cpus_options(const struct sx_acct_job *job,
+                                                const struct sx_sizing *to)
 {
-    struct sx_options options;
+    struct sx_sizing_options options;
 
     if (job->step_tasks > 1)
         snprintf(options.text, sizeof(options.text), "--ntasks=%.0f --cpus-per-task=%.0f",
@@ -175,9 +177,10 @@ struct sx_options sx_sizing_cpus_options(const struct sx_account *job, const str
     return options;
 }
 
-struct sx_options sx_sizing_gpus_options(const struct sx_account *job, const struct sx_sizing *to)
+struct sx_sizing_options sx_sizing_gpus_options(const struct sx_acct_job *job,
+                                                const struct sx_sizing *to)
 {
-    struct sx_options options;
+    struct sx_sizing_options options;
 
     snprintf(options.text, sizeof(options.text), "%s%s%s%.0f",
              job->form.gpus_as == SX_GPUS_AS_GRES       ? "--gres=gpu:"
@@ -188,9 +191,10 @@ struct sx_options sx_sizing_gpus_options(const struct sx_account *job, const str
     return options;
 }
 
-struct sx_options sx_sizing_memory_options(const struct sx_account *job, const struct sx_sizing *to)
+struct sx_sizing_options sx_sizing_memory_options(const struct sx_acct_job *job,
+                                                  const struct sx_sizing *to)
 {
-    struct sx_options options;
+    struct sx_sizing_options options;
 
     if (memory_follows(job, to, 'c'))
         return sx_sizing_cpus_options(job, to);

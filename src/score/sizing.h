@@ -1,25 +1,25 @@
-#ifndef SEXTANT_SIZING_H
-#define SEXTANT_SIZING_H
+#ifndef SEXTANT_SCORE_SIZING_H
+#define SEXTANT_SCORE_SIZING_H
 
 #include "acct/accounts.h"
 
 /* What jobs should ask for, given what they used. doc/scores.md has the rules. */
 
 /* Whether a job did all its work, and so shows all that it needs. */
-bool sx_sizing_ran_to_end(const struct sx_account *job);
+bool sx_sizing_ran_to_end(const struct sx_acct_job *job);
 
 /* The CPUs that it kept busy, rounded up; or NaN. */
-double sx_sizing_cpus(const struct sx_account *job);
+double sx_sizing_cpus(const struct sx_acct_job *job);
 
 /* The least that covers each of the jobs that share a request. Starts zeroed. */
-struct sx_needs {
+struct sx_sizing_needs {
     int jobs, ended; /* of which that many ran to their end */
     double cpus, gpus, memory /* of one node */, seconds, cpu_seconds;
     bool unstarted; /* there are more, which never began */
     bool cpus_unknown, gpus_unknown, memory_unknown, time_unknown; /* so that may be too little */
 };
 
-void sx_needs_add(struct sx_needs *needs, const struct sx_account *job);
+void sx_sizing_needs_add(struct sx_sizing_needs *needs, const struct sx_acct_job *job);
 
 /* A smaller request, whose parts are safe alone and together. NaN where it stays as it is. */
 struct sx_sizing {
@@ -28,15 +28,18 @@ struct sx_sizing {
     double longer_time; /* the limit that they call for, if the job's own may be too short */
 };
 
-struct sx_sizing sx_sizing_lower(const struct sx_account *job, const struct sx_needs *needs);
+struct sx_sizing sx_sizing_lower(const struct sx_acct_job *job,
+                                 const struct sx_sizing_needs *needs);
 
 /* sbatch's options for one part of it, with those that must change along with that. */
-struct sx_options {
+struct sx_sizing_options {
     char text[192];
 };
-struct sx_options sx_sizing_cpus_options(const struct sx_account *job, const struct sx_sizing *to);
-struct sx_options sx_sizing_gpus_options(const struct sx_account *job, const struct sx_sizing *to);
-struct sx_options sx_sizing_memory_options(const struct sx_account *job,
-                                           const struct sx_sizing *to);
+struct sx_sizing_options sx_sizing_cpus_options(const struct sx_acct_job *job,
+                                                const struct sx_sizing *to);
+struct sx_sizing_options sx_sizing_gpus_options(const struct sx_acct_job *job,
+                                                const struct sx_sizing *to);
+struct sx_sizing_options sx_sizing_memory_options(const struct sx_acct_job *job,
+                                                  const struct sx_sizing *to);
 
 #endif

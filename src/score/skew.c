@@ -13,38 +13,38 @@
 #define SURELY_HEAVY 3.0
 #define MORE_DATA 1.5
 
-#define LEAST_SECONDS 2.0 /* Slurm's clock makes up smaller differences */
+#define MIN_DIFFERENCE_S 2.0 /* Slurm's clock makes up smaller differences */
 #define SIGMAS 3.2
 #define ALIKE 0.15 /* as a logarithm: slow nodes this close may be one type */
 
-const char *const sx_cause_names[] = {"none", "data", "node", "both", "unknown"};
+const char *const sx_skew_cause_names[] = {"none", "data", "node", "both", "unknown"};
 
 /* All levels are logarithms of run times. */
 struct node {
-    struct sx_finding *tasks;
+    struct sx_skew_task *tasks;
     int count, type;
     double level, floor; /* its median, and its lower quartile */
     double base;         /* what is normal for its type */
     bool slow;
 };
 
-struct study {
-    struct sx_diagnosis *diagnosis;
+struct skew_analysis {
+    struct sx_skew *skew;
     struct node *nodes;
     int node_count;
     double *scratch, sigma;
     double io, memory; /* the tasks' medians */
 };
 
-static double log_time(const struct sx_finding *finding)
+static double log_time(const struct sx_skew_task *task)
 {
-    return log(fmax(finding->task->elapsed, 0.5));
+    return log(fmax(task->job->elapsed_s, 0.5));
 }
 
 static int by_node(const void *left, const void *right)
 {
-    const struct sx_account *a = ((const struct sx_finding *)left)->task,
-                            *b = ((const struct sx_finding *)right)->task;
+    const struct sx_acct_job *a = ((const struct sx_skew_task *)left)->job,
+                             *b = ((const struct sx_skew_task *)right)->job;
     int order =
         a->nodes == b->nodes ? 0 : strverscmp(a->nodes ? a->nodes : "", b->nodes ? b->nodes : "");
 
@@ -52,11 +52,11 @@ static int by_node(const void *left, const void *right)
 }
 
 /* With no better word, a type is a partition and a name without its closing numbers. */
-static int type_of(struct sx_names *types, const struct sx_account *task,
-                   const struct sx_typing *typing)
+static int type_of(struct sx_strtab *types, const struct sx_acct_job *task,
+                   const struct sx_skew_node_types *node_types)
 {
     const char *name = task->nodes ? task->nodes : "",
-               *known = typing ? typing->type_of(typing->context, name) : NULL;
+               *known = node_types ? node_types->type_of(node_types->context, name) : NULL;
     size_t whole = strlen(name), length = strcspn(name, "[,");
     char key[256];
 
@@ -64,7 +64,7 @@ static int type_of(struct sx_names *types, const struct sx_account *task,
         length--;
     snprintf(key, sizeof(key), "%.*s %s", length == whole ? 0 : (int)length, name,
              task->partition ? task->partition : "");
-    return sx_names_add(types, known ? known : key);
+    return sx_strtab_add(types, known ? known : key);
 }
 
 static int nodes_by_type(const void *left, const void *right)
@@ -74,28 +74,30 @@ static int nodes_by_type(const void *left, const void *right)
     return a->type != b->type ? a->type - b->type : (a->level > b->level) - (a->level < b->level);
 }
 
-static int list_nodes(struct study *study, const struct sx_typing *typing)
+static int list_nodes(struct skew_analysis *skew_analysis,
+                      const struct sx_skew_node_types *node_types)
 {
-    struct sx_finding *findings = study->diagnosis->findings;
-    struct sx_names types = {0};
+    struct sx_skew_task *tasks = skew_analysis->skew->tasks;
+    struct sx_strtab types = {0};
     int rc = 0;
 
-    for (int i = 0, count; rc >= 0 && i < study->diagnosis->count; i += count) {
-        for (count = 0; i + count < study->diagnosis->count &&
-                        findings[i + count].task->nodes == findings[i].task->nodes;
+    for (int i = 0, count; rc >= 0 && i < skew_analysis->skew->count; i += count) {
+        for (count = 0; i + count < skew_analysis->skew->count &&
+                        tasks[i + count].job->nodes == tasks[i].job->nodes;
              count++)
-            study->scratch[count] = log_time(&findings[i + count]);
+            skew_analysis->scratch[count] = log_time(&tasks[i + count]);
 
-        double level = sx_array_quantile(study->scratch, count, 0.5),
-               low = study->scratch[(count - 1) / 4];
+        double level = sx_array_quantile(skew_analysis->scratch, count, 0.5),
+               low = skew_analysis->scratch[(count - 1) / 4];
 
-        rc = type_of(&types, findings[i].task, typing);
+        rc = type_of(&types, tasks[i].job, node_types);
         /* Of two tasks, one may be heavy. */
-        study->nodes[study->node_count++] =
-            (struct node){&findings[i], count, rc, count == 2 ? low : level, low};
+        skew_analysis->nodes[skew_analysis->node_count++] =
+            (struct node){&tasks[i], count, rc, count == 2 ? low : level, low};
     }
-    sx_names_clear(&types);
-    sx_array_sort(study->nodes, study->node_count, sizeof(*study->nodes), nodes_by_type);
+    sx_strtab_clear(&types);
+    sx_array_sort(skew_analysis->nodes, skew_analysis->node_count, sizeof(*skew_analysis->nodes),
+                  nodes_by_type);
     return rc < 0 ? -1 : 0;
 }
 
@@ -107,10 +109,10 @@ static void set_bases(struct node *nodes, int count)
 
     for (int i = count - 1; i > 0; i--) {
         int slower = count - i;
-        bool crowd = slower >= 2 && 3 * slower >= count,
-             settled = nodes[i].count > 1 && nodes[i + (slower > 1)].count > 1;
+        bool large_group = slower >= 2 && 3 * slower >= count,
+             several_tasks = nodes[i].count > 1 && nodes[i + (slower > 1)].count > 1;
 
-        if (crowd && settled &&
+        if (large_group && several_tasks &&
             nodes[i].level - nodes[i - 1].level >
                 fmax(ALIKE, nodes[i + (slower - 1) / 2].level - nodes[i].level))
             split = i;
@@ -124,162 +126,167 @@ static void set_bases(struct node *nodes, int count)
 }
 
 /* The tasks' scatter, from the median deviation, which heavy tasks do not move. */
-static double scatter(const struct study *study)
+static double robust_sd(const struct skew_analysis *skew_analysis)
 {
     int count = 0;
 
-    for (const struct node *node = study->nodes; node < study->nodes + study->node_count; node++)
+    for (const struct node *node = skew_analysis->nodes;
+         node < skew_analysis->nodes + skew_analysis->node_count; node++)
         for (int i = 0; i < node->count; i++)
-            study->scratch[count++] = node->count < 3
-                                          ? fabs(log_time(&node->tasks[i]) - node->base)
-                                          : fabs(log_time(&node->tasks[i]) - node->level) *
-                                                sqrt(node->count / (node->count - 1.5));
-    return 1.4826 * sx_array_quantile(study->scratch, count, 0.5);
+            skew_analysis->scratch[count++] = node->count < 3
+                                                  ? fabs(log_time(&node->tasks[i]) - node->base)
+                                                  : fabs(log_time(&node->tasks[i]) - node->level) *
+                                                        sqrt(node->count / (node->count - 1.5));
+    return 1.4826 * sx_array_quantile(skew_analysis->scratch, count, 0.5);
 }
 
-static double median_of(const struct study *study, size_t member)
+static double median_of(const struct skew_analysis *skew_analysis, size_t member)
 {
     int count = 0;
 
-    for (int i = 0; i < study->diagnosis->count; i++) {
-        double value = *(const double *)((const char *)study->diagnosis->findings[i].task + member);
+    for (int i = 0; i < skew_analysis->skew->count; i++) {
+        double value = *(const double *)((const char *)skew_analysis->skew->tasks[i].job + member);
 
         if (!isnan(value))
-            study->scratch[count++] = value;
+            skew_analysis->scratch[count++] = value;
     }
-    return sx_array_quantile(study->scratch, count, 0.5);
+    return sx_array_quantile(skew_analysis->scratch, count, 0.5);
 }
 
-static bool moved_more_data(const struct study *study, const struct sx_account *task)
+static bool moved_more_data(const struct skew_analysis *skew_analysis,
+                            const struct sx_acct_job *task)
 {
-    return task->io_bytes > MORE_DATA * study->io + 1e6 ||
-           task->memory_peak > MORE_DATA * study->memory + 1e7;
+    return task->io_bytes > MORE_DATA * skew_analysis->io + 1e6 ||
+           task->peak_memory_bytes > MORE_DATA * skew_analysis->memory + 1e7;
 }
 
-static void judge_node(const struct study *study, struct node *node)
+static void classify_node(const struct skew_analysis *skew_analysis, struct node *node)
 {
     double gap = node->level - node->base,
-           heavy = fmax(log(HEAVY_TASK), fmin(SIGMAS * study->sigma, log(SURELY_HEAVY)));
+           heavy = fmax(log(HEAVY_TASK), fmin(SIGMAS * skew_analysis->sigma, log(SURELY_HEAVY)));
     int with_more_data = 0;
 
     for (int i = 0; i < node->count; i++)
-        with_more_data += moved_more_data(study, node->tasks[i].task);
-    node->slow = node->tasks->task->nodes && node->count > 1 && 2 * with_more_data <= node->count &&
-                 gap > fmax(log(SLOW_NODE), SIGMAS * 1.25 * study->sigma / sqrt(node->count)) &&
-                 node->floor - node->base > log(SLOW_NODE) / 2 &&
-                 exp(node->level) - exp(node->base) >= LEAST_SECONDS;
-    for (struct sx_finding *finding = node->tasks; finding < node->tasks + node->count; finding++) {
-        double factor = node->slow ? exp(gap) : 1, elapsed = finding->task->elapsed,
+        with_more_data += moved_more_data(skew_analysis, node->tasks[i].job);
+    node->slow =
+        node->tasks->job->nodes && node->count > 1 && 2 * with_more_data <= node->count &&
+        gap > fmax(log(SLOW_NODE), SIGMAS * 1.25 * skew_analysis->sigma / sqrt(node->count)) &&
+        node->floor - node->base > log(SLOW_NODE) / 2 &&
+        exp(node->level) - exp(node->base) >= MIN_DIFFERENCE_S;
+    for (struct sx_skew_task *task = node->tasks; task < node->tasks + node->count; task++) {
+        double factor = node->slow ? exp(gap) : 1, elapsed = task->job->elapsed_s,
                expected = factor * exp(node->base);
         bool lengthy =
-            log_time(finding) - log(expected) > heavy && elapsed - expected >= LEAST_SECONDS;
+            log_time(task) - log(expected) > heavy && elapsed - expected >= MIN_DIFFERENCE_S;
         /* It is the task's doing if its node ran others at the usual pace, or if it moved more
          * data. */
-        bool witnessed = finding->task->nodes && node->count > 1 &&
-                         (node->slow || node->floor - node->base < heavy / 2);
-        finding->heavy = lengthy && (witnessed || moved_more_data(study, finding->task));
-        finding->unexplained = lengthy && !finding->heavy;
-        finding->on_slow_node = node->slow;
-        finding->node_factor = factor;
-        finding->normal = lengthy ? exp(node->base) : elapsed / factor;
+        bool node_ran_others = task->job->nodes && node->count > 1 &&
+                               (node->slow || node->floor - node->base < heavy / 2);
+        task->heavy = lengthy && (node_ran_others || moved_more_data(skew_analysis, task->job));
+        task->unexplained = lengthy && !task->heavy;
+        task->on_slow_node = node->slow;
+        task->node_factor = factor;
+        task->normal_s = lengthy ? exp(node->base) : elapsed / factor;
     }
 }
 
-static void conclude(const struct study *study)
+static void conclude(const struct skew_analysis *skew_analysis)
 {
-    struct sx_diagnosis *diagnosis = study->diagnosis;
+    struct sx_skew *skew = skew_analysis->skew;
     bool data = false, slow = false, unexplained = false;
     /* One task has none to be compared with, and one that timed out might have gone on for long. */
-    bool open = diagnosis->count == 1;
+    bool open = skew->count == 1;
     double normal = 0, worst = 1;
 
-    for (const struct node *node = study->nodes; node < study->nodes + study->node_count; node++) {
-        for (const struct sx_finding *finding = node->tasks; finding < node->tasks + node->count;
-             finding++) {
-            double elapsed = finding->task->elapsed;
+    for (const struct node *node = skew_analysis->nodes;
+         node < skew_analysis->nodes + skew_analysis->node_count; node++) {
+        for (const struct sx_skew_task *task = node->tasks; task < node->tasks + node->count;
+             task++) {
+            double elapsed = task->job->elapsed_s;
 
-            data |= finding->heavy;
-            slow |= finding->on_slow_node;
-            unexplained |= finding->unexplained;
-            open |= finding->task->outcome == SX_TIMED_OUT;
-            normal = fmax(normal, finding->normal);
-            worst = fmax(worst, elapsed / finding->normal);
-            diagnosis->longest = fmax(diagnosis->longest, elapsed);
-            diagnosis->excess_cpu += (elapsed - finding->normal) * finding->task->cpus;
+            data |= task->heavy;
+            slow |= task->on_slow_node;
+            unexplained |= task->unexplained;
+            open |= task->job->outcome == SX_TIMED_OUT;
+            normal = fmax(normal, task->normal_s);
+            worst = fmax(worst, elapsed / task->normal_s);
+            skew->longest_s = fmax(skew->longest_s, elapsed);
+            skew->excess_cpu_s += (elapsed - task->normal_s) * task->job->cpus;
         }
     }
-    diagnosis->cause = data || slow ? (data ? SX_CAUSE_DATA : 0) | (slow ? SX_CAUSE_NODE : 0)
-                       : unexplained || open ? SX_CAUSE_UNKNOWN
-                                             : SX_CAUSE_NONE;
-    diagnosis->cost = diagnosis->longest - normal;
-    diagnosis->evenness = 1 / worst;
+    skew->cause = data || slow          ? (data ? SX_SKEW_DATA : 0) | (slow ? SX_SKEW_NODE : 0)
+                  : unexplained || open ? SX_SKEW_UNKNOWN
+                                        : SX_SKEW_NONE;
+    skew->cost_s = skew->longest_s - normal;
+    skew->evenness = 1 / worst;
 }
 
-int sx_skew_diagnose(struct sx_diagnosis *diagnosis, const struct sx_account *const *tasks,
-                     int count, const struct sx_typing *typing)
+int sx_skew_diagnose(struct sx_skew *skew, const struct sx_acct_job *const *tasks, int count,
+                     const struct sx_skew_node_types *node_types)
 {
-    struct study study = {diagnosis};
+    struct skew_analysis skew_analysis = {skew};
     int rc = -1;
 
-    *diagnosis = (struct sx_diagnosis){SX_CAUSE_UNKNOWN, .median = NAN, .longest = NAN, .cost = NAN,
-                                       .evenness = NAN};
-    if (!SX_NEW(diagnosis->findings, count) || !SX_NEW(study.nodes, count) ||
-        !SX_NEW(study.scratch, count))
+    *skew = (struct sx_skew){SX_SKEW_UNKNOWN, .median_s = NAN, .longest_s = NAN, .cost_s = NAN,
+                             .evenness = NAN};
+    if (!SX_NEW(skew->tasks, count) || !SX_NEW(skew_analysis.nodes, count) ||
+        !SX_NEW(skew_analysis.scratch, count))
         goto done;
     for (int i = 0; i < count; i++)
-        if (tasks[i]->elapsed >= 0 &&
+        if (tasks[i]->elapsed_s >= 0 &&
             (tasks[i]->outcome == SX_SUCCEEDED || tasks[i]->outcome == SX_TIMED_OUT ||
              (!tasks[i]->state && tasks[i]->outcome != SX_UNFINISHED)))
-            diagnosis->findings[diagnosis->count++].task = tasks[i];
-    sx_array_sort(diagnosis->findings, diagnosis->count, sizeof(*diagnosis->findings), by_node);
-    if ((rc = list_nodes(&study, typing)) < 0 || diagnosis->count == 0) {
-        diagnosis->excess_cpu = NAN;
+            skew->tasks[skew->count++].job = tasks[i];
+    sx_array_sort(skew->tasks, skew->count, sizeof(*skew->tasks), by_node);
+    if ((rc = list_nodes(&skew_analysis, node_types)) < 0 || skew->count == 0) {
+        skew->excess_cpu_s = NAN;
         goto done;
     }
-    for (int i = 0, same; i < study.node_count; i += same) {
-        for (same = 1;
-             i + same < study.node_count && study.nodes[i + same].type == study.nodes[i].type;)
+    for (int i = 0, same; i < skew_analysis.node_count; i += same) {
+        for (same = 1; i + same < skew_analysis.node_count &&
+                       skew_analysis.nodes[i + same].type == skew_analysis.nodes[i].type;)
             same++;
-        set_bases(&study.nodes[i], same);
+        set_bases(&skew_analysis.nodes[i], same);
     }
-    study.sigma = scatter(&study);
-    diagnosis->median = median_of(&study, offsetof(struct sx_account, elapsed));
-    study.io = median_of(&study, offsetof(struct sx_account, io_bytes));
-    study.memory = median_of(&study, offsetof(struct sx_account, memory_peak));
+    skew_analysis.sigma = robust_sd(&skew_analysis);
+    skew->median_s = median_of(&skew_analysis, offsetof(struct sx_acct_job, elapsed_s));
+    skew_analysis.io = median_of(&skew_analysis, offsetof(struct sx_acct_job, io_bytes));
+    skew_analysis.memory =
+        median_of(&skew_analysis, offsetof(struct sx_acct_job, peak_memory_bytes));
 
-    for (int i = 0; i < study.node_count; i++)
-        judge_node(&study, &study.nodes[i]);
-    conclude(&study);
+    for (int i = 0; i < skew_analysis.node_count; i++)
+        classify_node(&skew_analysis, &skew_analysis.nodes[i]);
+    conclude(&skew_analysis);
 done:
-    free(study.nodes);
-    free(study.scratch);
+    free(skew_analysis.nodes);
+    free(skew_analysis.scratch);
     return rc;
 }
 
 static int by_array(const void *left, const void *right)
 {
-    const struct sx_account *a = *(const struct sx_account *const *)left,
-                            *b = *(const struct sx_account *const *)right;
+    const struct sx_acct_job *a = *(const struct sx_acct_job *const *)left,
+                             *b = *(const struct sx_acct_job *const *)right;
 
     if (a->cluster != b->cluster)
         return strcmp(a->cluster ? a->cluster : "", b->cluster ? b->cluster : "");
-    return a->number != b->number ? (a->number < b->number ? -1 : 1) : a->task - b->task;
+    return a->base_id != b->base_id ? (a->base_id < b->base_id ? -1 : 1) : a->task - b->task;
 }
 
-int sx_skew_each_array(const struct sx_accounts *accounts,
-                       int (*visit)(const struct sx_account *const *tasks, int count,
+int sx_skew_each_array(const struct sx_acct_jobs *jobs,
+                       int (*visit)(const struct sx_acct_job *const *tasks, int count,
                                     void *context),
                        void *context)
 {
-    const struct sx_account **tasks = sx_array_create(accounts->count, sizeof(struct sx_account *));
+    const struct sx_acct_job **tasks = sx_array_create(jobs->count, sizeof(struct sx_acct_job *));
     int count = 0, rc = tasks ? 0 : -1;
 
-    for (int i = 0; tasks && i < accounts->count; i++)
-        if (accounts->jobs[i].task >= 0)
-            tasks[count++] = &accounts->jobs[i];
-    sx_array_sort(tasks, count, sizeof(struct sx_account *), by_array);
+    for (int i = 0; tasks && i < jobs->count; i++)
+        if (jobs->items[i].task >= 0)
+            tasks[count++] = &jobs->items[i];
+    sx_array_sort(tasks, count, sizeof(struct sx_acct_job *), by_array);
     for (int i = 0, same; rc >= 0 && i < count; i += same) {
-        for (same = 1; i + same < count && tasks[i + same]->number == tasks[i]->number &&
+        for (same = 1; i + same < count && tasks[i + same]->base_id == tasks[i]->base_id &&
                        tasks[i + same]->cluster == tasks[i]->cluster;)
             same++;
         rc = visit(tasks + i, same, context);

@@ -144,7 +144,7 @@ static int prepare(struct sx_balance *balance, struct sx_error *err)
     else
         gethostname(balance->node, sizeof(balance->node) - 1);
     if (sx_items_read(&balance->items, balance->path, err) < 0 ||
-        sx_recipe_check(balance->command, err) < 0 ||
+        sx_command_template_check(balance->command, err) < 0 ||
         (balance->joblog && (balance->log = sx_joblog_open(balance->joblog, err)) < 0))
         return -1;
     if (balance->items.count == 0)
@@ -155,12 +155,12 @@ static int prepare(struct sx_balance *balance, struct sx_error *err)
 
 /* Without the daemon a task does a fixed share, as it would in a plain array. Tasks that do reach
  * the daemon do every item between them, so none is lost either way. */
-static int run(struct sx_balance *balance, struct sx_grant *outcome, json_object *summary,
+static int run(struct sx_balance *balance, struct sx_work_reply *outcome, json_object *summary,
                struct sx_error *err)
 {
-    struct sx_member member = {0};
+    struct sx_worker_id member = {0};
 
-    if (!balance->jobs && balance->items.count > 0 && sx_balance_place(&member)) {
+    if (!balance->jobs && balance->items.count > 0 && sx_balance_identify(&member)) {
         int rc = sx_balance_remotely(balance, &member, outcome, err);
 
         if (rc == 0 || errno != ENOTCONN || member.number < 0)
@@ -176,9 +176,9 @@ static int run(struct sx_balance *balance, struct sx_grant *outcome, json_object
 }
 
 /* Names what failed or was left, and gives the exit status. */
-static int judge(const struct sx_balance *balance, const struct sx_grant *outcome)
+static int judge(const struct sx_balance *balance, const struct sx_work_reply *outcome)
 {
-    bool ended = outcome->verdict == SX_VERDICT_END;
+    bool ended = outcome->verdict == SX_WORK_END;
     int left = ended ? outcome->total - outcome->done - outcome->failed : 0;
 
     for (int i = 0; ended && !balance->stopped && i < outcome->batch.count; i++)
@@ -203,7 +203,7 @@ static int judge(const struct sx_balance *balance, const struct sx_grant *outcom
 static int balance_items(struct sx_balance *balance)
 {
     json_object *summary = json_object_new_object();
-    struct sx_grant outcome = {0};
+    struct sx_work_reply outcome = {0};
     struct sx_error err;
     int rc = prepare(balance, &err) < 0 ? -1 : run(balance, &outcome, summary, &err);
 

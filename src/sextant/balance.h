@@ -1,5 +1,5 @@
-#ifndef SEXTANT_BALANCE_H
-#define SEXTANT_BALANCE_H
+#ifndef SEXTANT_SEXTANT_BALANCE_H
+#define SEXTANT_SEXTANT_BALANCE_H
 
 #include "balance/items.h"
 #include "balance/share.h"
@@ -28,8 +28,8 @@ struct sx_balance {
 
 struct sx_balance_link {
     /* Fails if the work cannot go on, or, while an item runs, if there is no answer just now. */
-    int (*turn)(struct sx_balance_link *link, const struct sx_turn *turn, struct sx_grant *grant,
-                struct sx_error *err);
+    int (*turn)(struct sx_balance_link *link, const struct sx_work_request *turn,
+                struct sx_work_reply *grant, struct sx_error *err);
     int worker;  /* its number */
     double beat; /* seconds between turns while an item runs */
     int wake;    /* a descriptor that ends a wait, or -1 */
@@ -38,31 +38,31 @@ struct sx_balance_link {
 int sx_balance_catch_signals(struct sx_balance *balance, struct sx_error *err);
 
 /* Sleeps until a signal comes, the descriptor wake is readable, or so many seconds have passed. */
-void sx_balance_rest(struct sx_balance *balance, int wake, double seconds);
+void sx_balance_sleep(struct sx_balance *balance, int wake, double seconds);
 
 /* Works until it is told to go, or is stopped. Leaves the last answer in grant. */
 int sx_balance_work(struct sx_balance *balance, struct sx_balance_link *link,
-                    struct sx_grant *grant, struct sx_error *err);
+                    struct sx_work_reply *grant, struct sx_error *err);
 
-/* The items' sizes, as sx_share_create() takes them. NULL on failure. */
+/* The items' sizes, as sx_work_queue_create() takes them. NULL on failure. */
 float *sx_balance_sizes(const struct sx_balance *balance, struct sx_error *err);
 
 /* balance_local.c: coordinates workers on this machine. Adds the figures to summary. */
 
-int sx_balance_locally(struct sx_balance *balance, struct sx_grant *outcome, json_object *summary,
-                       struct sx_error *err);
+int sx_balance_locally(struct sx_balance *balance, struct sx_work_reply *outcome,
+                       json_object *summary, struct sx_error *err);
 
 /* balance_remote.c: is one of the workers that the daemon coordinates.
  * Fails with ENOTCONN if it never reached the daemon, and so has run nothing. */
 
-int sx_balance_remotely(struct sx_balance *balance, struct sx_member *member,
-                        struct sx_grant *outcome, struct sx_error *err);
+int sx_balance_remotely(struct sx_balance *balance, struct sx_worker_id *member,
+                        struct sx_work_reply *outcome, struct sx_error *err);
 
 /* balance_slurm.c: where this process stands. */
 
 /* Fills in what Slurm's environment tells. False unless this is a task of an array, or one of
  * several in a step. */
-bool sx_balance_place(struct sx_member *member);
+bool sx_balance_identify(struct sx_worker_id *member);
 
 /* How many workers suit this process, when it is on its own. */
 int sx_balance_default_jobs(void);
@@ -74,7 +74,7 @@ double sx_balance_time_left(void);
 
 /* Whether --progress wants a line now; and that line, on stderr. */
 bool sx_balance_progress_due(struct sx_balance *balance);
-void sx_balance_show_progress(const struct sx_grant *grant);
+void sx_balance_show_progress(const struct sx_work_reply *grant);
 
 /* Asks the daemon about a job's work, and prints it. With watch, until the work has ended. */
 int sx_balance_show_status(int64_t job, bool watch, bool json, struct sx_error *err);

@@ -19,19 +19,19 @@
 /* Each worker is a process, which sends its turns as they are over a socket of its own. */
 struct team {
     struct sx_balance *balance;
-    struct sx_share *share;
+    struct sx_work_queue *share;
     pid_t *pids;
     struct pollfd *polled; /* by worker, and then the signals */
     int alive;
 };
 
-static int ask_parent(struct sx_balance_link *link, const struct sx_turn *turn,
-                      struct sx_grant *grant, struct sx_error *err)
+static int ask_parent(struct sx_balance_link *link, const struct sx_work_request *turn,
+                      struct sx_work_reply *grant, struct sx_error *err)
 {
     (void)err;
     if (send(link->wake, turn, sizeof(*turn), MSG_NOSIGNAL) < 0 ||
         recv(link->wake, grant, sizeof(*grant), 0) != sizeof(*grant))
-        grant->verdict = SX_VERDICT_END;
+        grant->verdict = SX_WORK_END;
     return 0;
 }
 
@@ -45,7 +45,7 @@ static _Noreturn void be_worker(const struct team *team, int number, int fd)
     for (int w = 0; w < team->balance->jobs; w++)
         if (team->polled[w].fd >= 0)
             close(team->polled[w].fd);
-    _exit(sx_balance_work(team->balance, &link, &(struct sx_grant){0}, &err) < 0
+    _exit(sx_balance_work(team->balance, &link, &(struct sx_work_reply){0}, &err) < 0
               ? sx_cli_refuse(&err)
               : EXIT_SUCCESS);
 }
@@ -66,7 +66,7 @@ static int hire(struct team *team, int number, struct sx_error *err)
     if (team->pids[number] < 0)
         return sx_fail(err, cause, "cannot start worker %d: %s", number, strerror(cause));
     team->alive++;
-    sx_share_join(team->share, number, NAN);
+    sx_work_queue_join(team->share, number, NAN);
     return 0;
 }
 
@@ -88,7 +88,7 @@ static int dismiss(struct team *team, int number)
 static int mourn(struct team *team, int number, struct sx_error *err)
 {
     const struct sx_worker *worker = &team->share->workers[number];
-    bool died = worker->presence == SX_PRESENT, was_busy = worker->held_count > 0;
+    bool died = worker->presence == SX_WORKER_PRESENT, was_busy = worker->held_count > 0;
     int status = dismiss(team, number);
 
     if (WIFEXITED(status) && WEXITSTATUS(status) != 0)
@@ -96,20 +96,20 @@ static int mourn(struct team *team, int number, struct sx_error *err)
     if (!died || team->balance->stopped)
         return 0;
     sx_cli_warn("worker %d has died; what it had goes to another", number);
-    sx_share_drop(team->share, number, true, sx_clock_steady());
+    sx_work_queue_drop(team->share, number, true, sx_clock_steady());
     return team->share->present == 0 && was_busy ? hire(team, number, err) : 0;
 }
 
 static int serve(struct team *team, int number, struct sx_error *err)
 {
-    struct sx_turn turn;
-    struct sx_grant grant;
+    struct sx_work_request turn;
+    struct sx_work_reply grant;
 
     if (recv(team->polled[number].fd, &turn, sizeof(turn), 0) != sizeof(turn))
         return mourn(team, number, err);
     turn.time_left = fmin(turn.time_left, sx_balance_time_left());
     turn.leaving |= team->balance->stopped && turn.running < 0;
-    if (sx_share_turn(team->share, number, &turn, false, sx_clock_steady(), &grant) < 0)
+    if (sx_work_queue_assign(team->share, number, &turn, false, sx_clock_steady(), &grant) < 0)
         return sx_fail_memory(err);
     send(team->polled[number].fd, &grant, sizeof(grant), MSG_NOSIGNAL);
     return 0;
@@ -125,14 +125,14 @@ static void stop_all(const struct team *team)
 static int coordinate(struct team *team, struct sx_error *err)
 {
     struct sx_balance *balance = team->balance;
-    const struct sx_share *share = team->share;
+    const struct sx_work_queue *share = team->share;
 
-    while (team->alive > 0 && !sx_share_finished(share)) {
+    while (team->alive > 0 && !sx_work_queue_finished(share)) {
         poll(team->polled, balance->jobs + 1, 1000);
         if (team->polled[balance->jobs].revents) {
             bool running = !balance->stopped;
 
-            sx_balance_rest(balance, -1, 0);
+            sx_balance_sleep(balance, -1, 0);
             if (running && balance->stopped)
                 stop_all(team);
         }
@@ -140,11 +140,11 @@ static int coordinate(struct team *team, struct sx_error *err)
             if (team->polled[w].revents && serve(team, w, err) < 0)
                 return -1;
         if (sx_balance_progress_due(balance))
-            sx_balance_show_progress(
-                &(struct sx_grant){.total = share->count,
-                                   .done = share->done,
-                                   .failed = share->failed,
-                                   .remaining = sx_progress_remaining(share, sx_clock_steady())});
+            sx_balance_show_progress(&(struct sx_work_reply){
+                .total = share->count,
+                .done = share->done,
+                .failed = share->failed,
+                .remaining = sx_progress_remaining(share, sx_clock_steady())});
     }
     return 0;
 }
@@ -155,7 +155,7 @@ static int run(struct team *team, struct sx_error *err)
 
     for (int w = 0; w <= jobs; w++)
         team->polled[w] = (struct pollfd){w < jobs ? -1 : team->balance->signals, POLLIN};
-    for (int w = 0; rc == 0 && w < jobs && !sx_share_finished(team->share); w++)
+    for (int w = 0; rc == 0 && w < jobs && !sx_work_queue_finished(team->share); w++)
         rc = hire(team, w, err);
     if (rc < 0 || (rc = coordinate(team, err)) < 0)
         stop_all(team);
@@ -168,27 +168,28 @@ static int run(struct team *team, struct sx_error *err)
     return rc;
 }
 
-int sx_balance_locally(struct sx_balance *balance, struct sx_grant *outcome, json_object *summary,
-                       struct sx_error *err)
+int sx_balance_locally(struct sx_balance *balance, struct sx_work_reply *outcome,
+                       json_object *summary, struct sx_error *err)
 {
-    struct sx_pact pact = {balance->policy, balance->jobs, balance->retries, TURN_SECONDS};
+    struct sx_work_queue_opts pact = {balance->policy, balance->jobs, balance->retries,
+                                      TURN_SECONDS};
     struct team team = {balance};
     float *sizes = sx_balance_sizes(balance, err);
     int rc;
 
     if (!sizes)
         return -1;
-    team.share = sx_share_create(sizes, balance->items.count, &pact, sx_clock_steady());
+    team.share = sx_work_queue_create(sizes, balance->items.count, &pact, sx_clock_steady());
     if (team.share && SX_NEW(team.pids, balance->jobs) && SX_NEW(team.polled, balance->jobs + 1)) {
         rc = run(&team, err);
-        sx_share_conclude(team.share, outcome);
+        sx_work_queue_summarise(team.share, outcome);
         for (int w = 0; w < balance->jobs; w++)
-            sx_share_drop(team.share, w, false, sx_clock_steady());
+            sx_work_queue_drop(team.share, w, false, sx_clock_steady());
         sx_progress_write(team.share, sx_clock_steady(), summary);
     } else {
         rc = sx_fail_memory(err);
     }
-    sx_share_destroy(team.share);
+    sx_work_queue_destroy(team.share);
     free(team.pids);
     free(team.polled);
     return rc;

@@ -16,7 +16,7 @@ enum {
     WATCH_SECONDS = 2
 };
 
-static void print_counts(FILE *out, const struct sx_grant *grant)
+static void print_counts(FILE *out, const struct sx_work_reply *grant)
 {
     fprintf(out, "%d of %d items done", grant->done, grant->total);
     if (grant->failed > 0)
@@ -37,7 +37,7 @@ bool sx_balance_progress_due(struct sx_balance *balance)
     return true;
 }
 
-void sx_balance_show_progress(const struct sx_grant *grant)
+void sx_balance_show_progress(const struct sx_work_reply *grant)
 {
     fputs("sextant: ", stderr);
     print_counts(stderr, grant);
@@ -53,7 +53,7 @@ static void print_workers(const json_object *workers)
         double speed = sx_json_number(worker, "speed", NAN);
 
         printf("  %6.0f  ", sx_json_number(worker, "worker", NAN));
-        sx_text_print_column(stdout, sx_json_string(worker, "node", ""), 16);
+        sx_escape_print_column(stdout, sx_json_string(worker, "node", ""), 16);
         printf(" %-5s %9.0f ", sx_json_string(worker, "state", ""),
                sx_json_number(worker, "done", NAN));
         if (isnan(speed))
@@ -66,10 +66,10 @@ static void print_workers(const json_object *workers)
 
 static void print_status(json_object *answer, bool whole, bool json)
 {
-    struct sx_grant counts = {.total = json_object_get_int(sx_json_get(answer, "items")),
-                              .done = json_object_get_int(sx_json_get(answer, "done")),
-                              .failed = json_object_get_int(sx_json_get(answer, "failed")),
-                              .remaining = sx_json_number(answer, "remaining_s", NAN)};
+    struct sx_work_reply counts = {.total = json_object_get_int(sx_json_get(answer, "items")),
+                                   .done = json_object_get_int(sx_json_get(answer, "done")),
+                                   .failed = json_object_get_int(sx_json_get(answer, "failed")),
+                                   .remaining = sx_json_number(answer, "remaining_s", NAN)};
 
     if (!json)
         print_counts(stdout, &counts);
@@ -83,7 +83,7 @@ static void print_status(json_object *answer, bool whole, bool json)
 int sx_balance_show_status(int64_t job, bool watch, bool json, struct sx_error *err)
 {
     for (;; sleep(WATCH_SECONDS)) {
-        json_object *answer = sx_client_ask(sx_client_job_request("balance_status", job), err);
+        json_object *answer = sx_client_call(sx_client_job_request("balance_status", job), err);
 
         if (!answer)
             return -1;

@@ -22,7 +22,7 @@
 struct remote {
     struct sx_balance_link link; /* first, to be cast back */
     struct sx_balance *balance;
-    struct sx_member *member;
+    struct sx_worker_id *member;
     struct sx_config config;
     int fd;
     float *sizes;
@@ -37,17 +37,17 @@ enum outcome {
     REFUSED,
 };
 
-static json_object *request_for(struct remote *remote, const struct sx_turn *given)
+static json_object *request_for(struct remote *remote, const struct sx_work_request *given)
 {
     json_object *request = sx_wire_request("balance");
-    struct sx_turn turn = *given;
+    struct sx_work_request turn = *given;
 
     turn.hurried = remote->member->task >= 0 && !remote->balance->wait;
     if (remote->timekeeper)
         sx_json_set_number(request, "slurm_time_left", sx_balance_time_left());
     sx_json_set_bool(request, "timekeeper", remote->timekeeper);
-    sx_record_write(sx_member_fields, remote->member, sx_json_set_object(request, "member"));
-    sx_turn_write(&turn, sx_json_set_object(request, "turn"));
+    sx_fields_write(sx_worker_id_fields, remote->member, sx_json_set_object(request, "member"));
+    sx_work_request_write(&turn, sx_json_set_object(request, "turn"));
     if (remote->wanted >= 0) {
         json_object *sizes = sx_json_set_array(request, "sizes");
         int end = SX_MIN(remote->wanted + SX_SIZES_AT_ONCE, remote->member->items);
@@ -59,7 +59,8 @@ static json_object *request_for(struct remote *remote, const struct sx_turn *giv
     return request;
 }
 
-static json_object *call(struct remote *remote, const struct sx_turn *turn, struct sx_error *err)
+static json_object *call(struct remote *remote, const struct sx_work_request *turn,
+                         struct sx_error *err)
 {
     if (remote->fd < 0 &&
         (remote->fd = sx_auth_connect(&remote->config, sx_clock_steady() + CONNECT_TIME, err)) < 0)
@@ -77,10 +78,10 @@ static json_object *call(struct remote *remote, const struct sx_turn *turn, stru
     return answer;
 }
 
-static enum outcome hear(struct remote *remote, const json_object *answer, struct sx_grant *grant,
-                         struct sx_error *err)
+static enum outcome hear(struct remote *remote, const json_object *answer,
+                         struct sx_work_reply *grant, struct sx_error *err)
 {
-    struct sx_member *member = remote->member;
+    struct sx_worker_id *member = remote->member;
     const char *refusal = sx_json_string(answer, "refusal", NULL);
     double wanted = sx_json_number(answer, "wanted", -1);
 
@@ -95,7 +96,7 @@ static enum outcome hear(struct remote *remote, const json_object *answer, struc
         return REFUSED;
     if (!sx_json_get(answer, "grant"))
         return LOADING;
-    sx_grant_read(grant, sx_json_get(answer, "grant"), member->items);
+    sx_work_reply_read(grant, sx_json_get(answer, "grant"), member->items);
     remote->link.worker = member->number = json_object_get_int(sx_json_get(answer, "number"));
     remote->link.beat = sx_json_number(answer, "beat", 1);
     member->round = json_object_get_int(sx_json_get(answer, "round"));
@@ -109,8 +110,8 @@ static double patience_of(const struct remote *remote)
     return fmin(remote->balance->patience, remote->member->round < 0 ? FIRST_PATIENCE : INFINITY);
 }
 
-static int ask_daemon(struct sx_balance_link *link, const struct sx_turn *turn,
-                      struct sx_grant *grant, struct sx_error *err)
+static int ask_daemon(struct sx_balance_link *link, const struct sx_work_request *turn,
+                      struct sx_work_reply *grant, struct sx_error *err)
 {
     struct remote *remote = (struct remote *)link;
     double heard = sx_clock_steady(), pause = 0.005;
@@ -136,14 +137,14 @@ static int ask_daemon(struct sx_balance_link *link, const struct sx_turn *turn,
                        : sx_fail(err, ETIMEDOUT, "gave up after %s, with items left: %s",
                                  sx_units_duration(remote->balance->patience).text, err->text);
         pause = fmin(1.5 * pause, LONGEST_PAUSE);
-        sx_balance_rest(remote->balance, -1, pause);
+        sx_balance_sleep(remote->balance, -1, pause);
     }
 }
 
 /* Tasks work together if they have the same items, folder, command and options. */
-static void introduce(const struct sx_balance *balance, struct sx_member *member)
+static void introduce(const struct sx_balance *balance, struct sx_worker_id *member)
 {
-    uint64_t command = sx_recipe_hash(balance->command, balance->node),
+    uint64_t command = sx_command_template_hash(balance->command, balance->node),
              key = sx_hash_number(command, member->key), token = (uint64_t)getpid();
     char *folder = getcwd(NULL, 0);
 
@@ -163,8 +164,8 @@ static void introduce(const struct sx_balance *balance, struct sx_member *member
     member->round = -1;
 }
 
-int sx_balance_remotely(struct sx_balance *balance, struct sx_member *member,
-                        struct sx_grant *outcome, struct sx_error *err)
+int sx_balance_remotely(struct sx_balance *balance, struct sx_worker_id *member,
+                        struct sx_work_reply *outcome, struct sx_error *err)
 {
     struct remote remote = {
         {ask_daemon, .beat = 1, .wake = -1}, balance, member, .fd = -1, .wanted = -1};

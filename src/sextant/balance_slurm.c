@@ -35,7 +35,7 @@ static int rank_in_array(int task, int count)
                : -1;
 }
 
-bool sx_balance_place(struct sx_member *member)
+bool sx_balance_identify(struct sx_worker_id *member)
 {
     int step = variable("SLURM_STEP_ID", -1), task = variable("SLURM_ARRAY_TASK_ID", -1);
     int processes = step < 0 ? 1 : SX_MAX(variable("SLURM_STEP_NUM_TASKS", 1), 1),

@@ -28,8 +28,8 @@ enum {
 struct worker {
     struct sx_balance *balance;
     struct sx_balance_link *link;
-    struct sx_turn turn;
-    struct sx_grant *grant;
+    struct sx_work_request turn;
+    struct sx_work_reply *grant;
     double beat; /* when the next turn is due */
     bool beaten; /* a turn has given back the rest of the batch */
     char **environment;
@@ -53,7 +53,7 @@ int sx_balance_catch_signals(struct sx_balance *balance, struct sx_error *err)
     return 0;
 }
 
-void sx_balance_rest(struct sx_balance *balance, int wake, double seconds)
+void sx_balance_sleep(struct sx_balance *balance, int wake, double seconds)
 {
     struct pollfd polled[] = {{balance->signals, POLLIN}, {wake, POLLIN}};
     struct signalfd_siginfo info;
@@ -81,16 +81,16 @@ float *sx_balance_sizes(const struct sx_balance *balance, struct sx_error *err)
         sx_cli_warn("%s: line %u: '%.200s' is no file and has no size; such items (%d) count as "
                     "average ones",
                     balance->path, items->list[first].line, sx_items_name(items, first), unknown);
-    if (balance->resume && sx_joblog_recall(balance->joblog, items, sizes, err) < 0) {
+    if (balance->resume && sx_joblog_mark_done(balance->joblog, items, sizes, err) < 0) {
         free(sizes);
         return NULL;
     }
     return sizes;
 }
 
-static int take_turn(struct worker *worker, struct sx_grant *grant, struct sx_error *err)
+static int take_turn(struct worker *worker, struct sx_work_reply *grant, struct sx_error *err)
 {
-    struct sx_turn *turn = &worker->turn;
+    struct sx_work_request *turn = &worker->turn;
 
     turn->time_left = worker->balance->deadline - sx_clock_steady();
 
@@ -138,7 +138,8 @@ static pid_t spawn(const struct worker *worker, char **command)
 
 static pid_t start(struct worker *worker, const char *name)
 {
-    char **command = sx_recipe_expand(worker->balance->command, name), *number = NULL, *item = NULL;
+    char **command = sx_command_template_expand(worker->balance->command, name), *number = NULL,
+         *item = NULL;
     pid_t child = -1;
 
     if (command && asprintf(&number, "SEXTANT_WORKER=%d", worker->link->worker) > 0 &&
@@ -149,7 +150,7 @@ static pid_t start(struct worker *worker, const char *name)
     }
     if (child < 0)
         sx_cli_warn("cannot run %s: %s", command ? command[0] : "the command", strerror(errno));
-    sx_recipe_free(command);
+    sx_command_template_free(command);
     free(number);
     free(item);
     return child;
@@ -163,7 +164,7 @@ static int attend(struct worker *worker, pid_t child, int item, double began)
     int status = 0;
 
     for (;;) {
-        sx_balance_rest(balance, -1, (isinf(last) ? worker->beat : last) - sx_clock_steady());
+        sx_balance_sleep(balance, -1, (isinf(last) ? worker->beat : last) - sx_clock_steady());
         if (waitpid(child, &status, WNOHANG) != 0)
             return WIFSIGNALED(status) ? SIGNALLED + WTERMSIG(status) : WEXITSTATUS(status);
 
@@ -176,7 +177,7 @@ static int attend(struct worker *worker, pid_t child, int item, double began)
             worker->turn.running = item;
             worker->turn.running_for = now - began;
             worker->beaten = true;
-            take_turn(worker, &(struct sx_grant){0}, &(struct sx_error){""});
+            take_turn(worker, &(struct sx_work_reply){0}, &(struct sx_error){""});
             worker->turn.running = -1;
         }
     }
@@ -191,7 +192,7 @@ static bool from_signal(int status)
 static int run_item(struct worker *worker, int item, struct sx_error *err)
 {
     struct sx_balance *balance = worker->balance;
-    struct sx_attempt attempt = {item, worker->link->worker, balance->node, sx_clock_wall()};
+    struct sx_joblog_attempt attempt = {item, worker->link->worker, balance->node, sx_clock_wall()};
     const char *name = sx_items_name(&balance->items, item);
     double began = sx_clock_steady();
     pid_t child = start(worker, name);
@@ -199,9 +200,9 @@ static int run_item(struct worker *worker, int item, struct sx_error *err)
     attempt.status = child < 0 ? CANNOT_RUN : attend(worker, child, item, began);
     attempt.seconds = sx_clock_steady() - began;
     if (from_signal(attempt.status) && !balance->stopped)
-        sx_balance_rest(balance, -1, 0); /* takes a SIGCHLD that is still pending */
+        sx_balance_sleep(balance, -1, 0); /* takes a SIGCHLD that is still pending */
     if (from_signal(attempt.status) && !balance->stopped)
-        sx_balance_rest(balance, -1, SIGNAL_LAG);
+        sx_balance_sleep(balance, -1, SIGNAL_LAG);
     /* An item that was cut short has neither failed nor, whatever its status, succeeded. */
     if (balance->stopped)
         return 0;
@@ -238,16 +239,16 @@ static int run_batch(struct worker *worker, struct sx_error *err)
 
 static int work(struct worker *worker, struct sx_error *err)
 {
-    struct sx_grant *grant = worker->grant;
+    struct sx_work_reply *grant = worker->grant;
     int rc = 0;
 
     while (rc == 0 && !worker->balance->stopped) {
         if (take_turn(worker, grant, err) < 0)
             return -1;
-        if (grant->verdict == SX_VERDICT_RUN)
+        if (grant->verdict == SX_WORK_RUN)
             rc = run_batch(worker, err);
-        else if (grant->verdict == SX_VERDICT_WAIT)
-            sx_balance_rest(worker->balance, worker->link->wake, grant->seconds);
+        else if (grant->verdict == SX_WORK_WAIT)
+            sx_balance_sleep(worker->balance, worker->link->wake, grant->seconds);
         else
             return 0;
     }
@@ -257,7 +258,7 @@ static int work(struct worker *worker, struct sx_error *err)
 }
 
 int sx_balance_work(struct sx_balance *balance, struct sx_balance_link *link,
-                    struct sx_grant *grant, struct sx_error *err)
+                    struct sx_work_reply *grant, struct sx_error *err)
 {
     struct worker worker = {balance, link, {.failed = -1, .running = -1}, grant};
     int rc;

@@ -1,5 +1,5 @@
-#ifndef SEXTANT_CHART_H
-#define SEXTANT_CHART_H
+#ifndef SEXTANT_SEXTANT_CHART_H
+#define SEXTANT_SEXTANT_CHART_H
 
 #include "report/gantt.h"
 #include "sextant/cli.h"

@@ -20,7 +20,7 @@ enum {
 
 struct request {
     const char *path, *library;
-    struct sx_comparing how;
+    struct sx_nearest_opts how;
     bool json, curves;
 };
 
@@ -56,63 +56,63 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
 static void show(const struct request *request, const struct row *rows, int count)
 {
     const struct sx_table_column columns[] = {
-        {"run", "RUN", SX_LOOK_TEXT, offsetof(struct row, run)},
-        {"class", "CLASS", SX_LOOK_TEXT, offsetof(struct row, class)},
-        {"nearest", request->library ? "NEAREST" : NULL, SX_LOOK_TEXT,
+        {"run", "RUN", SX_TABLE_TEXT, offsetof(struct row, run)},
+        {"class", "CLASS", SX_TABLE_TEXT, offsetof(struct row, class)},
+        {"nearest", request->library ? "NEAREST" : NULL, SX_TABLE_TEXT,
          offsetof(struct row, nearest)},
-        {"distance", request->library ? "DISTANCE" : NULL, SX_LOOK_AMOUNT,
+        {"distance", request->library ? "DISTANCE" : NULL, SX_TABLE_AMOUNT,
          offsetof(struct row, distance)},
         {0}};
     const struct sx_table table = {columns, rows, sizeof(*rows), count};
-    struct sx_emitter emitter = {stdout};
+    struct sx_json_writer emitter = {stdout};
 
     if (!request->json) {
         sx_table_print_text(&table, stdout);
         return;
     }
-    sx_emit_open(&emitter, NULL, '{');
-    sx_table_emit(&table, &emitter, "runs");
-    sx_emit_close(&emitter, '}');
+    sx_json_write_open(&emitter, NULL, '{');
+    sx_table_write_json(&table, &emitter, "runs");
+    sx_json_write_close(&emitter, '}');
     putchar('\n');
 }
 
-static int add_step(struct sx_gallery *runs, const json_object *step, struct sx_error *err)
+static int add_step(struct sx_curve_set *runs, const json_object *step, struct sx_error *err)
 {
     struct sx_usage usage;
     char name[320], task[16] = "", part[16] = "batch";
 
-    sx_record_read(sx_usage_fields, &usage, step);
+    sx_fields_read(sx_usage_fields, &usage, step);
     if (usage.task >= 0)
         snprintf(task, sizeof(task), "_%d", usage.task);
     if (usage.step != SX_BATCH_STEP)
         snprintf(part, sizeof(part), "%d", usage.step);
     snprintf(name, sizeof(name), "%lld%s.%s@%s", (long long)usage.id, task, part, usage.node);
 
-    struct sx_curves *run = sx_gallery_run(runs, name, sx_json_string(step, "type", ""), err);
+    struct sx_curves *run = sx_curve_set_add(runs, name, sx_json_string(step, "type", ""), err);
 
     if (!run)
         return -1;
     /* Of a job that was requeued, the last run stays. */
     free(run->points);
-    run->points = sx_record_read_all(sx_usage_point_fields, sizeof(*run->points),
+    run->points = sx_fields_read_all(sx_usage_point_fields, sizeof(*run->points),
                                      sx_json_get(step, "points"), &run->count);
     return run->points && run->count ? 0 : sx_fail(err, EPROTO, "the step %s has no curves", name);
 }
 
 /* A file goes before a job of the same name. */
-static int read_runs(struct sx_gallery *runs, const char *subject, struct sx_error *err)
+static int read_runs(struct sx_curve_set *runs, const char *subject, struct sx_error *err)
 {
     const char *task = strchr(subject, '_');
 
     if (subject[strspn(subject, "0123456789_")] || !sx_client_job_id(subject) ||
         access(subject, F_OK) == 0)
-        return sx_gallery_read(runs, subject, err);
+        return sx_curve_set_read(runs, subject, err);
 
     json_object *request = sx_client_job_request("curves", sx_client_job_id(subject));
 
     sx_json_set_number(request, "task", task ? sx_units_parse_number(task + 1) : NAN);
 
-    json_object *answer = sx_client_ask(request, err), *steps = sx_json_get(answer, "steps");
+    json_object *answer = sx_client_call(request, err), *steps = sx_json_get(answer, "steps");
     int rc = answer ? 0 : -1;
 
     for (int i = 0; rc == 0 && i < sx_json_length(steps); i++)
@@ -125,18 +125,18 @@ static int read_runs(struct sx_gallery *runs, const char *subject, struct sx_err
 
 static int classify(const struct request *request, struct sx_error *err)
 {
-    struct sx_gallery runs = {0}, library = {0};
-    struct sx_likeness *found = NULL;
+    struct sx_curve_set runs = {0}, library = {0};
+    struct sx_nearest *found = NULL;
     struct row *rows = NULL;
     int rc = read_runs(&runs, request->path, err);
 
     if (rc == 0 && request->library)
-        rc = sx_gallery_read(&library, request->library, err);
+        rc = sx_curve_set_read(&library, request->library, err);
     if (rc == 0 && (!SX_NEW(found, runs.count) || !SX_NEW(rows, runs.count)))
         rc = sx_fail_memory(err);
     if (rc == 0 && request->curves) {
-        sx_gallery_print(&runs, stdout);
-    } else if (rc == 0 && (rc = sx_likeness_find(&runs, &library, request->how, found, err)) == 0) {
+        sx_curve_set_print(&runs, stdout);
+    } else if (rc == 0 && (rc = sx_nearest_find(&runs, &library, request->how, found, err)) == 0) {
         for (int i = 0; i < runs.count; i++)
             rows[i] = (struct row){
                 runs.runs[i].run, sx_curves_class(&runs.runs[i], request->how.metric),
@@ -146,8 +146,8 @@ static int classify(const struct request *request, struct sx_error *err)
     }
     free(rows);
     free(found);
-    sx_gallery_clear(&runs);
-    sx_gallery_clear(&library);
+    sx_curve_set_clear(&runs);
+    sx_curve_set_clear(&library);
     return rc;
 }
 

@@ -23,7 +23,7 @@ void sx_cli_warn(const char *format, ...)
     va_end(args);
     sx_cli_progress_end();
     fputs("sextant: ", stderr);
-    sx_text_print(stderr, text);
+    sx_escape_print(stderr, text);
     fputc('\n', stderr);
 }
 

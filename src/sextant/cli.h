@@ -1,5 +1,5 @@
-#ifndef SEXTANT_CLI_H
-#define SEXTANT_CLI_H
+#ifndef SEXTANT_SEXTANT_CLI_H
+#define SEXTANT_SEXTANT_CLI_H
 
 #include <argp.h>
 #include <stdint.h>

@@ -12,7 +12,7 @@
 #define CONNECT_SECONDS 5
 #define ANSWER_SECONDS 60
 
-json_object *sx_client_ask(json_object *request, struct sx_error *err)
+json_object *sx_client_call(json_object *request, struct sx_error *err)
 {
     struct sx_config config;
     json_object *answer = NULL;

@@ -1,10 +1,10 @@
-#ifndef SEXTANT_CLIENT_H
-#define SEXTANT_CLIENT_H
+#ifndef SEXTANT_SEXTANT_CLIENT_H
+#define SEXTANT_SEXTANT_CLIENT_H
 
 #include "sextant/cli.h"
 
 /* Sends one request to the daemon, and frees it. The caller owns the answer. NULL on failure. */
-json_object *sx_client_ask(json_object *request, struct sx_error *err);
+json_object *sx_client_call(json_object *request, struct sx_error *err);
 
 /* The id in a job's name such as 12, 12_3, 12_[1-5], 12+0, 12.batch or "12;cluster"; or 0. */
 int64_t sx_client_job_id(const char *text);

@@ -1,5 +1,5 @@
-#ifndef SEXTANT_COMMANDS_H
-#define SEXTANT_COMMANDS_H
+#ifndef SEXTANT_SEXTANT_COMMANDS_H
+#define SEXTANT_SEXTANT_COMMANDS_H
 
 /* The subcommands. Each takes its own arguments, and returns the exit status. */
 int sx_command_plan(int argc, char **argv);

@@ -27,12 +27,12 @@ enum cell {
 struct row {
     const char *type, *cell[CELL_COUNT], *note;
     double runs, chance;
-    struct sx_label label[CELL_COUNT];
+    struct sx_shortstr label[CELL_COUNT];
 };
 
 #define COLUMN(member, heading, look)                                                              \
     {                                                                                              \
-#member, heading, SX_LOOK_##look, offsetof(struct row, member)                             \
+#member, heading, SX_TABLE_##look, offsetof(struct row, member)                            \
     }
 
 static const struct sx_table_column prediction_columns[] = {
@@ -66,21 +66,23 @@ static int64_t job_id_of(const char *subject)
                : sx_client_job_id(subject);
 }
 
-static json_object *ask(const struct sx_counsel_query *query, struct sx_error *err)
+static json_object *ask(const struct sx_job_args *query, struct sx_error *err)
 {
-    int64_t id = job_id_of(query->subject);
+    int64_t id = job_id_of(query->job);
     json_object *request = sx_client_job_request("advise", id);
 
     if (id) {
-        struct sx_wish wish = {
-            .memory = NAN, .limit = NAN, .deadline = query->deadline, .size = query->input_bytes};
+        struct sx_job_request wish = {.memory = NAN,
+                                      .limit = NAN,
+                                      .deadline_s = query->deadline,
+                                      .input_bytes = query->input_bytes};
 
-        sx_record_write(sx_wish_fields, &wish, sx_json_set_object(request, "wish"));
-    } else if (sx_counsel_describe_script(query, request, err) < 0) {
+        sx_fields_write(sx_job_request_fields, &wish, sx_json_set_object(request, "wish"));
+    } else if (sx_sbatch_describe_script(query, request, err) < 0) {
         json_object_put(request);
         return NULL;
     }
-    return sx_client_ask(request, err);
+    return sx_client_call(request, err);
 }
 
 static void fill_row(struct row *row, const json_object *type)
@@ -113,7 +115,7 @@ static void print_line(const char *lead, const char *text)
     if (!text)
         return;
     fputs(lead, stdout);
-    sx_text_print(stdout, text);
+    sx_escape_print(stdout, text);
     putchar('\n');
 }
 
@@ -135,11 +137,12 @@ static bool fits_any_type(const json_object *answer)
 static void print_table(const json_object *answer, const struct sx_table_column *columns)
 {
     const json_object *types = sx_json_get(answer, "types");
-    const char *class = sx_bound_words[sx_bound_named(sx_json_string(answer, "class", NULL))];
+    const char *class =
+        sx_job_class_labels[sx_job_class_parse(sx_json_string(answer, "class", NULL))];
     double runs = sx_json_number(answer, "runs", 0),
            size = sx_json_number(answer, "input_bytes", NAN);
-    struct row rows[SX_MOST_BERTHS];
-    int count = SX_MIN(sx_json_length(types), SX_MOST_BERTHS);
+    struct row rows[SX_MAX_NODE_GROUPS];
+    int count = SX_MIN(sx_json_length(types), SX_MAX_NODE_GROUPS);
 
     printf(is_exact(answer) ? "Class: %s. From %.0f run%s"
                             : "Class: %s. A guess from similar jobs (%.0f run%s)",
@@ -169,7 +172,7 @@ static void print_advice(const json_object *answer)
         puts("No lower limit is named until this very job has completed 3 times.");
 }
 
-static int show(const struct sx_counsel_query *query, bool advising)
+static int show(const struct sx_job_args *query, bool advising)
 {
     struct sx_error err;
     json_object *answer = ask(query, &err);
@@ -187,7 +190,7 @@ static int show(const struct sx_counsel_query *query, bool advising)
     }
     if (sx_json_number(answer, "runs", 0) == 0 &&
         !(advising && sx_json_string(answer, "ask_for", NULL)))
-        puts(job_id_of(query->subject)
+        puts(job_id_of(query->job)
                  ? "Unknown: no job of this kind has run to its end yet."
                  : "Unknown: no job of yours with this script and name has run to its end yet.\n"
                    "If it was given its name on sbatch's command line, ask by its job id.");
@@ -199,12 +202,12 @@ static int show(const struct sx_counsel_query *query, bool advising)
     return EXIT_SUCCESS;
 }
 
-int sx_counsel_predict(const struct sx_counsel_query *query)
+int sx_advice_print_prediction(const struct sx_job_args *query)
 {
     return show(query, false);
 }
 
-int sx_counsel_advise(const struct sx_counsel_query *query)
+int sx_advice_print(const struct sx_job_args *query)
 {
     return show(query, true);
 }

@@ -8,7 +8,7 @@
 #include "counsel/berth.h"
 
 /* Takes over the entry, which is NULL after ENOMEM. A later value replaces an earlier one. */
-static int put(struct sx_environment *environment, char *entry)
+static int put(struct sx_sbatch_env *environment, char *entry)
 {
     size_t length = entry ? strcspn(entry, "=") + 1 : 0;
     char **slot = NULL;
@@ -26,7 +26,7 @@ static int put(struct sx_environment *environment, char *entry)
 }
 
 /* An item of --export is ALL, a name, or a name with its value. */
-static int put_item(struct sx_environment *environment, struct sx_item item)
+static int put_item(struct sx_sbatch_env *environment, struct sx_token item)
 {
     bool all = item.length == 3 && !strncasecmp(item.text, "ALL", 3);
 
@@ -39,28 +39,27 @@ static int put_item(struct sx_environment *environment, struct sx_item item)
     return 0;
 }
 
-int sx_environment_make(struct sx_environment *environment, const char *exported,
-                        const char *folder)
+int sx_sbatch_env_make(struct sx_sbatch_env *environment, const char *exported, const char *folder)
 {
     const char *items = exported ? exported : "ALL", *inherited = getenv("SLURM_EXPORT_ENV");
     char *entry = NULL;
     int rc = 0;
 
-    *environment = (struct sx_environment){.exported = inherited ? inherited : exported};
-    for (struct sx_item item; rc == 0 && sx_item_next(&items, ",", &item);)
+    *environment = (struct sx_sbatch_env){.exported = inherited ? inherited : exported};
+    for (struct sx_token item; rc == 0 && sx_token_next(&items, ",", &item);)
         rc = put_item(environment, item);
     if (rc < 0 || asprintf(&entry, "SLURM_SUBMIT_DIR=%s", folder) < 0 ||
         put(environment, entry) < 0) {
-        sx_environment_clear(environment);
+        sx_sbatch_env_clear(environment);
         return -1;
     }
     return 0;
 }
 
-void sx_environment_clear(struct sx_environment *environment)
+void sx_sbatch_env_clear(struct sx_sbatch_env *environment)
 {
     for (int i = 0; i < environment->count; i++)
         free(environment->entries[i]);
     free(environment->entries);
-    *environment = (struct sx_environment){0};
+    *environment = (struct sx_sbatch_env){0};
 }

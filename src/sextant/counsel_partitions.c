@@ -13,12 +13,12 @@
 #define MEBIBYTE 1048576.0
 
 /* The value of a key in one of scontrol's lines; empty if it is absent. */
-static struct sx_label value_of(const char *line, const char *key)
+static struct sx_shortstr value_of(const char *line, const char *key)
 {
-    struct sx_label value = {""};
+    struct sx_shortstr value = {""};
     size_t length = strlen(key);
 
-    for (struct sx_item item; sx_item_next(&line, " \n", &item);)
+    for (struct sx_token item; sx_token_next(&line, " \n", &item);)
         if (!strncmp(item.text, key, length) && item.text[length] == '=')
             snprintf(value.text, sizeof(value.text), "%.*s", item.length - (int)length - 1,
                      item.text + length + 1);
@@ -43,19 +43,21 @@ static bool is_open_to_all(const char *line)
            says(line, "AllowAccounts", "ALL") && says(line, "AllowQos", "ALL");
 }
 
-static void take_defaults(struct sx_wish *wish, const char *line, bool has_time, bool has_memory)
+static void take_defaults(struct sx_job_request *request, const char *line, bool has_time,
+                          bool has_memory)
 {
     double time = sx_units_parse_time(value_of(line, "DefaultTime").text);
-    double cpus = ceil((double)wish->cpus / SX_MAX(wish->nodes, 1));
+    double cpus = ceil((double)request->cpus / SX_MAX(request->nodes, 1));
 
     if (!has_time)
-        wish->limit = isnan(time) ? sx_units_parse_time(value_of(line, "MaxTime").text) : time;
-    if (!has_memory && wish->gpus == 0) /* DefMemPerGPU may hold otherwise */
-        wish->memory = fmax(bytes_of(line, "DefMemPerNode"), cpus * bytes_of(line, "DefMemPerCPU"));
+        request->limit = isnan(time) ? sx_units_parse_time(value_of(line, "MaxTime").text) : time;
+    if (!has_memory && request->gpus == 0) /* DefMemPerGPU may hold otherwise */
+        request->memory =
+            fmax(bytes_of(line, "DefMemPerNode"), cpus * bytes_of(line, "DefMemPerCPU"));
 }
 
-void sx_counsel_add_partitions(struct sx_wish *wish, bool has_time, bool has_memory, char *buffer,
-                               size_t size)
+void sx_partition_limits_apply(struct sx_job_request *request, bool has_time, bool has_memory,
+                               char *buffer, size_t size)
 {
     static const char *const command[] = {"scontrol", "--all",     "--oneliner",
                                           "show",     "partition", NULL};
@@ -66,25 +68,26 @@ void sx_counsel_add_partitions(struct sx_wish *wish, bool has_time, bool has_mem
     char *line = NULL;
 
     for (size_t room = 0; out && getline(&line, &room, out) > 0;) {
-        const char *name = line + strcspn(line, "="), *wanted = wish->partitions;
-        struct sx_item item, first;
+        const char *name = line + strcspn(line, "="), *wanted = request->partitions;
+        struct sx_token item, first;
 
-        if (!sx_item_next(&name, "= \n", &item))
+        if (!sx_token_next(&name, "= \n", &item))
             continue;
         if (!*wanted && says(line, "Default", "YES")) {
             snprintf(buffer, size, "%.*s", item.length, item.text);
-            wanted = wish->partitions = buffer;
+            wanted = request->partitions = buffer;
         }
-        if (!sx_item_is_in(item, wanted))
+        if (!sx_token_is_in(item, wanted))
             continue;
         found = true;
-        wish->restricted |= strchr(wanted, ',') && !is_open_to_all(line);
-        wish->most_time =
-            fmin(wish->most_time, sx_units_parse_time(value_of(line, "MaxTime").text));
-        wish->most_memory = fmin(wish->most_memory, bytes_of(line, "MaxMemPerNode"));
-        sx_item_next(&wanted, ",", &first);
+        request->restricted |= strchr(wanted, ',') && !is_open_to_all(line);
+        request->max_time_s =
+            fmin(request->max_time_s, sx_units_parse_time(value_of(line, "MaxTime").text));
+        request->max_memory_bytes =
+            fmin(request->max_memory_bytes, bytes_of(line, "MaxMemPerNode"));
+        sx_token_next(&wanted, ",", &first);
         if (first.length == item.length && !memcmp(first.text, item.text, item.length))
-            take_defaults(wish, line, has_time, has_memory);
+            take_defaults(request, line, has_time, has_memory);
     }
     free(line);
     if (out)
@@ -93,5 +96,5 @@ void sx_counsel_add_partitions(struct sx_wish *wish, bool has_time, bool has_mem
         close(child.output);
     if (started)
         sx_child_finish(&child, false, &err);
-    wish->restricted |= !found;
+    request->restricted |= !found;
 }

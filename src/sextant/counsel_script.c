@@ -133,7 +133,7 @@ static bool is_restriction(const char *word)
 {
     const char *list = restrictions;
 
-    for (struct sx_item start; sx_item_next(&list, " ", &start);)
+    for (struct sx_token start; sx_token_next(&list, " ", &start);)
         if (!strncmp(word, start.text, start.length))
             return true;
     return false;
@@ -245,7 +245,7 @@ static int signal_lead_of(const char *signal)
 
 /* A script as sbatch would submit it, with the text that the other two point into. */
 struct job {
-    struct sx_wish wish;
+    struct sx_job_request wish;
     struct sx_submission submission;
     char model[64], partition[256], gres[3][256], folder[2 * PATH_MAX];
 };
@@ -266,45 +266,46 @@ static void read_gres(struct job *job, const struct directives *found)
 
     const char *gres = *job->gres[0] ? job->gres[0] : job->gres[1];
 
-    if (*gres && !sx_wish_take_gres(&job->wish, gres, job->model, sizeof(job->model)))
+    if (*gres && !sx_job_request_parse_gres(&job->wish, gres, job->model, sizeof(job->model)))
         job->wish.restricted = true;
 }
 
 static void read_limits(struct job *job, struct directives *found)
 {
-    struct sx_wish *wish = &job->wish;
+    struct sx_job_request *wish = &job->wish;
     enum directive memory = found->value[GPU_MEMORY]   ? GPU_MEMORY
                             : found->value[CPU_MEMORY] ? CPU_MEMORY
                                                        : MEMORY;
 
     wish->limit = time_of(found, TIME);
-    wish->deadline = time_of(found, DEADLINE);
-    wish->least_time = time_of(found, LEAST_TIME);
-    wish->signal_lead = signal_lead_of(found->value[SIGNAL]);
+    wish->deadline_s = time_of(found, DEADLINE);
+    wish->min_time_s = time_of(found, LEAST_TIME);
+    wish->signal_lead_s = signal_lead_of(found->value[SIGNAL]);
     wish->memory_per = memory == GPU_MEMORY   ? SX_MEMORY_PER_GPU
                        : memory == CPU_MEMORY ? SX_MEMORY_PER_CPU
                                               : SX_MEMORY_PER_NODE;
-    wish->memory = memory_of(found, memory) * sx_wish_memory_units(wish);
+    wish->memory = memory_of(found, memory) * sx_job_request_memory_units(wish);
     wish->memory = wish->memory > 0 ? wish->memory : NAN;
-    wish->most_time = wish->most_memory = NAN;
+    wish->max_time_s = wish->max_memory_bytes = NAN;
     if (!found->failed)
-        sx_counsel_add_partitions(wish, found->value[TIME], found->value[memory], job->partition,
+        sx_partition_limits_apply(wish, found->value[TIME], found->value[memory], job->partition,
                                   sizeof(job->partition));
 }
 
 static void read_request(struct job *job, struct directives *found)
 {
-    struct sx_wish *wish = &job->wish;
+    struct sx_job_request *wish = &job->wish;
 
-    *wish = (struct sx_wish){text_of(found, PARTITION),
-                             text_of(found, CONSTRAINT),
-                             "",
-                             count_of(found, NODES, 0),
-                             .exclusive = found->value[EXCLUSIVE] && !*found->value[EXCLUSIVE],
-                             .indexes = text_of(found, ARRAY),
-                             .dependent = *text_of(found, DEPENDENCY),
-                             .restricted = found->restricted,
-                             .task_cpus = count_of(found, TASK_CPUS, 1)};
+    *wish =
+        (struct sx_job_request){text_of(found, PARTITION),
+                                text_of(found, CONSTRAINT),
+                                "",
+                                count_of(found, NODES, 0),
+                                .exclusive = found->value[EXCLUSIVE] && !*found->value[EXCLUSIVE],
+                                .indexes = text_of(found, ARRAY),
+                                .dependent = *text_of(found, DEPENDENCY),
+                                .restricted = found->restricted,
+                                .task_cpus = count_of(found, TASK_CPUS, 1)};
 
     double spread = (double)SX_MAX(wish->nodes, 1) * count_of(found, TASKS_PER_NODE, 1);
     int tasks = count_of(found, TASKS, (int)fmin(spread, 1 << 24));
@@ -319,35 +320,35 @@ static void read_request(struct job *job, struct directives *found)
     read_limits(job, found);
 }
 
-static int describe(const struct sx_counsel_query *query, const char *script, char *copy,
+static int describe(const struct sx_job_args *query, const char *script, char *copy,
                     json_object *request, struct sx_error *err)
 {
     static const struct sx_field kind_fields[] = {SX_FIELD_AS(struct sx_kind, key, "kind"),
-                                                  SX_FIELD(struct sx_kind, family),
-                                                  SX_FIELD(struct sx_kind, variant),
+                                                  SX_FIELD(struct sx_kind, name_hash),
+                                                  SX_FIELD(struct sx_kind, exact_hash),
                                                   {0}};
-    struct directives found = {query->subject, .err = err};
-    struct sx_environment environment;
+    struct directives found = {query->job, .err = err};
+    struct sx_sbatch_env environment;
     char here[PATH_MAX];
 
     if (strncmp(script, "#!", 2) != 0)
         return sx_fail(err, EINVAL,
                        "%s is not a batch script: its first line does not start with #!",
-                       query->subject);
+                       query->job);
     if (!getcwd(here, sizeof(here)))
         return sx_fail(err, errno, "cannot find the working folder: %s", strerror(errno));
     read_directives(&found, copy);
     read_variables(&found);
-    if (sx_environment_make(&environment, found.value[EXPORT], here) < 0)
+    if (sx_sbatch_env_make(&environment, found.value[EXPORT], here) < 0)
         return sx_fail_memory(err);
 
     const char *folder = text_of(&found, FOLDER);
-    struct job job = {
-        .submission = {found.value[NAME] ? found.value[NAME] : basename(query->subject), script,
-                       found.value[COMMENT], query->arguments, query->argument_count,
-                       .folder = job.folder, .input = found.value[INPUT],
-                       .exported = environment.exported, .environment = environment.entries,
-                       .environment_count = environment.count}};
+    struct job job = {.submission = {found.value[NAME] ? found.value[NAME] : basename(query->job),
+                                     script, found.value[COMMENT], query->arguments,
+                                     query->argument_count, .folder = job.folder,
+                                     .input = found.value[INPUT], .exported = environment.exported,
+                                     .environment = environment.entries,
+                                     .environment_count = environment.count}};
 
     snprintf(job.folder, sizeof(job.folder), "%s%s%s", *folder == '/' ? "" : here,
              *folder && *folder != '/' ? "/" : "", folder);
@@ -355,19 +356,19 @@ static int describe(const struct sx_counsel_query *query, const char *script, ch
 
     struct sx_kind kind = sx_kind_of(&job.submission);
 
-    sx_environment_clear(&environment);
-    job.wish.deadline = isnan(query->deadline) ? job.wish.deadline : query->deadline;
-    job.wish.size = query->input_bytes;
+    sx_sbatch_env_clear(&environment);
+    job.wish.deadline_s = isnan(query->deadline) ? job.wish.deadline_s : query->deadline;
+    job.wish.input_bytes = query->input_bytes;
     job.wish.opaque = kind.opaque;
-    sx_record_write(kind_fields, &kind, request);
-    sx_record_write(sx_wish_fields, &job.wish, sx_json_set_object(request, "wish"));
+    sx_fields_write(kind_fields, &kind, request);
+    sx_fields_write(sx_job_request_fields, &job.wish, sx_json_set_object(request, "wish"));
     return found.failed ? -1 : 0;
 }
 
-int sx_counsel_describe_script(const struct sx_counsel_query *query, json_object *request,
-                               struct sx_error *err)
+int sx_sbatch_describe_script(const struct sx_job_args *query, json_object *request,
+                              struct sx_error *err)
 {
-    char *script = sx_file_read(query->subject, LONGEST_SCRIPT, err);
+    char *script = sx_file_read(query->job, LONGEST_SCRIPT, err);
     char *copy = script ? strdup(script) : NULL;
     int rc = !script ? -1
              : !copy ? sx_fail_memory(err)

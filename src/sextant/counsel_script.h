@@ -1,11 +1,11 @@
-#ifndef SEXTANT_COUNSEL_SCRIPT_H
-#define SEXTANT_COUNSEL_SCRIPT_H
+#ifndef SEXTANT_SEXTANT_COUNSEL_SCRIPT_H
+#define SEXTANT_SEXTANT_COUNSEL_SCRIPT_H
 
 #include "sextant/counsel.h"
 
 /* Adds to a request the kind of job that sbatch would make of the query's script, and what its
  * #SBATCH lines ask for. Returns 0 or -1. */
-int sx_counsel_describe_script(const struct sx_counsel_query *query, json_object *request,
-                               struct sx_error *err);
+int sx_sbatch_describe_script(const struct sx_job_args *query, json_object *request,
+                              struct sx_error *err);
 
 #endif

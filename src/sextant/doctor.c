@@ -97,7 +97,7 @@ static void check_config(struct sx_doctor *doctor)
 static void check_daemon(struct sx_doctor *doctor)
 {
     struct sx_error err;
-    json_object *status = sx_client_ask(sx_wire_request("status"), &err);
+    json_object *status = sx_client_call(sx_wire_request("status"), &err);
     json_object *problems = sx_json_get(status, "problems");
 
     if (!status)
@@ -118,13 +118,13 @@ static void print_check(const json_object *check)
     const json_object *lines = sx_json_get(check, "lines");
 
     printf("%-8s %-13s ", sx_json_string(check, "state", ""), sx_json_string(check, "name", ""));
-    sx_text_print(stdout, sx_json_string(check, "text", ""));
+    sx_escape_print(stdout, sx_json_string(check, "text", ""));
     putchar('\n');
     for (int i = 0; i < sx_json_length(lines); i++) {
         fputs("         in ", stdout);
-        sx_text_print(stdout, sx_json_string(json_object_array_get_idx(lines, i), "file", ""));
+        sx_escape_print(stdout, sx_json_string(json_object_array_get_idx(lines, i), "file", ""));
         fputs(":  ", stdout);
-        sx_text_print(stdout, sx_json_string(json_object_array_get_idx(lines, i), "line", ""));
+        sx_escape_print(stdout, sx_json_string(json_object_array_get_idx(lines, i), "line", ""));
         putchar('\n');
     }
 }

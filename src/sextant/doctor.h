@@ -1,5 +1,5 @@
-#ifndef SEXTANT_DOCTOR_H
-#define SEXTANT_DOCTOR_H
+#ifndef SEXTANT_SEXTANT_DOCTOR_H
+#define SEXTANT_SEXTANT_DOCTOR_H
 
 #include <limits.h>
 

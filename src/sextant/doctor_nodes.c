@@ -13,7 +13,7 @@ enum {
 static const char script[] = "IFS=:; set -f; said=$SLURMD_NODENAME; for folder in $1; do "
                              "[ -d \"$folder\" ] || said=\"$said $folder\"; done; echo \"$said\"";
 
-static void list_nodes(struct sx_names *nodes, const char *which)
+static void list_nodes(struct sx_strtab *nodes, const char *which)
 {
     char *text = sx_doctor_ask((const char *[]){"sinfo", "--all", "--noheader", "--Node",
                                                 "--format=%N %t", which, NULL}),
@@ -24,13 +24,13 @@ static void list_nodes(struct sx_names *nodes, const char *which)
         const char *name = strsep(&line, " ");
 
         if (!which || (line && !strpbrk(line, "*~#%") && !strstr(line, "down")))
-            sx_names_add(nodes, name);
+            sx_strtab_add(nodes, name);
     }
     free(text);
 }
 
 /* With no allocation, so that it waits for no job and takes no job's place. */
-static char *visit(const struct sx_names *nodes, const char *folders)
+static char *visit(const struct sx_strtab *nodes, const char *folders)
 {
     char *list = NULL, *said = NULL, count[32];
     size_t length;
@@ -47,13 +47,13 @@ static char *visit(const struct sx_names *nodes, const char *folders)
     return said;
 }
 
-static void name_unchecked(struct sx_doctor *doctor, const struct sx_names *all,
-                           const struct sx_names *heard)
+static void name_unchecked(struct sx_doctor *doctor, const struct sx_strtab *all,
+                           const struct sx_strtab *heard)
 {
     char list[1024] = "";
 
     for (int n = 0, named = 0; n < all->count && named < MOST_NAMED; n++)
-        if (sx_names_find(heard, all->text[n]) < 0)
+        if (sx_strtab_find(heard, all->text[n]) < 0)
             snprintf(list + strlen(list), sizeof(list) - strlen(list), "%s%s", named++ ? ", " : "",
                      all->text[n]);
     sx_doctor_say(doctor, SX_HEALTH_WARNING, "nodes",
@@ -63,7 +63,7 @@ static void name_unchecked(struct sx_doctor *doctor, const struct sx_names *all,
 
 void sx_doctor_check_nodes(struct sx_doctor *doctor)
 {
-    struct sx_names all = {0}, up = {0}, heard = {0};
+    struct sx_strtab all = {0}, up = {0}, heard = {0};
     char folders[4 * PATH_MAX];
     int lacking = 0;
 
@@ -86,7 +86,7 @@ void sx_doctor_check_nodes(struct sx_doctor *doctor)
     for (char *line; rest && (line = strtok_r(rest, "\n", &rest));) {
         const char *node = strsep(&line, " ");
 
-        if (sx_names_find(&all, node) >= 0 && sx_names_add(&heard, node) >= 0 && line &&
+        if (sx_strtab_find(&all, node) >= 0 && sx_strtab_add(&heard, node) >= 0 && line &&
             lacking++ < MOST_NAMED)
             sx_doctor_say(doctor, SX_HEALTH_FAULT, "nodes",
                           "%s lacks %s; with that in PluginDir, Slurm does not start there", node,
@@ -103,7 +103,7 @@ void sx_doctor_check_nodes(struct sx_doctor *doctor)
                       "all %d have the plugins' folders; run this on each login host too",
                       all.count);
     free(said);
-    sx_names_clear(&all);
-    sx_names_clear(&up);
-    sx_names_clear(&heard);
+    sx_strtab_clear(&all);
+    sx_strtab_clear(&up);
+    sx_strtab_clear(&heard);
 }

@@ -53,7 +53,7 @@ static int read_file(struct reader *reader, const char *path, struct sx_error *e
         at[0] = at[1] = ' ';
     for (char *line; rc == 0 && (line = strsep(&rest, "\n"));) {
         line[strcspn(line, "#\r")] = '\0';
-        line = sx_cells_trim(line + strspn(line, " \t"));
+        line = sx_csv_trim(line + strspn(line, " \t"));
         if (!strncasecmp(line, "include", 7) && isblank((unsigned char)line[7]))
             rc = strchr(line, '%') ? 0
                                    : include(reader, path, line + 7 + strspn(line + 7, " \t"), err);

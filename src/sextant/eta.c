@@ -37,10 +37,10 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
     return sx_cli_one_argument(state, key, text, "JOBID", &request->job);
 }
 
-static struct sx_label clock_after(double seconds)
+static struct sx_shortstr clock_after(double seconds)
 {
     time_t then = time(NULL) + (time_t)seconds;
-    struct sx_label label;
+    struct sx_shortstr label;
     struct tm local;
 
     strftime(label.text, sizeof(label.text), seconds < 12 * 3600 ? "%T" : "%F %R",
@@ -87,7 +87,7 @@ static void print_stage(json_object *stage)
                 count_of(stage, "conditional");
 
     printf("  %-9s ", sx_json_string(stage, "id", ""));
-    sx_text_print_column(stdout, sx_json_string(stage, "name", ""), 18);
+    sx_escape_print_column(stdout, sx_json_string(stage, "name", ""), 18);
     fputs(" [", stdout);
     for (int i = 0; i < BAR; i++) {
         double at = (i + 0.5) * total / BAR;
@@ -142,7 +142,7 @@ int sx_command_eta(int argc, char **argv)
 
     argp_parse(&parser, argc, argv, 0, NULL, &request);
     for (bool ended = false; !ended;) {
-        json_object *answer = sx_client_ask(sx_client_job_request("eta", request.id), &err);
+        json_object *answer = sx_client_call(sx_client_job_request("eta", request.id), &err);
 
         if (!answer)
             return sx_cli_refuse(&err);

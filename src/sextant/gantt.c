@@ -65,7 +65,7 @@ static int add_nodes(struct sx_gantt *gantt, json_object *const *panels)
                     sx_json_string(json_object_array_get_idx(panels[panel], i), "node", "");
     sx_array_sort(names, count, sizeof(*names), by_name);
     for (int i = 0; rc >= 0 && i < count; i++)
-        rc = sx_names_add(&gantt->nodes, names[i]);
+        rc = sx_strtab_add(&gantt->nodes, names[i]);
     free(names);
     return rc;
 }
@@ -74,7 +74,7 @@ static int add_bars(struct sx_gantt *gantt, int panel, json_object *bars, double
 {
     for (int i = 0; i < sx_json_length(bars); i++) {
         json_object *item = json_object_array_get_idx(bars, i);
-        struct sx_bar bar = {
+        struct sx_gantt_bar bar = {
             .label = sx_json_string(item, "id", ""),
             .panel = panel,
             .slots = (int)fmin(fmax(sx_json_number(item, "cpus", 1), 1), 4096),
@@ -100,7 +100,8 @@ static int draw(const struct request *request, json_object *answer, json_object 
     double origin = other ? first_start(run) : fmin(first_start(run), first_start(above));
     const char *caption = two ? "" : "No plan is shown: Sextant had no history to make one from.";
     struct sx_gantt gantt = {
-        .title = {other ? sx_json_string(other, "title", request->compare) : "Plan"}, .slack = 0.5};
+        .title = {other ? sx_json_string(other, "title", request->compare) : "Plan"},
+        .slack_s = 0.5};
     char title[64];
     int rc;
 
@@ -152,7 +153,7 @@ int sx_command_gantt(int argc, char **argv)
     argp_parse(&parser, argc, argv, 0, NULL, &request);
 
     bool ok = (!request.compare || (other = read_run(request.compare, &err))) &&
-              (answer = sx_client_ask(sx_client_job_request("gantt", request.id), &err)) &&
+              (answer = sx_client_call(sx_client_job_request("gantt", request.id), &err)) &&
               draw(&request, answer, other, &err) == 0;
 
     json_object_put(answer);

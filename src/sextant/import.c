@@ -16,13 +16,13 @@ enum {
 };
 enum {
     BATCH = 1000,
-    LONGEST_NAME = 200
+    MAX_NAME_BYTES = 200
 };
 
 struct request {
-    struct sx_source source;
+    struct sx_sacct_args sacct;
     bool json;
-    struct sx_names users;
+    struct sx_strtab users;
     double *uids; /* by user; NaN if there is none here */
     int uid_count;
     int unfinished, ownerless, added, known;
@@ -34,7 +34,7 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
 
     (void)text;
     if (key == ARGP_KEY_INIT)
-        state->child_inputs[0] = &request->source;
+        state->child_inputs[0] = &request->sacct;
     else if (key == JSON)
         request->json = true;
     else
@@ -42,9 +42,9 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
     return 0;
 }
 
-static double uid_of(struct request *request, const struct sx_account *job)
+static double uid_of(struct request *request, const struct sx_acct_job *job)
 {
-    int user = job->user && isnan(job->uid) ? sx_names_add(&request->users, job->user) : -1;
+    int user = job->user && isnan(job->uid) ? sx_strtab_add(&request->users, job->user) : -1;
 
     if (user == request->uid_count && SX_PUSH(request->uids, request->uid_count)) {
         uid_t uid = sx_config_uid(job->user);
@@ -57,15 +57,15 @@ static double uid_of(struct request *request, const struct sx_account *job)
 }
 
 /* Accounting has no scripts, so a job's kind is its name alone. */
-static void add_job(struct request *request, const struct sx_account *job, json_object *runs)
+static void add_job(struct request *request, const struct sx_acct_job *job, json_object *runs)
 {
     double uid = uid_of(request, job),
-           start = isnan(job->start) ? job->end - job->elapsed : job->start;
-    int64_t family = sx_kind_of(&(struct sx_submission){.name = job->name}).family;
+           start = isnan(job->start) ? job->end - job->elapsed_s : job->start;
+    int64_t family = sx_kind_of(&(struct sx_submission){.name = job->name}).name_hash;
     bool one_node = job->nodes && !strpbrk(job->nodes, "[,");
-    char name[LONGEST_NAME];
+    char name[MAX_NAME_BYTES];
 
-    if (job->outcome == SX_UNFINISHED || !job->state || !(job->elapsed > 0)) {
+    if (job->outcome == SX_UNFINISHED || !job->state || !(job->elapsed_s > 0)) {
         request->unfinished++;
         return;
     }
@@ -76,47 +76,47 @@ static void add_job(struct request *request, const struct sx_account *job, json_
     snprintf(name, sizeof(name), "%s", job->name ? job->name : "");
     start = isnan(start) ? 0 : start;
 
-    struct sx_ending ending = {
+    struct sx_job_end ending = {
         /* A heterogeneous job's parts have ids that follow its own. */
-        .id = job->number + (strchr(job->id, '+') ? strtol(strchr(job->id, '+'), NULL, 10) : 0),
+        .id = job->base_id + (strchr(job->id, '+') ? strtol(strchr(job->id, '+'), NULL, 10) : 0),
         .uid = (int64_t)uid,
         .task = job->task,
         .name = name,
-        .traits = {.kind = family, .family = family},
-        .node = one_node && strlen(job->nodes) < LONGEST_NAME ? job->nodes : "",
+        .key = {.kind = family, .name_hash = family},
+        .node = one_node && strlen(job->nodes) < MAX_NAME_BYTES ? job->nodes : "",
         .nodes = one_node ? 1 : (int)fmin(fmax(job->node_count, 0), 1e9),
         .cpus = (int)fmin(fmax(job->cpus, 0), 1e9),
         .state = job->state,
         .start = start,
-        .end = start + job->elapsed,
-        .seconds = job->elapsed,
+        .end = start + job->elapsed_s,
+        .seconds = job->elapsed_s,
     };
 
-    sx_record_write(sx_ending_fields, &ending, sx_json_push_object(runs));
+    sx_fields_write(sx_job_end_fields, &ending, sx_json_push_object(runs));
 }
 
 static int by_end(const void *left, const void *right)
 {
-    const struct sx_account *a = left, *b = right;
+    const struct sx_acct_job *a = left, *b = right;
     double first = fmax(a->end, 0), second = fmax(b->end, 0);
 
     return first != second ? (first < second ? -1 : 1) : strverscmp(a->id, b->id);
 }
 
-static int send_all(struct request *request, struct sx_accounts *accounts, struct sx_error *err)
+static int send_all(struct request *request, struct sx_acct_jobs *jobs, struct sx_error *err)
 {
-    sx_array_sort(accounts->jobs, accounts->count, sizeof(*accounts->jobs), by_end);
+    sx_array_sort(jobs->items, jobs->count, sizeof(*jobs->items), by_end);
     sx_cli_progress_begin("Importing");
-    for (int first = 0; first == 0 || first < accounts->count; first += BATCH) {
+    for (int first = 0; first == 0 || first < jobs->count; first += BATCH) {
         json_object *message = sx_wire_request("import"),
                     *runs = sx_json_set_array(message, "runs");
 
-        for (int i = first; i < SX_MIN(first + BATCH, accounts->count); i++)
-            if (!accounts->jobs[i].context)
-                add_job(request, &accounts->jobs[i], runs);
+        for (int i = first; i < SX_MIN(first + BATCH, jobs->count); i++)
+            if (!jobs->items[i].comparison_only)
+                add_job(request, &jobs->items[i], runs);
 
         int sent = sx_json_length(runs);
-        json_object *answer = sx_client_ask(message, err);
+        json_object *answer = sx_client_call(message, err);
 
         if (!answer)
             return -1;
@@ -125,7 +125,7 @@ static int send_all(struct request *request, struct sx_accounts *accounts, struc
         request->added += added;
         request->known += sent - added;
         json_object_put(answer);
-        sx_cli_progress((double)first / (accounts->count + 1));
+        sx_cli_progress((double)first / (jobs->count + 1));
     }
     sx_cli_progress_end();
     return 0;
@@ -138,15 +138,15 @@ int sx_command_import(int argc, char **argv)
     static const struct argp parser = {
         options, parse_option, "[JOBID...]",
         "Loads past accounting into the daemon's history, as in: sextant import -a -S now-90days",
-        sx_source_options};
+        sx_sacct_args_parser};
     struct request request = {0};
-    struct sx_accounts accounts = {0};
+    struct sx_acct_jobs jobs = {0};
     struct sx_error err;
 
     argp_parse(&parser, argc, argv, 0, NULL, &request);
 
-    bool ok = sx_source_read(&request.source, false, &accounts, &err) == 0 &&
-              send_all(&request, &accounts, &err) == 0;
+    bool ok = sx_sacct_args_read(&request.sacct, false, &jobs, &err) == 0 &&
+              send_all(&request, &jobs, &err) == 0;
 
     if (ok)
         printf(
@@ -155,8 +155,8 @@ int sx_command_import(int argc, char **argv)
                 : "Imported %d jobs; %d were known already. Left out %d with no final state or run "
                   "time, and %d with no UID and no user of their name here.\n",
             request.added, request.known, request.unfinished, request.ownerless);
-    sx_accounts_clear(&accounts);
-    sx_names_clear(&request.users);
+    sx_acct_jobs_clear(&jobs);
+    sx_strtab_clear(&request.users);
     free(request.uids);
     return ok ? EXIT_SUCCESS : sx_cli_refuse(&err);
 }

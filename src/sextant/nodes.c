@@ -26,17 +26,17 @@ struct row {
 
 #define AT(member) offsetof(struct row, member)
 static const struct sx_table_column columns[] = {
-    {"name", "TYPE", SX_LOOK_TEXT, AT(name)},
-    {"nodes", "NODES", SX_LOOK_COUNT, AT(nodes)},
-    {"cpus", "CPUS", SX_LOOK_COUNT, AT(cpus)},
-    {"memory", "GIB", SX_LOOK_AMOUNT, AT(memory)},
-    {"gpus", "GPUS", SX_LOOK_COUNT, AT(gpus)},
-    {"ratio", "CPU:MEM", SX_LOOK_TEXT, AT(ratio)},
-    {"cpu", "CPU", SX_LOOK_TEXT, AT(cpu)},
-    {"disk", "DISK", SX_LOOK_TEXT, AT(disk)},
-    {"network", "NETWORK", SX_LOOK_TEXT, AT(network)},
-    {"speed", "SPEED", SX_LOOK_PERCENT, AT(speed)},
-    {"price", "PRICE/H", SX_LOOK_TEXT, AT(price)},
+    {"name", "TYPE", SX_TABLE_TEXT, AT(name)},
+    {"nodes", "NODES", SX_TABLE_COUNT, AT(nodes)},
+    {"cpus", "CPUS", SX_TABLE_COUNT, AT(cpus)},
+    {"memory", "GIB", SX_TABLE_AMOUNT, AT(memory)},
+    {"gpus", "GPUS", SX_TABLE_COUNT, AT(gpus)},
+    {"ratio", "CPU:MEM", SX_TABLE_TEXT, AT(ratio)},
+    {"cpu", "CPU", SX_TABLE_TEXT, AT(cpu)},
+    {"disk", "DISK", SX_TABLE_TEXT, AT(disk)},
+    {"network", "NETWORK", SX_TABLE_TEXT, AT(network)},
+    {"speed", "SPEED", SX_TABLE_PERCENT, AT(speed)},
+    {"price", "PRICE/H", SX_TABLE_TEXT, AT(price)},
     {0},
 };
 
@@ -77,10 +77,10 @@ static void print_members(json_object *type)
 {
     json_object *nodes = sx_json_get(type, "nodes");
 
-    sx_text_print(stdout, sx_json_string(type, "name", ""));
+    sx_escape_print(stdout, sx_json_string(type, "name", ""));
     for (int i = 0; i < sx_json_length(nodes); i++) {
         fputs(i ? "," : ": ", stdout);
-        sx_text_print(stdout, json_object_get_string(json_object_array_get_idx(nodes, i)));
+        sx_escape_print(stdout, json_object_get_string(json_object_array_get_idx(nodes, i)));
     }
     putchar('\n');
 }
@@ -122,7 +122,7 @@ int sx_command_nodes(int argc, char **argv)
 
     argp_parse(&parser, argc, argv, 0, NULL, &request);
 
-    json_object *answer = sx_client_ask(sx_wire_request("nodes"), &err);
+    json_object *answer = sx_client_call(sx_wire_request("nodes"), &err);
     json_object *types = sx_json_get(answer, "types"), *unused = sx_json_get(answer, "unused_keys");
 
     if (!answer)

@@ -17,7 +17,7 @@ enum {
 };
 
 struct request {
-    struct sx_split split;
+    struct sx_partitioner_opts split;
     int factor;
     bool json;
 };
@@ -34,7 +34,7 @@ static char separator_of(struct argp_state *state, const char *text)
 static error_t parse_option(int key, char *text, struct argp_state *state)
 {
     struct request *request = state->input;
-    struct sx_split *split = &request->split;
+    struct sx_partitioner_opts *split = &request->split;
 
     if (key == 'n')
         split->workers = sx_cli_integer(state, "--workers", text, 1, SX_MAX_PARTS);
@@ -62,28 +62,28 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
 
 static void emit(const struct sx_part_file *parts, int count)
 {
-    struct sx_emitter emitter = {stdout};
+    struct sx_json_writer writer = {stdout};
 
-    sx_emit_open(&emitter, NULL, '{');
-    sx_emit_open(&emitter, "partitions", '[');
+    sx_json_write_open(&writer, NULL, '{');
+    sx_json_write_open(&writer, "partitions", '[');
     for (const struct sx_part_file *part = parts; part < parts + count; part++) {
         if (part->records == 0)
             continue;
-        sx_emit_open(&emitter, NULL, '{');
-        sx_emit_text(&emitter, "path", part->path);
-        sx_emit_number(&emitter, "bytes", (double)part->bytes);
-        sx_emit_number(&emitter, "records", (double)part->records);
-        sx_emit_text(&emitter, "heavy_key", part->key);
-        sx_emit_close(&emitter, '}');
+        sx_json_write_open(&writer, NULL, '{');
+        sx_json_write_string(&writer, "path", part->path);
+        sx_json_write_number(&writer, "bytes", (double)part->bytes);
+        sx_json_write_number(&writer, "records", (double)part->records);
+        sx_json_write_string(&writer, "heavy_key", part->key);
+        sx_json_write_close(&writer, '}');
     }
-    sx_emit_close(&emitter, ']');
-    sx_emit_close(&emitter, '}');
+    sx_json_write_close(&writer, ']');
+    sx_json_write_close(&writer, '}');
     putchar('\n');
 }
 
 static void show(const struct request *request, const struct sx_part_file *parts)
 {
-    const struct sx_split *split = &request->split;
+    const struct sx_partitioner_opts *split = &request->split;
     double bytes = 0, records = 0, largest = 0;
     int files = 0;
 
@@ -106,7 +106,7 @@ static void show(const struct request *request, const struct sx_part_file *parts
     }
     printf("%.0f records, %s, in %d partitions of at most %s. Their list is ", records,
            sx_units_bytes(bytes).text, files, sx_units_bytes(largest).text);
-    sx_text_print(stdout, split->folder);
+    sx_escape_print(stdout, split->folder);
     puts("/items.txt");
 }
 
@@ -134,7 +134,7 @@ int sx_command_partition(int argc, char **argv)
         setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
 
     struct sx_part_file *parts = SX_NEW(parts, request.split.count);
-    int rc = parts ? sx_split(&request.split, parts, &err) : sx_fail_memory(&err);
+    int rc = parts ? sx_partitioner_opts(&request.split, parts, &err) : sx_fail_memory(&err);
 
     if (rc == 0)
         show(&request, parts);

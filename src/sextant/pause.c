@@ -11,7 +11,7 @@
 static int await_release(struct sx_error *err)
 {
     for (double deadline = sx_clock_steady() + PATIENCE; sx_clock_steady() < deadline;) {
-        json_object *status = sx_client_ask(sx_wire_request("status"), err);
+        json_object *status = sx_client_call(sx_wire_request("status"), err);
         bool acting = json_object_get_boolean(sx_json_get(status, "acting"));
 
         if (!status)
@@ -38,7 +38,7 @@ static int set_paused(bool paused, int argc, char **argv)
 
     sx_json_set_bool(request, "paused", paused);
 
-    json_object *answer = sx_client_ask(request, &err);
+    json_object *answer = sx_client_call(request, &err);
     const char *unsaved = sx_json_string(answer, "unsaved", NULL);
     int rc = !answer ? -1 : paused ? await_release(&err) : 0;
 

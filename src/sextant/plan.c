@@ -63,10 +63,10 @@ struct request {
 
 struct result {
     struct sx_problem *problem;
-    struct sx_timetable table;
-    struct sx_spread spread;
+    struct sx_timed_schedule table;
+    struct sx_forecast spread;
     double bound;
-    struct sx_simulation simulation;
+    struct sx_workflow_sim simulation;
 };
 
 static error_t parse_option(int key, char *text, struct argp_state *state)
@@ -132,7 +132,7 @@ static bool shown(const struct result *result, int task)
     return result->problem->tasks[task].cpus > 0;
 }
 
-static json_object *set_spread(json_object *parent, const char *key, struct sx_spread spread)
+static json_object *set_spread(json_object *parent, const char *key, struct sx_forecast spread)
 {
     json_object *object = sx_json_set_object(parent, key);
 
@@ -145,7 +145,7 @@ static json_object *set_spread(json_object *parent, const char *key, struct sx_s
 static void print_json(const struct request *request, const struct result *result)
 {
     const struct sx_problem *problem = result->problem;
-    const struct sx_timetable *table = &result->table;
+    const struct sx_timed_schedule *table = &result->table;
     json_object *root = json_object_new_object();
 
     sx_json_set_string(root, "algorithm", sx_algorithm_names[request->planning.algorithm]);
@@ -183,7 +183,7 @@ static void print_json(const struct request *request, const struct result *resul
     sx_cli_print_json(root);
 }
 
-static void print_way(const char *name, struct sx_spread spread)
+static void print_way(const char *name, struct sx_forecast spread)
 {
     printf("  %-38s %13s %13s %13s\n", name, sx_units_duration(spread.mean).text,
            sx_units_duration(spread.p50).text, sx_units_duration(spread.p90).text);
@@ -199,7 +199,7 @@ static void print_summary(const struct request *request, const struct result *re
         if (!shown(result, result->table.path[i]) || listed++ >= MOST_ON_PATH)
             continue;
         fputs(listed > 1 ? " > " : " ", stdout);
-        sx_text_print(stdout, result->problem->tasks[result->table.path[i]].id);
+        sx_escape_print(stdout, result->problem->tasks[result->table.path[i]].id);
     }
     if (listed > MOST_ON_PATH)
         printf(" and %d more", listed - MOST_ON_PATH);
@@ -217,20 +217,21 @@ static void print_summary(const struct request *request, const struct result *re
 static int draw(const struct result *result, struct sx_gantt *gantt)
 {
     const struct sx_problem *problem = result->problem;
-    const struct sx_timetable *table = &result->table;
+    const struct sx_timed_schedule *table = &result->table;
 
     for (int n = 0; n < problem->node_count; n++)
-        if (sx_names_add(&gantt->nodes, problem->nodes[n].name) < 0)
+        if (sx_strtab_add(&gantt->nodes, problem->nodes[n].name) < 0)
             return -1;
     /* The path is in the plan's order, so one walk finds its tasks. */
     for (int i = 0, on_path = 0; i < problem->task_count; i++) {
         int t = table->plan.order[i];
         const struct sx_task *task = &problem->tasks[t];
-        struct sx_bar bar = {.label = task->id,
-                             .slots = task->cpus,
-                             .start = table->start[t],
-                             .end = table->end[t],
-                             .critical = on_path < table->path_length && table->path[on_path] == t};
+        struct sx_gantt_bar bar = {.label = task->id,
+                                   .slots = task->cpus,
+                                   .start = table->start[t],
+                                   .end = table->end[t],
+                                   .critical =
+                                       on_path < table->path_length && table->path[on_path] == t};
         const char *stage = task->stage >= 0           ? problem->stages.text[task->stage]
                             : problem->task_count > 26 ? "task"
                                                        : task->id;
@@ -283,16 +284,17 @@ static int solve(struct request *request, struct result *result, struct sx_error
             request->runs = SX_MAX(SX_MIN(4000 / (result->problem->task_count + 1), 100), 4);
         replanning.budget = request->replan_budget;
         sx_cli_progress_begin("Simulating");
-        if (sx_simulate(result->problem, &replanning, request->runs, &result->simulation, err) < 0)
+        if (sx_workflow_sim_run(result->problem, &replanning, request->runs, &result->simulation,
+                                err) < 0)
             return -1;
     }
     sx_cli_progress_begin("Planning");
-    if (sx_timetable_make(&result->table, result->problem, &request->planning, err) < 0)
+    if (sx_timed_schedule_make(&result->table, result->problem, &request->planning, err) < 0)
         return -1;
     sx_cli_progress_end();
     if (sx_forecast_fixed(result->problem, &result->table, &request->planning, &result->spread) <
             0 ||
-        (result->bound = sx_bound_makespan(result->problem)) < 0)
+        (result->bound = sx_lower_bound_makespan(result->problem)) < 0)
         return sx_fail_memory(err);
     /* Rounding can put a bound that is met a hair above the plan that meets it. */
     if (fabs(result->bound - result->table.makespan) < 1e-9 * result->bound)
@@ -321,7 +323,7 @@ int sx_command_plan(int argc, char **argv)
 
     bool ok = solve(&request, &result, &err) == 0 && present(&request, &result, &err) == 0;
 
-    sx_timetable_clear(&result.table);
+    sx_timed_schedule_clear(&result.table);
     sx_problem_destroy(result.problem);
     return ok ? EXIT_SUCCESS : sx_cli_refuse(&err);
 }

@@ -19,7 +19,7 @@ enum {
 };
 
 struct request {
-    struct sx_counsel_query query;
+    struct sx_job_args query;
     const char *history, *queries;
 };
 
@@ -27,10 +27,10 @@ static void check(const struct request *request, struct argp_state *state)
 {
     bool files = request->history || request->queries;
 
-    if (!files && !request->query.subject)
+    if (!files && !request->query.job)
         argp_error(state, "needs a job's id or a script, or --history and --queries");
-    else if (files && request->query.subject)
-        argp_error(state, "takes either files or '%s', not both", request->query.subject);
+    else if (files && request->query.job)
+        argp_error(state, "takes either files or '%s', not both", request->query.job);
     else if (files && !(request->history && request->queries))
         argp_error(state, "needs %s too", request->history ? "--queries" : "--history");
     else if (files && !isnan(request->query.input_bytes))
@@ -56,55 +56,55 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
     return 0;
 }
 
-static void emit_range(struct sx_emitter *emitter, const char *key, double p50, double p90)
+static void emit_range(struct sx_json_writer *writer, const char *key, double p50, double p90)
 {
-    sx_emit_open(emitter, key, '{');
-    sx_emit_number(emitter, "p50", p50);
-    sx_emit_number(emitter, "p90", p90);
-    sx_emit_close(emitter, '}');
+    sx_json_write_open(writer, key, '{');
+    sx_json_write_number(writer, "p50", p50);
+    sx_json_write_number(writer, "p90", p90);
+    sx_json_write_close(writer, '}');
 }
 
-static void emit(const struct sx_logbook *book)
+static void emit(const struct sx_predict_csv *book)
 {
-    struct sx_emitter emitter = {stdout};
+    struct sx_json_writer writer = {stdout};
 
     fputs("{\"predictions\":[", stdout);
     for (int i = 0; i < book->count; i++) {
-        const struct sx_prediction *row = &book->predictions[i];
+        const struct sx_predict_csv_row *row = &book->predictions[i];
 
-        sx_emit_open(&emitter, NULL, '{');
-        sx_emit_text(&emitter, "workflow", row->workflow);
-        sx_emit_text(&emitter, "task", row->task);
-        sx_emit_text(&emitter, "machine", row->machine);
-        sx_emit_number(&emitter, "input_bytes", row->size);
-        sx_emit_number(&emitter, "runs", row->runs);
-        emit_range(&emitter, "runtime_s", row->time_p50, row->time_p90);
-        emit_range(&emitter, "mem_bytes", round(row->memory_p50), round(row->memory_p90));
-        sx_emit_close(&emitter, '}');
+        sx_json_write_open(&writer, NULL, '{');
+        sx_json_write_string(&writer, "workflow", row->workflow);
+        sx_json_write_string(&writer, "task", row->task);
+        sx_json_write_string(&writer, "machine", row->machine);
+        sx_json_write_number(&writer, "input_bytes", row->size);
+        sx_json_write_number(&writer, "runs", row->runs);
+        emit_range(&writer, "runtime_s", row->time_p50, row->time_p90);
+        emit_range(&writer, "mem_bytes", round(row->memory_p50), round(row->memory_p90));
+        sx_json_write_close(&writer, '}');
     }
     puts("]}");
 }
 
-static const char *name_at(const struct sx_logbook *book, int row, int column)
+static const char *name_at(const struct sx_predict_csv *book, int row, int column)
 {
     if (row < 0)
         return (const char *[]){"WORKFLOW", "TASK", "MACHINE"}[column];
 
-    const struct sx_prediction *at = &book->predictions[row];
+    const struct sx_predict_csv_row *at = &book->predictions[row];
 
     return (const char *[]){at->workflow, at->task, at->machine}[column];
 }
 
-static void print(const struct sx_logbook *book)
+static void print(const struct sx_predict_csv *book)
 {
     int width[3] = {0};
 
     for (int i = -1; i < book->count; i++)
         for (int c = 0; c < SX_COUNT(width); c++)
-            width[c] = SX_MAX(width[c], sx_text_width(name_at(book, i, c)));
+            width[c] = SX_MAX(width[c], sx_escape_width(name_at(book, i, c)));
     for (int i = -1; i < book->count; i++) {
         for (int c = 0; c < SX_COUNT(width); c++) {
-            sx_text_print_column(stdout, name_at(book, i, c), SX_MIN(width[c], WIDEST_NAME));
+            sx_escape_print_column(stdout, name_at(book, i, c), SX_MIN(width[c], WIDEST_NAME));
             fputs("  ", stdout);
         }
         if (i < 0) {
@@ -113,7 +113,7 @@ static void print(const struct sx_logbook *book)
             continue;
         }
 
-        const struct sx_prediction *row = &book->predictions[i];
+        const struct sx_predict_csv_row *row = &book->predictions[i];
 
         printf("%9s  %4.0f  %12s  %12s  %10s  %10s\n", sx_units_bytes(row->size).text, row->runs,
                sx_units_duration(row->time_p50).text, sx_units_duration(row->time_p90).text,
@@ -132,19 +132,19 @@ int sx_command_predict(int argc, char **argv)
     static const struct argp parser = {
         options, parse_option, "JOBID\nSCRIPT [-- ARGUMENT...]\n--history FILE --queries FILE",
         "Says how long a job takes and how much memory it needs, by node type.",
-        sx_subject_options};
+        sx_job_args_options};
     struct request request = {0};
-    struct sx_logbook book = {0};
+    struct sx_predict_csv book = {0};
     struct sx_error err;
 
     argp_parse(&parser, argc, argv, 0, NULL, &request);
-    if (request.query.subject)
-        return sx_counsel_predict(&request.query);
+    if (request.query.job)
+        return sx_advice_print_prediction(&request.query);
 
-    int rc = sx_logbook_predict(&book, request.history, request.queries, &err);
+    int rc = sx_predict_csv_run(&book, request.history, request.queries, &err);
 
     if (rc == 0)
         (request.query.json ? emit : print)(&book);
-    sx_logbook_clear(&book);
+    sx_predict_csv_clear(&book);
     return rc < 0 ? sx_cli_refuse(&err) : EXIT_SUCCESS;
 }

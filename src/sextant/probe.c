@@ -36,9 +36,9 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
     return 0;
 }
 
-static struct sx_label figure(double value, const char *unit)
+static struct sx_shortstr figure(double value, const char *unit)
 {
-    struct sx_label label = {"unknown"};
+    struct sx_shortstr label = {"unknown"};
 
     if (!isnan(value))
         snprintf(label.text, sizeof(label.text), "%.0f%s", value, unit);
@@ -48,9 +48,9 @@ static struct sx_label figure(double value, const char *unit)
 static void print_probe(const struct sx_probe *probe, const char *folder)
 {
     fputs("Node     ", stdout);
-    sx_text_print(stdout, probe->node);
+    sx_escape_print(stdout, probe->node);
     fputs("\nCPU      ", stdout);
-    sx_text_print(stdout, *probe->cpu_model ? probe->cpu_model : "unknown");
+    sx_escape_print(stdout, *probe->cpu_model ? probe->cpu_model : "unknown");
     printf("\n         sockets %s, cores %s, threads %s, largest cache %s\n",
            figure(probe->packages, "").text, figure(probe->cores, "").text,
            figure(probe->threads, "").text, sx_units_bytes(probe->cache_bytes).text);
@@ -60,18 +60,18 @@ static void print_probe(const struct sx_probe *probe, const char *folder)
            probe->memory_mbps);
     printf("Disk     read %s, write %s, in ", figure(probe->disk_read_mbps, " MB/s").text,
            figure(probe->disk_write_mbps, " MB/s").text);
-    sx_text_print(stdout, folder);
+    sx_escape_print(stdout, folder);
     printf("\nNetwork  %s\n", figure(probe->net_mbps, " MB/s, the fastest link's rate").text);
 }
 
-/* Unlike sx_record_write(), this keeps what is unknown, as null. */
+/* Unlike sx_fields_write(), this keeps what is unknown, as null. */
 static json_object *to_json(const struct sx_probe *probe)
 {
     json_object *object = json_object_new_object();
 
     for (const struct sx_field *field = sx_probe_fields; field->name; field++)
         sx_json_set_string(object, field->name, NULL);
-    sx_record_write(sx_probe_fields, probe, object);
+    sx_fields_write(sx_probe_fields, probe, object);
     return object;
 }
 
@@ -79,9 +79,9 @@ static int save(const struct sx_probe *probe, struct sx_error *err)
 {
     json_object *request = sx_wire_request("probe");
 
-    sx_record_write(sx_probe_fields, probe, sx_json_set_object(request, "probe"));
+    sx_fields_write(sx_probe_fields, probe, sx_json_set_object(request, "probe"));
 
-    json_object *answer = sx_client_ask(request, err);
+    json_object *answer = sx_client_call(request, err);
     int rc = answer ? 0 : -1;
 
     json_object_put(answer);
@@ -101,7 +101,7 @@ int sx_command_probe(int argc, char **argv)
         options, parse_option, NULL,
         "Describes this node, and times its CPU, memory and disk. It takes about 2 s."};
     struct request request = {getenv("SLURMD_NODENAME")};
-    char model[SX_MODEL_TEXT];
+    char model[SX_MAX_CPU_MODEL_TEXT];
     struct utsname host = {0};
     struct sx_error err;
 

@@ -1,5 +1,5 @@
-#ifndef SEXTANT_PROMETHEUS_H
-#define SEXTANT_PROMETHEUS_H
+#ifndef SEXTANT_SEXTANT_PROMETHEUS_H
+#define SEXTANT_SEXTANT_PROMETHEUS_H
 
 #include "common/json.h"
 

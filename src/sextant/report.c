@@ -31,8 +31,8 @@ static const struct argp_option options[] = {
 };
 
 struct request {
-    struct sx_source source;
-    enum sx_grouping by;
+    struct sx_sacct_args sacct;
+    enum sx_waste_grouping by;
     const char *model, *html;
     int limit, form;
 };
@@ -42,9 +42,9 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
     struct request *request = state->input;
 
     if (key == ARGP_KEY_INIT)
-        state->child_inputs[0] = &request->source;
+        state->child_inputs[0] = &request->sacct;
     else if (key == BY)
-        request->by = sx_cli_choice(state, "--by", text, sx_grouping_names);
+        request->by = sx_cli_choice(state, "--by", text, sx_waste_grouping_names);
     else if (key == MODEL || key == HTML)
         *(key == MODEL ? &request->model : &request->html) = text;
     else if (key == LIMIT)
@@ -71,33 +71,33 @@ static int write_report(const struct request *request, const struct sx_waste *wa
 
         if (!page)
             return -1;
-        sx_summary_print_html(waste, request->by, limit_of(request, PAGE_ROWS), page);
+        sx_report_print_html(waste, request->by, limit_of(request, PAGE_ROWS), page);
         if (sx_cli_close(page, request->html, err) < 0)
             return -1;
     }
     if (request->form)
-        (request->form == CSV ? sx_summary_print_csv : sx_summary_print_json)(
+        (request->form == CSV ? sx_report_print_csv : sx_report_print_json)(
             waste, request->by, limit_of(request, INT_MAX), stdout);
     else if (!request->html)
-        sx_summary_print_text(waste, request->by, limit_of(request, TEXT_ROWS), stdout);
+        sx_report_print_text(waste, request->by, limit_of(request, TEXT_ROWS), stdout);
     return 0;
 }
 
-static void warn_of_gaps(const struct sx_accounts *accounts, const struct sx_group *total)
+static void warn_of_gaps(const struct sx_acct_jobs *jobs, const struct sx_waste_group *total)
 {
     bool measured = false;
 
-    for (int resource = 0; resource < SX_RESOURCES; resource++)
+    for (int resource = 0; resource < SX_WASTE_RESOURCES; resource++)
         measured |= !isnan(total->hours[resource].measured);
     if (total->jobs > 0 && !measured)
         sx_cli_warn("no job's use is known, so waste cannot be ranked: that takes sacct's fields "
                     "%sTotalCPU, ReqMem, MaxRSS and NTasks, and the steps that -X leaves out",
                     isnan(total->hours[SX_CPU_HOURS].held) ? "Elapsed, AllocCPUS, " : "");
-    if (accounts->earlier_records > 0)
+    if (jobs->replaced_records > 0)
         sx_cli_warn("left out: %d earlier record%s of ids that were requeued or used again, with "
                     "%.1f CPU-hours",
-                    accounts->earlier_records, accounts->earlier_records > 1 ? "s" : "",
-                    accounts->earlier_cpu_hours);
+                    jobs->replaced_records, jobs->replaced_records > 1 ? "s" : "",
+                    jobs->replaced_cpu_hours);
 }
 
 int sx_command_report(int argc, char **argv)
@@ -105,28 +105,28 @@ int sx_command_report(int argc, char **argv)
     static const struct argp parser = {
         options, parse_option, "[JOBID...]",
         "Ranks what jobs held and did not use, and the changes that would free the most.",
-        sx_source_options};
+        sx_sacct_args_parser};
     static struct sx_scorer scorer;
-    struct request request = {.source.reading.submit_lines = true, .limit = -1};
-    struct sx_accounts accounts = {0};
+    struct request request = {.sacct.opts.submit_lines = true, .limit = -1};
+    struct sx_acct_jobs jobs = {0};
     struct sx_waste waste = {0};
     struct sx_error err;
 
     argp_parse(&parser, argc, argv, 0, NULL, &request);
 
     bool ok =
-        sx_source_read(&request.source, false, &accounts, &err) == 0 &&
+        sx_sacct_args_read(&request.sacct, false, &jobs, &err) == 0 &&
         sx_scorer_init(&scorer, request.model ? request.model : sx_cli_site_model(), &err) == 0 &&
-        sx_scorer_take(&scorer, &accounts, NULL, &err) == 0;
+        sx_scorer_compare(&scorer, &jobs, NULL, &err) == 0;
 
-    if (ok && (sx_waste_tally(&waste, &scorer, request.by) < 0 ||
-               sx_waste_find_changes(&waste, &accounts) < 0))
+    if (ok &&
+        (sx_waste_tally(&waste, &scorer, request.by) < 0 || sx_waste_suggest(&waste, &jobs) < 0))
         ok = sx_fail_memory(&err) == 0;
     if (ok)
-        warn_of_gaps(&accounts, &waste.total);
+        warn_of_gaps(&jobs, &waste.total);
     ok = ok && write_report(&request, &waste, &err) == 0;
     sx_waste_clear(&waste);
     sx_scorer_clear(&scorer);
-    sx_accounts_clear(&accounts);
+    sx_acct_jobs_clear(&jobs);
     return ok ? EXIT_SUCCESS : sx_cli_refuse(&err);
 }

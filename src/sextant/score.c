@@ -15,7 +15,7 @@ enum {
     JSON
 };
 enum {
-    MOST_IN_DETAIL = 4,
+    MAX_JOBS_IN_DETAIL = 4,
     BATCH = 1024, /* jobs that a thread formats at a time */
 };
 
@@ -30,11 +30,11 @@ static const struct argp_option options[] = {
 };
 
 struct request {
-    struct sx_source source;
+    struct sx_sacct_args sacct;
     const char *model, *metrics;
     bool show_model, detail, json;
     struct sx_scorer scorer;
-    struct sx_emitter emitter;
+    struct sx_json_writer writer;
 };
 
 static error_t parse_option(int key, char *text, struct argp_state *state)
@@ -42,7 +42,7 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
     struct request *request = state->input;
 
     if (key == ARGP_KEY_INIT)
-        state->child_inputs[0] = &request->source;
+        state->child_inputs[0] = &request->sacct;
     else if (key == MODEL || key == METRICS)
         *(key == MODEL ? &request->model : &request->metrics) = text;
     else if (key == SHOW_MODEL || key == DETAIL || key == JSON)
@@ -50,7 +50,7 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
           : key == DETAIL ? &request->detail
                           : &request->show_model) = true;
     else if (key == ARGP_KEY_END && request->metrics &&
-             (request->source.file || request->source.ids || request->source.filters))
+             (request->sacct.file || request->sacct.ids || request->sacct.filters))
         argp_error(state, "--metrics takes the place of jobs, filters and --sacct");
     else
         return ARGP_ERR_UNKNOWN;
@@ -59,16 +59,16 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
 
 static int show_model(struct request *request, struct sx_error *err)
 {
-    const struct sx_hierarchy *model = &request->scorer.model;
-    const char *text = sx_hierarchy_builtin(request->model);
+    const struct sx_ahp_model *model = &request->scorer.model;
+    const char *text = sx_ahp_model_builtin(request->model);
 
-    if (sx_hierarchy_load(&request->scorer.model, request->model, err) < 0)
+    if (sx_ahp_model_load(&request->scorer.model, request->model, err) < 0)
         return -1;
     printf("%s%s# %-20s %9s %9s %9s\n", text ? text : "", text ? "\n" : "", "This weighs, for",
            "any job", "CPU-bound", "I/O-bound");
     for (int c = 0; c < model->count; c++) {
         fputs("# ", stdout);
-        sx_text_print_column(stdout, model->name[c], 20);
+        sx_escape_print_column(stdout, model->name[c], 20);
         for (int class = 0; class < SX_CLASSES; class ++)
             printf(" %9.3f", model->weight[class][c]);
         putchar('\n');
@@ -79,24 +79,24 @@ static int show_model(struct request *request, struct sx_error *err)
 static void print_metrics(const struct sx_metrics *row, void *context)
 {
     struct request *request = context;
-    const struct sx_hierarchy *model = &request->scorer.model;
-    struct sx_emitter *emitter = &request->emitter;
+    const struct sx_ahp_model *model = &request->scorer.model;
+    struct sx_json_writer *writer = &request->writer;
     struct sx_score score = {row->class};
 
     for (int c = 0; c < model->count; c++)
         score.value[c] = row->value[c];
-    score.total = sx_hierarchy_score(model, row->class, score.value, score.weight, &score.coverage);
+    score.total = sx_ahp_model_score(model, row->class, score.value, score.weight, &score.coverage);
     if (!request->json) {
-        sx_text_print_column(emitter->out, row->id, SX_CRITERION_NAME / 2);
-        fprintf(emitter->out, isnan(score.total) ? " unknown\n" : " %.3f\n", score.total);
+        sx_escape_print_column(writer->out, row->id, SX_MAX_CRITERION_NAME / 2);
+        fprintf(writer->out, isnan(score.total) ? " unknown\n" : " %.3f\n", score.total);
         return;
     }
-    sx_emit_open(emitter, NULL, '{');
-    sx_emit_text(emitter, "id", row->id);
-    sx_scores_emit(emitter, model, &score);
-    sx_emit_open(emitter, "advice", '[');
-    sx_emit_close(emitter, ']');
-    sx_emit_close(emitter, '}');
+    sx_json_write_open(writer, NULL, '{');
+    sx_json_write_string(writer, "id", row->id);
+    sx_score_write_json(writer, model, &score);
+    sx_json_write_open(writer, "advice", '[');
+    sx_json_write_close(writer, ']');
+    sx_json_write_close(writer, '}');
 }
 
 /* The output is held back, so that a bad row leaves none. */
@@ -105,17 +105,17 @@ static int score_metrics(struct request *request, struct sx_error *err)
     char *text = NULL;
     size_t size;
 
-    if (sx_hierarchy_load(&request->scorer.model, request->model, err) < 0)
+    if (sx_ahp_model_load(&request->scorer.model, request->model, err) < 0)
         return -1;
-    if (!(request->emitter.out = open_memstream(&text, &size)))
+    if (!(request->writer.out = open_memstream(&text, &size)))
         return sx_fail_memory(err);
 
-    struct sx_stream *stream = sx_stream_open(request->metrics, err);
+    struct sx_linereader *lines = sx_linereader_open(request->metrics, err);
     int rc =
-        stream ? sx_metrics_read(stream, &request->scorer.model, print_metrics, request, err) : -1;
+        lines ? sx_metrics_read(lines, &request->scorer.model, print_metrics, request, err) : -1;
 
-    sx_stream_close(stream);
-    fclose(request->emitter.out);
+    sx_linereader_close(lines);
+    fclose(request->writer.out);
     if (rc == 0)
         printf(request->json ? "{\"jobs\":[%s]}\n" : "%s", text);
     free(text);
@@ -123,25 +123,25 @@ static int score_metrics(struct request *request, struct sx_error *err)
 }
 
 /* Wording the advice takes longer than reading the jobs, so threads share it. */
-static int emit_jobs(const struct sx_scorer *scorer, struct sx_error *err)
+static int write_jobs_json(const struct sx_scorer *scorer, struct sx_error *err)
 {
-    const struct sx_accounts *accounts = scorer->accounts;
+    const struct sx_acct_jobs *jobs = scorer->jobs;
     bool ok = true, follows = false;
 
     fputs("{\"jobs\":[", stdout);
-#pragma omp parallel for ordered schedule(dynamic) if (accounts->count > BATCH)
-    for (int first = 0; first < accounts->count; first += BATCH) {
+#pragma omp parallel for ordered schedule(dynamic) if (jobs->count > BATCH)
+    for (int first = 0; first < jobs->count; first += BATCH) {
         char *text = NULL;
         size_t size = 0;
-        struct sx_emitter emitter = {open_memstream(&text, &size)};
+        struct sx_json_writer writer = {open_memstream(&text, &size)};
 
-        for (int i = first; emitter.out && i < accounts->count && i < first + BATCH; i++)
-            if (!accounts->jobs[i].context)
-                sx_scores_emit_job(&emitter, scorer, i);
+        for (int i = first; writer.out && i < jobs->count && i < first + BATCH; i++)
+            if (!jobs->items[i].comparison_only)
+                sx_score_write_job_json(&writer, scorer, i);
 
-        bool whole = emitter.out && !ferror(emitter.out);
+        bool whole = writer.out && !ferror(writer.out);
 
-        whole = emitter.out && fclose(emitter.out) == 0 && whole;
+        whole = writer.out && fclose(writer.out) == 0 && whole;
 #pragma omp ordered
         if ((ok = ok && whole) && size > 0) {
             fputs(follows ? "," : "", stdout);
@@ -156,28 +156,28 @@ static int emit_jobs(const struct sx_scorer *scorer, struct sx_error *err)
 
 static int print_jobs(struct request *request, struct sx_error *err)
 {
-    const struct sx_accounts *accounts = request->scorer.accounts;
+    const struct sx_acct_jobs *jobs = request->scorer.jobs;
     int shown = 0;
 
     if (request->json)
-        return emit_jobs(&request->scorer, err);
+        return write_jobs_json(&request->scorer, err);
 
-    for (int i = 0; i < accounts->count; i++)
-        shown += !accounts->jobs[i].context;
+    for (int i = 0; i < jobs->count; i++)
+        shown += !jobs->items[i].comparison_only;
     if (shown == 0)
         puts("There are no such jobs.");
-    if (!request->detail && shown > MOST_IN_DETAIL) {
-        if (sx_scores_print_table(&request->scorer) < 0)
+    if (!request->detail && shown > MAX_JOBS_IN_DETAIL) {
+        if (sx_score_print_table(&request->scorer) < 0)
             return sx_fail_memory(err);
         puts("\nCPU, memory and time are use over request; - is unknown. Name a job to see where "
              "its points went.");
         return 0;
     }
 
-    for (int i = 0; i < accounts->count; i++) {
-        if (accounts->jobs[i].context)
+    for (int i = 0; i < jobs->count; i++) {
+        if (jobs->items[i].comparison_only)
             continue;
-        sx_scores_print_detail(&request->scorer, i);
+        sx_score_print_detail(&request->scorer, i);
         fputs(--shown ? "\n" : "", stdout);
     }
     return 0;
@@ -185,14 +185,14 @@ static int print_jobs(struct request *request, struct sx_error *err)
 
 static int score_jobs(struct request *request, struct sx_error *err)
 {
-    struct sx_accounts accounts = {0};
-    bool ok = sx_source_read(&request->source, true, &accounts, err) == 0 &&
+    struct sx_acct_jobs jobs = {0};
+    bool ok = sx_sacct_args_read(&request->sacct, true, &jobs, err) == 0 &&
               sx_scorer_init(&request->scorer, request->model, err) == 0 &&
-              sx_scorer_take(&request->scorer, &accounts, NULL, err) == 0 &&
+              sx_scorer_compare(&request->scorer, &jobs, NULL, err) == 0 &&
               print_jobs(request, err) == 0;
 
     sx_scorer_clear(&request->scorer);
-    sx_accounts_clear(&accounts);
+    sx_acct_jobs_clear(&jobs);
     return ok ? 0 : -1;
 }
 
@@ -200,8 +200,8 @@ int sx_command_score(int argc, char **argv)
 {
     static const struct argp parser = {options, parse_option, "[JOBID...]",
                                        "Says how good jobs were, why, and what to change.",
-                                       sx_source_options};
-    static struct request request = {.source.reading.submit_lines = true};
+                                       sx_sacct_args_parser};
+    static struct request request = {.sacct.opts.submit_lines = true};
     struct sx_error err;
 
     argp_parse(&parser, argc, argv, 0, NULL, &request);

@@ -7,22 +7,22 @@
 #include "common/text.h"
 #include "report/table.h"
 
-void sx_scores_emit(struct sx_emitter *emitter, const struct sx_hierarchy *model,
-                    const struct sx_score *score)
+void sx_score_write_json(struct sx_json_writer *writer, const struct sx_ahp_model *model,
+                         const struct sx_score *score)
 {
-    sx_emit_text(emitter, "class", sx_class_names[score->class]);
-    sx_emit_number(emitter, "score", score->total);
-    sx_emit_number(emitter, "coverage", score->coverage);
-    sx_emit_open(emitter, "criteria", '{');
+    sx_json_write_string(writer, "class", sx_class_names[score->class]);
+    sx_json_write_number(writer, "score", score->total);
+    sx_json_write_number(writer, "coverage", score->coverage);
+    sx_json_write_open(writer, "criteria", '{');
     for (int c = 0; c < model->count; c++) {
         if (isnan(score->value[c]))
             continue;
-        sx_emit_open(emitter, model->name[c], '{');
-        sx_emit_number(emitter, "value", score->value[c]);
-        sx_emit_number(emitter, "weight", score->weight[c]);
-        sx_emit_close(emitter, '}');
+        sx_json_write_open(writer, model->name[c], '{');
+        sx_json_write_number(writer, "value", score->value[c]);
+        sx_json_write_number(writer, "weight", score->weight[c]);
+        sx_json_write_close(writer, '}');
     }
-    sx_emit_close(emitter, '}');
+    sx_json_write_close(writer, '}');
 }
 
 static double points_lost(const struct sx_score *score, int criterion)
@@ -33,7 +33,7 @@ static double points_lost(const struct sx_score *score, int criterion)
 }
 
 /* The criteria, the costliest first. */
-static void rank_losses(const struct sx_hierarchy *model, const struct sx_score *score, int *order)
+static void rank_losses(const struct sx_ahp_model *model, const struct sx_score *score, int *order)
 {
     for (int c = 0; c < model->count; c++) {
         int at = c;
@@ -44,56 +44,57 @@ static void rank_losses(const struct sx_hierarchy *model, const struct sx_score 
     }
 }
 
-void sx_scores_emit_job(struct sx_emitter *emitter, const struct sx_scorer *scorer, int number)
+void sx_score_write_job_json(struct sx_json_writer *writer, const struct sx_scorer *scorer,
+                             int number)
 {
-    const struct sx_account *job = &scorer->accounts->jobs[number];
-    char advice[SX_ADVICE_TEXT];
+    const struct sx_acct_job *job = &scorer->jobs->items[number];
+    char hint[SX_SCORE_MAX_HINT];
     int order[SX_MAX_CRITERIA];
     struct sx_score score;
 
     sx_scorer_score(scorer, number, &score);
-    sx_emit_open(emitter, NULL, '{');
-    sx_emit_text(emitter, "id", job->id);
-    sx_emit_text(emitter, "cluster", job->cluster);
-    sx_emit_text(emitter, "name", job->name);
-    sx_emit_text(emitter, "user", job->user);
-    sx_emit_text(emitter, "account", job->account);
-    sx_emit_text(emitter, "partition", job->partition);
-    sx_emit_text(emitter, "state", job->state);
-    sx_emit_number(emitter, "cpus", job->cpus);
-    sx_emit_number(emitter, "gpus", job->gpus);
-    sx_emit_number(emitter, "elapsed_s", job->elapsed);
-    sx_emit_number(emitter, "timelimit_s", job->limit);
-    sx_emit_number(emitter, "cpu_s", job->cpu_seconds);
-    sx_emit_number(emitter, "mem_req_bytes", round(job->memory_asked));
-    sx_emit_number(emitter, "mem_peak_bytes", round(job->memory_peak));
-    if (job->peak_is_floor)
-        sx_emit_bool(emitter, "mem_peak_is_lower_bound", true);
-    sx_emit_number(emitter, "cpu_efficiency", sx_account_cpu_efficiency(job));
-    sx_emit_number(emitter, "mem_efficiency", sx_account_memory_efficiency(job));
-    sx_emit_number(emitter, "time_efficiency", sx_account_time_efficiency(job));
-    sx_scores_emit(emitter, &scorer->model, &score);
-    sx_emit_open(emitter, "advice", '[');
+    sx_json_write_open(writer, NULL, '{');
+    sx_json_write_string(writer, "id", job->id);
+    sx_json_write_string(writer, "cluster", job->cluster);
+    sx_json_write_string(writer, "name", job->name);
+    sx_json_write_string(writer, "user", job->user);
+    sx_json_write_string(writer, "account", job->account);
+    sx_json_write_string(writer, "partition", job->partition);
+    sx_json_write_string(writer, "state", job->state);
+    sx_json_write_number(writer, "cpus", job->cpus);
+    sx_json_write_number(writer, "gpus", job->gpus);
+    sx_json_write_number(writer, "elapsed_s", job->elapsed_s);
+    sx_json_write_number(writer, "timelimit_s", job->time_limit_s);
+    sx_json_write_number(writer, "cpu_s", job->cpu_s);
+    sx_json_write_number(writer, "mem_req_bytes", round(job->req_memory_bytes));
+    sx_json_write_number(writer, "mem_peak_bytes", round(job->peak_memory_bytes));
+    if (job->peak_is_lower_bound)
+        sx_json_write_bool(writer, "mem_peak_is_lower_bound", true);
+    sx_json_write_number(writer, "cpu_efficiency", sx_acct_job_cpu_efficiency(job));
+    sx_json_write_number(writer, "mem_efficiency", sx_acct_job_memory_efficiency(job));
+    sx_json_write_number(writer, "time_efficiency", sx_acct_job_time_efficiency(job));
+    sx_score_write_json(writer, &scorer->model, &score);
+    sx_json_write_open(writer, "advice", '[');
     rank_losses(&scorer->model, &score, order);
     for (int i = 0; i < scorer->model.count; i++)
-        if (sx_score_advice(scorer, number, &score, order[i], advice))
-            sx_emit_text(emitter, NULL, advice);
-    sx_emit_close(emitter, ']');
-    sx_emit_close(emitter, '}');
+        if (sx_score_hint(scorer, number, &score, order[i], hint))
+            sx_json_write_string(writer, NULL, hint);
+    sx_json_write_close(writer, ']');
+    sx_json_write_close(writer, '}');
 }
 
-void sx_scores_print_detail(const struct sx_scorer *scorer, int number)
+void sx_score_print_detail(const struct sx_scorer *scorer, int number)
 {
     static const char *const classes[SX_CLASSES] = {"", ", CPU-bound", ", I/O-bound"};
-    const struct sx_account *job = &scorer->accounts->jobs[number];
-    const struct sx_hierarchy *model = &scorer->model;
-    char advice[SX_ADVICE_TEXT];
+    const struct sx_acct_job *job = &scorer->jobs->items[number];
+    const struct sx_ahp_model *model = &scorer->model;
+    char hint[SX_SCORE_MAX_HINT];
     int order[SX_MAX_CRITERIA], unmeasured = 0;
     struct sx_score score;
 
     sx_scorer_score(scorer, number, &score);
     printf("Job %s ", job->id);
-    sx_text_print(stdout, job->name ? job->name : "");
+    sx_escape_print(stdout, job->name ? job->name : "");
     printf("%s(%s%s): ", job->name ? " " : "", job->state ? job->state : "state unknown",
            classes[score.class]);
     if (isnan(score.total)) {
@@ -113,8 +114,8 @@ void sx_scores_print_detail(const struct sx_scorer *scorer, int number)
             printf("%s%s", unmeasured++ ? ", " : "  Not measured, and left out: ", model->name[c]);
     fputs(unmeasured ? "\n" : "", stdout);
     for (int i = 0; i < model->count; i++)
-        if (sx_score_advice(scorer, number, &score, order[i], advice))
-            printf("  * %s\n", advice);
+        if (sx_score_hint(scorer, number, &score, order[i], hint))
+            printf("  * %s\n", hint);
 }
 
 struct line {
@@ -122,32 +123,32 @@ struct line {
     double score, cpu, memory, time;
 };
 
-int sx_scores_print_table(const struct sx_scorer *scorer)
+int sx_score_print_table(const struct sx_scorer *scorer)
 {
 #define AT(member) offsetof(struct line, member)
     static const struct sx_table_column columns[] = {
-        {"", "Job", SX_LOOK_TEXT, AT(id)},
-        {"", "Name", SX_LOOK_TEXT, AT(name)},
-        {"", "User", SX_LOOK_TEXT, AT(user)},
-        {"", "State", SX_LOOK_TEXT, AT(state)},
-        {"", "Class", SX_LOOK_TEXT, AT(class)},
-        {"", "CPU", SX_LOOK_PERCENT, AT(cpu)},
-        {"", "Memory", SX_LOOK_PERCENT, AT(memory)},
-        {"", "Time", SX_LOOK_PERCENT, AT(time)},
-        {"", "Score", SX_LOOK_COUNT, AT(score)},
-        {"", "Lost most on", SX_LOOK_TEXT, AT(weakest)},
+        {"", "Job", SX_TABLE_TEXT, AT(id)},
+        {"", "Name", SX_TABLE_TEXT, AT(name)},
+        {"", "User", SX_TABLE_TEXT, AT(user)},
+        {"", "State", SX_TABLE_TEXT, AT(state)},
+        {"", "Class", SX_TABLE_TEXT, AT(class)},
+        {"", "CPU", SX_TABLE_PERCENT, AT(cpu)},
+        {"", "Memory", SX_TABLE_PERCENT, AT(memory)},
+        {"", "Time", SX_TABLE_PERCENT, AT(time)},
+        {"", "Score", SX_TABLE_COUNT, AT(score)},
+        {"", "Lost most on", SX_TABLE_TEXT, AT(weakest)},
         {0},
     };
-    struct line *lines = SX_NEW(lines, scorer->accounts->count);
+    struct line *lines = SX_NEW(lines, scorer->jobs->count);
     int count = 0, order[SX_MAX_CRITERIA] = {0};
 
     if (!lines)
         return -1;
-    for (int i = 0; i < scorer->accounts->count; i++) {
-        const struct sx_account *job = &scorer->accounts->jobs[i];
+    for (int i = 0; i < scorer->jobs->count; i++) {
+        const struct sx_acct_job *job = &scorer->jobs->items[i];
         struct sx_score score;
 
-        if (job->context)
+        if (job->comparison_only)
             continue;
         sx_scorer_score(scorer, i, &score);
         rank_losses(&scorer->model, &score, order);
@@ -159,9 +160,9 @@ int sx_scores_print_table(const struct sx_scorer *scorer)
                           sx_class_names[score.class],
                           points_lost(&score, order[0]) >= 1 ? scorer->model.name[order[0]] : "",
                           100 * score.total,
-                          sx_account_cpu_efficiency(job),
-                          sx_account_memory_efficiency(job),
-                          sx_account_time_efficiency(job)};
+                          sx_acct_job_cpu_efficiency(job),
+                          sx_acct_job_memory_efficiency(job),
+                          sx_acct_job_time_efficiency(job)};
     }
     sx_table_print_text(&(struct sx_table){columns, lines, sizeof(*lines), count}, stdout);
     free(lines);

@@ -1,5 +1,5 @@
-#ifndef SEXTANT_SCORES_H
-#define SEXTANT_SCORES_H
+#ifndef SEXTANT_SEXTANT_SCORES_H
+#define SEXTANT_SEXTANT_SCORES_H
 
 #include "report/emit.h"
 #include "score/score.h"
@@ -7,15 +7,16 @@
 /* How `sextant score` prints. */
 
 /* The fields class, score, coverage and criteria. */
-void sx_scores_emit(struct sx_emitter *emitter, const struct sx_hierarchy *model,
-                    const struct sx_score *score);
+void sx_score_write_json(struct sx_json_writer *writer, const struct sx_ahp_model *model,
+                         const struct sx_score *score);
 
-void sx_scores_emit_job(struct sx_emitter *emitter, const struct sx_scorer *scorer, int job);
+void sx_score_write_job_json(struct sx_json_writer *writer, const struct sx_scorer *scorer,
+                             int job);
 
 /* Where one job's points went, and how to win them back. */
-void sx_scores_print_detail(const struct sx_scorer *scorer, int job);
+void sx_score_print_detail(const struct sx_scorer *scorer, int job);
 
 /* A line for each job. Returns 0, or -1 (ENOMEM). */
-int sx_scores_print_table(const struct sx_scorer *scorer);
+int sx_score_print_table(const struct sx_scorer *scorer);
 
 #endif

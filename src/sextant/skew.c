@@ -13,13 +13,13 @@ enum {
     JSON = 0x100
 };
 enum {
-    MOST_NAMED = 12
+    MAX_LISTED_TASKS = 12
 };
 
 struct request {
-    struct sx_source source;
+    struct sx_sacct_args sacct;
     bool json;
-    struct sx_emitter emitter;
+    struct sx_json_writer writer;
     int arrays;
 };
 
@@ -29,7 +29,7 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
 
     (void)text;
     if (key == ARGP_KEY_INIT)
-        state->child_inputs[0] = &request->source;
+        state->child_inputs[0] = &request->sacct;
     else if (key == JSON)
         request->json = true;
     else
@@ -39,151 +39,148 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
 
 static int by_index(const void *left, const void *right)
 {
-    return ((const struct sx_finding *)left)->task->task -
-           ((const struct sx_finding *)right)->task->task;
+    return ((const struct sx_skew_task *)left)->job->task -
+           ((const struct sx_skew_task *)right)->job->task;
 }
 
 /* Whether this is the first finding of a slow node. They are in the order of their nodes. */
-static bool opens_slow_node(const struct sx_diagnosis *diagnosis, const struct sx_finding *finding)
+static bool opens_slow_node(const struct sx_skew *skew, const struct sx_skew_task *task)
 {
-    return finding->on_slow_node &&
-           (finding == diagnosis->findings || finding[-1].task->nodes != finding->task->nodes);
+    return task->on_slow_node && (task == skew->tasks || task[-1].job->nodes != task->job->nodes);
 }
 
 struct line {
     char text[96];
 };
 
-static struct line line_for(struct sx_remedy remedy)
+static struct line line_for(struct sx_skew_balance_estimate estimate)
 {
     struct line line;
 
     snprintf(line.text, sizeof(line.text),
              "sbatch --array=0-%d --wrap 'sextant balance --items parts.txt -- ./reduce {}'",
-             remedy.workers - 1);
+             estimate.workers - 1);
     return line;
 }
 
-static void emit(struct sx_emitter *emitter, const struct sx_account *first, int tasks,
-                 struct sx_diagnosis *diagnosis, struct sx_remedy remedy)
+static void write_json(struct sx_json_writer *writer, const struct sx_acct_job *first, int tasks,
+                       struct sx_skew *skew, struct sx_skew_balance_estimate estimate)
 {
-    struct sx_finding *end = diagnosis->findings + diagnosis->count;
+    struct sx_skew_task *end = skew->tasks + skew->count;
     char id[16];
 
-    snprintf(id, sizeof(id), "%u", first->number);
-    sx_emit_open(emitter, NULL, '{');
-    sx_emit_text(emitter, "id", id);
-    sx_emit_text(emitter, "cluster", first->cluster);
-    sx_emit_text(emitter, "name", first->name);
-    sx_emit_number(emitter, "tasks", tasks);
-    sx_emit_number(emitter, "timed_tasks", diagnosis->count);
-    sx_emit_number(emitter, "skew", diagnosis->longest / diagnosis->median);
-    sx_emit_text(emitter, "cause", sx_cause_names[diagnosis->cause]);
-    sx_emit_number(emitter, "median_s", diagnosis->median);
-    sx_emit_number(emitter, "longest_s", diagnosis->longest);
-    sx_emit_number(emitter, "cost_s", diagnosis->cost);
-    sx_emit_number(emitter, "excess_cpu_s", diagnosis->excess_cpu);
-    sx_emit_number(emitter, "balance_gain_s", diagnosis->longest - remedy.seconds);
-    sx_emit_text(emitter, "balance_line", isnan(remedy.seconds) ? NULL : line_for(remedy).text);
-    sx_emit_open(emitter, "slow_nodes", '[');
-    for (const struct sx_finding *finding = diagnosis->findings; finding < end; finding++)
-        if (opens_slow_node(diagnosis, finding))
-            sx_emit_text(emitter, NULL, finding->task->nodes);
-    sx_emit_close(emitter, ']');
-    sx_array_sort(diagnosis->findings, diagnosis->count, sizeof(*end), by_index);
+    snprintf(id, sizeof(id), "%u", first->base_id);
+    sx_json_write_open(writer, NULL, '{');
+    sx_json_write_string(writer, "id", id);
+    sx_json_write_string(writer, "cluster", first->cluster);
+    sx_json_write_string(writer, "name", first->name);
+    sx_json_write_number(writer, "tasks", tasks);
+    sx_json_write_number(writer, "timed_tasks", skew->count);
+    sx_json_write_number(writer, "skew", skew->longest_s / skew->median_s);
+    sx_json_write_string(writer, "cause", sx_skew_cause_names[skew->cause]);
+    sx_json_write_number(writer, "median_s", skew->median_s);
+    sx_json_write_number(writer, "longest_s", skew->longest_s);
+    sx_json_write_number(writer, "cost_s", skew->cost_s);
+    sx_json_write_number(writer, "excess_cpu_s", skew->excess_cpu_s);
+    sx_json_write_number(writer, "balance_gain_s", skew->longest_s - estimate.seconds);
+    sx_json_write_string(writer, "balance_line",
+                         isnan(estimate.seconds) ? NULL : line_for(estimate).text);
+    sx_json_write_open(writer, "slow_nodes", '[');
+    for (const struct sx_skew_task *task = skew->tasks; task < end; task++)
+        if (opens_slow_node(skew, task))
+            sx_json_write_string(writer, NULL, task->job->nodes);
+    sx_json_write_close(writer, ']');
+    sx_array_sort(skew->tasks, skew->count, sizeof(*end), by_index);
     for (int heavy = 1; heavy >= 0; heavy--) {
-        sx_emit_open(emitter, heavy ? "heavy_tasks" : "unexplained_tasks", '[');
-        for (const struct sx_finding *finding = diagnosis->findings; finding < end; finding++)
-            if (heavy ? finding->heavy : finding->unexplained)
-                sx_emit_number(emitter, NULL, finding->task->task);
-        sx_emit_close(emitter, ']');
+        sx_json_write_open(writer, heavy ? "heavy_tasks" : "unexplained_tasks", '[');
+        for (const struct sx_skew_task *task = skew->tasks; task < end; task++)
+            if (heavy ? task->heavy : task->unexplained)
+                sx_json_write_number(writer, NULL, task->job->task);
+        sx_json_write_close(writer, ']');
     }
-    sx_emit_close(emitter, '}');
+    sx_json_write_close(writer, '}');
 }
 
-static void print_tasks(const struct sx_diagnosis *diagnosis, bool heavy, const char *heading)
+static void print_tasks(const struct sx_skew *skew, bool heavy, const char *heading)
 {
     int named = 0;
 
-    for (const struct sx_finding *finding = diagnosis->findings;
-         finding < diagnosis->findings + diagnosis->count; finding++)
-        if ((heavy ? finding->heavy : finding->unexplained) && named++ < MOST_NAMED)
-            printf("%s%d (%.1fx)", named > 1 ? ", " : heading, finding->task->task,
-                   finding->task->elapsed / finding->node_factor / finding->normal);
-    if (named > MOST_NAMED)
-        printf(" and %d more", named - MOST_NAMED);
+    for (const struct sx_skew_task *task = skew->tasks; task < skew->tasks + skew->count; task++)
+        if ((heavy ? task->heavy : task->unexplained) && named++ < MAX_LISTED_TASKS)
+            printf("%s%d (%.1fx)", named > 1 ? ", " : heading, task->job->task,
+                   task->job->elapsed_s / task->node_factor / task->normal_s);
+    if (named > MAX_LISTED_TASKS)
+        printf(" and %d more", named - MAX_LISTED_TASKS);
     fputs(named ? "\n" : "", stdout);
 }
 
-static void print(const struct sx_account *first, int tasks, struct sx_diagnosis *diagnosis,
-                  struct sx_remedy remedy)
+static void print(const struct sx_acct_job *first, int tasks, struct sx_skew *skew,
+                  struct sx_skew_balance_estimate estimate)
 {
-    static const char *const verdicts[] = {"nothing is wrong", "heavy inputs", "a slow node",
-                                           "heavy inputs and a slow node",
-                                           "the records cannot tell why"};
+    static const char *const causes[] = {"nothing is wrong", "heavy inputs", "a slow node",
+                                         "heavy inputs and a slow node",
+                                         "the records cannot tell why"};
 
-    printf("Array %u ", first->number);
-    sx_text_print(stdout, first->name ? first->name : "");
-    if (diagnosis->count == 0) {
+    printf("Array %u ", first->base_id);
+    sx_escape_print(stdout, first->name ? first->name : "");
+    if (skew->count == 0) {
         printf(": none of its %d tasks has a run time to judge\n", tasks);
         return;
     }
-    if (diagnosis->count == 1) {
+    if (skew->count == 1) {
         printf(": only one task has a run time, %s, so there is nothing to compare\n",
-               sx_units_duration(diagnosis->longest).text);
+               sx_units_duration(skew->longest_s).text);
         return;
     }
-    printf(": %d tasks, median %s, longest %s; %s\n", tasks,
-           sx_units_duration(diagnosis->median).text, sx_units_duration(diagnosis->longest).text,
-           verdicts[diagnosis->cause]);
-    for (const struct sx_finding *finding = diagnosis->findings;
-         finding < diagnosis->findings + diagnosis->count; finding++) {
-        if (opens_slow_node(diagnosis, finding)) {
+    printf(": %d tasks, median %s, longest %s; %s\n", tasks, sx_units_duration(skew->median_s).text,
+           sx_units_duration(skew->longest_s).text, causes[skew->cause]);
+    for (const struct sx_skew_task *task = skew->tasks; task < skew->tasks + skew->count; task++) {
+        if (opens_slow_node(skew, task)) {
             printf("  Tasks took %.1f times as long on one node as on its like. To avoid it: "
                    "--exclude=",
-                   finding->node_factor);
-            sx_text_print(stdout, finding->task->nodes);
+                   task->node_factor);
+            sx_escape_print(stdout, task->job->nodes);
             putchar('\n');
         }
     }
-    sx_array_sort(diagnosis->findings, diagnosis->count, sizeof(*diagnosis->findings), by_index);
-    print_tasks(diagnosis, true, "  Heavy tasks, to split or to start first: ");
-    print_tasks(diagnosis, false, "  Long tasks, whose input or node may be the cause: ");
-    if (diagnosis->cause == SX_CAUSE_NONE || diagnosis->evenness == 1)
+    sx_array_sort(skew->tasks, skew->count, sizeof(*skew->tasks), by_index);
+    print_tasks(skew, true, "  Heavy tasks, to split or to start first: ");
+    print_tasks(skew, false, "  Long tasks, whose input or node may be the cause: ");
+    if (skew->cause == SX_SKEW_NONE || skew->evenness == 1)
         return;
-    printf("  The cost: its longest task took %s more", sx_units_duration(diagnosis->cost).text);
-    if (!isnan(diagnosis->excess_cpu))
-        printf(", and all held %s more of CPU time", sx_units_duration(diagnosis->excess_cpu).text);
+    printf("  The cost: its longest task took %s more", sx_units_duration(skew->cost_s).text);
+    if (!isnan(skew->excess_cpu_s))
+        printf(", and all held %s more of CPU time", sx_units_duration(skew->excess_cpu_s).text);
     puts(".");
-    if (!isnan(remedy.seconds))
+    if (!isnan(estimate.seconds))
         printf(
             "  If its work can be cut into smaller items, all could end after about %s, which is "
             "%s sooner:\n    %s\n",
-            sx_units_duration(remedy.seconds).text,
-            sx_units_duration(diagnosis->longest - remedy.seconds).text, line_for(remedy).text);
+            sx_units_duration(estimate.seconds).text,
+            sx_units_duration(skew->longest_s - estimate.seconds).text, line_for(estimate).text);
 }
 
-static int diagnose(const struct sx_account *const *tasks, int count, void *context)
+static int diagnose(const struct sx_acct_job *const *tasks, int count, void *context)
 {
     struct request *request = context;
-    struct sx_diagnosis diagnosis;
-    struct sx_remedy remedy;
+    struct sx_skew skew;
+    struct sx_skew_balance_estimate estimate;
     bool asked = false;
 
     for (int i = 0; i < count; i++)
-        asked |= !tasks[i]->context;
+        asked |= !tasks[i]->comparison_only;
     if (!asked)
         return 0;
 
-    int rc = sx_skew_diagnose(&diagnosis, tasks, count, NULL);
+    int rc = sx_skew_diagnose(&skew, tasks, count, NULL);
 
-    rc = rc < 0 ? -1 : sx_skew_remedy(&diagnosis, &remedy);
+    rc = rc < 0 ? -1 : sx_skew_estimate_balance(&skew, &estimate);
     request->arrays++;
     if (rc == 0 && request->json)
-        emit(&request->emitter, tasks[0], count, &diagnosis, remedy);
+        write_json(&request->writer, tasks[0], count, &skew, estimate);
     else if (rc == 0)
-        print(tasks[0], count, &diagnosis, remedy);
-    free(diagnosis.findings);
+        print(tasks[0], count, &skew, estimate);
+    free(skew.tasks);
     return rc;
 }
 
@@ -193,24 +190,24 @@ int sx_command_skew(int argc, char **argv)
                                                  {0}};
     static const struct argp parser = {
         options, parse_option, "[JOBID...]",
-        "Says why some of an array's tasks took longer than the rest.", sx_source_options};
-    struct request request = {.emitter = {stdout}};
-    struct sx_accounts accounts = {0};
+        "Says why some of an array's tasks took longer than the rest.", sx_sacct_args_parser};
+    struct request request = {.writer = {stdout}};
+    struct sx_acct_jobs jobs = {0};
     struct sx_error err;
 
     argp_parse(&parser, argc, argv, 0, NULL, &request);
 
-    int rc = sx_source_read(&request.source, true, &accounts, &err);
+    int rc = sx_sacct_args_read(&request.sacct, true, &jobs, &err);
 
     if (rc == 0) {
         fputs(request.json ? "{\"arrays\":[" : "", stdout);
-        if (sx_skew_each_array(&accounts, diagnose, &request) < 0)
+        if (sx_skew_each_array(&jobs, diagnose, &request) < 0)
             rc = sx_fail_memory(&err);
         fputs(request.json     ? "]}\n"
               : request.arrays ? ""
                                : "There are no arrays among these jobs.\n",
               stdout);
     }
-    sx_accounts_clear(&accounts);
+    sx_acct_jobs_clear(&jobs);
     return rc < 0 ? sx_cli_refuse(&err) : EXIT_SUCCESS;
 }

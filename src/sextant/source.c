@@ -13,7 +13,7 @@ enum {
     FIELDS,
     SKIP,
     NAME,
-    MOST_CONTEXT_QUERIES = 5,
+    MAX_COMPARISON_QUERIES = 5,
     ARRAYS_PER_QUERY = 1000
 };
 
@@ -39,17 +39,17 @@ static const struct argp_option options[] = {
 
 static void add_filter(struct argp_state *state, const char *text)
 {
-    struct sx_source *source = state->input;
+    struct sx_sacct_args *args = state->input;
 
-    if (!SX_PUSH(source->filters, source->filter_count))
+    if (!SX_PUSH(args->filters, args->filter_count))
         argp_failure(state, EXIT_FAILURE, ENOMEM, "cannot go on");
     else
-        source->filters[source->filter_count - 1] = text;
+        args->filters[args->filter_count - 1] = text;
 }
 
 static void add_ids(struct argp_state *state, const char *text)
 {
-    struct sx_source *source = state->input;
+    struct sx_sacct_args *args = state->input;
     char *longer;
     uint32_t number;
     int task, tasks, length;
@@ -60,17 +60,16 @@ static void add_ids(struct argp_state *state, const char *text)
             argp_error(state,
                        "'%s' is not a job id, such as 1234 or 1234_5; a file goes after --sacct",
                        text);
-    if (asprintf(&longer, "%s%s%s", source->ids ? source->ids : "", source->ids ? "," : "", text) <
-        0)
+    if (asprintf(&longer, "%s%s%s", args->ids ? args->ids : "", args->ids ? "," : "", text) < 0)
         argp_failure(state, EXIT_FAILURE, ENOMEM, "cannot go on");
-    free(source->ids);
-    source->ids = longer;
+    free(args->ids);
+    args->ids = longer;
 }
 
 static error_t parse_option(int key, char *text, struct argp_state *state)
 {
     static const char *const flags[] = {"-a", "-A", "-E", "-M", "-N", "-q", "-r", "-s", "-S", "-u"};
-    struct sx_source *source = state->input;
+    struct sx_sacct_args *args = state->input;
     const char *flag = key == NAME ? "--name" : NULL;
 
     for (int i = 0; i < SX_COUNT(flags); i++)
@@ -82,147 +81,147 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
     } else if (key == 'j' || key == ARGP_KEY_ARG) {
         add_ids(state, text);
     } else if (key == SACCT || key == FIELDS) {
-        *(key == SACCT ? &source->file : &source->reading.fields) = text;
+        *(key == SACCT ? &args->file : &args->opts.fields) = text;
     } else if (key == SKIP) {
-        source->reading.lenient = true;
+        args->opts.lenient = true;
     } else if (key != ARGP_KEY_END) {
         return ARGP_ERR_UNKNOWN;
-    } else if (source->file ? source->filter_count > 0 : source->reading.fields != NULL) {
-        argp_error(state, source->file ? "filters go to sacct, so they do not apply to --sacct FILE"
-                                       : "--fields needs --sacct FILE");
+    } else if (args->file ? args->filter_count > 0 : args->opts.fields != NULL) {
+        argp_error(state, args->file ? "filters go to sacct, so they do not apply to --sacct FILE"
+                                     : "--fields needs --sacct FILE");
     }
     return 0;
 }
 
 static const struct argp parser = {options, parse_option};
-const struct argp_child sx_source_options[] = {{&parser}, {0}};
+const struct argp_child sx_sacct_args_parser[] = {{&parser}, {0}};
 
-static const char *file_in_hand;
+static const char *input_name;
 
 static void warn(const char *text)
 {
-    sx_cli_warn("%s: %s", file_in_hand, text);
+    sx_cli_warn("%s: %s", input_name, text);
 }
 
-static int read_file(const struct sx_source *source, struct sx_accounts *accounts,
+static int read_file(const struct sx_sacct_args *args, struct sx_acct_jobs *jobs,
                      struct sx_error *err)
 {
-    struct sx_stream *stream = sx_stream_open(source->file, err);
-    int rc = stream ? sx_accounts_read(accounts, stream, &source->reading, err) : -1;
+    struct sx_linereader *lines = sx_linereader_open(args->file, err);
+    int rc = lines ? sx_acct_read(jobs, lines, &args->opts, err) : -1;
     bool bad_row = rc < 0 && errno == EBADMSG;
 
-    sx_stream_close(stream);
-    return rc < 0 ? sx_fail(err, EINVAL, "%s: %s%s", file_in_hand, err->text,
+    sx_linereader_close(lines);
+    return rc < 0 ? sx_fail(err, EINVAL, "%s: %s%s", input_name, err->text,
                             bad_row ? " (--skip-bad-rows goes on without it)" : "")
                   : 0;
 }
 
-static int run_sacct(struct sx_source *source, struct sx_accounts *accounts, struct sx_error *err)
+static int run_sacct(struct sx_sacct_args *args, struct sx_acct_jobs *jobs, struct sx_error *err)
 {
-    const char *ending[] = {source->ids ? "-j" : NULL, source->ids, NULL};
+    const char *ending[] = {args->ids ? "-j" : NULL, args->ids, NULL};
 
     for (int i = 0; i < SX_COUNT(ending); i++) {
-        if (!SX_PUSH(source->filters, source->filter_count))
+        if (!SX_PUSH(args->filters, args->filter_count))
             return sx_fail_memory(err);
-        source->filters[source->filter_count - 1] = ending[i];
+        args->filters[args->filter_count - 1] = ending[i];
     }
-    if (sx_sacct_run(accounts, source->filters, &source->reading, err) < 0)
+    if (sx_sacct_run(jobs, args->filters, &args->opts, err) < 0)
         return sx_fail(err, EINVAL, "cannot use sacct: %s", err->text);
     return 0;
 }
 
 /* Makes context of the jobs that were not asked for, and fails if one that was is missing. */
-static int select_ids(char *ids, struct sx_accounts *accounts, struct sx_error *err)
+static int select_ids(char *ids, struct sx_acct_jobs *jobs, struct sx_error *err)
 {
-    for (int i = 0; i < accounts->count; i++)
-        accounts->jobs[i].context = true;
+    for (int i = 0; i < jobs->count; i++)
+        jobs->items[i].comparison_only = true;
     for (const char *id; (id = strsep(&ids, ","));) {
         size_t length = strlen(id);
         bool found = length == 0;
 
-        for (struct sx_account *job = accounts->jobs;
-             length > 0 && job < accounts->jobs + accounts->count; job++) {
+        for (struct sx_acct_job *job = jobs->items; length > 0 && job < jobs->items + jobs->count;
+             job++) {
             if (!strncmp(job->id, id, length) && strchr("_+", job->id[length])) {
-                job->context = false;
+                job->comparison_only = false;
                 found = true;
             }
         }
         if (!found)
-            return sx_fail(err, ENOENT, "%s has no job %s", file_in_hand, id);
+            return sx_fail(err, ENOENT, "%s has no job %s", input_name, id);
     }
     return 0;
 }
 
 /* An id or a filter can pick some of an array's tasks, and advice must cover them all. */
-static int complete_arrays(const struct sx_source *source, struct sx_accounts *accounts,
+static int complete_arrays(const struct sx_sacct_args *args, struct sx_acct_jobs *jobs,
                            struct sx_error *err)
 {
     char ids[ARRAYS_PER_QUERY * sizeof("4294967295")];
     const char *arguments[] = {"-j", ids, NULL, NULL, NULL};
-    int listed = accounts->count, rc = 0;
+    int listed = jobs->count, rc = 0;
     uint32_t last = 0;
 
-    for (int i = 0; i + 1 < source->filter_count; i++) {
-        if (source->filters[i] && !strcmp(source->filters[i], "-M")) {
+    for (int i = 0; i + 1 < args->filter_count; i++) {
+        if (args->filters[i] && !strcmp(args->filters[i], "-M")) {
             arguments[2] = "-M";
-            arguments[3] = source->filters[i + 1];
+            arguments[3] = args->filters[i + 1];
         }
     }
-    accounts->adding_context = true;
+    jobs->comparison_only = true;
     for (int i = 0; rc == 0 && i < listed;) {
         int length = 0;
 
         for (int count = 0; i < listed && count < ARRAYS_PER_QUERY; i++) {
-            if (accounts->jobs[i].task < 0 || accounts->jobs[i].number == last)
+            if (jobs->items[i].task < 0 || jobs->items[i].base_id == last)
                 continue;
-            last = accounts->jobs[i].number;
+            last = jobs->items[i].base_id;
             length +=
                 snprintf(ids + length, sizeof(ids) - length, "%s%u", count++ ? "," : "", last);
         }
-        if (length > 0 && sx_sacct_run(accounts, arguments, &source->reading, err) < 0)
+        if (length > 0 && sx_sacct_run(jobs, arguments, &args->opts, err) < 0)
             rc = sx_fail(err, EINVAL, "cannot use sacct: %s", err->text);
     }
     return rc;
 }
 
 /* It is only for comparison, so a failure loses nothing that was asked for. */
-static void add_context(const struct sx_source *source, struct sx_accounts *accounts, int asked)
+static void add_earlier_runs(const struct sx_sacct_args *args, struct sx_acct_jobs *jobs, int asked)
 {
     struct sx_error ignored;
     int queries = 0;
 
-    accounts->adding_context = true;
-    for (int i = 0; i < asked && queries < MOST_CONTEXT_QUERIES; i++) {
-        const struct sx_account *job = &accounts->jobs[i];
+    jobs->comparison_only = true;
+    for (int i = 0; i < asked && queries < MAX_COMPARISON_QUERIES; i++) {
+        const struct sx_acct_job *job = &jobs->items[i];
         const char *arguments[] = {"-X",      "-S",     "now-30days", "-u",
                                    job->user, "--name", job->name,    NULL};
 
         if (job->user && job->name && (i == 0 || job->name != job[-1].name)) {
-            sx_sacct_run(accounts, arguments, &source->reading, &ignored);
+            sx_sacct_run(jobs, arguments, &args->opts, &ignored);
             queries++;
         }
     }
 }
 
-int sx_source_read(struct sx_source *source, bool context, struct sx_accounts *accounts,
-                   struct sx_error *err)
+int sx_sacct_args_read(struct sx_sacct_args *args, bool with_comparisons, struct sx_acct_jobs *jobs,
+                       struct sx_error *err)
 {
-    file_in_hand = !source->file ? "sacct" : strcmp(source->file, "-") ? source->file : "stdin";
-    source->reading.warn = warn;
+    input_name = !args->file ? "sacct" : strcmp(args->file, "-") ? args->file : "stdin";
+    args->opts.warn = warn;
 
-    int rc = source->file ? read_file(source, accounts, err) : run_sacct(source, accounts, err);
+    int rc = args->file ? read_file(args, jobs, err) : run_sacct(args, jobs, err);
 
     /* sacct also knows an array's task by its raw id, so its answer stands unless it is empty. */
-    if (rc == 0 && source->ids && (source->file || accounts->count == 0))
-        rc = select_ids(source->ids, accounts, err);
+    if (rc == 0 && args->ids && (args->file || jobs->count == 0))
+        rc = select_ids(args->ids, jobs, err);
 
-    int asked = accounts->count;
+    int asked = jobs->count;
 
-    if (rc == 0 && !source->file && context)
-        rc = complete_arrays(source, accounts, err);
-    if (rc == 0 && source->ids && !source->file && context)
-        add_context(source, accounts, asked);
-    free(source->filters);
-    free(source->ids);
+    if (rc == 0 && !args->file && with_comparisons)
+        rc = complete_arrays(args, jobs, err);
+    if (rc == 0 && args->ids && !args->file && with_comparisons)
+        add_earlier_runs(args, jobs, asked);
+    free(args->filters);
+    free(args->ids);
     return rc;
 }

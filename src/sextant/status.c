@@ -27,7 +27,7 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
     return 0;
 }
 
-static struct sx_label duration(json_object *object, const char *key)
+static struct sx_shortstr duration(json_object *object, const char *key)
 {
     return sx_units_duration(sx_json_number(object, key, NAN));
 }
@@ -44,7 +44,7 @@ static void print_health(json_object *status)
     if (json_object_is_type(problems, json_type_object)) {
         for (struct lh_entry *at = json_object_get_object(problems)->head; at; at = at->next) {
             fputs("Problem: ", stdout);
-            sx_text_print(stdout, sx_json_string(problems, lh_entry_k(at), ""));
+            sx_escape_print(stdout, sx_json_string(problems, lh_entry_k(at), ""));
             putchar('\n');
         }
     }
@@ -114,7 +114,7 @@ int sx_command_status(int argc, char **argv)
 
     argp_parse(&parser, argc, argv, 0, NULL, &form);
 
-    json_object *status = sx_client_ask(sx_wire_request("status"), &err);
+    json_object *status = sx_client_call(sx_wire_request("status"), &err);
 
     if (form == PROMETHEUS)
         sx_prometheus_print(stdout, status);

@@ -9,7 +9,7 @@ enum {
 
 static error_t parse_option(int key, char *text, struct argp_state *state)
 {
-    struct sx_counsel_query *query = state->input;
+    struct sx_job_args *query = state->input;
 
     switch (key) {
     case ARGP_KEY_INIT:
@@ -22,7 +22,7 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
         query->input_bytes = SX_GIB * sx_cli_number(state, "--input-gib", text, 0, 1e9);
         return 0;
     case ARGP_KEY_ARGS:
-        query->subject = state->argv[state->next];
+        query->job = state->argv[state->next];
         query->arguments = state->argv + state->next + 1;
         query->argument_count = state->argc - state->next - 1;
         return 0;
@@ -37,4 +37,4 @@ static const struct argp_option options[] = {
     {0}};
 static const struct argp parser = {options, parse_option};
 
-const struct argp_child sx_subject_options[] = {{&parser}, {0}};
+const struct argp_child sx_job_args_options[] = {{&parser}, {0}};

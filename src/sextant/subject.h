@@ -1,11 +1,11 @@
-#ifndef SEXTANT_SUBJECT_H
-#define SEXTANT_SUBJECT_H
+#ifndef SEXTANT_SEXTANT_SUBJECT_H
+#define SEXTANT_SEXTANT_SUBJECT_H
 
 #include "sextant/counsel.h"
 
 /* The arguments and options that predict and advise share. The parser is a child, whose input is a
- * zeroed struct sx_counsel_query. */
-extern const struct argp_child sx_subject_options[];
+ * zeroed struct sx_job_args. */
+extern const struct argp_child sx_job_args_options[];
 
 #define SX_GIB 0x1p30
 

@@ -27,31 +27,31 @@ enum {
 
 struct due {
     UT_hash_handle hh;
-    struct sx_dossier_key key;
+    struct sx_profile_key key;
 };
 
-struct sx_adviser {
-    struct sx_berths berths;
+struct sx_advisor {
+    struct sx_node_groups groups;
     int64_t roster, sent; /* the types and the snapshot of the berths that the plugin has */
     struct due *due;      /* the dossiers that the plugin lacks; the newest is sent first */
     int64_t runs, usage;  /* the last row read of each table; if negative, counted from its end */
     double rested;
-    struct sx_requests requests;
+    struct sx_request_log requests;
     int64_t polls; /* by the plugin */
 };
 
 struct news {
-    struct sx_dossier_key key;
+    struct sx_profile_key key;
     int64_t row, id;
 };
 
 #define F(member) SX_FIELD_AS(struct news, key.member, #member)
 static const struct sx_field news_fields[] = {
-    F(uid), F(kind), F(variant), SX_FIELD(struct news, row), SX_FIELD(struct news, id), {0}};
+    F(uid), F(kind), F(exact_hash), SX_FIELD(struct news, row), SX_FIELD(struct news, id), {0}};
 
 static const struct sx_field time_field[] = {{"time", SX_FIELD_DOUBLE, 0}, {0}};
 
-static void make_due(struct sx_adviser *adviser, struct sx_dossier_key key)
+static void make_due(struct sx_advisor *adviser, struct sx_profile_key key)
 {
     struct due *due;
 
@@ -61,16 +61,16 @@ static void make_due(struct sx_adviser *adviser, struct sx_dossier_key key)
         return;
     due->key = key;
     HASH_ADD(hh, adviser->due, key, sizeof(key), due);
-    if (!SX_TABLE_ADDED(due))
+    if (!SX_HASHTAB_ADDED(due))
         free(due);
 }
 
 static int note_run(void *row, void *adviser)
 {
-    struct sx_dossier_key key = ((struct news *)row)->key;
+    struct sx_profile_key key = ((struct news *)row)->key;
 
     make_due(adviser, key);
-    key.variant = 0;
+    key.exact_hash = 0;
     make_due(adviser, key);
     return 0;
 }
@@ -80,8 +80,9 @@ void sx_advice_touch(struct sx_daemon *daemon, int64_t id)
     struct news news = {.id = id};
 
     sx_store_each(daemon->store,
-                  (struct sx_query){"SELECT uid, kind, variant FROM runs WHERE id = :id LIMIT 1",
-                                    news_fields, &news},
+                  (struct sx_query){
+                      "SELECT uid, kind, variant AS exact_hash FROM runs WHERE id = :id LIMIT 1",
+                      news_fields, &news},
                   news_fields, &news, note_run, daemon->adviser, NULL);
 }
 
@@ -113,61 +114,62 @@ static int read_news(struct sx_daemon *daemon, struct sx_error *err)
 {
     static const char *const runs[] = {
         "SELECT max(rowid) AS row FROM runs",
-        "SELECT rowid AS row, uid, kind, variant FROM runs WHERE rowid > :row ORDER BY rowid "
+        "SELECT rowid AS row, uid, kind, variant AS exact_hash FROM runs "
+        "WHERE rowid > :row ORDER BY rowid "
         "LIMIT 5000"};
     static const char *const usage[] = {
         "SELECT max(rowid) AS row FROM usage",
         "SELECT rowid AS row, id FROM usage WHERE rowid > :row ORDER BY rowid LIMIT 1000"};
-    struct sx_adviser *adviser = daemon->adviser;
+    struct sx_advisor *adviser = daemon->adviser;
 
     if (follow(daemon, &adviser->runs, runs, note_run, adviser, err) < 0)
         return -1;
     return follow(daemon, &adviser->usage, usage, note_usage, daemon, err);
 }
 
-const struct sx_berths *sx_advice_berths(struct sx_daemon *daemon, struct sx_error *err)
+const struct sx_node_groups *sx_advice_groups(struct sx_daemon *daemon, struct sx_error *err)
 {
-    if (sx_berths_update(&daemon->adviser->berths, daemon) < 0) {
+    if (sx_node_groups_update(&daemon->adviser->groups, daemon) < 0) {
         (void)sx_fail_memory(err);
         return NULL;
     }
-    return &daemon->adviser->berths;
+    return &daemon->adviser->groups;
 }
 
 /* The poll that is under way may have left before the job came, so it takes two. */
-void sx_advice_await_requests(struct sx_call *call)
+void sx_advice_await_requests(struct sx_rpc *rpc)
 {
-    struct sx_adviser *adviser = call->daemon->adviser;
+    struct sx_advisor *adviser = rpc->daemon->adviser;
     int64_t wanted = adviser->polls + 2;
     double deadline = sx_clock_steady() + PATIENCE;
 
-    while (adviser->polls < wanted && sx_clock_steady() < deadline && !call->daemon->stopping) {
-        sx_call_unlock(call);
+    while (adviser->polls < wanted && sx_clock_steady() < deadline && !rpc->daemon->stopping) {
+        sx_rpc_unlock(rpc);
         usleep(20000);
-        sx_call_lock(call);
+        sx_rpc_lock(rpc);
     }
 }
 
-const struct sx_requests *sx_advice_requests(const struct sx_daemon *daemon)
+const struct sx_request_log *sx_advice_requests(const struct sx_daemon *daemon)
 {
     return &daemon->adviser->requests;
 }
 
-static int send_dossiers(struct sx_call *call, const struct sx_berths *berths)
+static int send_dossiers(struct sx_rpc *rpc, const struct sx_node_groups *groups)
 {
-    struct sx_adviser *adviser = call->daemon->adviser;
-    json_object *dossiers = sx_json_set_array(call->answer, "dossiers");
+    struct sx_advisor *adviser = rpc->daemon->adviser;
+    json_object *profiles = sx_json_set_array(rpc->answer, "dossiers");
     int rc = 0;
 
     for (double until = sx_clock_steady() + BURST;
          rc == 0 && adviser->due && sx_clock_steady() < until;) {
         struct due *due = ELMT_FROM_HH(adviser->due->hh.tbl, adviser->due->hh.tbl->tail);
-        struct sx_dossier dossier;
+        struct sx_kind_profile profile;
 
-        rc = sx_dossier_compile(&dossier, due->key, NAN, call->daemon, berths, &call->err);
-        if (rc == 0 && !sx_dossier_is_empty(&dossier))
-            sx_dossier_write(&dossier, sx_json_push_object(dossiers));
-        free(dossier.showings);
+        rc = sx_kind_profile_build(&profile, due->key, NAN, rpc->daemon, groups, &rpc->err);
+        if (rc == 0 && !sx_kind_profile_is_empty(&profile))
+            sx_kind_profile_write(&profile, sx_json_push_object(profiles));
+        free(profile.estimates);
         HASH_DEL(adviser->due, due);
         free(due);
     }
@@ -175,77 +177,77 @@ static int send_dossiers(struct sx_call *call, const struct sx_berths *berths)
 }
 
 /* The plugin counts them too, so one that cannot be stored is not at once forgotten. */
-static void store_trials(struct sx_call *call)
+static void store_trials(struct sx_rpc *rpc)
 {
-    json_object *trials = sx_json_get(call->request, "trials");
+    json_object *trials = sx_json_get(rpc->request, "trials");
     struct news news = {0};
 
     for (int i = 0; i < SX_MIN(sx_json_length(trials), MOST_TRIALS); i++) {
-        sx_record_read(news_fields, &news, json_object_array_get_idx(trials, i));
-        if (sx_store_run(call->daemon->store,
+        sx_fields_read(news_fields, &news, json_object_array_get_idx(trials, i));
+        if (sx_store_run(rpc->daemon->store,
                          (struct sx_query){"INSERT INTO trials (uid, kind, seen) "
                                            "VALUES (:uid, :kind, strftime('%s', 'now'))",
                                            news_fields, &news},
-                         &call->err) < 0)
-            sx_log("%s", call->err.text);
+                         &rpc->err) < 0)
+            sx_log("%s", rpc->err.text);
     }
 }
 
-static void recall(struct sx_adviser *adviser)
+static void recall(struct sx_advisor *adviser)
 {
     adviser->runs = -RECALLED_RUNS;
     adviser->usage = -1;
     adviser->sent = 0;
 }
 
-static int send_news(struct sx_call *call)
+static int send_news(struct sx_rpc *rpc)
 {
-    struct sx_adviser *adviser = call->daemon->adviser;
-    const struct sx_berths *berths = sx_advice_berths(call->daemon, &call->err);
+    struct sx_advisor *adviser = rpc->daemon->adviser;
+    const struct sx_node_groups *groups = sx_advice_groups(rpc->daemon, &rpc->err);
 
-    if (!berths)
+    if (!groups)
         return -1;
-    if (adviser->roster != berths->roster)
+    if (adviser->roster != groups->types_hash)
         recall(adviser);
-    adviser->roster = berths->roster;
-    if (adviser->sent != berths->snapshot)
-        sx_record_write_all(sx_berth_fields, berths->items, berths->count, sizeof(*berths->items),
-                            sx_json_set_array(call->answer, "berths"));
-    adviser->sent = berths->snapshot;
-    if (read_news(call->daemon, &call->err) < 0)
+    adviser->roster = groups->types_hash;
+    if (adviser->sent != groups->snapshot_seq)
+        sx_fields_write_all(sx_node_group_fields, groups->items, groups->count,
+                            sizeof(*groups->items), sx_json_set_array(rpc->answer, "berths"));
+    adviser->sent = groups->snapshot_seq;
+    if (read_news(rpc->daemon, &rpc->err) < 0)
         return -1;
-    return berths->count > 0 ? send_dossiers(call, berths) : 0;
+    return groups->count > 0 ? send_dossiers(rpc, groups) : 0;
 }
 
 /* The plugin asks again and again. It says "fresh" when it may have missed an answer. */
-static int handle_advice(struct sx_call *call)
+static int handle_advice(struct sx_rpc *rpc)
 {
-    struct sx_daemon *daemon = call->daemon;
-    struct sx_adviser *adviser = daemon->adviser;
+    struct sx_daemon *daemon = rpc->daemon;
+    struct sx_advisor *adviser = daemon->adviser;
 
-    if (json_object_get_boolean(sx_json_get(call->request, "fresh")))
+    if (json_object_get_boolean(sx_json_get(rpc->request, "fresh")))
         recall(adviser);
-    store_trials(call);
-    sx_requests_add(&adviser->requests, sx_json_get(call->request, "requests"));
+    store_trials(rpc);
+    sx_request_log_add(&adviser->requests, sx_json_get(rpc->request, "requests"));
     adviser->polls++;
 
     double began = sx_clock_steady();
 
     if (began >= adviser->rested) {
-        if (send_news(call) < 0)
+        if (send_news(rpc) < 0)
             return -1;
         adviser->rested = began + fmin(REST * (sx_clock_steady() - began), LONGEST_REST);
     }
-    sx_json_set_bool(call->answer, "acts",
+    sx_json_set_bool(rpc->answer, "acts",
                      sx_daemon_acts(daemon) && daemon->snapshot.now > sx_clock_wall() - STALE);
-    sx_json_set_number(call->answer, "submit", daemon->config.submit);
-    sx_json_set_bool(call->answer, "always_print", daemon->config.always_print);
-    sx_json_set_number(call->answer, "aim", daemon->config.aim);
-    sx_json_set_number(call->answer, "trials", daemon->config.trials);
+    sx_json_set_number(rpc->answer, "submit", daemon->config.submit);
+    sx_json_set_bool(rpc->answer, "always_print", daemon->config.always_print);
+    sx_json_set_number(rpc->answer, "aim", daemon->config.aim);
+    sx_json_set_number(rpc->answer, "trials", daemon->config.trials);
     return 0;
 }
 
-static int open_part(struct sx_daemon *daemon, struct sx_error *err)
+static int open_module(struct sx_daemon *daemon, struct sx_error *err)
 {
     if (!(daemon->adviser = calloc(1, sizeof(*daemon->adviser))))
         return sx_fail_memory(err);
@@ -253,19 +255,19 @@ static int open_part(struct sx_daemon *daemon, struct sx_error *err)
     return 0;
 }
 
-static void close_part(struct sx_daemon *daemon)
+static void close_module(struct sx_daemon *daemon)
 {
     if (!daemon->adviser)
         return;
-    SX_TABLE_FREE(daemon->adviser->due, free);
-    sx_requests_clear(&daemon->adviser->requests);
-    sx_berths_clear(&daemon->adviser->berths);
+    SX_HASHTAB_FREE(daemon->adviser->due, free);
+    sx_request_log_clear(&daemon->adviser->requests);
+    sx_node_groups_clear(&daemon->adviser->groups);
     free(daemon->adviser);
 }
 
 static int age_trials(struct sx_daemon *daemon, struct sx_error *err)
 {
-    double cutoff = sx_ageing_cutoff(daemon);
+    double cutoff = sx_purge_cutoff(daemon);
 
     return sx_store_run(
         daemon->store,
@@ -281,5 +283,5 @@ static const struct sx_route routes[] = {
     {0},
 };
 
-const struct sx_part sx_advice_part = {
-    .routes = routes, .open = open_part, .close = close_part, .chore = age_trials};
+const struct sx_module sx_advice_module = {
+    .routes = routes, .open = open_module, .close = close_module, .periodic = age_trials};

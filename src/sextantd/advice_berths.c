@@ -16,61 +16,61 @@ enum {
 };
 
 struct census {
-    struct sx_berths *berths;
+    struct sx_node_groups *groups;
     struct sx_daemon *daemon;
     struct sx_cluster cluster;
-    struct sx_names sorts;
-    int host[SX_MOST_BERTHS]; /* one of each berth's */
-    int64_t common_end;       /* of a reservation that has all hosts, or 0 */
+    struct sx_strtab sorts;
+    int host[SX_MAX_NODE_GROUPS]; /* one of each berth's */
+    int64_t common_end;           /* of a reservation that has all hosts, or 0 */
     bool failed;
 };
 
-int64_t sx_berths_type_key(const char *type)
+int64_t sx_node_groups_type_key(const char *type)
 {
     return sx_hash_key(sx_hash_text(SX_HASH_START, type));
 }
 
 static const char *keep(struct census *census, const char *text)
 {
-    int number = sx_names_add(&census->berths->texts, text);
+    int number = sx_strtab_add(&census->groups->texts, text);
 
     census->failed |= number < 0;
-    return number < 0 ? "" : census->berths->texts.text[number];
+    return number < 0 ? "" : census->groups->texts.text[number];
 }
 
 /* The number of the host's berth, which is added if new; or -1. */
 static int berth_of(struct census *census, int number)
 {
-    const struct sx_host *host = &census->daemon->snapshot.hosts[number];
-    struct sx_berths *berths = census->berths;
+    const struct sx_node *host = &census->daemon->snapshot.nodes[number];
+    struct sx_node_groups *groups = census->groups;
     char sort[1100];
 
-    snprintf(sort, sizeof(sort), "%s\n%s", host->type, host->described);
+    snprintf(sort, sizeof(sort), "%s\n%s", host->type_id, host->slurm_type);
 
-    int berth = *host->name ? sx_names_add(&census->sorts, sort) : -1;
+    int group = *host->name ? sx_strtab_add(&census->sorts, sort) : -1;
 
-    if (berth != berths->count || berth >= SX_MOST_BERTHS)
-        return berth < berths->count ? berth : -1;
-    berths->items[berths->count++] = (struct sx_berth){
-        .type = sx_berths_type_key(host->type),
-        .label = keep(census, sx_nodes_label(census->daemon, host->type)),
+    if (group != groups->count || group >= SX_MAX_NODE_GROUPS)
+        return group < groups->count ? group : -1;
+    groups->items[groups->count++] = (struct sx_node_group){
+        .type = sx_node_groups_type_key(host->type_id),
+        .label = keep(census, sx_nodes_label(census->daemon, host->type_id)),
         .node = keep(census, host->name),
-        .described = keep(census, host->described),
-        .features = keep(census, sx_types_field(host->described, SX_TYPE_FEATURES).text),
-        .gres = keep(census, sx_types_field(host->described, SX_TYPE_GRES).text),
-        .partitions = keep(census, sx_types_field(host->described, SX_TYPE_PARTITIONS).text),
+        .slurm_type = keep(census, host->slurm_type),
+        .features = keep(census, sx_types_field(host->slurm_type, SX_TYPE_FEATURES).text),
+        .gres = keep(census, sx_types_field(host->slurm_type, SX_TYPE_GRES).text),
+        .partitions = keep(census, sx_types_field(host->slurm_type, SX_TYPE_PARTITIONS).text),
         .cpus = host->cpus,
         .threads = host->threads,
         .gpus = host->gpus,
-        .memory = host->memory > 0 ? (double)host->memory : NAN,
-        .price = sx_nodes_price(census->daemon, host->type),
-        .turn = NAN,
-        .drain = NAN,
+        .memory_bytes = host->memory > 0 ? (double)host->memory : NAN,
+        .price = sx_nodes_price(census->daemon, host->type_id),
+        .next_free_s = NAN,
+        .next_idle_s = NAN,
     };
-    berths->model_types[berth] = census->cluster.sites[number].node.type;
-    berths->roster = sx_hash_key(sx_hash_text(berths->roster, host->type));
-    census->host[berth] = number;
-    return berth;
+    groups->model_types[group] = census->cluster.nodes[number].spec.type;
+    groups->types_hash = sx_hash_key(sx_hash_text(groups->types_hash, host->type_id));
+    census->host[group] = number;
+    return group;
 }
 
 /* Such as next month's maintenance, which sets no type apart. */
@@ -78,72 +78,74 @@ static int64_t find_common_end(const struct sx_snapshot *snapshot)
 {
     int64_t end = 0;
 
-    for (const struct sx_host *at = snapshot->hosts; at < snapshot->hosts + snapshot->host_count;
+    for (const struct sx_node *at = snapshot->nodes; at < snapshot->nodes + snapshot->node_count;
          at++) {
-        if (!*at->name || at->closed)
+        if (!*at->name || at->unavailable)
             continue;
-        if (!at->reopens)
+        if (!at->available_at)
             return 0;
-        end = SX_MAX(end, at->reopens);
+        end = SX_MAX(end, at->available_at);
     }
     return end;
 }
 
-static void count_node(struct census *census, struct sx_berth *berth, int host)
+static void count_node(struct census *census, struct sx_node_group *group, int host)
 {
-    const struct sx_site *site = &census->cluster.sites[host];
+    const struct sx_cluster_node *site = &census->cluster.nodes[host];
     double first = NAN, last = 0;
 
-    berth->reserved_nodes += census->daemon->snapshot.hosts[host].reopens != census->common_end;
-    berth->spare_cpus += site->free.slots;
-    berth->idle_nodes += site->tenant_count == 0;
-    if (site->free.slots > berth->free_cpus) {
-        berth->free_cpus = site->free.slots;
-        berth->free_gpus = site->free.gpus;
-        berth->free_memory = site->free.memory;
+    group->reserved_nodes +=
+        census->daemon->snapshot.nodes[host].available_at != census->common_end;
+    group->total_free_cpus += site->free.slots;
+    group->idle_nodes += site->alloc_count == 0;
+    if (site->free.slots > group->free_cpus) {
+        group->free_cpus = site->free.slots;
+        group->free_gpus = site->free.gpus;
+        group->free_bytes = site->free.memory;
     }
-    if (++berth->nodes > WATCHED_NODES)
+    if (++group->nodes > WATCHED_NODES)
         return;
-    for (int t = site->first_tenant; t >= 0; t = census->cluster.tenants[t].next) {
-        double remaining = sx_cluster_tenant(&census->cluster, t, host)->remaining;
+    for (int t = site->first_alloc; t >= 0; t = census->cluster.allocs[t].next) {
+        double remaining = sx_cluster_predict_alloc(&census->cluster, t, host)->remaining_s;
 
         first = fmin(first, remaining);
         last = fmax(last, remaining);
     }
-    berth->turn = fmin(berth->turn, isnan(first) ? 0 : first);
-    berth->drain = fmin(berth->drain, last);
+    group->next_free_s = fmin(group->next_free_s, isnan(first) ? 0 : first);
+    group->next_idle_s = fmin(group->next_idle_s, last);
 }
 
-static bool may_use(const struct census *census, const struct sx_job *job, int berth)
+static bool may_use(const struct census *census, const struct sx_job *job, int group)
 {
     const struct sx_snapshot *snapshot = &census->daemon->snapshot;
 
-    return census->berths->items[berth].nodes > 0 &&
-           (!job->steerable ||
-            snapshot->access.text[job->access][census->host[berth]] != SX_ACCESS_NEVER);
+    return census->groups->items[group].nodes > 0 &&
+           (!job->manageable ||
+            snapshot->node_masks.text[job->node_mask][census->host[group]] != SX_ELIGIBLE_NEVER);
 }
 
 /* Its tasks spread over the berths that they may use, so that all finish together. */
 static void queue_up(struct census *census, const struct sx_job *job, int weight)
 {
-    struct sx_berths *berths = census->berths;
-    struct sx_estimator estimator = sx_estimator_for(&census->daemon->knowledge, job);
+    struct sx_node_groups *groups = census->groups;
+    struct sx_job_predictor estimator = sx_job_predictor_for(&census->daemon->knowledge, job);
     double rate = 0; /* tasks a second */
 
-    for (int b = 0; b < berths->count; b++) {
+    for (int b = 0; b < groups->count; b++) {
         if (!may_use(census, job, b))
             continue;
 
-        struct sx_guess guess = sx_estimator_run(&estimator, SX_MAX(job->task, job->traits.first),
-                                                 berths->model_types[b])
-                                    .log;
+        struct sx_predictive guess =
+            sx_job_predictor_estimate(&estimator, SX_MAX(job->task, job->key.first),
+                                      groups->model_types[b])
+                .log;
 
-        rate += (double)berths->items[b].nodes * berths->items[b].cpus / SX_MAX(job->cpus, 1) /
-                sx_estimator_mean(&estimator, guess);
+        rate += (double)groups->items[b].nodes * groups->items[b].cpus / SX_MAX(job->cpus, 1) /
+                sx_job_predictor_mean(&estimator, guess);
     }
-    for (int b = 0; rate > 0 && b < berths->count; b++)
+    for (int b = 0; rate > 0 && b < groups->count; b++)
         if (may_use(census, job, b))
-            berths->items[b].backlog += (double)weight * sx_job_task_count(job) / rate;
+            groups->items[b].queue_wait_s += (double)weight * sx_job_task_count(job) / rate;
 }
 
 static void count_queue(struct census *census)
@@ -158,35 +160,35 @@ static void count_queue(struct census *census)
             queue_up(census, &snapshot->jobs[j], stride);
 }
 
-int sx_berths_update(struct sx_berths *berths, struct sx_daemon *daemon)
+int sx_node_groups_update(struct sx_node_groups *groups, struct sx_daemon *daemon)
 {
-    struct census census = {berths, daemon};
+    struct census census = {groups, daemon};
 
-    if (berths->snapshot == daemon->snapshots || !daemon->pipelines.snapshot)
+    if (groups->snapshot_seq == daemon->snapshots || !daemon->pipelines.snapshot)
         return 0;
-    sx_berths_clear(berths);
+    sx_node_groups_clear(groups);
     census.common_end = find_common_end(&daemon->snapshot);
     census.failed = sx_cluster_init(&census.cluster, &daemon->pipelines, &daemon->knowledge) < 0;
-    for (int h = 0; !census.failed && h < daemon->snapshot.host_count; h++) {
-        int berth = berth_of(&census, h);
+    for (int h = 0; !census.failed && h < daemon->snapshot.node_count; h++) {
+        int group = berth_of(&census, h);
 
-        if (berth >= 0 && !daemon->snapshot.hosts[h].closed)
-            count_node(&census, &berths->items[berth], h);
+        if (group >= 0 && !daemon->snapshot.nodes[h].unavailable)
+            count_node(&census, &groups->items[group], h);
     }
     if (census.failed) {
-        sx_berths_clear(berths);
+        sx_node_groups_clear(groups);
     } else {
         count_queue(&census);
-        berths->snapshot = daemon->snapshots;
+        groups->snapshot_seq = daemon->snapshots;
     }
-    sx_names_clear(&census.sorts);
+    sx_strtab_clear(&census.sorts);
     sx_cluster_clear(&census.cluster);
     return census.failed ? -1 : 0;
 }
 
-void sx_berths_clear(struct sx_berths *berths)
+void sx_node_groups_clear(struct sx_node_groups *groups)
 {
-    sx_names_clear(&berths->texts);
-    berths->count = 0;
-    berths->roster = berths->snapshot = 0;
+    sx_strtab_clear(&groups->texts);
+    groups->count = 0;
+    groups->types_hash = groups->snapshot_seq = 0;
 }

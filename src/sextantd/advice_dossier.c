@@ -35,23 +35,24 @@ struct row {
 #define F(member) SX_FIELD(struct row, member)
 #define R(member) SX_FIELD_AS(struct row, run.member, #member)
 static const struct sx_field run_fields[] = {
-    R(id),     R(variant), R(task),      R(nodes), R(start),           R(seconds),    R(size),
-    R(memory), F(node),    F(described), F(state), F(accounted_class), F(step_peaks), {0},
+    R(id),      R(exact_hash),      R(task),       R(nodes), R(start),
+    R(seconds), R(input_bytes),     R(peak_bytes), F(node),  F(described),
+    F(state),   F(accounted_class), F(step_peaks), {0},
 };
 #undef R
 #undef F
 
 struct selection {
-    struct sx_dossier_key key;
+    struct sx_profile_key key;
     int limit;
 };
 
 #define F(member) SX_FIELD_AS(struct selection, key.member, #member)
 static const struct sx_field selection_fields[] = {
-    F(uid), F(kind), F(variant), SX_FIELD(struct selection, limit), {0}};
+    F(uid), F(kind), F(exact_hash), SX_FIELD(struct selection, limit), {0}};
 
 struct file {
-    struct sx_dossier *dossier;
+    struct sx_kind_profile *profile;
     struct sx_daemon *daemon;
     struct sx_past_run *runs; /* the latest first */
     int count;
@@ -90,12 +91,13 @@ static int add_run(void *record, void *context)
     /* Samples are slow to sum up, so an older run's are read only if they may be the highest. */
     if (file->count <= LATEST_RUNS || row->step_peaks > file->peak) {
         struct sx_usage_summary usage =
-            sx_usage_of(file->daemon, file->dossier->key.uid, run->id, run->task, run->start);
+            sx_usage_of(file->daemon, file->profile->key.uid, run->id, run->task, run->start);
 
-        run->memory = fmax(run->memory, usage.peak_bytes);
-        run->class = sx_bound_named(isnan(usage.peak_bytes) ? row->accounted_class : usage.class);
+        run->peak_bytes = fmax(run->peak_bytes, usage.peak_bytes);
+        run->class =
+            sx_job_class_parse(isnan(usage.peak_bytes) ? row->accounted_class : usage.class);
     }
-    file->peak = fmax(file->peak, run->memory);
+    file->peak = fmax(file->peak, run->peak_bytes);
     file->array |= file->count == 1 && run->task >= 0;
     run->type =
         sx_model_type(file->daemon->model, sx_nodes_type(file->daemon, row->node, row->described));
@@ -118,21 +120,22 @@ static int type_in(struct measure measure, int type)
 
 static int learn_memory(struct file *file)
 {
-    const struct sx_dossier_key *key = &file->dossier->key;
+    const struct sx_profile_key *key = &file->profile->key;
 
     for (int i = SX_MIN(file->count, LATEST_RUNS) - 1; i >= 0; i--) {
         const struct sx_past_run *run = &file->runs[i];
-        struct sx_lesson lesson = {
-            .subject = {key->uid, key->kind, .variant = run->variant,
-                        .run = run->task < 0 ? 0 : run->id, .index = run->task, .size = run->size},
+        struct sx_observation lesson = {
+            .features = {key->uid, key->kind, .exact_hash = run->exact_hash,
+                         .array_id = run->task < 0 ? 0 : run->id, .index = run->task,
+                         .input_bytes = run->input_bytes},
             .type = type_in((struct measure){file->memory, true}, run->type),
-            .value = run->memory,
-            .at_least = run->end == SX_END_OUT_OF_MEMORY,
-            .when = run->start,
+            .value = run->peak_bytes,
+            .censored = run->end == SX_END_OUT_OF_MEMORY,
+            .end_time = run->start,
         };
 
         if (lesson.type < 0 ||
-            (is_sample(run) && run->memory > 0 && sx_model_learn(file->memory, &lesson) < 0))
+            (is_sample(run) && run->peak_bytes > 0 && sx_model_observe(file->memory, &lesson) < 0))
             return -1;
     }
     return 0;
@@ -142,13 +145,13 @@ static int learn_memory(struct file *file)
 static struct sx_estimate estimate(const struct file *file, struct measure measure, int type,
                                    double size)
 {
-    const struct sx_dossier_key *key = &file->dossier->key;
-    struct sx_subject subject = {key->uid,
-                                 key->kind,
-                                 .variant = key->variant,
-                                 .run = file->array ? UINT32_MAX : 0,
-                                 .index = file->array ? INT_MAX : -1,
-                                 .size = size};
+    const struct sx_profile_key *key = &file->profile->key;
+    struct sx_features subject = {key->uid,
+                                  key->kind,
+                                  .exact_hash = key->exact_hash,
+                                  .array_id = file->array ? UINT32_MAX : 0,
+                                  .index = file->array ? INT_MAX : -1,
+                                  .input_bytes = size};
 
     if ((type = type_in(measure, type)) < 0)
         return (struct sx_estimate){{NAN, NAN, NAN}};
@@ -174,8 +177,8 @@ static struct excess excess_of(const struct file *file, struct measure measure)
         if (!(need_of(run, measure) > 0))
             continue;
 
-        double ratio =
-            need_of(run, measure) / exp(estimate(file, measure, run->type, run->size).log.mean);
+        double ratio = need_of(run, measure) /
+                       exp(estimate(file, measure, run->type, run->input_bytes).log.mean);
 
         excess.recent = run->recent && is_sample(run) ? fmax(excess.recent, ratio) : excess.recent;
         excess.covered = run->covered ? fmax(excess.covered, ratio) : excess.covered;
@@ -215,36 +218,38 @@ static bool is_measured(const struct file *file, int type)
 {
     for (const struct sx_past_run *run = file->runs; run < file->runs + file->count; run++)
         if (run->type == type && run->end == SX_END_COMPLETED && run->covered &&
-            (run->task >= 0 || sx_dossier_same_size(run->size, file->dossier->size)))
+            (run->task >= 0 ||
+             sx_kind_profile_same_size(run->input_bytes, file->profile->input_bytes)))
             return true;
     return false;
 }
 
-static struct sx_amount amount_of(const struct file *file, struct measure measure, int type,
-                                  struct excess excess)
+static struct sx_profile_quantiles amount_of(const struct file *file, struct measure measure,
+                                             int type, struct excess excess)
 {
-    struct sx_estimate expected = estimate(file, measure, type, file->dossier->size);
+    struct sx_estimate expected = estimate(file, measure, type, file->profile->input_bytes);
     struct extremes seen = extremes_of(file, measure, type);
     double median = sx_estimate_quantile(&expected, 0.5);
     double worst = fmax(excess.recent * median, seen.recent_hit);
-    struct sx_amount amount = {fmax(median, seen.least_here)};
+    struct sx_profile_quantiles amount = {fmax(median, seen.least_here)};
 
     amount.p90 = fmax(sx_estimate_quantile(&expected, 0.9), amount.p50);
-    amount.need = fmax(worst, fmin(amount.p90, MOST_SPREAD * worst));
-    amount.most = fmax(excess.covered * median, seen.most_here);
+    amount.upper = fmax(worst, fmin(amount.p90, MOST_SPREAD * worst));
+    amount.worst_case = fmax(excess.covered * median, seen.most_here);
     if (measure.is_memory)
-        amount.most = fmax(amount.most, seen.most);
-    else if (!is_measured(file, type) || (file->dossier->erratic && seen.most_here < seen.most))
-        amount.most =
-            fmax(amount.most, seen.most) *
-            fmax(fmin(exp(UNTRIED_DEVIATIONS * expected.log.doubt), MOST_CAUTION), LEAST_CAUTION);
-    amount.most = seen.completed < SX_STRONG_REPEATS ? NAN : fmax(amount.most, amount.need);
+        amount.worst_case = fmax(amount.worst_case, seen.most);
+    else if (!is_measured(file, type) || (file->profile->erratic && seen.most_here < seen.most))
+        amount.worst_case =
+            fmax(amount.worst_case, seen.most) *
+            fmax(fmin(exp(UNTRIED_DEVIATIONS * expected.log.mean_se), MOST_CAUTION), LEAST_CAUTION);
+    amount.worst_case =
+        seen.completed < SX_STRONG_REPEATS ? NAN : fmax(amount.worst_case, amount.upper);
     return amount;
 }
 
-static struct sx_growth growth_of(const struct file *file, struct measure measure)
+static struct sx_size_exponent growth_of(const struct file *file, struct measure measure)
 {
-    double size = file->dossier->size, p50[3];
+    double size = file->profile->input_bytes, p50[3];
 
     for (int i = 0; i < 3; i++) {
         struct sx_estimate expected =
@@ -252,31 +257,31 @@ static struct sx_growth growth_of(const struct file *file, struct measure measur
 
         p50[i] = isnan(size) ? NAN : sx_estimate_quantile(&expected, 0.5);
     }
-    return (struct sx_growth){log(p50[2] / p50[1]) / log(SIZE_STEP),
-                              log(p50[1] / p50[0]) / log(SIZE_STEP)};
+    return (struct sx_size_exponent){log(p50[2] / p50[1]) / log(SIZE_STEP),
+                                     log(p50[1] / p50[0]) / log(SIZE_STEP)};
 }
 
-static int show_types(struct file *file, const struct sx_berths *berths)
+static int show_types(struct file *file, const struct sx_node_groups *groups)
 {
-    struct sx_dossier *dossier = file->dossier;
+    struct sx_kind_profile *profile = file->profile;
     struct measure time = {file->daemon->model}, memory = {file->memory, true};
     struct excess time_excess = excess_of(file, time), memory_excess = excess_of(file, memory);
 
-    dossier->time_growth = growth_of(file, time);
-    dossier->memory_growth = growth_of(file, memory);
-    for (int b = 0; b < berths->count; b++) {
-        int type = berths->model_types[b];
-        struct sx_showing *showing, known;
+    profile->time_exponent = growth_of(file, time);
+    profile->memory_exponent = growth_of(file, memory);
+    for (int b = 0; b < groups->count; b++) {
+        int type = groups->model_types[b];
+        struct sx_type_estimate *showing, known;
 
-        if (sx_dossier_find(dossier, berths->items[b].type, NAN, &known))
+        if (sx_kind_profile_find(profile, groups->items[b].type, NAN, &known))
             continue;
-        if (!(showing = SX_PUSH(dossier->showings, dossier->count)))
+        if (!(showing = SX_PUSH(profile->estimates, profile->count)))
             return -1;
 
-        *showing =
-            (struct sx_showing){berths->items[b].type, 0, amount_of(file, time, type, time_excess),
-                                amount_of(file, memory, type, memory_excess),
-                                estimate(file, time, type, dossier->size).log.doubt};
+        *showing = (struct sx_type_estimate){
+            groups->items[b].type, 0, amount_of(file, time, type, time_excess),
+            amount_of(file, memory, type, memory_excess),
+            estimate(file, time, type, profile->input_bytes).log.mean_se};
         showing->measured = is_measured(file, type);
         for (int i = 0; i < file->count; i++)
             showing->runs += is_sample(&file->runs[i]) && file->runs[i].type == type;
@@ -298,54 +303,56 @@ static int add_interval(void *row, void *context)
 }
 
 /* The jobs of a loop differ in their arguments, so all of the kind count. */
-static int find_burst(struct sx_dossier *dossier, struct sx_store *store, struct sx_error *err)
+static int find_burst(struct sx_kind_profile *profile, struct sx_store *store, struct sx_error *err)
 {
     static const struct sx_field fields[] = {
         SX_FIELD(struct sx_interval, start), SX_FIELD(struct sx_interval, end), {0}};
     struct sx_query query = {"SELECT start, end FROM runs WHERE uid = :uid AND kind = :kind "
                              "ORDER BY end DESC LIMIT :limit",
-                             selection_fields, &(struct selection){dossier->key, LATEST_RUNS}};
+                             selection_fields, &(struct selection){profile->key, LATEST_RUNS}};
     struct intervals all = {0};
     struct sx_interval row;
 
     if (sx_store_each(store, query, fields, &row, add_interval, &all, err) < 0)
         return -1;
-    dossier->burst = sx_evidence_burst(all.items, all.count);
+    profile->burst = sx_evidence_burst(all.items, all.count);
     return 0;
 }
 
 #define LATEST(condition)                                                                          \
-    "SELECT id, variant, task, nodes, start, seconds, size, memory, node, type AS described, "     \
+    "SELECT id, variant AS exact_hash, task, nodes, start, seconds, size AS input_bytes, "         \
+    "memory AS peak_bytes, node, type AS described, "                                              \
     "state, class AS accounted_class, (SELECT sum(peak_bytes) FROM usage WHERE usage.id = "        \
     "runs.id AND usage.task = runs.task) AS step_peaks FROM runs WHERE uid = :uid AND "            \
     "kind = :kind " condition " AND type != '' ORDER BY end DESC LIMIT :limit"
 
-int sx_dossier_compile(struct sx_dossier *dossier, struct sx_dossier_key key, double size,
-                       struct sx_daemon *daemon, const struct sx_berths *berths,
-                       struct sx_error *err)
+int sx_kind_profile_build(struct sx_kind_profile *profile, struct sx_profile_key key, double size,
+                          struct sx_daemon *daemon, const struct sx_node_groups *groups,
+                          struct sx_error *err)
 {
-    static const struct sx_field trial_fields[] = {SX_FIELD(struct sx_dossier, trials), {0}};
-    struct selection selection = {key, key.variant ? SX_MOST_VARIANT_RUNS : LATEST_RUNS};
-    struct sx_query latest = {key.variant ? LATEST("AND variant = :variant") : LATEST(""),
+    static const struct sx_field trial_fields[] = {SX_FIELD(struct sx_kind_profile, explorations),
+                                                   {0}};
+    struct selection selection = {key, key.exact_hash ? SX_MAX_PROFILE_RUNS : LATEST_RUNS};
+    struct sx_query latest = {key.exact_hash ? LATEST("AND variant = :exact_hash") : LATEST(""),
                               selection_fields, &selection};
     struct sx_query trials = {
-        "SELECT count(*) AS trials FROM trials WHERE uid = :uid AND kind = :kind", selection_fields,
-        &selection};
-    struct file file = {dossier, daemon};
+        "SELECT count(*) AS explorations FROM trials WHERE uid = :uid AND kind = :kind",
+        selection_fields, &selection};
+    struct file file = {profile, daemon};
     struct row row = {0};
     int rc = 0;
 
-    *dossier = (struct sx_dossier){key, .size = size};
+    *profile = (struct sx_kind_profile){key, .input_bytes = size};
     if (!key.kind)
         return 0;
     if (sx_store_each(daemon->store, latest, run_fields, &row, add_run, &file, err) < 0 ||
-        sx_store_each(daemon->store, trials, trial_fields, dossier, NULL, NULL, err) < 0 ||
-        find_burst(dossier, daemon->store, err) < 0)
+        sx_store_each(daemon->store, trials, trial_fields, profile, NULL, NULL, err) < 0 ||
+        find_burst(profile, daemon->store, err) < 0)
         rc = -1;
-    else if (sx_evidence_weigh(dossier, file.runs, file.count) < 0 ||
-             (!sx_dossier_is_empty(dossier) &&
+    else if (sx_evidence_summarize(profile, file.runs, file.count) < 0 ||
+             (!sx_kind_profile_is_empty(profile) &&
               (!(file.memory = sx_model_create_for_memory()) || learn_memory(&file) < 0 ||
-               show_types(&file, berths) < 0)))
+               show_types(&file, groups) < 0)))
         rc = sx_fail_memory(err);
     sx_model_destroy(file.memory);
     free(file.runs);

@@ -1,5 +1,5 @@
-#ifndef SEXTANT_ADVICE_DOSSIER_H
-#define SEXTANT_ADVICE_DOSSIER_H
+#ifndef SEXTANT_SEXTANTD_ADVICE_DOSSIER_H
+#define SEXTANT_SEXTANTD_ADVICE_DOSSIER_H
 
 #include "counsel/dossier.h"
 #include "sextantd/advice_berths.h"
@@ -7,8 +7,8 @@
 /* Works out the dossier of a key from its latest runs and the planner's model, for an input of the
  * given size, or with NaN for one like the latest. It is empty if the history has no runs.
  * Returns 0 or -1. The caller frees the showings in either case. */
-int sx_dossier_compile(struct sx_dossier *dossier, struct sx_dossier_key key, double size,
-                       struct sx_daemon *daemon, const struct sx_berths *berths,
-                       struct sx_error *err);
+int sx_kind_profile_build(struct sx_kind_profile *profile, struct sx_profile_key key, double size,
+                          struct sx_daemon *daemon, const struct sx_node_groups *groups,
+                          struct sx_error *err);
 
 #endif

@@ -1,5 +1,5 @@
-#ifndef SEXTANT_ADVICE_REQUESTS_H
-#define SEXTANT_ADVICE_REQUESTS_H
+#ifndef SEXTANT_SEXTANTD_ADVICE_REQUESTS_H
+#define SEXTANT_SEXTANTD_ADVICE_REQUESTS_H
 
 #include "counsel/berth.h"
 #include "counsel/dossier.h"
@@ -8,25 +8,25 @@
  * snapshot tells a job's constraint, its signal or the form of its memory option. Starts zeroed. */
 
 enum {
-    SX_MOST_REQUESTS = 16384
+    SX_MAX_LOGGED_REQUESTS = 16384
 };
 
-struct sx_requests {
-    struct sx_noted_request {
-        int64_t uid, variant;
+struct sx_request_log {
+    struct sx_request_log_entry {
+        int64_t uid, exact_hash;
         int64_t first_id; /* the job's id is this or a later one */
         char *wish;       /* as JSON, or NULL if it was too long */
-    } items[SX_MOST_REQUESTS];
+    } items[SX_MAX_LOGGED_REQUESTS];
     int next;
 };
 
 /* Takes the plugin's list. The oldest make room. */
-void sx_requests_add(struct sx_requests *requests, const json_object *list);
+void sx_request_log_add(struct sx_request_log *requests, const json_object *list);
 
 /* The wish of the job with this key and id, or NULL. The caller owns it. */
-json_object *sx_requests_find(const struct sx_requests *requests, struct sx_dossier_key key,
-                              int64_t id);
+json_object *sx_request_log_find(const struct sx_request_log *requests, struct sx_profile_key key,
+                                 int64_t id);
 
-void sx_requests_clear(struct sx_requests *requests);
+void sx_request_log_clear(struct sx_request_log *requests);
 
 #endif

@@ -25,7 +25,7 @@ struct kinds {
     int count;
 };
 
-double sx_ageing_cutoff(const struct sx_daemon *daemon)
+double sx_purge_cutoff(const struct sx_daemon *daemon)
 {
     return sx_clock_wall() - 86400 * daemon->config.history_days;
 }
@@ -72,14 +72,14 @@ static int age_runs(struct sx_daemon *daemon, struct row *row, struct sx_error *
     return deleted;
 }
 
-int sx_ageing_step(struct sx_daemon *daemon, struct sx_error *err)
+int sx_purge_step(struct sx_daemon *daemon, struct sx_error *err)
 {
     static const char *const deletions[] = {
         "DELETE FROM inputs WHERE rowid IN " OLDEST("inputs", "rowid"),
         "DELETE FROM plans WHERE id IN " OLDEST("stages", "id"),
         "DELETE FROM stages WHERE id IN " OLDEST("stages", "id"),
     };
-    struct row row = {sx_ageing_cutoff(daemon)};
+    struct row row = {sx_purge_cutoff(daemon)};
     int total = age_runs(daemon, &row, err);
 
     for (int i = 0; total >= 0 && i < SX_COUNT(deletions); i++) {

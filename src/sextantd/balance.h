@@ -1,5 +1,5 @@
-#ifndef SEXTANT_DAEMON_BALANCE_H
-#define SEXTANT_DAEMON_BALANCE_H
+#ifndef SEXTANT_SEXTANTD_BALANCE_H
+#define SEXTANT_SEXTANTD_BALANCE_H
 
 #include "sextantd/daemon.h"
 

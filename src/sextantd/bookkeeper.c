@@ -23,12 +23,12 @@ enum {
 #define LONGEST_PAUSE 30.0 /* while it fails */
 #define PATIENCE 600.0     /* for a record that does not come */
 
-struct sx_bookkeeper {
+struct sx_acct_poller {
     struct sx_daemon *daemon;
     struct sx_scorer scorer;
     pthread_t thread;
-    struct sx_catchup catchup;
-    struct sx_reading reading;
+    struct sx_acct_recover catchup;
+    struct sx_acct_read_opts opts;
     _Atomic pid_t child; /* the command that it waits for, or 0 */
     double well_since;   /* sacct has not failed since then */
 };
@@ -59,7 +59,7 @@ static int consider(void *row, void *context)
     int stage = sx_pipelines_stage(all, due->id);
 
     for (int j = 0; stage >= 0 && j < all->stages[stage].job_count; j++)
-        if (all->stages[stage].jobs[j]->state != SX_JOB_DOOMED)
+        if (all->stages[stage].jobs[j]->state != SX_JOB_DEP_NEVER)
             return 0;
     if (batch->count == MOST_JOBS || batch->tasks > MOST_TASKS ||
         due->end > sx_clock_wall() - SETTLING)
@@ -72,7 +72,8 @@ static int consider(void *row, void *context)
 }
 
 /* Only this reaches a job's record once it has ended. */
-static void write_comment(struct sx_bookkeeper *keeper, const struct sx_account *job, double score)
+static void write_comment(struct sx_acct_poller *keeper, const struct sx_acct_job *job,
+                          double score)
 {
     char where[48], set[64], rest[256];
     const char *command[] = {"sacctmgr", "--immediate", "modify", "job", "where",
@@ -95,30 +96,31 @@ static void write_comment(struct sx_bookkeeper *keeper, const struct sx_account 
            job->id, err.text);
 }
 
-static void write_comments(struct sx_bookkeeper *keeper)
+static void write_comments(struct sx_acct_poller *keeper)
 {
-    const struct sx_accounts *accounts = keeper->scorer.accounts;
+    const struct sx_acct_jobs *jobs = keeper->scorer.jobs;
 
-    for (int i = 0; i < accounts->count && !keeper->daemon->stopping; i++) {
-        const struct sx_account *job = &accounts->jobs[i];
+    for (int i = 0; i < jobs->count && !keeper->daemon->stopping; i++) {
+        const struct sx_acct_job *job = &jobs->items[i];
         struct sx_score score;
 
         sx_scorer_score(&keeper->scorer, i, &score);
-        if (!job->context && !job->commented && !isnan(score.total) && !isnan(job->raw_id))
+        if (!job->comparison_only && !job->has_admin_comment && !isnan(score.total) &&
+            !isnan(job->raw_id))
             write_comment(keeper, job, score.total);
     }
 }
 
 /* Called with the lock held. A job whose record never comes is given up in the end. */
-static int record(struct sx_bookkeeper *keeper, const struct batch *batch,
-                  const struct sx_accounts *accounts, struct sx_error *err)
+static int record(struct sx_acct_poller *keeper, const struct batch *batch,
+                  const struct sx_acct_jobs *jobs, struct sx_error *err)
 {
     struct sx_store *store = keeper->daemon->store;
 
     if (sx_store_begin(store, err) < 0)
         return -1;
 
-    int rc = sx_verdicts_record(keeper->daemon, &keeper->scorer, accounts, err);
+    int rc = sx_job_scores_record(keeper->daemon, &keeper->scorer, jobs, err);
 
     for (int i = 0; rc >= 0 && i < batch->count; i++)
         if (fmax(batch->jobs[i].end, keeper->well_since) < sx_clock_wall() - PATIENCE)
@@ -130,13 +132,13 @@ static int record(struct sx_bookkeeper *keeper, const struct batch *batch,
 }
 
 /* Returns the number of jobs that it asked for, or -1. */
-static int work(struct sx_bookkeeper *keeper, struct sx_error *err)
+static int work(struct sx_acct_poller *keeper, struct sx_error *err)
 {
     struct sx_daemon *daemon = keeper->daemon;
     struct sx_query query = {
         "SELECT id, count(*) AS tasks, max(end) AS end FROM runs WHERE unscored GROUP BY id "
         "LIMIT 2000"};
-    struct sx_accounts accounts = {0};
+    struct sx_acct_jobs jobs = {0};
     struct batch batch = {daemon};
     struct due due;
     bool acts = false;
@@ -148,27 +150,27 @@ static int work(struct sx_bookkeeper *keeper, struct sx_error *err)
     pthread_mutex_unlock(&daemon->lock);
     if (rc < 0 || batch.count == 0)
         return rc < 0 ? -1 : 0;
-    rc = sx_sacct_run(&accounts, (const char *[]){"--allusers", "-j", batch.ids, NULL},
-                      &keeper->reading, err);
+    rc = sx_sacct_run(&jobs, (const char *[]){"--allusers", "-j", batch.ids, NULL}, &keeper->opts,
+                      err);
     if (rc == 0) {
         sx_daemon_lock(daemon);
-        rc = record(keeper, &batch, &accounts, err);
+        rc = record(keeper, &batch, &jobs, err);
         acts = sx_daemon_acts(daemon);
         pthread_mutex_unlock(&daemon->lock);
     }
     if (rc == 0 && acts && daemon->config.admin_comment)
         write_comments(keeper);
-    sx_accounts_clear(&accounts);
+    sx_acct_jobs_clear(&jobs);
     return rc < 0 ? -1 : batch.count;
 }
 
 /* Returns the seconds to pause for, of which slurmdbd gets most to itself. */
-static double take_turn(struct sx_bookkeeper *keeper, double last_pause)
+static double take_turn(struct sx_acct_poller *keeper, double last_pause)
 {
     struct sx_daemon *daemon = keeper->daemon;
     struct sx_error err;
     double began = sx_clock_steady();
-    int swept = sx_catchup_step(&keeper->catchup, daemon, &keeper->reading, &err);
+    int swept = sx_acct_recover_step(&keeper->catchup, daemon, &keeper->opts, &err);
     int asked = daemon->stopping ? 0 : work(keeper, &err);
     bool failed = swept < 0 || asked < 0;
 
@@ -188,7 +190,7 @@ static double take_turn(struct sx_bookkeeper *keeper, double last_pause)
 
 static void *run(void *context)
 {
-    struct sx_bookkeeper *keeper = context;
+    struct sx_acct_poller *keeper = context;
 
     keeper->well_since = sx_clock_wall();
     for (double next = 0, pause = 0; !keeper->daemon->stopping; usleep(100000)) {
@@ -200,16 +202,16 @@ static void *run(void *context)
     return NULL;
 }
 
-struct sx_bookkeeper *sx_bookkeeper_start(struct sx_daemon *daemon, struct sx_error *err)
+struct sx_acct_poller *sx_acct_poller_start(struct sx_daemon *daemon, struct sx_error *err)
 {
-    struct sx_bookkeeper *keeper = calloc(1, sizeof(*keeper));
+    struct sx_acct_poller *keeper = calloc(1, sizeof(*keeper));
 
     if (!keeper) {
         (void)sx_fail_memory(err);
         return NULL;
     }
     keeper->daemon = daemon;
-    keeper->reading = (struct sx_reading){.lenient = true, .child = &keeper->child};
+    keeper->opts = (struct sx_acct_read_opts){.lenient = true, .child = &keeper->child};
     if (sx_scorer_init(&keeper->scorer, daemon->config.model, err) == 0) {
         if ((errno = pthread_create(&keeper->thread, NULL, run, keeper)) == 0)
             return keeper;
@@ -219,7 +221,7 @@ struct sx_bookkeeper *sx_bookkeeper_start(struct sx_daemon *daemon, struct sx_er
     return NULL;
 }
 
-void sx_bookkeeper_stop(struct sx_bookkeeper *keeper)
+void sx_acct_poller_stop(struct sx_acct_poller *keeper)
 {
     if (!keeper)
         return;

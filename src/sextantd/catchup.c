@@ -39,15 +39,15 @@ static int set_mark(struct sx_daemon *daemon, double mark, struct sx_error *err)
     return sx_store_run(daemon->store, query, err) < 0 ? -1 : 0;
 }
 
-int sx_catchup_rewind(struct sx_daemon *daemon, struct sx_error *err)
+int sx_acct_recover_rewind(struct sx_daemon *daemon, struct sx_error *err)
 {
-    return set_mark(daemon, sx_ageing_cutoff(daemon), err);
+    return set_mark(daemon, sx_purge_cutoff(daemon), err);
 }
 
 /* The first host of a list such as gpu[07-09,12],n3 or r[1-2]n[1-4]. */
-static struct sx_label first_host(const char *list)
+static struct sx_shortstr first_host(const char *list)
 {
-    struct sx_label host = {{0}};
+    struct sx_shortstr host = {{0}};
     bool inside = false, skipping = false;
 
     for (size_t length = 0; *list && (inside || *list != ','); list++) {
@@ -63,35 +63,35 @@ static struct sx_label first_host(const char *list)
 
 /* Accounting has no scripts. So the kind is that of the array's other tasks, or of the pipeline's
  * stage, or else the name's alone. */
-static struct sx_traits traits_of(struct sx_daemon *daemon, const struct sx_ending *job)
+static struct sx_job_key traits_of(struct sx_daemon *daemon, const struct sx_job_end *job)
 {
     struct sx_query sibling = {"SELECT kind, family, variant FROM runs WHERE id = :id AND "
                                "uid = :uid AND name = :name AND variant LIMIT 1",
-                               sx_ending_fields, job};
-    int64_t family = sx_kind_of(&(struct sx_submission){.name = job->name}).family;
-    struct sx_ending found = {.traits = {family, family}};
-    struct sx_stage_row stage;
+                               sx_job_end_fields, job};
+    int64_t family = sx_kind_of(&(struct sx_submission){.name = job->name}).name_hash;
+    struct sx_job_end found = {.key = {family, family}};
+    struct sx_stage_record stage;
 
-    if (sx_store_each(daemon->store, sibling, sx_ending_fields, &found, NULL, NULL, NULL) <= 0 &&
+    if (sx_store_each(daemon->store, sibling, sx_job_end_fields, &found, NULL, NULL, NULL) <= 0 &&
         sx_stages_read(daemon, job->id, &stage) && stage.uid == job->uid && stage.kind)
-        found.traits.kind = stage.kind;
-    return found.traits;
+        found.key.kind = stage.kind;
+    return found.key;
 }
 
 /* Accounting starts a job's record anew when the job is resized, so a run that spans it counts. */
-static int is_known(struct sx_daemon *daemon, const struct sx_ending *job, struct sx_error *err)
+static int is_known(struct sx_daemon *daemon, const struct sx_job_end *job, struct sx_error *err)
 {
     struct sx_query query = {"SELECT 1 FROM runs WHERE id = :id AND task = :task AND "
                              "(start = :start OR (start < :start AND end > :end - 1)) "
                              "AND NOT " SX_HISTORY_SUPERSEDED " LIMIT 1",
-                             sx_ending_fields, job};
+                             sx_job_end_fields, job};
 
     return sx_store_each(daemon->store, query, NULL, NULL, NULL, NULL, err);
 }
 
 /* Returns 1 with the run filled if the job ran and is not known, 0 if not, or -1. */
-static int describe(struct sx_daemon *daemon, const struct sx_account *job, struct sx_label *host,
-                    struct sx_run *run, struct sx_error *err)
+static int describe(struct sx_daemon *daemon, const struct sx_acct_job *job,
+                    struct sx_shortstr *host, struct sx_history_entry *run, struct sx_error *err)
 {
     if (job->outcome == SX_UNFINISHED || !job->state || !job->nodes || !(job->start > 0) ||
         !(job->end >= job->start) || !(job->uid < UINT32_MAX) || !(job->raw_id <= UINT32_MAX))
@@ -99,35 +99,35 @@ static int describe(struct sx_daemon *daemon, const struct sx_account *job, stru
     *host = first_host(job->nodes);
 
     const char *node = strpbrk(job->nodes, "[,") ? host->text : job->nodes;
-    const char *type = sx_verdicts_type_of(daemon, node);
-    struct sx_ending ending = {.id = job->task < 0 ? (int64_t)job->raw_id : job->number,
-                               .uid = (int64_t)job->uid,
-                               .task = job->task,
-                               .name = job->name ? job->name : "",
-                               .node = node,
-                               .type = type ? type : "",
-                               .nodes = (int)fmin(fmax(job->node_count, 1), 1e9),
-                               .cpus = (int)fmin(fmax(job->cpus, 0), 1e9),
-                               .state = job->state,
-                               .start = job->start,
-                               .end = job->end,
-                               .seconds = job->elapsed};
+    const char *type = sx_job_scores_type_of(daemon, node);
+    struct sx_job_end ending = {.id = job->task < 0 ? (int64_t)job->raw_id : job->base_id,
+                                .uid = (int64_t)job->uid,
+                                .task = job->task,
+                                .name = job->name ? job->name : "",
+                                .node = node,
+                                .type = type ? type : "",
+                                .nodes = (int)fmin(fmax(job->node_count, 1), 1e9),
+                                .cpus = (int)fmin(fmax(job->cpus, 0), 1e9),
+                                .state = job->state,
+                                .start = job->start,
+                                .end = job->end,
+                                .seconds = job->elapsed_s};
     int known = is_known(daemon, &ending, err);
 
     if (known != 0)
         return known < 0 ? -1 : 0;
-    ending.traits = traits_of(daemon, &ending);
+    ending.key = traits_of(daemon, &ending);
     *run = sx_history_run(daemon, &ending);
     run->recovered = true;
     run->seen = job->end;
     return 1;
 }
 
-static int add_missed(struct sx_daemon *daemon, const struct sx_account *jobs, int count,
+static int add_missed(struct sx_daemon *daemon, const struct sx_acct_job *jobs, int count,
                       struct sx_error *err)
 {
-    struct sx_run runs[STEP_JOBS];
-    struct sx_label hosts[STEP_JOBS];
+    struct sx_history_entry runs[STEP_JOBS];
+    struct sx_shortstr hosts[STEP_JOBS];
     int rc = 0, missed = 0;
 
     sx_daemon_lock(daemon);
@@ -142,38 +142,39 @@ static int add_missed(struct sx_daemon *daemon, const struct sx_account *jobs, i
 
 static int by_end(const void *left, const void *right)
 {
-    double a = fmax(((const struct sx_account *)left)->end, 0);
-    double b = fmax(((const struct sx_account *)right)->end, 0);
+    double a = fmax(((const struct sx_acct_job *)left)->end, 0);
+    double b = fmax(((const struct sx_acct_job *)right)->end, 0);
 
     return (a > b) - (a < b);
 }
 
-static int read_window(struct sx_catchup *catchup, struct sx_daemon *daemon,
-                       const struct sx_reading *reading, struct sx_error *err)
+static int read_window(struct sx_acct_recover *catchup, struct sx_daemon *daemon,
+                       const struct sx_acct_read_opts *opts, struct sx_error *err)
 {
     double end = fmin(catchup->at + catchup->window, catchup->until);
-    struct sx_accounts accounts = {0};
-    int rc = sx_sacct_ended(&accounts, catchup->at, end, reading, err), added = 0;
+    struct sx_acct_jobs jobs = {0};
+    int rc = sx_sacct_ended(&jobs, catchup->at, end, opts, err), added = 0;
 
-    sx_array_sort(accounts.jobs, accounts.count, sizeof(*accounts.jobs), by_end);
-    for (int i = 0; rc >= 0 && i < accounts.count && !daemon->stopping; i += STEP_JOBS) {
-        rc = add_missed(daemon, &accounts.jobs[i], SX_MIN(accounts.count - i, STEP_JOBS), err);
+    sx_array_sort(jobs.items, jobs.count, sizeof(*jobs.items), by_end);
+    for (int i = 0; rc >= 0 && i < jobs.count && !daemon->stopping; i += STEP_JOBS) {
+        rc = add_missed(daemon, &jobs.items[i], SX_MIN(jobs.count - i, STEP_JOBS), err);
         added += SX_MAX(rc, 0);
     }
     if (added > 0)
         sx_log("caught up on %d jobs from accounting", added);
     catchup->at = rc < 0 || daemon->stopping ? catchup->at : end;
-    catchup->window *= rc < 0 || accounts.count > WINDOW_JOBS ? 0.5
-                       : accounts.count < WINDOW_JOBS / 4     ? 2
-                                                              : 1;
+    catchup->window *= rc < 0 || jobs.count > WINDOW_JOBS ? 0.5
+                       : jobs.count < WINDOW_JOBS / 4     ? 2
+                                                          : 1;
     catchup->window = fmin(fmax(catchup->window, SHORTEST_WINDOW), LONGEST_WINDOW);
-    sx_accounts_clear(&accounts);
+    sx_acct_jobs_clear(&jobs);
     return rc < 0 ? -1 : 0;
 }
 
 /* A sweep waits for word from slurmctld, which tells the nodes' types and shows that it can pass on
  * to slurmdbd what it has held back. Sweeps come often after a start or a silence, then seldom. */
-static int begin_sweep(struct sx_catchup *catchup, struct sx_daemon *daemon, struct sx_error *err)
+static int begin_sweep(struct sx_acct_recover *catchup, struct sx_daemon *daemon,
+                       struct sx_error *err)
 {
     double now = sx_clock_wall(), mark = 0;
 
@@ -188,12 +189,12 @@ static int begin_sweep(struct sx_catchup *catchup, struct sx_daemon *daemon, str
     if (mark < catchup->mark)
         catchup->candidate = 0;
     catchup->mark = mark;
-    if (now < catchup->due || daemon->heard <= catchup->began ||
-        (daemon->snapshot.host_count == 0 && now < daemon->listening + 2 * FIRST_GAP))
+    if (now < catchup->due || daemon->last_contact <= catchup->began ||
+        (daemon->snapshot.node_count == 0 && now < daemon->listening_since + 2 * FIRST_GAP))
         return 0;
     catchup->began = now;
     catchup->until = now - LAG;
-    catchup->at = fmax(mark, sx_ageing_cutoff(daemon));
+    catchup->at = fmax(mark, sx_purge_cutoff(daemon));
     catchup->at = catchup->at < catchup->until ? catchup->at : 0;
     catchup->window = FIRST_WINDOW;
     return 0;
@@ -201,7 +202,8 @@ static int begin_sweep(struct sx_catchup *catchup, struct sx_daemon *daemon, str
 
 /* Records reach slurmdbd late after it was down. So the mark moves only to where a sweep ended a
  * good while ago, and that later sweeps have covered again. */
-static int end_sweep(struct sx_catchup *catchup, struct sx_daemon *daemon, struct sx_error *err)
+static int end_sweep(struct sx_acct_recover *catchup, struct sx_daemon *daemon,
+                     struct sx_error *err)
 {
     double mark = 0;
 
@@ -223,8 +225,8 @@ static int end_sweep(struct sx_catchup *catchup, struct sx_daemon *daemon, struc
     return 0;
 }
 
-int sx_catchup_step(struct sx_catchup *catchup, struct sx_daemon *daemon,
-                    const struct sx_reading *reading, struct sx_error *err)
+int sx_acct_recover_step(struct sx_acct_recover *catchup, struct sx_daemon *daemon,
+                         const struct sx_acct_read_opts *opts, struct sx_error *err)
 {
     int rc = 0;
 
@@ -235,7 +237,7 @@ int sx_catchup_step(struct sx_catchup *catchup, struct sx_daemon *daemon,
     }
     if (rc < 0 || catchup->at == 0)
         return rc;
-    if (read_window(catchup, daemon, reading, err) < 0)
+    if (read_window(catchup, daemon, opts, err) < 0)
         return -1;
     if (catchup->at >= catchup->until) {
         sx_daemon_lock(daemon);

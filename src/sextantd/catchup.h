@@ -1,5 +1,5 @@
-#ifndef SEXTANT_CATCHUP_H
-#define SEXTANT_CATCHUP_H
+#ifndef SEXTANT_SEXTANTD_CATCHUP_H
+#define SEXTANT_SEXTANTD_CATCHUP_H
 
 #include "acct/read.h"
 #include "sextantd/daemon.h"
@@ -8,7 +8,7 @@
  * bounded, and dies with it. A sweep reads all that ended since a mark in the database. */
 
 /* Starts zeroed. Times are on the wall clock. */
-struct sx_catchup {
+struct sx_acct_recover {
     double at, until, window; /* the sweep in hand, if at is not 0 */
     double began, due, gap;   /* the last sweep's start, and the next one's */
     double mark;              /* as the sweep found it */
@@ -18,10 +18,10 @@ struct sx_catchup {
 
 /* Reads one window of time, if one is due. Call it without the lock. Returns 1 if sacct answered,
  * 0 if it was not asked, or -1. */
-int sx_catchup_step(struct sx_catchup *catchup, struct sx_daemon *daemon,
-                    const struct sx_reading *reading, struct sx_error *err);
+int sx_acct_recover_step(struct sx_acct_recover *catchup, struct sx_daemon *daemon,
+                         const struct sx_acct_read_opts *opts, struct sx_error *err);
 
 /* Has all of history_days read again. Needs the lock. Returns 0 or -1. */
-int sx_catchup_rewind(struct sx_daemon *daemon, struct sx_error *err);
+int sx_acct_recover_rewind(struct sx_daemon *daemon, struct sx_error *err);
 
 #endif

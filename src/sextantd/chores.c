@@ -24,7 +24,7 @@ static void age(struct sx_daemon *daemon)
 
         double began = sx_clock_steady();
 
-        deleted = sx_ageing_step(daemon, &err);
+        deleted = sx_purge_step(daemon, &err);
         pthread_mutex_unlock(&daemon->lock);
         usleep((useconds_t)(2e6 * (sx_clock_steady() - began)));
     }
@@ -36,9 +36,9 @@ static void do_chores(struct sx_daemon *daemon)
 {
     struct sx_error err;
 
-    for (int i = 0; sx_parts[i]; i++) {
+    for (int i = 0; sx_modules[i]; i++) {
         sx_daemon_lock(daemon);
-        if (sx_parts[i]->chore && sx_parts[i]->chore(daemon, &err) < 0)
+        if (sx_modules[i]->periodic && sx_modules[i]->periodic(daemon, &err) < 0)
             sx_log("%s", err.text);
         pthread_mutex_unlock(&daemon->lock);
     }
@@ -54,7 +54,7 @@ static double repair_if_damaged(struct sx_daemon *daemon)
 
     sx_daemon_lock(daemon);
     if (sx_store_is_damaged(daemon->store)) {
-        gap = sx_state_repair(daemon, &err) == 0 ? REPAIR_GAP : CHORE_GAP;
+        gap = sx_daemon_repair_store(daemon, &err) == 0 ? REPAIR_GAP : CHORE_GAP;
         if (gap == CHORE_GAP)
             sx_log("%s", err.text);
     }
@@ -62,7 +62,7 @@ static double repair_if_damaged(struct sx_daemon *daemon)
     return gap;
 }
 
-void *sx_chores_run(void *context)
+void *sx_periodic_run(void *context)
 {
     struct sx_daemon *daemon = context;
 

@@ -1,10 +1,10 @@
-#ifndef SEXTANT_CHORES_H
-#define SEXTANT_CHORES_H
+#ifndef SEXTANT_SEXTANTD_CHORES_H
+#define SEXTANT_SEXTANTD_CHORES_H
 
 #include "sextantd/daemon.h"
 
 /* A thread's work, until the daemon is stopping: ages out what is old, and replaces a database
  * that has proved damaged. */
-void *sx_chores_run(void *daemon);
+void *sx_periodic_run(void *daemon);
 
 #endif

@@ -21,18 +21,19 @@ static const struct sx_field fields[] = {SX_FIELD(struct speed, uid),
                                          SX_FIELD(struct speed, seen),
                                          {0}};
 
-double sx_crew_slowdown(struct sx_daemon *daemon, int64_t uid, const char *node)
+double sx_balance_session_slowdown(struct sx_daemon *daemon, int64_t uid, const char *node)
 {
-    const char *name = sx_verdicts_type_of(daemon, node);
+    const char *name = sx_job_scores_type_of(daemon, node);
     int type = name ? sx_model_type(daemon->model, name) : -1;
 
     if (type < 0)
         return NAN;
 
     /* Of a kind that it has never seen, the model tells the type's effect alone. */
-    double effect = sx_model_estimate(daemon->model, &(struct sx_subject){uid, -1, -1, .size = NAN},
-                                      type, &(struct sx_fallback){1, 1, NAN})
-                        .log.mean;
+    double effect =
+        sx_model_estimate(daemon->model, &(struct sx_features){uid, -1, -1, .input_bytes = NAN},
+                          type, &(struct sx_fallback){1, 1, NAN})
+            .log.mean;
 
     if (effect == 0 && isnan(sx_model_type_slowdown(daemon->model, type)))
         return NAN;
@@ -45,19 +46,19 @@ static int tell_model(void *row, void *context)
     struct sx_daemon *daemon = context;
     int type = sx_model_type(daemon->model, speed->type);
 
-    return type < 0 ? -1 : sx_model_hearsay(daemon->model, speed->uid, type, speed->effect);
+    return type < 0 ? -1 : sx_model_set_user_prior(daemon->model, speed->uid, type, speed->effect);
 }
 
-void sx_crew_teach(struct sx_daemon *daemon, const struct sx_crew *crew)
+void sx_balance_session_teach(struct sx_daemon *daemon, const struct sx_balance_session *crew)
 {
-    struct sx_names types = {0};
+    struct sx_strtab types = {0};
     struct speed *speeds = SX_NEW(speeds, crew->terms.workers);
 
     for (int w = 0; speeds && w < crew->terms.workers; w++) {
         double effect = sx_progress_effect(crew->share, w);
         const char *name =
-            isnan(effect) ? NULL : sx_verdicts_type_of(daemon, crew->oars[w].member.node);
-        int type = name ? sx_names_add(&types, name) : -1;
+            isnan(effect) ? NULL : sx_job_scores_type_of(daemon, crew->oars[w].member.node);
+        int type = name ? sx_strtab_add(&types, name) : -1;
 
         if (type >= 0)
             speeds[type].effect += (effect - speeds[type].effect) / ++speeds[type].workers;
@@ -72,13 +73,13 @@ void sx_crew_teach(struct sx_daemon *daemon, const struct sx_crew *crew)
                                        fields, &speed},
                      NULL);
     }
-    sx_names_clear(&types);
+    sx_strtab_clear(&types);
     free(speeds);
 }
 
-int sx_crew_recall_speeds(struct sx_daemon *daemon, struct sx_error *err)
+int sx_balance_session_recall_speeds(struct sx_daemon *daemon, struct sx_error *err)
 {
-    struct speed old = {.seen = sx_ageing_cutoff(daemon)}, row;
+    struct speed old = {.seen = sx_purge_cutoff(daemon)}, row;
 
     sx_store_run(daemon->store,
                  (struct sx_query){"DELETE FROM speeds WHERE seen < :seen", fields, &old}, NULL);

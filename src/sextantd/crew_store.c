@@ -22,7 +22,7 @@ enum {
 };
 
 struct row {
-    struct sx_member member;
+    struct sx_worker_id member;
     int64_t crew, uid;
     int state;
     bool complete;
@@ -53,24 +53,24 @@ static int ask(struct sx_daemon *daemon, const char *sql, struct row *row, struc
                          NULL, err);
 }
 
-static double weight_of(const struct sx_member *terms)
+static double weight_of(const struct sx_worker_id *terms)
 {
     return CREW_WEIGHT + terms->items + (double)WORKER_WEIGHT * terms->workers;
 }
 
-static void destroy(struct sx_crew *crew)
+static void destroy(struct sx_balance_session *crew)
 {
     for (int w = 0; crew->oars && w < crew->terms.workers; w++)
         free((char *)crew->oars[w].member.node);
-    sx_share_destroy(crew->share);
+    sx_work_queue_destroy(crew->share);
     free(crew->oars);
     free(crew->sizes);
     free(crew);
 }
 
-void sx_crew_evict(struct sx_daemon *daemon, double silence)
+void sx_balance_session_evict(struct sx_daemon *daemon, double silence)
 {
-    for (struct sx_crew **link = &daemon->crews, *crew; (crew = *link);) {
+    for (struct sx_balance_session **link = &daemon->crews, *crew; (crew = *link);) {
         if (sx_clock_steady() - crew->touched < silence) {
             link = &crew->next;
         } else {
@@ -84,27 +84,28 @@ static bool has_room(const struct sx_daemon *daemon, const struct row *row)
 {
     double all = weight_of(&row->member), own = all;
 
-    for (const struct sx_crew *crew = daemon->crews; crew; crew = crew->next) {
+    for (const struct sx_balance_session *crew = daemon->crews; crew; crew = crew->next) {
         all += weight_of(&crew->terms);
         own += crew->uid == row->uid ? weight_of(&crew->terms) : 0;
     }
     return all <= MOST_IN_MEMORY && own <= MOST_OF_USER;
 }
 
-int sx_crew_seat(struct sx_crew *crew, const struct sx_member *member)
+int sx_balance_session_seat(struct sx_balance_session *crew, const struct sx_worker_id *member)
 {
-    struct sx_oar *oar = &crew->oars[member->number];
+    struct sx_worker_slot *oar = &crew->oars[member->number];
     char *node = strdup(member->node);
 
     if (!node)
         return -1;
     free((char *)oar->member.node);
-    *oar = (struct sx_oar){*member, crew->clock, NAN, -1};
+    *oar = (struct sx_worker_slot){*member, crew->clock, NAN, -1};
     oar->member.node = node;
     return 0;
 }
 
-static int append_sizes(struct sx_daemon *daemon, struct sx_crew *crew, const json_object *sizes)
+static int append_sizes(struct sx_daemon *daemon, struct sx_balance_session *crew,
+                        const json_object *sizes)
 {
     if (!crew->sizes && !SX_NEW(crew->sizes, crew->terms.items))
         return -1;
@@ -121,10 +122,10 @@ static int append_sizes(struct sx_daemon *daemon, struct sx_crew *crew, const js
                      "SELECT usual FROM crews WHERE uid = :uid AND command = :command AND "
                      "usual > 0 ORDER BY crew DESC LIMIT 1",
                      &earlier, NULL) == 1;
-    struct sx_pact pact = {crew->terms.policy, crew->terms.workers, crew->terms.retries,
-                           TURN_SECONDS, known ? earlier.usual : 0};
+    struct sx_work_queue_opts pact = {crew->terms.policy, crew->terms.workers, crew->terms.retries,
+                                      TURN_SECONDS, known ? earlier.usual : 0};
 
-    crew->share = sx_share_create(crew->sizes, crew->terms.items, &pact, sx_clock_steady());
+    crew->share = sx_work_queue_create(crew->sizes, crew->terms.items, &pact, sx_clock_steady());
     crew->sizes = NULL;
     crew->loaded = crew->share ? crew->loaded : 0;
     return crew->share ? 0 : -1;
@@ -132,8 +133,8 @@ static int append_sizes(struct sx_daemon *daemon, struct sx_crew *crew, const js
 
 #define ADD_NOTE "INSERT INTO crew_notes (crew, state, list) VALUES (:crew, :state, :list)"
 
-int sx_crew_load(struct sx_daemon *daemon, struct sx_crew *crew, json_object *sizes,
-                 struct sx_error *err)
+int sx_balance_session_load(struct sx_daemon *daemon, struct sx_balance_session *crew,
+                            json_object *sizes, struct sx_error *err)
 {
     struct row row = {.crew = crew->number, .state = -1, .list = sx_json_text(sizes)};
 
@@ -144,23 +145,23 @@ int sx_crew_load(struct sx_daemon *daemon, struct sx_crew *crew, json_object *si
 
 struct restoring {
     struct sx_daemon *daemon;
-    struct sx_crew *crew;
+    struct sx_balance_session *crew;
 };
 
 static int restore_note(void *stored, void *context)
 {
     const struct row *row = stored;
     const struct restoring *restoring = context;
-    struct sx_crew *crew = restoring->crew;
+    struct sx_balance_session *crew = restoring->crew;
     json_object *list = json_tokener_parse(row->list);
     struct sx_batch batch;
     int rc = row->state < 0 && !crew->share ? append_sizes(restoring->daemon, crew, list) : 0;
 
     sx_batch_read(&batch, row->state < 0 ? NULL : list, crew->terms.items);
     for (int i = 0; crew->share && i < batch.count; i++)
-        sx_share_settle(crew->share, batch.items[i],
-                        row->state == SX_ITEM_DONE ? SX_ITEM_DONE : SX_ITEM_FAILED,
-                        sx_clock_steady());
+        sx_work_queue_finish_item(crew->share, batch.items[i],
+                                  row->state == SX_ITEM_DONE ? SX_ITEM_DONE : SX_ITEM_FAILED,
+                                  sx_clock_steady());
     json_object_put(list);
     return rc;
 }
@@ -169,11 +170,12 @@ static int restore_oar(void *stored, void *context)
 {
     const struct row *row = stored;
     const struct restoring *restoring = context;
-    struct sx_crew *crew = restoring->crew;
+    struct sx_balance_session *crew = restoring->crew;
     int worker = row->member.number;
     struct sx_batch held;
 
-    if (worker < 0 || worker >= crew->terms.workers || sx_crew_seat(crew, &row->member) < 0)
+    if (worker < 0 || worker >= crew->terms.workers ||
+        sx_balance_session_seat(crew, &row->member) < 0)
         return -1;
     if (!crew->share)
         return 0;
@@ -182,28 +184,29 @@ static int restore_oar(void *stored, void *context)
 
     sx_batch_read(&held, list, crew->terms.items);
     json_object_put(list);
-    sx_share_join(crew->share, worker,
-                  sx_crew_slowdown(restoring->daemon, crew->uid, row->member.node));
-    if (row->state != SX_PRESENT)
-        sx_share_drop(crew->share, worker, false, sx_clock_steady());
-    return sx_share_hold(crew->share, worker, &held, sx_clock_steady());
+    sx_work_queue_join(crew->share, worker,
+                       sx_balance_session_slowdown(restoring->daemon, crew->uid, row->member.node));
+    if (row->state != SX_WORKER_PRESENT)
+        sx_work_queue_drop(crew->share, worker, false, sx_clock_steady());
+    return sx_work_queue_hold(crew->share, worker, &held, sx_clock_steady());
 }
 
-static struct sx_crew *restore(struct sx_daemon *daemon, const struct row *stored,
-                               struct sx_error *err)
+static struct sx_balance_session *restore(struct sx_daemon *daemon, const struct row *stored,
+                                          struct sx_error *err)
 {
     struct sx_query notes = {"SELECT state, list FROM crew_notes WHERE crew = :crew ORDER BY rowid",
                              fields, stored};
     struct sx_query oars = {"SELECT * FROM crew_oars WHERE crew = :crew", fields, stored};
-    struct sx_crew *crew = calloc(1, sizeof(*crew));
+    struct sx_balance_session *crew = calloc(1, sizeof(*crew));
     struct restoring restoring = {daemon, crew};
     struct row row = {0};
 
     sx_error_set(err, ENOMEM, "out of memory");
     if (!crew)
         return NULL;
-    *crew = (struct sx_crew){NULL,           stored->crew,     stored->uid,
-                             stored->member, stored->complete, .touched = sx_clock_steady()};
+    *crew =
+        (struct sx_balance_session){NULL,           stored->crew,     stored->uid,
+                                    stored->member, stored->complete, .touched = sx_clock_steady()};
     if (!SX_NEW(crew->oars, crew->terms.workers) ||
         sx_store_each(daemon->store, notes, fields, &row, restore_note, &restoring, err) < 0 ||
         sx_store_each(daemon->store, oars, fields, &row, restore_oar, &restoring, err) < 0) {
@@ -230,14 +233,15 @@ static int insert(struct sx_daemon *daemon, const struct row *row, struct sx_err
                row, err);
 }
 
-struct sx_crew *sx_crew_find(struct sx_daemon *daemon, int64_t uid, const struct sx_member *member,
-                             bool create, struct sx_error *err)
+struct sx_balance_session *sx_balance_session_find(struct sx_daemon *daemon, int64_t uid,
+                                                   const struct sx_worker_id *member, bool create,
+                                                   struct sx_error *err)
 {
     static const char select[] =
         "SELECT * FROM crews WHERE job = :job AND uid = :uid AND key = :key AND round = :round";
     struct row row = {*member, .uid = uid, .seen = sx_clock_wall(), .weight = weight_of(member)};
 
-    for (struct sx_crew *crew = daemon->crews; crew; crew = crew->next)
+    for (struct sx_balance_session *crew = daemon->crews; crew; crew = crew->next)
         if (crew->uid == uid && crew->terms.job == member->job && crew->terms.key == member->key &&
             crew->terms.round == member->round)
             return crew;
@@ -248,7 +252,7 @@ struct sx_crew *sx_crew_find(struct sx_daemon *daemon, int64_t uid, const struct
     if (found == 0 && !create)
         found = sx_fail(err, ENOENT, "sextantd knows nothing of this work");
     if (found >= 0 && !has_room(daemon, &row))
-        sx_crew_evict(daemon, IDLE_SECONDS);
+        sx_balance_session_evict(daemon, IDLE_SECONDS);
     if (found >= 0 && !has_room(daemon, &row))
         found = sx_fail(err, ENOSPC, "sextantd has no room for so many more items now");
     if (found == 0)
@@ -256,8 +260,8 @@ struct sx_crew *sx_crew_find(struct sx_daemon *daemon, int64_t uid, const struct
     return found > 0 ? restore(daemon, &row, err) : NULL;
 }
 
-struct sx_crew *sx_crew_latest(struct sx_daemon *daemon, int64_t uid, int64_t job,
-                               struct sx_error *err)
+struct sx_balance_session *sx_balance_session_latest(struct sx_daemon *daemon, int64_t uid,
+                                                     int64_t job, struct sx_error *err)
 {
     struct row row = {{job}, .uid = uid};
     int found = ask(daemon,
@@ -267,7 +271,7 @@ struct sx_crew *sx_crew_latest(struct sx_daemon *daemon, int64_t uid, int64_t jo
 
     if (found == 0)
         sx_error_set(err, ENOENT, "you have no job %lld that runs sextant balance", (long long)job);
-    return found > 0 ? sx_crew_find(daemon, row.uid, &row.member, false, err) : NULL;
+    return found > 0 ? sx_balance_session_find(daemon, row.uid, &row.member, false, err) : NULL;
 }
 
 bool sx_balance_shared(struct sx_daemon *daemon, int64_t uid, int64_t job)
@@ -294,17 +298,17 @@ static int run_with(struct sx_daemon *daemon, const char *sql, struct row row, c
 }
 
 /* A list that is done keeps its row and its places, to tell latecomers so. */
-static int complete(struct sx_daemon *daemon, struct sx_crew *crew, struct row *row,
+static int complete(struct sx_daemon *daemon, struct sx_balance_session *crew, struct row *row,
                     struct sx_error *err)
 {
-    const struct sx_share *share = crew->share;
+    const struct sx_work_queue *share = crew->share;
 
     crew->complete = row->complete = true;
     row->weight = CREW_WEIGHT + crew->terms.workers;
     row->usual = share->gauge.measured == 0
                      ? NAN
-                     : sx_gauge_read(&share->gauge, &(struct sx_dial){0}).pace *
-                           sx_gauge_cost(&share->gauge, 1) / share->mean_size;
+                     : sx_speed_model_estimate(&share->gauge, &(struct sx_speed_filter){0}).pace *
+                           sx_speed_model_cost(&share->gauge, 1) / share->mean_size;
     return run(daemon, "DELETE FROM crew_notes WHERE crew = :crew", row, err) < 0
                ? -1
                : run(daemon,
@@ -313,11 +317,11 @@ static int complete(struct sx_daemon *daemon, struct sx_crew *crew, struct row *
                      row, err);
 }
 
-static int save(struct sx_daemon *daemon, struct sx_crew *crew, int number,
-                const struct sx_turn *turn, struct sx_error *err)
+static int save(struct sx_daemon *daemon, struct sx_balance_session *crew, int number,
+                const struct sx_work_request *turn, struct sx_error *err)
 {
-    static const struct sx_worker gone = {SX_GONE};
-    const struct sx_share *share = crew->share;
+    static const struct sx_worker gone = {SX_WORKER_GONE};
+    const struct sx_work_queue *share = crew->share;
     const struct sx_worker *worker = share ? &share->workers[number] : &gone;
     struct row row = {crew->oars[number].member, crew->number, .state = worker->presence,
                       .seen = sx_clock_wall()};
@@ -343,8 +347,8 @@ static int save(struct sx_daemon *daemon, struct sx_crew *crew, int number,
                : 0;
 }
 
-void sx_crew_save(struct sx_daemon *daemon, struct sx_crew *crew, int worker,
-                  const struct sx_turn *turn)
+void sx_balance_session_save(struct sx_daemon *daemon, struct sx_balance_session *crew, int worker,
+                             const struct sx_work_request *turn)
 {
     bool sound = !sx_store_fault(daemon->store);
     struct sx_error err;
@@ -355,7 +359,7 @@ void sx_crew_save(struct sx_daemon *daemon, struct sx_crew *crew, int worker,
         sx_log("%s", err.text);
 }
 
-int sx_crew_age(struct sx_daemon *daemon, struct sx_error *err)
+int sx_balance_session_age(struct sx_daemon *daemon, struct sx_error *err)
 {
 #define OLD " WHERE crew IN (SELECT crew FROM crews WHERE seen < :seen ORDER BY crew LIMIT 20)"
     struct row row = {.seen = sx_clock_wall() - KEPT_SECONDS};

@@ -16,10 +16,10 @@
 #define JUST_STARTED 3.0
 #define REPORT_TIME 15.0 /* for which the runs of a pipeline that has ended are awaited */
 
-static const struct sx_horizon horizon = {.tasks = 1500, .hosts = 256, .tenants = 1000};
+static const struct sx_plan_limits horizon = {.tasks = 1500, .nodes = 256, .allocs = 1000};
 
 /* A pipeline that is in the queue, or has just left it. */
-struct sx_gain {
+struct sx_tracked_pipeline {
     UT_hash_handle hh;
     int64_t pipeline, uid;
     int64_t last_stage, snapshot; /* that its estimate knows; the last that it was in */
@@ -48,7 +48,7 @@ struct run {
     int64_t id, uid;
     int task;
     double since;
-    struct sx_task_run found;
+    struct sx_savings_run found;
     char node[256];
 };
 
@@ -68,27 +68,27 @@ static void put_back(const struct sx_pipelines *all, int pipeline, struct sx_job
 
         for (int other = s; !model && other >= 0; other = all->stages[other].next)
             for (int j = 0; !model && j < all->stages[other].job_count; j++)
-                model = all->stages[other].jobs[j]->steerable ? all->stages[other].jobs[j] : NULL;
+                model = all->stages[other].jobs[j]->manageable ? all->stages[other].jobs[j] : NULL;
         for (int j = 0; model && j < all->stages[s].job_count; j++) {
             struct sx_job *job = &copies[all->stages[s].jobs[j] - snapshot->jobs];
 
-            if (job->state == SX_JOB_RUNNING && !job->extra &&
+            if (job->state == SX_JOB_RUNNING && !job->secondary_node &&
                 (double)job->start > snapshot->now - JUST_STARTED) {
                 job->state = SX_JOB_READY;
-                job->steerable = true;
-                job->access = model->access;
+                job->manageable = true;
+                job->node_mask = model->node_mask;
                 job->start = 0;
             }
         }
     }
 }
 
-static void estimate(struct sx_daemon *daemon, int pipeline, struct sx_gain *gain)
+static void estimate(struct sx_daemon *daemon, int pipeline, struct sx_tracked_pipeline *gain)
 {
     struct sx_snapshot copy = daemon->snapshot;
     struct sx_pipelines all = {0};
     struct sx_cluster cluster = {0};
-    struct sx_outlook outlook = {0};
+    struct sx_pipeline_problem outlook = {0};
 
     if (!SX_NEW(copy.jobs, copy.job_count))
         return;
@@ -99,32 +99,34 @@ static void estimate(struct sx_daemon *daemon, int pipeline, struct sx_gain *gai
         sx_cluster_init(&cluster, &all, &daemon->knowledge) == 0) {
         int stage = sx_pipelines_stage(&all, daemon->pipelines.items[pipeline].id);
 
-        if (sx_outlook_build(&outlook, &cluster, all.stages[stage].pipeline, horizon, NULL) == 0)
+        if (sx_pipeline_problem_build(&outlook, &cluster, all.stages[stage].pipeline, horizon,
+                                      NULL) == 0)
             gain->savings = sx_savings_create(&outlook, copy.now);
     }
-    sx_outlook_clear(&outlook);
+    sx_pipeline_problem_clear(&outlook);
     sx_cluster_clear(&cluster);
     sx_pipelines_clear(&all);
     free(copy.jobs);
 }
 
-static struct sx_gain *gain_of(struct sx_daemon *daemon, const struct sx_pipeline *pipeline)
+static struct sx_tracked_pipeline *gain_of(struct sx_daemon *daemon,
+                                           const struct sx_pipeline *pipeline)
 {
-    int64_t id = daemon->pipelines.stages[pipeline->first_stage].jobs[0]->bond;
-    struct sx_gain *gain;
+    int64_t id = daemon->pipelines.stages[pipeline->first_stage].jobs[0]->pipeline_id;
+    struct sx_tracked_pipeline *gain;
 
     HASH_FIND(hh, daemon->gains, &id, sizeof(id), gain);
-    if (gain || !id || !pipeline->steerable || !(gain = calloc(1, sizeof(*gain))))
+    if (gain || !id || !pipeline->manageable || !(gain = calloc(1, sizeof(*gain))))
         return gain;
-    *gain = (struct sx_gain){.pipeline = id, .uid = pipeline->uid};
+    *gain = (struct sx_tracked_pipeline){.pipeline = id, .uid = pipeline->uid};
     HASH_ADD(hh, daemon->gains, pipeline, sizeof(id), gain);
-    if (SX_TABLE_ADDED(gain))
+    if (SX_HASHTAB_ADDED(gain))
         return gain;
     free(gain);
     return NULL;
 }
 
-static void free_gain(struct sx_gain *gain)
+static void free_gain(struct sx_tracked_pipeline *gain)
 {
     sx_savings_destroy(gain->savings);
     free(gain);
@@ -140,7 +142,7 @@ static int keep_node(void *row, void *unused)
 }
 
 /* A task that was cancelled, or lost its node, shows nothing of how long the pipeline takes. */
-static bool find_run(void *context, int64_t id, int task, struct sx_task_run *out)
+static bool find_run(void *context, int64_t id, int task, struct sx_savings_run *out)
 {
     struct run *run = context;
     struct sx_query query = {"SELECT node, seconds, end FROM runs WHERE id = :id AND task = :task "
@@ -152,21 +154,21 @@ static bool find_run(void *context, int64_t id, int task, struct sx_task_run *ou
     run->task = task;
     if (sx_store_each(run->daemon->store, query, run_fields, run, keep_node, NULL, NULL) != 1)
         return false;
-    *out = (struct sx_task_run){run->node, run->found.seconds, run->found.end};
+    *out = (struct sx_savings_run){run->node, run->found.seconds, run->found.end};
     return true;
 }
 
 /* Returns whether the pipeline is done with. Slurm's order is played without the jobs that came
  * later. Where those took its hosts, the difference says nothing of Sextant, unless Sextant had
  * passed the hosts over: then all of it counts. */
-static bool settle(struct sx_daemon *daemon, const struct sx_gain *gain)
+static bool settle(struct sx_daemon *daemon, const struct sx_tracked_pipeline *gain)
 {
     struct run run = {.daemon = daemon, .uid = gain->uid, .since = gain->seen};
-    struct sx_settlement times;
+    struct sx_savings_result times;
 
     if (!gain->savings || gain->shadow == sx_daemon_acts(daemon))
         return true;
-    if (!sx_savings_settle(gain->savings, find_run, &run, &times))
+    if (!sx_savings_evaluate(gain->savings, find_run, &run, &times))
         return daemon->snapshot.now > gain->present + REPORT_TIME;
 
     struct row row = {.pipeline = gain->pipeline,
@@ -177,8 +179,8 @@ static bool settle(struct sx_daemon *daemon, const struct sx_gain *gain)
                       .seen = gain->seen};
 
     if (!gain->overtaken || gain->waited) {
-        row.queue = gain->shadow ? fmin(times.stock, times.real) : times.stock;
-        row.saved = row.queue - (gain->shadow ? times.plan : times.real);
+        row.queue = gain->shadow ? fmin(times.stock_s, times.real_s) : times.stock_s;
+        row.saved = row.queue - (gain->shadow ? times.plan_s : times.real_s);
     }
     sx_store_run(
         daemon->store,
@@ -197,14 +199,14 @@ struct latest_start {
 
 static struct latest_start *find_latest_starts(const struct sx_pipelines *all)
 {
-    struct latest_start *latest = SX_NEW(latest, all->snapshot->host_count);
+    struct latest_start *latest = SX_NEW(latest, all->snapshot->node_count);
 
     for (int s = 0; latest && s < all->stage_count; s++) {
         for (int j = 0; j < all->stages[s].job_count; j++) {
             const struct sx_job *job = all->stages[s].jobs[j];
 
-            if (job->state == SX_JOB_RUNNING && (double)job->start >= latest[job->host].when)
-                latest[job->host] =
+            if (job->state == SX_JOB_RUNNING && (double)job->start >= latest[job->node].when)
+                latest[job->node] =
                     (struct latest_start){(double)job->start, all->stages[s].pipeline};
         }
     }
@@ -220,20 +222,21 @@ static bool is_overtaken(const struct sx_pipelines *all, int pipeline, double si
     for (int s = all->items[pipeline].first_stage; !ready && s >= 0; s = all->stages[s].next)
         for (int j = 0; !ready && j < all->stages[s].job_count; j++)
             ready = all->stages[s].jobs[j]->state == SX_JOB_READY ? all->stages[s].jobs[j] : NULL;
-    for (int h = 0; ready && latest && h < all->snapshot->host_count; h++)
+    for (int h = 0; ready && latest && h < all->snapshot->node_count; h++)
         if (latest[h].when > since && latest[h].pipeline != pipeline &&
-            (ready->access < 0 || all->snapshot->access.text[ready->access][h] != SX_ACCESS_NEVER))
+            (ready->node_mask < 0 ||
+             all->snapshot->node_masks.text[ready->node_mask][h] != SX_ELIGIBLE_NEVER))
             return true;
     return false;
 }
 
-void sx_gains_note_waits(struct sx_daemon *daemon, const struct sx_orders *orders)
+void sx_gains_note_waits(struct sx_daemon *daemon, const struct sx_placements *orders)
 {
     const struct sx_pipelines *all = &daemon->pipelines;
 
-    for (int i = 0; i < orders->steered_count; i++) {
-        int stage = orders->steered[i].waits ? sx_pipelines_stage(all, orders->steered[i].id) : -1;
-        struct sx_gain *gain =
+    for (int i = 0; i < orders->job_count; i++) {
+        int stage = orders->jobs[i].waits ? sx_pipelines_stage(all, orders->jobs[i].id) : -1;
+        struct sx_tracked_pipeline *gain =
             stage < 0 ? NULL : gain_of(daemon, &all->items[all->stages[stage].pipeline]);
 
         if (gain)
@@ -248,7 +251,7 @@ void sx_gains_follow(struct sx_daemon *daemon)
     struct latest_start *latest = find_latest_starts(all);
 
     for (int p = 0; p < all->count; p++) {
-        struct sx_gain *gain = gain_of(daemon, &all->items[p]);
+        struct sx_tracked_pipeline *gain = gain_of(daemon, &all->items[p]);
         int last = all->items[p].first_stage;
 
         if (!gain)
@@ -262,8 +265,8 @@ void sx_gains_follow(struct sx_daemon *daemon)
 
         bool grown = all->stages[last].id > gain->last_stage;
 
-        if (!all->items[p].steerable || daemon->snapshot.hurried || sx_clock_steady() > deadline ||
-            !(grown || (!gain->savings && now >= gain->retry)))
+        if (!all->items[p].manageable || daemon->snapshot.throttled ||
+            sx_clock_steady() > deadline || !(grown || (!gain->savings && now >= gain->retry)))
             continue;
         gain->retry = now + fmax(RETRY_GAP, grown ? 0 : 1.5 * (now - gain->seen));
         gain->last_stage = all->stages[last].id;
@@ -275,15 +278,15 @@ void sx_gains_follow(struct sx_daemon *daemon)
         estimate(daemon, p, gain);
     }
     free(latest);
-    SX_TABLE_SWEEP(daemon->gains, gain,
-                   gain->snapshot == daemon->snapshots ||
-                       sx_clock_steady() > deadline + ROUND_TIME || !settle(daemon, gain),
-                   free_gain);
+    SX_HASHTAB_SWEEP(daemon->gains, gain,
+                     gain->snapshot == daemon->snapshots ||
+                         sx_clock_steady() > deadline + ROUND_TIME || !settle(daemon, gain),
+                     free_gain);
 }
 
-static void report(struct sx_call *call)
+static void report(struct sx_rpc *rpc)
 {
-    json_object *gains = sx_json_set_object(call->answer, "gains");
+    json_object *gains = sx_json_set_object(rpc->answer, "gains");
     struct row total = {0};
     struct sx_query query = {
         "SELECT count(saved) AS pipelines, count(*) - count(saved) AS unknown, "
@@ -296,7 +299,7 @@ static void report(struct sx_call *call)
                        "times that its tasks really had");
     for (int shadow = 0; shadow <= 1; shadow++) {
         total.shadow = shadow;
-        if (sx_store_each(call->daemon->store, query, fields, &total, NULL, NULL, NULL) != 1)
+        if (sx_store_each(rpc->daemon->store, query, fields, &total, NULL, NULL, NULL) != 1)
             continue;
 
         json_object *figures = sx_json_set_object(gains, shadow ? "shadow" : "steered");
@@ -311,7 +314,7 @@ static void report(struct sx_call *call)
 
 static int age(struct sx_daemon *daemon, struct sx_error *err)
 {
-    struct row old = {.seen = sx_ageing_cutoff(daemon)};
+    struct row old = {.seen = sx_purge_cutoff(daemon)};
     struct sx_query query = {"DELETE FROM gains WHERE pipeline IN "
                              "(SELECT pipeline FROM gains WHERE seen < :seen LIMIT 5000)",
                              fields, &old};
@@ -319,9 +322,10 @@ static int age(struct sx_daemon *daemon, struct sx_error *err)
     return sx_store_run(daemon->store, query, err);
 }
 
-static void close_part(struct sx_daemon *daemon)
+static void close_module(struct sx_daemon *daemon)
 {
-    SX_TABLE_FREE(daemon->gains, free_gain);
+    SX_HASHTAB_FREE(daemon->gains, free_gain);
 }
 
-const struct sx_part sx_gains_part = {.close = close_part, .chore = age, .status = report};
+const struct sx_module sx_savings_module = {
+    .close = close_module, .periodic = age, .status = report};

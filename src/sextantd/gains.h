@@ -1,5 +1,5 @@
-#ifndef SEXTANT_GAINS_H
-#define SEXTANT_GAINS_H
+#ifndef SEXTANT_SEXTANTD_GAINS_H
+#define SEXTANT_SEXTANTD_GAINS_H
 
 #include "sextantd/daemon.h"
 
@@ -8,6 +8,6 @@
 void sx_gains_follow(struct sx_daemon *daemon);
 
 /* Notes the pipelines whose tasks the orders hold beside room. */
-void sx_gains_note_waits(struct sx_daemon *daemon, const struct sx_orders *orders);
+void sx_gains_note_waits(struct sx_daemon *daemon, const struct sx_placements *orders);
 
 #endif

@@ -17,49 +17,69 @@
 /* Seconds that a start may spend on working out what timeouts count for; see replay(). */
 #define WEIGHING_TIME 1.0
 
-#define F(member) SX_FIELD_AS(struct sx_run, ending.member, #member)
-#define T(member) SX_FIELD_AS(struct sx_run, ending.traits.member, #member)
-#define R(member) SX_FIELD(struct sx_run, member)
+#define F(member) SX_FIELD_AS(struct sx_history_entry, ending.member, #member)
+#define T(member) SX_FIELD_AS(struct sx_history_entry, ending.key.member, #member)
+#define R(member) SX_FIELD(struct sx_history_entry, member)
 static const struct sx_field run_fields[] = {
-    F(id),          F(task),    F(start),     F(end),  F(uid),  F(name),
-    T(kind),        T(family),  T(variant),   F(node), F(type), F(nodes),
-    F(cpus),        F(state),   F(seconds),   R(size), R(seen), R(unscored),
-    R(node_effect), R(counted), R(recovered), {0},
+    F(id),
+    F(task),
+    F(start),
+    F(end),
+    F(uid),
+    F(name),
+    T(kind),
+    SX_FIELD_AS(struct sx_history_entry, ending.key.name_hash, "family"),
+    SX_FIELD_AS(struct sx_history_entry, ending.key.exact_hash, "variant"),
+    F(node),
+    F(type),
+    F(nodes),
+    F(cpus),
+    F(state),
+    F(seconds),
+    R(size),
+    R(seen),
+    R(unscored),
+    R(node_effect),
+    R(counted),
+    R(recovered),
+    {0},
 };
 
 #define THIS_RUN "id = :id AND task = :task AND start = :start"
 
-static bool timed_out(const struct sx_run *run)
+static bool timed_out(const struct sx_history_entry *run)
 {
     return !strcmp(run->ending.state, "TIMEOUT");
 }
 
 /* A job that failed or was cancelled says nothing of how long it would have taken. */
-static int teach(struct sx_daemon *daemon, struct sx_run *run)
+static int teach(struct sx_daemon *daemon, struct sx_history_entry *run)
 {
-    const struct sx_ending *job = &run->ending;
+    const struct sx_job_end *job = &run->ending;
     bool weighed = timed_out(run) && !isnan(run->counted);
-    struct sx_lesson lesson = {
-        .subject = sx_subject_of(job->uid, job->id, job->task, &job->traits, NULL),
+    struct sx_observation lesson = {
+        .features = sx_predictor_features(job->uid, job->id, job->task, &job->key, NULL),
         .node = job->nodes == 1 && *job->node ? job->node : NULL,
         .value = weighed ? run->counted : fmax(job->seconds, SHORTEST),
-        .at_least = timed_out(run) && !weighed,
-        .when = job->start > 0 ? fmin(job->end, run->seen) : 0, /* an import may have no dates */
+        .censored = timed_out(run) && !weighed,
+        .end_time =
+            job->start > 0 ? fmin(job->end, run->seen) : 0, /* an import may have no dates */
         .node_effect = run->node_effect,
     };
 
     if ((!timed_out(run) && strcmp(job->state, "COMPLETED") != 0) || !*job->type)
         return 0;
-    lesson.subject.size = run->size;
+    lesson.features.input_bytes = run->size;
     lesson.type = sx_model_type(daemon->model, sx_nodes_type(daemon, job->node, job->type));
-    if (lesson.type < 0 || sx_model_learn(daemon->model, &lesson) < 0)
+    if (lesson.type < 0 || sx_model_observe(daemon->model, &lesson) < 0)
         return -1;
     run->node_effect = lesson.node_effect;
-    run->counted = lesson.at_least ? lesson.counted : run->counted;
+    run->counted = lesson.censored ? lesson.imputed : run->counted;
     return 0;
 }
 
-static int keep_lesson(struct sx_daemon *daemon, const struct sx_run *run, struct sx_error *err)
+static int keep_lesson(struct sx_daemon *daemon, const struct sx_history_entry *run,
+                       struct sx_error *err)
 {
     struct sx_query update = {
         "UPDATE runs SET node_effect = :node_effect, counted = :counted WHERE " THIS_RUN,
@@ -78,7 +98,7 @@ struct loading {
 static int replay(void *row, void *context)
 {
     struct loading *loading = context;
-    struct sx_run *run = row;
+    struct sx_history_entry *run = row;
 
     loading->daemon->runs++;
     if (run->seen < loading->cutoff)
@@ -101,8 +121,8 @@ int sx_history_load(struct sx_daemon *daemon, struct sx_error *err)
     struct sx_query query = {"SELECT id, task, start, end, uid, kind, family, variant, node, type, "
                              "nodes, state, seconds, size, ifnull(node_effect, 0) AS node_effect, "
                              "counted, seen FROM runs ORDER BY rowid"};
-    struct loading loading = {daemon, sx_ageing_cutoff(daemon)};
-    struct sx_run run = {0};
+    struct loading loading = {daemon, sx_purge_cutoff(daemon)};
+    struct sx_history_entry run = {0};
     bool batched = sx_store_begin(daemon->store, NULL) == 0;
     int rc = sx_store_each(daemon->store, query, run_fields, &run, replay, &loading, err);
 
@@ -120,12 +140,12 @@ int sx_history_count(struct sx_daemon *daemon, struct sx_error *err)
                                                                                                : 0;
 }
 
-struct sx_run sx_history_run(struct sx_daemon *daemon, const struct sx_ending *ending)
+struct sx_history_entry sx_history_run(struct sx_daemon *daemon, const struct sx_job_end *ending)
 {
-    struct sx_run run = {*ending, .node_effect = NAN, .counted = NAN, .seen = sx_clock_wall(),
-                         .unscored = daemon->config.accounting};
-    struct sx_traits *traits = &run.ending.traits;
-    struct sx_stage_row stage;
+    struct sx_history_entry run = {*ending, .node_effect = NAN, .counted = NAN,
+                                   .seen = sx_clock_wall(), .unscored = daemon->config.accounting};
+    struct sx_job_key *traits = &run.ending.key;
+    struct sx_stage_record stage;
 
     if (!traits->inputs && sx_stages_read(daemon, ending->id, &stage) && stage.uid == ending->uid &&
         stage.kind == traits->kind) {
@@ -136,13 +156,13 @@ struct sx_run sx_history_run(struct sx_daemon *daemon, const struct sx_ending *e
      * nothing, now or at a later start. */
     if (sx_balance_shared(daemon, ending->uid, ending->id))
         run.ending.type = "";
-    run.size = sx_sizes_find(sx_inputs_find(daemon, ending->uid, traits->inputs),
-                             SX_MAX(traits->first, 0), ending->task);
+    run.size = sx_input_sizes_find(sx_inputs_find(daemon, ending->uid, traits->inputs),
+                                   SX_MAX(traits->first, 0), ending->task);
     return run;
 }
 
 /* The plugin's report of a run can come after accounting's, and knows its kind better. */
-static int correct(struct sx_daemon *daemon, struct sx_run *run, struct sx_error *err)
+static int correct(struct sx_daemon *daemon, struct sx_history_entry *run, struct sx_error *err)
 {
     struct sx_query update = {
         "UPDATE runs SET kind = :kind, family = :family, variant = :variant, type = :type, "
@@ -157,7 +177,7 @@ static int correct(struct sx_daemon *daemon, struct sx_run *run, struct sx_error
 
 /* Slurm gives starts in whole seconds. A job that is requeued and starts again within one has a
  * single row, for the later run. The earlier one has taught nothing. */
-static int supersede(struct sx_daemon *daemon, struct sx_run *run, struct sx_error *err)
+static int supersede(struct sx_daemon *daemon, struct sx_history_entry *run, struct sx_error *err)
 {
     struct sx_query update = {
         "UPDATE runs SET end = :end, node = :node, type = :type, nodes = :nodes, cpus = :cpus, "
@@ -172,9 +192,9 @@ static int supersede(struct sx_daemon *daemon, struct sx_run *run, struct sx_err
 
 /* Returns 1 if the run was new, 0 if not, or -1. A run that comes late ages with its kind's next
  * one, so that the old never outlasts the new. */
-static int insert(struct sx_daemon *daemon, struct sx_run *run, struct sx_error *err)
+static int insert(struct sx_daemon *daemon, struct sx_history_entry *run, struct sx_error *err)
 {
-    const struct sx_ending *job = &run->ending;
+    const struct sx_job_end *job = &run->ending;
     struct sx_query query = {
         "INSERT OR IGNORE INTO runs (id, task, start, end, uid, name, kind, family, variant, node, "
         "type, nodes, cpus, state, seconds, size, seen, unscored, recovered) VALUES (:id, :task, "
@@ -195,7 +215,7 @@ static int insert(struct sx_daemon *daemon, struct sx_run *run, struct sx_error 
 }
 
 /* The runs are safe by now. If this fails, they only lack their nodes' effects. */
-static void learn(struct sx_daemon *daemon, struct sx_run *runs, int count)
+static void learn(struct sx_daemon *daemon, struct sx_history_entry *runs, int count)
 {
     struct sx_error err;
     int begun = sx_store_begin(daemon->store, &err), rc = begun;
@@ -210,7 +230,8 @@ static void learn(struct sx_daemon *daemon, struct sx_run *runs, int count)
         sx_log("%s", err.text);
 }
 
-int sx_history_add(struct sx_daemon *daemon, struct sx_run *runs, int count, struct sx_error *err)
+int sx_history_add(struct sx_daemon *daemon, struct sx_history_entry *runs, int count,
+                   struct sx_error *err)
 {
     int rc = 0, added = 0;
 

@@ -20,7 +20,7 @@ static const struct sx_field row_fields[] = {
 struct sx_cached_sizes {
     UT_hash_handle hh;
     int64_t key[2];
-    struct sx_sizes sizes;
+    struct sx_input_sizes sizes;
     bool used;
 };
 
@@ -36,7 +36,7 @@ int sx_inputs_add(struct sx_daemon *daemon, const json_object *report, struct sx
                             "ORDER BY seen DESC LIMIT 10 OFFSET 1000)",
                             row_fields, &row};
 
-    sx_record_read(row_fields, &row, report);
+    sx_fields_read(row_fields, &row, report);
     row.seen = sx_clock_wall();
     return sx_store_run(daemon->store, insert, err) < 0 ||
                    sx_store_run(daemon->store, trim, err) < 0
@@ -46,7 +46,7 @@ int sx_inputs_add(struct sx_daemon *daemon, const json_object *report, struct sx
 
 static int decode(void *row, void *sizes)
 {
-    return sx_sizes_decode(((struct row *)row)->sizes, sizes);
+    return sx_input_sizes_decode(((struct row *)row)->sizes, sizes);
 }
 
 static void release(struct sx_cached_sizes *cached)
@@ -55,7 +55,7 @@ static void release(struct sx_cached_sizes *cached)
     free(cached);
 }
 
-const struct sx_sizes *sx_inputs_find(struct sx_daemon *daemon, int64_t uid, int64_t inputs)
+const struct sx_input_sizes *sx_inputs_find(struct sx_daemon *daemon, int64_t uid, int64_t inputs)
 {
     struct row row = {uid, inputs};
     struct sx_query query = {"SELECT sizes FROM inputs WHERE uid = :uid AND inputs = :inputs",
@@ -69,7 +69,7 @@ const struct sx_sizes *sx_inputs_find(struct sx_daemon *daemon, int64_t uid, int
         if (sx_store_each(daemon->store, query, row_fields, &row, decode, &cached->sizes, NULL) ==
             1)
             HASH_ADD(hh, daemon->sizes, key, sizeof(key), cached);
-        if (!SX_TABLE_ADDED(cached)) {
+        if (!SX_HASHTAB_ADDED(cached)) {
             release(cached);
             return NULL;
         }
@@ -82,7 +82,7 @@ const struct sx_sizes *sx_inputs_find(struct sx_daemon *daemon, int64_t uid, int
 
 void sx_inputs_sweep(struct sx_daemon *daemon, bool everything)
 {
-    SX_TABLE_SWEEP(daemon->sizes, cached, cached->used && !everything, release);
+    SX_HASHTAB_SWEEP(daemon->sizes, cached, cached->used && !everything, release);
     for (struct sx_cached_sizes *cached = daemon->sizes; cached; cached = cached->hh.next)
         cached->used = false;
 }

@@ -9,9 +9,9 @@
 #define PATIENCE 3.0 /* seconds; the plugin reports at least every two */
 #define STALE 30.0
 
-struct sx_label sx_inquiry_label(int64_t id, int task)
+struct sx_shortstr sx_job_id_text(int64_t id, int task)
 {
-    struct sx_label label;
+    struct sx_shortstr label;
 
     if (task < 0)
         snprintf(label.text, sizeof(label.text), "%lld", (long long)id);
@@ -20,27 +20,27 @@ struct sx_label sx_inquiry_label(int64_t id, int task)
     return label;
 }
 
-int sx_inquiry_await_snapshot(struct sx_call *call)
+int sx_pipeline_lookup_await_snapshot(struct sx_rpc *rpc)
 {
-    struct sx_daemon *daemon = call->daemon;
+    struct sx_daemon *daemon = rpc->daemon;
     double asked = sx_clock_wall(), deadline = sx_clock_steady() + PATIENCE;
 
     while (daemon->snapshot.now < asked && sx_clock_steady() < deadline && !daemon->stopping) {
-        sx_call_unlock(call);
+        sx_rpc_unlock(rpc);
         usleep(20000);
-        sx_call_lock(call);
+        sx_rpc_lock(rpc);
     }
     if (daemon->snapshot.now < asked - STALE)
-        return sx_fail(&call->err, EAGAIN,
+        return sx_fail(&rpc->err, EAGAIN,
                        "slurmctld is not reporting to sextantd; is Sextant's sched plugin loaded?");
     return 0;
 }
 
 static int add_stage(void *row, void *context)
 {
-    struct sx_inquiry *inquiry = context;
-    const struct sx_stage_row *stage = row;
-    int name = sx_names_add(&inquiry->names, stage->name);
+    struct sx_pipeline_lookup *inquiry = context;
+    const struct sx_stage_record *stage = row;
+    int name = sx_strtab_add(&inquiry->names, stage->name);
     struct sx_inquired_stage *slot =
         name < 0 ? NULL : SX_PUSH(inquiry->stages, inquiry->stage_count);
 
@@ -52,42 +52,42 @@ static int add_stage(void *row, void *context)
 }
 
 /* A job that is in no pipeline is a pipeline of its own, whether it has ended or not. */
-static int list_stages(struct sx_inquiry *inquiry, struct sx_call *call, int64_t id)
+static int list_stages(struct sx_pipeline_lookup *inquiry, struct sx_rpc *rpc, int64_t id)
 {
-    struct sx_daemon *daemon = call->daemon;
+    struct sx_daemon *daemon = rpc->daemon;
     int current = sx_pipelines_stage(&daemon->pipelines, id);
     const struct sx_job *job = current < 0 ? NULL : daemon->pipelines.stages[current].jobs[0];
-    struct sx_stage_row row = {id, id};
+    struct sx_stage_record row = {id, id};
     struct sx_query query = {"SELECT id, id AS pipeline, uid, name, CAST(start AS INTEGER) AS "
                              "submitted FROM runs WHERE id = :id ORDER BY end DESC LIMIT 1",
                              sx_stage_fields, &inquiry->root};
 
-    if (job && !job->bond) {
-        row =
-            (struct sx_stage_row){id, id, job->uid, .submitted = job->submitted, .name = job->name};
-        return add_stage(&row, inquiry) < 0 ? sx_fail_memory(&call->err) : 0;
+    if (job && !job->pipeline_id) {
+        row = (struct sx_stage_record){id, id, job->uid, .submitted = job->submitted,
+                                       .name = job->name};
+        return add_stage(&row, inquiry) < 0 ? sx_fail_memory(&rpc->err) : 0;
     }
     if (sx_stages_read(daemon, id, &inquiry->root))
         query.sql = "SELECT * FROM stages WHERE pipeline = :pipeline AND uid = :uid ORDER BY id";
     return sx_store_each(daemon->store, query, sx_stage_fields, &row, add_stage, inquiry,
-                         &call->err);
+                         &rpc->err);
 }
 
-int sx_inquiry_open(struct sx_inquiry *inquiry, struct sx_call *call)
+int sx_pipeline_lookup_open(struct sx_pipeline_lookup *inquiry, struct sx_rpc *rpc)
 {
-    const struct sx_pipelines *all = &call->daemon->pipelines;
-    int64_t id = json_object_get_int64(sx_json_get(call->request, "job"));
+    const struct sx_pipelines *all = &rpc->daemon->pipelines;
+    int64_t id = json_object_get_int64(sx_json_get(rpc->request, "job"));
 
-    *inquiry = (struct sx_inquiry){.pipeline = -1};
-    if (sx_inquiry_await_snapshot(call) < 0 || list_stages(inquiry, call, id) < 0)
+    *inquiry = (struct sx_pipeline_lookup){.pipeline = -1};
+    if (sx_pipeline_lookup_await_snapshot(rpc) < 0 || list_stages(inquiry, rpc, id) < 0)
         return -1;
-    if (inquiry->stage_count == 0 || (!call->admin && inquiry->stages[0].row.uid != call->uid))
-        return sx_fail(&call->err, ENOENT, "you have no job %lld that Sextant knows of",
+    if (inquiry->stage_count == 0 || (!rpc->admin && inquiry->stages[0].row.uid != rpc->uid))
+        return sx_fail(&rpc->err, ENOENT, "you have no job %lld that Sextant knows of",
                        (long long)id);
     inquiry->root = inquiry->stages[0].row;
-    if (sx_snapshot_omits(&call->daemon->snapshot, inquiry->root.uid))
+    if (sx_snapshot_omits(&rpc->daemon->snapshot, inquiry->root.uid))
         return sx_fail(
-            &call->err, E2BIG,
+            &rpc->err, E2BIG,
             "its owner has too many arrays and dependent jobs pending, and they are left "
             "to Slurm until there are fewer");
     for (int i = 0; i < inquiry->stage_count; i++) {
@@ -102,8 +102,8 @@ int sx_inquiry_open(struct sx_inquiry *inquiry, struct sx_call *call)
     return 0;
 }
 
-void sx_inquiry_clear(struct sx_inquiry *inquiry)
+void sx_pipeline_lookup_clear(struct sx_pipeline_lookup *inquiry)
 {
     free(inquiry->stages);
-    sx_names_clear(&inquiry->names);
+    sx_strtab_clear(&inquiry->names);
 }

@@ -42,7 +42,7 @@ void sx_log(const char *format, ...)
     pthread_mutex_lock(&mutex);
     if (is_due(text)) {
         fprintf(stderr, "%s sextantd: ", stamp);
-        sx_text_print(stderr, text);
+        sx_escape_print(stderr, text);
         fputc('\n', stderr);
     }
     pthread_mutex_unlock(&mutex);

@@ -26,16 +26,16 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
 /* Serves, beside the threads that work in the background. */
 static int run(struct sx_daemon *daemon, int stop_fd, struct sx_error *err)
 {
-    struct sx_bookkeeper *keeper = NULL;
+    struct sx_acct_poller *keeper = NULL;
     pthread_t chores;
     int rc = -1;
 
-    if ((errno = pthread_create(&chores, NULL, sx_chores_run, daemon)) != 0)
+    if ((errno = pthread_create(&chores, NULL, sx_periodic_run, daemon)) != 0)
         return sx_fail(err, errno, "cannot start a thread");
-    if (!daemon->config.accounting || (keeper = sx_bookkeeper_start(daemon, err)))
+    if (!daemon->config.accounting || (keeper = sx_acct_poller_start(daemon, err)))
         rc = sx_server_run(daemon, stop_fd, err);
     daemon->stopping = true;
-    sx_bookkeeper_stop(keeper);
+    sx_acct_poller_stop(keeper);
     pthread_join(chores, NULL);
     return rc;
 }
@@ -64,7 +64,7 @@ int main(int argc, char **argv)
         options, parse_option, NULL,
         "Sextant's daemon: keeps a Slurm cluster's history, learns from it, and plans pipelines. "
         "It stays in the foreground, and logs to stderr."};
-    static struct sx_daemon daemon = {.lock = PTHREAD_MUTEX_INITIALIZER, .claim = -1};
+    static struct sx_daemon daemon = {.lock = PTHREAD_MUTEX_INITIALIZER, .state_lock_fd = -1};
     const char *path = NULL;
     struct sx_error err;
 
@@ -80,10 +80,10 @@ int main(int argc, char **argv)
 
     daemon.slurm_uid = sx_config_uid(daemon.config.slurm_user);
     if (rc == 0)
-        rc = sx_state_open(&daemon, &err);
+        rc = sx_daemon_load(&daemon, &err);
     if (rc == 0)
         rc = run(&daemon, stop_fd, &err);
     sx_log("%s", rc == 0 ? "stopped" : err.text);
-    sx_state_close(&daemon);
+    sx_daemon_unload(&daemon);
     return rc == 0 ? EXIT_SUCCESS : EXIT_FAILURE;
 }

@@ -9,7 +9,7 @@
 
 static const struct sx_field fields[] = {SX_FIELD(struct sx_daemon, paused), {0}};
 
-static int open_part(struct sx_daemon *daemon, struct sx_error *err)
+static int open_module(struct sx_daemon *daemon, struct sx_error *err)
 {
     struct sx_query query = {"SELECT paused FROM switches"};
 
@@ -17,34 +17,34 @@ static int open_part(struct sx_daemon *daemon, struct sx_error *err)
 }
 
 /* It takes effect even if it cannot be stored, as on a full disk. */
-static int handle_pause(struct sx_call *call)
+static int handle_pause(struct sx_rpc *rpc)
 {
-    struct sx_daemon *daemon = call->daemon;
+    struct sx_daemon *daemon = rpc->daemon;
     struct sx_query query = {"REPLACE INTO switches (rowid, paused) VALUES (1, :paused)", fields,
                              daemon};
 
-    daemon->paused = json_object_get_boolean(sx_json_get(call->request, "paused"));
-    sx_log("%s by user %u", daemon->paused ? "paused" : "resumed", call->uid);
-    sx_json_set_bool(call->answer, "shadow", daemon->config.shadow);
-    if (sx_store_run(daemon->store, query, &call->err) < 0)
-        sx_json_set_string(call->answer, "unsaved", call->err.text);
+    daemon->paused = json_object_get_boolean(sx_json_get(rpc->request, "paused"));
+    sx_log("%s by user %u", daemon->paused ? "paused" : "resumed", rpc->uid);
+    sx_json_set_bool(rpc->answer, "shadow", daemon->config.shadow);
+    if (sx_store_run(daemon->store, query, &rpc->err) < 0)
+        sx_json_set_string(rpc->answer, "unsaved", rpc->err.text);
     return 0;
 }
 
-static void report(struct sx_call *call)
+static void report(struct sx_rpc *rpc)
 {
-    const struct sx_daemon *daemon = call->daemon;
+    const struct sx_daemon *daemon = rpc->daemon;
     const struct sx_snapshot *snapshot = &daemon->snapshot;
-    const struct sx_burden *burden = &snapshot->burden;
-    json_object *lock = sx_json_set_object(call->answer, "lock");
+    const struct sx_lock_stats *burden = &snapshot->lock_stats;
+    json_object *lock = sx_json_set_object(rpc->answer, "lock");
 
-    sx_json_set_string(call->answer, "mode",
+    sx_json_set_string(rpc->answer, "mode",
                        daemon->paused          ? "paused"
                        : daemon->config.shadow ? "shadow"
                                                : "steering");
-    sx_json_set_bool(call->answer, "acting",
+    sx_json_set_bool(rpc->answer, "acting",
                      snapshot->acting && sx_clock_wall() < snapshot->now + STALE);
-    sx_json_set_number(call->answer, "omitted_users", snapshot->omitted_count);
+    sx_json_set_number(rpc->answer, "omitted_users", snapshot->omitted_count);
     sx_json_set_number(lock, "longest_s", burden->running > 0 ? burden->longest_hold : NAN);
     sx_json_set_number(lock, "longest_cpu_s", burden->running > 0 ? burden->longest_work : NAN);
     sx_json_set_number(lock, "held_s", burden->running > 0 ? burden->held : NAN);
@@ -56,4 +56,4 @@ static const struct sx_route routes[] = {
     {0},
 };
 
-const struct sx_part sx_mode_part = {routes, open_part, .status = report};
+const struct sx_module sx_pause_module = {routes, open_module, .status = report};

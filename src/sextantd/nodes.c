@@ -6,14 +6,14 @@
 #include "common/hash.h"
 #include "sextantd/nodes_state.h"
 
-const char *sx_nodes_keep(struct sx_names *strings, const char *text)
+const char *sx_nodes_keep(struct sx_strtab *strings, const char *text)
 {
-    int number = sx_names_add(strings, text);
+    int number = sx_strtab_add(strings, text);
 
     return number < 0 ? NULL : strings->text[number];
 }
 
-struct sx_known_node *sx_nodes_find(struct sx_nodes *nodes, const char *name)
+struct sx_known_node *sx_nodes_find(struct sx_node_registry *nodes, const char *name)
 {
     struct sx_known_node *node;
     size_t length = strlen(name);
@@ -22,9 +22,9 @@ struct sx_known_node *sx_nodes_find(struct sx_nodes *nodes, const char *name)
     if (node || !(node = calloc(1, sizeof(*node) + length + 1)))
         return node;
     memcpy(node->name, name, length);
-    node->override = sx_rules_type(&nodes->rules, name);
+    node->override = sx_type_config_type(&nodes->rules, name);
     HASH_ADD_KEYPTR(hh, nodes->known, node->name, length, node);
-    if (SX_TABLE_ADDED(node))
+    if (SX_HASHTAB_ADDED(node))
         return node;
     free(node);
     return NULL;
@@ -51,33 +51,33 @@ const char *sx_nodes_type(struct sx_daemon *daemon, const char *name, const char
     return kept ? kept : described;
 }
 
-static void forget_types(struct sx_nodes *nodes)
+static void forget_types(struct sx_node_registry *nodes)
 {
-    sx_names_clear(&nodes->keys);
-    sx_names_clear(&nodes->labels);
+    sx_strtab_clear(&nodes->keys);
+    sx_strtab_clear(&nodes->labels);
     free(nodes->types);
     nodes->types = NULL;
     nodes->signature = 0;
 }
 
 /* Lists the types. Until a rule says otherwise, each has the highest billing of its nodes. */
-static int list_types(struct sx_nodes *nodes, const struct sx_snapshot *snapshot,
-                      struct sx_names *families)
+static int list_types(struct sx_node_registry *nodes, const struct sx_snapshot *snapshot,
+                      struct sx_strtab *families)
 {
-    if (!SX_NEW(nodes->types, snapshot->host_count))
+    if (!SX_NEW(nodes->types, snapshot->node_count))
         return -1;
-    for (int h = 0; h < snapshot->host_count; h++) {
-        const struct sx_host *host = &snapshot->hosts[h];
+    for (int h = 0; h < snapshot->node_count; h++) {
+        const struct sx_node *host = &snapshot->nodes[h];
 
         if (!*host->name)
             continue;
 
         const struct sx_known_node *node = sx_nodes_find(nodes, host->name);
-        int number = sx_names_add(&nodes->keys, host->type);
+        int number = sx_strtab_add(&nodes->keys, host->type_id);
 
         if (!node || number < 0 ||
-            (node->override ? sx_names_add(&nodes->labels, node->override)
-                            : sx_names_add(families, nodes->described[h])) < 0)
+            (node->override ? sx_strtab_add(&nodes->labels, node->override)
+                            : sx_strtab_add(families, nodes->described[h])) < 0)
             return -1;
         if (!nodes->types[number].first)
             nodes->types[number] = (struct sx_node_type){.first = node, .host = h, .price = NAN};
@@ -87,7 +87,8 @@ static int list_types(struct sx_nodes *nodes, const struct sx_snapshot *snapshot
 }
 
 /* family is the label of Slurm's type, or the admin's. */
-static int finish_type(struct sx_nodes *nodes, struct sx_node_type *type, const char *family)
+static int finish_type(struct sx_node_registry *nodes, struct sx_node_type *type,
+                       const char *family)
 {
     const char *described = nodes->described[type->host];
     struct sx_type_text features = sx_types_field(described, SX_TYPE_FEATURES);
@@ -101,15 +102,15 @@ static int finish_type(struct sx_nodes *nodes, struct sx_node_type *type, const 
 
     type->rule = -1;
     for (int i = 0; type->rule < 0 && i < SX_COUNT(names); i++)
-        type->rule = sx_rules_price(&nodes->rules, names[i]);
+        type->rule = sx_type_config_price(&nodes->rules, names[i]);
     if (type->rule >= 0)
         type->price = nodes->rules.items[type->rule].price;
     return (type->label = sx_nodes_keep(&nodes->labels, label)) ? 0 : -1;
 }
 
-static int learn_types(struct sx_nodes *nodes, const struct sx_snapshot *snapshot)
+static int learn_types(struct sx_node_registry *nodes, const struct sx_snapshot *snapshot)
 {
-    struct sx_names families = {0};
+    struct sx_strtab families = {0};
     const char **labels = NULL;
     int rc = list_types(nodes, snapshot, &families) < 0 || !SX_NEW(labels, families.count)
                  ? -1
@@ -121,26 +122,26 @@ static int learn_types(struct sx_nodes *nodes, const struct sx_snapshot *snapsho
         rc = finish_type(nodes, type,
                          type->first->override
                              ? type->first->override
-                             : labels[sx_names_find(&families, nodes->described[type->host])]);
+                             : labels[sx_strtab_find(&families, nodes->described[type->host])]);
     }
     free(labels);
-    sx_names_clear(&families);
+    sx_strtab_clear(&families);
     return rc;
 }
 
 void sx_nodes_refine(struct sx_daemon *daemon)
 {
-    struct sx_nodes *nodes = daemon->nodes;
+    struct sx_node_registry *nodes = daemon->nodes;
     struct sx_snapshot *snapshot = &daemon->snapshot;
     uint64_t signature = SX_HASH_START;
 
     free(nodes->described);
-    nodes->host_count = SX_NEW(nodes->described, snapshot->host_count) ? snapshot->host_count : 0;
+    nodes->host_count = SX_NEW(nodes->described, snapshot->node_count) ? snapshot->node_count : 0;
     for (int h = 0; h < nodes->host_count; h++) {
-        struct sx_host *host = &snapshot->hosts[h];
+        struct sx_node *host = &snapshot->nodes[h];
 
-        nodes->described[h] = host->type;
-        host->type = sx_nodes_type(daemon, host->name, host->type);
+        nodes->described[h] = host->type_id;
+        host->type_id = sx_nodes_type(daemon, host->name, host->type_id);
         signature = sx_hash_text(sx_hash_text(signature, host->name), nodes->described[h]);
         signature = sx_hash_number(signature, (uint64_t)llrint(1e6 * fmax(host->billing, -1)));
     }
@@ -155,14 +156,14 @@ void sx_nodes_refine(struct sx_daemon *daemon)
 
 const char *sx_nodes_label(struct sx_daemon *daemon, const char *type)
 {
-    int number = sx_names_find(&daemon->nodes->keys, type);
+    int number = sx_strtab_find(&daemon->nodes->keys, type);
 
     return number < 0 ? type : daemon->nodes->types[number].label;
 }
 
 double sx_nodes_price(struct sx_daemon *daemon, const char *type)
 {
-    int number = sx_names_find(&daemon->nodes->keys, type);
+    int number = sx_strtab_find(&daemon->nodes->keys, type);
 
     return number < 0 ? NAN : daemon->nodes->types[number].price;
 }
@@ -170,28 +171,28 @@ double sx_nodes_price(struct sx_daemon *daemon, const char *type)
 const char *sx_nodes_described(struct sx_daemon *daemon, int host)
 {
     return host < daemon->nodes->host_count ? daemon->nodes->described[host]
-                                            : daemon->snapshot.hosts[host].type;
+                                            : daemon->snapshot.nodes[host].type_id;
 }
 
 static int open_nodes(struct sx_daemon *daemon, struct sx_error *err)
 {
     if (!SX_NEW(daemon->nodes, 1))
         return sx_fail_memory(err);
-    if (sx_rules_load(&daemon->nodes->rules, daemon->config.path, err) < 0)
+    if (sx_type_config_load(&daemon->nodes->rules, daemon->config.path, err) < 0)
         return -1;
     return sx_nodes_load_probes(daemon, err);
 }
 
 static void close_nodes(struct sx_daemon *daemon)
 {
-    struct sx_nodes *nodes = daemon->nodes;
+    struct sx_node_registry *nodes = daemon->nodes;
 
     if (!nodes)
         return;
     forget_types(nodes);
-    SX_TABLE_FREE(nodes->known, free);
-    sx_rules_clear(&nodes->rules);
-    sx_names_clear(&nodes->strings);
+    SX_HASHTAB_FREE(nodes->known, free);
+    sx_type_config_clear(&nodes->rules);
+    sx_strtab_clear(&nodes->strings);
     free(nodes->described);
     free(nodes);
 }
@@ -202,4 +203,4 @@ static const struct sx_route routes[] = {
     {0},
 };
 
-const struct sx_part sx_nodes_part = {routes, open_nodes, close_nodes};
+const struct sx_module sx_nodes_module = {routes, open_nodes, close_nodes};

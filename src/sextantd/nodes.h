@@ -1,5 +1,5 @@
-#ifndef SEXTANT_DAEMON_NODES_H
-#define SEXTANT_DAEMON_NODES_H
+#ifndef SEXTANT_SEXTANTD_NODES_H
+#define SEXTANT_SEXTANTD_NODES_H
 
 #include "sextantd/daemon.h"
 

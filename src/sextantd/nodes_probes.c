@@ -16,12 +16,12 @@ static const struct sx_field row_fields[] = {
 static int remember(void *stored, void *context)
 {
     const struct row *row = stored;
-    struct sx_nodes *nodes = context;
+    struct sx_node_registry *nodes = context;
     struct sx_known_node *node = sx_nodes_find(nodes, row->node);
     json_object *object = json_tokener_parse(row->probe);
     struct sx_probe probe;
 
-    sx_record_read(sx_probe_fields, &probe, object);
+    sx_fields_read(sx_probe_fields, &probe, object);
     probe.cpu_model = sx_nodes_keep(&nodes->strings, probe.cpu_model);
     json_object_put(object);
     if (!node || !probe.cpu_model)
@@ -48,38 +48,38 @@ static int choose_part(struct sx_daemon *daemon, int host, const struct sx_probe
 {
     const struct sx_snapshot *snapshot = &daemon->snapshot;
     const struct sx_known_node *node = sx_nodes_find(daemon->nodes, probe->node);
-    struct sx_member *peers = SX_NEW(peers, snapshot->host_count);
+    struct sx_probed_node *peers = SX_NEW(peers, snapshot->node_count);
     int count = 0, part = -1;
 
-    for (int h = 0; peers && h < snapshot->host_count; h++) {
-        const struct sx_known_node *peer = sx_nodes_find(daemon->nodes, snapshot->hosts[h].name);
+    for (int h = 0; peers && h < snapshot->node_count; h++) {
+        const struct sx_known_node *peer = sx_nodes_find(daemon->nodes, snapshot->nodes[h].name);
 
         if (h != host && peer && peer->probed && !peer->override &&
             !strcmp(sx_nodes_described(daemon, h), sx_nodes_described(daemon, host)))
-            peers[count++] = (struct sx_member){&peer->probe, peer->part};
+            peers[count++] = (struct sx_probed_node){&peer->probe, peer->part};
     }
     if (peers && node)
-        part = sx_types_part((struct sx_member){probe, node->part}, peers, count);
+        part = sx_types_part((struct sx_probed_node){probe, node->part}, peers, count);
     free(peers);
     return part;
 }
 
 /* The node's new type holds from the next snapshot. */
-int sx_handle_probe(struct sx_call *call)
+int sx_handle_probe(struct sx_rpc *rpc)
 {
-    struct sx_daemon *daemon = call->daemon;
+    struct sx_daemon *daemon = rpc->daemon;
     const struct sx_snapshot *snapshot = &daemon->snapshot;
-    json_object *object = sx_json_get(call->request, "probe");
+    json_object *object = sx_json_get(rpc->request, "probe");
     struct sx_probe probe;
     int host = 0;
 
-    sx_record_read(sx_probe_fields, &probe, object);
-    while (host < snapshot->host_count && strcmp(snapshot->hosts[host].name, probe.node) != 0)
+    sx_fields_read(sx_probe_fields, &probe, object);
+    while (host < snapshot->node_count && strcmp(snapshot->nodes[host].name, probe.node) != 0)
         host++;
-    if (snapshot->host_count == 0)
-        return sx_fail(&call->err, EAGAIN, "slurmctld has not told sextantd of its nodes yet");
-    if (!*probe.node || host == snapshot->host_count)
-        return sx_fail(&call->err, ENOENT, "Slurm has no node '%.100s'; name it with --node",
+    if (snapshot->node_count == 0)
+        return sx_fail(&rpc->err, EAGAIN, "slurmctld has not told sextantd of its nodes yet");
+    if (!*probe.node || host == snapshot->node_count)
+        return sx_fail(&rpc->err, ENOENT, "Slurm has no node '%.100s'; name it with --node",
                        probe.node);
 
     struct row row = {probe.node, sx_json_text(object), choose_part(daemon, host, &probe)};
@@ -88,9 +88,9 @@ int sx_handle_probe(struct sx_call *call)
         row_fields, &row};
 
     if (row.part < 0 || !row.probe)
-        return sx_fail_memory(&call->err);
-    if (sx_store_run(daemon->store, query, &call->err) < 0)
+        return sx_fail_memory(&rpc->err);
+    if (sx_store_run(daemon->store, query, &rpc->err) < 0)
         return -1;
     daemon->nodes->signature = 0;
-    return remember(&row, daemon->nodes) < 0 ? sx_fail_memory(&call->err) : 0;
+    return remember(&row, daemon->nodes) < 0 ? sx_fail_memory(&rpc->err) : 0;
 }

@@ -24,7 +24,7 @@ static const char *const level_keys[LEVELS] = {"cpu_to_memory", "cpu", "disk", "
 
 static double figure_of(struct sx_daemon *daemon, int host, enum figure figure)
 {
-    const struct sx_host *at = &daemon->snapshot.hosts[host];
+    const struct sx_node *at = &daemon->snapshot.nodes[host];
     const struct sx_known_node *node = sx_nodes_find(daemon->nodes, at->name);
 
     if (figure == CPUS || figure == GPUS)
@@ -67,7 +67,7 @@ static void write_members(struct sx_daemon *daemon, const struct member *members
 
     for (int i = 0; i < count; i++) {
         json_object_array_add(names,
-                              json_object_new_string(daemon->snapshot.hosts[members[i].host].name));
+                              json_object_new_string(daemon->snapshot.nodes[members[i].host].name));
         probed += !isnan(figure_of(daemon, members[i].host, CPU_SPEED));
     }
     sx_json_set_number(out, "probed", probed);
@@ -121,18 +121,18 @@ static void write_levels(json_object *types)
 
         for (int f = 0; f < LEVELS; f++)
             sx_json_set_string(levels, level_keys[f],
-                               sx_level_names[sx_types_level(
-                                   sx_json_number(type, figure_keys[f], NAN), least[f], most[f])]);
+                               sx_level_names[sx_level_of(sx_json_number(type, figure_keys[f], NAN),
+                                                          least[f], most[f])]);
     }
 }
 
 /* The keys that have no effect are most likely misspelt. */
 static void write_unused(struct sx_daemon *daemon, json_object *out)
 {
-    const struct sx_nodes *nodes = daemon->nodes;
+    const struct sx_node_registry *nodes = daemon->nodes;
 
     for (int r = 0; r < nodes->rules.count; r++) {
-        const struct sx_rule *rule = &nodes->rules.items[r];
+        const struct sx_type_rule *rule = &nodes->rules.items[r];
         bool used = false;
         char key[256];
 
@@ -145,25 +145,25 @@ static void write_unused(struct sx_daemon *daemon, json_object *out)
     }
 }
 
-int sx_handle_nodes(struct sx_call *call)
+int sx_handle_nodes(struct sx_rpc *rpc)
 {
-    struct sx_daemon *daemon = call->daemon;
+    struct sx_daemon *daemon = rpc->daemon;
     const struct sx_snapshot *snapshot = &daemon->snapshot;
 
-    if (snapshot->host_count == 0)
+    if (snapshot->node_count == 0)
         return sx_fail(
-            &call->err, EAGAIN,
+            &rpc->err, EAGAIN,
             "slurmctld has not told sextantd of its nodes yet; is Sextant's sched plugin loaded?");
-    if (snapshot->private_nodes && !call->admin)
-        return sx_fail(&call->err, EACCES, "Slurm's PrivateData shows the nodes only to admins");
+    if (snapshot->private_nodes && !rpc->admin)
+        return sx_fail(&rpc->err, EACCES, "Slurm's PrivateData shows the nodes only to admins");
 
-    json_object *types = sx_json_set_array(call->answer, "types");
-    struct member *members = SX_NEW(members, snapshot->host_count);
-    double *values = SX_NEW(values, snapshot->host_count);
-    int count = 0, rc = members && values ? 0 : sx_fail_memory(&call->err);
+    json_object *types = sx_json_set_array(rpc->answer, "types");
+    struct member *members = SX_NEW(members, snapshot->node_count);
+    double *values = SX_NEW(values, snapshot->node_count);
+    int count = 0, rc = members && values ? 0 : sx_fail_memory(&rpc->err);
 
-    for (int h = 0; rc == 0 && h < snapshot->host_count; h++) {
-        int type = sx_names_find(&daemon->nodes->keys, snapshot->hosts[h].type);
+    for (int h = 0; rc == 0 && h < snapshot->node_count; h++) {
+        int type = sx_strtab_find(&daemon->nodes->keys, snapshot->nodes[h].type_id);
 
         if (type >= 0)
             members[count++] = (struct member){type, h};
@@ -178,7 +178,7 @@ int sx_handle_nodes(struct sx_call *call)
         write_members(daemon, members + first, end - first, values, out);
     }
     write_levels(types);
-    write_unused(daemon, sx_json_set_array(call->answer, "unused_keys"));
+    write_unused(daemon, sx_json_set_array(rpc->answer, "unused_keys"));
     free(members);
     free(values);
     return rc;

@@ -9,8 +9,8 @@
 
 enum {
     MOST_CONNECTIONS = 5000,
-    USER_BYTES = 2 * SX_MAX_REQUEST,
-    ADMIN_BYTES = 16 * SX_MAX_REQUEST,
+    USER_BYTES = 2 * SX_MAX_REQUEST_BYTES,
+    ADMIN_BYTES = 16 * SX_MAX_REQUEST_BYTES,
     /* Of requests that are not frequent: at once, a second, and in a burst. */
     MOST_IN_HAND = 16,
     RATE = 20,
@@ -30,7 +30,7 @@ struct sx_quota {
     pthread_cond_t room;
     int connections, in_hand;
     size_t bytes;
-    struct sx_allowance requests, seconds;
+    struct sx_token_bucket requests, seconds;
 };
 
 static pthread_mutex_t books = PTHREAD_MUTEX_INITIALIZER; /* guards the quotas and their figures */
@@ -44,24 +44,24 @@ static struct sx_quota *refill(struct sx_quota *quota)
 {
     double now = sx_clock_steady();
 
-    sx_allowance_refill(&quota->requests, now);
-    sx_allowance_refill(&quota->seconds, now);
+    sx_token_bucket_refill(&quota->requests, now);
+    sx_token_bucket_refill(&quota->seconds, now);
     return quota;
 }
 
 /* Charges the user with what this thread has used since it last did. Returns what is left. */
-static double settle(struct sx_call *call)
+static double settle(struct sx_rpc *rpc)
 {
     double used = sx_clock_read(CLOCK_THREAD_CPUTIME_ID);
 
-    if (!call->quota || call->admin)
+    if (!rpc->quota || rpc->admin)
         return SAVINGS;
     pthread_mutex_lock(&books);
 
-    double left = refill(call->quota)->seconds.left -= used - call->charged;
+    double left = refill(rpc->quota)->seconds.tokens -= used - rpc->cpu_start_s;
 
     pthread_mutex_unlock(&books);
-    call->charged = used;
+    rpc->cpu_start_s = used;
     return left;
 }
 
@@ -76,91 +76,91 @@ static struct sx_quota *quota_of(uid_t uid)
                                .entry = PTHREAD_MUTEX_INITIALIZER,
                                .turn = PTHREAD_MUTEX_INITIALIZER,
                                .room = PTHREAD_COND_INITIALIZER,
-                               .requests = sx_allowance_full(RATE, BURST, sx_clock_steady()),
-                               .seconds = sx_allowance_full(SHARE, SAVINGS, sx_clock_steady())};
+                               .requests = sx_token_bucket_full(RATE, BURST, sx_clock_steady()),
+                               .seconds = sx_token_bucket_full(SHARE, SAVINGS, sx_clock_steady())};
     HASH_ADD(hh, quotas, uid, sizeof(uid), quota);
-    if (SX_TABLE_ADDED(quota))
+    if (SX_HASHTAB_ADDED(quota))
         return quota;
     free(quota);
     return NULL;
 }
 
-int sx_quota_open(struct sx_call *call)
+int sx_quota_open(struct sx_rpc *rpc)
 {
-    if (call->controller)
+    if (rpc->controller)
         return 0;
     pthread_mutex_lock(&books);
 
-    struct sx_quota *quota = quota_of(call->uid);
+    struct sx_quota *quota = quota_of(rpc->uid);
 
     if (quota && quota->connections < MOST_CONNECTIONS) {
         quota->connections++;
-        call->quota = quota;
+        rpc->quota = quota;
     }
     pthread_mutex_unlock(&books);
-    if (call->quota)
+    if (rpc->quota)
         return 0;
-    return quota ? sx_fail(&call->err, EBUSY, "you have too many connections to sextantd")
-                 : sx_fail_memory(&call->err);
+    return quota ? sx_fail(&rpc->err, EBUSY, "you have too many connections to sextantd")
+                 : sx_fail_memory(&rpc->err);
 }
 
-void sx_quota_close(struct sx_call *call)
+void sx_quota_close(struct sx_rpc *rpc)
 {
-    if (!call->quota)
+    if (!rpc->quota)
         return;
-    settle(call);
+    settle(rpc);
     pthread_mutex_lock(&books);
-    call->quota->connections--;
+    rpc->quota->connections--;
     pthread_mutex_unlock(&books);
-    call->quota = NULL;
+    rpc->quota = NULL;
 }
 
-void sx_quota_reserve(struct sx_call *call, size_t bytes)
+void sx_quota_reserve(struct sx_rpc *rpc, size_t bytes)
 {
-    struct sx_quota *quota = call->quota;
+    struct sx_quota *quota = rpc->quota;
 
     if (!quota)
         return;
-    call->arrived = sx_clock_steady();
+    rpc->arrived = sx_clock_steady();
     pthread_mutex_lock(&quota->entry);
     pthread_mutex_lock(&books);
-    while (quota->bytes + bytes > (call->admin ? ADMIN_BYTES : USER_BYTES))
+    while (quota->bytes + bytes > (rpc->admin ? ADMIN_BYTES : USER_BYTES))
         pthread_cond_wait(&quota->room, &books);
     quota->bytes += bytes;
     pthread_mutex_unlock(&books);
     pthread_mutex_unlock(&quota->entry);
 }
 
-void sx_quota_release(struct sx_call *call, size_t bytes)
+void sx_quota_release(struct sx_rpc *rpc, size_t bytes)
 {
-    struct sx_quota *quota = call->quota;
+    struct sx_quota *quota = rpc->quota;
 
     if (!quota)
         return;
-    settle(call);
+    settle(rpc);
     pthread_mutex_lock(&books);
     quota->bytes -= bytes;
-    quota->in_hand -= call->in_hand;
+    quota->in_hand -= rpc->in_hand;
     pthread_cond_signal(&quota->room);
     pthread_mutex_unlock(&books);
-    call->in_hand = false;
+    rpc->in_hand = false;
 }
 
-static int count_request(struct sx_call *call)
+static int count_request(struct sx_rpc *rpc)
 {
-    struct sx_quota *quota = call->quota;
+    struct sx_quota *quota = rpc->quota;
     int rc = 0;
 
     pthread_mutex_lock(&books);
-    if (refill(quota)->requests.left < 1) {
-        rc = sx_fail(&call->err, EBUSY, "you have sent more than %d requests a second", RATE);
+    if (refill(quota)->requests.tokens < 1) {
+        rc = sx_fail(&rpc->err, EBUSY, "you have sent more than %d requests a second", RATE);
     } else if (quota->in_hand >= MOST_IN_HAND) {
-        rc = sx_fail(&call->err, EBUSY, "sextantd is busy with %d other requests of yours",
+        rc = sx_fail(&rpc->err, EBUSY, "sextantd is busy with %d other requests of yours",
                      MOST_IN_HAND);
     } else {
-        quota->requests.left--;
+        quota->requests.tokens--;
         quota->in_hand++;
-        call->in_hand = true;
+        rpc->in_hand = true;
     }
     pthread_mutex_unlock(&books);
     return rc;
@@ -176,55 +176,56 @@ void sx_daemon_lock(struct sx_daemon *daemon)
 }
 
 /* False if the deadline came first. */
-static bool take_turn(struct sx_call *call, double deadline)
+static bool take_turn(struct sx_rpc *rpc, double deadline)
 {
-    struct sx_daemon *daemon = call->daemon;
+    struct sx_daemon *daemon = rpc->daemon;
     bool in_time;
 
-    if (!call->quota) {
+    if (!rpc->quota) {
         controllers_waiting++;
         pthread_mutex_lock(&daemon->lock);
         controllers_waiting--;
         return true;
     }
-    pthread_mutex_lock(&call->quota->turn);
-    while ((in_time = sx_clock_steady() < deadline) && settle(call) < 0 && !daemon->stopping)
+    pthread_mutex_lock(&rpc->quota->turn);
+    while ((in_time = sx_clock_steady() < deadline) && settle(rpc) < 0 && !daemon->stopping)
         usleep(10000);
     if (in_time)
         sx_daemon_lock(daemon);
-    pthread_mutex_unlock(&call->quota->turn);
+    pthread_mutex_unlock(&rpc->quota->turn);
     return in_time;
 }
 
-int sx_quota_enter(struct sx_call *call, bool frequent)
+int sx_quota_enter(struct sx_rpc *rpc, bool frequent)
 {
-    if (!call->admin && !frequent && count_request(call) < 0)
+    if (!rpc->admin && !frequent && count_request(rpc) < 0)
         return -1;
-    if (call->daemon->stopping)
-        return sx_fail(&call->err, EBUSY, "sextantd is stopping");
-    if (!take_turn(call, call->admin ? INFINITY : call->arrived + PATIENCE))
-        return sx_fail(&call->err, EBUSY, "sextantd is busy, and your request waited over %.0f s",
+    if (rpc->daemon->stopping)
+        return sx_fail(&rpc->err, EBUSY, "sextantd is stopping");
+    if (!take_turn(rpc, rpc->admin ? INFINITY : rpc->arrived + PATIENCE))
+        return sx_fail(&rpc->err, EBUSY, "sextantd is busy, and your request waited over %.0f s",
                        PATIENCE);
     return 0;
 }
 
-void sx_call_lock(struct sx_call *call)
+void sx_rpc_lock(struct sx_rpc *rpc)
 {
-    take_turn(call, INFINITY);
+    take_turn(rpc, INFINITY);
 }
 
-void sx_call_unlock(struct sx_call *call)
+void sx_rpc_unlock(struct sx_rpc *rpc)
 {
-    settle(call);
-    pthread_mutex_unlock(&call->daemon->lock);
+    settle(rpc);
+    pthread_mutex_unlock(&rpc->daemon->lock);
 }
 
 void sx_quota_sweep(bool everyone)
 {
     pthread_mutex_lock(&books);
-    SX_TABLE_SWEEP(quotas, quota,
-                   !everyone && (quota->connections > 0 || refill(quota)->seconds.left < SAVINGS ||
-                                 quota->requests.left < BURST),
-                   free);
+    SX_HASHTAB_SWEEP(quotas, quota,
+                     !everyone &&
+                         (quota->connections > 0 || refill(quota)->seconds.tokens < SAVINGS ||
+                          quota->requests.tokens < BURST),
+                     free);
     pthread_mutex_unlock(&books);
 }

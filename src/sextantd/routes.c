@@ -25,24 +25,24 @@ static const struct sx_route *find_route(const char *type)
 {
     const struct sx_route *route = find_in(core_routes, type);
 
-    for (int i = 0; !route && sx_parts[i]; i++)
-        route = find_in(sx_parts[i]->routes, type);
+    for (int i = 0; !route && sx_modules[i]; i++)
+        route = find_in(sx_modules[i]->routes, type);
     return route;
 }
 
-const struct sx_route *sx_routes_find(struct sx_call *call)
+const struct sx_route *sx_routes_find(struct sx_rpc *rpc)
 {
-    const char *type = sx_json_string(call->request, "type", "");
+    const char *type = sx_json_string(rpc->request, "type", "");
     const struct sx_route *route = find_route(type);
 
-    if (sx_json_number(call->request, "protocol", 0) != SX_PROTOCOL)
-        sx_error_set(&call->err, EPROTO, "this sextantd speaks protocol %d", SX_PROTOCOL);
+    if (sx_json_number(rpc->request, "protocol", 0) != SX_PROTOCOL)
+        sx_error_set(&rpc->err, EPROTO, "this sextantd speaks protocol %d", SX_PROTOCOL);
     else if (!route)
-        sx_error_set(&call->err, ENOSYS, "this sextantd knows no request '%.40s'", type);
-    else if (route->sender == SX_CONTROLLER && !call->controller)
-        sx_error_set(&call->err, EACCES, "only slurmctld may send '%s'", type);
-    else if (route->sender == SX_ADMIN && !call->admin)
-        sx_error_set(&call->err, EACCES, "only root, Slurm's user and sextantd's may %s", type);
+        sx_error_set(&rpc->err, ENOSYS, "this sextantd knows no request '%.40s'", type);
+    else if (route->sender == SX_CONTROLLER && !rpc->controller)
+        sx_error_set(&rpc->err, EACCES, "only slurmctld may send '%s'", type);
+    else if (route->sender == SX_ADMIN && !rpc->admin)
+        sx_error_set(&rpc->err, EACCES, "only root, Slurm's user and sextantd's may %s", type);
     else
         return route;
     return NULL;

@@ -80,7 +80,7 @@ static void sit(struct sx_seat *seat, const char *name)
         snprintf(holder->name, sizeof(holder->name), "%s", name);
         HASH_ADD_STR(seats->holders, name, holder);
     }
-    if (!holder || !SX_TABLE_ADDED(holder)) {
+    if (!holder || !SX_HASHTAB_ADDED(holder)) {
         free(holder);
         put_out(seat);
         return;

@@ -1,5 +1,5 @@
-#ifndef SEXTANT_SEATS_H
-#define SEXTANT_SEATS_H
+#ifndef SEXTANT_SEXTANTD_SEATS_H
+#define SEXTANT_SEXTANTD_SEATS_H
 
 #include <stdbool.h>
 

@@ -127,7 +127,7 @@ int sx_server_run(struct sx_daemon *daemon, int stop_fd, struct sx_error *err)
     struct sx_seats *seats = NULL;
     int rc = listen_locally(&server, err) < 0 ? -1 : listen_remotely(&server, err);
 
-    daemon->listening = sx_clock_wall();
+    daemon->listening_since = sx_clock_wall();
     if (rc == 0 && !(seats = sx_seats_create(count_seats(), sx_session_serve, daemon)))
         rc = sx_fail_memory(err);
     if (rc == 0) {

@@ -1,5 +1,5 @@
-#ifndef SEXTANT_SERVER_H
-#define SEXTANT_SERVER_H
+#ifndef SEXTANT_SEXTANTD_SERVER_H
+#define SEXTANT_SEXTANTD_SERVER_H
 
 #include "sextantd/daemon.h"
 

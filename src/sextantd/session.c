@@ -35,9 +35,9 @@ static bool is_admin(const struct sx_daemon *daemon, uid_t uid)
     return uid == 0 || uid == geteuid() || uid == daemon->slurm_uid;
 }
 
-static struct sx_label user_label(uid_t uid)
+static struct sx_shortstr user_label(uid_t uid)
 {
-    struct sx_label label;
+    struct sx_shortstr label;
 
     snprintf(label.text, sizeof(label.text), "user %u", uid);
     return label;
@@ -48,7 +48,7 @@ void sx_session_begin(struct sx_daemon *daemon, struct sx_seats *seats, int fd)
     struct sockaddr_storage address;
     socklen_t size = sizeof(address);
     uid_t uid = sx_wire_local_peer(fd);
-    struct sx_label holder = user_label(uid);
+    struct sx_shortstr holder = user_label(uid);
 
     if (uid == (uid_t)-1 && getpeername(fd, (struct sockaddr *)&address, &size) == 0)
         getnameinfo((struct sockaddr *)&address, size, holder.text, sizeof(holder.text), NULL, 0,
@@ -75,120 +75,122 @@ static int reply(int fd, json_object *answer)
 }
 
 /* Parses a greeting, and checks it. The answer stays NULL if it is not JSON. */
-static int check_greeting(struct sx_call *call, const char *text, json_object **answer)
+static int check_greeting(struct sx_rpc *rpc, const char *text, json_object **answer)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     struct timespec deadline = {(time_t)(sx_clock_wall() + GREETING_TIME)};
 
     pthread_once(&once, open_munged);
     if (sem_timedwait(&munged, &deadline) < 0) {
-        sx_error_set(&call->err, EBUSY, "sextantd is busy, or its munged does not answer");
-        *answer = refusal(&call->err);
+        sx_error_set(&rpc->err, EBUSY, "sextantd is busy, or its munged does not answer");
+        *answer = refusal(&rpc->err);
         return -1;
     }
 
-    json_object *greeting = sx_wire_parse(text, true, &call->err);
+    json_object *greeting = sx_wire_parse(text, true, &rpc->err);
 
-    if (greeting && !call->daemon->stopping)
-        *answer = sx_auth_answer(&call->daemon->config, greeting, call->daemon->listening,
-                                 &call->uid, &call->err);
+    if (greeting && !rpc->daemon->stopping)
+        *answer = sx_auth_answer(&rpc->daemon->config, greeting, rpc->daemon->listening_since,
+                                 &rpc->uid, &rpc->err);
 
     int rc = *answer ? 0 : -1;
 
     sem_post(&munged);
     if (greeting && !*answer)
-        *answer = refusal(&call->err);
+        *answer = refusal(&rpc->err);
     json_object_put(greeting);
     return rc;
 }
 
-static int authenticate(struct sx_call *call, int fd)
+static int authenticate(struct sx_rpc *rpc, int fd)
 {
     static atomic_long logged;
     double deadline = sx_clock_steady() + GREETING_TIME;
-    long length = sx_wire_receive_length(fd, SX_MAX_GREETING, deadline, &call->err);
-    char *text = length < 0 ? NULL : sx_wire_receive_text(fd, length, deadline, &call->err);
+    long length = sx_wire_receive_length(fd, SX_MAX_GREETING_BYTES, deadline, &rpc->err);
+    char *text = length < 0 ? NULL : sx_wire_receive_text(fd, length, deadline, &rpc->err);
     json_object *answer = NULL;
-    int rc = text ? check_greeting(call, text, &answer) : -1;
+    int rc = text ? check_greeting(rpc, text, &answer) : -1;
     long period = 1 + (long)sx_clock_steady() / LOG_GAP;
 
     free(text);
     if (rc < 0 && atomic_exchange(&logged, period) != period)
-        sx_log("refused a connection: %s", call->err.text);
-    call->daemon->refused_connections += rc < 0;
+        sx_log("refused a connection: %s", rpc->err.text);
+    rpc->daemon->refused_connections += rc < 0;
     return answer && reply(fd, answer) == 0 ? rc : -1;
 }
 
 /* Frees the request. The caller owns the answer. */
-static json_object *answer_to(struct sx_call *call)
+static json_object *answer_to(struct sx_rpc *rpc)
 {
-    struct sx_daemon *daemon = call->daemon;
-    const struct sx_route *route = sx_routes_find(call);
-    int rc = route ? sx_quota_enter(call, route->frequent) : -1;
+    struct sx_daemon *daemon = rpc->daemon;
+    const struct sx_route *route = sx_routes_find(rpc);
+    int rc = route ? sx_quota_enter(rpc, route->frequent) : -1;
 
     daemon->requests++;
     daemon->refused_requests += rc < 0;
-    call->answer = NULL;
+    rpc->answer = NULL;
     if (rc == 0) {
-        call->answer = json_object_new_object();
-        daemon->heard = route->sender == SX_CONTROLLER ? sx_clock_wall() : daemon->heard;
-        rc = route->handle(call);
+        rpc->answer = json_object_new_object();
+        daemon->last_contact =
+            route->sender == SX_CONTROLLER ? sx_clock_wall() : daemon->last_contact;
+        rc = route->handle(rpc);
         /* Under the lock, as the handler may have kept a reference. */
-        json_object_put(call->request);
-        sx_call_unlock(call);
+        json_object_put(rpc->request);
+        sx_rpc_unlock(rpc);
     } else {
-        json_object_put(call->request);
+        json_object_put(rpc->request);
     }
     if (rc >= 0)
-        return call->answer;
-    if (call->controller)
-        sx_log("%s", call->err.text);
-    json_object_put(call->answer);
-    return refusal(&call->err);
+        return rpc->answer;
+    if (rpc->controller)
+        sx_log("%s", rpc->err.text);
+    json_object_put(rpc->answer);
+    return refusal(&rpc->err);
 }
 
 /* Answers one request. Returns 0, or -1 if the connection is of no more use. */
-static int exchange(struct sx_call *call, int fd)
+static int exchange(struct sx_rpc *rpc, int fd)
 {
-    long length = sx_wire_receive_length(fd, call->controller ? SX_MAX_MESSAGE : SX_MAX_REQUEST,
-                                         sx_clock_steady() + IDLE_TIME, NULL);
+    long length =
+        sx_wire_receive_length(fd, rpc->controller ? SX_MAX_MESSAGE_BYTES : SX_MAX_REQUEST_BYTES,
+                               sx_clock_steady() + IDLE_TIME, NULL);
 
     if (length < 0)
         return -1;
-    sx_quota_reserve(call, length);
+    sx_quota_reserve(rpc, length);
 
     char *text = sx_wire_receive_text(fd, length, sx_clock_steady() + TRANSFER_TIME, NULL);
     int rc = -1;
 
-    call->request = text ? sx_wire_parse(text, !call->admin, &call->err) : NULL;
+    rpc->request = text ? sx_wire_parse(text, !rpc->admin, &rpc->err) : NULL;
 
-    bool too_dense = text && !call->request && errno == EMSGSIZE;
+    bool too_dense = text && !rpc->request && errno == EMSGSIZE;
 
     free(text);
-    if (call->request || too_dense)
-        rc = reply(fd, too_dense ? refusal(&call->err) : answer_to(call));
-    sx_quota_release(call, length);
+    if (rpc->request || too_dense)
+        rc = reply(fd, too_dense ? refusal(&rpc->err) : answer_to(rpc));
+    sx_quota_release(rpc, length);
     return rc;
 }
 
 void sx_session_serve(struct sx_seat *seat, int fd, void *daemon)
 {
-    struct sx_call call = {daemon, sx_wire_local_peer(fd)};
-    bool local = call.uid != (uid_t)-1;
+    struct sx_rpc rpc = {daemon, sx_wire_local_peer(fd)};
+    bool local = rpc.uid != (uid_t)-1;
 
-    if (!local && authenticate(&call, fd) < 0)
+    if (!local && authenticate(&rpc, fd) < 0)
         return;
-    call.admin = is_admin(daemon, call.uid);
-    call.controller = local && call.admin;
-    if (call.controller)
-        call.daemon->reports_may_be_lost = true;
-    sx_seat_transfer(seat, user_label(call.uid).text);
-    if (sx_quota_open(&call) < 0) {
-        call.daemon->refused_connections++;
-        reply(fd, refusal(&call.err));
+    rpc.admin = is_admin(daemon, rpc.uid);
+    rpc.controller = local && rpc.admin;
+    if (rpc.controller)
+        rpc.daemon->reports_may_be_lost = true;
+    sx_seat_transfer(seat, user_label(rpc.uid).text);
+    if (sx_quota_open(&rpc) < 0) {
+        rpc.daemon->refused_connections++;
+        reply(fd, refusal(&rpc.err));
         return;
     }
-    while (!call.daemon->stopping && exchange(&call, fd) == 0)
+    while (!rpc.daemon->stopping && exchange(&rpc, fd) == 0)
         ;
-    sx_quota_close(&call);
+    sx_quota_close(&rpc);
 }

@@ -1,5 +1,5 @@
-#ifndef SEXTANT_SESSION_H
-#define SEXTANT_SESSION_H
+#ifndef SEXTANT_SEXTANTD_SESSION_H
+#define SEXTANT_SEXTANTD_SESSION_H
 
 #include "sextantd/daemon.h"
 #include "sextantd/seats.h"

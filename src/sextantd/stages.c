@@ -3,7 +3,7 @@
 #include "common/array.h"
 #include "common/table.h"
 
-#define F(member) SX_FIELD(struct sx_stage_row, member)
+#define F(member) SX_FIELD(struct sx_stage_record, member)
 const struct sx_field sx_stage_fields[] = {
     F(id), F(pipeline), F(uid), F(kind), F(submitted), F(name), F(inputs), F(first), F(seen), {0},
 };
@@ -11,12 +11,12 @@ const struct sx_field sx_stage_fields[] = {
 
 struct sx_known_stage {
     UT_hash_handle hh;
-    struct sx_stage_row row;
+    struct sx_stage_record row;
     int64_t snapshot; /* the last one that it was in */
     bool plan_kept;
 };
 
-#define F(member) SX_FIELD(struct sx_plan_row, member)
+#define F(member) SX_FIELD(struct sx_task_interval, member)
 const struct sx_field sx_plan_fields[] = {F(id), F(task), F(cpus), F(node), F(start), F(end), {0}};
 #undef F
 
@@ -28,13 +28,13 @@ static struct sx_known_stage *known(const struct sx_daemon *daemon, int64_t id)
     return stage;
 }
 
-bool sx_stages_read(struct sx_daemon *daemon, int64_t id, struct sx_stage_row *row)
+bool sx_stages_read(struct sx_daemon *daemon, int64_t id, struct sx_stage_record *row)
 {
     struct sx_query query = {"SELECT pipeline, uid, kind, submitted, inputs, first FROM stages "
                              "WHERE id = :id",
                              sx_stage_fields, row};
 
-    *row = (struct sx_stage_row){id, .name = ""};
+    *row = (struct sx_stage_record){id, .name = ""};
     return sx_store_each(daemon->store, query, sx_stage_fields, row, NULL, NULL, NULL) == 1;
 }
 
@@ -47,11 +47,12 @@ static void run(struct sx_daemon *daemon, struct sx_query query)
 }
 
 static void inherit_inputs(const struct sx_daemon *daemon, const struct sx_job *job,
-                           struct sx_stage_row *row)
+                           struct sx_stage_record *row)
 {
     struct sx_dependency dependency;
 
-    for (const char *text = job->after; !row->inputs && sx_dependency_next(&text, &dependency);) {
+    for (const char *text = job->dependency;
+         !row->inputs && sx_dependency_next(&text, &dependency);) {
         const struct sx_known_stage *parent = known(daemon, dependency.id);
 
         if (dependency.letter == 'c' && parent && parent->row.uid == row->uid) {
@@ -76,15 +77,15 @@ static struct sx_known_stage *meet(struct sx_daemon *daemon, const struct sx_sta
     entry->plan_kept = sx_stages_read(daemon, stage->id, &entry->row) &&
                        entry->row.uid == job->uid && entry->row.submitted == submitted;
     if (!entry->plan_kept) {
-        entry->row = (struct sx_stage_row){.id = stage->id,
-                                           .pipeline = stage->id,
-                                           .uid = job->uid,
-                                           .kind = job->traits.kind,
-                                           .submitted = submitted,
-                                           .name = job->name,
-                                           .inputs = job->traits.inputs,
-                                           .first = job->traits.first,
-                                           .seen = daemon->snapshot.now};
+        entry->row = (struct sx_stage_record){.id = stage->id,
+                                              .pipeline = stage->id,
+                                              .uid = job->uid,
+                                              .kind = job->key.kind,
+                                              .submitted = submitted,
+                                              .name = job->name,
+                                              .inputs = job->key.inputs,
+                                              .first = job->key.first,
+                                              .seen = daemon->snapshot.now};
         for (int j = 0; j < stage->job_count; j++)
             inherit_inputs(daemon, stage->jobs[j], &entry->row);
         run(daemon,
@@ -97,7 +98,7 @@ static struct sx_known_stage *meet(struct sx_daemon *daemon, const struct sx_sta
         entry->row.name = "";
     }
     HASH_ADD(hh, daemon->stages, row.id, sizeof(entry->row.id), entry);
-    if (SX_TABLE_ADDED(entry))
+    if (SX_HASHTAB_ADDED(entry))
         return entry;
     free(entry);
     return NULL;
@@ -106,9 +107,9 @@ static struct sx_known_stage *meet(struct sx_daemon *daemon, const struct sx_sta
 static void annotate(struct sx_job *job, const struct sx_known_stage *stage)
 {
     if (stage && stage->row.uid == job->uid) {
-        job->bond = stage->row.pipeline;
-        job->traits.inputs = stage->row.inputs;
-        job->traits.first = stage->row.first;
+        job->pipeline_id = stage->row.pipeline;
+        job->key.inputs = stage->row.inputs;
+        job->key.first = stage->row.first;
     }
 }
 
@@ -126,7 +127,7 @@ static int update_pipeline(struct sx_daemon *daemon, const struct sx_pipeline *p
             stage->snapshot = daemon->snapshots;
             root = SX_MIN(root, stage->row.pipeline);
             if (pass == 1 && stage->row.pipeline != root) {
-                struct sx_stage_row merge = {stage->row.pipeline, root, pipeline->uid};
+                struct sx_stage_record merge = {stage->row.pipeline, root, pipeline->uid};
 
                 run(daemon, (struct sx_query){"UPDATE stages SET pipeline = :pipeline "
                                               "WHERE pipeline = :id AND uid = :uid",
@@ -154,24 +155,25 @@ int sx_stages_update(struct sx_daemon *daemon)
     for (int p = 0; rc == 0 && p < all->count; p++) {
         const struct sx_job *job = all->stages[all->items[p].first_stage].jobs[0];
 
-        if (all->items[p].stage_count > 1 || job->linked || job->bond)
+        if (all->items[p].stage_count > 1 || job->in_pipeline || job->pipeline_id)
             rc = update_pipeline(daemon, &all->items[p]);
     }
     if (batched)
         sx_store_end(daemon->store, 0, NULL);
-    SX_TABLE_SWEEP(daemon->stages, stage, stage->snapshot == daemon->snapshots, free);
+    SX_HASHTAB_SWEEP(daemon->stages, stage, stage->snapshot == daemon->snapshots, free);
     return rc;
 }
 
-void sx_stages_keep_plan(struct sx_daemon *daemon, int pipeline, const struct sx_outlook *outlook,
-                         const struct sx_timetable *table)
+void sx_stages_keep_plan(struct sx_daemon *daemon, int pipeline,
+                         const struct sx_pipeline_problem *outlook,
+                         const struct sx_timed_schedule *table)
 {
     const struct sx_pipelines *all = &daemon->pipelines;
     const struct sx_problem *problem = outlook->problem;
     bool news = false;
 
     for (int t = 0; t < problem->task_count; t++)
-        if (sx_task_movable(&problem->tasks[t]) && !outlook->origins[t].trusted)
+        if (sx_task_movable(&problem->tasks[t]) && !outlook->refs[t].trusted)
             return;
     for (int s = all->items[pipeline].first_stage; s >= 0; s = all->stages[s].next) {
         struct sx_known_stage *stage = known(daemon, all->stages[s].id);
@@ -182,19 +184,20 @@ void sx_stages_keep_plan(struct sx_daemon *daemon, int pipeline, const struct sx
     if (!news || sx_store_begin(daemon->store, NULL) < 0)
         return;
     for (int t = 0; t < problem->task_count; t++) {
-        const struct sx_origin *origin = &outlook->origins[t];
+        const struct sx_task_ref *origin = &outlook->refs[t];
 
         if (!origin->job || problem->tasks[t].cpus == 0)
             continue;
 
         double now = daemon->snapshot.now;
-        struct sx_plan_row row = {origin->job->id,
-                                  origin->task,
-                                  origin->job->cpus,
-                                  problem->nodes[table->plan.node[t]].name,
-                                  origin->job->state == SX_JOB_RUNNING ? (double)origin->job->start
-                                                                       : now + table->start[t],
-                                  now + table->end[t]};
+        struct sx_task_interval row = {origin->job->id,
+                                       origin->task,
+                                       origin->job->cpus,
+                                       problem->nodes[table->plan.node[t]].name,
+                                       origin->job->state == SX_JOB_RUNNING
+                                           ? (double)origin->job->start
+                                           : now + table->start[t],
+                                       now + table->end[t]};
 
         run(daemon, (struct sx_query){"INSERT OR REPLACE INTO plans VALUES (:id, :task, :node, "
                                       ":cpus, :start, :end)",
@@ -205,5 +208,5 @@ void sx_stages_keep_plan(struct sx_daemon *daemon, int pipeline, const struct sx
 
 void sx_stages_clear(struct sx_daemon *daemon)
 {
-    SX_TABLE_FREE(daemon->stages, free);
+    SX_HASHTAB_FREE(daemon->stages, free);
 }

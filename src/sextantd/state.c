@@ -13,16 +13,16 @@
 #include "sextantd/stages.h"
 #include "store/salvage.h"
 
-const struct sx_part *const sx_parts[] = {&sx_nodes_part,
-                                          &sx_usage_part,
-                                          &sx_gains_part,
-                                          &sx_advice_part,
-                                          &sx_balance_part,
-                                          &sx_mode_part,
-                                          NULL};
+const struct sx_module *const sx_modules[] = {&sx_nodes_module,
+                                              &sx_usage_module,
+                                              &sx_savings_module,
+                                              &sx_advice_module,
+                                              &sx_balance_module,
+                                              &sx_pause_module,
+                                              NULL};
 
 struct path {
-    char text[SX_CONFIG_TEXT + 16];
+    char text[SX_CONFIG_TEXT_SIZE + 16];
 };
 
 static struct path database_of(const struct sx_daemon *daemon)
@@ -33,9 +33,9 @@ static struct path database_of(const struct sx_daemon *daemon)
     return path;
 }
 
-static const struct sx_sizes *sizes_of(void *daemon, const struct sx_job *job)
+static const struct sx_input_sizes *sizes_of(void *daemon, const struct sx_job *job)
 {
-    return sx_inputs_find(daemon, job->uid, job->traits.inputs);
+    return sx_inputs_find(daemon, job->uid, job->key.inputs);
 }
 
 /* A second daemon must not migrate or replace the first one's database. Returns the descriptor that
@@ -55,7 +55,7 @@ static int claim_folder(const char *folder, struct sx_error *err)
     return sx_fail(err, EBUSY, "another sextantd is using %s", folder);
 }
 
-int sx_state_repair(struct sx_daemon *daemon, struct sx_error *err)
+int sx_daemon_repair_store(struct sx_daemon *daemon, struct sx_error *err)
 {
     struct path path = database_of(daemon);
     struct sx_salvage salvage;
@@ -73,7 +73,7 @@ int sx_state_repair(struct sx_daemon *daemon, struct sx_error *err)
         return -1;
     sx_store_close(daemon->store);
     daemon->store = store;
-    return sx_catchup_rewind(daemon, err) < 0 ? -1 : sx_history_count(daemon, err);
+    return sx_acct_recover_rewind(daemon, err) < 0 ? -1 : sx_history_count(daemon, err);
 }
 
 /* Returns 0, 1 if the database is damaged, or -1. */
@@ -81,36 +81,37 @@ static int load(struct sx_daemon *daemon, struct sx_error *err)
 {
     if (!(daemon->model = sx_model_create()))
         return sx_fail_memory(err);
-    daemon->knowledge = (struct sx_knowledge){daemon->model, sizes_of, daemon};
+    daemon->knowledge = (struct sx_predictor){daemon->model, sizes_of, daemon};
     if (!(daemon->store = sx_store_open(database_of(daemon).text, err)))
         return errno == EBADMSG ? 1 : -1;
     /* The history is learned by node type, so the nodes' part comes before it. */
-    for (int i = 0; sx_parts[i]; i++)
-        if ((sx_parts[i]->open && sx_parts[i]->open(daemon, err) < 0) ||
-            (sx_parts[i] == &sx_nodes_part && sx_history_load(daemon, err) < 0))
+    for (int i = 0; sx_modules[i]; i++)
+        if ((sx_modules[i]->open && sx_modules[i]->open(daemon, err) < 0) ||
+            (sx_modules[i] == &sx_nodes_module && sx_history_load(daemon, err) < 0))
             return sx_store_is_damaged(daemon->store) ? 1 : -1;
     return 0;
 }
 
 static void unload(struct sx_daemon *daemon)
 {
-    for (int i = SX_COUNT(sx_parts) - 2; i >= 0; i--)
-        if (sx_parts[i]->close)
-            sx_parts[i]->close(daemon);
+    for (int i = SX_COUNT(sx_modules) - 2; i >= 0; i--)
+        if (sx_modules[i]->close)
+            sx_modules[i]->close(daemon);
     sx_pipelines_clear(&daemon->pipelines);
     sx_snapshot_clear(&daemon->snapshot);
-    sx_memory_clear(&daemon->memory);
+    sx_warm_start_clear(&daemon->memory);
     sx_stages_clear(daemon);
     sx_inputs_sweep(daemon, true);
     sx_model_destroy(daemon->model);
     sx_store_close(daemon->store);
     *daemon = (struct sx_daemon){daemon->config, daemon->slurm_uid, daemon->started,
-                                 .lock = PTHREAD_MUTEX_INITIALIZER, .claim = daemon->claim};
+                                 .lock = PTHREAD_MUTEX_INITIALIZER,
+                                 .state_lock_fd = daemon->state_lock_fd};
 }
 
-int sx_state_open(struct sx_daemon *daemon, struct sx_error *err)
+int sx_daemon_load(struct sx_daemon *daemon, struct sx_error *err)
 {
-    if ((daemon->claim = claim_folder(daemon->config.state_dir, err)) < 0)
+    if ((daemon->state_lock_fd = claim_folder(daemon->config.state_dir, err)) < 0)
         return -1;
 
     int rc = load(daemon, err);
@@ -118,16 +119,16 @@ int sx_state_open(struct sx_daemon *daemon, struct sx_error *err)
     if (rc <= 0)
         return rc;
     unload(daemon);
-    if (sx_state_repair(daemon, err) < 0)
+    if (sx_daemon_repair_store(daemon, err) < 0)
         return -1;
     sx_store_close(daemon->store);
     return load(daemon, err) == 0 ? 0 : -1;
 }
 
-void sx_state_close(struct sx_daemon *daemon)
+void sx_daemon_unload(struct sx_daemon *daemon)
 {
     unload(daemon);
-    if (daemon->claim >= 0)
-        close(daemon->claim);
-    daemon->claim = -1;
+    if (daemon->state_lock_fd >= 0)
+        close(daemon->state_lock_fd);
+    daemon->state_lock_fd = -1;
 }

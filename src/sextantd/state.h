@@ -1,15 +1,15 @@
-#ifndef SEXTANT_STATE_H
-#define SEXTANT_STATE_H
+#ifndef SEXTANT_SEXTANTD_STATE_H
+#define SEXTANT_SEXTANTD_STATE_H
 
 #include "sextantd/daemon.h"
 
 /* Opens the database, which is repaired if need be, and the parts, and learns the history.
  * Returns 0 or -1. Close the state in either case. */
-int sx_state_open(struct sx_daemon *daemon, struct sx_error *err);
-void sx_state_close(struct sx_daemon *daemon);
+int sx_daemon_load(struct sx_daemon *daemon, struct sx_error *err);
+void sx_daemon_unload(struct sx_daemon *daemon);
 
 /* Sets a damaged database aside, goes on with what could be read of it, and has the rest fetched
  * from accounting. Needs the daemon's lock. Returns 0, or -1 with the database as it was. */
-int sx_state_repair(struct sx_daemon *daemon, struct sx_error *err);
+int sx_daemon_repair_store(struct sx_daemon *daemon, struct sx_error *err);
 
 #endif

@@ -11,27 +11,27 @@
 #define STALE 30.0 /* seconds; the plugin reports every few */
 #define LOW_DISK (64.0 * 1048576)
 
-void sx_status_problem(struct sx_call *call, const char *name, const char *sentence)
+void sx_status_problem(struct sx_rpc *rpc, const char *name, const char *sentence)
 {
-    sx_json_set_string(sx_json_get(call->answer, "problems"), name, sentence);
-    sx_json_set_bool(call->answer, "healthy", false);
+    sx_json_set_string(sx_json_get(rpc->answer, "problems"), name, sentence);
+    sx_json_set_bool(rpc->answer, "healthy", false);
 }
 
 /* The cause may name a job or a file, so it is for admins. */
-static void report(struct sx_call *call, const char *name, const char *sentence, const char *cause)
+static void report(struct sx_rpc *rpc, const char *name, const char *sentence, const char *cause)
 {
-    char text[SX_CONFIG_TEXT + 256];
+    char text[SX_CONFIG_TEXT_SIZE + 256];
 
-    snprintf(text, sizeof(text), "%s%s%s", sentence, call->admin ? ": " : "",
-             call->admin ? cause : "");
-    sx_status_problem(call, name, text);
+    snprintf(text, sizeof(text), "%s%s%s", sentence, rpc->admin ? ": " : "",
+             rpc->admin ? cause : "");
+    sx_status_problem(rpc, name, text);
 }
 
-static void describe_database(struct sx_call *call)
+static void describe_database(struct sx_rpc *rpc)
 {
-    const char *folder = call->daemon->config.state_dir;
-    const char *fault = sx_store_fault(call->daemon->store);
-    char path[SX_CONFIG_TEXT + 32];
+    const char *folder = rpc->daemon->config.state_dir;
+    const char *fault = sx_store_fault(rpc->daemon->store);
+    char path[SX_CONFIG_TEXT_SIZE + 32];
     struct statvfs disk;
     struct stat file;
     glob_t found;
@@ -39,24 +39,24 @@ static void describe_database(struct sx_call *call)
         statvfs(folder, &disk) == 0 ? (double)disk.f_bavail * (double)disk.f_frsize : NAN;
 
     snprintf(path, sizeof(path), "%s/sextant.db", folder);
-    sx_json_set_number(call->answer, "database_bytes",
+    sx_json_set_number(rpc->answer, "database_bytes",
                        stat(path, &file) == 0 ? (double)file.st_size : NAN);
-    sx_json_set_number(call->answer, "disk_free_bytes", spare);
+    sx_json_set_number(rpc->answer, "disk_free_bytes", spare);
     if (fault)
-        report(call, "database", "the history cannot be stored", fault);
+        report(rpc, "database", "the history cannot be stored", fault);
     if (spare < LOW_DISK)
-        report(call, "disk", "the database's disk is nearly full", folder);
+        report(rpc, "disk", "the database's disk is nearly full", folder);
     snprintf(path, sizeof(path), "%s/sextant.db.damaged-*[0-9]", folder);
     if (glob(path, 0, NULL, &found) == 0)
-        report(call, "damaged", "a damaged database was set aside, and waits to be removed",
+        report(rpc, "damaged", "a damaged database was set aside, and waits to be removed",
                found.gl_pathv[0]);
     globfree(&found);
 }
 
-int sx_handle_status(struct sx_call *call)
+int sx_handle_status(struct sx_rpc *rpc)
 {
-    const struct sx_daemon *daemon = call->daemon;
-    json_object *answer = call->answer;
+    const struct sx_daemon *daemon = rpc->daemon;
+    json_object *answer = rpc->answer;
     double now = sx_clock_wall(),
            silence = daemon->snapshot.now > 0 ? now - daemon->snapshot.now : NAN;
 
@@ -73,14 +73,14 @@ int sx_handle_status(struct sx_call *call)
     sx_json_set_bool(answer, "healthy", true);
     sx_json_set_object(answer, "problems");
     /* A site may do without the sched plugin, and then hears only of jobs that end. */
-    if (silence > STALE || (daemon->heard == 0 && now > daemon->started + STALE))
-        sx_status_problem(call, "slurmctld", "slurmctld is not reporting");
+    if (silence > STALE || (daemon->last_contact == 0 && now > daemon->started + STALE))
+        sx_status_problem(rpc, "slurmctld", "slurmctld is not reporting");
     if (*daemon->accounting_fault.text)
-        report(call, "accounting", "jobs are neither scored nor caught up on for now",
+        report(rpc, "accounting", "jobs are neither scored nor caught up on for now",
                daemon->accounting_fault.text);
-    describe_database(call);
-    for (int i = 0; sx_parts[i]; i++)
-        if (sx_parts[i]->status)
-            sx_parts[i]->status(call);
+    describe_database(rpc);
+    for (int i = 0; sx_modules[i]; i++)
+        if (sx_modules[i]->status)
+            sx_modules[i]->status(rpc);
     return 0;
 }

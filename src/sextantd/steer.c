@@ -10,7 +10,7 @@
 #include "sextantd/stages.h"
 
 /* Far enough ahead to decide what starts now, and near enough to plan in milliseconds. */
-static const struct sx_horizon horizon = {.tasks = 3000, .hosts = 256, .tenants = 2000};
+static const struct sx_plan_limits horizon = {.tasks = 3000, .nodes = 256, .allocs = 2000};
 
 /* A round may take this long beyond the budget. Pipelines that it does not reach are left to
  * Slurm until the next. */
@@ -33,24 +33,24 @@ struct round {
     double searched; /* seconds */
     struct sx_daemon *daemon;
     struct sx_cluster cluster;
-    struct sx_orders orders;
-    struct sx_memory memory;
+    struct sx_placements orders;
+    struct sx_warm_start memory;
     struct sx_error *err;
 };
 
 /* While an estimate cannot be trusted, a search would only fit its plan to guesses. */
-static void fit_effort(const struct round *round, const struct sx_outlook *outlook,
+static void fit_effort(const struct round *round, const struct sx_pipeline_problem *outlook,
                        struct sx_plan_options *options)
 {
     const struct sx_problem *problem = outlook->problem;
     bool trusted = true;
 
     for (int t = 0; t < problem->task_count; t++)
-        trusted &= !sx_task_movable(&problem->tasks[t]) || outlook->origins[t].trusted;
-    if (!outlook->room)
+        trusted &= !sx_task_movable(&problem->tasks[t]) || outlook->refs[t].trusted;
+    if (!outlook->can_start)
         options->budget *= IDLE_SHARE;
     /* MCS-HEFT has no budget, and a thousand plans of a large problem would take seconds. */
-    if (!trusted || round->daemon->snapshot.hurried ||
+    if (!trusted || round->daemon->snapshot.throttled ||
         (options->algorithm == SX_ALGORITHM_MCS_HEFT &&
          problem->task_count * (problem->node_count + 20) > 20000))
         options->algorithm = SX_ALGORITHM_HEFT;
@@ -63,30 +63,30 @@ static int steer_pipeline(struct round *round, int pipeline, double budget)
                                       .seed = (uint64_t)daemon->plans++,
                                       .threads = 1,
                                       .budget = budget};
-    struct sx_outlook outlook;
-    struct sx_timetable table = {0};
-    struct sx_precedent *precedent = NULL;
-    int rc = sx_outlook_build(&outlook, &round->cluster, pipeline, horizon, round->err);
+    struct sx_pipeline_problem outlook;
+    struct sx_timed_schedule table = {0};
+    struct sx_plan_hint *precedent = NULL;
+    int rc = sx_pipeline_problem_build(&outlook, &round->cluster, pipeline, horizon, round->err);
 
     if (rc == 0) {
-        options.precedent = precedent =
-            sx_memory_recall(&daemon->memory, &outlook, daemon->snapshot.host_count);
+        options.hints = precedent =
+            sx_warm_start_hints(&daemon->memory, &outlook, daemon->snapshot.node_count);
         fit_effort(round, &outlook, &options);
 
         double began = sx_clock_read(CLOCK_THREAD_CPUTIME_ID);
 
-        rc = sx_timetable_make(&table, outlook.problem, &options, round->err);
+        rc = sx_timed_schedule_make(&table, outlook.problem, &options, round->err);
         round->searched += fmin(sx_clock_read(CLOCK_THREAD_CPUTIME_ID) - began, budget);
     }
     if (rc == 0 && (sx_dispatch(&round->cluster, pipeline, &outlook, &table, &daemon->memory.waits,
                                 &round->memory.waits, &round->orders) < 0 ||
-                    sx_memory_add(&round->memory, &outlook, &table, daemon->snapshot.now) < 0))
+                    sx_warm_start_add(&round->memory, &outlook, &table, daemon->snapshot.now) < 0))
         rc = sx_fail_memory(round->err);
     if (rc == 0)
         sx_stages_keep_plan(daemon, pipeline, &outlook, &table);
     free(precedent);
-    sx_timetable_clear(&table);
-    sx_outlook_clear(&outlook);
+    sx_timed_schedule_clear(&table);
+    sx_pipeline_problem_clear(&outlook);
     return rc;
 }
 
@@ -106,11 +106,11 @@ static double budget_now(struct sx_daemon *daemon)
     double now = sx_clock_steady();
 
     if (daemon->search.rate == 0)
-        daemon->search = sx_allowance_full(SEARCH_SHARE, SEARCH_SAVINGS, now);
+        daemon->search = sx_token_bucket_full(SEARCH_SHARE, SEARCH_SAVINGS, now);
 
-    double left = fmax(sx_allowance_refill(&daemon->search, now), 0);
+    double left = fmax(sx_token_bucket_refill(&daemon->search, now), 0);
 
-    return daemon->snapshot.hurried ? 0 : fmin(daemon->config.budget, left);
+    return daemon->snapshot.throttled ? 0 : fmin(daemon->config.budget, left);
 }
 
 static int steer_all(struct round *round)
@@ -125,10 +125,10 @@ static int steer_all(struct round *round)
         return sx_fail_memory(round->err);
     }
     for (int p = 0; p < all->count; p++)
-        if (all->items[p].steerable)
+        if (all->items[p].manageable)
             queue[count++] = p;
     qsort_r(queue, count, sizeof(*queue), by_priority, all->items);
-    count = daemon->snapshot.hurried ? SX_MIN(count, MOST_IN_A_HURRY) : count;
+    count = daemon->snapshot.throttled ? SX_MIN(count, MOST_IN_A_HURRY) : count;
     for (daemon->steered = 0; daemon->steered < count && sx_clock_steady() < deadline;
          daemon->steered++) {
         int pipeline = queue[daemon->steered];
@@ -137,41 +137,41 @@ static int steer_all(struct round *round)
             sx_log("the pipeline of job %lld is left to Slurm: %s",
                    (long long)all->items[pipeline].id, round->err->text);
     }
-    daemon->search.left -= round->searched;
+    daemon->search.tokens -= round->searched;
     free(queue);
     return 0;
 }
 
-int sx_handle_snapshot(struct sx_call *call)
+int sx_handle_snapshot(struct sx_rpc *rpc)
 {
-    struct sx_daemon *daemon = call->daemon;
+    struct sx_daemon *daemon = rpc->daemon;
     struct round round = {
-        .daemon = daemon, .orders.passive = !sx_daemon_acts(daemon), .err = &call->err};
+        .daemon = daemon, .orders.observe_only = !sx_daemon_acts(daemon), .err = &rpc->err};
     int rc;
 
     sx_pipelines_clear(&daemon->pipelines);
     sx_snapshot_clear(&daemon->snapshot);
     sx_inputs_sweep(daemon, false);
     daemon->snapshots++;
-    if (sx_snapshot_read(&daemon->snapshot, call->request) < 0 || sx_stages_update(daemon) < 0) {
+    if (sx_snapshot_read(&daemon->snapshot, rpc->request) < 0 || sx_stages_update(daemon) < 0) {
         sx_pipelines_clear(&daemon->pipelines);
         sx_snapshot_clear(&daemon->snapshot);
-        return sx_fail(&call->err, EINVAL, "cannot use the snapshot");
+        return sx_fail(&rpc->err, EINVAL, "cannot use the snapshot");
     }
     sx_nodes_refine(daemon);
     sx_gains_follow(daemon);
     daemon->steered = 0;
-    rc = round.orders.passive ? 0 : steer_all(&round);
+    rc = round.orders.observe_only ? 0 : steer_all(&round);
     /* Since the last answer, so that reading the request counts too. */
-    round.orders.cost = sx_clock_read(CLOCK_THREAD_CPUTIME_ID) - call->charged - round.searched;
-    call->charged = sx_clock_read(CLOCK_THREAD_CPUTIME_ID);
+    round.orders.cost = sx_clock_read(CLOCK_THREAD_CPUTIME_ID) - rpc->cpu_start_s - round.searched;
+    rpc->cpu_start_s = sx_clock_read(CLOCK_THREAD_CPUTIME_ID);
     if (rc == 0)
-        sx_orders_write(&round.orders, call->answer);
-    for (int i = 0; i < round.orders.order_count; i++)
-        daemon->starts += round.orders.orders[i].when == SX_WHEN_NOW;
+        sx_placements_write(&round.orders, rpc->answer);
+    for (int i = 0; i < round.orders.count; i++)
+        daemon->starts += round.orders.items[i].action == SX_PLACEMENT_START;
     sx_gains_note_waits(daemon, &round.orders);
-    sx_memory_replace(&daemon->memory, &round.memory);
-    sx_orders_clear(&round.orders);
+    sx_warm_start_replace(&daemon->memory, &round.memory);
+    sx_placements_clear(&round.orders);
     sx_cluster_clear(&round.cluster);
     return rc;
 }

@@ -54,9 +54,9 @@ static bool is_sound(const struct sx_usage *usage, const struct sx_curves *curve
 
 static const char *type_of(const struct sx_daemon *daemon, const char *node)
 {
-    for (int h = 0; h < daemon->snapshot.host_count; h++)
-        if (!strcmp(daemon->snapshot.hosts[h].name, node))
-            return daemon->snapshot.hosts[h].type;
+    for (int h = 0; h < daemon->snapshot.node_count; h++)
+        if (!strcmp(daemon->snapshot.nodes[h].name, node))
+            return daemon->snapshot.nodes[h].type_id;
     return "";
 }
 
@@ -89,57 +89,56 @@ static int store(struct sx_daemon *daemon, const struct row *row, struct sx_erro
 }
 
 /* Only slurmstepd's user gets here, so the job and its owner are as Slurm has them. */
-static int handle_usage(struct sx_call *call)
+static int handle_usage(struct sx_rpc *rpc)
 {
-    json_object *points = sx_json_get(call->request, "points");
-    struct sx_usage_point room[SX_MOST_POINTS];
+    json_object *points = sx_json_get(rpc->request, "points");
+    struct sx_usage_point room[SX_USAGE_MAX_POINTS];
     struct sx_curves curves = {.points = room, .count = sx_json_length(points)};
     struct row row = {
         .class = "", .seen = sx_clock_wall(), .kept = KEPT_CURVES, .steps = MOST_STEPS};
     const struct sx_usage *usage = &row.usage;
 
-    if (!call->daemon->config.sampling)
+    if (!rpc->daemon->config.sampling)
         return 0;
-    sx_record_read(sx_usage_fields, &row.usage, call->request);
-    for (int i = 0; i < SX_MIN(curves.count, SX_MOST_POINTS); i++)
-        sx_record_read(sx_usage_point_fields, &room[i], json_object_array_get_idx(points, i));
-    if (curves.count > SX_MOST_POINTS || !is_sound(usage, &curves))
-        return sx_fail(&call->err, EINVAL,
-                       "the usage has a figure that is missing or out of range");
+    sx_fields_read(sx_usage_fields, &row.usage, rpc->request);
+    for (int i = 0; i < SX_MIN(curves.count, SX_USAGE_MAX_POINTS); i++)
+        sx_fields_read(sx_usage_point_fields, &room[i], json_object_array_get_idx(points, i));
+    if (curves.count > SX_USAGE_MAX_POINTS || !is_sound(usage, &curves))
+        return sx_fail(&rpc->err, EINVAL, "the usage has a figure that is missing or out of range");
 
     const char *class = sx_curves_class(&curves, SX_METRIC_AUTO);
 
     if (class && usage->cpu_seconds + usage->wait_seconds >=
                      fmax(LEAST_BUSY, LEAST_BUSY_SHARE * usage->seconds))
         row.class = class;
-    row.type = type_of(call->daemon, usage->node);
+    row.type = type_of(rpc->daemon, usage->node);
     if (!(row.points = sx_json_text(points)))
-        return sx_fail_memory(&call->err);
-    return store(call->daemon, &row, &call->err);
+        return sx_fail_memory(&rpc->err);
+    return store(rpc->daemon, &row, &rpc->err);
 }
 
 static int show(void *stored, void *context)
 {
     const struct row *row = stored;
-    struct sx_call *call = context;
-    json_object *step = sx_json_push_object(sx_json_get(call->answer, "steps"));
+    struct sx_rpc *rpc = context;
+    json_object *step = sx_json_push_object(sx_json_get(rpc->answer, "steps"));
 
-    sx_record_write(sx_usage_fields, &row->usage, step);
-    sx_json_set_string(step, "type", sx_nodes_label(call->daemon, row->type));
+    sx_fields_write(sx_usage_fields, &row->usage, step);
+    sx_json_set_string(step, "type", sx_nodes_label(rpc->daemon, row->type));
     if (step)
         json_object_object_add(step, "points", json_tokener_parse(row->points));
     return 0;
 }
 
-static int handle_curves(struct sx_call *call)
+static int handle_curves(struct sx_rpc *rpc)
 {
-    double job = sx_json_number(call->request, "job", 0);
-    double task = sx_json_number(call->request, "task", -1);
+    double job = sx_json_number(rpc->request, "job", 0);
+    double task = sx_json_number(rpc->request, "task", -1);
     struct row asked = {.usage = {.id = job > 0 && job <= UINT32_MAX ? (int64_t)job : 0,
                                   .task = task >= 0 && task <= INT32_MAX ? (int)task : -1,
-                                  .uid = call->uid},
+                                  .uid = rpc->uid},
                         .kept = MOST_SHOWN,
-                        .anyone = call->admin},
+                        .anyone = rpc->admin},
                row = {0};
     struct sx_query query = {
         "SELECT id, task, uid, step, node, cpus, start, seconds, cpu_seconds, wait_seconds, "
@@ -148,13 +147,13 @@ static int handle_curves(struct sx_call *call)
         "ORDER BY task, number LIMIT :kept",
         row_fields, &asked};
 
-    sx_json_set_array(call->answer, "steps");
+    sx_json_set_array(rpc->answer, "steps");
 
-    int count = sx_store_each(call->daemon->store, query, row_fields, &row, show, call, &call->err);
+    int count = sx_store_each(rpc->daemon->store, query, row_fields, &row, show, rpc, &rpc->err);
 
-    sx_json_set_bool(call->answer, "cut", count == MOST_SHOWN);
+    sx_json_set_bool(rpc->answer, "cut", count == MOST_SHOWN);
     if (count == 0)
-        return sx_fail(&call->err, ENOENT,
+        return sx_fail(&rpc->err, ENOENT,
                        "there are no curves of job %.0f: it has not ended, is not yours, was not "
                        "sampled, or is not among the last %d steps",
                        job, KEPT_CURVES);
@@ -220,4 +219,4 @@ static const struct sx_route routes[] = {
     {0},
 };
 
-const struct sx_part sx_usage_part = {routes, .chore = age};
+const struct sx_module sx_usage_module = {routes, .periodic = age};

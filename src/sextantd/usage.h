@@ -1,5 +1,5 @@
-#ifndef SEXTANT_DAEMON_USAGE_H
-#define SEXTANT_DAEMON_USAGE_H
+#ifndef SEXTANT_SEXTANTD_USAGE_H
+#define SEXTANT_SEXTANTD_USAGE_H
 
 #include "sextantd/daemon.h"
 

@@ -27,30 +27,30 @@ struct hearing {
     struct sx_error *err;
 };
 
-const char *sx_verdicts_type_of(void *context, const char *node)
+const char *sx_job_scores_type_of(void *context, const char *node)
 {
     const struct sx_daemon *daemon = context;
 
-    for (int h = 0; h < daemon->snapshot.host_count; h++)
-        if (!strcmp(daemon->snapshot.hosts[h].name, node))
-            return daemon->snapshot.hosts[h].type;
+    for (int h = 0; h < daemon->snapshot.node_count; h++)
+        if (!strcmp(daemon->snapshot.nodes[h].name, node))
+            return daemon->snapshot.nodes[h].type_id;
     return NULL;
 }
 
-static struct row row_of(const struct sx_account *job)
+static struct row row_of(const struct sx_acct_job *job)
 {
     bool part = strchr(job->id, '+') && !isnan(job->raw_id);
 
-    return (struct row){part ? (int64_t)job->raw_id : job->number, .task = job->task,
+    return (struct row){part ? (int64_t)job->raw_id : job->base_id, .task = job->task,
                         .start = job->start, .best = NAN};
 }
 
 /* The task was slow for its node's sake. That moves from the task's account to the node's, so the
  * next run neither takes the task for heavy nor trusts the node. */
-static int blame_node(const struct hearing *hearing, const struct sx_finding *finding)
+static int blame_node(const struct hearing *hearing, const struct sx_skew_task *finding)
 {
     struct sx_daemon *daemon = hearing->daemon;
-    struct row row = row_of(finding->task);
+    struct row row = row_of(finding->job);
     double effect = log(finding->node_factor);
     int found = sx_store_each(
         daemon->store,
@@ -60,9 +60,10 @@ static int blame_node(const struct hearing *hearing, const struct sx_finding *fi
 
     if (found <= 0 || isnan(row.node_effect))
         return found;
-    sx_model_blame(daemon->model,
-                   &(struct sx_subject){row.uid, row.kind, .run = row.id, .index = row.task},
-                   finding->task->nodes, row.node_effect, effect, sx_clock_wall());
+    sx_model_reassign_node_effect(
+        daemon->model,
+        &(struct sx_features){row.uid, row.kind, .array_id = row.id, .index = row.task},
+        finding->job->nodes, row.node_effect, effect, sx_clock_wall());
     row.node_effect = effect;
     return sx_store_run(
         daemon->store,
@@ -73,12 +74,12 @@ static int blame_node(const struct hearing *hearing, const struct sx_finding *fi
 
 /* Reads the largest log size of the tasks on nodes that are slow, or the smallest of those on the
  * others, and one of their runs. The size is NaN if none is known. */
-static int read_sizes(const struct hearing *hearing, const struct sx_finding *findings, int count,
+static int read_sizes(const struct hearing *hearing, const struct sx_skew_task *findings, int count,
                       bool slow, struct row *run, double *extreme)
 {
     *extreme = NAN;
     for (int i = 0; i < count; i++) {
-        struct row row = row_of(findings[i].task);
+        struct row row = row_of(findings[i].job);
         struct sx_query query = {"SELECT uid, kind, variant, size FROM runs WHERE " THIS_RUN,
                                  fields, &row};
         int found = findings[i].on_slow_node != slow || findings[i].heavy
@@ -99,9 +100,9 @@ static int read_sizes(const struct hearing *hearing, const struct sx_finding *fi
 /* The diagnosis knows only the run times. A node is not slow for having had the larger inputs, or
  * the only tasks with work to do. Any few tasks may have been compared, so it is believed only
  * where no difference in size could explain it. */
-static int blame_nodes(const struct hearing *hearing, const struct sx_diagnosis *diagnosis)
+static int blame_nodes(const struct hearing *hearing, const struct sx_skew *diagnosis)
 {
-    const struct sx_finding *findings = diagnosis->findings;
+    const struct sx_skew_task *findings = diagnosis->tasks;
     struct row run = {0};
     double smallest, largest;
     int rc = read_sizes(hearing, findings, diagnosis->count, false, &run, &smallest);
@@ -109,16 +110,17 @@ static int blame_nodes(const struct hearing *hearing, const struct sx_diagnosis 
     for (int first = 0, end = 0; rc >= 0 && first < diagnosis->count; first = end) {
         double usual = 0;
 
-        for (; end < diagnosis->count && findings[end].task->nodes == findings[first].task->nodes;
+        for (; end < diagnosis->count && findings[end].job->nodes == findings[first].job->nodes;
              end++)
-            usual += findings[end].normal;
+            usual += findings[end].normal_s;
         if (!findings[first].on_slow_node ||
             (rc = read_sizes(hearing, findings + first, end - first, true, &run, &largest)) < 0 ||
             largest - smallest > log(findings[first].node_factor) / 2 ||
-            !sx_model_compares_nodes(
-                hearing->daemon->model,
-                &(struct sx_subject){run.uid, run.kind, .variant = run.variant, .run = run.id},
-                usual / (end - first), findings[first].node_factor))
+            !sx_model_can_compare_nodes(hearing->daemon->model,
+                                        &(struct sx_features){run.uid, run.kind,
+                                                              .exact_hash = run.variant,
+                                                              .array_id = run.id},
+                                        usual / (end - first), findings[first].node_factor))
             continue;
         for (int i = first; rc >= 0 && i < end; i++)
             rc = blame_node(hearing, &findings[i]);
@@ -126,21 +128,22 @@ static int blame_nodes(const struct hearing *hearing, const struct sx_diagnosis 
     return rc;
 }
 
-static int diagnose(const struct sx_account *const *tasks, int count, void *context)
+static int diagnose(const struct sx_acct_job *const *tasks, int count, void *context)
 {
     const struct hearing *hearing = context;
-    struct sx_diagnosis diagnosis;
+    struct sx_skew diagnosis;
     struct row row = row_of(tasks[0]);
-    int rc = sx_skew_diagnose(&diagnosis, tasks, count,
-                              &(struct sx_typing){sx_verdicts_type_of, hearing->daemon}) < 0
-                 ? sx_fail_memory(hearing->err)
-                 : 0;
+    int rc =
+        sx_skew_diagnose(&diagnosis, tasks, count,
+                         &(struct sx_skew_node_types){sx_job_scores_type_of, hearing->daemon}) < 0
+            ? sx_fail_memory(hearing->err)
+            : 0;
 
-    if (rc >= 0 && (diagnosis.cause == SX_CAUSE_NODE || diagnosis.cause == SX_CAUSE_BOTH))
+    if (rc >= 0 && (diagnosis.cause == SX_SKEW_NODE || diagnosis.cause == SX_SKEW_BOTH))
         rc = blame_nodes(hearing, &diagnosis);
-    row.cause = sx_cause_names[diagnosis.cause];
-    row.skew = diagnosis.longest / diagnosis.median;
-    row.cost = diagnosis.cost;
+    row.cause = sx_skew_cause_names[diagnosis.cause];
+    row.skew = diagnosis.longest_s / diagnosis.median_s;
+    row.cost = diagnosis.cost_s;
     if (rc >= 0)
         rc = sx_store_run(
             hearing->daemon->store,
@@ -148,14 +151,14 @@ static int diagnose(const struct sx_account *const *tasks, int count, void *cont
                 "UPDATE stages SET cause = :cause, skew = :skew, cost = :cost WHERE id = :id",
                 fields, &row},
             hearing->err);
-    free(diagnosis.findings);
+    free(diagnosis.tasks);
     return rc;
 }
 
 static int store_score(struct sx_daemon *daemon, struct sx_scorer *scorer, int number,
                        struct sx_error *err)
 {
-    const struct sx_account *job = &scorer->accounts->jobs[number];
+    const struct sx_acct_job *job = &scorer->jobs->items[number];
     struct row row = row_of(job);
     struct sx_query best = {
         "SELECT min(other.seconds) AS best FROM (SELECT * FROM runs WHERE " THIS_RUN ") AS own "
@@ -171,7 +174,7 @@ static int store_score(struct sx_daemon *daemon, struct sx_scorer *scorer, int n
     sx_scorer_score(scorer, number, &score);
     row.score = score.total;
     row.class = sx_class_names[score.class];
-    row.memory = sx_account_node_memory(job);
+    row.memory = sx_acct_job_node_memory(job);
     sx_advice_touch(daemon, row.id);
     /* Earlier attempts of a requeued job are done with too. */
     return sx_store_run(
@@ -184,15 +187,15 @@ static int store_score(struct sx_daemon *daemon, struct sx_scorer *scorer, int n
         err);
 }
 
-int sx_verdicts_record(struct sx_daemon *daemon, struct sx_scorer *scorer,
-                       const struct sx_accounts *accounts, struct sx_error *err)
+int sx_job_scores_record(struct sx_daemon *daemon, struct sx_scorer *scorer,
+                         const struct sx_acct_jobs *jobs, struct sx_error *err)
 {
-    if (sx_scorer_take(scorer, accounts, &(struct sx_typing){sx_verdicts_type_of, daemon}, err) <
-            0 ||
-        sx_skew_each_array(accounts, diagnose, &(struct hearing){daemon, err}) < 0)
+    if (sx_scorer_compare(scorer, jobs, &(struct sx_skew_node_types){sx_job_scores_type_of, daemon},
+                          err) < 0 ||
+        sx_skew_each_array(jobs, diagnose, &(struct hearing){daemon, err}) < 0)
         return -1;
-    for (int i = 0; i < accounts->count; i++)
-        if (accounts->jobs[i].outcome != SX_UNFINISHED && store_score(daemon, scorer, i, err) < 0)
+    for (int i = 0; i < jobs->count; i++)
+        if (jobs->items[i].outcome != SX_UNFINISHED && store_score(daemon, scorer, i, err) < 0)
             return -1;
     return 0;
 }

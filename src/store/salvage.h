@@ -1,5 +1,5 @@
-#ifndef SEXTANT_SALVAGE_H
-#define SEXTANT_SALVAGE_H
+#ifndef SEXTANT_STORE_SALVAGE_H
+#define SEXTANT_STORE_SALVAGE_H
 
 #include <limits.h>
 #include <stdint.h>

@@ -1,5 +1,5 @@
-#ifndef SEXTANT_STORE_H
-#define SEXTANT_STORE_H
+#ifndef SEXTANT_STORE_STORE_H
+#define SEXTANT_STORE_STORE_H
 
 #include <stdint.h>
 

@@ -7,7 +7,7 @@
 #define FLOWING 1.0
 
 /* The sum also dips, for one glance, if a child is waited for between the readings of the two. */
-static double growth(struct sx_counter *counter, double sum)
+static double growth(struct sx_accumulator_counter *counter, double sum)
 {
     double grown = fmax(sum - counter->level, 0);
 
@@ -17,7 +17,8 @@ static double growth(struct sx_counter *counter, double sum)
     return grown;
 }
 
-void sx_meter_add(struct sx_meter *meter, double seconds, const struct sx_glance *glance)
+void sx_accumulator_add(struct sx_accumulator *meter, double seconds,
+                        const struct sx_proc_sample *glance)
 {
     struct sx_usage *usage = &meter->usage;
     double cpu = growth(&meter->cpu, glance->cpu_seconds) / seconds;
@@ -30,15 +31,15 @@ void sx_meter_add(struct sx_meter *meter, double seconds, const struct sx_glance
     /* Where Slurm does not bind it, a step can use more CPUs than it was given. */
     double cpus = fmax(usage->cpus, cpu);
     const double values[SX_CHANNELS] = {
-        [SX_CPU] = cpu / cpus,
-        [SX_IOWAIT] = waiting / cpus,
-        [SX_MEM] = fmin(glance->peak / meter->node_memory, 1),
-        [SX_DISK] = disk,
-        [SX_NET] = net >= 0 ? net : NAN,
-        [SX_CPU_WAIT] = fmax(fmin(glance->ready, cpus) - cpu, 0) / cpus,
+        [SX_CHANNEL_CPU] = cpu / cpus,
+        [SX_CHANNEL_IOWAIT] = waiting / cpus,
+        [SX_CHANNEL_MEM] = fmin(glance->peak / meter->node_memory, 1),
+        [SX_CHANNEL_DISK] = disk,
+        [SX_CHANNEL_NET] = net >= 0 ? net : NAN,
+        [SX_CHANNEL_CPU_WAIT] = fmax(fmin(glance->ready, cpus) - cpu, 0) / cpus,
     };
 
-    sx_recorder_add(&meter->recorder, seconds, values);
+    sx_downsampler_add(&meter->recorder, seconds, values);
     meter->net_bytes = glance->net_bytes;
     usage->seconds += seconds;
     usage->cpu_seconds += seconds * cpu;

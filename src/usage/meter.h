@@ -1,5 +1,5 @@
-#ifndef SEXTANT_METER_H
-#define SEXTANT_METER_H
+#ifndef SEXTANT_USAGE_METER_H
+#define SEXTANT_USAGE_METER_H
 
 #include <stdbool.h>
 
@@ -9,20 +9,21 @@
 /* Turns glances at a step's processes into its curves and totals. */
 
 /* Counts the growth of a sum that loses the share of any process that nobody waits for. */
-struct sx_counter {
+struct sx_accumulator_counter {
     double level;
     bool fell;
 };
 
 /* Start with usage.cpus and node_memory set, net_bytes NaN, and the rest zeroed. */
-struct sx_meter {
+struct sx_accumulator {
     struct sx_usage usage;
     double node_memory, net_bytes;
-    struct sx_counter cpu, disk, io;
-    struct sx_recorder recorder;
+    struct sx_accumulator_counter cpu, disk, io;
+    struct sx_downsampler recorder;
 };
 
 /* The glance ends a span of that many seconds. Its sums include the tasks that have ended. */
-void sx_meter_add(struct sx_meter *meter, double seconds, const struct sx_glance *glance);
+void sx_accumulator_add(struct sx_accumulator *meter, double seconds,
+                        const struct sx_proc_sample *glance);
 
 #endif

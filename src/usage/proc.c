@@ -40,7 +40,7 @@ static char *after_name(char *stat)
     return end && end[1] && end[2] ? end + 2 : NULL;
 }
 
-int sx_proc_read(int proc, int pid, struct sx_process *process)
+int sx_proc_read(int proc, int pid, struct sx_proc *process)
 {
     char path[32], text[1024], *at;
     double field[RESIDENT + 1], page = (double)sysconf(_SC_PAGESIZE);
@@ -72,7 +72,7 @@ static double value_of(const char *text, const char *key, double unit, double ab
     return at ? unit * (double)strtoll(at + strlen(key), NULL, 10) : absent;
 }
 
-void sx_proc_read_use(int proc, struct sx_process *process)
+void sx_proc_read_usage(int proc, struct sx_proc *process)
 {
     char path[32], text[8192] = "\n";
 
@@ -120,7 +120,7 @@ static void count_thread(int thread, void *context)
     census->blocked += state && *state == 'D';
 }
 
-void sx_proc_count_threads(int proc, const struct sx_process *process, int *ready, int *blocked)
+void sx_proc_count_threads(int proc, const struct sx_proc *process, int *ready, int *blocked)
 {
     struct census census = {proc, process->pid};
     char folder[32];

@@ -1,12 +1,12 @@
-#ifndef SEXTANT_PROC_H
-#define SEXTANT_PROC_H
+#ifndef SEXTANT_USAGE_PROC_H
+#define SEXTANT_USAGE_PROC_H
 
 #include <stdbool.h>
 
 /* Readers of the kernel's files on processes. proc is a descriptor of /proc. None of them reads
  * a process's memory, or opens what it names. */
 
-struct sx_process {
+struct sx_proc {
     int pid, parent, group, threads;
     char state;
     bool forked; /* and has run no program since */
@@ -19,13 +19,13 @@ struct sx_process {
 };
 
 /* Fills in all up to faulted. Returns 0, or -1 if there is no such process. */
-int sx_proc_read(int proc, int pid, struct sx_process *process);
+int sx_proc_read(int proc, int pid, struct sx_proc *process);
 
 /* Fills in the rest. Bytes moved stay as they were if they cannot be read. */
-void sx_proc_read_use(int proc, struct sx_process *process);
+void sx_proc_read_usage(int proc, struct sx_proc *process);
 
 /* Adds its threads that have or want a CPU, and those that wait for a device. */
-void sx_proc_count_threads(int proc, const struct sx_process *process, int *ready, int *blocked);
+void sx_proc_count_threads(int proc, const struct sx_proc *process, int *ready, int *blocked);
 
 /* The id that the kernel gave out last, or -1. */
 int sx_proc_last_pid(int proc);

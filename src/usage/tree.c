@@ -15,42 +15,42 @@ enum {
 struct member {
     UT_hash_handle hh;
     int pid;
-    struct sx_process process;
+    struct sx_proc process;
     double inherited; /* anonymous memory that it had from its parent at the fork; NaN at first */
 };
 
-struct sx_tree {
+struct sx_proc_tree {
     int proc, root, group;
     int last_pid[3];        /* now, and at the two glances before */
     struct member *members; /* parents before their children */
 };
 
-struct sx_tree *sx_tree_create(const char *proc, int root, int first_child)
+struct sx_proc_tree *sx_proc_tree_create(const char *proc, int root, int first_child)
 {
-    struct sx_tree *tree = malloc(sizeof(*tree));
+    struct sx_proc_tree *tree = malloc(sizeof(*tree));
 
     if (!tree)
         return NULL;
-    *tree = (struct sx_tree){open(proc, O_RDONLY | O_DIRECTORY | O_CLOEXEC),
-                             root,
-                             first_child,
-                             {first_child - 1, first_child - 1}};
+    *tree = (struct sx_proc_tree){open(proc, O_RDONLY | O_DIRECTORY | O_CLOEXEC),
+                                  root,
+                                  first_child,
+                                  {first_child - 1, first_child - 1}};
     if (tree->proc >= 0)
         return tree;
     free(tree);
     return NULL;
 }
 
-void sx_tree_destroy(struct sx_tree *tree)
+void sx_proc_tree_destroy(struct sx_proc_tree *tree)
 {
     if (!tree)
         return;
-    SX_TABLE_FREE(tree->members, free);
+    SX_HASHTAB_FREE(tree->members, free);
     close(tree->proc);
     free(tree);
 }
 
-static struct member *find(const struct sx_tree *tree, int pid)
+static struct member *find(const struct sx_proc_tree *tree, int pid)
 {
     struct member *member;
 
@@ -62,9 +62,9 @@ static struct member *find(const struct sx_tree *tree, int pid)
  * allowed for a process that had its id then, but could not yet be seen. */
 static void consider(int pid, void *context)
 {
-    struct sx_tree *tree = context;
+    struct sx_proc_tree *tree = context;
     int from = tree->last_pid[2], to = tree->last_pid[0];
-    struct sx_process process = {0};
+    struct sx_proc process = {0};
     struct member *member;
 
     if (!(from < to ? pid > from && pid <= to : pid > from || pid <= to) || find(tree, pid) ||
@@ -76,15 +76,15 @@ static void consider(int pid, void *context)
         return;
     *member = (struct member){.pid = pid, .process = process, .inherited = NAN};
     HASH_ADD_INT(tree->members, pid, member);
-    if (!SX_TABLE_ADDED(member))
+    if (!SX_HASHTAB_ADDED(member))
         free(member);
 }
 
 /* A forked process shares its parent's pages until it writes to them, and each write is a fault.
  * The kernel's exact figure would take a walk of the page tables. */
-static double own_memory(const struct sx_tree *tree, struct member *member)
+static double own_memory(const struct sx_proc_tree *tree, struct member *member)
 {
-    const struct sx_process *process = &member->process;
+    const struct sx_proc *process = &member->process;
     const struct member *parent = process->forked ? find(tree, process->parent) : NULL;
 
     if (!parent)
@@ -95,19 +95,19 @@ static double own_memory(const struct sx_tree *tree, struct member *member)
 }
 
 struct tally {
-    struct sx_glance glance;
+    struct sx_proc_sample glance;
     double shared; /* files and shared memory: the most that one process has mapped */
     double spikes; /* what processes took and gave back since the last glance */
 };
 
 /* False if the process has gone. */
-static bool add_member(const struct sx_tree *tree, struct member *member, struct tally *tally)
+static bool add_member(const struct sx_proc_tree *tree, struct member *member, struct tally *tally)
 {
-    struct sx_process *process = &member->process, before = *process;
+    struct sx_proc *process = &member->process, before = *process;
 
     if (sx_proc_read(tree->proc, member->pid, process) < 0 || process->born != before.born)
         return false;
-    sx_proc_read_use(tree->proc, process);
+    sx_proc_read_usage(tree->proc, process);
     sx_proc_count_threads(tree->proc, process, &tally->glance.ready, &tally->glance.blocked);
     tally->glance.cpu_seconds += process->cpu_seconds;
     tally->glance.disk_bytes += process->disk_bytes;
@@ -119,7 +119,7 @@ static bool add_member(const struct sx_tree *tree, struct member *member, struct
     return true;
 }
 
-struct sx_glance sx_tree_glance(struct sx_tree *tree)
+struct sx_proc_sample sx_proc_tree_sample(struct sx_proc_tree *tree)
 {
     struct tally tally = {{.net_bytes = sx_proc_net_bytes(tree->proc)}};
     int *last = tree->last_pid;
@@ -129,7 +129,7 @@ struct sx_glance sx_tree_glance(struct sx_tree *tree)
     last[0] = sx_proc_last_pid(tree->proc);
     if (last[0] != last[2])
         sx_proc_list(tree->proc, ".", consider, tree);
-    SX_TABLE_SWEEP(tree->members, member, add_member(tree, member, &tally), free);
+    SX_HASHTAB_SWEEP(tree->members, member, add_member(tree, member, &tally), free);
     tally.glance.memory += tally.shared;
     tally.glance.peak = tally.glance.memory + tally.spikes;
     return tally.glance;

@@ -5,12 +5,12 @@
 #define P(channel, name) SX_FIELD_AS(struct sx_usage_point, value[channel], name)
 const struct sx_field sx_usage_point_fields[] = {
     SX_FIELD_AS(struct sx_usage_point, t, "t_s"),
-    P(SX_CPU, "cpu"),
-    P(SX_IOWAIT, "iowait"),
-    P(SX_MEM, "mem"),
-    P(SX_DISK, "disk_mbps"),
-    P(SX_NET, "net_mbps"),
-    P(SX_CPU_WAIT, "cpu_wait"),
+    P(SX_CHANNEL_CPU, "cpu"),
+    P(SX_CHANNEL_IOWAIT, "iowait"),
+    P(SX_CHANNEL_MEM, "mem"),
+    P(SX_CHANNEL_DISK, "disk_mbps"),
+    P(SX_CHANNEL_NET, "net_mbps"),
+    P(SX_CHANNEL_CPU_WAIT, "cpu_wait"),
     {0},
 };
 
@@ -21,7 +21,7 @@ const struct sx_field sx_usage_fields[] = {
     {0},
 };
 
-static void merge(struct sx_recorder_bin *into, const struct sx_recorder_bin *bin)
+static void merge(struct sx_downsampler_bin *into, const struct sx_downsampler_bin *bin)
 {
     into->seconds += bin->seconds;
     for (int c = 0; c < SX_CHANNELS; c++) {
@@ -30,7 +30,7 @@ static void merge(struct sx_recorder_bin *into, const struct sx_recorder_bin *bi
     }
 }
 
-static void halve(struct sx_recorder *recorder)
+static void halve(struct sx_downsampler *recorder)
 {
     double seconds = 0;
 
@@ -43,10 +43,10 @@ static void halve(struct sx_recorder *recorder)
     recorder->width = seconds / recorder->count;
 }
 
-void sx_recorder_add(struct sx_recorder *recorder, double seconds, const double *values)
+void sx_downsampler_add(struct sx_downsampler *recorder, double seconds, const double *values)
 {
-    struct sx_recorder_bin bin = {seconds};
-    struct sx_recorder_bin *last = &recorder->bins[recorder->count ? recorder->count - 1 : 0];
+    struct sx_downsampler_bin bin = {seconds};
+    struct sx_downsampler_bin *last = &recorder->bins[recorder->count ? recorder->count - 1 : 0];
 
     for (int c = 0; c < SX_CHANNELS; c++) {
         bin.known[c] = isnan(values[c]) ? 0 : seconds;
@@ -57,17 +57,17 @@ void sx_recorder_add(struct sx_recorder *recorder, double seconds, const double 
         merge(last, &bin);
         return;
     }
-    if (recorder->count == SX_MOST_POINTS)
+    if (recorder->count == SX_USAGE_MAX_POINTS)
         halve(recorder);
     recorder->bins[recorder->count++] = bin;
 }
 
-int sx_recorder_points(const struct sx_recorder *recorder, struct sx_usage_point *points)
+int sx_downsampler_points(const struct sx_downsampler *recorder, struct sx_usage_point *points)
 {
     double t = 0;
 
     for (int i = 0; i < recorder->count; i++) {
-        const struct sx_recorder_bin *bin = &recorder->bins[i];
+        const struct sx_downsampler_bin *bin = &recorder->bins[i];
 
         points[i].t = round(1e3 * t) / 1e3;
         for (int c = 0; c < SX_CHANNELS; c++)

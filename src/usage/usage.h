@@ -1,5 +1,5 @@
-#ifndef SEXTANT_USAGE_H
-#define SEXTANT_USAGE_H
+#ifndef SEXTANT_USAGE_USAGE_H
+#define SEXTANT_USAGE_USAGE_H
 
 #include <stdint.h>
 
@@ -8,12 +8,12 @@
 /* What the sampler tells the daemon of one step of a job on one node. */
 
 enum sx_channel {
-    SX_CPU,    /* of the CPUs that it was given, 0 to 1 */
-    SX_IOWAIT, /* the same */
-    SX_MEM,    /* of the node's memory */
-    SX_DISK,   /* megabytes a second */
-    SX_NET,
-    SX_CPU_WAIT, /* ready, but with no CPU. Only the sampler's curves have it. */
+    SX_CHANNEL_CPU,    /* of the CPUs that it was given, 0 to 1 */
+    SX_CHANNEL_IOWAIT, /* the same */
+    SX_CHANNEL_MEM,    /* of the node's memory */
+    SX_CHANNEL_DISK,   /* megabytes a second */
+    SX_CHANNEL_NET,
+    SX_CHANNEL_CPU_WAIT, /* ready, but with no CPU. Only the sampler's curves have it. */
     SX_CHANNELS
 };
 
@@ -27,7 +27,7 @@ struct sx_usage_point {
 extern const struct sx_field sx_usage_point_fields[];
 
 enum {
-    SX_MOST_POINTS = 64,
+    SX_USAGE_MAX_POINTS = 64,
     SX_BATCH_STEP = -1
 };
 
@@ -45,18 +45,18 @@ struct sx_usage {
 extern const struct sx_field sx_usage_fields[];
 
 /* Curves of any length in a fixed space: when it is full, neighbours merge. Starts zeroed. */
-struct sx_recorder {
-    struct sx_recorder_bin {
+struct sx_downsampler {
+    struct sx_downsampler_bin {
         double seconds;
         double sum[SX_CHANNELS], known[SX_CHANNELS]; /* both weighted by seconds */
-    } bins[SX_MOST_POINTS];
+    } bins[SX_USAGE_MAX_POINTS];
     int count;
     double width; /* in seconds, at which a bin is full */
 };
 
-void sx_recorder_add(struct sx_recorder *recorder, double seconds, const double *values);
+void sx_downsampler_add(struct sx_downsampler *recorder, double seconds, const double *values);
 
-/* Fills up to SX_MOST_POINTS points, and returns their number. */
-int sx_recorder_points(const struct sx_recorder *recorder, struct sx_usage_point *points);
+/* Fills up to SX_USAGE_MAX_POINTS points, and returns their number. */
+int sx_downsampler_points(const struct sx_downsampler *recorder, struct sx_usage_point *points);
 
 #endif

@@ -8,7 +8,7 @@
 #define MAX_BYTES 1e18
 
 /* A misspelt key would otherwise drop a dependency or a request in silence. */
-static int check_spelling(struct sx_reader *reader, json_object *item, const char *owner,
+static int check_spelling(struct sx_workflow_reader *reader, json_object *item, const char *owner,
                           const char *name)
 {
     static const char *const slips[][2] = {
@@ -34,7 +34,7 @@ static int check_spelling(struct sx_reader *reader, json_object *item, const cha
 }
 
 /* Leaves *out alone if the key is absent. */
-static int read_count(struct sx_reader *reader, json_object *item, const char *owner,
+static int read_count(struct sx_workflow_reader *reader, json_object *item, const char *owner,
                       const char *name, const char *key, int low, int *out)
 {
     json_object *value = sx_json_get(item, key);
@@ -42,7 +42,7 @@ static int read_count(struct sx_reader *reader, json_object *item, const char *o
 
     if (!value)
         return 0;
-    if (sx_reader_number(reader, value, owner, name, key, low, SX_MAX_SLOTS, &number) < 0)
+    if (sx_workflow_read_number(reader, value, owner, name, key, low, SX_MAX_SLOTS, &number) < 0)
         return -1;
     if (number != floor(number))
         return sx_fail(reader->err, EINVAL, "%s '%s': its %s must be a whole number, not %g", owner,
@@ -51,7 +51,7 @@ static int read_count(struct sx_reader *reader, json_object *item, const char *o
     return 0;
 }
 
-static int read_resources(struct sx_reader *reader, json_object *item, const char *owner,
+static int read_resources(struct sx_workflow_reader *reader, json_object *item, const char *owner,
                           const char *name, int *gpus, double *memory)
 {
     static const char *const memory_keys[] = {"mem_bytes", "mem", "memory"};
@@ -59,8 +59,8 @@ static int read_resources(struct sx_reader *reader, json_object *item, const cha
     for (int i = 0; i < SX_COUNT(memory_keys); i++) {
         json_object *value = sx_json_get(item, memory_keys[i]);
 
-        if (value && sx_reader_number(reader, value, owner, name, "memory in bytes", 0, MAX_BYTES,
-                                      memory) < 0)
+        if (value && sx_workflow_read_number(reader, value, owner, name, "memory in bytes", 0,
+                                             MAX_BYTES, memory) < 0)
             return -1;
     }
     if (check_spelling(reader, item, owner, name) < 0)
@@ -70,12 +70,12 @@ static int read_resources(struct sx_reader *reader, json_object *item, const cha
 
 static const char *type_of(json_object *node)
 {
-    const char *type = sx_reader_text(sx_json_get(node, "type"));
+    const char *type = sx_workflow_read_text(sx_json_get(node, "type"));
 
-    return type ? type : sx_reader_text(sx_json_get(node, "name"));
+    return type ? type : sx_workflow_read_text(sx_json_get(node, "name"));
 }
 
-static int read_nodes(struct sx_reader *reader, json_object *nodes)
+static int read_nodes(struct sx_workflow_reader *reader, json_object *nodes)
 {
     int count = sx_json_length(nodes);
 
@@ -84,22 +84,22 @@ static int read_nodes(struct sx_reader *reader, json_object *nodes)
     for (int n = 0; n < count; n++) {
         json_object *item = json_object_array_get_idx(nodes, n);
 
-        if (!sx_reader_text(sx_json_get(item, "name")))
+        if (!sx_workflow_read_text(sx_json_get(item, "name")))
             return sx_fail(reader->err, EINVAL, "node number %d has no name", n + 1);
-        if (sx_names_add(&reader->types, type_of(item)) < 0)
+        if (sx_strtab_add(&reader->types, type_of(item)) < 0)
             return sx_fail_memory(reader->err);
     }
     if (!(reader->problem = sx_problem_create(reader->types.count, reader->err)))
         return -1;
     for (int n = 0; n < count; n++) {
         json_object *item = json_object_array_get_idx(nodes, n);
-        const char *name = sx_reader_text(sx_json_get(item, "name"));
+        const char *name = sx_workflow_read_text(sx_json_get(item, "name"));
 
-        if (sx_names_find(&reader->problem->strings, name) >= 0)
+        if (sx_strtab_find(&reader->problem->strings, name) >= 0)
             return sx_fail(reader->err, EINVAL, "node '%s' is listed twice", name);
 
-        struct sx_node *node = sx_problem_add_node(
-            reader->problem, name, sx_names_find(&reader->types, type_of(item)), reader->err);
+        struct sx_plan_node *node = sx_problem_add_node(
+            reader->problem, name, sx_strtab_find(&reader->types, type_of(item)), reader->err);
 
         if (!node || read_count(reader, item, "node", name, "slots", 1, &node->slots) < 0 ||
             read_resources(reader, item, "node", name, &node->gpus, &node->memory) < 0)
@@ -108,25 +108,26 @@ static int read_nodes(struct sx_reader *reader, json_object *nodes)
     return 0;
 }
 
-static int read_runtimes(struct sx_reader *reader, json_object *given, int task)
+static int read_runtimes(struct sx_workflow_reader *reader, json_object *given, int task)
 {
     const char *id = reader->problem->tasks[task].id;
     double *runtime = sx_problem_runtimes(reader->problem, task), seconds;
 
     if (!json_object_is_type(given, json_type_object)) {
-        if (sx_reader_number(reader, given, "task", id, "runtime", 0, SX_MAX_SECONDS, &seconds) < 0)
+        if (sx_workflow_read_number(reader, given, "task", id, "runtime", 0, SX_MAX_SECONDS,
+                                    &seconds) < 0)
             return -1;
         for (int type = 0; type < reader->types.count; type++)
             runtime[type] = seconds;
         return 0;
     }
     json_object_object_foreach (given, name, value) {
-        int type = sx_names_find(&reader->types, name);
+        int type = sx_strtab_find(&reader->types, name);
 
         if (!value)
             continue;
-        if (sx_reader_number(reader, value, "task", id, "run time", 0, SX_MAX_SECONDS, &seconds) <
-            0)
+        if (sx_workflow_read_number(reader, value, "task", id, "run time", 0, SX_MAX_SECONDS,
+                                    &seconds) < 0)
             return -1;
         if (type >= 0)
             runtime[type] = seconds;
@@ -138,26 +139,27 @@ static int read_runtimes(struct sx_reader *reader, json_object *given, int task)
     return 0;
 }
 
-static int read_task(struct sx_reader *reader, json_object *item)
+static int read_task(struct sx_workflow_reader *reader, json_object *item)
 {
     struct sx_problem *problem = reader->problem;
-    struct sx_task *task = sx_reader_add_task(reader, sx_reader_text(sx_json_get(item, "id")));
-    const char *array = sx_reader_text(sx_json_get(item, "array"));
+    struct sx_task *task =
+        sx_workflow_add_task(reader, sx_workflow_read_text(sx_json_get(item, "id")));
+    const char *array = sx_workflow_read_text(sx_json_get(item, "array"));
     json_object *cv = sx_json_get(item, "cv");
 
     if (!task || read_resources(reader, item, "task", task->id, &task->gpus, &task->memory) < 0 ||
         read_count(reader, item, "task", task->id, "cpus", 1, &task->cpus) < 0)
         return -1;
     task->cv = NAN;
-    if (cv && sx_reader_number(reader, cv, "task", task->id, "cv", 0, 10, &task->cv) < 0)
+    if (cv && sx_workflow_read_number(reader, cv, "task", task->id, "cv", 0, 10, &task->cv) < 0)
         return -1;
-    if (array && (task->stage = sx_names_add(&problem->stages, array)) < 0)
+    if (array && (task->stage = sx_strtab_add(&problem->stages, array)) < 0)
         return sx_fail_memory(reader->err);
     return read_runtimes(reader, sx_json_get(item, "runtime"), problem->task_count - 1);
 }
 
 /* One step waits for all of an array's tasks, so waiting for an array takes one edge. */
-static int join_arrays(struct sx_reader *reader)
+static int join_arrays(struct sx_workflow_reader *reader)
 {
     struct sx_problem *problem = reader->problem;
     int tasks = problem->task_count;
@@ -165,11 +167,11 @@ static int join_arrays(struct sx_reader *reader)
     for (int stage = 0; stage < problem->stages.count; stage++) {
         const char *name = problem->stages.text[stage];
 
-        if (sx_names_find(&reader->ids, name) >= 0)
+        if (sx_strtab_find(&reader->ids, name) >= 0)
             return sx_fail(reader->err, EINVAL, "'%s' names both a task and an array", name);
-        if (sx_names_add(&reader->ids, name) < 0)
+        if (sx_strtab_add(&reader->ids, name) < 0)
             return sx_fail_memory(reader->err);
-        if (sx_problem_add_step(problem, name, 0, reader->err) < 0)
+        if (sx_problem_add_delay(problem, name, 0, reader->err) < 0)
             return -1;
     }
     for (int t = 0; t < tasks; t++)
@@ -179,20 +181,21 @@ static int join_arrays(struct sx_reader *reader)
     return 0;
 }
 
-static int link_task(struct sx_reader *reader, int task, const char *name, double cost)
+static int link_task(struct sx_workflow_reader *reader, int task, const char *name, double cost)
 {
-    int parent = sx_reader_parent(reader, task, name);
+    int parent = sx_workflow_read_parent(reader, task, name);
 
     return parent < 0 ? -1 : sx_problem_add_edge(reader->problem, parent, task, cost, reader->err);
 }
 
-static int read_parents(struct sx_reader *reader, json_object *after, int task)
+static int read_parents(struct sx_workflow_reader *reader, json_object *after, int task)
 {
     const char *id = reader->problem->tasks[task].id;
 
     if (!after || json_object_is_type(after, json_type_array)) {
         for (int i = 0; i < sx_json_length(after); i++)
-            if (link_task(reader, task, sx_reader_text(json_object_array_get_idx(after, i)), 0) < 0)
+            if (link_task(reader, task, sx_workflow_read_text(json_object_array_get_idx(after, i)),
+                          0) < 0)
                 return -1;
         return 0;
     }
@@ -202,15 +205,15 @@ static int read_parents(struct sx_reader *reader, json_object *after, int task)
     json_object_object_foreach (after, name, value) {
         double cost;
 
-        if (sx_reader_number(reader, value, "task", id, "transfer time", 0, SX_MAX_SECONDS, &cost) <
-                0 ||
+        if (sx_workflow_read_number(reader, value, "task", id, "transfer time", 0, SX_MAX_SECONDS,
+                                    &cost) < 0 ||
             link_task(reader, task, name, cost) < 0)
             return -1;
     }
     return 0;
 }
 
-int sx_reader_native(struct sx_reader *reader, json_object *root)
+int sx_workflow_read_native(struct sx_workflow_reader *reader, json_object *root)
 {
     json_object *tasks = sx_json_get(root, "tasks");
     int count = sx_json_length(tasks), rc;
@@ -218,7 +221,7 @@ int sx_reader_native(struct sx_reader *reader, json_object *root)
 
     if (reader->options->nodes && sx_json_get(root, "nodes"))
         return sx_fail(reader->err, EINVAL, "the file lists its nodes, so --nodes does not apply");
-    rc = reader->options->nodes ? sx_reader_listed_nodes(reader, &speed)
+    rc = reader->options->nodes ? sx_workflow_read_listed_nodes(reader, &speed)
                                 : read_nodes(reader, sx_json_get(root, "nodes"));
     for (int t = 0; t < count && rc == 0; t++) {
         json_object *item = json_object_array_get_idx(tasks, t);

@@ -7,7 +7,7 @@
 #include "workflow/reader.h"
 
 /* One item of a list of nodes, TYPE:COUNTxSLOTS@SPEED, cut up in place. */
-static int add_group(struct sx_reader *reader, char *item, double *speeds)
+static int add_group(struct sx_workflow_reader *reader, char *item, double *speeds)
 {
     char *speed_text = item, *slots_text, *name, *count_text;
 
@@ -29,7 +29,7 @@ static int add_group(struct sx_reader *reader, char *item, double *speeds)
         return sx_fail(reader->err, E2BIG,
                        "--nodes: '%s' is over the limit of %d nodes of %d slots", name,
                        SX_MAX_NODES, SX_MAX_SLOTS);
-    if (sx_names_add(&reader->types, name) != type)
+    if (sx_strtab_add(&reader->types, name) != type)
         return sx_fail(reader->err, EINVAL, "--nodes: type '%s' is listed twice", name);
     speeds[type] = speed;
     for (int i = 1; i <= count; i++) {
@@ -39,7 +39,7 @@ static int add_group(struct sx_reader *reader, char *item, double *speeds)
         snprintf(label, sizeof(label), "%.100s%s%d", name,
                  strchr("0123456789", name[strlen(name) - 1]) ? "-" : "", i);
 
-        struct sx_node *node = sx_problem_add_node(reader->problem, label, type, reader->err);
+        struct sx_plan_node *node = sx_problem_add_node(reader->problem, label, type, reader->err);
 
         if (!node)
             return -1;
@@ -48,7 +48,7 @@ static int add_group(struct sx_reader *reader, char *item, double *speeds)
     return 0;
 }
 
-int sx_reader_listed_nodes(struct sx_reader *reader, double **speed)
+int sx_workflow_read_listed_nodes(struct sx_workflow_reader *reader, double **speed)
 {
     const char *list = reader->options->nodes;
     int types = 1, rc = 0;

@@ -2,31 +2,31 @@
 
 #include <math.h>
 
-const char *sx_reader_text(json_object *value)
+const char *sx_workflow_read_text(json_object *value)
 {
     bool usable = json_object_is_type(value, json_type_string) || !isnan(sx_json_as_number(value));
 
     return usable ? json_object_get_string(value) : NULL;
 }
 
-struct sx_task *sx_reader_add_task(struct sx_reader *reader, const char *id)
+struct sx_task *sx_workflow_add_task(struct sx_workflow_reader *reader, const char *id)
 {
     int number = reader->problem->task_count;
 
     if (!id || !*id)
         sx_error_set(reader->err, EINVAL, "task number %d has no id", number + 1);
-    else if (sx_names_find(&reader->ids, id) >= 0)
+    else if (sx_strtab_find(&reader->ids, id) >= 0)
         sx_error_set(reader->err, EINVAL, "task '%s' is listed twice", id);
-    else if (sx_names_add(&reader->ids, id) < 0)
+    else if (sx_strtab_add(&reader->ids, id) < 0)
         (void)sx_fail_memory(reader->err);
     else
         return sx_problem_add_task(reader->problem, id, reader->err);
     return NULL;
 }
 
-int sx_reader_parent(struct sx_reader *reader, int child, const char *parent)
+int sx_workflow_read_parent(struct sx_workflow_reader *reader, int child, const char *parent)
 {
-    int number = parent ? sx_names_find(&reader->ids, parent) : -1;
+    int number = parent ? sx_strtab_find(&reader->ids, parent) : -1;
 
     if (number < 0)
         return sx_fail(reader->err, EINVAL, "task '%s' waits for '%s', an unknown task",
@@ -34,8 +34,9 @@ int sx_reader_parent(struct sx_reader *reader, int child, const char *parent)
     return number;
 }
 
-int sx_reader_number(struct sx_reader *reader, json_object *value, const char *owner,
-                     const char *name, const char *what, double low, double high, double *out)
+int sx_workflow_read_number(struct sx_workflow_reader *reader, json_object *value,
+                            const char *owner, const char *name, const char *what, double low,
+                            double high, double *out)
 {
     *out = sx_json_as_number(value);
     if (*out >= low && *out <= high)

@@ -10,12 +10,12 @@
 /* Up to 1.4 a task holds its run time and its files, and is known by its name. From 1.5 it is
  * known by its id, and these are in lists of their own. */
 struct wfformat {
-    struct sx_reader *reader;
+    struct sx_workflow_reader *reader;
     bool split;
     json_object *tasks;
     double *speed;      /* by type */
     json_object **runs; /* by task, what holds its run time */
-    struct sx_names file_names;
+    struct sx_strtab file_names;
     double *file_size; /* by file, from 1.5 */
     int file_count;
     struct output {
@@ -40,7 +40,7 @@ static json_object *either(json_object *object, const char *key, const char *old
 
 static int file_number(struct wfformat *format, const char *name)
 {
-    int file = sx_names_add(&format->file_names, name ? name : ""), count = format->file_count;
+    int file = sx_strtab_add(&format->file_names, name ? name : ""), count = format->file_count;
 
     if (file == count) {
         if (!SX_PUSH(format->file_size, count) || !SX_PUSH(format->last_output, format->file_count))
@@ -55,8 +55,8 @@ static int read_size(struct wfformat *format, json_object *item, const char *nam
 {
     json_object *value = either(item, "sizeInBytes", "size");
 
-    return value ? sx_reader_number(format->reader, value, "file", name ? name : "", "size", 0,
-                                    1e18, size)
+    return value ? sx_workflow_read_number(format->reader, value, "file", name ? name : "", "size",
+                                           0, 1e18, size)
                  : 0;
 }
 
@@ -70,7 +70,7 @@ static int each_file(struct wfformat *format, int task, const char *link,
 
     for (int i = 0; i < sx_json_length(files); i++) {
         json_object *item = json_object_array_get_idx(files, i);
-        const char *name = sx_reader_text(format->split ? item : either(item, "name", "id"));
+        const char *name = sx_workflow_read_text(format->split ? item : either(item, "name", "id"));
 
         if (!format->split && strcasecmp(sx_json_string(item, "link", ""), link) != 0)
             continue;
@@ -130,20 +130,20 @@ static int kind_of(struct wfformat *format, int task, const char *id)
         isdigit((unsigned char)name[length - 1]))
         length = serial - name;
     snprintf(kind, sizeof(kind), "%.*s", (int)length, name);
-    return sx_names_add(&format->reader->problem->stages, kind);
+    return sx_strtab_add(&format->reader->problem->stages, kind);
 }
 
 static int read_run(struct wfformat *format, int t)
 {
-    struct sx_reader *reader = format->reader;
+    struct sx_workflow_reader *reader = format->reader;
     struct sx_task *task = &reader->problem->tasks[t];
     json_object *cores = either(format->runs[t], "coreCount", "cores");
     double seconds, cpus = 1;
 
-    if (sx_reader_number(reader, either(format->runs[t], "runtimeInSeconds", "runtime"), "task",
-                         task->id, "run time", 0, SX_MAX_SECONDS, &seconds) < 0 ||
-        (cores &&
-         sx_reader_number(reader, cores, "task", task->id, "cores", 0, SX_MAX_SLOTS, &cpus) < 0))
+    if (sx_workflow_read_number(reader, either(format->runs[t], "runtimeInSeconds", "runtime"),
+                                "task", task->id, "run time", 0, SX_MAX_SECONDS, &seconds) < 0 ||
+        (cores && sx_workflow_read_number(reader, cores, "task", task->id, "cores", 0, SX_MAX_SLOTS,
+                                          &cpus) < 0))
         return -1;
     task->cpus = (int)fmax(ceil(cpus), 1);
     task->cv = NAN;
@@ -161,7 +161,7 @@ static int read_run(struct wfformat *format, int t)
 
 static int read_tasks(struct wfformat *format, json_object *workflow)
 {
-    struct sx_reader *reader = format->reader;
+    struct sx_workflow_reader *reader = format->reader;
     json_object *runs = sx_json_get(sx_json_get(workflow, "execution"), "tasks");
     json_object *files = sx_json_get(sx_json_get(workflow, "specification"), "files");
     int count = sx_json_length(format->tasks);
@@ -170,20 +170,20 @@ static int read_tasks(struct wfformat *format, json_object *workflow)
         json_object *item = format->runs[t] = task_at(format, t);
         json_object *id = format->split ? either(item, "id", "name") : either(item, "name", "id");
 
-        if (!sx_reader_add_task(reader, sx_reader_text(id)))
+        if (!sx_workflow_add_task(reader, sx_workflow_read_text(id)))
             return -1;
     }
     for (int i = 0; i < sx_json_length(runs); i++) {
         json_object *run = json_object_array_get_idx(runs, i);
-        const char *id = sx_reader_text(sx_json_get(run, "id"));
-        int task = id ? sx_names_find(&reader->ids, id) : -1;
+        const char *id = sx_workflow_read_text(sx_json_get(run, "id"));
+        int task = id ? sx_strtab_find(&reader->ids, id) : -1;
 
         if (task >= 0)
             format->runs[task] = run;
     }
     for (int i = 0; i < sx_json_length(files); i++) {
         json_object *item = json_object_array_get_idx(files, i);
-        const char *name = sx_reader_text(sx_json_get(item, "id"));
+        const char *name = sx_workflow_read_text(sx_json_get(item, "id"));
         int file = file_number(format, name);
 
         if (file < 0 || read_size(format, item, name, &format->file_size[file]) < 0)
@@ -198,15 +198,15 @@ static int read_tasks(struct wfformat *format, json_object *workflow)
 /* An edge may be written at either of its ends. This adds each to its child's parents. */
 static int fold_children(struct wfformat *format)
 {
-    struct sx_reader *reader = format->reader;
+    struct sx_workflow_reader *reader = format->reader;
 
     for (int t = 0; t < reader->problem->task_count; t++) {
         json_object *children = sx_json_get(task_at(format, t), "children");
         const char *id = reader->problem->tasks[t].id;
 
         for (int i = 0; i < sx_json_length(children); i++) {
-            const char *name = sx_reader_text(json_object_array_get_idx(children, i));
-            int child = name ? sx_names_find(&reader->ids, name) : -1;
+            const char *name = sx_workflow_read_text(json_object_array_get_idx(children, i));
+            int child = name ? sx_strtab_find(&reader->ids, name) : -1;
 
             if (child < 0)
                 return sx_fail(reader->err, EINVAL, "task '%s' has the child '%s', an unknown task",
@@ -226,7 +226,7 @@ static int fold_children(struct wfformat *format)
 /* bytes is by task, and all -1 between calls. */
 static int read_parents(struct wfformat *format, int task, double *bytes, int *numbers)
 {
-    struct sx_reader *reader = format->reader;
+    struct sx_workflow_reader *reader = format->reader;
     json_object *parents = sx_json_get(task_at(format, task), "parents");
     int count = 0;
 
@@ -234,8 +234,8 @@ static int read_parents(struct wfformat *format, int task, double *bytes, int *n
         return sx_fail(reader->err, EINVAL, "task '%s': 'parents' must be a list",
                        reader->problem->tasks[task].id);
     for (int i = 0; i < sx_json_length(parents); i++) {
-        int parent =
-            sx_reader_parent(reader, task, sx_reader_text(json_object_array_get_idx(parents, i)));
+        int parent = sx_workflow_read_parent(
+            reader, task, sx_workflow_read_text(json_object_array_get_idx(parents, i)));
 
         if (parent < 0)
             return -1;
@@ -254,7 +254,7 @@ static int read_parents(struct wfformat *format, int task, double *bytes, int *n
     return 0;
 }
 
-int sx_reader_wfformat(struct sx_reader *reader, json_object *workflow)
+int sx_workflow_read_wfformat(struct sx_workflow_reader *reader, json_object *workflow)
 {
     json_object *specification = sx_json_get(workflow, "specification");
     struct wfformat format = {
@@ -274,7 +274,7 @@ int sx_reader_wfformat(struct sx_reader *reader, json_object *workflow)
     if (!(format.runs = sx_array_create(count, sizeof(json_object *))) || !SX_NEW(bytes, count) ||
         !SX_NEW(numbers, count))
         (void)sx_fail_memory(reader->err);
-    else if (sx_reader_listed_nodes(reader, &format.speed) == 0 &&
+    else if (sx_workflow_read_listed_nodes(reader, &format.speed) == 0 &&
              read_tasks(&format, workflow) == 0)
         rc = fold_children(&format);
     for (int t = 0; rc == 0 && t < count; t++)
@@ -286,7 +286,7 @@ int sx_reader_wfformat(struct sx_reader *reader, json_object *workflow)
     free(format.file_size);
     free(format.outputs);
     free(format.last_output);
-    sx_names_clear(&format.file_names);
+    sx_strtab_clear(&format.file_names);
     free(bytes);
     free(numbers);
     return rc;

@@ -8,7 +8,7 @@
 const char *const sx_noise_names[] = {"normal", "lognormal", "none", NULL};
 
 /* Gives the problem its model, and the common spread to tasks that have none of their own. */
-static int read_noise(struct sx_reader *reader, json_object *noise)
+static int read_noise(struct sx_workflow_reader *reader, json_object *noise)
 {
     const struct sx_workflow_options *options = reader->options;
     json_object *given =
@@ -23,7 +23,7 @@ static int read_noise(struct sx_reader *reader, json_object *noise)
     if (!sx_noise_names[model])
         return sx_fail(reader->err, EINVAL,
                        "the noise model must be normal, lognormal or none, not '%s'", name);
-    if (spread && sx_reader_number(reader, spread, "noise", name, "cv", 0, 10, &cv) < 0)
+    if (spread && sx_workflow_read_number(reader, spread, "noise", name, "cv", 0, 10, &cv) < 0)
         return -1;
     reader->problem->noise = options->noise < 0 ? model : options->noise;
     for (int t = 0; t < reader->problem->task_count; t++) {
@@ -38,23 +38,23 @@ static int read_noise(struct sx_reader *reader, json_object *noise)
 struct sx_problem *sx_workflow_parse(const char *text, const struct sx_workflow_options *options,
                                      struct sx_error *err)
 {
-    struct sx_reader reader = {.options = options, .err = err};
+    struct sx_workflow_reader reader = {.options = options, .err = err};
     json_object *root = sx_json_parse(text, err), *workflow = sx_json_get(root, "workflow");
     int rc;
 
     if (!root)
         return NULL;
     if (json_object_is_type(workflow, json_type_object))
-        rc = sx_reader_wfformat(&reader, workflow);
+        rc = sx_workflow_read_wfformat(&reader, workflow);
     else if (json_object_is_type(sx_json_get(root, "tasks"), json_type_array))
-        rc = sx_reader_native(&reader, root);
+        rc = sx_workflow_read_native(&reader, root);
     else
         rc = sx_fail(err, EINVAL, "expected a list 'tasks', or WfFormat's 'workflow'");
     if (rc == 0)
         rc = read_noise(&reader, sx_json_get(root, "noise"));
     json_object_put(root);
-    sx_names_clear(&reader.types);
-    sx_names_clear(&reader.ids);
+    sx_strtab_clear(&reader.types);
+    sx_strtab_clear(&reader.ids);
     if (rc == 0 && sx_problem_seal(reader.problem, err) == 0)
         return reader.problem;
     sx_problem_destroy(reader.problem);

@@ -1,5 +1,5 @@
-#ifndef SEXTANT_WORKFLOW_H
-#define SEXTANT_WORKFLOW_H
+#ifndef SEXTANT_WORKFLOW_WORKFLOW_H
+#define SEXTANT_WORKFLOW_WORKFLOW_H
 
 #include <stdint.h>
 

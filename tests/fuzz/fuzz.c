@@ -32,14 +32,14 @@ static size_t length;
 
 static void sacct(char *text, const char *path)
 {
-    struct sx_accounts accounts = {0};
-    struct sx_stream *stream = sx_stream_open(path, &err);
+    struct sx_acct_jobs accounts = {0};
+    struct sx_linereader *stream = sx_linereader_open(path, &err);
 
     if (stream)
-        sx_accounts_read(&accounts, stream, &(struct sx_reading){.lenient = strlen(text) % 2},
-                         &err);
-    sx_stream_close(stream);
-    sx_accounts_clear(&accounts);
+        sx_acct_read(&accounts, stream, &(struct sx_acct_read_opts){.lenient = strlen(text) % 2},
+                     &err);
+    sx_linereader_close(stream);
+    sx_acct_jobs_clear(&accounts);
 }
 
 /* Each line is a request to a new daemon, and is also read as the plugin would read an answer. */
@@ -53,61 +53,61 @@ static void wire(char *text, const char *path)
         write(ends[1], bytes, length) < 0)
         abort();
     close(ends[1]);
-    json_object_put(sx_wire_receive(ends[0], SX_MAX_REQUEST, sx_clock_steady() + 1, &err));
+    json_object_put(sx_wire_receive(ends[0], SX_MAX_REQUEST_BYTES, sx_clock_steady() + 1, &err));
     close(ends[0]);
     sx_config_load(&daemon.config, "/dev/null", &err);
     snprintf(daemon.config.state_dir, sizeof(daemon.config.state_dir), "state");
     daemon.config.budget = 0.001;
     unlink("state/sextant.db");
-    if (sx_state_open(&daemon, &err) < 0)
+    if (sx_daemon_load(&daemon, &err) < 0)
         abort();
     daemon.stopping = true; /* so that nothing waits for a snapshot */
     for (char *line; (line = strsep(&text, "\n"));) {
-        struct sx_call call = {
+        struct sx_rpc rpc = {
             &daemon,           0, true, sx_wire_parse(line, true, &err), json_object_new_object(),
             .controller = true};
-        const struct sx_route *route = call.request ? sx_routes_find(&call) : NULL;
-        struct sx_orders orders = {0};
+        const struct sx_route *route = rpc.request ? sx_routes_find(&rpc) : NULL;
+        struct sx_placements orders = {0};
 
-        sx_call_lock(&call);
+        sx_rpc_lock(&rpc);
         if (route)
-            route->handle(&call);
-        sx_call_unlock(&call);
-        sx_orders_read(&orders, call.request, 2);
-        sx_orders_clear(&orders);
-        json_object_put(call.request);
-        json_object_put(call.answer);
+            route->handle(&rpc);
+        sx_rpc_unlock(&rpc);
+        sx_placements_read(&orders, rpc.request, 2);
+        sx_placements_clear(&orders);
+        json_object_put(rpc.request);
+        json_object_put(rpc.answer);
     }
-    sx_state_close(&daemon);
+    sx_daemon_unload(&daemon);
 }
 
 /* One table serves as each of the files. */
 static void tables(char *text, const char *path)
 {
-    struct sx_logbook book = {0};
-    struct sx_catalog catalog = {0};
-    struct sx_gallery gallery = {0};
+    struct sx_predict_csv book = {0};
+    struct sx_bo_csv catalog = {0};
+    struct sx_curve_set gallery = {0};
 
-    sx_logbook_predict(&book, path, path, &err);
-    sx_logbook_clear(&book);
-    if (sx_catalog_read(&catalog, &(struct sx_catalog_files){path, path, path, "w"}, &err) == 0) {
-        struct sx_prospect *prospects = SX_NEW(prospects, catalog.quest.candidate_count);
+    sx_predict_csv_run(&book, path, path, &err);
+    sx_predict_csv_clear(&book);
+    if (sx_bo_csv_read(&catalog, &(struct sx_bo_csv_files){path, path, path, "w"}, &err) == 0) {
+        struct sx_bo_posterior *prospects = SX_NEW(prospects, catalog.problem.candidate_count);
 
-        catalog.quest.method = strlen(text) % (SX_ADVISE_RANDOM + 1);
-        catalog.quest.deadline = 100;
-        sx_advise(&catalog.quest, &(struct sx_choice){0}, prospects, &err);
+        catalog.problem.method = strlen(text) % (SX_BO_RANDOM + 1);
+        catalog.problem.deadline_s = 100;
+        sx_bo_suggest(&catalog.problem, &(struct sx_bo_suggestion){0}, prospects, &err);
         free(prospects);
     }
-    sx_catalog_clear(&catalog);
-    if (sx_gallery_read(&gallery, path, &err) == 0) {
-        struct sx_likeness *found = SX_NEW(found, gallery.count);
+    sx_bo_csv_clear(&catalog);
+    if (sx_curve_set_read(&gallery, path, &err) == 0) {
+        struct sx_nearest *found = SX_NEW(found, gallery.count);
 
-        sx_likeness_find(&gallery, &gallery, (struct sx_comparing){0}, found, &err);
+        sx_nearest_find(&gallery, &gallery, (struct sx_nearest_opts){0}, found, &err);
         for (int i = 0; i < gallery.count; i++)
             sx_curves_class(&gallery.runs[i], SX_METRIC_AUTO);
         free(found);
     }
-    sx_gallery_clear(&gallery);
+    sx_curve_set_clear(&gallery);
 }
 
 static void workflow(char *text, const char *path)
@@ -121,29 +121,30 @@ static void workflow(char *text, const char *path)
 static void settings(char *text, const char *path)
 {
     static struct sx_config config;
-    static struct sx_hierarchy model;
-    struct sx_rules rules = {0};
+    static struct sx_ahp_model model;
+    struct sx_type_config rules = {0};
 
     sx_config_load(&config, path, &err);
-    if (sx_rules_load(&rules, path, &err) == 0)
-        sx_rules_type(&rules, "a07");
-    sx_rules_clear(&rules);
-    sx_hierarchy_parse(&model, text, &err);
+    if (sx_type_config_load(&rules, path, &err) == 0)
+        sx_type_config_type(&rules, "a07");
+    sx_type_config_clear(&rules);
+    sx_ahp_model_parse(&model, text, &err);
 }
 
 /* What a user's job brings. */
 static void job(char *text, const char *path)
 {
     struct sx_items items = {0};
-    struct sx_sizes sizes = {0};
+    struct sx_input_sizes sizes = {0};
 
     sx_kind_of(&(struct sx_submission){text, text, text});
-    if (sx_sizes_decode(text, &sizes) == 0)
-        sx_sizes_find(&sizes, 1, 3);
+    if (sx_input_sizes_decode(text, &sizes) == 0)
+        sx_input_sizes_find(&sizes, 1, 3);
     free(sizes.items);
     sx_items_read(&items, path, &err);
     sx_items_clear(&items);
-    sx_recipe_free(sx_recipe_expand((char *[]){"sh", "-c", text, text, NULL}, "item"));
+    sx_command_template_free(
+        sx_command_template_expand((char *[]){"sh", "-c", text, text, NULL}, "item"));
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

@@ -11,8 +11,8 @@ struct hand {
     double arrives;      /* INFINITY if it never does */
     double slows, dies, limit;
     double next, started;
-    struct sx_turn turn;
-    struct sx_grant grant;
+    struct sx_work_request turn;
+    struct sx_work_reply grant;
     int at, items; /* its place in the batch, and how many it has finished */
     bool joined, overran;
 };
@@ -38,20 +38,20 @@ static double end_of(const struct hand *hand, double work, double now)
     return hand->slows > 0 && end > from ? from + SLOWED * (end - from) : end;
 }
 
-static void take_turn(struct crew *crew, struct sx_share *share, int w, double now)
+static void take_turn(struct crew *crew, struct sx_work_queue *share, int w, double now)
 {
     struct hand *hand = &crew->hands[w];
 
     hand->turn.failed = hand->turn.running = -1;
     hand->turn.time_left = hand->limit > 0 ? hand->limit - now : NAN;
-    require(sx_share_turn(share, w, &hand->turn, false, now, &hand->grant) == 0);
+    require(sx_work_queue_assign(share, w, &hand->turn, false, now, &hand->grant) == 0);
     crew->turns++;
     hand->turn.done.count = hand->at = 0;
     hand->turn.seconds = 0;
     hand->started = now;
-    hand->next = hand->grant.verdict == SX_VERDICT_RUN    ? now + TURN_TIME
-                 : hand->grant.verdict == SX_VERDICT_WAIT ? now + hand->grant.seconds
-                                                          : INFINITY;
+    hand->next = hand->grant.verdict == SX_WORK_RUN    ? now + TURN_TIME
+                 : hand->grant.verdict == SX_WORK_WAIT ? now + hand->grant.seconds
+                                                       : INFINITY;
 }
 
 /* Returns the time at which the last item ended. */
@@ -63,8 +63,8 @@ static double simulate(struct crew *crew)
     require(sizes);
     memcpy(sizes, crew->sizes, crew->count * sizeof(*sizes));
 
-    struct sx_share *share = sx_share_create(
-        sizes, crew->count, &(struct sx_pact){crew->policy, crew->workers, 0, 0.05}, 0);
+    struct sx_work_queue *share = sx_work_queue_create(
+        sizes, crew->count, &(struct sx_work_queue_opts){crew->policy, crew->workers, 0, 0.05}, 0);
 
     require(share);
     for (int w = 0; w < crew->workers; w++)
@@ -82,12 +82,12 @@ static double simulate(struct crew *crew)
             break;
         require(now < 1e5);
         if (!hand->joined)
-            sx_share_join(share, w, hand->known > 0 ? hand->known : NAN);
+            sx_work_queue_join(share, w, hand->known > 0 ? hand->known : NAN);
         hand->joined = true;
         if (hand->dies > 0 && now >= hand->dies) {
-            sx_share_drop(share, w, true, now);
+            sx_work_queue_drop(share, w, true, now);
             hand->next = INFINITY;
-        } else if (hand->grant.verdict != SX_VERDICT_RUN || hand->at == hand->grant.batch.count ||
+        } else if (hand->grant.verdict != SX_WORK_RUN || hand->at == hand->grant.batch.count ||
                    now > hand->started + hand->grant.seconds) {
             take_turn(crew, share, w, now);
         } else {
@@ -107,7 +107,7 @@ static double simulate(struct crew *crew)
         }
     }
     crew->done = share->done;
-    sx_share_destroy(share);
+    sx_work_queue_destroy(share);
     return last;
 }
 

@@ -10,49 +10,50 @@ enum {
     PEERS = 4
 };
 
-static const struct sx_offer offers[TYPES] = {{4, 8, 3, NAN, NAN, NAN, 0.17},
-                                              {4, 16, 3, NAN, NAN, NAN, 0.2},
-                                              {4, 32, 3, NAN, NAN, NAN, 0.26}};
+static const struct sx_bo_node_spec offers[TYPES] = {{4, 8, 3, NAN, NAN, NAN, 0.17},
+                                                     {4, 16, 3, NAN, NAN, NAN, 0.2},
+                                                     {4, 32, 3, NAN, NAN, NAN, 0.26}};
 
 /* A made-up workload: Amdahl's law, and four times as long with too little memory. */
 struct law {
     double serial, needs_gib, fails_gib;
 };
 
-static struct sx_trial run_of(int workload, struct law law, struct sx_setup setup)
+static struct sx_bo_observation run_of(int workload, struct law law, struct sx_bo_config setup)
 {
     double memory = offers[setup.type].mem_gib * setup.nodes;
     double time = 1000 * (law.serial + (1 - law.serial) / setup.nodes);
 
     if (memory < law.fails_gib)
-        return (struct sx_trial){workload, setup, NAN, 5, false};
-    return (struct sx_trial){workload, setup, NAN, memory < law.needs_gib ? 4 * time : time, true};
+        return (struct sx_bo_observation){workload, setup, NAN, 5, false};
+    return (struct sx_bo_observation){workload, setup, NAN,
+                                      memory < law.needs_gib ? 4 * time : time, true};
 }
 
 /* Follows the advice. Returns the best cost over the least; infinity if none met the deadline. */
-static double replay(enum sx_advise_method method, struct law law, double deadline, int runs)
+static double replay(enum sx_bo_method method, struct law law, double deadline, int runs)
 {
-    struct sx_setup setups[SETUPS];
-    struct sx_trial trials[(PEERS + 1) * SETUPS];
-    struct sx_prospect prospects[SETUPS];
-    struct sx_quest quest = {offers, setups, trials,   TYPES,        SETUPS, 0,
-                             0,      NAN,    deadline, SX_BOUND_CPU, method, 1};
-    struct sx_choice choice;
+    struct sx_bo_config setups[SETUPS];
+    struct sx_bo_observation trials[(PEERS + 1) * SETUPS];
+    struct sx_bo_posterior prospects[SETUPS];
+    struct sx_bo_problem quest = {offers, setups,   trials,           TYPES,  SETUPS, 0, 0,
+                                  NAN,    deadline, SX_JOB_CLASS_CPU, method, 1};
+    struct sx_bo_suggestion choice;
     bool tried[SETUPS] = {0};
     double least = INFINITY;
 
     for (int c = 0; c < SETUPS; c++) {
-        setups[c] = (struct sx_setup){c % TYPES, 2 + 2 * (c / TYPES)};
+        setups[c] = (struct sx_bo_config){c % TYPES, 2 + 2 * (c / TYPES)};
         for (int p = 1; p <= PEERS; p++)
             trials[quest.trial_count++] = run_of(p, (struct law){0.02 * p}, setups[c]);
 
-        struct sx_trial own = run_of(0, law, setups[c]);
+        struct sx_bo_observation own = run_of(0, law, setups[c]);
 
         if (own.completed && own.runtime <= deadline)
-            least = fmin(least, sx_advise_cost(&quest, setups[c], own.runtime));
+            least = fmin(least, sx_bo_cost(&quest, setups[c], own.runtime));
     }
     for (int run = 0; run <= runs; run++) {
-        require(sx_advise(&quest, &choice, prospects, NULL) == 0);
+        require(sx_bo_suggest(&quest, &choice, prospects, NULL) == 0);
         if (run == runs)
             break;
         require(choice.next >= 0 && !tried[choice.next]);
@@ -62,34 +63,33 @@ static double replay(enum sx_advise_method method, struct law law, double deadli
     assert_int_equal(choice.next < 0, runs == SETUPS);
     return choice.best < 0
                ? INFINITY
-               : sx_advise_cost(&quest, trials[choice.best].setup, trials[choice.best].runtime) /
-                     least;
+               : sx_bo_cost(&quest, trials[choice.best].setup, trials[choice.best].runtime) / least;
 }
 
 TEST(the_rule_gives_the_papers_example)
 {
     const enum sx_level levels[] = {SX_LEVEL_HIGH, SX_LEVEL_LOW, SX_LEVEL_LOW, SX_LEVEL_HIGH};
 
-    assert_near(sx_rule_match(SX_BOUND_CPU, levels), 0.25, 1e-12);
-    assert_near(sx_rule_fit(5000, 10), sx_rule_fit(500, 10), 0);
+    assert_near(sx_rpch_rule_match(SX_JOB_CLASS_CPU, levels), 0.25, 1e-12);
+    assert_near(sx_rpch_rule_memory_fit(5000, 10), sx_rpch_rule_memory_fit(500, 10), 0);
 }
 
 TEST(every_method_tries_each_candidate_once_and_ends_at_the_best)
 {
-    for (int method = 0; sx_advise_method_names[method]; method++)
+    for (int method = 0; sx_bo_method_names[method]; method++)
         assert_near(replay(method, (struct law){0.1, 60, 30}, 300, SETUPS), 1, 1e-9);
 }
 
 TEST(auto_needs_few_runs_for_a_workload_like_its_peers)
 {
-    assert_true(replay(SX_ADVISE_AUTO, (struct law){0.05}, 200, 4) < 1.05);
+    assert_true(replay(SX_BO_AUTO, (struct law){0.05}, 200, 4) < 1.05);
 }
 
 TEST(auto_finds_what_no_peer_has_shown)
 {
-    assert_true(replay(SX_ADVISE_AUTO, (struct law){0.05, 200}, 700, 6) < 1.15);
-    assert_true(replay(SX_ADVISE_AUTO, (struct law){0.95}, 1000, 6) < 1.15);
-    assert_true(replay(SX_ADVISE_AUTO, (struct law){0.05, 0, 150}, 300, 6) < 1.15);
+    assert_true(replay(SX_BO_AUTO, (struct law){0.05, 200}, 700, 6) < 1.15);
+    assert_true(replay(SX_BO_AUTO, (struct law){0.95}, 1000, 6) < 1.15);
+    assert_true(replay(SX_BO_AUTO, (struct law){0.05, 0, 150}, 300, 6) < 1.15);
 }
 
 static struct sx_curves two_phases(struct sx_usage_point points[20], int waiting, bool first)
@@ -123,12 +123,12 @@ TEST(a_class_follows_the_share_of_waiting_and_not_its_order)
 TEST(distances_are_symmetric_and_a_limit_never_changes_a_near_one)
 {
     uint64_t random = 5;
-    float a[SX_SLICES], b[SX_SLICES];
+    float a[SX_CURVE_POINTS], b[SX_CURVE_POINTS];
 
     for (int round = 0; round < 200; round++) {
-        struct sx_ruler ruler = {round % 4, 1, &(float){1}, 0.1F};
+        struct sx_metric_opts ruler = {round % 4, 1, &(float){1}, 0.1F};
 
-        for (int s = 0; s < SX_SLICES; s++) {
+        for (int s = 0; s < SX_CURVE_POINTS; s++) {
             a[s] = (float)sx_random_unit(&random);
             b[s] = (float)sx_random_unit(&random);
         }

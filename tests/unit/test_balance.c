@@ -154,11 +154,11 @@ TEST(an_item_never_becomes_part_of_a_script)
     };
 
     for (int i = 0; i < SX_COUNT(cases); i++) {
-        char **words = sx_recipe_expand(cases[i].words, "$(x) y");
+        char **words = sx_command_template_expand(cases[i].words, "$(x) y");
 
         require(words);
         assert_string_equal(words[cases[i].at], cases[i].expected);
-        sx_recipe_free(words);
+        sx_command_template_free(words);
     }
 }
 

@@ -39,8 +39,8 @@ TEST(text_loses_its_controls_and_keeps_its_width)
     FILE *out = fmemopen(text, sizeof(text), "w");
 
     require(out);
-    sx_text_print(out, "a\033[0m\xc2\x9b\xff\xe2\x80\xae|");
-    sx_text_print_column(out, "日本語", 4);
+    sx_escape_print(out, "a\033[0m\xc2\x9b\xff\xe2\x80\xae|");
+    sx_escape_print_column(out, "日本語", 4);
     fclose(out);
     assert_string_equal(text, "a?[0m???|日+ ");
 }
@@ -77,7 +77,7 @@ TEST(kinds_set_digits_dates_and_limits_aside)
         if ((a.key == b.key) != pairs[i].same)
             fail_msg("pair %d", i);
     }
-    assert_true(kind("a", "sleep 1", NULL).variant != kind("a", "sleep 9", NULL).variant);
+    assert_true(kind("a", "sleep 1", NULL).exact_hash != kind("a", "sleep 9", NULL).exact_hash);
     assert_string_equal(kind("wrap", "#!/bin/sh\n\ngzip x", NULL).label, "gzip");
 }
 
@@ -87,7 +87,8 @@ TEST(pilots_and_sessions_have_no_kind)
                                         "sys/dashboard/sys/bc_jupyter"};
 
     for (int i = 0; i < SX_COUNT(names); i++)
-        assert_true(kind(names[i], "go", NULL).key == 0 && kind(names[i], "go", NULL).family == 0);
+        assert_true(kind(names[i], "go", NULL).key == 0 &&
+                    kind(names[i], "go", NULL).name_hash == 0);
     assert_true(kind("cmquant", "go", NULL).key != 0);
     assert_true(kind("nf-ALIGN_(x)", "go", NULL).opaque);
     assert_true(kind("train", "srun python -m submitit.core._submit logs", NULL).opaque);
@@ -134,36 +135,36 @@ TEST(a_variant_is_the_very_same_work)
     other[9].input = "in.txt";
     other[10].script = "#!/bin/zsh\ngo $N $SLURM_JOB_ID";
     for (int i = 0; i < SX_COUNT(same); i++)
-        if (sx_kind_of(&same[i]).variant != sx_kind_of(&base).variant)
+        if (sx_kind_of(&same[i]).exact_hash != sx_kind_of(&base).exact_hash)
             fail_msg("same %d", i);
     for (int i = 0; i < SX_COUNT(other); i++)
-        if (sx_kind_of(&other[i]).variant == sx_kind_of(&base).variant ||
+        if (sx_kind_of(&other[i]).exact_hash == sx_kind_of(&base).exact_hash ||
             sx_kind_of(&other[i]).key != sx_kind_of(&base).key)
             fail_msg("other %d", i);
     /* A variable that is exported by name counts, though the script does not mention it. */
     other[0] = other[1] = base;
     other[0].exported = other[1].exported = "M";
     other[1].environment = reordered;
-    assert_true(sx_kind_of(&other[0]).variant != sx_kind_of(&other[1]).variant);
+    assert_true(sx_kind_of(&other[0]).exact_hash != sx_kind_of(&other[1]).exact_hash);
 }
 
 TEST(sizes_survive_their_encoding)
 {
     uint64_t random = 1;
-    struct sx_size items[500];
-    struct sx_sizes sizes = {.items = items, .count = SX_COUNT(items)}, read;
+    struct sx_input_size items[500];
+    struct sx_input_sizes sizes = {.items = items, .count = SX_COUNT(items)}, read;
 
     for (int i = 0, index = 0; i < sizes.count; i++)
-        items[sizes.count - 1 - i] = (struct sx_size){index += 1 + sx_random_below(&random, 2),
-                                                      floor(exp(35 * sx_random_unit(&random))) - 1};
+        items[sizes.count - 1 - i] = (struct sx_input_size){
+            index += 1 + sx_random_below(&random, 2), floor(exp(35 * sx_random_unit(&random))) - 1};
 
-    char *text = sx_sizes_encode(&sizes);
+    char *text = sx_input_sizes_encode(&sizes);
 
-    require(text && sx_sizes_decode(text, &read) == 0);
+    require(text && sx_input_sizes_decode(text, &read) == 0);
     for (int i = 0; i < sizes.count; i++)
-        assert_near(sx_sizes_find(&read, 7, items[i].index), items[i].bytes,
+        assert_near(sx_input_sizes_find(&read, 7, items[i].index), items[i].bytes,
                     0.006 * (items[i].bytes + 1));
-    assert_true(isnan(sx_sizes_find(&read, 0, 0)));
+    assert_true(isnan(sx_input_sizes_find(&read, 0, 0)));
     free(read.items);
     free(text);
 }
@@ -174,57 +175,57 @@ TEST(malformed_sizes_are_refused)
                                       "A;-1:00", "A;0:!!", "A;99999999999:00"};
 
     for (int i = 0; i < SX_COUNT(bad); i++) {
-        struct sx_sizes sizes;
+        struct sx_input_sizes sizes;
 
-        assert_int_equal(sx_sizes_decode(bad[i], &sizes), -1);
+        assert_int_equal(sx_input_sizes_decode(bad[i], &sizes), -1);
         free(sizes.items);
     }
 }
 
 TEST(messages_that_point_outside_are_refused)
 {
-    json_object *object = json_tokener_parse("{\"hosts\": [{}], \"jobs\": [{\"host\": 1}], "
-                                             "\"steered\": [], \"orders\": [{\"host\": 1}]}");
+    json_object *object = json_tokener_parse("{\"hosts\": [{}], \"jobs\": [{\"node\": 1}], "
+                                             "\"steered\": [], \"orders\": [{\"node\": 1}]}");
     struct sx_snapshot snapshot;
-    struct sx_orders orders;
+    struct sx_placements orders;
 
     assert_int_equal(sx_snapshot_read(&snapshot, object), -1);
-    assert_int_equal(sx_orders_read(&orders, object, 1), -1);
-    sx_orders_clear(&orders);
-    assert_int_equal(sx_orders_read(&orders, object, 2), 0);
-    sx_orders_clear(&orders);
+    assert_int_equal(sx_placements_read(&orders, object, 1), -1);
+    sx_placements_clear(&orders);
+    assert_int_equal(sx_placements_read(&orders, object, 2), 0);
+    sx_placements_clear(&orders);
     sx_snapshot_clear(&snapshot);
     json_object_put(object);
 }
 
 TEST(names_match_in_any_case_only_if_asked)
 {
-    struct sx_names exact = {0}, loose = {.any_case = true};
+    struct sx_strtab exact = {0}, loose = {.any_case = true};
     char name[16];
 
     for (int i = 0; i < 500; i++) {
         snprintf(name, sizeof(name), "Type%d", i);
-        assert_int_equal(sx_names_add(&exact, name), i);
-        assert_int_equal(sx_names_add(&loose, name), i);
+        assert_int_equal(sx_strtab_add(&exact, name), i);
+        assert_int_equal(sx_strtab_add(&loose, name), i);
     }
     for (int i = 0; i < 500; i++) {
         snprintf(name, sizeof(name), "tYPE%d", i);
-        assert_int_equal(sx_names_find(&exact, name), -1);
-        assert_int_equal(sx_names_add(&loose, name), i);
+        assert_int_equal(sx_strtab_find(&exact, name), -1);
+        assert_int_equal(sx_strtab_add(&loose, name), i);
     }
     assert_string_equal(loose.text[7], "Type7");
-    sx_names_clear(&exact);
-    sx_names_clear(&loose);
+    sx_strtab_clear(&exact);
+    sx_strtab_clear(&loose);
 }
 
 TEST(an_allowance_works_off_a_debt_and_saves_only_so_much)
 {
-    struct sx_allowance allowance = sx_allowance_full(0.5, 2, 100);
+    struct sx_token_bucket allowance = sx_token_bucket_full(0.5, 2, 100);
 
-    allowance.left -= 3;
-    assert_true(sx_allowance_refill(&allowance, 101) == -0.5);
-    assert_true(sx_allowance_refill(&allowance, 104) == 1);
-    assert_true(sx_allowance_refill(&allowance, 1000) == 2);
+    allowance.tokens -= 3;
+    assert_true(sx_token_bucket_refill(&allowance, 101) == -0.5);
+    assert_true(sx_token_bucket_refill(&allowance, 104) == 1);
+    assert_true(sx_token_bucket_refill(&allowance, 1000) == 2);
 }
 
 int main(void)

@@ -10,9 +10,12 @@
 /* Two hosts of two CPUs, of which the second takes four times as long. */
 #define HOSTS                                                                                      \
     "'access': ['yy', 'ry', 'zy', 'y-'], 'hosts': ["                                               \
-    "{'name': 'f', 'type': 'fast', 'cpus': 2, 'reopens': 9000}, {'name': 's', 'type': 'slow', "    \
+    "{'name': 'f', 'type_id': 'fast', 'cpus': 2, 'available_at': 9000}, {'name': 's', 'type_id': " \
+    "'slow', "                                                                                     \
     "'cpus': 2}]"
-#define TASK "'steerable': true, 'linked': true, 'cpus': 1, 'priority': 5, 'kind': 1, 'variant': 1"
+#define TASK                                                                                       \
+    "'manageable': true, 'in_pipeline': true, 'cpus': 1, 'priority': 5, 'kind': 1, 'exact_hash': " \
+    "1"
 #define READY "'state': 1, " TASK
 #define WAITING "'state': 2, " TASK
 #define FOUR "{'id': 1, 'task': -1, 'tasks': '0-3', 'limit': 600, " READY "}"
@@ -21,12 +24,12 @@
 static struct scene {
     struct sx_snapshot snapshot;
     struct sx_pipelines all;
-    struct sx_knowledge knowledge;
+    struct sx_predictor knowledge;
     struct sx_cluster cluster;
-    struct sx_outlook outlook;
-    struct sx_timetable table;
-    struct sx_orders orders;
-    struct sx_waits last_waits, waits;
+    struct sx_pipeline_problem outlook;
+    struct sx_timed_schedule table;
+    struct sx_placements orders;
+    struct sx_idle_waits last_waits, waits;
 } scene;
 
 /* Plans the first pipeline among these jobs, whose kind 1 takes 100 s on the fast host. */
@@ -38,11 +41,12 @@ static void plan_at(double now, const char *hosts, const char *jobs)
     scene = (struct scene){.knowledge = {sx_model_create()}, .last_waits = scene.waits};
     require(scene.knowledge.model);
     for (int i = 0; i < 80; i++) {
-        struct sx_lesson lesson = {{.kind = 1, .variant = 1, .size = NAN},
-                                   sx_model_type(scene.knowledge.model, i % 2 ? "slow" : "fast"),
-                                   .value = i % 2 ? 400 : 100};
+        struct sx_observation lesson = {
+            {.kind = 1, .exact_hash = 1, .input_bytes = NAN},
+            sx_model_type(scene.knowledge.model, i % 2 ? "slow" : "fast"),
+            .value = i % 2 ? 400 : 100};
 
-        sx_model_learn(scene.knowledge.model, &lesson);
+        sx_model_observe(scene.knowledge.model, &lesson);
     }
     snprintf(text, sizeof(text), "{'now': %f, %s, 'jobs': [%s]}", now, hosts, jobs);
 
@@ -52,9 +56,9 @@ static void plan_at(double now, const char *hosts, const char *jobs)
     json_object_put(object);
     require(sx_pipelines_find(&scene.all, &scene.snapshot) == 0);
     require(sx_cluster_init(&scene.cluster, &scene.all, &scene.knowledge) == 0);
-    require(sx_outlook_build(&scene.outlook, &scene.cluster, 0, (struct sx_horizon){100000, 9, 99},
-                             NULL) == 0);
-    require(sx_timetable_make(&scene.table, scene.outlook.problem, &options, NULL) == 0);
+    require(sx_pipeline_problem_build(&scene.outlook, &scene.cluster, 0,
+                                      (struct sx_plan_limits){100000, 9, 99}, NULL) == 0);
+    require(sx_timed_schedule_make(&scene.table, scene.outlook.problem, &options, NULL) == 0);
     require(sx_dispatch(&scene.cluster, 0, &scene.outlook, &scene.table, &scene.last_waits,
                         &scene.waits, &scene.orders) == 0);
 }
@@ -68,9 +72,9 @@ static void plan(const char *jobs)
 static void end_round(void)
 {
     free(scene.last_waits.items);
-    sx_orders_clear(&scene.orders);
-    sx_timetable_clear(&scene.table);
-    sx_outlook_clear(&scene.outlook);
+    sx_placements_clear(&scene.orders);
+    sx_timed_schedule_clear(&scene.table);
+    sx_pipeline_problem_clear(&scene.outlook);
     sx_cluster_clear(&scene.cluster);
     sx_pipelines_clear(&scene.all);
     sx_snapshot_clear(&scene.snapshot);
@@ -91,25 +95,25 @@ static int orders(int when, int host)
 {
     int count = 0;
 
-    for (int i = 0; i < scene.orders.order_count; i++)
-        count += scene.orders.orders[i].when == when && scene.orders.orders[i].host == host;
+    for (int i = 0; i < scene.orders.count; i++)
+        count += scene.orders.items[i].action == when && scene.orders.items[i].node == host;
     return count;
 }
 
 TEST(a_slow_host_stays_idle_when_waiting_is_quicker)
 {
     plan("{'id': 1, 'task': -1, 'tasks': '0-2,7', " READY "}");
-    assert_int_equal(orders(SX_WHEN_NOW, 0), 2);
-    assert_int_equal(orders(SX_WHEN_NOW, 1), 0);
-    assert_int_equal(orders(SX_WHEN_NEXT, 0), 1);
+    assert_int_equal(orders(SX_PLACEMENT_START, 0), 2);
+    assert_int_equal(orders(SX_PLACEMENT_START, 1), 0);
+    assert_int_equal(orders(SX_PLACEMENT_QUEUE, 0), 1);
     assert_near(scene.table.makespan, 200, 5);
 }
 
 TEST(an_array_that_waits_for_an_array_takes_few_edges)
 {
     plan("{'id': 1, 'task': -1, 'tasks': '0-999', " READY "},"
-         "{'id': 2, 'task': -1, 'tasks': '0-999', 'after': 'e1', " WAITING "},"
-         "{'id': 3, 'task': -1, 'tasks': '0-999', 'after': 'c2', " WAITING "}");
+         "{'id': 2, 'task': -1, 'tasks': '0-999', 'dependency': 'e1', " WAITING "},"
+         "{'id': 3, 'task': -1, 'tasks': '0-999', 'dependency': 'c2', " WAITING "}");
     assert_int_equal(scene.all.count, 1);
     assert_true(scene.outlook.problem->edge_count <= 5000);
     assert_int_equal(scene.outlook.stages[2].planned, 1000);
@@ -117,16 +121,16 @@ TEST(an_array_that_waits_for_an_array_takes_few_edges)
 
 TEST(a_throttle_limits_the_starts)
 {
-    plan("{'id': 1, 'task': 0, 'state': 0, 'start': 999, 'host': 1, " TASK "},"
+    plan("{'id': 1, 'task': 0, 'state': 0, 'start': 999, 'node': 1, " TASK "},"
          "{'id': 1, 'task': -1, 'tasks': '1-9', 'throttle': 2, " READY "}");
-    assert_int_equal(orders(SX_WHEN_NOW, 0) + orders(SX_WHEN_NOW, 1), 1);
+    assert_int_equal(orders(SX_PLACEMENT_START, 0) + orders(SX_PLACEMENT_START, 1), 1);
 }
 
 TEST(a_job_that_ends_soon_is_waited_for)
 {
     plan("{'id': 1, 'task': 0, " READY "},"
          "{'id': 2, 'uid': 7, 'task': -1, 'cpus': 2, 'start': 950, 'limit': 60}");
-    assert_int_equal(orders(SX_WHEN_NEXT, 0), 1);
+    assert_int_equal(orders(SX_PLACEMENT_QUEUE, 0), 1);
     assert_near(scene.table.makespan, 110, 5);
 }
 
@@ -134,7 +138,7 @@ TEST(a_job_that_ends_late_is_not)
 {
     plan("{'id': 1, 'task': 0, " READY "},"
          "{'id': 2, 'uid': 7, 'task': -1, 'cpus': 2, 'start': 950, 'limit': 36000}");
-    assert_int_equal(orders(SX_WHEN_NOW, 1), 1);
+    assert_int_equal(orders(SX_PLACEMENT_START, 1), 1);
 }
 
 TEST(nor_is_a_host_that_a_queue_ahead_will_take)
@@ -142,36 +146,37 @@ TEST(nor_is_a_host_that_a_queue_ahead_will_take)
     plan("{'id': 1, 'task': 0, " READY "},"
          "{'id': 2, 'uid': 7, 'task': -1, 'cpus': 2, 'start': 950, 'limit': 60},"
          "{'id': 3, 'uid': 7, 'task': -1, 'tasks': '0-99', " READY ", 'priority': 9}");
-    assert_int_equal(orders(SX_WHEN_NOW, 1), 1);
+    assert_int_equal(orders(SX_PLACEMENT_START, 1), 1);
 }
 
 TEST(nor_is_a_long_reservation)
 {
-    plan("{'id': 1, 'task': 0, 'access': 1, " READY "}");
-    assert_int_equal(orders(SX_WHEN_NOW, 1), 1);
+    plan("{'id': 1, 'task': 0, 'node_mask': 1, " READY "}");
+    assert_int_equal(orders(SX_PLACEMENT_START, 1), 1);
 }
 
 TEST(a_full_cluster_holds_nothing_and_makes_offers)
 {
     plan("{'id': 1, 'task': -1, 'tasks': '0-9', " READY "},"
          "{'id': 2, 'uid': 7, 'task': -1, 'cpus': 2, 'start': 950},"
-         "{'id': 2, 'uid': 7, 'task': -1, 'cpus': 2, 'start': 950, 'host': 1, 'extra': true},"
+         "{'id': 2, 'uid': 7, 'task': -1, 'cpus': 2, 'start': 950, 'node': 1, 'secondary_node': "
+         "true},"
          "{'id': 3, 'uid': 7, 'task': -1, " READY ", 'priority': 1}");
-    require(scene.orders.steered_count == 1);
-    assert_true(scene.orders.steered[0].open);
-    assert_true(orders(SX_WHEN_OFFER, 0) > 0 && orders(SX_WHEN_OFFER, 1) > 0);
+    require(scene.orders.job_count == 1);
+    assert_true(scene.orders.jobs[0].unheld);
+    assert_true(orders(SX_PLACEMENT_STANDBY, 0) > 0 && orders(SX_PLACEMENT_STANDBY, 1) > 0);
 }
 
 TEST(a_hold_keeps_its_descendants_out_of_the_plan)
 {
     plan("{'id': 1, 'task': 0, 'state': 3, " TASK "}, {'id': 1, 'task': 1, " READY "},"
-         "{'id': 2, 'task': -1, 'tasks': '0-1', 'after': 'c1', " WAITING "},"
-         "{'id': 3, 'task': -1, 'after': 'f1', " WAITING "},"
-         "{'id': 4, 'uid': 7, 'task': -1, 'after': 'e1', " WAITING "}");
+         "{'id': 2, 'task': -1, 'tasks': '0-1', 'dependency': 'c1', " WAITING "},"
+         "{'id': 3, 'task': -1, 'dependency': 'f1', " WAITING "},"
+         "{'id': 4, 'uid': 7, 'task': -1, 'dependency': 'e1', " WAITING "}");
     assert_int_equal(scene.all.count, 2);
-    assert_int_equal(scene.outlook.stages[1].stuck, 1);
+    assert_int_equal(scene.outlook.stages[1].blocked, 1);
     assert_int_equal(scene.outlook.stages[1].planned, 1);
-    assert_int_equal(scene.outlook.stages[2].unlikely, 1);
+    assert_int_equal(scene.outlook.stages[2].conditional, 1);
 }
 
 TEST(a_wait_needs_hosts_that_nobody_else_can_take)
@@ -180,31 +185,31 @@ TEST(a_wait_needs_hosts_that_nobody_else_can_take)
         const char *hosts, *other;
         int started_on_slow;
     } cases[] = {
-        {"", "'state': 3", 0},                                  /* held */
-        {"", "'state': 2, 'start': 90000", 0},                  /* begins tomorrow */
-        {"", "'state': 1, 'priority': 1", 2},                   /* behind, and could start */
-        {"", "'state': 2, 'after': 'e77'", 2},                  /* could be ready at any time */
-        {"", "'state': 1, 'priority': 1, 'expected': 1700", 0}, /* behind, and blocked */
-        {"", "'state': 1, 'priority': 9, 'expected': 1700, 'claim': '0-1'",
+        {"", "'state': 3", 0},                      /* held */
+        {"", "'state': 2, 'start': 90000", 0},      /* begins tomorrow */
+        {"", "'state': 1, 'priority': 1", 2},       /* behind, and could start */
+        {"", "'state': 2, 'dependency': 'e77'", 2}, /* could be ready at any time */
+        {"", "'state': 1, 'priority': 1, 'expected_start': 1700", 0}, /* behind, and blocked */
+        {"", "'state': 1, 'priority': 9, 'expected_start': 1700, 'sched_nodes': '0-1'",
          2}, /* a window closes */
-        {"", "'state': 1, 'priority': 9, 'expected': 5000, 'claim': '0-1'", 0},
-        {", 'reserved': 1700", "'state': 3", 2},
-        {", 'reserved': 5000", "'state': 3", 0},
-        {", 'sleeps': 1100", "'state': 3", 2},
+        {"", "'state': 1, 'priority': 9, 'expected_start': 5000, 'sched_nodes': '0-1'", 0},
+        {", 'reserved_at': 1700", "'state': 3", 2},
+        {", 'reserved_at': 5000", "'state': 3", 0},
+        {", 'power_down_at': 1100", "'state': 3", 2},
     };
 
     for (int i = 0; i < SX_COUNT(cases); i++) {
         char hosts[256], jobs[512];
 
         snprintf(hosts, sizeof(hosts),
-                 "'access': ['yy'], 'hosts': [{'name': 'f', 'type': 'fast', 'cpus': 2}, "
-                 "{'name': 's', 'type': 'slow', 'cpus': 2%s}]",
+                 "'access': ['yy'], 'hosts': [{'name': 'f', 'type_id': 'fast', 'cpus': 2}, "
+                 "{'name': 's', 'type_id': 'slow', 'cpus': 2%s}]",
                  cases[i].hosts);
         snprintf(jobs, sizeof(jobs), FOUR ", {" OTHER ", %s}", cases[i].other);
         plan_at(1000, hosts, jobs);
-        if (orders(SX_WHEN_NOW, 1) != cases[i].started_on_slow)
-            fail_msg("case %d: %d tasks start on the slow host", i, orders(SX_WHEN_NOW, 1));
-        assert_int_equal(scene.orders.steered[0].waits, cases[i].started_on_slow == 0);
+        if (orders(SX_PLACEMENT_START, 1) != cases[i].started_on_slow)
+            fail_msg("case %d: %d tasks start on the slow host", i, orders(SX_PLACEMENT_START, 1));
+        assert_int_equal(scene.orders.jobs[0].waits, cases[i].started_on_slow == 0);
         end_round();
     }
 }
@@ -216,7 +221,7 @@ TEST(a_wait_ends_when_nothing_has_ended_in_time)
                        "{'id': 1, 'task': -1, 'tasks': '2-3', " READY "}";
     int now = 1000;
 
-    for (plan(jobs); orders(SX_WHEN_NOW, 1) == 0 && now < 2000; plan_at(now, HOSTS, jobs)) {
+    for (plan(jobs); orders(SX_PLACEMENT_START, 1) == 0 && now < 2000; plan_at(now, HOSTS, jobs)) {
         end_round();
         now += 5;
     }
@@ -245,17 +250,17 @@ TEST(a_slot_is_left_to_another_only_while_others_are_about_to_come_free)
 
         for (int host = 0; host < 3; host++)
             used += snprintf(jobs + used, sizeof(jobs) - used,
-                             ",{'id': %d, 'task': -1, 'cpus': 1, 'host': %d, 'kind': %d, "
-                             "'variant': 1, 'start': %d}",
+                             ",{'id': %d, 'task': -1, 'cpus': 1, 'node': %d, 'kind': %d, "
+                             "'exact_hash': 1, 'start': %d}",
                              20 + host, host, cases[i].kind, cases[i].start);
-        plan_at(
-            1000,
-            "'access': ['yyyy'], 'hosts': [{'name': 'a', 'type': 'fast', 'cpus': 1}, "
-            "{'name': 'b', 'type': 'fast', 'cpus': 1}, {'name': 'c', 'type': 'fast', 'cpus': 1},"
-            "{'name': 's', 'type': 'slow', 'cpus': 1}]",
-            jobs);
-        if (orders(SX_WHEN_NOW, 3) != cases[i].started_on_slow)
-            fail_msg("case %d: %d tasks start on the slow host", i, orders(SX_WHEN_NOW, 3));
+        plan_at(1000,
+                "'access': ['yyyy'], 'hosts': [{'name': 'a', 'type_id': 'fast', 'cpus': 1}, "
+                "{'name': 'b', 'type_id': 'fast', 'cpus': 1}, {'name': 'c', 'type_id': 'fast', "
+                "'cpus': 1},"
+                "{'name': 's', 'type_id': 'slow', 'cpus': 1}]",
+                jobs);
+        if (orders(SX_PLACEMENT_START, 3) != cases[i].started_on_slow)
+            fail_msg("case %d: %d tasks start on the slow host", i, orders(SX_PLACEMENT_START, 3));
         end_round();
     }
 }
@@ -263,40 +268,41 @@ TEST(a_slot_is_left_to_another_only_while_others_are_about_to_come_free)
 TEST(a_job_with_no_limit_is_not_waited_for)
 {
     plan("{'id': 1, 'task': 0, " READY "}, {" OTHER ", 'start': 999, 'hint': 2}");
-    assert_int_equal(orders(SX_WHEN_NOW, 1), 1);
+    assert_int_equal(orders(SX_PLACEMENT_START, 1), 1);
 }
 
 TEST(a_suspended_job_leaves_its_cpus)
 {
     plan("{'id': 1, 'task': 0, " READY "}, {" OTHER ", 'start': 999, 'suspended': true}");
-    assert_int_equal(orders(SX_WHEN_NOW, 0), 1);
+    assert_int_equal(orders(SX_PLACEMENT_START, 0), 1);
 }
 
 TEST(a_host_that_is_asleep_gets_no_order)
 {
-    plan("{'id': 1, 'task': -1, 'tasks': '0-3', 'access': 2, " READY "}");
-    assert_int_equal(orders(SX_WHEN_NOW, 1), 2);
-    assert_int_equal(orders(SX_WHEN_NOW, 0) + orders(SX_WHEN_NEXT, 0), 0);
+    plan("{'id': 1, 'task': -1, 'tasks': '0-3', 'node_mask': 2, " READY "}");
+    assert_int_equal(orders(SX_PLACEMENT_START, 1), 2);
+    assert_int_equal(orders(SX_PLACEMENT_START, 0) + orders(SX_PLACEMENT_QUEUE, 0), 0);
 }
 
 TEST(a_host_that_backfill_keeps_for_another_is_passed_over)
 {
-    plan(FOUR ", {" OTHER ", 'state': 1, 'priority': 9, 'expected': 1300, 'claim': '0'}");
-    assert_int_equal(orders(SX_WHEN_NOW, 0), 0);
-    assert_int_equal(orders(SX_WHEN_NOW, 1), 2);
+    plan(FOUR ", {" OTHER
+              ", 'state': 1, 'priority': 9, 'expected_start': 1300, 'sched_nodes': '0'}");
+    assert_int_equal(orders(SX_PLACEMENT_START, 0), 0);
+    assert_int_equal(orders(SX_PLACEMENT_START, 1), 2);
 }
 
 TEST(a_limits_allowance_goes_to_the_best_host)
 {
     plan("{'id': 1, 'task': -1, 'tasks': '0-99', 'limited': true, 'headroom': 2, " READY "}");
-    assert_int_equal(orders(SX_WHEN_NOW, 0), 2);
-    assert_int_equal(scene.orders.order_count, 2);
+    assert_int_equal(orders(SX_PLACEMENT_START, 0), 2);
+    assert_int_equal(scene.orders.count, 2);
 }
 
 TEST(an_order_that_people_gave_is_left_to_slurm)
 {
     plan(FOUR ", {'id': 1, 'task': 7, 'precedence': 5, " READY "}");
-    assert_int_equal(scene.orders.steered_count + scene.orders.order_count, 0);
+    assert_int_equal(scene.orders.job_count + scene.orders.count, 0);
 }
 
 /* Whatever the queue, no order breaks a job's access, its limit, or a host's size. */
@@ -316,23 +322,24 @@ TEST(orders_are_always_within_what_is_free)
 
         snprintf(
             jobs, sizeof(jobs),
-            "{'id': 1, 'task': -1, 'tasks': '3-%d', 'access': %d, 'limited': true, "
+            "{'id': 1, 'task': -1, 'tasks': '3-%d', 'node_mask': %d, 'limited': true, "
             "'headroom': %d, 'throttle': %d, 'limit': 600, " READY "},"
-            "{'id': 8, 'uid': 7, 'task': -1, 'cpus': 1, 'host': %d, 'start': 990, 'limit': %d},"
-            "{" OTHER ", 'state': %d, 'priority': %d, 'expected': %d}",
+            "{'id': 8, 'uid': 7, 'task': -1, 'cpus': 1, 'node': %d, 'start': 990, 'limit': %d},"
+            "{" OTHER ", 'state': %d, 'priority': %d, 'expected_start': %d}",
             3 + draw[4], access, headroom, throttle, busy, 20 * draw[5], 1 + draw[6] % 3, draw[7],
             1000 * (draw[6] / 3));
         plan(jobs);
 
-        int starts = orders(SX_WHEN_NOW, 0) + orders(SX_WHEN_NOW, 1);
+        int starts = orders(SX_PLACEMENT_START, 0) + orders(SX_PLACEMENT_START, 1);
 
         assert_true(starts <= headroom && (throttle == 0 || starts <= throttle));
         for (int host = 0; host < 2; host++)
-            assert_true(orders(SX_WHEN_NOW, host) <=
-                        (scene.snapshot.access.text[access][host] == 'y' ? 2 - (host == busy) : 0));
-        for (int i = 0; throttle == 1 && i < scene.orders.order_count; i++)
-            assert_true(scene.orders.orders[i].when != SX_WHEN_NOW ||
-                        scene.orders.orders[i].task == 3);
+            assert_true(
+                orders(SX_PLACEMENT_START, host) <=
+                (scene.snapshot.node_masks.text[access][host] == 'y' ? 2 - (host == busy) : 0));
+        for (int i = 0; throttle == 1 && i < scene.orders.count; i++)
+            assert_true(scene.orders.items[i].action != SX_PLACEMENT_START ||
+                        scene.orders.items[i].task == 3);
         started += starts;
         end_round();
     }
@@ -345,13 +352,13 @@ struct script {
     double starts[4], seconds[4];
 };
 
-static bool run_of(void *context, int64_t id, int task, struct sx_task_run *run)
+static bool run_of(void *context, int64_t id, int task, struct sx_savings_run *run)
 {
     const struct script *script = context;
 
     (void)id;
-    *run = (struct sx_task_run){script->nodes[task], script->seconds[task],
-                                1000 + script->starts[task] + script->seconds[task]};
+    *run = (struct sx_savings_run){script->nodes[task], script->seconds[task],
+                                   1000 + script->starts[task] + script->seconds[task]};
     return run->node != NULL;
 }
 
@@ -370,7 +377,7 @@ TEST(savings_rest_on_what_really_happened)
     };
 
     for (int i = 0; i < SX_COUNT(cases); i++) {
-        struct sx_settlement times;
+        struct sx_savings_result times;
 
         plan(FOUR);
 
@@ -378,11 +385,11 @@ TEST(savings_rest_on_what_really_happened)
 
         require(savings);
 
-        bool settled = sx_savings_settle(savings, run_of, &cases[i].script, &times);
+        bool settled = sx_savings_evaluate(savings, run_of, &cases[i].script, &times);
 
         assert_int_equal(settled, !isnan(cases[i].saved));
         if (settled)
-            assert_near(times.stock - times.real, cases[i].saved, 10);
+            assert_near(times.stock_s - times.real_s, cases[i].saved, 10);
         sx_savings_destroy(savings);
         end_round();
     }

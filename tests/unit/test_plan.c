@@ -23,7 +23,7 @@ static struct sx_problem *random_problem(uint64_t seed)
     require(problem);
     problem->noise = sx_random_below(&seed, 3);
     for (int n = 0; n < nodes; n++) {
-        struct sx_node *node = sx_problem_add_node(problem, NULL, n % types, NULL);
+        struct sx_plan_node *node = sx_problem_add_node(problem, NULL, n % types, NULL);
 
         require(node);
         node->slots = n == 0 ? 4 : 1 + sx_random_below(&seed, 4);
@@ -55,11 +55,11 @@ static struct sx_problem *random_problem(uint64_t seed)
 }
 
 /* Whether the task fits at that moment beside those before it in the order. */
-static bool fits_at(const struct sx_problem *problem, const struct sx_timetable *table, int place,
-                    double moment)
+static bool fits_at(const struct sx_problem *problem, const struct sx_timed_schedule *table,
+                    int place, double moment)
 {
     int task = table->plan.order[place], slots = 0, gpus = 0;
-    const struct sx_node *node = &problem->nodes[table->plan.node[task]];
+    const struct sx_plan_node *node = &problem->nodes[table->plan.node[task]];
     double memory = 0;
 
     for (int i = 0; i <= place; i++) {
@@ -77,8 +77,8 @@ static bool fits_at(const struct sx_problem *problem, const struct sx_timetable 
 
 /* The rule of the interface, written out slowly: each node starts its tasks in order, each as soon
  * as it has the resources and its parents' data. */
-static double rightful_start(const struct sx_problem *problem, const struct sx_timetable *table,
-                             int place)
+static double rightful_start(const struct sx_problem *problem,
+                             const struct sx_timed_schedule *table, int place)
 {
     int task = table->plan.order[place], node = table->plan.node[task], parents = 0;
     double ready = problem->tasks[task].release, start = INFINITY;
@@ -113,9 +113,9 @@ TEST(every_plan_keeps_the_rules_and_the_bound)
         struct sx_problem *problem = random_problem(seed);
         struct sx_plan_options options = {seed % 4, .seed = seed, .threads = 2, .budget = 0.002,
                                           .counted = true};
-        struct sx_timetable table;
+        struct sx_timed_schedule table;
 
-        require(sx_timetable_make(&table, problem, &options, NULL) == 0);
+        require(sx_timed_schedule_make(&table, problem, &options, NULL) == 0);
         for (int i = 0; i < problem->task_count; i++) {
             int task = table.plan.order[i], node = table.plan.node[task];
 
@@ -124,8 +124,8 @@ TEST(every_plan_keeps_the_rules_and_the_bound)
             assert_near(table.end[task] - table.start[task],
                         sx_problem_duration(problem, task, node), DUST);
         }
-        assert_true(sx_bound_makespan(problem) <= table.makespan + DUST);
-        sx_timetable_clear(&table);
+        assert_true(sx_lower_bound_makespan(problem) <= table.makespan + DUST);
+        sx_timed_schedule_clear(&table);
         sx_problem_destroy(problem);
     }
 }
@@ -136,28 +136,28 @@ TEST(the_kernels_agree_to_the_bit_and_with_the_exact_replay)
         struct sx_problem *problem = random_problem(seed);
         struct sx_plan_options options = {SX_ALGORITHM_HEFT, .threads = 1};
         float factor[2][MOST_TASKS * SX_LANES] = {{0}}, first[MOST_TASKS];
-        struct sx_outcome outcome[2];
-        struct sx_timetable table;
+        struct sx_schedule_eval_result outcome[2];
+        struct sx_timed_schedule table;
 
-        require(sx_timetable_make(&table, problem, &options, NULL) == 0);
+        require(sx_timed_schedule_make(&table, problem, &options, NULL) == 0);
         for (int kernel = 0; kernel < 2; kernel++) {
             struct sx_noise *noise = sx_noise_create(problem, kernel);
-            struct sx_replay *replay = sx_replay_create(problem, kernel);
+            struct sx_schedule_eval *replay = sx_schedule_eval_create(problem, kernel);
 
             require(noise && replay);
             sx_noise_draw(noise, seed, SX_LANES, factor[kernel]);
-            sx_replay_load(replay, &table.plan);
-            sx_replay_block(replay, factor[kernel], SX_LANES, &outcome[kernel]);
+            sx_schedule_eval_load(replay, &table.plan);
+            sx_schedule_eval_block(replay, factor[kernel], SX_LANES, &outcome[kernel]);
             for (size_t t = 0; t < MOST_TASKS; t++)
                 first[t] = factor[kernel][t * SX_LANES];
             assert_near(outcome[kernel].makespan[0],
-                        sx_replay_exact(replay, first, table.start, table.end), 0.01);
-            sx_replay_destroy(replay);
+                        sx_schedule_eval_exact(replay, first, table.start, table.end), 0.01);
+            sx_schedule_eval_destroy(replay);
             sx_noise_destroy(noise);
         }
         assert_memory_equal(factor[0], factor[1], sizeof(factor[0]));
         assert_memory_equal(&outcome[0], &outcome[1], sizeof(outcome[0]));
-        sx_timetable_clear(&table);
+        sx_timed_schedule_clear(&table);
         sx_problem_destroy(problem);
     }
 }
@@ -173,7 +173,7 @@ TEST(a_simulation_ends_and_beats_no_bound)
         struct sx_plan_options options = {.threads = 1, .budget = 1e-4, .counted = true};
         double makespan = sx_world_run(problem, factor, seed % 2, &options);
 
-        assert_true(isfinite(makespan) && makespan >= sx_bound_makespan(problem) - DUST);
+        assert_true(isfinite(makespan) && makespan >= sx_lower_bound_makespan(problem) - DUST);
         sx_problem_destroy(problem);
     }
 }
@@ -189,7 +189,7 @@ TEST(draws_have_the_stated_distribution)
         struct sx_problem *problem = sx_problem_create(1, NULL);
         double cv = model == SX_NOISE_NORMAL ? 0.167 : 0.4, sum = 0, squares = 0, most = 0;
 
-        require(problem && sx_problem_add_step(problem, NULL, 1, NULL) == 0);
+        require(problem && sx_problem_add_delay(problem, NULL, 1, NULL) == 0);
         problem->noise = model;
         problem->tasks[0].cv = cv;
 

@@ -29,24 +29,24 @@ static int tear_down(void **state)
     return 0;
 }
 
-static struct sx_subject task_of(int kind, int run, int index, double size)
+static struct sx_features task_of(int kind, int run, int index, double size)
 {
-    return (struct sx_subject){1, kind, 0, kind, run, index, size};
+    return (struct sx_features){1, kind, 0, kind, run, index, size};
 }
 
 /* Slow nodes take three times as long. */
-static void learn(struct sx_subject subject, int type, double seconds, double noise,
+static void learn(struct sx_features subject, int type, double seconds, double noise,
                   const char *node)
 {
-    struct sx_lesson lesson = {subject, type, node,
-                               seconds * (type == SLOW ? 3 : 1) *
-                                   exp(noise * sx_random_normal(&random_state)),
-                               .node_effect = NAN};
+    struct sx_observation lesson = {subject, type, node,
+                                    seconds * (type == SLOW ? 3 : 1) *
+                                        exp(noise * sx_random_normal(&random_state)),
+                                    .node_effect = NAN};
 
-    require(sx_model_learn(model, &lesson) == 0);
+    require(sx_model_observe(model, &lesson) == 0);
 }
 
-static double median(struct sx_subject subject, int type)
+static double median(struct sx_features subject, int type)
 {
     return exp(sx_model_estimate(model, &subject, type, &fallback).log.mean);
 }
@@ -89,15 +89,15 @@ TEST(the_p90_covers_nine_runs_in_ten)
 
     for (int kind = 1; kind <= kinds; kind++) {
         double noise = 0.1 + 0.4 * sx_random_unit(&random_state);
-        struct sx_subject job = task_of(kind, 0, -1, NAN);
+        struct sx_features job = task_of(kind, 0, -1, NAN);
 
         for (int i = 0; i < 8; i++)
             learn(job, FAST, 60, noise, NULL);
 
-        struct sx_guess guess = sx_model_estimate(model, &job, FAST, &fallback).log;
+        struct sx_predictive guess = sx_model_estimate(model, &job, FAST, &fallback).log;
 
         covered += log(60) + noise * sx_random_normal(&random_state) <=
-                   guess.mean + 1.2816 * hypot(guess.spread, guess.doubt);
+                   guess.mean + 1.2816 * hypot(guess.residual_sd, guess.mean_se);
     }
     assert_near((double)covered / kinds, 0.9, 0.05);
 }
@@ -114,9 +114,9 @@ TEST(a_node_that_turns_slow_is_noticed_and_forgiven)
 
 TEST(users_and_variants_are_kept_apart)
 {
-    struct sx_subject quick = task_of(1, 0, -1, NAN), lengthy = quick, stranger = quick;
+    struct sx_features quick = task_of(1, 0, -1, NAN), lengthy = quick, stranger = quick;
 
-    lengthy.variant = 2;
+    lengthy.exact_hash = 2;
     stranger.uid = 2;
     for (int i = 0; i < 3; i++) {
         learn(quick, FAST, 5, 0, NULL);
@@ -129,21 +129,23 @@ TEST(users_and_variants_are_kept_apart)
 
 TEST(a_timeout_is_a_lower_bound)
 {
-    struct sx_lesson lesson = {task_of(1, 0, -1, NAN), FAST, NULL, 60, true, .node_effect = NAN};
+    struct sx_observation lesson = {task_of(1, 0, -1, NAN), FAST, NULL, 60, true,
+                                    .node_effect = NAN};
 
-    require(sx_model_learn(model, &lesson) == 0);
-    assert_true(median(lesson.subject, FAST) > 70);
+    require(sx_model_observe(model, &lesson) == 0);
+    assert_true(median(lesson.features, FAST) > 70);
 }
 
 TEST(memory_that_ran_out_is_a_lower_bound)
 {
     struct sx_model *memory = sx_model_create_for_memory();
-    struct sx_subject job = task_of(1, 0, -1, NAN);
+    struct sx_features job = task_of(1, 0, -1, NAN);
 
     require(memory && sx_model_type(memory, "fast") == FAST);
     for (int i = 0; i < 12; i++)
-        require(sx_model_learn(memory, &(struct sx_lesson){job, FAST, NULL, i < 10 ? 1e9 : 4e9,
-                                                           i >= 10, .node_effect = NAN}) == 0);
+        require(
+            sx_model_observe(memory, &(struct sx_observation){job, FAST, NULL, i < 10 ? 1e9 : 4e9,
+                                                              i >= 10, .node_effect = NAN}) == 0);
 
     struct sx_estimate estimate = sx_model_estimate(memory, &job, FAST, NULL);
 
@@ -236,7 +238,7 @@ TEST(a_type_is_not_forgotten_among_many_runs_on_another)
 TEST(one_user_cannot_outvote_the_others)
 {
     for (int kind = 1; kind <= 2000; kind++) {
-        struct sx_subject job = task_of(kind, 0, -1, NAN);
+        struct sx_features job = task_of(kind, 0, -1, NAN);
 
         job.uid = kind <= 40 ? 10 + kind % 10 : 1;
         learn(job, FAST, kind <= 40 ? 10 : 100, 0, NULL);
@@ -251,7 +253,7 @@ TEST(a_forgotten_kind_says_nothing)
         learn(task_of(1, 0, -1, NAN), i % 2, 10, 0, NULL);
     assert_false(isnan(sx_model_type_slowdown(model, SLOW)));
 
-    struct sx_subject job = task_of(1, 0, -1, NAN);
+    struct sx_features job = task_of(1, 0, -1, NAN);
 
     for (int keep = 3; keep >= 0; keep -= 3) {
         sx_model_forget(model, 1, 1, keep);
@@ -262,14 +264,14 @@ TEST(a_forgotten_kind_says_nothing)
 
 TEST(hearsay_counts_for_its_user_alone)
 {
-    struct sx_subject own = task_of(1, 0, -1, NAN), other = own;
+    struct sx_features own = task_of(1, 0, -1, NAN), other = own;
 
     other.uid = 2;
     learn(own, FAST, 10, 0, NULL);
     learn(other, FAST, 10, 0, NULL);
     assert_near(median(own, SLOW), 10, 0.1);
-    require(sx_model_hearsay(model, 1, FAST, -M_LN2) == 0 &&
-            sx_model_hearsay(model, 1, SLOW, M_LN2) == 0);
+    require(sx_model_set_user_prior(model, 1, FAST, -M_LN2) == 0 &&
+            sx_model_set_user_prior(model, 1, SLOW, M_LN2) == 0);
     assert_near(median(own, SLOW), 40, 0.4);
     assert_near(median(other, SLOW), 10, 0.1);
 }
@@ -293,20 +295,20 @@ static void start_afresh(int seed)
 }
 
 /* As the daemon learns it: the start is known only to the second. */
-static void finish(struct sx_subject subject, int node, double seconds)
+static void finish(struct sx_features subject, int node, double seconds)
 {
     double span =
         seconds * exp(0.03 * sx_random_normal(&random_state)) + sx_random_unit(&random_state);
-    struct sx_lesson lesson = {subject,       node % TYPES,
-                               nodes[node],   fmax(span - fmin(0.5, span / 2), 0.3),
-                               .when = now++, .node_effect = NAN};
+    struct sx_observation lesson = {subject,           node % TYPES,
+                                    nodes[node],       fmax(span - fmin(0.5, span / 2), 0.3),
+                                    .end_time = now++, .node_effect = NAN};
 
-    require(sx_model_learn(model, &lesson) == 0);
+    require(sx_model_observe(model, &lesson) == 0);
 }
 
-static struct sx_subject variant_of(int variant, int run, int index, double size)
+static struct sx_features variant_of(int variant, int run, int index, double size)
 {
-    return (struct sx_subject){1, 1, 0, variant, run, index, size};
+    return (struct sx_features){1, 1, 0, variant, run, index, size};
 }
 
 static void assert_nodes_usual(void)
@@ -342,8 +344,10 @@ TEST(reruns_that_find_their_results_teach_nothing)
             assert_near(median(variant_of(variant, 9, 50, NAN), type) / slowdowns[type], work,
                         0.1 * work);
         assert_speeds(slowdowns, 0.15);
-        assert_false(sx_model_compares_nodes(model, &(struct sx_subject){1, 1, .run = 2}, 2, 2));
-        assert_true(sx_model_compares_nodes(model, &(struct sx_subject){1, 1, .run = 1}, 26, 2));
+        assert_false(
+            sx_model_can_compare_nodes(model, &(struct sx_features){1, 1, .array_id = 2}, 2, 2));
+        assert_true(
+            sx_model_can_compare_nodes(model, &(struct sx_features){1, 1, .array_id = 1}, 26, 2));
     }
 }
 
@@ -403,9 +407,9 @@ TEST(a_job_that_stays_far_quicker_is_followed)
 }
 
 /* A workflow engine's jobs look alike, whatever their file. */
-static struct sx_subject file_of(int file, bool engine, double size)
+static struct sx_features file_of(int file, bool engine, double size)
 {
-    return (struct sx_subject){1, 1, engine, engine ? 1 : file, 0, -1, size};
+    return (struct sx_features){1, 1, engine, engine ? 1 : file, 0, -1, size};
 }
 
 TEST(large_files_do_not_make_their_type_slow)
@@ -427,7 +431,7 @@ TEST(large_files_do_not_make_their_type_slow)
         }
         assert_speeds(slowdowns, 0.3);
 
-        struct sx_subject next = file_of(99, engine, sized ? 1e6 * factor : NAN);
+        struct sx_features next = file_of(99, engine, sized ? 1e6 * factor : NAN);
 
         for (int type = 0; type < TYPES; type++)
             assert_near(median(next, type) / median(next, FAST) / slowdowns[type], 1, 0.3);
@@ -472,15 +476,16 @@ TEST(similar_jobs_compare_types_with_more_doubt_than_the_same_job)
         assert_near(sx_model_type_slowdown(model, SLOW) / sx_model_type_slowdown(model, FAST), 3,
                     0.5);
         doubt[similar] =
-            sx_model_estimate(model, &(struct sx_subject){1, 1, 0, 99, .size = NAN}, SLOW, NULL)
-                .log.doubt;
+            sx_model_estimate(model, &(struct sx_features){1, 1, 0, 99, .input_bytes = NAN}, SLOW,
+                              NULL)
+                .log.mean_se;
     }
     assert_true(doubt[1] > 2 * doubt[0]);
 }
 
 TEST(runs_count_in_the_order_of_their_ends)
 {
-    struct sx_subject job = task_of(1, 0, -1, NAN);
+    struct sx_features job = task_of(1, 0, -1, NAN);
 
     for (int old = 5; old <= 500; old *= 10) {
         start_afresh(old);
@@ -501,7 +506,7 @@ TEST(runs_count_in_the_order_of_their_ends)
 
 TEST(older_imports_do_not_stand_in_for_a_run_of_its_own)
 {
-    struct sx_subject job = {1, 1, 2, 1, .size = NAN};
+    struct sx_features job = {1, 1, 2, 1, .input_bytes = NAN};
 
     start_afresh(1);
     now = 1e6;
@@ -513,11 +518,11 @@ TEST(older_imports_do_not_stand_in_for_a_run_of_its_own)
 
 static long fits_for_a_round(int arrays, int variants)
 {
-    long before = sx_model_fits(model);
+    long before = sx_model_fit_count(model);
 
     for (int i = 0; i < 10 * arrays; i++)
         median(variant_of(1 + i % arrays % variants, 100 + i % arrays, i, NAN), i % TYPES);
-    return sx_model_fits(model) - before;
+    return sx_model_fit_count(model) - before;
 }
 
 TEST(many_arrays_of_a_kind_take_few_fits)
@@ -543,9 +548,9 @@ TEST(only_the_fits_in_use_are_kept)
         median(task_of(kind, 0, -1, NAN), FAST);
         median(task_of(1, 0, -1, NAN), FAST);
     }
-    assert_int_equal(sx_model_fits(model), KINDS);
+    assert_int_equal(sx_model_fit_count(model), KINDS);
     assert_near(median(task_of(2, 0, -1, NAN), FAST), 10, 0.1);
-    assert_int_equal(sx_model_fits(model), KINDS + 1);
+    assert_int_equal(sx_model_fit_count(model), KINDS + 1);
 }
 
 #define FRESH(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)

@@ -14,7 +14,7 @@ TEST(a_consistent_matrix_gives_back_its_weights_and_a_slip_is_found)
 
     for (int round = 0; round < 200; round++) {
         struct sx_ahp ahp = {4 + sx_random_below(&random, 6)};
-        double truth[SX_AHP_MOST] = {0}, sum = 0;
+        double truth[SX_AHP_MAX_ORDER] = {0}, sum = 0;
 
         for (int i = 0; i < ahp.count; i++)
             sum += truth[i] = 1 + 2 * sx_random_unit(&random);
@@ -50,22 +50,22 @@ TEST(faulty_models_are_refused_with_the_cause)
         {"[s]\na=1\n[s: gpu]\na=1", "cpu or io"},
         {"# nothing\n", "no weights"},
     };
-    static struct sx_hierarchy model;
+    static struct sx_ahp_model model;
 
     for (int i = 0; i < SX_COUNT(cases); i++) {
         struct sx_error err = {""};
 
-        if (sx_hierarchy_parse(&model, cases[i][0], &err) == 0 || !strstr(err.text, cases[i][1]))
+        if (sx_ahp_model_parse(&model, cases[i][0], &err) == 0 || !strstr(err.text, cases[i][1]))
             fail_msg("case %d gave '%s'", i, err.text);
     }
 }
 
 TEST(kmeans_sorts_the_papers_eight_jobs)
 {
-    static const struct sx_point points[] = {{1.662, 0.001}, {1.662, 0.001}, {1.834, 0.003},
-                                             {4.699, 0.018}, {1.519, 0.002}, {1.598, 0.002},
-                                             {4.312, 0.020}, {1.941, 0.001}};
-    struct sx_clusters clusters = sx_kmeans(points, SX_COUNT(points));
+    static const struct sx_kmeans_point points[] = {{1.662, 0.001}, {1.662, 0.001}, {1.834, 0.003},
+                                                    {4.699, 0.018}, {1.519, 0.002}, {1.598, 0.002},
+                                                    {4.312, 0.020}, {1.941, 0.001}};
+    struct sx_kmeans_clusters clusters = sx_kmeans(points, SX_COUNT(points));
 
     for (int i = 0; i < SX_COUNT(points); i++) {
         assert_int_equal(sx_kmeans_class(&clusters, points[i]),
@@ -107,10 +107,10 @@ enum {
 };
 
 /* Adds a step whose tasks are spread at random, and what it takes on each node in each second. */
-static void add_random_step(struct sx_accounts *accounts, int nodes,
+static void add_random_step(struct sx_acct_jobs *jobs, int nodes,
                             double used[JOB_NODES][JOB_SECONDS], uint64_t *random)
 {
-    struct sx_row row = sx_row_blank(2);
+    struct sx_acct_row row = sx_acct_row_blank(2);
     int width = 1 + sx_random_below(random, nodes), first = sx_random_below(random, nodes);
     int start = sx_random_below(random, JOB_SECONDS);
     int end = start + 1 + sx_random_below(random, JOB_SECONDS - start);
@@ -134,7 +134,7 @@ static void add_random_step(struct sx_accounts *accounts, int nodes,
         row.start = start;
         row.end = end;
     }
-    require(sx_accounts_add(accounts, &row, NULL) == 0);
+    require(sx_acct_jobs_add(jobs, &row, NULL) == 0);
 }
 
 TEST(lower_memory_covers_the_fullest_node_however_steps_are_spread)
@@ -143,31 +143,31 @@ TEST(lower_memory_covers_the_fullest_node_however_steps_are_spread)
     int lowered = 0;
 
     for (int round = 0; round < 2000; round++) {
-        struct sx_accounts accounts = {0};
-        struct sx_row row = sx_row_blank(1);
-        struct sx_needs needs = {0};
+        struct sx_acct_jobs jobs = {0};
+        struct sx_acct_row row = sx_acct_row_blank(1);
+        struct sx_sizing_needs needs = {0};
         double used[JOB_NODES][JOB_SECONDS] = {{0}}, peak = 0;
         int nodes = 1 + sx_random_below(&random, JOB_NODES);
 
         row.id = "1";
-        row.state = sx_state_parse("COMPLETED");
+        row.state = sx_acct_state_parse("COMPLETED");
         row.elapsed = JOB_SECONDS;
         row.node_count = nodes;
         row.memory = nodes * 256 * 1073741824.0;
-        require(sx_accounts_add(&accounts, &row, NULL) == 0);
+        require(sx_acct_jobs_add(&jobs, &row, NULL) == 0);
         for (int steps = sx_random_below(&random, 4); steps >= 0; steps--)
-            add_random_step(&accounts, nodes, used, &random);
-        require(sx_accounts_finish(&accounts) == 0);
+            add_random_step(&jobs, nodes, used, &random);
+        require(sx_acct_jobs_finish(&jobs) == 0);
         for (int node = 0; node < nodes; node++)
             for (int second = 0; second < JOB_SECONDS; second++)
                 peak = fmax(peak, used[node][second]);
-        sx_needs_add(&needs, accounts.jobs);
+        sx_sizing_needs_add(&needs, jobs.items);
 
-        double memory = sx_sizing_lower(accounts.jobs, &needs).memory;
+        double memory = sx_sizing_lower(jobs.items, &needs).memory;
 
-        assert_true(sx_account_node_memory(accounts.jobs) >= peak && !(memory <= peak));
+        assert_true(sx_acct_job_node_memory(jobs.items) >= peak && !(memory <= peak));
         lowered += !isnan(memory);
-        sx_accounts_clear(&accounts);
+        sx_acct_jobs_clear(&jobs);
     }
     assert_true(lowered > 1500);
 }
@@ -179,8 +179,8 @@ enum {
 };
 
 struct array {
-    struct sx_account jobs[TASKS];
-    const struct sx_account *tasks[TASKS];
+    struct sx_acct_job jobs[TASKS];
+    const struct sx_acct_job *tasks[TASKS];
     bool heavy[TASKS];
     int node[TASKS];
 };
@@ -205,33 +205,33 @@ static void generate(struct array *array, const char *const *names, const double
                                (1 + 0.1 * sx_random_normal(random)));
 
         busy[node] += seconds;
-        array->jobs[t] = (struct sx_account){.nodes = names[node],
-                                             .state = "",
-                                             .task = t,
-                                             .outcome = SX_SUCCEEDED,
-                                             .elapsed = seconds,
-                                             .memory_peak = NAN,
-                                             .io_bytes = NAN};
+        array->jobs[t] = (struct sx_acct_job){.nodes = names[node],
+                                              .state = "",
+                                              .task = t,
+                                              .outcome = SX_SUCCEEDED,
+                                              .elapsed_s = seconds,
+                                              .peak_memory_bytes = NAN,
+                                              .io_bytes = NAN};
         array->tasks[t] = &array->jobs[t];
         array->node[t] = node;
     }
 }
 
-static bool diagnosed_exactly(const struct array *array, enum sx_cause cause, int slow)
+static bool diagnosed_exactly(const struct array *array, enum sx_skew_cause cause, int slow)
 {
-    struct sx_diagnosis diagnosis;
+    struct sx_skew skew;
 
-    require(sx_skew_diagnose(&diagnosis, array->tasks, TASKS, NULL) == 0);
+    require(sx_skew_diagnose(&skew, array->tasks, TASKS, NULL) == 0);
 
-    bool exact = diagnosis.cause == cause;
+    bool exact = skew.cause == cause;
 
     for (int i = 0; i < TASKS; i++) {
-        int task = diagnosis.findings[i].task->task;
+        int task = skew.tasks[i].job->task;
 
-        exact &= diagnosis.findings[i].heavy == array->heavy[task] &&
-                 diagnosis.findings[i].on_slow_node == (array->node[task] == slow);
+        exact &= skew.tasks[i].heavy == array->heavy[task] &&
+                 skew.tasks[i].on_slow_node == (array->node[task] == slow);
     }
-    free(diagnosis.findings);
+    free(skew.tasks);
     return exact;
 }
 
@@ -241,20 +241,20 @@ TEST(generated_arrays_are_diagnosed_exactly)
     static struct array array;
     uint64_t random = 1;
 
-    for (int cause = SX_CAUSE_NONE; cause <= SX_CAUSE_BOTH; cause++) {
+    for (int cause = SX_SKEW_NONE; cause <= SX_SKEW_BOTH; cause++) {
         int exact = 0;
 
         for (int i = 0; i < ARRAYS; i++) {
             double slowdown[NODES] = {1, 1, 1, 1, 1, 1, 1, 1};
-            int slow = cause & SX_CAUSE_NODE ? sx_random_below(&random, NODES) : -1;
+            int slow = cause & SX_SKEW_NODE ? sx_random_below(&random, NODES) : -1;
 
             if (slow >= 0)
                 slowdown[slow] = 2;
             generate(&array, names, slowdown,
-                     cause & SX_CAUSE_DATA ? 2 + sx_random_below(&random, 4) : 0, &random);
+                     cause & SX_SKEW_DATA ? 2 + sx_random_below(&random, 4) : 0, &random);
             exact += diagnosed_exactly(&array, cause, slow);
         }
-        print_message("# %s: %d of %d exact\n", sx_cause_names[cause], exact, ARRAYS);
+        print_message("# %s: %d of %d exact\n", sx_skew_cause_names[cause], exact, ARRAYS);
         assert_true(exact >= 0.95 * ARRAYS);
     }
 }
@@ -273,7 +273,7 @@ TEST(slower_types_are_no_fault)
                  i % 2 ? (double[]){1, 1, 1, 1, 1, 1.7, 1.7, 3}
                        : (double[]){1, 2, 1, 2, 1, 2, 1, 2},
                  0, &random);
-        quiet += diagnosed_exactly(&array, SX_CAUSE_NONE, -1);
+        quiet += diagnosed_exactly(&array, SX_SKEW_NONE, -1);
     }
     assert_true(quiet >= 0.97 * ARRAYS);
 }
