@@ -70,6 +70,7 @@ AS_IF([test "$with_slurm" != no], [
     AC_SUBST([SLURM_VERSION])
 
     PKG_CHECK_MODULES([SQLITE], [sqlite3 >= 3.24])
+    PKG_CHECK_MODULES([EVENT], [libevent_core >= 2.1 libevent_pthreads])
 ])
 AM_CONDITIONAL([WITH_SLURM], [test "$with_slurm" != no])
 

@@ -2,8 +2,9 @@
 # The Debian packages that Sextant's scripts need, and their installation.
 
 build_packages=(
-    autoconf automake dpkg-dev gcc libc6-dev libcsv-dev libhwloc-dev libinih-dev libjson-c-dev
-    liblapacke-dev libmunge-dev libsqlite3-dev libtool libunistring-dev make pkg-config scdoc uthash-dev zlib1g-dev
+    autoconf automake dpkg-dev gcc libc6-dev libcsv-dev libevent-dev libhwloc-dev libinih-dev
+    libjson-c-dev liblapacke-dev libmunge-dev libsqlite3-dev libtool libunistring-dev make pkg-config
+    scdoc uthash-dev zlib1g-dev
 )
 cluster_packages=(iproute2 jq libnss-wrapper mariadb-server munge procps slurm-client slurmctld slurmd slurmdbd)
 test_packages=(bats libcmocka-dev socat sqlite3 time)

@@ -4,9 +4,9 @@
 #include <utlist.h>
 
 #include "common/clock.h"
-#include "common/wire.h"
+#include "proto/wire.h"
 #include "plugins/common/compat.h"
-#include "plugins/common/link.h"
+#include "plugins/common/daemon_conn.h"
 
 enum {
     MOST_BYTES = 32 << 20,

@@ -4,12 +4,12 @@
 #include <stdlib.h>
 
 #include "common/array.h"
-#include "common/sizes.h"
-#include "counsel/indexes.h"
-#include "counsel/words.h"
+#include "job/input_sizes.h"
+#include "advice/indexes.h"
+#include "advice/message.h"
 #include "plugins/job_submit/recent.h"
-#include "plugins/job_submit/shelf.h"
-#include "plugins/job_submit/steer.h"
+#include "plugins/job_submit/advice_cache.h"
+#include "plugins/job_submit/prefer.h"
 
 static double largest_input(const char *text, const char *indexes)
 {

@@ -1,10 +1,10 @@
 #ifndef SEXTANT_JOB_SUBMIT_ADVICE_H
 #define SEXTANT_JOB_SUBMIT_ADVICE_H
 
-#include "common/kind.h"
+#include "job/kind.h"
 #include "plugins/common/compat.h"
 #include "plugins/common/hints.h"
-#include "plugins/job_submit/request.h"
+#include "plugins/job_submit/submit_request.h"
 
 /* What is known of a job beyond Slurm's description. */
 struct sx_submit_opts {

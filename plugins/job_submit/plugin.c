@@ -3,15 +3,15 @@
 
 #include "common/array.h"
 #include "common/hash.h"
-#include "common/kind.h"
-#include "common/sizes.h"
+#include "job/kind.h"
+#include "job/input_sizes.h"
 #include "plugins/common/hints.h"
 #include "plugins/common/hooks.h"
-#include "plugins/common/mark.h"
+#include "plugins/common/job_tag.h"
 #include "plugins/common/outbox.h"
 #include "plugins/job_submit/advice.h"
-#include "plugins/job_submit/shelf.h"
-#include "plugins/job_submit/steer.h"
+#include "plugins/job_submit/advice_cache.h"
+#include "plugins/job_submit/prefer.h"
 
 const char plugin_name[] = "Sextant job submission plugin";
 const char plugin_type[] = "job_submit/sextant";

@@ -5,7 +5,7 @@
 #include "common/array.h"
 #include "common/clock.h"
 #include "common/hash.h"
-#include "plugins/common/mark.h"
+#include "plugins/common/job_tag.h"
 
 /* Seconds. */
 #define QUIET 60.0

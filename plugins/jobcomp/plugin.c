@@ -1,9 +1,9 @@
 #include <math.h>
 
 #include "common/clock.h"
-#include "plugins/common/describe.h"
+#include "plugins/common/slurm_record.h"
 #include "plugins/common/hooks.h"
-#include "plugins/common/mark.h"
+#include "plugins/common/job_tag.h"
 #include "plugins/common/outbox.h"
 
 /* The gate in plugins/gate/jobcomp.c has Slurm's entry points, and calls this. */

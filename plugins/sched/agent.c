@@ -3,11 +3,11 @@
 #include <math.h>
 #include <stdatomic.h>
 
-#include "common/allowance.h"
+#include "common/token_bucket.h"
 #include "common/clock.h"
-#include "common/wire.h"
-#include "plugins/common/link.h"
-#include "plugins/sched/helm.h"
+#include "proto/wire.h"
+#include "plugins/common/daemon_conn.h"
+#include "plugins/sched/apply.h"
 
 /* Seconds. */
 #define ANSWER_TIME 2.0 /* well within a lease */

@@ -1,8 +1,8 @@
 #ifndef SEXTANT_SCHED_BACKFILL_H
 #define SEXTANT_SCHED_BACKFILL_H
 
-#include "common/messages.h"
-#include "plugins/sched/roster.h"
+#include "proto/messages.h"
+#include "plugins/sched/job_scan.h"
 
 /* What Slurm's backfill scheduler has reserved for pending jobs, or would if it ran now.
  * These need slurmctld's locks. */

@@ -1,9 +1,9 @@
 #include "plugins/sched/newcomers.h"
 
 #include "common/clock.h"
-#include "plugins/common/link.h"
+#include "plugins/common/daemon_conn.h"
 #include "plugins/sched/agent.h"
-#include "plugins/sched/helm.h"
+#include "plugins/sched/apply.h"
 
 #define REST 20 /* times as long as it has held the lock */
 

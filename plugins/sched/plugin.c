@@ -1,12 +1,12 @@
 #include <stdlib.h>
 
-#include "plugins/common/chain.h"
+#include "plugins/common/stock_plugin.h"
 #include "plugins/common/hooks.h"
 #include "plugins/sched/agent.h"
-#include "plugins/sched/helm.h"
-#include "plugins/sched/ledger.h"
+#include "plugins/sched/apply.h"
+#include "plugins/sched/overrides.h"
 #include "plugins/sched/newcomers.h"
-#include "plugins/sched/roster.h"
+#include "plugins/sched/job_scan.h"
 
 /* Slurm takes heterogeneous jobs only under this type, so the wrapper goes by the name of the
  * plugin that it wraps, from a folder that comes first in PluginDir. */

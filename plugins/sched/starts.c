@@ -2,10 +2,10 @@
 
 #include "common/array.h"
 #include "common/clock.h"
-#include "plugins/common/describe.h"
-#include "plugins/sched/access.h"
-#include "plugins/sched/launch.h"
-#include "plugins/sched/yields.h"
+#include "plugins/common/slurm_record.h"
+#include "plugins/sched/eligibility.h"
+#include "plugins/sched/direct_start.h"
+#include "plugins/sched/backoff.h"
 
 /* Seconds until an order to start counts as refused: with nothing in its way, and at most. */
 #define PATIENCE 3.0

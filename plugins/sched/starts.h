@@ -1,9 +1,9 @@
 #ifndef SEXTANT_SCHED_STARTS_H
 #define SEXTANT_SCHED_STARTS_H
 
-#include "plugins/sched/course.h"
-#include "plugins/sched/ledger.h"
-#include "plugins/sched/roster.h"
+#include "plugins/sched/active_plan.h"
+#include "plugins/sched/overrides.h"
+#include "plugins/sched/job_scan.h"
 
 /* Sees an order to start through. The main scheduler has the first try, then the plugin, and then
  * backfill. If the task does not start, its job is left to Slurm. These need the job write lock. */

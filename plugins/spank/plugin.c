@@ -9,9 +9,9 @@
 #include "common/array.h"
 #include "common/units.h"
 #include "plugins/common/hints.h"
-#include "plugins/gate/release.h"
-#include "plugins/spank/filter.h"
-#include "plugins/spank/inputs.h"
+#include "plugins/loader/release.h"
+#include "plugins/spank/stderr_filter.h"
+#include "plugins/spank/input_scan.h"
 #include "plugins/spank/sampler.h"
 #include "plugins/spank/step.h"
 

@@ -5,12 +5,12 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-#include "common/auth.h"
+#include "proto/auth.h"
 #include "common/clock.h"
 #include "common/error.h"
-#include "common/wire.h"
+#include "proto/wire.h"
 #include "plugins/spank/thread.h"
-#include "usage/meter.h"
+#include "sample/accumulator.h"
 
 /* Glances come this often, in seconds: less so as the step goes on. */
 #define SHORTEST_PAUSE 0.1

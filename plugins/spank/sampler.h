@@ -1,8 +1,8 @@
 #ifndef SEXTANT_SPANK_SAMPLER_H
 #define SEXTANT_SPANK_SAMPLER_H
 
-#include "common/conf.h"
-#include "usage/usage.h"
+#include "proto/config.h"
+#include "job/usage.h"
 
 /* One thread in slurmstepd that measures the step, and then tells the daemon. It does all that can
  * block. Nothing here fails: at worst, the step is not measured. */

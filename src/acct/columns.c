@@ -8,8 +8,8 @@
 
 #include "acct/values.h"
 #include "common/array.h"
-#include "common/cells.h"
-#include "common/settings.h"
+#include "csv/cells.h"
+#include "common/ini.h"
 
 #define MEBIBYTE 1048576.0
 #define PER_CPU_FLAG (2147483648.0 * MEBIBYTE)

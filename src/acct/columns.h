@@ -3,7 +3,7 @@
 
 #include <stddef.h>
 
-#include "acct/accounts.h"
+#include "acct/jobs.h"
 
 /* sacct's fields, and how each goes into a row. */
 

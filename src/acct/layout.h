@@ -2,7 +2,7 @@
 #define SEXTANT_ACCT_LAYOUT_H
 
 #include "acct/columns.h"
-#include "common/cells.h"
+#include "csv/cells.h"
 
 enum {
     SX_MAX_COLUMNS = 256,

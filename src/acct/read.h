@@ -3,8 +3,8 @@
 
 #include <sys/types.h>
 
-#include "acct/accounts.h"
-#include "common/stream.h"
+#include "acct/jobs.h"
+#include "common/linereader.h"
 
 /* The one reader of sacct's output, in all its forms; sextant-score(1) lists them. */
 

@@ -1,7 +1,7 @@
 #ifndef SEXTANT_ACCT_STEPS_H
 #define SEXTANT_ACCT_STEPS_H
 
-#include "acct/accounts.h"
+#include "acct/jobs.h"
 #include "acct/overlap.h"
 
 /* Folds the use of a job's steps into the job's figures. */

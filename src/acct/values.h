@@ -3,7 +3,7 @@
 
 #include <math.h>
 
-#include "acct/accounts.h"
+#include "acct/jobs.h"
 
 /* The forms in which sacct, and spreadsheets after it, write values. A parser is false if the text
  * is not of its form. It gives NaN for what is empty, or is a word such as UNLIMITED. */

@@ -6,11 +6,11 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "balance/turn.h"
+#include "balance/work_request.h"
 #include "common/array.h"
-#include "common/cells.h"
-#include "common/numerals.h"
-#include "common/stream.h"
+#include "csv/cells.h"
+#include "csv/number.h"
+#include "common/linereader.h"
 
 enum {
     MAX_TEXT_BYTES = 1 << 30,

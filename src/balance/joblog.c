@@ -7,10 +7,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "balance/share.h"
+#include "balance/work_queue.h"
 #include "common/array.h"
 #include "common/hash.h"
-#include "common/text.h"
+#include "common/escape.h"
 
 /* The item is written for people. What is read back comes last, so a torn row never counts. */
 static const char header[] = "item,worker,node,start,seconds,status,line,key\n";

@@ -1,7 +1,7 @@
 #ifndef SEXTANT_BALANCE_POLICY_H
 #define SEXTANT_BALANCE_POLICY_H
 
-#include "balance/share.h"
+#include "balance/work_queue.h"
 
 /* A worker as auto expects it to go on. Times are seconds from now. */
 struct sx_policy_worker {

@@ -1,7 +1,7 @@
 #ifndef SEXTANT_BALANCE_PROGRESS_H
 #define SEXTANT_BALANCE_PROGRESS_H
 
-#include "balance/share.h"
+#include "balance/work_queue.h"
 
 /* Seconds until all is done at the present workers' paces, or NaN. */
 double sx_progress_remaining(const struct sx_work_queue *share, double now);

@@ -2,7 +2,7 @@
 #define SEXTANT_CLASSIFY_CURVES_H
 
 #include "classify/distance.h"
-#include "usage/usage.h"
+#include "job/usage.h"
 
 /* One run's curves: at least one point, in order of time. The last lasts as long as the one before
  * it. */

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "common/error.h"
-#include "common/stream.h"
+#include "common/linereader.h"
 
 static int copy(struct sx_linereader *in, FILE *out, size_t limit, struct sx_error *err)
 {

@@ -1,10 +1,10 @@
 #ifndef SEXTANT_PIPELINE_CLUSTER_H
 #define SEXTANT_PIPELINE_CLUSTER_H
 
-#include "common/sizes.h"
+#include "job/input_sizes.h"
 #include "pipeline/pipeline.h"
 #include "plan/problem.h"
-#include "plan/timeline.h"
+#include "plan/resource_profile.h"
 #include "predict/model.h"
 
 /* A snapshot together with what has been learned: what is free, and how long things will take. */

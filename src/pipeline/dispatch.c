@@ -6,7 +6,7 @@
 
 #include "common/array.h"
 #include "pipeline/queue.h"
-#include "pipeline/steerable.h"
+#include "pipeline/manageable.h"
 
 /* Each order costs slurmctld a job record of its own, made under its lock. */
 enum {

@@ -1,7 +1,7 @@
 #ifndef SEXTANT_PIPELINE_DISPATCH_H
 #define SEXTANT_PIPELINE_DISPATCH_H
 
-#include "pipeline/waiting.h"
+#include "pipeline/idle_wait.h"
 
 /* Turns one pipeline's plan into orders for the sched plugin, and takes the room for the tasks
  * that are to start. Its wait, if any, goes from the last round's to this one's. Returns 0, or -1

@@ -3,7 +3,8 @@
 
 #include <math.h>
 
-#include "common/messages.h"
+#include "job/placement.h"
+#include "job/snapshot.h"
 
 /* Sorts a snapshot's jobs into pipelines: one user's jobs that dependencies tie together. */
 

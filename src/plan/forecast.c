@@ -4,9 +4,9 @@
 
 #include "common/array.h"
 #include "common/random.h"
-#include "plan/list.h"
+#include "plan/list_sched.h"
 #include "plan/noise.h"
-#include "plan/replay.h"
+#include "plan/schedule_eval.h"
 
 /* A large pipeline's makespan varies little, and gets fewer draws. */
 enum {

@@ -1,7 +1,7 @@
 #ifndef SEXTANT_PLAN_FORECAST_H
 #define SEXTANT_PLAN_FORECAST_H
 
-#include "plan/timetable.h"
+#include "plan/timed_schedule.h"
 
 /* A makespan's distribution. */
 struct sx_forecast {

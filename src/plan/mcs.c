@@ -5,9 +5,9 @@
 
 #include "common/array.h"
 #include "common/random.h"
-#include "plan/classic.h"
+#include "plan/heft.h"
 #include "plan/noise.h"
-#include "plan/replay.h"
+#include "plan/schedule_eval.h"
 
 enum {
     GENERATING_DRAWS = 1000,

@@ -1,7 +1,7 @@
 #include "plan/plan.h"
 
 #include "common/error.h"
-#include "plan/classic.h"
+#include "plan/heft.h"
 #include "plan/mcs.h"
 #include "plan/search.h"
 

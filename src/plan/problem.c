@@ -6,7 +6,7 @@
 
 #include "common/array.h"
 #include "common/error.h"
-#include "plan/order.h"
+#include "plan/task_order.h"
 
 struct sx_problem_edge {
     int parent, child;

@@ -4,7 +4,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-#include "common/names.h"
+#include "common/strtab.h"
 
 struct sx_error;
 

@@ -4,12 +4,12 @@
 
 #include "common/array.h"
 #include "common/random.h"
-#include "plan/classic.h"
-#include "plan/order.h"
-#include "plan/polish.h"
-#include "plan/race.h"
+#include "plan/heft.h"
+#include "plan/task_order.h"
+#include "plan/local_search.h"
+#include "plan/search_worker.h"
 #include "plan/rank.h"
-#include "plan/variety.h"
+#include "plan/multistart.h"
 
 /* A fixed number of runners keeps the plan independent of the number of threads. */
 enum {

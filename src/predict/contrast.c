@@ -5,7 +5,7 @@
 #include <stdlib.h>
 
 #include "common/array.h"
-#include "predict/study.h"
+#include "predict/changepoint.h"
 
 /* As logarithms. */
 #define NOISE_PRIOR 0.1   /* between runs of the same work */

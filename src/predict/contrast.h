@@ -2,7 +2,7 @@
 #define SEXTANT_PREDICT_CONTRAST_H
 
 #include "predict/fit.h"
-#include "predict/terms.h"
+#include "predict/design.h"
 
 /* The effects of the node types on a kind with several variants. One variant may be far more work
  * than another, and users send it to other nodes for that very reason. So each variant has a level

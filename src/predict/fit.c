@@ -6,7 +6,7 @@
 #include <string.h>
 
 #include "common/array.h"
-#include "predict/terms.h"
+#include "predict/design.h"
 
 enum {
     PASSES = 5,

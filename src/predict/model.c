@@ -4,10 +4,10 @@
 #include <stdlib.h>
 
 #include "common/array.h"
-#include "common/names.h"
-#include "predict/track.h"
-#include "predict/pace.h"
-#include "predict/pool.h"
+#include "common/strtab.h"
+#include "predict/kind_history.h"
+#include "predict/node_effect.h"
+#include "predict/type_effects.h"
 
 enum {
     SETTLED_SAMPLES = 8

@@ -6,8 +6,8 @@
 
 #include "common/array.h"
 #include "common/hash.h"
-#include "common/kind.h"
-#include "common/settings.h"
+#include "job/kind.h"
+#include "common/ini.h"
 
 /* Accounting has no I/O wait, so it is estimated at this many bytes a second on each node. */
 #define FILE_SYSTEM_BYTES_PER_S 200e6

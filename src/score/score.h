@@ -1,7 +1,7 @@
 #ifndef SEXTANT_SCORE_SCORE_H
 #define SEXTANT_SCORE_SCORE_H
 
-#include "score/hierarchy.h"
+#include "score/ahp_model.h"
 #include "score/sizing.h"
 #include "score/skew.h"
 

@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "acct/values.h"
-#include "counsel/limit.h"
+#include "advice/limit.h"
 
 #define MAX_SHARE_TO_SUGGEST 0.8 /* of the old request, at most */
 #define FULL_GPU_USE 0.9

@@ -1,7 +1,7 @@
 #ifndef SEXTANT_SCORE_SIZING_H
 #define SEXTANT_SCORE_SIZING_H
 
-#include "acct/accounts.h"
+#include "acct/jobs.h"
 
 /* What jobs should ask for, given what they used. doc/scores.md has the rules. */
 

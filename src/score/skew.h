@@ -1,7 +1,7 @@
 #ifndef SEXTANT_SCORE_SKEW_H
 #define SEXTANT_SCORE_SKEW_H
 
-#include "acct/accounts.h"
+#include "acct/jobs.h"
 
 /* Why some of an array's tasks took longer than the rest. doc/scores.md describes the method. */
 

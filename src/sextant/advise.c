@@ -2,12 +2,12 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "advise/catalog.h"
+#include "formats/bo_csv.h"
 #include "common/array.h"
-#include "common/text.h"
+#include "common/escape.h"
 #include "common/units.h"
 #include "sextant/commands.h"
-#include "sextant/subject.h"
+#include "sextant/job_args.h"
 
 enum {
     TYPES = 0x100,

@@ -6,11 +6,11 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "balance/recipe.h"
+#include "balance/command_template.h"
 #include "balance/joblog.h"
 #include "common/clock.h"
 #include "common/units.h"
-#include "sextant/client.h"
+#include "proto/client.h"
 #include "sextant/commands.h"
 
 enum {

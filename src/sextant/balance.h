@@ -2,7 +2,7 @@
 #define SEXTANT_SEXTANT_BALANCE_H
 
 #include "balance/items.h"
-#include "balance/share.h"
+#include "balance/work_queue.h"
 #include "sextant/cli.h"
 
 /* The parts of `sextant balance`. Those that return an int give 0, or -1 with err. */

@@ -2,10 +2,10 @@
 #include <unistd.h>
 
 #include "common/clock.h"
-#include "common/text.h"
+#include "common/escape.h"
 #include "common/units.h"
 #include "sextant/balance.h"
-#include "sextant/client.h"
+#include "proto/client.h"
 
 /* Seconds between lines, which grow to a share of the time so far, lest they fill a job's output.
  */

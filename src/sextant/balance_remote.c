@@ -4,13 +4,13 @@
 #include <sys/random.h>
 #include <unistd.h>
 
-#include "balance/recipe.h"
+#include "balance/command_template.h"
 #include "common/array.h"
-#include "common/auth.h"
+#include "proto/auth.h"
 #include "common/clock.h"
 #include "common/hash.h"
 #include "common/units.h"
-#include "common/wire.h"
+#include "proto/wire.h"
 #include "sextant/balance.h"
 
 /* Seconds. */

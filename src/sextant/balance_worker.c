@@ -9,7 +9,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "balance/recipe.h"
+#include "balance/command_template.h"
 #include "balance/joblog.h"
 #include "common/array.h"
 #include "common/clock.h"

@@ -1,7 +1,7 @@
 #include "sextant/chart.h"
 
-#include "common/text.h"
-#include "report/page.h"
+#include "common/escape.h"
+#include "render/html_page.h"
 
 enum {
     HTML = 0x1000,

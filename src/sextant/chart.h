@@ -1,7 +1,7 @@
 #ifndef SEXTANT_SEXTANT_CHART_H
 #define SEXTANT_SEXTANT_CHART_H
 
-#include "report/gantt.h"
+#include "render/gantt.h"
 #include "sextant/cli.h"
 
 /* The options --html and --svg, for subcommands that draw a Gantt chart. */

@@ -3,11 +3,12 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "classify/likeness.h"
+#include "classify/nearest.h"
 #include "common/array.h"
 #include "common/units.h"
-#include "report/table.h"
-#include "sextant/client.h"
+#include "render/table.h"
+#include "proto/client.h"
+#include "sextant/cli.h"
 #include "sextant/commands.h"
 
 enum {

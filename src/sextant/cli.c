@@ -9,8 +9,8 @@
 #include <unistd.h>
 
 #include "common/clock.h"
-#include "common/conf.h"
-#include "common/text.h"
+#include "proto/config.h"
+#include "common/escape.h"
 #include "common/units.h"
 
 void sx_cli_warn(const char *format, ...)

@@ -4,9 +4,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "common/text.h"
-#include "common/wire.h"
-#include "sextant/client.h"
+#include "common/escape.h"
+#include "proto/wire.h"
+#include "proto/client.h"
 #include "sextant/commands.h"
 
 enum {

@@ -3,7 +3,7 @@
 
 #include <limits.h>
 
-#include "common/conf.h"
+#include "proto/config.h"
 #include "sextant/cli.h"
 
 /* The parts of `sextant doctor`. */

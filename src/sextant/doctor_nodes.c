@@ -2,7 +2,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "common/names.h"
+#include "common/strtab.h"
 #include "sextant/doctor.h"
 
 enum {

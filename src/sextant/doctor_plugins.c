@@ -2,7 +2,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "common/release.h"
+#include "job/slurm_release.h"
 #include "sextant/doctor.h"
 
 /* Files that tell Sextant's folder, and Slurm's own. */

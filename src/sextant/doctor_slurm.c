@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "common/array.h"
-#include "common/cells.h"
+#include "csv/cells.h"
 #include "common/file.h"
 #include "common/spawn.h"
 #include "sextant/doctor.h"

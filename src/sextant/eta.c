@@ -4,9 +4,10 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "common/text.h"
+#include "common/escape.h"
 #include "common/units.h"
-#include "sextant/client.h"
+#include "proto/client.h"
+#include "sextant/cli.h"
 #include "sextant/commands.h"
 
 enum {

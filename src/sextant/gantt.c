@@ -5,7 +5,8 @@
 #include "common/array.h"
 #include "common/file.h"
 #include "sextant/chart.h"
-#include "sextant/client.h"
+#include "proto/client.h"
+#include "sextant/cli.h"
 #include "sextant/commands.h"
 
 enum {

@@ -3,13 +3,13 @@
 #include <string.h>
 
 #include "common/array.h"
-#include "common/conf.h"
-#include "common/kind.h"
-#include "common/messages.h"
-#include "common/wire.h"
-#include "sextant/client.h"
+#include "proto/config.h"
+#include "job/kind.h"
+#include "proto/messages.h"
+#include "proto/wire.h"
+#include "proto/client.h"
 #include "sextant/commands.h"
-#include "sextant/source.h"
+#include "sextant/sacct_args.h"
 
 enum {
     JSON = 0x100

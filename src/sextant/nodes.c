@@ -3,10 +3,11 @@
 #include <string.h>
 
 #include "common/array.h"
-#include "common/text.h"
-#include "common/wire.h"
-#include "report/table.h"
-#include "sextant/client.h"
+#include "common/escape.h"
+#include "proto/wire.h"
+#include "render/table.h"
+#include "proto/client.h"
+#include "sextant/cli.h"
 #include "sextant/commands.h"
 
 enum {

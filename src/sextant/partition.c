@@ -2,11 +2,11 @@
 #include <string.h>
 #include <sys/resource.h>
 
-#include "balance/splitter.h"
+#include "balance/partitioner.h"
 #include "common/array.h"
-#include "common/text.h"
+#include "common/escape.h"
 #include "common/units.h"
-#include "report/emit.h"
+#include "render/json_writer.h"
 #include "sextant/cli.h"
 #include "sextant/commands.h"
 

@@ -2,8 +2,9 @@
 #include <unistd.h>
 
 #include "common/clock.h"
-#include "common/wire.h"
-#include "sextant/client.h"
+#include "proto/wire.h"
+#include "proto/client.h"
+#include "sextant/cli.h"
 #include "sextant/commands.h"
 
 #define PATIENCE 30.0 /* seconds */

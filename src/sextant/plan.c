@@ -4,12 +4,12 @@
 
 #include "common/array.h"
 #include "common/file.h"
-#include "common/text.h"
-#include "plan/bound.h"
-#include "plan/simulate.h"
+#include "common/escape.h"
+#include "plan/lower_bound.h"
+#include "sim/workflow_sim.h"
 #include "sextant/chart.h"
 #include "sextant/commands.h"
-#include "workflow/workflow.h"
+#include "formats/workflow.h"
 
 enum {
     ALGORITHM = 0x100,

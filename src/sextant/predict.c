@@ -3,12 +3,12 @@
 #include <string.h>
 
 #include "common/array.h"
-#include "common/text.h"
+#include "common/escape.h"
 #include "common/units.h"
-#include "predict/logbook.h"
-#include "report/emit.h"
+#include "formats/predict_csv.h"
+#include "render/json_writer.h"
 #include "sextant/commands.h"
-#include "sextant/subject.h"
+#include "sextant/job_args.h"
 
 enum {
     HISTORY = 0x100,

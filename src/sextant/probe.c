@@ -1,14 +1,15 @@
-#include "probe/probe.h"
+#include "nodes/probe.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/utsname.h>
 
-#include "common/text.h"
+#include "common/escape.h"
 #include "common/units.h"
-#include "common/wire.h"
-#include "sextant/client.h"
+#include "proto/wire.h"
+#include "proto/client.h"
+#include "sextant/cli.h"
 #include "sextant/commands.h"
 
 enum {

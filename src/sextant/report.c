@@ -2,9 +2,9 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "report/summary.h"
+#include "sextant/report_print.h"
 #include "sextant/commands.h"
-#include "sextant/source.h"
+#include "sextant/sacct_args.h"
 
 enum {
     BY = 0x100,

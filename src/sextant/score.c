@@ -1,11 +1,11 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "common/text.h"
-#include "score/metrics.h"
+#include "common/escape.h"
+#include "formats/metrics.h"
 #include "sextant/commands.h"
-#include "sextant/scores.h"
-#include "sextant/source.h"
+#include "sextant/score_print.h"
+#include "sextant/sacct_args.h"
 
 enum {
     MODEL = 0x100,

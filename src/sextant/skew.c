@@ -2,12 +2,12 @@
 #include <stdlib.h>
 
 #include "common/array.h"
-#include "common/text.h"
+#include "common/escape.h"
 #include "common/units.h"
-#include "report/emit.h"
+#include "render/json_writer.h"
 #include "score/skew.h"
 #include "sextant/commands.h"
-#include "sextant/source.h"
+#include "sextant/sacct_args.h"
 
 enum {
     JSON = 0x100

@@ -2,10 +2,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "common/text.h"
+#include "common/escape.h"
 #include "common/units.h"
-#include "common/wire.h"
-#include "sextant/client.h"
+#include "proto/wire.h"
+#include "proto/client.h"
+#include "sextant/cli.h"
 #include "sextant/commands.h"
 #include "sextant/prometheus.h"
 

@@ -5,10 +5,10 @@
 
 #include "common/array.h"
 #include "common/clock.h"
-#include "common/table.h"
-#include "sextantd/advice_dossier.h"
+#include "common/hashtab.h"
+#include "sextantd/advice_profile.h"
 #include "sextantd/advice_requests.h"
-#include "sextantd/ageing.h"
+#include "sextantd/purge.h"
 
 /* Seconds. Work on dossiers comes in short bursts, with rests in proportion. */
 #define BURST 0.01
@@ -83,7 +83,7 @@ void sx_advice_touch(struct sx_daemon *daemon, int64_t id)
                   (struct sx_query){
                       "SELECT uid, kind, variant AS exact_hash FROM runs WHERE id = :id LIMIT 1",
                       news_fields, &news},
-                  news_fields, &news, note_run, daemon->adviser, NULL);
+                  news_fields, &news, note_run, daemon->engine->adviser, NULL);
 }
 
 static int note_usage(void *row, void *daemon)
@@ -120,7 +120,7 @@ static int read_news(struct sx_daemon *daemon, struct sx_error *err)
     static const char *const usage[] = {
         "SELECT max(rowid) AS row FROM usage",
         "SELECT rowid AS row, id FROM usage WHERE rowid > :row ORDER BY rowid LIMIT 1000"};
-    struct sx_advisor *adviser = daemon->adviser;
+    struct sx_advisor *adviser = daemon->engine->adviser;
 
     if (follow(daemon, &adviser->runs, runs, note_run, adviser, err) < 0)
         return -1;
@@ -129,17 +129,17 @@ static int read_news(struct sx_daemon *daemon, struct sx_error *err)
 
 const struct sx_node_groups *sx_advice_groups(struct sx_daemon *daemon, struct sx_error *err)
 {
-    if (sx_node_groups_update(&daemon->adviser->groups, daemon) < 0) {
+    if (sx_node_groups_update(&daemon->engine->adviser->groups, daemon) < 0) {
         (void)sx_fail_memory(err);
         return NULL;
     }
-    return &daemon->adviser->groups;
+    return &daemon->engine->adviser->groups;
 }
 
 /* The poll that is under way may have left before the job came, so it takes two. */
 void sx_advice_await_requests(struct sx_rpc *rpc)
 {
-    struct sx_advisor *adviser = rpc->daemon->adviser;
+    struct sx_advisor *adviser = rpc->daemon->engine->adviser;
     int64_t wanted = adviser->polls + 2;
     double deadline = sx_clock_steady() + PATIENCE;
 
@@ -152,12 +152,12 @@ void sx_advice_await_requests(struct sx_rpc *rpc)
 
 const struct sx_request_log *sx_advice_requests(const struct sx_daemon *daemon)
 {
-    return &daemon->adviser->requests;
+    return &daemon->engine->adviser->requests;
 }
 
 static int send_dossiers(struct sx_rpc *rpc, const struct sx_node_groups *groups)
 {
-    struct sx_advisor *adviser = rpc->daemon->adviser;
+    struct sx_advisor *adviser = rpc->daemon->engine->adviser;
     json_object *profiles = sx_json_set_array(rpc->answer, "dossiers");
     int rc = 0;
 
@@ -202,7 +202,7 @@ static void recall(struct sx_advisor *adviser)
 
 static int send_news(struct sx_rpc *rpc)
 {
-    struct sx_advisor *adviser = rpc->daemon->adviser;
+    struct sx_advisor *adviser = rpc->daemon->engine->adviser;
     const struct sx_node_groups *groups = sx_advice_groups(rpc->daemon, &rpc->err);
 
     if (!groups)
@@ -223,7 +223,7 @@ static int send_news(struct sx_rpc *rpc)
 static int handle_advice(struct sx_rpc *rpc)
 {
     struct sx_daemon *daemon = rpc->daemon;
-    struct sx_advisor *adviser = daemon->adviser;
+    struct sx_advisor *adviser = daemon->engine->adviser;
 
     if (json_object_get_boolean(sx_json_get(rpc->request, "fresh")))
         recall(adviser);
@@ -239,7 +239,8 @@ static int handle_advice(struct sx_rpc *rpc)
         adviser->rested = began + fmin(REST * (sx_clock_steady() - began), LONGEST_REST);
     }
     sx_json_set_bool(rpc->answer, "acts",
-                     sx_daemon_acts(daemon) && daemon->snapshot.now > sx_clock_wall() - STALE);
+                     sx_daemon_acts(daemon) &&
+                         daemon->engine->snapshot.now > sx_clock_wall() - STALE);
     sx_json_set_number(rpc->answer, "submit", daemon->config.submit);
     sx_json_set_bool(rpc->answer, "always_print", daemon->config.always_print);
     sx_json_set_number(rpc->answer, "aim", daemon->config.aim);
@@ -249,20 +250,20 @@ static int handle_advice(struct sx_rpc *rpc)
 
 static int open_module(struct sx_daemon *daemon, struct sx_error *err)
 {
-    if (!(daemon->adviser = calloc(1, sizeof(*daemon->adviser))))
+    if (!(daemon->engine->adviser = calloc(1, sizeof(*daemon->engine->adviser))))
         return sx_fail_memory(err);
-    recall(daemon->adviser);
+    recall(daemon->engine->adviser);
     return 0;
 }
 
 static void close_module(struct sx_daemon *daemon)
 {
-    if (!daemon->adviser)
+    if (!daemon->engine->adviser)
         return;
-    SX_HASHTAB_FREE(daemon->adviser->due, free);
-    sx_request_log_clear(&daemon->adviser->requests);
-    sx_node_groups_clear(&daemon->adviser->groups);
-    free(daemon->adviser);
+    SX_HASHTAB_FREE(daemon->engine->adviser->due, free);
+    sx_request_log_clear(&daemon->engine->adviser->requests);
+    sx_node_groups_clear(&daemon->engine->adviser->groups);
+    free(daemon->engine->adviser);
 }
 
 static int age_trials(struct sx_daemon *daemon, struct sx_error *err)

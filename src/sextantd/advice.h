@@ -1,7 +1,7 @@
 #ifndef SEXTANT_SEXTANTD_ADVICE_H
 #define SEXTANT_SEXTANTD_ADVICE_H
 
-#include "sextantd/advice_berths.h"
+#include "sextantd/advice_groups.h"
 #include "sextantd/advice_requests.h"
 
 /* Keeps the job_submit plugin supplied with dossiers, and answers `predict` and `advise`. */

@@ -1,8 +1,8 @@
 #ifndef SEXTANT_SEXTANTD_ADVICE_REQUESTS_H
 #define SEXTANT_SEXTANTD_ADVICE_REQUESTS_H
 
-#include "counsel/berth.h"
-#include "counsel/dossier.h"
+#include "advice/node_group.h"
+#include "advice/kind_profile.h"
 
 /* What the latest jobs asked for, as the job_submit plugin read it. Neither the history nor a
  * snapshot tells a job's constraint, its signal or the form of its memory option. Starts zeroed. */

@@ -4,10 +4,10 @@
 #include <pthread.h>
 #include <stdatomic.h>
 
-#include "common/allowance.h"
-#include "common/conf.h"
+#include "proto/config.h"
 #include "common/error.h"
-#include "pipeline/memory.h"
+#include "engine/state.h"
+#include "proto/messages.h"
 #include "store/store.h"
 
 /* All that sextantd knows. The configuration is read-only; the lock guards the rest, but for what
@@ -26,31 +26,14 @@ struct sx_daemon {
 
     int state_lock_fd; /* a descriptor that keeps other daemons out of the state folder, or -1 */
     struct sx_store *store;
-    struct sx_model *model;
-    struct sx_predictor knowledge;
-    struct sx_cached_sizes *sizes;
-    struct sx_known_stage *stages;
-
-    struct sx_snapshot snapshot; /* the latest; its time is 0 before the first */
-    struct sx_pipelines pipelines;
-    struct sx_warm_start memory;
-    int64_t snapshots, runs, recovered, plans, starts;
-    int steered;
-    struct sx_token_bucket search; /* the seconds that planners may search */
-
-    /* Each part's own state. */
-    struct sx_node_registry *nodes;
-    struct sx_usage_state *usage;
-    struct sx_advisor *adviser;
-    struct sx_balance_session *crews;
-    struct sx_tracked_pipeline *gains;
-    bool paused;
+    struct sx_engine engine[1];
+    struct sx_balance_session *sessions;
 };
 
 /* Whether Sextant may change anything about a job now. */
 static inline bool sx_daemon_acts(const struct sx_daemon *daemon)
 {
-    return !daemon->config.shadow && !daemon->paused;
+    return !daemon->config.shadow && !daemon->engine->paused;
 }
 
 /* One message, its sender and its answer. */

@@ -5,8 +5,8 @@
 
 #include "common/array.h"
 #include "common/clock.h"
-#include "sextantd/ageing.h"
-#include "sextantd/balance.h"
+#include "sextantd/purge.h"
+#include "sextantd/rpc_balance.h"
 #include "sextantd/inputs.h"
 #include "sextantd/nodes.h"
 #include "sextantd/stages.h"
@@ -70,8 +70,8 @@ static int teach(struct sx_daemon *daemon, struct sx_history_entry *run)
     if ((!timed_out(run) && strcmp(job->state, "COMPLETED") != 0) || !*job->type)
         return 0;
     lesson.features.input_bytes = run->size;
-    lesson.type = sx_model_type(daemon->model, sx_nodes_type(daemon, job->node, job->type));
-    if (lesson.type < 0 || sx_model_observe(daemon->model, &lesson) < 0)
+    lesson.type = sx_model_type(daemon->engine->model, sx_nodes_type(daemon, job->node, job->type));
+    if (lesson.type < 0 || sx_model_observe(daemon->engine->model, &lesson) < 0)
         return -1;
     run->node_effect = lesson.node_effect;
     run->counted = lesson.censored ? lesson.imputed : run->counted;
@@ -100,7 +100,7 @@ static int replay(void *row, void *context)
     struct loading *loading = context;
     struct sx_history_entry *run = row;
 
-    loading->daemon->runs++;
+    loading->daemon->engine->runs++;
     if (run->seen < loading->cutoff)
         return 0;
     if (isnan(run->counted) && loading->weighing >= WEIGHING_TIME)
@@ -136,8 +136,10 @@ int sx_history_count(struct sx_daemon *daemon, struct sx_error *err)
     static const struct sx_field runs_field[] = {{"runs", SX_FIELD_INT64, 0}, {0}};
     struct sx_query query = {"SELECT count(*) AS runs FROM runs"};
 
-    return sx_store_each(daemon->store, query, runs_field, &daemon->runs, NULL, NULL, err) < 0 ? -1
-                                                                                               : 0;
+    return sx_store_each(daemon->store, query, runs_field, &daemon->engine->runs, NULL, NULL, err) <
+                   0
+               ? -1
+               : 0;
 }
 
 struct sx_history_entry sx_history_run(struct sx_daemon *daemon, const struct sx_job_end *ending)
@@ -241,7 +243,7 @@ int sx_history_add(struct sx_daemon *daemon, struct sx_history_entry *runs, int 
         added += (rc = insert(daemon, &runs[i], err)) > 0;
     if (sx_store_end(daemon->store, rc, err) < 0)
         return -1;
-    daemon->runs += added;
+    daemon->engine->runs += added;
     learn(daemon, runs, count);
     return added;
 }

@@ -1,7 +1,7 @@
 #include "sextantd/inputs.h"
 
 #include "common/clock.h"
-#include "common/table.h"
+#include "common/hashtab.h"
 
 struct row {
     int64_t uid, inputs;
@@ -63,12 +63,12 @@ const struct sx_input_sizes *sx_inputs_find(struct sx_daemon *daemon, int64_t ui
     const int64_t key[2] = {uid, inputs};
     struct sx_cached_sizes *cached;
 
-    HASH_FIND(hh, daemon->sizes, key, sizeof(key), cached);
+    HASH_FIND(hh, daemon->engine->sizes, key, sizeof(key), cached);
     if (!cached && inputs && (cached = calloc(1, sizeof(*cached)))) {
         memcpy(cached->key, key, sizeof(key));
         if (sx_store_each(daemon->store, query, row_fields, &row, decode, &cached->sizes, NULL) ==
             1)
-            HASH_ADD(hh, daemon->sizes, key, sizeof(key), cached);
+            HASH_ADD(hh, daemon->engine->sizes, key, sizeof(key), cached);
         if (!SX_HASHTAB_ADDED(cached)) {
             release(cached);
             return NULL;
@@ -82,7 +82,7 @@ const struct sx_input_sizes *sx_inputs_find(struct sx_daemon *daemon, int64_t ui
 
 void sx_inputs_sweep(struct sx_daemon *daemon, bool everything)
 {
-    SX_HASHTAB_SWEEP(daemon->sizes, cached, cached->used && !everything, release);
-    for (struct sx_cached_sizes *cached = daemon->sizes; cached; cached = cached->hh.next)
+    SX_HASHTAB_SWEEP(daemon->engine->sizes, cached, cached->used && !everything, release);
+    for (struct sx_cached_sizes *cached = daemon->engine->sizes; cached; cached = cached->hh.next)
         cached->used = false;
 }

@@ -3,7 +3,7 @@
 #include "common/array.h"
 #include "common/clock.h"
 #include "common/hash.h"
-#include "common/text.h"
+#include "common/escape.h"
 #include "sextantd/daemon.h"
 
 /* A fault that lasts, such as a full disk, is logged this often and not at each occurrence. */

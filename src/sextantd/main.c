@@ -8,10 +8,10 @@
 
 #include "common/clock.h"
 #include "common/signals.h"
-#include "sextantd/bookkeeper.h"
-#include "sextantd/chores.h"
+#include "sextantd/acct_poller.h"
+#include "sextantd/periodic.h"
 #include "sextantd/server.h"
-#include "sextantd/state.h"
+#include "sextantd/startup.h"
 
 const char *argp_program_version = "sextantd " PACKAGE_VERSION;
 

@@ -34,7 +34,7 @@ struct sx_known_node *sx_nodes_find(struct sx_node_registry *nodes, const char *
  * that Slurm describes differently. */
 const char *sx_nodes_type(struct sx_daemon *daemon, const char *name, const char *described)
 {
-    const struct sx_known_node *node = *name ? sx_nodes_find(daemon->nodes, name) : NULL;
+    const struct sx_known_node *node = *name ? sx_nodes_find(daemon->engine->nodes, name) : NULL;
     char text[1024];
 
     if (!node || (!node->override && !node->part))
@@ -46,7 +46,7 @@ const char *sx_nodes_type(struct sx_daemon *daemon, const char *name, const char
     else
         snprintf(text, sizeof(text), "%s|%d", described, node->part);
 
-    const char *kept = sx_nodes_keep(&daemon->nodes->strings, text);
+    const char *kept = sx_nodes_keep(&daemon->engine->nodes->strings, text);
 
     return kept ? kept : described;
 }
@@ -131,8 +131,8 @@ static int learn_types(struct sx_node_registry *nodes, const struct sx_snapshot 
 
 void sx_nodes_refine(struct sx_daemon *daemon)
 {
-    struct sx_node_registry *nodes = daemon->nodes;
-    struct sx_snapshot *snapshot = &daemon->snapshot;
+    struct sx_node_registry *nodes = daemon->engine->nodes;
+    struct sx_snapshot *snapshot = &daemon->engine->snapshot;
     uint64_t signature = SX_HASH_START;
 
     free(nodes->described);
@@ -156,36 +156,36 @@ void sx_nodes_refine(struct sx_daemon *daemon)
 
 const char *sx_nodes_label(struct sx_daemon *daemon, const char *type)
 {
-    int number = sx_strtab_find(&daemon->nodes->keys, type);
+    int number = sx_strtab_find(&daemon->engine->nodes->keys, type);
 
-    return number < 0 ? type : daemon->nodes->types[number].label;
+    return number < 0 ? type : daemon->engine->nodes->types[number].label;
 }
 
 double sx_nodes_price(struct sx_daemon *daemon, const char *type)
 {
-    int number = sx_strtab_find(&daemon->nodes->keys, type);
+    int number = sx_strtab_find(&daemon->engine->nodes->keys, type);
 
-    return number < 0 ? NAN : daemon->nodes->types[number].price;
+    return number < 0 ? NAN : daemon->engine->nodes->types[number].price;
 }
 
 const char *sx_nodes_described(struct sx_daemon *daemon, int host)
 {
-    return host < daemon->nodes->host_count ? daemon->nodes->described[host]
-                                            : daemon->snapshot.nodes[host].type_id;
+    return host < daemon->engine->nodes->host_count ? daemon->engine->nodes->described[host]
+                                                    : daemon->engine->snapshot.nodes[host].type_id;
 }
 
 static int open_nodes(struct sx_daemon *daemon, struct sx_error *err)
 {
-    if (!SX_NEW(daemon->nodes, 1))
+    if (!SX_NEW(daemon->engine->nodes, 1))
         return sx_fail_memory(err);
-    if (sx_type_config_load(&daemon->nodes->rules, daemon->config.path, err) < 0)
+    if (sx_type_config_load(&daemon->engine->nodes->rules, daemon->config.path, err) < 0)
         return -1;
     return sx_nodes_load_probes(daemon, err);
 }
 
 static void close_nodes(struct sx_daemon *daemon)
 {
-    struct sx_node_registry *nodes = daemon->nodes;
+    struct sx_node_registry *nodes = daemon->engine->nodes;
 
     if (!nodes)
         return;

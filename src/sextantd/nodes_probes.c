@@ -38,7 +38,8 @@ int sx_nodes_load_probes(struct sx_daemon *daemon, struct sx_error *err)
     struct sx_query query = {"SELECT node, probe, part FROM probes"};
     struct row row;
 
-    return sx_store_each(daemon->store, query, row_fields, &row, remember, daemon->nodes, err) < 0
+    return sx_store_each(daemon->store, query, row_fields, &row, remember, daemon->engine->nodes,
+                         err) < 0
                ? -1
                : 0;
 }
@@ -46,13 +47,14 @@ int sx_nodes_load_probes(struct sx_daemon *daemon, struct sx_error *err)
 /* -1 means ENOMEM. */
 static int choose_part(struct sx_daemon *daemon, int host, const struct sx_probe *probe)
 {
-    const struct sx_snapshot *snapshot = &daemon->snapshot;
-    const struct sx_known_node *node = sx_nodes_find(daemon->nodes, probe->node);
+    const struct sx_snapshot *snapshot = &daemon->engine->snapshot;
+    const struct sx_known_node *node = sx_nodes_find(daemon->engine->nodes, probe->node);
     struct sx_probed_node *peers = SX_NEW(peers, snapshot->node_count);
     int count = 0, part = -1;
 
     for (int h = 0; peers && h < snapshot->node_count; h++) {
-        const struct sx_known_node *peer = sx_nodes_find(daemon->nodes, snapshot->nodes[h].name);
+        const struct sx_known_node *peer =
+            sx_nodes_find(daemon->engine->nodes, snapshot->nodes[h].name);
 
         if (h != host && peer && peer->probed && !peer->override &&
             !strcmp(sx_nodes_described(daemon, h), sx_nodes_described(daemon, host)))
@@ -68,7 +70,7 @@ static int choose_part(struct sx_daemon *daemon, int host, const struct sx_probe
 int sx_handle_probe(struct sx_rpc *rpc)
 {
     struct sx_daemon *daemon = rpc->daemon;
-    const struct sx_snapshot *snapshot = &daemon->snapshot;
+    const struct sx_snapshot *snapshot = &daemon->engine->snapshot;
     json_object *object = sx_json_get(rpc->request, "probe");
     struct sx_probe probe;
     int host = 0;
@@ -91,6 +93,6 @@ int sx_handle_probe(struct sx_rpc *rpc)
         return sx_fail_memory(&rpc->err);
     if (sx_store_run(daemon->store, query, &rpc->err) < 0)
         return -1;
-    daemon->nodes->signature = 0;
-    return remember(&row, daemon->nodes) < 0 ? sx_fail_memory(&rpc->err) : 0;
+    daemon->engine->nodes->signature = 0;
+    return remember(&row, daemon->engine->nodes) < 0 ? sx_fail_memory(&rpc->err) : 0;
 }

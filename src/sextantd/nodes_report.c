@@ -24,8 +24,8 @@ static const char *const level_keys[LEVELS] = {"cpu_to_memory", "cpu", "disk", "
 
 static double figure_of(struct sx_daemon *daemon, int host, enum figure figure)
 {
-    const struct sx_node *at = &daemon->snapshot.nodes[host];
-    const struct sx_known_node *node = sx_nodes_find(daemon->nodes, at->name);
+    const struct sx_node *at = &daemon->engine->snapshot.nodes[host];
+    const struct sx_known_node *node = sx_nodes_find(daemon->engine->nodes, at->name);
 
     if (figure == CPUS || figure == GPUS)
         return figure == CPUS ? at->cpus : at->gpus;
@@ -66,8 +66,8 @@ static void write_members(struct sx_daemon *daemon, const struct member *members
     int probed = 0;
 
     for (int i = 0; i < count; i++) {
-        json_object_array_add(names,
-                              json_object_new_string(daemon->snapshot.nodes[members[i].host].name));
+        json_object_array_add(
+            names, json_object_new_string(daemon->engine->snapshot.nodes[members[i].host].name));
         probed += !isnan(figure_of(daemon, members[i].host, CPU_SPEED));
     }
     sx_json_set_number(out, "probed", probed);
@@ -84,9 +84,9 @@ static void write_members(struct sx_daemon *daemon, const struct member *members
 
 static void write_type(struct sx_daemon *daemon, int number, json_object *out)
 {
-    const struct sx_node_type *type = &daemon->nodes->types[number];
+    const struct sx_node_type *type = &daemon->engine->nodes->types[number];
     const char *described = sx_nodes_described(daemon, type->host);
-    int learned = sx_model_type(daemon->model, daemon->nodes->keys.text[number]);
+    int learned = sx_model_type(daemon->engine->model, daemon->engine->nodes->keys.text[number]);
 
     sx_json_set_string(out, "name", type->label);
     sx_json_set_string(out, "origin",
@@ -101,7 +101,8 @@ static void write_type(struct sx_daemon *daemon, int number, json_object *out)
                        : isnan(type->price) ? NULL
                                             : "billing");
     sx_json_set_number(out, "speed",
-                       learned < 0 ? NAN : 1 / sx_model_type_slowdown(daemon->model, learned));
+                       learned < 0 ? NAN
+                                   : 1 / sx_model_type_slowdown(daemon->engine->model, learned));
 }
 
 static void write_levels(json_object *types)
@@ -129,7 +130,7 @@ static void write_levels(json_object *types)
 /* The keys that have no effect are most likely misspelt. */
 static void write_unused(struct sx_daemon *daemon, json_object *out)
 {
-    const struct sx_node_registry *nodes = daemon->nodes;
+    const struct sx_node_registry *nodes = daemon->engine->nodes;
 
     for (int r = 0; r < nodes->rules.count; r++) {
         const struct sx_type_rule *rule = &nodes->rules.items[r];
@@ -148,7 +149,7 @@ static void write_unused(struct sx_daemon *daemon, json_object *out)
 int sx_handle_nodes(struct sx_rpc *rpc)
 {
     struct sx_daemon *daemon = rpc->daemon;
-    const struct sx_snapshot *snapshot = &daemon->snapshot;
+    const struct sx_snapshot *snapshot = &daemon->engine->snapshot;
 
     if (snapshot->node_count == 0)
         return sx_fail(
@@ -163,7 +164,7 @@ int sx_handle_nodes(struct sx_rpc *rpc)
     int count = 0, rc = members && values ? 0 : sx_fail_memory(&rpc->err);
 
     for (int h = 0; rc == 0 && h < snapshot->node_count; h++) {
-        int type = sx_strtab_find(&daemon->nodes->keys, snapshot->nodes[h].type_id);
+        int type = sx_strtab_find(&daemon->engine->nodes->keys, snapshot->nodes[h].type_id);
 
         if (type >= 0)
             members[count++] = (struct member){type, h};

@@ -1,9 +1,9 @@
 #ifndef SEXTANT_SEXTANTD_NODES_STATE_H
 #define SEXTANT_SEXTANTD_NODES_STATE_H
 
-#include "common/table.h"
-#include "probe/rules.h"
-#include "probe/types.h"
+#include "common/hashtab.h"
+#include "nodes/type_config.h"
+#include "nodes/types.h"
 #include "sextantd/nodes.h"
 
 /* What the files of the nodes' part share. */

@@ -4,8 +4,8 @@
 #include <unistd.h>
 
 #include "common/clock.h"
-#include "common/table.h"
-#include "common/wire.h"
+#include "common/hashtab.h"
+#include "proto/wire.h"
 
 enum {
     MOST_CONNECTIONS = 5000,

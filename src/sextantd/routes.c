@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "common/wire.h"
+#include "proto/wire.h"
 
 static const struct sx_route core_routes[] = {
     {"snapshot", SX_CONTROLLER, sx_handle_snapshot},

@@ -6,7 +6,7 @@
 #include <unistd.h>
 #include <utlist.h>
 
-#include "common/table.h"
+#include "common/hashtab.h"
 
 enum {
     STACK_BYTES = 1 << 20,

@@ -13,7 +13,7 @@
 
 #include "common/array.h"
 #include "common/clock.h"
-#include "common/wire.h"
+#include "proto/wire.h"
 #include "sextantd/quota.h"
 #include "sextantd/session.h"
 
@@ -132,7 +132,7 @@ int sx_server_run(struct sx_daemon *daemon, int stop_fd, struct sx_error *err)
         rc = sx_fail_memory(err);
     if (rc == 0) {
         sx_daemon_lock(daemon);
-        sx_log("ready, with %lld runs of history", (long long)daemon->runs);
+        sx_log("ready, with %lld runs of history", (long long)daemon->engine->runs);
         pthread_mutex_unlock(&daemon->lock);
     }
     while (rc == 0 && !server.polled[0].revents) {

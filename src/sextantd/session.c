@@ -6,10 +6,10 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-#include "common/auth.h"
+#include "proto/auth.h"
 #include "common/clock.h"
 #include "common/units.h"
-#include "common/wire.h"
+#include "proto/wire.h"
 #include "sextantd/quota.h"
 #include "sextantd/routes.h"
 

@@ -1,7 +1,7 @@
 #include "sextantd/stages.h"
 
 #include "common/array.h"
-#include "common/table.h"
+#include "common/hashtab.h"
 
 #define F(member) SX_FIELD(struct sx_stage_record, member)
 const struct sx_field sx_stage_fields[] = {
@@ -24,7 +24,7 @@ static struct sx_known_stage *known(const struct sx_daemon *daemon, int64_t id)
 {
     struct sx_known_stage *stage;
 
-    HASH_FIND(hh, daemon->stages, &id, sizeof(id), stage);
+    HASH_FIND(hh, daemon->engine->stages, &id, sizeof(id), stage);
     return stage;
 }
 
@@ -85,7 +85,7 @@ static struct sx_known_stage *meet(struct sx_daemon *daemon, const struct sx_sta
                                               .name = job->name,
                                               .inputs = job->key.inputs,
                                               .first = job->key.first,
-                                              .seen = daemon->snapshot.now};
+                                              .seen = daemon->engine->snapshot.now};
         for (int j = 0; j < stage->job_count; j++)
             inherit_inputs(daemon, stage->jobs[j], &entry->row);
         run(daemon,
@@ -97,7 +97,7 @@ static struct sx_known_stage *meet(struct sx_daemon *daemon, const struct sx_sta
                               sx_stage_fields, &entry->row});
         entry->row.name = "";
     }
-    HASH_ADD(hh, daemon->stages, row.id, sizeof(entry->row.id), entry);
+    HASH_ADD(hh, daemon->engine->stages, row.id, sizeof(entry->row.id), entry);
     if (SX_HASHTAB_ADDED(entry))
         return entry;
     free(entry);
@@ -115,7 +115,7 @@ static void annotate(struct sx_job *job, const struct sx_known_stage *stage)
 
 static int update_pipeline(struct sx_daemon *daemon, const struct sx_pipeline *pipeline)
 {
-    const struct sx_stage *stages = daemon->pipelines.stages;
+    const struct sx_stage *stages = daemon->engine->pipelines.stages;
     int64_t root = pipeline->id;
 
     for (int pass = 0; pass < 2; pass++) {
@@ -124,7 +124,7 @@ static int update_pipeline(struct sx_daemon *daemon, const struct sx_pipeline *p
 
             if (!stage && !(stage = meet(daemon, &stages[s])))
                 return -1;
-            stage->snapshot = daemon->snapshots;
+            stage->snapshot = daemon->engine->snapshots;
             root = SX_MIN(root, stage->row.pipeline);
             if (pass == 1 && stage->row.pipeline != root) {
                 struct sx_stage_record merge = {stage->row.pipeline, root, pipeline->uid};
@@ -143,8 +143,8 @@ static int update_pipeline(struct sx_daemon *daemon, const struct sx_pipeline *p
 
 int sx_stages_update(struct sx_daemon *daemon)
 {
-    struct sx_snapshot *snapshot = &daemon->snapshot;
-    struct sx_pipelines *all = &daemon->pipelines;
+    struct sx_snapshot *snapshot = &daemon->engine->snapshot;
+    struct sx_pipelines *all = &daemon->engine->pipelines;
 
     for (int j = 0; j < snapshot->job_count; j++)
         annotate(&snapshot->jobs[j], known(daemon, snapshot->jobs[j].id));
@@ -160,7 +160,8 @@ int sx_stages_update(struct sx_daemon *daemon)
     }
     if (batched)
         sx_store_end(daemon->store, 0, NULL);
-    SX_HASHTAB_SWEEP(daemon->stages, stage, stage->snapshot == daemon->snapshots, free);
+    SX_HASHTAB_SWEEP(daemon->engine->stages, stage, stage->snapshot == daemon->engine->snapshots,
+                     free);
     return rc;
 }
 
@@ -168,7 +169,7 @@ void sx_stages_keep_plan(struct sx_daemon *daemon, int pipeline,
                          const struct sx_pipeline_problem *outlook,
                          const struct sx_timed_schedule *table)
 {
-    const struct sx_pipelines *all = &daemon->pipelines;
+    const struct sx_pipelines *all = &daemon->engine->pipelines;
     const struct sx_problem *problem = outlook->problem;
     bool news = false;
 
@@ -189,7 +190,7 @@ void sx_stages_keep_plan(struct sx_daemon *daemon, int pipeline,
         if (!origin->job || problem->tasks[t].cpus == 0)
             continue;
 
-        double now = daemon->snapshot.now;
+        double now = daemon->engine->snapshot.now;
         struct sx_task_interval row = {origin->job->id,
                                        origin->task,
                                        origin->job->cpus,
@@ -208,5 +209,5 @@ void sx_stages_keep_plan(struct sx_daemon *daemon, int pipeline,
 
 void sx_stages_clear(struct sx_daemon *daemon)
 {
-    SX_HASHTAB_FREE(daemon->stages, free);
+    SX_HASHTAB_FREE(daemon->engine->stages, free);
 }

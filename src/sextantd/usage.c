@@ -54,9 +54,9 @@ static bool is_sound(const struct sx_usage *usage, const struct sx_curves *curve
 
 static const char *type_of(const struct sx_daemon *daemon, const char *node)
 {
-    for (int h = 0; h < daemon->snapshot.node_count; h++)
-        if (!strcmp(daemon->snapshot.nodes[h].name, node))
-            return daemon->snapshot.nodes[h].type_id;
+    for (int h = 0; h < daemon->engine->snapshot.node_count; h++)
+        if (!strcmp(daemon->engine->snapshot.nodes[h].name, node))
+            return daemon->engine->snapshot.nodes[h].type_id;
     return "";
 }
 

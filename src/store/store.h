@@ -3,7 +3,7 @@
 
 #include <stdint.h>
 
-#include "common/record.h"
+#include "common/fields.h"
 
 /* The daemon's SQLite database. Not thread-safe. Failures return -1 or NULL, and fill err. */
 struct sx_store;

@@ -6,22 +6,22 @@
 #include <unistd.h>
 
 #include "acct/read.h"
-#include "advise/catalog.h"
+#include "formats/bo_csv.h"
 #include "balance/items.h"
-#include "balance/recipe.h"
-#include "classify/likeness.h"
+#include "balance/command_template.h"
+#include "classify/nearest.h"
 #include "common/array.h"
 #include "common/clock.h"
-#include "common/kind.h"
-#include "common/sizes.h"
-#include "common/wire.h"
+#include "job/kind.h"
+#include "job/input_sizes.h"
+#include "proto/wire.h"
 #include "plan/problem.h"
-#include "predict/logbook.h"
-#include "probe/rules.h"
-#include "score/hierarchy.h"
+#include "formats/predict_csv.h"
+#include "nodes/type_config.h"
+#include "score/ahp_model.h"
 #include "sextantd/routes.h"
-#include "sextantd/state.h"
-#include "workflow/workflow.h"
+#include "sextantd/startup.h"
+#include "formats/workflow.h"
 
 /* libFuzzer's entry. SEXTANT_FUZZ names the target, which gets the input as text and as a file. */
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);

@@ -15,7 +15,17 @@
 #include "common/error.h"
 #include "common/random.h"
 
-#define TEST(name) static void name(void **state __attribute__((unused)))
+/* Defines a test, which main.c runs. set_up and tear_down are cmocka's fixtures, or NULL. */
+#define TEST(name) TEST_WITH(name, NULL, NULL)
+#define TEST_WITH(name, set_up, tear_down)                                                         \
+    static void name(void **state);                                                                \
+    __attribute__((constructor)) static void add_##name(void)                                      \
+    {                                                                                              \
+        test_add((struct CMUnitTest)cmocka_unit_test_setup_teardown(name, set_up, tear_down));     \
+    }                                                                                              \
+    static void name(void **state __attribute__((unused)))
+
+void test_add(struct CMUnitTest test);
 
 /* Unlike cmocka's own, these tell the analyser that a failure does not return. */
 #define require(condition)                                                                         \

@@ -1,0 +1,30 @@
+MANUAL_SOURCE_FILES = \
+	doc/sextant-advise.1.scd \
+	doc/sextant-balance.1.scd \
+	doc/sextant-plan.1.scd \
+	doc/sextant-score.1.scd \
+	doc/sextant.1.scd \
+	doc/sextant.conf.5.scd \
+	doc/sextantd.8.scd
+
+if HAVE_SCDOC
+man_MANS = $(MANUAL_SOURCE_FILES:.scd=)
+CLEANFILES += $(man_MANS)
+doc/%: doc/%.scd
+	$(AM_V_GEN)$(MKDIR_P) doc && $(SCDOC) <$< >$@
+endif
+
+EXTRA_DIST += \
+	$(MANUAL_SOURCE_FILES) \
+	doc/advice.md \
+	doc/architecture.md \
+	doc/balancing.md \
+	doc/benchmarks.md \
+	doc/demo.svg \
+	doc/install.md \
+	doc/learning.md \
+	doc/planning.md \
+	doc/scheduling.md \
+	doc/scores.md \
+	doc/trust.md \
+	doc/users.md

@@ -1,0 +1,34 @@
+#ifndef SEXTANT_PLUGINS_COMMON_DAEMON_CONN_H
+#define SEXTANT_PLUGINS_COMMON_DAEMON_CONN_H
+
+#include <pthread.h>
+
+#include "proto/config.h"
+#include "common/json.h"
+
+/* A plugin thread's connection to the daemon. Never use it under a slurmctld lock. */
+struct sx_daemon_conn {
+    const char *owner; /* the plugin's name, for the log */
+    struct sx_config config;
+    int fd;
+    bool failing;
+};
+
+/* Reads sextant.conf. A fault in it is logged, and the defaults stand in. */
+void sx_daemon_conn_init(struct sx_daemon_conn *link, const char *owner);
+
+/* Connects if need be. It trusts only root, Slurm's user and the daemon's user to answer. */
+bool sx_daemon_conn_open(struct sx_daemon_conn *link);
+
+/* Frees the request. The caller owns the answer. On failure it gives NULL, and logs once. */
+json_object *sx_daemon_conn_call(struct sx_daemon_conn *link, json_object *request, double seconds);
+
+void sx_daemon_conn_close(struct sx_daemon_conn *link);
+
+/* Starts a thread that takes no signal, as slurmctld expects. False on failure. */
+bool sx_link_spawn(pthread_t *thread, void *(*run)(void *), const char *name);
+
+/* Waits on the condition, with its mutex held, until a time on sx_clock_steady(). */
+void sx_link_wait(pthread_cond_t *condition, pthread_mutex_t *mutex, double until);
+
+#endif

@@ -1,0 +1,43 @@
+#include "plugins/common/job_tag.h"
+
+#include <stdlib.h>
+
+#include "common/array.h"
+
+/* Numbers in hexadecimal. Queued jobs keep their marks over an upgrade: only ever append. */
+char *sx_job_tag_format(const struct sx_job_tag *mark)
+{
+    const struct sx_job_key *traits = &mark->key;
+
+    return xstrdup_printf(SX_JOB_TAG "=%x,%" PRIx64 ",%" PRIx64 ",%" PRIx64 ",%" PRIx64 ",%" PRIx64
+                                     ",%x,%x",
+                          mark->flags, mark->lease, traits->kind, traits->name_hash,
+                          traits->exact_hash, traits->inputs, traits->first, traits->hint);
+}
+
+const char *sx_job_tag_env_value(const char *entry, const char *name)
+{
+    size_t length = strlen(name);
+
+    return entry && !strncmp(entry, name, length) && entry[length] == '=' ? entry + length + 1
+                                                                          : NULL;
+}
+
+struct sx_job_tag sx_job_tag_of(const job_record_t *job)
+{
+    const char *text = NULL;
+    int64_t part[8] = {0};
+
+    for (uint32_t i = job->spank_job_env_size; i > 0 && !text; i--)
+        text = sx_job_tag_env_value(job->spank_job_env[i - 1], SX_JOB_TAG);
+    for (int i = 0; text && i < SX_COUNT(part); i++) {
+        char *end;
+
+        part[i] = (int64_t)(strtoull(text, &end, 16) & INT64_MAX);
+        text = *end == ',' ? end + 1 : NULL;
+    }
+    return (struct sx_job_tag){{part[2], part[3], part[4], part[5], (int)(part[6] & INT32_MAX),
+                                (int)(part[7] & INT32_MAX)},
+                               (int)(part[0] & INT32_MAX),
+                               part[1]};
+}

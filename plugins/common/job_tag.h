@@ -1,0 +1,32 @@
+#ifndef SEXTANT_PLUGINS_COMMON_JOB_TAG_H
+#define SEXTANT_PLUGINS_COMMON_JOB_TAG_H
+
+#include "proto/messages.h"
+#include "plugins/common/compat.h"
+
+/* What the job_submit plugin leaves on a job for the other plugins. It lives in the job's control
+ * environment, which Slurm saves with the job and copies to an array's tasks, and which the job
+ * itself never sees. */
+#define SX_JOB_TAG "SEXTANT_JOB"
+
+enum {
+    SX_JOB_TAG_PLANNED = 1,     /* the sched plugin may steer it */
+    SX_JOB_TAG_IN_PIPELINE = 2, /* see sx_job.linked */
+};
+
+struct sx_job_tag {
+    struct sx_job_key key;
+    int flags;
+    int64_t lease; /* the begin time that holds it for its first plan, or 0 */
+};
+
+/* The entry for the environment. The caller frees it with xfree(). */
+char *sx_job_tag_format(const struct sx_job_tag *mark);
+
+/* The job's mark; all zero if it has none. */
+struct sx_job_tag sx_job_tag_of(const job_record_t *job);
+
+/* If entry is NAME=VALUE with that name, the value; otherwise NULL. */
+const char *sx_job_tag_env_value(const char *entry, const char *name);
+
+#endif

@@ -1,0 +1,35 @@
+#ifndef SEXTANT_JOB_SUBMIT_ADVICE_CACHE_H
+#define SEXTANT_JOB_SUBMIT_ADVICE_CACHE_H
+
+#include "proto/config.h"
+#include "advice/node_group.h"
+#include "advice/kind_profile.h"
+
+/* The advice that the daemon has worked out. A thread of its own keeps it stocked, so that no
+ * submission waits for the daemon. */
+struct sx_advice_cache {
+    enum sx_submit_mode mode;
+    enum sx_aim aim;
+    bool always_print;
+    int max_explorations; /* for each kind */
+    struct sx_node_group *groups;
+    int group_count;
+};
+
+void sx_advice_cache_start(const char *owner);
+void sx_advice_cache_stop(void);
+
+/* Locks the shelf. NULL, and no lock, if the daemon is silent, paused or in shadow mode. */
+struct sx_advice_cache *sx_advice_cache_lock(void);
+void sx_advice_cache_unlock(void);
+
+/* These need the shelf open. The dossier lasts until it is closed. */
+struct sx_kind_profile *sx_advice_cache_find(struct sx_profile_key key);
+void sx_advice_cache_report_exploration(struct sx_profile_key key);
+
+/* Tells the daemon what a job asks for, whose id is first_id or a later one. The shelf must not be
+ * open. */
+void sx_advice_cache_report_request(struct sx_profile_key key, uint32_t first_id,
+                                    const struct sx_job_request *wish);
+
+#endif

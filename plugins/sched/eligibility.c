@@ -1,0 +1,246 @@
+#include "plugins/sched/eligibility.h"
+
+#include "common/array.h"
+#include "proto/messages.h"
+#include "plugins/common/slurm_record.h"
+
+bool sx_eligibility_is_simple(const job_record_t *job)
+{
+    const job_details_t *details = job->details;
+
+    if (!details || !job->part_ptr || !job->batch_flag || details->min_nodes != 1)
+        return false;
+
+    bool one_task = details->num_tasks <= 1 || details->num_tasks == NO_VAL;
+    bool oversubscribed = (job->part_ptr->max_share & ~SHARED_FORCE) > 1 &&
+                          ((job->part_ptr->max_share & SHARED_FORCE) || details->share_res == 1);
+
+    return (details->max_nodes == 1 || (details->max_nodes == 0 && one_task)) && !oversubscribed &&
+           !sx_compat_several_qos(job) && !job->het_job_id && !job->fed_details &&
+           !job->resv_name && !job->burst_buffer && !job->licenses && !details->prefer &&
+           (!job->deadline || job->deadline == NO_VAL) &&
+           !(details->features && slurm_conf.node_features_plugins);
+}
+
+/* CPUs and memory may be asked for, or given by default, for each GPU. */
+static void add_gpus(struct sx_eligibility_demand *demand, const job_record_t *job,
+                     const gres_job_state_t *asked, uint64_t *cpus, uint64_t *megabytes)
+{
+    uint64_t nodes = SX_MAX(IS_JOB_PENDING(job) ? 1 : job->node_cnt, 1);
+    uint64_t tasks = job->details->num_tasks != NO_VAL ? job->details->num_tasks : 1;
+    uint64_t total = SX_MAX(asked->gres_per_job, asked->gres_per_task * SX_MAX(tasks, 1));
+    uint64_t gpus = SX_MIN(
+        SX_MAX(SX_MAX(asked->gres_per_node, asked->gres_per_socket), (total + nodes - 1) / nodes),
+        4096);
+    uint64_t default_cpus = job->bit_flags & JOB_CPUS_SET ? 0 : asked->def_cpus_per_gres;
+    uint64_t default_memory = job->bit_flags & JOB_MEM_SET ? 0 : asked->def_mem_per_gres;
+
+    demand->gpus = SX_MIN(demand->gpus + (int)gpus, 4096);
+    *cpus += gpus * (asked->cpus_per_gres ? asked->cpus_per_gres : default_cpus);
+    *megabytes += gpus * (asked->mem_per_gres ? asked->mem_per_gres : default_memory);
+}
+
+struct sx_eligibility_demand sx_eligibility_demand(const job_record_t *job)
+{
+    const job_details_t *details = job->details;
+    struct sx_eligibility_demand demand = {0};
+    uint64_t cpus = 0, megabytes = 0;
+
+    if (!details)
+        return demand;
+    if (job->gres_list_req) {
+        list_itr_t *iterator = list_iterator_create(job->gres_list_req);
+
+        for (const gres_state_t *state; (state = list_next(iterator));) {
+            if (xstrcmp(state->gres_name, "gpu") != 0)
+                demand.other_gres = true;
+            else
+                add_gpus(&demand, job, state->gres_data, &cpus, &megabytes);
+        }
+        list_iterator_destroy(iterator);
+    }
+    demand.cpus =
+        (int)SX_MIN(SX_MAX(SX_MAX(details->min_cpus, details->pn_min_cpus), cpus), 1 << 20);
+    if (megabytes == 0)
+        megabytes = SX_MIN(details->pn_min_memory & ~MEM_PER_CPU, UINT32_MAX) *
+                    (details->pn_min_memory & MEM_PER_CPU ? SX_MIN(demand.cpus, 1024) : 1);
+
+    bool allotted = slurm_conf.select_type_param & CR_MEMORY;
+
+    demand.megabytes = allotted && megabytes < UINT32_MAX ? megabytes : 0;
+    demand.exclusive = sx_compat_whole_node(details) || (allotted && megabytes == 0) ||
+                       (job->part_ptr && job->part_ptr->max_share == 0) ||
+                       xstrstr(slurm_conf.select_type, "linear");
+    return demand;
+}
+
+static const char *or_empty(const char *text)
+{
+    return text ? text : "";
+}
+
+bool sx_eligibility_signature(const job_record_t *job, char *text, size_t size)
+{
+    const job_details_t *d = job->details;
+    const multi_core_data_t none = {0}, *cores = d->mc_ptr ? d->mc_ptr : &none;
+
+    return snprintf(text, size,
+                    "%d %u %u %u %u %u %u %u %" PRIu64 " %u %u %u %u %u %u|%s|%s|%s|%s|%s|%s|%s|%s",
+                    sx_eligibility_is_simple(job), job->resv_id, job->user_id, job->assoc_id,
+                    job->qos_id, job->time_limit, d->min_cpus, d->pn_min_cpus, d->pn_min_memory,
+                    d->pn_min_tmp_disk, d->whole_node, cores->sockets_per_node,
+                    cores->cores_per_socket, cores->threads_per_core, job->warn_flags,
+                    or_empty(job->partition), or_empty(d->features), or_empty(d->req_nodes),
+                    or_empty(d->exc_nodes), or_empty(job->tres_per_job),
+                    or_empty(job->tres_per_node), or_empty(job->tres_per_task),
+                    or_empty(job->tres_per_socket)) < (int)size;
+}
+
+/* A magnetic reservation would give the job nodes that the plan takes for closed. */
+static bool attracted(job_record_t *job)
+{
+    if (get_magnetic_resv_count() == 0)
+        return false;
+
+    job_queue_req_t request = {
+        .job_ptr = job, .job_queue = list_create(xfree_ptr), .part_ptr = job->part_ptr};
+
+    job_resv_append_magnetic(&request);
+
+    bool found = list_count(request.job_queue) > 0;
+
+    list_destroy(request.job_queue);
+    return found;
+}
+
+static int is_preemptible_by(void *partition, void *preemptor)
+{
+    const part_record_t *part = partition, *own = preemptor;
+
+    return part->priority_tier < own->priority_tier &&
+           (part->preempt_mode == NO_VAL16 ||
+            (part->preempt_mode & ~PREEMPT_MODE_GANG) != PREEMPT_MODE_OFF) &&
+           part->node_bitmap && own->node_bitmap &&
+           bit_overlap_any(part->node_bitmap, own->node_bitmap);
+}
+
+static int partition_preempts(void *partition, void *unused)
+{
+    (void)unused;
+    return list_find_first(part_list, is_preemptible_by, partition) != NULL;
+}
+
+static bool qos_preempts(const job_record_t *job)
+{
+    assoc_mgr_lock_t locks = {.qos = READ_LOCK};
+
+    assoc_mgr_lock(&locks);
+
+    const slurmdb_qos_rec_t *qos = job->qos_ptr;
+    bool preempts = qos && ((qos->preempt_bitstr && bit_ffs(qos->preempt_bitstr) >= 0) ||
+                            ((qos->preempt_mode | slurm_conf.preempt_mode) & PREEMPT_MODE_WITHIN));
+
+    assoc_mgr_unlock(&locks);
+    return preempts;
+}
+
+bool sx_eligibility_may_preempt(const job_record_t *job)
+{
+    if (!slurm_preemption_enabled())
+        return false;
+    if (xstrstr(slurm_conf.preempt_type, "qos"))
+        return qos_preempts(job);
+    if (!xstrstr(slurm_conf.preempt_type, "partition_prio"))
+        return true;
+    return job->part_ptr_list
+               ? list_find_first(job->part_ptr_list, partition_preempts, NULL) != NULL
+               : partition_preempts(job->part_ptr, NULL);
+}
+
+/* A job that may preempt is never steered. A pin would make it preempt on its node while others are
+ * idle; and while it is held, a job that it then preempts may take its place. */
+bool sx_eligibility_may_manage(job_record_t *job)
+{
+    return sx_eligibility_is_simple(job) && !sx_eligibility_demand(job).other_gres &&
+           !attracted(job) && !sx_eligibility_may_preempt(job);
+}
+
+bool sx_eligibility_is_asleep(int node)
+{
+    const node_record_t *record = sx_slurm_node(node);
+
+    return bit_test(power_node_bitmap, node) ||
+           (record && (record->node_state & (NODE_STATE_POWERED_DOWN | NODE_STATE_POWERING_DOWN |
+                                             NODE_STATE_POWERING_UP | NODE_STATE_POWER_DOWN)));
+}
+
+struct reach {
+    const job_record_t *job;
+    bitstr_t *nodes;
+};
+
+static int add_partition(void *partition, void *context)
+{
+    const part_record_t *part = partition;
+    const struct reach *reach = context;
+    uint32_t limit = reach->job->time_limit;
+    bool too_long = reach->job->part_ptr_list && limit != NO_VAL && limit > part->max_time;
+
+    if (part->node_bitmap && (part->state_up & PARTITION_SCHED) && !too_long)
+        bit_or(reach->nodes, part->node_bitmap);
+    return 0;
+}
+
+/* By the job's constraint. Slurm may have left its preference in that place. */
+static bool filter_nodes(job_record_t *job, bitstr_t *nodes)
+{
+    job_details_t *details = job->details;
+    char *features = details->features_use;
+    list_t *feature_list = details->feature_list_use;
+
+    details->features_use = details->features;
+    details->feature_list_use = details->feature_list;
+
+    int rc = job_req_node_filter(job, nodes, true);
+
+    details->features_use = features;
+    details->feature_list_use = feature_list;
+    return rc == SLURM_SUCCESS;
+}
+
+void sx_eligibility_node_mask(job_record_t *job, char *row)
+{
+    const job_details_t *details = job->details;
+    struct reach reach = {job, bit_alloc(node_record_count)};
+
+    if (job->part_ptr_list)
+        list_for_each(job->part_ptr_list, add_partition, &reach);
+    else if (job->part_ptr)
+        add_partition(job->part_ptr, &reach);
+    bit_and(reach.nodes, avail_node_bitmap);
+    /* A job of several nodes may take others beside those that it requires. */
+    if (details->req_node_bitmap && sx_eligibility_is_simple(job))
+        bit_and(reach.nodes, details->req_node_bitmap);
+    if (details->exc_node_bitmap)
+        bit_and_not(reach.nodes, details->exc_node_bitmap);
+
+    bool suits = filter_nodes(job, reach.nodes);
+    bitstr_t *unreserved = sx_compat_unreserved(job);
+
+    for (int n = 0; n < node_record_count; n++) {
+        node_record_t *node = sx_slurm_node(n);
+
+        if (!suits || !node || !bit_test(reach.nodes, n) ||
+            (job->gres_list_req && !sx_compat_has_gres(job, node)))
+            row[n] = SX_ELIGIBLE_NEVER;
+        else if (sx_eligibility_is_asleep(n))
+            row[n] = SX_ELIGIBLE_POWERED_DOWN;
+        else if (!unreserved || !bit_test(unreserved, n))
+            row[n] = SX_ELIGIBLE_LATER;
+        else
+            row[n] = SX_ELIGIBLE_NOW;
+    }
+    row[node_record_count] = '\0';
+    FREE_NULL_BITMAP(reach.nodes);
+    FREE_NULL_BITMAP(unreserved);
+}

@@ -1,0 +1,40 @@
+#ifndef SEXTANT_SCHED_ELIGIBILITY_H
+#define SEXTANT_SCHED_ELIGIBILITY_H
+
+#include "plugins/common/compat.h"
+
+/* Which jobs a plan may steer, and where they may run. These need slurmctld's locks, and a job
+ * that is pending and bears no lease or pin. */
+
+/* Whether the job takes one node, and asks for nothing that a plan could get in the way of.
+ * It does not walk a Slurm list. */
+bool sx_eligibility_is_simple(const job_record_t *job);
+
+/* The rest of what a job must be to be steered. It walks lists. */
+bool sx_eligibility_may_manage(job_record_t *job);
+
+/* Whether the site lets this job preempt any other. */
+bool sx_eligibility_may_preempt(const job_record_t *job);
+
+/* Whether the node is powered down, or on its way down or up. */
+bool sx_eligibility_is_asleep(int node);
+
+/* Fills any job's row of access (see SX_ELIGIBLE_NOW): a character for each node, and a final zero.
+ */
+void sx_eligibility_node_mask(job_record_t *job, char *row);
+
+/* Text that is equal for jobs whose rows are. False if it does not fit. */
+bool sx_eligibility_signature(const job_record_t *job, char *text, size_t size);
+
+/* What a job takes on one node. */
+struct sx_eligibility_demand {
+    int cpus, gpus;
+    uint64_t megabytes; /* 0 where Slurm does not allot memory */
+    bool exclusive;
+    bool other_gres; /* it asks for generic resources other than GPUs */
+};
+
+/* For a job that may take several nodes, cpus is for them all. It walks a list. */
+struct sx_eligibility_demand sx_eligibility_demand(const job_record_t *job);
+
+#endif

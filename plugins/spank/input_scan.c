@@ -1,0 +1,195 @@
+#include "plugins/spank/input_scan.h"
+
+#include <ctype.h>
+#include <fts.h>
+#include <glob.h>
+#include <limits.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "common/array.h"
+#include "common/clock.h"
+#include "common/file.h"
+#include "plugins/spank/thread.h"
+
+/* A hint must not keep sbatch waiting on a slow file system. */
+#define MOST_SECONDS 5.0
+#define MOST_LIST_BYTES ((size_t)32 << 20)
+
+struct survey {
+    struct sx_input_sizes sizes;
+    double deadline;
+    int missing, rc;
+    struct sx_error err;
+    sem_t done;
+    char pattern[];
+};
+
+static int fail_late(struct sx_error *err)
+{
+    return sx_fail(err, ETIMEDOUT, "measuring the inputs takes over %.0f s", MOST_SECONDS);
+}
+
+/* NaN if there is no such path. */
+static double size_of(const char *path, double deadline)
+{
+    char *roots[] = {(char *)path, NULL};
+    FTS *walk = *path ? fts_open(roots, FTS_COMFOLLOW | FTS_PHYSICAL | FTS_NOCHDIR, NULL) : NULL;
+    double bytes = NAN;
+
+    for (FTSENT *entry; walk && sx_clock_steady() < deadline && (entry = fts_read(walk));)
+        if (entry->fts_info == FTS_F || entry->fts_info == FTS_D)
+            bytes =
+                fmax(bytes, 0) + (entry->fts_info == FTS_F ? (double)entry->fts_statp->st_size : 0);
+    if (walk)
+        fts_close(walk);
+    return bytes;
+}
+
+static int add(struct survey *survey, int index, const char *path)
+{
+    double bytes = size_of(path, survey->deadline);
+    struct sx_input_size *size;
+
+    if (sx_clock_steady() > survey->deadline)
+        return fail_late(&survey->err);
+    survey->missing += isnan(bytes) != 0;
+    if (isnan(bytes))
+        return 0;
+    if (!(size = SX_PUSH(survey->sizes.items, survey->sizes.count)))
+        return sx_fail_memory(&survey->err);
+    *size = (struct sx_input_size){index, bytes};
+    return 0;
+}
+
+/* Line N is the input of the Nth index, as `sed -n Np` in the job's script would have it. So an
+ * empty line is a task of unknown size. */
+static int measure_list(struct survey *survey, const char *path)
+{
+    char *text = sx_file_read(path, MOST_LIST_BYTES, &survey->err), *rest = text;
+    int rc = text ? 0 : -1;
+
+    for (int index = 0; rc == 0 && rest; index++) {
+        char *line = strsep(&rest, "\n"), *end = line + strlen(line);
+
+        line += strspn(line, " \t");
+        while (end > line && isspace((unsigned char)end[-1]))
+            *--end = '\0';
+        if (end - line >= 2 && *line == '"' && end[-1] == '"') {
+            line++;
+            end[-1] = '\0';
+        }
+        if (*line)
+            rc = add(survey, index, line);
+    }
+    free(text);
+    return rc;
+}
+
+/* Writes the pattern with each %a or %3a as the index or, if that is -1, as a glob for any index.
+ * Returns where the first one begins in the path, or -1 if there is none. */
+static int expand(const char *pattern, int index, char *path, size_t size)
+{
+    FILE *out = fmemopen(path, size, "w");
+    int first = -1, length = 0;
+
+    *path = '\0';
+    for (const char *at = pattern; out && *at; at++, length++) {
+        char *end = (char *)at;
+        long width = *at == '%' && isdigit((unsigned char)at[1]) ? strtol(at + 1, &end, 10) : 0;
+
+        end += end == at;
+        if (*at == '%' && *end == 'a') {
+            first = first < 0 ? length : first;
+            if (index < 0)
+                fputs("[0-9]*", out);
+            else
+                fprintf(out, "%0*d", (int)SX_MIN(width, 10), index);
+            at = end;
+            continue;
+        }
+        at += at[0] == '%' && at[1] == '%';
+        fprintf(out, index < 0 && strchr("*?[\\", *at) ? "\\%c" : "%c", *at);
+    }
+    if (out)
+        fclose(out);
+    return first;
+}
+
+/* sbatch does not tell plugins the array's indexes, so the files that exist tell them. */
+static int measure_pattern(struct survey *survey, const char *pattern)
+{
+    char path[2 * PATH_MAX];
+    int offset = expand(pattern, -1, path, sizeof(path)), rc = 0;
+    glob_t found;
+
+    survey->sizes.relative = offset < 0;
+    if (offset < 0) {
+        expand(pattern, 0, path, sizeof(path));
+        return add(survey, 0, path);
+    }
+    if (glob(path, GLOB_NOSORT, NULL, &found) != 0)
+        return 0;
+    for (size_t i = 0; rc == 0 && i < found.gl_pathc; i++) {
+        const char *digits = found.gl_pathv[i] + offset;
+        int index = 0;
+
+        /* Digits may follow the index, so each length is tried. */
+        for (int n = 0; n < 8 && isdigit((unsigned char)digits[n]); n++) {
+            index = 10 * index + digits[n] - '0';
+            expand(pattern, index, path, sizeof(path));
+            if (!strcmp(path, found.gl_pathv[i])) {
+                rc = add(survey, index, path);
+                break;
+            }
+        }
+    }
+    globfree(&found);
+    return rc;
+}
+
+static void *run(void *context)
+{
+    struct survey *survey = context;
+    const char *pattern = survey->pattern;
+
+    survey->rc =
+        *pattern == '@' ? measure_list(survey, pattern + 1) : measure_pattern(survey, pattern);
+    sem_post(&survey->done);
+    return NULL;
+}
+
+/* Any call to a file system can hang, so a thread makes them. If it is late, it is left behind
+ * with its survey, and stops when it next sees the time. */
+int sx_input_scan(const char *pattern, struct sx_input_sizes *sizes, int *missing,
+                  struct sx_error *err)
+{
+    struct survey *survey = calloc(1, sizeof(*survey) + strlen(pattern) + 1);
+    double deadline = sx_clock_steady() + MOST_SECONDS;
+
+    *sizes = (struct sx_input_sizes){0};
+    *missing = 0;
+    if (!survey)
+        return sx_fail_memory(err);
+    memcpy(survey->pattern, pattern, strlen(pattern));
+    survey->sizes.relative = true;
+    survey->deadline = deadline;
+    sem_init(&survey->done, 0, 0);
+    if (sx_thread_start(run, survey) < 0)
+        survey->rc = sx_fail(&survey->err, EAGAIN, "cannot start a thread");
+    else if (!sx_thread_await(&survey->done, deadline))
+        return fail_late(err);
+
+    int rc = survey->rc < 0 ? sx_fail(err, EIO, "%s", survey->err.text) : 0;
+
+    *sizes = survey->sizes;
+    *missing = survey->missing;
+    free(survey);
+    if (rc == 0 && sizes->count == 0)
+        return sx_fail(err, ENOENT, *pattern == '@' ? "no path in %s exists" : "no file matches %s",
+                       pattern + (*pattern == '@'));
+    return rc;
+}

@@ -1,0 +1,18 @@
+pkglib_LTLIBRARIES += spank_sextant.la
+# No sanitizer here: sbatch and slurmstepd load it, and they run without the sanitizer's library.
+spank_sextant_la_CPPFLAGS = $(PLUGIN_CPPFLAGS)
+spank_sextant_la_CFLAGS = $(PLUGIN_CFLAGS)
+spank_sextant_la_LDFLAGS = $(PLUGIN_LDFLAGS) '^($(PLUGIN_EXPORTS)|spank_plugin_version|slurm_spank_.*)$$'
+spank_sextant_la_LIBADD = librelease.la $(PLUGIN_LIBS) $(MUNGE_LIBS)
+spank_sextant_la_SOURCES = \
+	plugins/spank/input_scan.c \
+	plugins/spank/input_scan.h \
+	plugins/spank/plugin.c \
+	plugins/spank/sampler.c \
+	plugins/spank/sampler.h \
+	plugins/spank/stderr_filter.c \
+	plugins/spank/stderr_filter.h \
+	plugins/spank/step.c \
+	plugins/spank/step.h \
+	plugins/spank/thread.c \
+	plugins/spank/thread.h

@@ -1,0 +1,139 @@
+#ifndef SEXTANT_ACCT_JOBS_H
+#define SEXTANT_ACCT_JOBS_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "common/error.h"
+#include "common/strtab.h"
+
+/* Jobs as Slurm's accounting tells of them, with their steps folded in. */
+
+enum {
+    SX_ACCT_MAX_JOBS = 20000000,
+    SX_ACCT_MIN_SAMPLED_S = 60, /* two of accounting's default periods */
+    SX_ACCT_MAX_GPU_TYPE = 48,
+};
+
+/* How a job ended. */
+enum sx_outcome_of_job {
+    SX_UNFINISHED,
+    SX_SUCCEEDED,
+    SX_FAILED,
+    SX_TIMED_OUT,
+    SX_OUT_OF_MEMORY,
+    SX_CANCELLED,
+    SX_NOT_ITS_FAULT, /* such as a node's failure, or the state is not given */
+};
+
+enum sx_gpus_as {
+    SX_GPUS_AS_TOTAL, /* --gpus, or it is not known */
+    SX_GPUS_AS_GRES,
+    SX_GPUS_AS_PER_NODE,
+    SX_GPUS_AS_OTHER,
+};
+
+/* How a job's request was written, as far as its record shows. */
+struct sx_request_form {
+    char memory_per; /* 'n' for each node, 'c' for each CPU, 'g' for each GPU, or 0 */
+    uint8_t gpus_as; /* enum sx_gpus_as */
+    bool exclusive, several_tasks;
+    uint16_t signal_seconds; /* before the time limit */
+};
+
+/* Unknown text is NULL, and an unknown number NaN. Equal texts have equal addresses. */
+struct sx_acct_job {
+    const char *id; /* as sacct writes it */
+    const char *cluster, *name, *user, *account, *partition, *nodes, *state;
+    const char *gpu_type; /* that it asked for */
+    uint32_t base_id;     /* the id of the job, or of its array */
+    int task;             /* its index in that array, or -1 */
+    int task_count;       /* 1, or the number in a pending range */
+    enum sx_outcome_of_job outcome;
+    double raw_id, uid, start, end, elapsed_s, time_limit_s;
+    double cpu_s, req_memory_bytes, peak_memory_bytes, io_bytes;
+    float cpus, node_count, gpus;
+    float alloc_memory_bytes; /* on all its nodes, which can be more than it asked for */
+    float node_peak_min_bytes,
+        node_peak_max_bytes; /* bounds on the memory that its fullest node reached */
+    float req_cpus;
+    float step_tasks;       /* of its widest step; NaN if steps that ran side by side had more */
+    float gpu_memory_bytes; /* on all its GPUs */
+    float gpu_use;          /* in whole GPUs */
+    float evenness;         /* of its longest step of several tasks: mean CPU time over the most */
+    struct sx_request_form form;
+    bool ran_out_of_memory; /* it did or a step did, whatever its state */
+    bool step_failed;       /* a step did not complete */
+    bool on_mig;
+    bool peak_is_lower_bound; /* a step's number of tasks is not given, so the peak may be higher */
+    bool has_admin_comment;   /* its AdminComment is not empty */
+    bool comparison_only;     /* it was read only for others to be compared with */
+};
+
+/* Starts zeroed. */
+struct sx_acct_jobs {
+    struct sx_acct_job *items;
+    int count;
+    struct sx_strtab texts;
+    int replaced_records;            /* that ended, and gave way to a later one of the same id */
+    double replaced_cpu_hours;       /* that those held */
+    struct sx_acct_builder *builder; /* what sx_acct_jobs_add() needs */
+    bool comparison_only;            /* new jobs are context */
+    bool by_attempt; /* each start of a requeued job is a job; for rows with no steps */
+};
+
+/* One row: a job or a step. A row's text need only last for the call that takes it. */
+struct sx_acct_row {
+    long line;
+    const char *id; /* of its job */
+    bool step;
+    bool ambiguous;       /* its cells' bounds are a guess, so their forms are checked closely */
+    bool batch_or_extern; /* it is a batch or an extern step */
+    bool external;        /* it is the extern step */
+    const char *cluster, *name, *user, *account, *partition, *nodes, *admin_comment, *submit_line;
+    char gpu_type[SX_ACCT_MAX_GPU_TYPE]; /* from ReqTRES */
+    bool on_mig;
+    int state;        /* see sx_acct_state_parse(), or -1 */
+    bool end_missing; /* End is given, and is not a time */
+    double raw_id, uid, start, end, elapsed, limit;
+    double suspended, cpu_time; /* Suspended and CPUTime */
+    double cpus, req_cpus, node_count, tasks, gpus;
+    double total_cpu, user_cpu, system_cpu;
+    double memory;                   /* ReqMem; 0 if it is given but says nothing */
+    char memory_per;                 /* 'n' for each node, 'c' for each CPU, or 0 */
+    bool memory_flagged;             /* it bears the old per-CPU flag in its top bit */
+    double req_memory, alloc_memory; /* from ReqTRES and AllocTRES */
+    double max_rss, max_read, max_write;
+    /* From TRESUsage. */
+    double used_cpu, max_cpu, used_memory, used_gpu, used_gpu_memory, read, written;
+};
+
+/* A row in which nothing is known. */
+struct sx_acct_row sx_acct_row_blank(long line);
+
+/* Returns 0, or -1 (ENOMEM, E2BIG). */
+int sx_acct_jobs_add(struct sx_acct_jobs *jobs, const struct sx_acct_row *row,
+                     struct sx_error *err);
+
+/* Works out each job's figures, which later rows do not change. Steps whose job has no row become
+ * empty context, and the first one's line is returned; otherwise 0, or -1 (ENOMEM). */
+long sx_acct_jobs_finish(struct sx_acct_jobs *jobs);
+
+void sx_acct_jobs_clear(struct sx_acct_jobs *jobs);
+
+/* Use over request. NaN unless the job has ended and both are known. */
+double sx_acct_job_cpu_efficiency(const struct sx_acct_job *job);
+double sx_acct_job_memory_efficiency(const struct sx_acct_job *job);
+double sx_acct_job_time_efficiency(const struct sx_acct_job *job);
+
+/* Whether its CPU time is far more than its CPUs can give: a faulty record, or it used others'. */
+bool sx_acct_job_cpu_is_impossible(const struct sx_acct_job *job);
+
+/* The peak of its largest step or, on one node, of its steps that ran side by side. */
+double sx_acct_job_memory_used(const struct sx_acct_job *job);
+
+/* The most memory that it may have needed on one node, or NaN. If it ran out, that is at least what
+ * it held there. */
+double sx_acct_job_node_memory(const struct sx_acct_job *job);
+
+#endif

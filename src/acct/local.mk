@@ -1,0 +1,28 @@
+# From sacct's output to records.
+
+LIBACCT = src/acct/libacct.a $(LIBJOB) $(LIBCSV)
+
+noinst_LIBRARIES += src/acct/libacct.a
+src_acct_libacct_a_SOURCES = \
+	src/acct/columns.c \
+	src/acct/columns.h \
+	src/acct/jobs.c \
+	src/acct/jobs.h \
+	src/acct/layout.c \
+	src/acct/layout.h \
+	src/acct/overlap.c \
+	src/acct/overlap.h \
+	src/acct/read.c \
+	src/acct/read.h \
+	src/acct/row_parser.c \
+	src/acct/row_parser.h \
+	src/acct/sacct.c \
+	src/acct/sacct.h \
+	src/acct/sacct_json.c \
+	src/acct/sacct_text.c \
+	src/acct/steps.c \
+	src/acct/steps.h \
+	src/acct/submit_line.c \
+	src/acct/submit_line.h \
+	src/acct/values.c \
+	src/acct/values.h

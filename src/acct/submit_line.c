@@ -1,0 +1,87 @@
+#include "acct/submit_line.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "common/array.h"
+
+#define DEFAULT_SIGNAL_SECONDS 60
+
+enum {
+    MAX_WORD = 128
+};
+
+/* Copies the next word, cut to fit. False at the end of the line. */
+static bool take_word(const char **line, char word[MAX_WORD])
+{
+    *line += strspn(*line, " ");
+
+    size_t length = strcspn(*line, " \n"), kept = SX_MIN(length, MAX_WORD - 1);
+
+    memcpy(word, *line, kept);
+    word[kept] = '\0';
+    *line += length;
+    return length > 0;
+}
+
+static bool takes_no_value(const char *option)
+{
+    static const char *const flags[] = {
+        "--contiguous", "--exclusive",     "--hold",     "--nice", "--no-kill", "--no-requeue",
+        "--overcommit", "--oversubscribe", "--parsable", "--pty",  "--quiet",   "--requeue",
+        "--spread-job", "--use-min-nodes", "--verbose",  "--wait"};
+
+    for (int i = 0; i < SX_COUNT(flags); i++)
+        if (!strcmp(option, flags[i]))
+            return true;
+    return option[1] != '-' && strchr("HkOQsvW", option[1]);
+}
+
+static void take_option(const char *name, const char *value, struct sx_request_form *form)
+{
+    if (!strcmp(name, "--mem"))
+        form->memory_per = 'n';
+    else if (!strcmp(name, "--mem-per-cpu"))
+        form->memory_per = 'c';
+    else if (!strcmp(name, "--mem-per-gpu"))
+        form->memory_per = 'g';
+    else if (!strcmp(name, "--exclusive"))
+        form->exclusive |= !*value;
+    else if (!strcmp(name, "-n") || !strncmp(name, "--ntasks", 8))
+        form->several_tasks |= strtol(value, NULL, 10) > 1;
+    else if (!strcmp(name, "--gres") && strstr(value, "gpu"))
+        form->gpus_as = strchr(value, ',') ? SX_GPUS_AS_OTHER : SX_GPUS_AS_GRES;
+    else if (!strncmp(name, "--gpus-per-", 11))
+        form->gpus_as = strcmp(name + 11, "node") ? SX_GPUS_AS_OTHER : SX_GPUS_AS_PER_NODE;
+    else if (!strcmp(name, "--signal"))
+        form->signal_seconds =
+            strchr(value, '@')
+                ? (uint16_t)fmin(fmax(strtod(strchr(value, '@') + 1, NULL), 0), UINT16_MAX)
+                : DEFAULT_SIGNAL_SECONDS;
+}
+
+void sx_submit_line_read(const char *line, struct sx_request_form *form)
+{
+    char name[MAX_WORD], value[MAX_WORD];
+
+    take_word(&line, name);
+
+    const char *command = strrchr(name, '/') ? strrchr(name, '/') + 1 : name;
+
+    if (strcmp(command, "sbatch") != 0 && strcmp(command, "salloc") != 0 &&
+        strcmp(command, "srun") != 0)
+        return;
+    /* What follows the script or --wrap is the program's own. */
+    while (take_word(&line, name) && name[0] == '-' && name[1] && strncmp(name, "--wrap", 6) != 0) {
+        char *end = name + (name[1] == '-' ? strcspn(name, "=") : 2);
+        bool attached = *end != '\0';
+
+        snprintf(value, sizeof(value), "%s", end + (*end == '='));
+        *end = '\0';
+        if (!attached && !takes_no_value(name))
+            take_word(&line, value);
+        take_option(name, value, form);
+    }
+}

@@ -1,0 +1,10 @@
+#ifndef SEXTANT_ACCT_SUBMIT_LINE_H
+#define SEXTANT_ACCT_SUBMIT_LINE_H
+
+#include "acct/jobs.h"
+
+/* Adds the options in sacct's SubmitLine to what is known of a request. Those of a script's
+ * #SBATCH lines are not there, so an option that is absent says nothing. */
+void sx_submit_line_read(const char *line, struct sx_request_form *form);
+
+#endif

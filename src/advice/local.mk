@@ -1,0 +1,30 @@
+# Ranking node types for a request. A plugin holds it, so it must not use LAPACK.
+
+LIBADVICE = src/advice/libadvice.a $(LIBJOB)
+
+noinst_LIBRARIES += src/advice/libadvice.a
+src_advice_libadvice_a_SOURCES = \
+	src/advice/evidence.c \
+	src/advice/evidence.h \
+	src/advice/indexes.c \
+	src/advice/indexes.h \
+	src/advice/kind_profile.c \
+	src/advice/kind_profile.h \
+	src/advice/limit.c \
+	src/advice/limit.h \
+	src/advice/message.c \
+	src/advice/message.h \
+	src/advice/node_group.c \
+	src/advice/node_group.h \
+	src/advice/ranking.c \
+	src/advice/ranking.h \
+	src/advice/suggestion.c \
+	src/advice/suggestion.h
+
+if HAVE_CMOCKA
+check_PROGRAMS += tests/unit/test_advice
+tests_unit_test_advice_LDFLAGS = $(call whole_archive,src/advice/libadvice.a)
+tests_unit_test_advice_LDADD = $(LIBADVICE) $(TEST_LIBS)
+tests_unit_test_advice_SOURCES = \
+	tests/unit/advice/test_advice.c
+endif

@@ -1,0 +1,38 @@
+# Sharing a list of items among workers.
+
+LIBBALANCE = src/balance/libbalance.a $(LIBPROTO) $(LIBCSV)
+
+noinst_LIBRARIES += src/balance/libbalance.a
+src_balance_libbalance_a_SOURCES = \
+	src/balance/assign.c \
+	src/balance/command_template.c \
+	src/balance/command_template.h \
+	src/balance/items.c \
+	src/balance/items.h \
+	src/balance/joblog.c \
+	src/balance/joblog.h \
+	src/balance/partitioner.c \
+	src/balance/partitioner.h \
+	src/balance/pending_set.c \
+	src/balance/pending_set.h \
+	src/balance/policy.h \
+	src/balance/policy_auto.c \
+	src/balance/policy_basic.c \
+	src/balance/policy_pack.c \
+	src/balance/progress.c \
+	src/balance/progress.h \
+	src/balance/speed_model.c \
+	src/balance/speed_model.h \
+	src/balance/work_queue.c \
+	src/balance/work_queue.h \
+	src/balance/work_request.c \
+	src/balance/work_request.h
+
+if HAVE_CMOCKA
+check_PROGRAMS += tests/unit/test_balance
+tests_unit_test_balance_LDFLAGS = $(call whole_archive,src/balance/libbalance.a)
+tests_unit_test_balance_LDADD = $(LIBBALANCE) $(TEST_LIBS)
+tests_unit_test_balance_SOURCES = \
+	tests/unit/balance/test_balance.c \
+	tests/unit/balance/workers.h
+endif

@@ -1,0 +1,82 @@
+#ifndef SEXTANT_BAYESOPT_BAYESOPT_H
+#define SEXTANT_BAYESOPT_BAYESOPT_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "advice/kind_profile.h"
+
+struct sx_error;
+
+/* Looks for the cheapest configuration (a node type and a count) on which a workload meets its
+ * deadline, in few runs. It keeps no state. What is unknown is NaN. doc/learning.md describes the
+ * methods. */
+
+enum {
+    SX_BO_MAX_CANDIDATES = 5000
+};
+
+enum sx_bo_method {
+    SX_BO_AUTO,
+    SX_BO_RP_CH,
+    SX_BO_CHERRYPICK,
+    SX_BO_RANDOM,
+};
+
+/* By method, up to NULL. */
+extern const char *const sx_bo_method_names[];
+
+/* One node of a type. Only the price, which may be 0, must be known. */
+struct sx_bo_node_spec {
+    double cpus, mem_gib, cpu_ghz, disk_mbps, net_mbps, disk_gib;
+    double price_per_hour;
+};
+
+struct sx_bo_config {
+    int type; /* an index into the offers */
+    int nodes;
+};
+
+/* A run of any workload. */
+struct sx_bo_observation {
+    int workload; /* any number that tells them apart */
+    struct sx_bo_config setup;
+    double input_gib;
+    double runtime; /* in seconds; of a failed run, until it stopped */
+    bool completed;
+};
+
+struct sx_bo_problem {
+    const struct sx_bo_node_spec *offers;
+    const struct sx_bo_config *candidates; /* at least one, and no two alike */
+    const struct sx_bo_observation
+        *trials; /* oldest first; also on setups that are no candidates */
+    int offer_count, candidate_count, trial_count;
+    int workload;
+    double input_gib;
+    double deadline_s;       /* in seconds */
+    enum sx_job_class class; /* only rp-ch uses it */
+    enum sx_bo_method method;
+    uint64_t seed;
+};
+
+/* What the workload may expect of a candidate. Before its first timed run, only tried is known. */
+struct sx_bo_posterior {
+    bool tried;
+    double runtime, cost; /* medians */
+    double doubt;         /* the standard deviation of their logarithms */
+    double chance;        /* that a run completes within the deadline */
+};
+
+struct sx_bo_suggestion {
+    int next; /* the untried candidate to run now, or -1 if all were tried */
+    int best; /* the workload's cheapest trial that met the deadline, or -1 */
+};
+
+/* prospects is by candidate. Only auto predicts. Returns 0, or -1 (ENOMEM, EDOM). */
+int sx_bo_suggest(const struct sx_bo_problem *quest, struct sx_bo_suggestion *choice,
+                  struct sx_bo_posterior *prospects, struct sx_error *err);
+
+double sx_bo_cost(const struct sx_bo_problem *quest, struct sx_bo_config setup, double runtime);
+
+#endif

@@ -1,0 +1,11 @@
+#ifndef SEXTANT_BAYESOPT_GP_MIXTURE_H
+#define SEXTANT_BAYESOPT_GP_MIXTURE_H
+
+#include "bayesopt/feature_space.h"
+
+/* The auto method. Sets choice->next, unless all were tried, and fills in the prospects.
+ * Returns 0, or -1 (ENOMEM, EDOM). */
+int sx_gp_mixture_suggest(const struct sx_feature_space *terrain, struct sx_bo_suggestion *choice,
+                          struct sx_bo_posterior *prospects, struct sx_error *err);
+
+#endif

@@ -1,0 +1,23 @@
+#ifndef SEXTANT_BAYESOPT_RPCH_RULE_H
+#define SEXTANT_BAYESOPT_RPCH_RULE_H
+
+#include "bayesopt/bayesopt.h"
+#include "nodes/types.h"
+
+/* RP-CH's heuristic rule: how well a configuration suits a class of job and its input. */
+
+/* CPUs over memory, and the speeds of CPU, disk and network. */
+enum {
+    SX_RPCH_RULE_LEVELS = 4
+};
+
+/* rate1, from -1 to 1. An unknown class counts as mixed. */
+double sx_rpch_rule_match(enum sx_job_class class, const enum sx_level levels[SX_RPCH_RULE_LEVELS]);
+
+/* rate2: 1 while the input fits in memory, down to -1 at 50 times that; 0 if either is unknown. */
+double sx_rpch_rule_memory_fit(double input_gib, double memory_gib);
+
+/* 2 rate1 + rate2, by candidate. */
+void sx_rpch_rule_rate(const struct sx_bo_problem *quest, double *rates);
+
+#endif

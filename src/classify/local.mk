@@ -1,0 +1,14 @@
+# A job's class and its nearest neighbour.
+
+LIBCLASSIFY = src/classify/libclassify.a $(LIBJOB)
+
+noinst_LIBRARIES += src/classify/libclassify.a
+src_classify_libclassify_a_SOURCES = \
+	src/classify/curves.c \
+	src/classify/curves.h \
+	src/classify/distance.c \
+	src/classify/distance.h \
+	src/classify/kmeans.c \
+	src/classify/kmeans.h \
+	src/classify/nearest.c \
+	src/classify/nearest.h

@@ -1,0 +1,144 @@
+#include "formats/curve_set.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <strings.h>
+
+#include "common/array.h"
+#include "common/error.h"
+#include "csv/reader.h"
+#include "common/escape.h"
+
+#define MOST 1e12
+#define MOST_SHARE 1.05 /* counters that are read a moment apart can add up to over 1 */
+
+enum {
+    MOST_ROWS = 10000000,
+    MOST_RUNS = 200000
+};
+
+/* The channels follow, in their order. */
+enum {
+    RUN,
+    TYPE,
+    TIME,
+    CHANNEL
+};
+
+static const struct sx_csv_column columns[] = {
+    {"run", SX_CSV_REQUIRED},       {"type", SX_CSV_OPTIONAL},     {"t_s", SX_CSV_REQUIRED},
+    {"cpu", SX_CSV_MAY_BE_EMPTY},   {"iowait", SX_CSV_OPTIONAL},   {"mem", SX_CSV_OPTIONAL},
+    {"disk_mbps", SX_CSV_OPTIONAL}, {"net_mbps", SX_CSV_OPTIONAL}, {"cpu_wait", SX_CSV_OPTIONAL},
+};
+
+struct sx_curves *sx_curve_set_add(struct sx_curve_set *gallery, const char *name, const char *type,
+                                   struct sx_error *err)
+{
+    int number = sx_strtab_add(&gallery->names, name), typed;
+
+    if (number == MOST_RUNS) {
+        sx_error_set(err, E2BIG, "there are more runs than the limit of %d", MOST_RUNS);
+    } else if (number < 0 || (typed = sx_strtab_add(&gallery->types, type)) < 0 ||
+               (number == gallery->count && !SX_PUSH(gallery->runs, gallery->count))) {
+        sx_error_set(err, ENOMEM, "out of memory");
+    } else {
+        struct sx_curves *run = &gallery->runs[number];
+
+        run->run = gallery->names.text[number];
+        if (!run->type || !*run->type)
+            run->type = gallery->types.text[typed];
+        if (!*type || !strcasecmp(run->type, type))
+            return run;
+        sx_error_set(err, EINVAL, "the run '%.80s' is on both '%.80s' and '%.80s'", run->run,
+                     run->type, type);
+    }
+    return NULL;
+}
+
+static int take(struct sx_csv_reader *row, void *context, struct sx_error *err)
+{
+    struct sx_curves *run =
+        sx_curve_set_add(context, sx_csv_text(row, RUN), sx_csv_text(row, TYPE), err);
+    struct sx_usage_point point, *added;
+
+    if (!run || sx_csv_number(row, TIME, 0, MOST, &point.t, err) < 0)
+        return -1;
+    for (int c = 0; c < SX_CHANNELS; c++)
+        if ((c == SX_CHANNEL_DISK || c == SX_CHANNEL_NET
+                 ? sx_csv_number(row, CHANNEL + c, 0, MOST, &point.value[c], err)
+                 : sx_csv_ratio(row, CHANNEL + c, c == SX_CHANNEL_CPU_WAIT ? MOST : MOST_SHARE,
+                                &point.value[c], err)) < 0)
+            return -1;
+    if (!(added = SX_PUSH(run->points, run->count)))
+        return sx_fail_memory(err);
+    *added = point;
+    return 0;
+}
+
+static int by_time(const void *left, const void *right)
+{
+    const struct sx_usage_point *a = left, *b = right;
+
+    return (a->t > b->t) - (a->t < b->t);
+}
+
+/* A sample that is there twice counts once. Two that differ are most likely of two runs. */
+static int order(struct sx_curves *run, const char *path, struct sx_error *err)
+{
+    int kept = 1;
+
+    sx_array_sort(run->points, run->count, sizeof(*run->points), by_time);
+    for (int i = 1; i < run->count; i++) {
+        const struct sx_usage_point *last = &run->points[kept - 1], *point = &run->points[i];
+
+        if (point->t > last->t) {
+            run->points[kept++] = *point;
+            continue;
+        }
+        for (int c = 0; c < SX_CHANNELS; c++)
+            if (fabs(point->value[c] - last->value[c]) > 0)
+                return sx_fail(err, EINVAL, "%s: the run '%.80s' has two different samples at %g s",
+                               path, run->run, point->t);
+    }
+    run->count = kept;
+    return 0;
+}
+
+int sx_curve_set_read(struct sx_curve_set *gallery, const char *path, struct sx_error *err)
+{
+    static const struct sx_csv_schema form = {columns, SX_COUNT(columns), MOST_ROWS, take};
+    int rc = sx_csv_read(path, &form, gallery, err);
+
+    for (int i = 0; rc == 0 && i < gallery->count; i++)
+        rc = order(&gallery->runs[i], path, err);
+    return rc;
+}
+
+void sx_curve_set_print(const struct sx_curve_set *gallery, FILE *out)
+{
+    for (int c = 0; c < SX_COUNT(columns); c++)
+        fprintf(out, "%s%s", c ? "," : "", columns[c].name);
+    for (const struct sx_curves *run = gallery->runs; run < gallery->runs + gallery->count; run++) {
+        for (int i = 0; i < run->count; i++) {
+            fputc('\n', out);
+            sx_escape_print_cell(out, run->run);
+            fputc(',', out);
+            sx_escape_print_cell(out, run->type);
+            fprintf(out, ",%.6f", run->points[i].t);
+            for (int c = 0; c < SX_CHANNELS; c++)
+                fprintf(out, isnan(run->points[i].value[c]) ? "," : ",%.6f",
+                        run->points[i].value[c]);
+        }
+    }
+    fputc('\n', out);
+}
+
+void sx_curve_set_clear(struct sx_curve_set *gallery)
+{
+    for (int i = 0; i < gallery->count; i++)
+        free(gallery->runs[i].points);
+    free(gallery->runs);
+    sx_strtab_clear(&gallery->names);
+    sx_strtab_clear(&gallery->types);
+    *gallery = (struct sx_curve_set){0};
+}

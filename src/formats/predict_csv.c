@@ -1,0 +1,214 @@
+#include "formats/predict_csv.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "common/array.h"
+#include "common/error.h"
+#include "common/hash.h"
+#include "csv/reader.h"
+
+enum {
+    MAX_RUNS = 10000000,
+    MAX_QUERIES = 1000000,
+    MAX_MACHINES = 10000
+};
+
+#define MOST_BYTES 1e18
+#define MOST_SECONDS 1e9
+
+enum {
+    WORKFLOW,
+    TASK,
+    MACHINE,
+    INPUT,
+    RUNTIME, /* the history's alone, from here on */
+    PEAK,
+    STATE,
+};
+
+static const struct sx_csv_column columns[] = {
+    [WORKFLOW] = {"workflow", SX_CSV_MAY_BE_EMPTY}, [TASK] = {"task", SX_CSV_REQUIRED},
+    [MACHINE] = {"machine", SX_CSV_REQUIRED},       [INPUT] = {"input_bytes", SX_CSV_MAY_BE_EMPTY},
+    [RUNTIME] = {"runtime_s", SX_CSV_MAY_BE_EMPTY}, [PEAK] = {"peak_rss_bytes", SX_CSV_OPTIONAL},
+    [STATE] = {"state", SX_CSV_OPTIONAL},
+};
+
+enum verdict {
+    USELESS,
+    EXACT,
+    AT_LEAST
+};
+
+/* What a run's state, as sacct words it, makes of its time and its memory. */
+static const struct ending {
+    const char *state;
+    enum verdict time, memory;
+} endings[] = {
+    {"COMPLETED", EXACT, EXACT},
+    {"CD", EXACT, EXACT},
+    {"TIMEOUT", AT_LEAST, EXACT},
+    {"TO", AT_LEAST, EXACT},
+    {"OUT_OF_MEMORY", USELESS, AT_LEAST},
+    {"OUT_OF_ME+", USELESS, AT_LEAST},
+    {"OOM", USELESS, AT_LEAST},
+    {"FAILED"},
+    {"F"},
+    {"CANCELLED"},
+    {"CANCELLED+"},
+    {"CA"},
+    {"NODE_FAIL"},
+    {"BOOT_FAIL"},
+    {"PREEMPTED"},
+    {"DEADLINE"},
+    {"REQUEUED"},
+    {"SUSPENDED"},
+    {"RUNNING"},
+    {"PENDING"},
+};
+
+static const struct ending *ending_of(const char *state)
+{
+    size_t length = strncasecmp(state, "CANCELLED ", 10) ? strlen(state) : 9;
+
+    for (int i = 0; i < SX_COUNT(endings); i++)
+        if (!*state ||
+            (strlen(endings[i].state) == length && !strncasecmp(endings[i].state, state, length)))
+            return &endings[i];
+    return NULL;
+}
+
+/* Returns the machine's type, which is the same in both models, or -1. */
+static int take_subject(struct sx_predict_csv *book, struct sx_csv_reader *row,
+                        struct sx_features *subject, struct sx_error *err)
+{
+    uint64_t hash = sx_hash_name(SX_HASH_START, sx_csv_text(row, WORKFLOW));
+    char machine[24];
+
+    snprintf(machine, sizeof(machine), "%" PRIx64,
+             sx_hash_name(SX_HASH_START, sx_csv_text(row, MACHINE)));
+
+    int type = sx_model_type(book->time, machine);
+
+    *subject = (struct sx_features){.kind = sx_hash_key(sx_hash_name(hash, sx_csv_text(row, TASK))),
+                                    .index = -1};
+    if (type < 0 || sx_model_type(book->memory, machine) < 0)
+        return sx_fail_memory(err);
+    if (type >= MAX_MACHINES)
+        return sx_fail(err, E2BIG, "there are more machines than the limit of %d", MAX_MACHINES);
+    return sx_csv_number(row, INPUT, 0, MOST_BYTES, &subject->input_bytes, err) < 0 ? -1 : type;
+}
+
+static int teach(struct sx_model *model, struct sx_observation lesson, double value,
+                 enum verdict verdict)
+{
+    lesson.value = value;
+    lesson.censored = verdict == AT_LEAST;
+    return verdict == USELESS ? 0 : sx_model_observe(model, &lesson);
+}
+
+static int take_run(struct sx_csv_reader *row, void *context, struct sx_error *err)
+{
+    struct sx_predict_csv *book = context;
+    const struct ending *ending = ending_of(sx_csv_text(row, STATE));
+    struct sx_observation lesson = {0};
+    double seconds, bytes;
+
+    if ((lesson.type = take_subject(book, row, &lesson.features, err)) < 0 ||
+        sx_csv_number(row, RUNTIME, 0, MOST_SECONDS, &seconds, err) < 0 ||
+        sx_csv_number(row, PEAK, 0, MOST_BYTES, &bytes, err) < 0)
+        return -1;
+    if (!ending)
+        return sx_fail(err, EINVAL,
+                       "state must be one of Slurm's, such as COMPLETED, TIMEOUT, OUT_OF_MEMORY or "
+                       "FAILED, not '%.40s'",
+                       sx_csv_text(row, STATE));
+    /* A time of 0 was rounded down from less than a second. A peak of 0 was not measured. */
+    if (teach(book->time, lesson, seconds == 0 ? 0.5 : seconds, ending->time) < 0 ||
+        teach(book->memory, lesson, bytes, ending->memory) < 0)
+        return sx_fail_memory(err);
+    return 0;
+}
+
+static const char *keep_name(struct sx_predict_csv *book, const struct sx_csv_reader *row,
+                             int column)
+{
+    int number = sx_strtab_add(&book->names, sx_csv_text(row, column));
+
+    return number < 0 ? NULL : book->names.text[number];
+}
+
+static int take_query(struct sx_csv_reader *row, void *context, struct sx_error *err)
+{
+    struct sx_predict_csv *book = context;
+    struct sx_predict_csv_row *query = SX_PUSH(book->predictions, book->count);
+
+    if (!query || !(query->workflow = keep_name(book, row, WORKFLOW)) ||
+        !(query->task = keep_name(book, row, TASK)) ||
+        !(query->machine = keep_name(book, row, MACHINE)))
+        return sx_fail_memory(err);
+    query->type = take_subject(book, row, &query->subject, err);
+    query->size = query->subject.input_bytes;
+    return query->type < 0 ? -1 : 0;
+}
+
+static void answer(struct sx_predict_csv *book, struct sx_predict_csv_row *query)
+{
+    struct sx_estimate time = sx_model_estimate(book->time, &query->subject, query->type, NULL);
+    struct sx_estimate memory = sx_model_estimate(book->memory, &query->subject, query->type, NULL);
+
+    query->runs = time.samples;
+    query->time_p50 = exp(time.log.mean);
+    query->time_p90 = sx_estimate_quantile(&time, 0.9);
+    query->memory_p50 = exp(memory.log.mean);
+    query->memory_p90 = sx_estimate_quantile(&memory, 0.9);
+}
+
+struct turn {
+    int64_t kind;
+    int query;
+};
+
+static int by_kind(const void *a, const void *b)
+{
+    const struct turn *x = a, *y = b;
+
+    return (x->kind > y->kind) - (x->kind < y->kind);
+}
+
+int sx_predict_csv_run(struct sx_predict_csv *book, const char *history, const char *queries,
+                       struct sx_error *err)
+{
+    static const struct sx_csv_schema runs = {columns, SX_COUNT(columns), MAX_RUNS, take_run},
+                                      questions = {columns, RUNTIME, MAX_QUERIES, take_query};
+    struct turn *turns;
+
+    if (!(book->time = sx_model_create_for_exact_times()) ||
+        !(book->memory = sx_model_create_for_memory()))
+        return sx_fail_memory(err);
+    if (sx_csv_read(history, &runs, book, err) < 0 ||
+        sx_csv_read(queries, &questions, book, err) < 0)
+        return -1;
+    if (!SX_NEW(turns, book->count))
+        return sx_fail_memory(err);
+    /* Kind by kind, as the models keep only so many fits. */
+    for (int i = 0; i < book->count; i++)
+        turns[i] = (struct turn){book->predictions[i].subject.kind, i};
+    sx_array_sort(turns, book->count, sizeof(*turns), by_kind);
+    for (int i = 0; i < book->count; i++)
+        answer(book, &book->predictions[turns[i].query]);
+    free(turns);
+    return 0;
+}
+
+void sx_predict_csv_clear(struct sx_predict_csv *book)
+{
+    sx_model_destroy(book->time);
+    sx_model_destroy(book->memory);
+    sx_strtab_clear(&book->names);
+    free(book->predictions);
+    *book = (struct sx_predict_csv){0};
+}

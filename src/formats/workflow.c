@@ -1,0 +1,62 @@
+#include <math.h>
+#include <string.h>
+
+#include "formats/workflow_reader.h"
+
+#define PAPER_CV 0.167
+
+const char *const sx_noise_names[] = {"normal", "lognormal", "none", NULL};
+
+/* Gives the problem its model, and the common spread to tasks that have none of their own. */
+static int read_noise(struct sx_workflow_reader *reader, json_object *noise)
+{
+    const struct sx_workflow_options *options = reader->options;
+    json_object *given =
+        json_object_is_type(noise, json_type_object) ? sx_json_get(noise, "model") : noise;
+    const char *name = given ? json_object_get_string(given) : sx_noise_names[0];
+    json_object *spread = sx_json_get(noise, "cv");
+    double cv = PAPER_CV;
+    int model = 0;
+
+    while (sx_noise_names[model] && strcasecmp(sx_noise_names[model], name) != 0)
+        model++;
+    if (!sx_noise_names[model])
+        return sx_fail(reader->err, EINVAL,
+                       "the noise model must be normal, lognormal or none, not '%s'", name);
+    if (spread && sx_workflow_read_number(reader, spread, "noise", name, "cv", 0, 10, &cv) < 0)
+        return -1;
+    reader->problem->noise = options->noise < 0 ? model : options->noise;
+    for (int t = 0; t < reader->problem->task_count; t++) {
+        struct sx_task *task = &reader->problem->tasks[t];
+
+        if (isnan(task->cv))
+            task->cv = isnan(options->cv) ? cv : options->cv;
+    }
+    return 0;
+}
+
+struct sx_problem *sx_workflow_parse(const char *text, const struct sx_workflow_options *options,
+                                     struct sx_error *err)
+{
+    struct sx_workflow_reader reader = {.options = options, .err = err};
+    json_object *root = sx_json_parse(text, err), *workflow = sx_json_get(root, "workflow");
+    int rc;
+
+    if (!root)
+        return NULL;
+    if (json_object_is_type(workflow, json_type_object))
+        rc = sx_workflow_read_wfformat(&reader, workflow);
+    else if (json_object_is_type(sx_json_get(root, "tasks"), json_type_array))
+        rc = sx_workflow_read_native(&reader, root);
+    else
+        rc = sx_fail(err, EINVAL, "expected a list 'tasks', or WfFormat's 'workflow'");
+    if (rc == 0)
+        rc = read_noise(&reader, sx_json_get(root, "noise"));
+    json_object_put(root);
+    sx_strtab_clear(&reader.types);
+    sx_strtab_clear(&reader.ids);
+    if (rc == 0 && sx_problem_seal(reader.problem, err) == 0)
+        return reader.problem;
+    sx_problem_destroy(reader.problem);
+    return NULL;
+}

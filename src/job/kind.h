@@ -1,0 +1,39 @@
+#ifndef SEXTANT_JOB_KIND_H
+#define SEXTANT_JOB_KIND_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* Tells which of a user's jobs are the same kind of job. Any text may be NULL. */
+struct sx_submission {
+    const char *name, *script, *comment;
+    char *const *arguments; /* the script's, without its own path */
+    int argument_count;
+    int cpus, tasks, nodes;
+    bool exclusive;
+    const char *gres[3];        /* for each node, for the job and for each task, such as gpu:2 */
+    const char *folder, *input; /* --chdir as a full path, and --input */
+    const char *exported;       /* --export */
+    char *const *environment;   /* the job's */
+    int environment_count;
+};
+
+struct sx_kind {
+    /* The name and the script, digits and dates aside; or a workflow engine's rule or process.
+     * 0 for pilot jobs and those that share work, whose run times teach nothing. */
+    int64_t key;
+    /* The name alone, which is all that accounting records tell. 0 if it says nothing. */
+    int64_t name_hash;
+    /* The very same work: the exact name, commands, arguments, folder and request, and the
+     * variables that those mention. Limits, constraints and partitions are left out, as advice
+     * changes them. */
+    int64_t exact_hash;
+    bool opaque;      /* a workflow engine submits it, and jobs of one variant do unlike work */
+    bool shares_work; /* its tasks run `sextant balance`, so each is worth starting anywhere */
+    bool unattended;  /* Snakemake submits it, and may take a message for the job's id */
+    char label[64];   /* for people */
+};
+
+struct sx_kind sx_kind_of(const struct sx_submission *job);
+
+#endif

@@ -1,0 +1,23 @@
+# The records of jobs, nodes and runs.
+
+LIBJOB = src/job/libjob.a $(LIBCOMMON)
+
+noinst_LIBRARIES += src/job/libjob.a
+src_job_libjob_a_SOURCES = \
+	src/job/exact_hash.c \
+	src/job/exact_hash.h \
+	src/job/input_sizes.c \
+	src/job/input_sizes.h \
+	src/job/job_end.h \
+	src/job/job_key.h \
+	src/job/kind.c \
+	src/job/kind.h \
+	src/job/placement.c \
+	src/job/placement.h \
+	src/job/sbatch_env.c \
+	src/job/sbatch_env.h \
+	src/job/slurm_release.h \
+	src/job/snapshot.c \
+	src/job/snapshot.h \
+	src/job/usage.c \
+	src/job/usage.h

@@ -1,0 +1,10 @@
+#include "job/placement.h"
+
+#include <stdlib.h>
+
+void sx_placements_clear(struct sx_placements *placements)
+{
+    free(placements->jobs);
+    free(placements->items);
+    *placements = (struct sx_placements){0};
+}

@@ -1,0 +1,49 @@
+#ifndef SEXTANT_JOB_PLACEMENT_H
+#define SEXTANT_JOB_PLACEMENT_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+enum sx_placement_action {
+    SX_PLACEMENT_START, /* start it on the host */
+    SX_PLACEMENT_QUEUE, /* let it queue for the host, so that it keeps its place and its reservation
+                         */
+    SX_PLACEMENT_STANDBY, /* start it if a host of that host's type frees up before the next plan */
+    SX_PLACEMENT_STANDBY_EARLY, /* the same, for a task that is about to be ready and takes no
+                                   other's turn */
+};
+
+enum {
+    SX_MAX_STANDBYS_PER_TYPE = 4
+};
+
+struct sx_placement {
+    int64_t id;
+    int task, node;
+    int action;  /* an enum sx_placement_action */
+    int seconds; /* that it should run for */
+};
+
+/* A job whose tasks wait for orders. Jobs with no such entry are left to Slurm. */
+struct sx_managed_job {
+    int64_t id, pipeline;
+    bool unheld; /* no host has room for it: its tasks queue as usual until something ends */
+    bool
+        standby_overflow; /* more of its tasks would gain from a freed host than there are offers */
+    bool waits;    /* a task waits for a better host, beside room that no other job must get */
+    bool in_order; /* no task may start before one that has been told to */
+    int64_t start; /* when the plan starts its next task that is not to start now, or 0 */
+};
+
+/* The daemon's answer to a snapshot. */
+struct sx_placements {
+    struct sx_managed_job *jobs;
+    struct sx_placement *items;
+    int job_count, count;
+    bool observe_only; /* in shadow mode, or paused: no job is to be touched */
+    double cost;       /* the daemon's CPU time for this answer, but for the planner's search */
+};
+
+void sx_placements_clear(struct sx_placements *placements);
+
+#endif

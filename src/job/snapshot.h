@@ -1,0 +1,112 @@
+#ifndef SEXTANT_JOB_SNAPSHOT_H
+#define SEXTANT_JOB_SNAPSHOT_H
+
+#include "common/json.h"
+#include "common/strtab.h"
+#include "job/job_key.h"
+
+/* The cluster as slurmctld's sched plugin sees it. A job's id is the one that users see: for an
+ * array's task, the array's. Its task is the index, or -1 for a plain job. Times are seconds since
+ * the epoch. */
+
+struct sx_node {
+    const char *name;
+    const char *type_id;    /* equal for nodes of the same features, partitions and size */
+    const char *slurm_type; /* the daemon's own: the type as it was sent, before any refinement */
+    bool unavailable;       /* it is down or drained */
+    int cpus, threads, gpus;
+    int64_t memory, weight;
+    double billing;        /* of the whole node, by its partition's TRESBillingWeights; or NaN */
+    int64_t available_at;  /* when a reservation that keeps jobs off it should end */
+    int64_t reserved_at;   /* when its next reservation begins, or 0 */
+    int64_t power_down_at; /* when it will be powered down if it stays idle, or 0 */
+};
+
+enum sx_job_state {
+    SX_JOB_RUNNING,
+    SX_JOB_READY,     /* Slurm would start it if there were room */
+    SX_JOB_WAITING,   /* for its dependencies, its begin time or its array's throttle */
+    SX_JOB_HELD,      /* until somebody acts */
+    SX_JOB_DEP_NEVER, /* a dependency can never be met */
+};
+
+/* The characters of a row of access, one for each host. */
+enum {
+    SX_ELIGIBLE_NOW = 'y',
+    SX_ELIGIBLE_LATER = 'r',
+    SX_ELIGIBLE_POWERED_DOWN = 'z', /* powered down: only Slurm may decide to wake it */
+    SX_ELIGIBLE_NEVER = '-'
+};
+
+/* The expected start of a job for which backfill keeps no node, as it cannot start for a long time.
+ */
+#define SX_EXPECTED_NEVER ((int64_t)1 << 40)
+
+/* One of slurmctld's job records. A job that runs on several hosts has one for each. */
+struct sx_job {
+    int64_t id, uid;
+    int task;
+    const char *tasks; /* of an array's record of many tasks, as in "0-5,9"; otherwise empty */
+    const char *name;
+    struct sx_job_key key;
+    int state;           /* an enum sx_job_state */
+    bool manageable;     /* the plugin can choose its node and its turn */
+    bool in_pipeline;    /* it was submitted as an array, or with a dependency */
+    bool secondary_node; /* a running job's second or later host */
+    bool exclusive;
+    bool suspended; /* it runs, but has given back its CPUs */
+    int cpus, gpus; /* on one host */
+    int64_t memory;
+    int64_t priority;   /* with its partition's tier, so that it sorts as Slurm's queue does */
+    int64_t precedence; /* what people have done to that: it differs if they want another order */
+    int64_t limit;      /* its time limit in seconds, or 0 */
+    int64_t submitted;
+    int64_t start; /* when it started, or the earliest that it may */
+    int node;      /* if it runs */
+    int node_mask; /* if it is pending, its row of sx_snapshot.access; -1 if that is unknown */
+    int throttle;  /* the N of its array's %N, or 0 */
+    bool limited;  /* its QOS or its association has a limit that it counts against */
+    int headroom;  /* if so, how many more such tasks may run now */
+    int64_t
+        expected_start; /* the start that backfill has in view for it, or 0 if that is unknown */
+    const char *sched_nodes; /* the hosts that backfill keeps for it from then on, as in "0-5,9" */
+    /* Dependencies that are not yet met, separated by spaces: a letter, a job's id, and perhaps
+     * _TASK. The letter is e (its end; a wait for its start counts as one too), c (the end of its
+     * task of the same index), f (its failure), or ? (anything else). */
+    const char *dependency;
+    int64_t pipeline_id; /* the daemon's own: the pipeline that it has been seen in, or 0 */
+};
+
+/* What the plugins have cost slurmctld since it started, in seconds. */
+struct sx_lock_stats {
+    double longest_hold, held; /* of its job lock */
+    double longest_work;       /* the CPU time of the hold that took most */
+    double running;
+};
+
+/* The cluster at one moment. */
+struct sx_snapshot {
+    double now;
+    struct sx_node *nodes;
+    struct sx_job *jobs;
+    int node_count, job_count;
+    struct sx_strtab node_masks;
+    struct sx_strtab strings; /* what the text points into, unless it was read from JSON */
+    json_object *source;
+    int64_t *omitted; /* users with so many arrays and dependent jobs that those are left out */
+    int omitted_count;
+    bool partial;       /* some pending jobs are left out */
+    bool throttled;     /* the next snapshot may not come as soon as a job ends */
+    bool acting;        /* the plugin may be holding or pinning jobs */
+    bool private_nodes; /* PrivateData hides the nodes or the partitions from users */
+    int start_delay;    /* seconds that a task may wait for backfill, though its host has room */
+    int overrun;        /* seconds for which a job may keep its nodes beyond its time limit */
+    struct sx_lock_stats lock_stats;
+};
+
+void sx_snapshot_clear(struct sx_snapshot *snapshot);
+
+/* Whether the user's pending arrays and dependent jobs are left out. */
+bool sx_snapshot_omits(const struct sx_snapshot *snapshot, int64_t uid);
+
+#endif

@@ -1,0 +1,79 @@
+#include "job/usage.h"
+
+#include <math.h>
+
+#define P(channel, name) SX_FIELD_AS(struct sx_usage_point, value[channel], name)
+const struct sx_field sx_usage_point_fields[] = {
+    SX_FIELD_AS(struct sx_usage_point, t, "t_s"),
+    P(SX_CHANNEL_CPU, "cpu"),
+    P(SX_CHANNEL_IOWAIT, "iowait"),
+    P(SX_CHANNEL_MEM, "mem"),
+    P(SX_CHANNEL_DISK, "disk_mbps"),
+    P(SX_CHANNEL_NET, "net_mbps"),
+    P(SX_CHANNEL_CPU_WAIT, "cpu_wait"),
+    {0},
+};
+
+#define F(member) SX_FIELD(struct sx_usage, member)
+const struct sx_field sx_usage_fields[] = {
+    F(id),    F(uid),     F(task),        F(step),         F(node),       F(cpus),
+    F(start), F(seconds), F(cpu_seconds), F(wait_seconds), F(peak_bytes), F(sampler_seconds),
+    {0},
+};
+
+static void merge(struct sx_downsampler_bin *into, const struct sx_downsampler_bin *bin)
+{
+    into->seconds += bin->seconds;
+    for (int c = 0; c < SX_CHANNELS; c++) {
+        into->sum[c] += bin->sum[c];
+        into->known[c] += bin->known[c];
+    }
+}
+
+static void halve(struct sx_downsampler *recorder)
+{
+    double seconds = 0;
+
+    recorder->count /= 2;
+    for (size_t i = 0; i < (size_t)recorder->count; i++) {
+        recorder->bins[i] = recorder->bins[2 * i];
+        merge(&recorder->bins[i], &recorder->bins[2 * i + 1]);
+        seconds += recorder->bins[i].seconds;
+    }
+    recorder->width = seconds / recorder->count;
+}
+
+void sx_downsampler_add(struct sx_downsampler *recorder, double seconds, const double *values)
+{
+    struct sx_downsampler_bin bin = {seconds};
+    struct sx_downsampler_bin *last = &recorder->bins[recorder->count ? recorder->count - 1 : 0];
+
+    for (int c = 0; c < SX_CHANNELS; c++) {
+        bin.known[c] = isnan(values[c]) ? 0 : seconds;
+        bin.sum[c] = isnan(values[c]) ? 0 : seconds * values[c];
+    }
+    /* A sliver, such as a step's last moment, is too short to stand alone. */
+    if (recorder->count && (last->seconds + seconds / 2 < recorder->width || seconds < 0.05)) {
+        merge(last, &bin);
+        return;
+    }
+    if (recorder->count == SX_USAGE_MAX_POINTS)
+        halve(recorder);
+    recorder->bins[recorder->count++] = bin;
+}
+
+int sx_downsampler_points(const struct sx_downsampler *recorder, struct sx_usage_point *points)
+{
+    double t = 0;
+
+    for (int i = 0; i < recorder->count; i++) {
+        const struct sx_downsampler_bin *bin = &recorder->bins[i];
+
+        points[i].t = round(1e3 * t) / 1e3;
+        for (int c = 0; c < SX_CHANNELS; c++)
+            points[i].value[c] =
+                bin->known[c] > 0 ? round(1e4 * bin->sum[c] / bin->known[c]) / 1e4 : NAN;
+        t += bin->seconds;
+    }
+    return recorder->count;
+}

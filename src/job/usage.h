@@ -1,0 +1,62 @@
+#ifndef SEXTANT_JOB_USAGE_H
+#define SEXTANT_JOB_USAGE_H
+
+#include <stdint.h>
+
+#include "common/fields.h"
+
+/* What the sampler tells the daemon of one step of a job on one node. */
+
+enum sx_channel {
+    SX_CHANNEL_CPU,    /* of the CPUs that it was given, 0 to 1 */
+    SX_CHANNEL_IOWAIT, /* the same */
+    SX_CHANNEL_MEM,    /* of the node's memory */
+    SX_CHANNEL_DISK,   /* megabytes a second */
+    SX_CHANNEL_NET,
+    SX_CHANNEL_CPU_WAIT, /* ready, but with no CPU. Only the sampler's curves have it. */
+    SX_CHANNELS
+};
+
+/* The means from t until the next point. NaN is unknown. */
+struct sx_usage_point {
+    double t;
+    double value[SX_CHANNELS];
+};
+
+/* t_s, and then the channels in their order. */
+extern const struct sx_field sx_usage_point_fields[];
+
+enum {
+    SX_USAGE_MAX_POINTS = 64,
+    SX_BATCH_STEP = -1
+};
+
+struct sx_usage {
+    int64_t id, uid; /* id and task are as in common/messages.h */
+    int task, step;
+    const char *node;
+    int cpus;
+    double start, seconds;
+    double cpu_seconds, wait_seconds; /* on a CPU; and kept from one by I/O */
+    double peak_bytes;
+    double sampler_seconds; /* of CPU time */
+};
+
+extern const struct sx_field sx_usage_fields[];
+
+/* Curves of any length in a fixed space: when it is full, neighbours merge. Starts zeroed. */
+struct sx_downsampler {
+    struct sx_downsampler_bin {
+        double seconds;
+        double sum[SX_CHANNELS], known[SX_CHANNELS]; /* both weighted by seconds */
+    } bins[SX_USAGE_MAX_POINTS];
+    int count;
+    double width; /* in seconds, at which a bin is full */
+};
+
+void sx_downsampler_add(struct sx_downsampler *recorder, double seconds, const double *values);
+
+/* Fills up to SX_USAGE_MAX_POINTS points, and returns their number. */
+int sx_downsampler_points(const struct sx_downsampler *recorder, struct sx_usage_point *points);
+
+#endif

@@ -1,0 +1,32 @@
+# From a snapshot to planning problems, and from plans to placements.
+
+LIBPIPELINE = src/pipeline/libpipeline.a $(LIBPREDICT) $(LIBPLAN)
+
+noinst_LIBRARIES += src/pipeline/libpipeline.a
+src_pipeline_libpipeline_a_SOURCES = \
+	src/pipeline/candidate_nodes.c \
+	src/pipeline/candidate_nodes.h \
+	src/pipeline/cluster.c \
+	src/pipeline/cluster.h \
+	src/pipeline/dispatch.c \
+	src/pipeline/dispatch.h \
+	src/pipeline/idle_wait.c \
+	src/pipeline/idle_wait.h \
+	src/pipeline/manageable.c \
+	src/pipeline/manageable.h \
+	src/pipeline/pipeline.c \
+	src/pipeline/pipeline.h \
+	src/pipeline/pipeline_problem.c \
+	src/pipeline/pipeline_problem.h \
+	src/pipeline/queue.c \
+	src/pipeline/queue.h \
+	src/pipeline/warm_start.c \
+	src/pipeline/warm_start.h
+
+if HAVE_CMOCKA
+check_PROGRAMS += tests/unit/test_pipeline
+tests_unit_test_pipeline_LDFLAGS = $(call whole_archive,src/pipeline/libpipeline.a)
+tests_unit_test_pipeline_LDADD = $(LIBPIPELINE) $(TEST_LIBS)
+tests_unit_test_pipeline_SOURCES = \
+	tests/unit/pipeline/test_pipeline.c
+endif

@@ -1,0 +1,27 @@
+#ifndef SEXTANT_PIPELINE_WARM_START_H
+#define SEXTANT_PIPELINE_WARM_START_H
+
+#include "pipeline/idle_wait.h"
+
+/* What the last plans said of each task, so that the next ones can start from there.
+ * Starts zeroed. */
+struct sx_warm_start {
+    struct sx_warm_start_entry *items;
+    int count;
+    struct sx_idle_waits waits;
+};
+
+/* Adds a plan that was made at the given time. Returns 0, or -1 (ENOMEM). */
+int sx_warm_start_add(struct sx_warm_start *memory, const struct sx_pipeline_problem *outlook,
+                      const struct sx_timed_schedule *table, double now);
+
+/* Replaces what memory holds by what newer holds, and leaves newer empty. */
+void sx_warm_start_replace(struct sx_warm_start *memory, struct sx_warm_start *newer);
+
+/* Precedents for an outlook's tasks, which the caller frees. NULL means ENOMEM. */
+struct sx_plan_hint *sx_warm_start_hints(const struct sx_warm_start *memory,
+                                         const struct sx_pipeline_problem *outlook, int host_count);
+
+void sx_warm_start_clear(struct sx_warm_start *memory);
+
+#endif

@@ -1,0 +1,174 @@
+#include "plan/lower_bound.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "common/array.h"
+#include "plan/problem.h"
+#include "plan/rank.h"
+
+enum {
+    PRICE_SAMPLE = 4096,
+    BOUND_ROUNDS = 200,
+    LEVELS = 32
+};
+
+static int cheapest_type(const struct sx_problem *problem, const double *price, int task)
+{
+    const double *runtime = sx_problem_runtimes(problem, task);
+    double least = INFINITY;
+    int best = 0;
+
+    for (int type = 0; type < problem->type_count; type++) {
+        if (runtime[type] * price[type] < least) {
+            least = runtime[type] * price[type];
+            best = type;
+        }
+    }
+    return best;
+}
+
+double sx_lower_bound_task_cost(const struct sx_problem *problem, const double *price, int task)
+{
+    int type = cheapest_type(problem, price, task);
+
+    return problem->tasks[task].cpus * sx_problem_runtimes(problem, task)[type] * price[type];
+}
+
+/* Puts each task of an even sample on its cheapest type, and returns what all of it costs. */
+static double buy(const struct sx_problem *problem, const double *price, double *load)
+{
+    double cost = 0, stride = fmax(1, (double)problem->task_count / PRICE_SAMPLE);
+
+    memset(load, 0, problem->type_count * sizeof(*load));
+    for (int i = 0; i * stride < problem->task_count; i++) {
+        int task = (int)(i * stride), type = cheapest_type(problem, price, task);
+        double work = problem->tasks[task].cpus * sx_problem_runtimes(problem, task)[type];
+
+        load[type] += work;
+        cost += work * price[type];
+    }
+    return cost;
+}
+
+int sx_lower_bound_prices(const struct sx_problem *problem, int rounds, double *price)
+{
+    int types = problem->type_count;
+    double *slots = SX_NEW(slots, 3 * (size_t)types), best = -1;
+
+    if (!slots)
+        return -1;
+
+    double *trial = slots + types, *load = trial + types;
+
+    for (int n = 0; n < problem->node_count; n++)
+        slots[problem->nodes[n].type] += problem->nodes[n].slots / problem->nodes[n].slowdown;
+    for (int type = 0; type < types; type++)
+        trial[type] = 1;
+    /* Overloaded types get dearer and idle ones cheaper, in shrinking steps. */
+    for (int round = 0; round < rounds; round++) {
+        double total = 0, step = 0.5 * pow(0.004, (double)round / rounds);
+
+        for (int type = 0; type < types; type++)
+            total += trial[type] * slots[type];
+        for (int type = 0; total > 0 && type < types; type++)
+            trial[type] /= total;
+
+        double cost = buy(problem, trial, load);
+
+        if (cost > best) {
+            best = cost;
+            memcpy(price, trial, types * sizeof(*price));
+        }
+        for (int type = 0; cost > 0 && type < types; type++)
+            if (slots[type] > 0)
+                trial[type] *= exp(step * fmin(load[type] / slots[type] / cost - 1, 1));
+    }
+    free(slots);
+    return 0;
+}
+
+/* The least time before (upward) or after each task, with no transfers and no waiting. */
+static void least_margins(const struct sx_problem *problem, bool upward, double pace,
+                          double *margin)
+{
+    const int *first = upward ? problem->first_parent : problem->first_child;
+    const struct sx_task_link *links = upward ? problem->parents : problem->children;
+
+    for (int i = 0; i < problem->task_count; i++) {
+        int task = problem->topological[upward ? i : problem->task_count - 1 - i];
+
+        margin[task] = upward ? problem->tasks[task].release : 0;
+        for (int e = first[task]; e < first[task + 1]; e++)
+            margin[task] = fmax(margin[task], margin[links[e].task] +
+                                                  pace * sx_rank_fastest(problem, links[e].task));
+    }
+}
+
+/* Tasks that cannot start before h, and leave at least q to do, need h + their cost + q. */
+static double squeeze(const struct sx_problem *problem, const double *price, const double *head,
+                      const double *tail, double path)
+{
+    struct cell {
+        double cost, head, tail;
+    } grid[LEVELS + 1][LEVELS + 1];
+    double bound = 0;
+
+    for (int h = 0; h <= LEVELS; h++)
+        for (int q = 0; q <= LEVELS; q++)
+            grid[h][q] = (struct cell){0, path, path};
+    for (int t = 0; t < problem->task_count; t++) {
+        if (problem->tasks[t].background)
+            continue;
+
+        struct cell *cell =
+            &grid[(int)(head[t] / path * (LEVELS - 1))][(int)(tail[t] / path * (LEVELS - 1))];
+
+        *cell = (struct cell){cell->cost + sx_lower_bound_task_cost(problem, price, t),
+                              fmin(cell->head, head[t]), fmin(cell->tail, tail[t])};
+    }
+    for (int h = LEVELS - 1; h >= 0; h--) {
+        struct cell row = {0, path, path};
+
+        for (int q = LEVELS - 1; q >= 0; q--) {
+            struct cell *cell = &grid[h][q], *later = &grid[h + 1][q];
+
+            row = (struct cell){row.cost + cell->cost, fmin(row.head, cell->head),
+                                fmin(row.tail, cell->tail)};
+            *cell = (struct cell){row.cost + later->cost, fmin(row.head, later->head),
+                                  fmin(row.tail, later->tail)};
+            if (cell->cost > 0)
+                bound = fmax(bound, cell->head + cell->cost + cell->tail);
+        }
+    }
+    return bound;
+}
+
+double sx_lower_bound_makespan(const struct sx_problem *problem)
+{
+    int tasks = problem->task_count;
+    double *head = SX_NEW(head, 2 * (size_t)tasks + problem->type_count), pace = 1, path = 0;
+
+    if (!head)
+        return -1;
+
+    double *tail = head + tasks, *price = tail + tasks;
+
+    if (sx_lower_bound_prices(problem, BOUND_ROUNDS, price) < 0) {
+        free(head);
+        return -1;
+    }
+    for (int n = 0; n < problem->node_count; n++)
+        pace = fmin(pace, problem->nodes[n].slowdown);
+    least_margins(problem, true, pace, head);
+    least_margins(problem, false, pace, tail);
+    for (int t = 0; t < tasks; t++)
+        if (!problem->tasks[t].background)
+            path = fmax(path, head[t] + pace * sx_rank_fastest(problem, t) + tail[t]);
+
+    double bound = path > 0 ? fmax(path, squeeze(problem, price, head, tail, path)) : 0;
+
+    free(head);
+    return bound;
+}

@@ -1,0 +1,20 @@
+#ifndef SEXTANT_PLAN_MULTISTART_H
+#define SEXTANT_PLAN_MULTISTART_H
+
+#include "plan/search_worker.h"
+
+/* Varied list schedules: perturbed ranks, PEFT's foresight, and a bias toward the node types on
+ * which a task is cheapest. Read-only once created. */
+struct sx_multistart;
+
+/* The caller owns the result, and the problem must outlive it. NULL means ENOMEM. */
+struct sx_multistart *sx_multistart_create(const struct sx_problem *problem);
+void sx_multistart_destroy(struct sx_multistart *variety);
+
+/* Races schedules against the runner's best plan, which must exist, drawing each from near the
+ * last winner's recipe. Stops at the deadline, or when they no longer win.
+ * Returns 0, or -1 (ENOMEM). */
+int sx_multistart_run(const struct sx_multistart *variety, struct sx_search_worker *runner,
+                      double deadline);
+
+#endif

@@ -1,0 +1,54 @@
+#ifndef SEXTANT_PREDICT_KIND_HISTORY_H
+#define SEXTANT_PREDICT_KIND_HISTORY_H
+
+#include "common/hashtab.h"
+#include "predict/fit_cache.h"
+
+/* Each kind's track record: its recent samples, and the fits that were made of them. */
+
+struct sx_kind_history {
+    UT_hash_handle hh;
+    struct {
+        int64_t uid, kind;
+    } key;
+    struct sx_sample *samples;        /* in the order in which they ended */
+    struct sx_kind_cache_entry *desk; /* its views, or NULL */
+    long learned;                     /* rises with each sample */
+    int count;
+    short seat;     /* among the pool's witnesses, from 1; or 0 */
+    bool travelled; /* it has run on more than one type */
+    bool opaque;    /* only its name is known, so two jobs of a variant may be unlike work */
+};
+
+/* Starts zeroed. Only the kinds that were last asked about keep their views. */
+struct sx_kind_histories {
+    struct sx_kind_history *table;
+    struct sx_kind_cache_entry *desks; /* the least recently used first */
+    size_t bytes;                      /* of those */
+    long fits;                         /* that were ever made */
+};
+
+void sx_kind_histories_clear(struct sx_kind_histories *all);
+
+struct sx_kind_history *sx_kind_histories_find(const struct sx_kind_histories *all, int64_t uid,
+                                               int64_t kind);
+
+/* Adds the sample, and the kind if it is new. NULL means ENOMEM. */
+struct sx_kind_history *sx_kind_histories_add(struct sx_kind_histories *all, int64_t uid,
+                                              int64_t kind, struct sx_sample sample);
+
+void sx_kind_histories_remove(struct sx_kind_histories *all, struct sx_kind_history *track);
+
+/* Keeps so many of the latest samples: at least one, and no more than it has. */
+void sx_kind_history_trim(struct sx_kind_history *track, int keep);
+
+/* Whether so little was learned since then that working it out again is not worth the time. */
+bool sx_kind_history_is_current(const struct sx_kind_history *track, long learned);
+
+/* The kind's views, fresh enough for a task of this variant. They last until the next call. epoch
+ * is the pool's. NULL means ENOMEM. */
+struct sx_fit_cache *sx_kind_histories_fits(struct sx_kind_histories *all,
+                                            struct sx_kind_history *track, int64_t variant,
+                                            const struct sx_fit_prior *setting, long epoch);
+
+#endif

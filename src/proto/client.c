@@ -1,0 +1,56 @@
+#include "proto/client.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "proto/auth.h"
+#include "common/clock.h"
+#include "proto/wire.h"
+
+#define CONNECT_SECONDS 5
+#define ANSWER_SECONDS 60
+
+json_object *sx_client_call(json_object *request, struct sx_error *err)
+{
+    struct sx_config config;
+    json_object *answer = NULL;
+    int fd = sx_config_load(&config, NULL, err) < 0
+                 ? -1
+                 : sx_auth_connect(&config, sx_clock_steady() + CONNECT_SECONDS, err);
+
+    if (fd >= 0) {
+        answer = sx_wire_call(fd, request, sx_clock_steady() + ANSWER_SECONDS, err);
+        if (!answer && errno != EREMOTE)
+            sx_error_set(err, errno, "sextantd did not answer: %s", err->text);
+        close(fd);
+    }
+    json_object_put(request);
+    return answer;
+}
+
+int64_t sx_client_job_id(const char *text)
+{
+    char *end;
+    long long id = isdigit((unsigned char)*text) ? strtoll(text, &end, 10) : 0;
+
+    return id > 0 && id <= UINT32_MAX && strchr("_+.;", *end) ? id : 0;
+}
+
+int64_t sx_client_job_argument(struct argp_state *state, const char *text)
+{
+    int64_t id = sx_client_job_id(text);
+
+    if (!id)
+        argp_error(state, "'%s' is not a job id, such as 1234 or 1234_5", text);
+    return id;
+}
+
+json_object *sx_client_job_request(const char *type, int64_t id)
+{
+    json_object *request = sx_wire_request(type);
+
+    sx_json_set_number(request, "job", (double)id);
+    return request;
+}

@@ -1,0 +1,54 @@
+#ifndef SEXTANT_PROTO_CONFIG_H
+#define SEXTANT_PROTO_CONFIG_H
+
+#include <stdbool.h>
+#include <sys/types.h>
+
+struct sx_error;
+
+enum {
+    SX_CONFIG_TEXT_SIZE = 1024
+};
+
+enum sx_submit_mode {
+    SX_SUBMIT_OFF,
+    SX_SUBMIT_ADVISE,
+    SX_SUBMIT_APPLY,
+};
+
+enum sx_aim {
+    SX_AIM_SOONEST,
+    SX_AIM_CHEAPEST,
+};
+
+/* sextant.conf; sextant.conf(5) describes the keys. */
+struct sx_config {
+    char path[SX_CONFIG_TEXT_SIZE];
+    char host[SX_CONFIG_TEXT_SIZE], listen[SX_CONFIG_TEXT_SIZE];
+    double port;
+    char socket[SX_CONFIG_TEXT_SIZE], munge_socket[SX_CONFIG_TEXT_SIZE],
+        state_dir[SX_CONFIG_TEXT_SIZE];
+    char user[SX_CONFIG_TEXT_SIZE], slurm_user[SX_CONFIG_TEXT_SIZE];
+    char jobcomp[SX_CONFIG_TEXT_SIZE], model[SX_CONFIG_TEXT_SIZE];
+    int accounting, admin_comment; /* 0 or 1 */
+    int always_print;              /* 0 or 1 */
+    int shadow, sampling;          /* 0 or 1 */
+    int submit;                    /* an enum sx_submit_mode */
+    int aim;                       /* an enum sx_aim */
+    int algorithm;                 /* an enum sx_algorithm */
+    double budget, history_days, trials;
+};
+
+/* Reads the file at path. If that is NULL: $SEXTANT_CONF, or the file beside $SLURM_CONF, or the
+ * one in /etc/slurm or the installation's own folder, whichever comes first; with none, the
+ * defaults hold. Returns 0, or -1 with the line in err. Either way, every other key is set. */
+int sx_config_load(struct sx_config *config, const char *path, struct sx_error *err);
+
+/* The NAME of a key such as price.NAME, given "price"; NULL for any other key. Keys of this form
+ * are the daemon's alone, and src/probe/rules.h reads them. */
+const char *sx_config_subject(const char *key, const char *word);
+
+/* The id of a user given by name or number, or -1. */
+uid_t sx_config_uid(const char *user);
+
+#endif

@@ -1,0 +1,16 @@
+# Messages between Sextant's parts, and sextant.conf.
+
+LIBPROTO = src/proto/libproto.a $(LIBJOB) $(MUNGE_LIBS)
+
+noinst_LIBRARIES += src/proto/libproto.a
+src_proto_libproto_a_SOURCES = \
+	src/proto/auth.c \
+	src/proto/auth.h \
+	src/proto/client.c \
+	src/proto/client.h \
+	src/proto/config.c \
+	src/proto/config.h \
+	src/proto/messages.c \
+	src/proto/messages.h \
+	src/proto/wire.c \
+	src/proto/wire.h

@@ -1,0 +1,56 @@
+#ifndef SEXTANT_RENDER_GANTT_H
+#define SEXTANT_RENDER_GANTT_H
+
+#include <stdbool.h>
+#include <stdio.h>
+
+#include "common/strtab.h"
+#include "common/units.h"
+
+/* A Gantt chart: panels that share one time axis, each with a band of rows for each node.
+ * Starts zeroed. The panels' titles and the bars' labels must outlive it. */
+
+enum {
+    SX_GANTT_PANELS = 2
+};
+
+struct sx_gantt_bar {
+    const char *label;
+    int panel, node, stage; /* node and stage are set by sx_gantt_add() */
+    int slots;
+    double start, end;
+    bool critical;
+    int row, rows; /* within its node's band; set by sx_gantt_lay_out() */
+};
+
+struct sx_gantt {
+    const char *title[SX_GANTT_PANELS];
+    struct sx_strtab nodes, stages; /* add nodes beforehand to fix their order */
+    struct sx_gantt_bar *bars;
+    int bar_count;
+    double slack_s; /* how much too early a start may be, as clocks round */
+
+    /* Set by sx_gantt_lay_out(). */
+    int panels, *first_row; /* [nodes.count + 1] */
+    double span, end[SX_GANTT_PANELS];
+};
+
+/* These return 0, or -1 (ENOMEM). Lay the chart out once, after the last bar. */
+int sx_gantt_add(struct sx_gantt *gantt, const char *node, const char *stage,
+                 struct sx_gantt_bar bar);
+int sx_gantt_lay_out(struct sx_gantt *gantt);
+
+void sx_gantt_clear(struct sx_gantt *gantt);
+
+/* A round distance between the marks of an axis that has room for about so many. */
+double sx_gantt_tick(double span, int marks);
+
+/* The text of a mark on that axis. */
+struct sx_shortstr sx_gantt_mark(double seconds, double tick);
+
+/* For a terminal of that many columns. Returns 0, or -1 (ENOMEM). */
+int sx_gantt_print_text(const struct sx_gantt *gantt, FILE *out, int columns, bool colour);
+
+void sx_gantt_print_svg(const struct sx_gantt *gantt, FILE *out);
+
+#endif

@@ -1,0 +1,150 @@
+#include "render/table.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "common/array.h"
+#include "common/escape.h"
+#include "common/units.h"
+
+enum {
+    MAX_COLUMNS = 32,
+    MAX_TEXT_WIDTH = 32
+};
+
+static const void *cell(const struct sx_table *table, int row, const struct sx_table_column *column)
+{
+    return (const char *)table->rows + row * table->row_size + column->offset;
+}
+
+static const char *text_at(const struct sx_table *table, int row,
+                           const struct sx_table_column *column)
+{
+    return *(const char *const *)cell(table, row, column);
+}
+
+static double number_at(const struct sx_table *table, int row, const struct sx_table_column *column)
+{
+    return *(const double *)cell(table, row, column);
+}
+
+/* A cell for people. It may be written into the label. */
+static const char *shown(const struct sx_table *table, int row,
+                         const struct sx_table_column *column, struct sx_shortstr *label)
+{
+    if (column->format == SX_TABLE_TEXT)
+        return text_at(table, row, column) ? text_at(table, row, column) : "-";
+
+    double value = number_at(table, row, column);
+
+    if (!isfinite(value))
+        return "-";
+    /* printf is several times faster on integers. */
+    if (column->format == SX_TABLE_PERCENT && fabs(value) < 1e15)
+        snprintf(label->text, sizeof(label->text), "%lld%%", llrint(100 * value));
+    else if ((column->format == SX_TABLE_COUNT || value >= 100) && fabs(value) < 1e15)
+        snprintf(label->text, sizeof(label->text), "%lld", llrint(value));
+    else
+        snprintf(label->text, sizeof(label->text),
+                 value >= 1e15 ? "%.3g"
+                 : value >= 1  ? "%.1f"
+                               : "%.2f",
+                 value);
+    return label->text;
+}
+
+void sx_table_print_text(const struct sx_table *table, FILE *out)
+{
+    const struct sx_table_column *columns[MAX_COLUMNS];
+    int width[MAX_COLUMNS], count = 0;
+    struct sx_shortstr label;
+
+    for (const struct sx_table_column *column = table->columns; column->key && count < MAX_COLUMNS;
+         column++) {
+        if (!column->heading)
+            continue;
+        width[count] = (int)strlen(column->heading);
+        for (int row = 0; row < table->count; row++) {
+            int needed = sx_escape_width(shown(table, row, column, &label));
+
+            width[count] = SX_MAX(width[count], SX_MIN(needed, MAX_TEXT_WIDTH));
+        }
+        columns[count++] = column;
+    }
+    for (int row = -1; row < table->count; row++) {
+        for (int c = 0; c < count; c++) {
+            const char *text =
+                row < 0 ? columns[c]->heading : shown(table, row, columns[c], &label);
+
+            if (columns[c]->format != SX_TABLE_TEXT)
+                fprintf(out, "%*s", width[c], text);
+            else if (c + 1 < count)
+                sx_escape_print_column(out, text, width[c]);
+            else
+                sx_escape_print(out, text);
+            fputs(c + 1 < count ? "  " : "\n", out);
+        }
+    }
+}
+
+void sx_table_print_csv(const struct sx_table *table, FILE *out)
+{
+    for (int row = -1; row < table->count; row++) {
+        for (const struct sx_table_column *column = table->columns; column->key; column++) {
+            if (row < 0)
+                fputs(column->key, out);
+            else if (column->format == SX_TABLE_TEXT && text_at(table, row, column))
+                sx_escape_print_cell(out, text_at(table, row, column));
+            else if (column->format != SX_TABLE_TEXT && isfinite(number_at(table, row, column)))
+                sx_json_write_number(&(struct sx_json_writer){out}, NULL,
+                                     number_at(table, row, column));
+            fputc(column[1].key ? ',' : '\n', out);
+        }
+    }
+}
+
+void sx_table_print_html(const struct sx_table *table, FILE *out)
+{
+    struct sx_shortstr label;
+
+    fputs("<div class=\"scroll\"><table>\n<thead><tr>", out);
+    for (const struct sx_table_column *column = table->columns; column->key; column++)
+        if (column->heading)
+            fprintf(out, "<th%s><button>%s</button></th>",
+                    column->format == SX_TABLE_TEXT ? "" : " class=\"n\"", column->heading);
+    fputs("</tr></thead>\n<tbody>\n", out);
+    for (int row = 0; row < table->count; row++) {
+        fputs("<tr>", out);
+        for (const struct sx_table_column *column = table->columns; column->key; column++) {
+            if (!column->heading)
+                continue;
+            if (column->format == SX_TABLE_TEXT)
+                fputs("<td>", out);
+            else
+                fprintf(out, "<td class=\"n\" data-value=\"%.9g\">",
+                        isfinite(number_at(table, row, column)) ? number_at(table, row, column)
+                                                                : -1);
+            sx_escape_print_markup(out, shown(table, row, column, &label));
+            fputs("</td>", out);
+        }
+        fputs("</tr>\n", out);
+    }
+    fputs("</tbody></table></div>\n", out);
+}
+
+void sx_table_write_json(const struct sx_table *table, struct sx_json_writer *writer,
+                         const char *key)
+{
+    sx_json_write_open(writer, key, '[');
+    for (int row = 0; row < table->count; row++) {
+        sx_json_write_open(writer, NULL, '{');
+        for (const struct sx_table_column *column = table->columns; column->key; column++) {
+            if (column->format == SX_TABLE_TEXT)
+                sx_json_write_string(writer, column->key, text_at(table, row, column));
+            else
+                sx_json_write_number(writer, column->key, number_at(table, row, column));
+        }
+        sx_json_write_close(writer, '}');
+    }
+    sx_json_write_close(writer, ']');
+}

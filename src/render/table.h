@@ -1,0 +1,38 @@
+#ifndef SEXTANT_RENDER_TABLE_H
+#define SEXTANT_RENDER_TABLE_H
+
+#include <stddef.h>
+
+#include "render/json_writer.h"
+
+/* Writes an array of structs as a table, in each form. Unknown is NULL or NaN in the struct. */
+
+enum sx_table_format {
+    SX_TABLE_TEXT, /* const char *; the others are double */
+    SX_TABLE_COUNT,
+    SX_TABLE_AMOUNT,
+    SX_TABLE_PERCENT, /* of a fraction; JSON and CSV keep the fraction */
+};
+
+/* A list of columns ends with one that has no key. */
+struct sx_table_column {
+    const char *key;     /* for JSON and CSV */
+    const char *heading; /* for people; NULL leaves the column out for them */
+    enum sx_table_format format;
+    size_t offset;
+};
+
+struct sx_table {
+    const struct sx_table_column *columns;
+    const void *rows;
+    size_t row_size;
+    int count;
+};
+
+void sx_table_print_text(const struct sx_table *table, FILE *out);
+void sx_table_print_csv(const struct sx_table *table, FILE *out);
+void sx_table_print_html(const struct sx_table *table, FILE *out);
+void sx_table_write_json(const struct sx_table *table, struct sx_json_writer *writer,
+                         const char *key);
+
+#endif

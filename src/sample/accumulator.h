@@ -1,0 +1,29 @@
+#ifndef SEXTANT_SAMPLE_ACCUMULATOR_H
+#define SEXTANT_SAMPLE_ACCUMULATOR_H
+
+#include <stdbool.h>
+
+#include "sample/proc_tree.h"
+#include "job/usage.h"
+
+/* Turns glances at a step's processes into its curves and totals. */
+
+/* Counts the growth of a sum that loses the share of any process that nobody waits for. */
+struct sx_accumulator_counter {
+    double level;
+    bool fell;
+};
+
+/* Start with usage.cpus and node_memory set, net_bytes NaN, and the rest zeroed. */
+struct sx_accumulator {
+    struct sx_usage usage;
+    double node_memory, net_bytes;
+    struct sx_accumulator_counter cpu, disk, io;
+    struct sx_downsampler recorder;
+};
+
+/* The glance ends a span of that many seconds. Its sums include the tasks that have ended. */
+void sx_accumulator_add(struct sx_accumulator *meter, double seconds,
+                        const struct sx_proc_sample *glance);
+
+#endif

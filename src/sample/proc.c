@@ -1,0 +1,166 @@
+#include "sample/proc.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+/* Fields of stat, numbered as in proc(5). */
+enum {
+    PARENT = 4,
+    GROUP = 5,
+    FLAGS = 9,
+    MINOR_FAULTS = 10,
+    TIMES = 14, /* four of them */
+    THREADS = 20,
+    BORN = 22,
+    RESIDENT = 24,
+    FORKED_FLAG = 0x40
+};
+
+static bool read_file(int proc, const char *path, char *text, size_t size)
+{
+    int fd = openat(proc, path, O_RDONLY | O_CLOEXEC);
+    ssize_t length = fd < 0 ? -1 : read(fd, text, size - 1);
+
+    if (fd >= 0)
+        close(fd);
+    text[length > 0 ? length : 0] = '\0';
+    return length > 0;
+}
+
+/* A process chooses its own name, which may have any byte; the last bracket is the kernel's. */
+static char *after_name(char *stat)
+{
+    char *end = strrchr(stat, ')');
+
+    return end && end[1] && end[2] ? end + 2 : NULL;
+}
+
+int sx_proc_read(int proc, int pid, struct sx_proc *process)
+{
+    char path[32], text[1024], *at;
+    double field[RESIDENT + 1], page = (double)sysconf(_SC_PAGESIZE);
+
+    snprintf(path, sizeof(path), "%d/stat", pid);
+    if (!read_file(proc, path, text, sizeof(text)) || !(at = after_name(text)))
+        return -1;
+    process->state = *at++;
+    for (int i = PARENT; i <= RESIDENT; i++)
+        field[i] = (double)strtoll(at, &at, 10);
+    process->pid = pid;
+    process->parent = (int)field[PARENT];
+    process->group = (int)field[GROUP];
+    process->threads = (int)field[THREADS];
+    process->forked = (long long)field[FLAGS] & FORKED_FLAG;
+    process->born = field[BORN];
+    process->cpu_seconds = (field[TIMES] + field[TIMES + 1] + field[TIMES + 2] + field[TIMES + 3]) /
+                           (double)sysconf(_SC_CLK_TCK);
+    process->faulted = page * field[MINOR_FAULTS];
+    process->resident = page * field[RESIDENT];
+    return 0;
+}
+
+/* Keys begin with a line's end, which the kernel escapes in a name. */
+static double value_of(const char *text, const char *key, double unit, double absent)
+{
+    const char *at = strstr(text, key);
+
+    return at ? unit * (double)strtoll(at + strlen(key), NULL, 10) : absent;
+}
+
+void sx_proc_read_usage(int proc, struct sx_proc *process)
+{
+    char path[32], text[8192] = "\n";
+
+    snprintf(path, sizeof(path), "%d/io", process->pid);
+    if (read_file(proc, path, text + 1, sizeof(text) - 1)) {
+        process->io_bytes = value_of(text, "\nrchar:", 1, 0) + value_of(text, "\nwchar:", 1, 0);
+        process->disk_bytes =
+            value_of(text, "\nread_bytes:", 1, 0) + value_of(text, "\nwrite_bytes:", 1, 0);
+    }
+    snprintf(path, sizeof(path), "%d/status", process->pid);
+    read_file(proc, path, text, sizeof(text));
+    process->resident = value_of(text, "\nVmRSS:", 1024, process->resident);
+    process->anonymous = value_of(text, "\nRssAnon:", 1024, process->resident);
+    process->high_water = value_of(text, "\nVmHWM:", 1024, process->resident);
+}
+
+void sx_proc_list(int proc, const char *folder, void (*visit)(int id, void *context), void *context)
+{
+    int fd = openat(proc, folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    DIR *list = fd < 0 ? NULL : fdopendir(fd);
+
+    for (const struct dirent *entry; list && (entry = readdir(list));)
+        if (*entry->d_name > '0' && *entry->d_name <= '9')
+            visit((int)strtol(entry->d_name, NULL, 10), context);
+    if (list)
+        closedir(list);
+    else if (fd >= 0)
+        close(fd);
+}
+
+struct census {
+    int proc, pid, ready, blocked;
+};
+
+static void count_thread(int thread, void *context)
+{
+    struct census *census = context;
+    char path[48], text[128];
+
+    snprintf(path, sizeof(path), "%d/task/%d/stat", census->pid, thread);
+
+    const char *state = read_file(census->proc, path, text, sizeof(text)) ? after_name(text) : NULL;
+
+    census->ready += state && *state == 'R';
+    census->blocked += state && *state == 'D';
+}
+
+void sx_proc_count_threads(int proc, const struct sx_proc *process, int *ready, int *blocked)
+{
+    struct census census = {proc, process->pid};
+    char folder[32];
+
+    snprintf(folder, sizeof(folder), "%d/task", process->pid);
+    if (process->threads > 1)
+        sx_proc_list(proc, folder, count_thread, &census);
+    *ready += process->threads > 1 ? census.ready : process->state == 'R';
+    *blocked += process->threads > 1 ? census.blocked : process->state == 'D';
+}
+
+int sx_proc_last_pid(int proc)
+{
+    char text[128];
+    const char *last = read_file(proc, "loadavg", text, sizeof(text)) ? strrchr(text, ' ') : NULL;
+
+    return last ? (int)strtol(last, NULL, 10) : -1;
+}
+
+double sx_proc_net_bytes(int proc)
+{
+    int fd = openat(proc, "net/dev", O_RDONLY | O_CLOEXEC);
+    FILE *file = fd < 0 ? NULL : fdopen(fd, "r");
+    double bytes = file ? 0 : NAN;
+
+    for (char line[512]; file && fgets(line, sizeof(line), file);) {
+        char *at = strrchr(line, ':');
+
+        if (!at++ || !strncmp(line + strspn(line, " "), "lo:", 3))
+            continue;
+        /* Eight figures of what was received, and then those of what was sent. */
+        for (int i = 0; i <= 8; i++) {
+            double figure = (double)strtoull(at, &at, 10);
+
+            bytes += i % 8 == 0 ? figure : 0;
+        }
+    }
+    if (file)
+        fclose(file);
+    else if (fd >= 0)
+        close(fd);
+    return bytes;
+}

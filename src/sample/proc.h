@@ -1,0 +1,40 @@
+#ifndef SEXTANT_SAMPLE_PROC_H
+#define SEXTANT_SAMPLE_PROC_H
+
+#include <stdbool.h>
+
+/* Readers of the kernel's files on processes. proc is a descriptor of /proc. None of them reads
+ * a process's memory, or opens what it names. */
+
+struct sx_proc {
+    int pid, parent, group, threads;
+    char state;
+    bool forked; /* and has run no program since */
+    double born; /* tells it from another with the same id */
+    double
+        cpu_seconds; /* with that of the children that it has waited for, as are the bytes moved */
+    double faulted;  /* bytes of the pages that it has touched */
+    double resident, anonymous, high_water;
+    double disk_bytes, io_bytes; /* to and from storage; and through any read or write */
+};
+
+/* Fills in all up to faulted. Returns 0, or -1 if there is no such process. */
+int sx_proc_read(int proc, int pid, struct sx_proc *process);
+
+/* Fills in the rest. Bytes moved stay as they were if they cannot be read. */
+void sx_proc_read_usage(int proc, struct sx_proc *process);
+
+/* Adds its threads that have or want a CPU, and those that wait for a device. */
+void sx_proc_count_threads(int proc, const struct sx_proc *process, int *ready, int *blocked);
+
+/* The id that the kernel gave out last, or -1. */
+int sx_proc_last_pid(int proc);
+
+/* Bytes received and sent by the node, but for loopback; or NaN. */
+double sx_proc_net_bytes(int proc);
+
+/* Calls visit with each number that names an entry of the folder, under proc. */
+void sx_proc_list(int proc, const char *folder, void (*visit)(int id, void *context),
+                  void *context);
+
+#endif

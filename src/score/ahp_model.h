@@ -1,0 +1,33 @@
+#ifndef SEXTANT_SCORE_AHP_MODEL_H
+#define SEXTANT_SCORE_AHP_MODEL_H
+
+#include "classify/kmeans.h"
+#include "common/error.h"
+
+/* A scoring model, reduced to its criteria and their weights. sextant-score(1) describes its file.
+ */
+
+enum {
+    SX_MAX_CRITERIA = 64,
+    SX_MAX_CRITERION_NAME = 48
+};
+
+struct sx_ahp_model {
+    int count;
+    char name[SX_MAX_CRITERIA][SX_MAX_CRITERION_NAME];
+    double weight[SX_CLASSES][SX_MAX_CRITERIA]; /* each class's sum to 1 */
+};
+
+/* The text of the built-in model of that name, or NULL. */
+const char *sx_ahp_model_builtin(const char *name);
+
+/* Loads a built-in model, or a file. Returns 0, or -1 with the file and the line in err. */
+int sx_ahp_model_load(struct sx_ahp_model *model, const char *name, struct sx_error *err);
+int sx_ahp_model_parse(struct sx_ahp_model *model, const char *text, struct sx_error *err);
+
+/* The weighted mean of values, by criterion, without those that are NaN; or NaN if all are.
+ * weights receives the weights scaled up to match, and *coverage how much weight was measured. */
+double sx_ahp_model_score(const struct sx_ahp_model *model, enum sx_class class,
+                          const double *values, double *weights, double *coverage);
+
+#endif

@@ -1,0 +1,236 @@
+#include <math.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "advice/limit.h"
+#include "score/score.h"
+
+#define MAX_HINTED_VALUE 0.95 /* a criterion's value */
+#define WRITE_HINT(...) (snprintf(text, SX_SCORE_MAX_HINT, __VA_ARGS__) > 0)
+
+/* A job, with the needs that its request must cover: its own, or those of its whole array. */
+struct hint_context {
+    const struct sx_acct_job *job;
+    struct sx_sizing_needs needs;
+    struct sx_sizing lower;
+    const char *cannot_lower; /* why no part of the request may be lowered, or NULL */
+};
+
+static struct hint_context context_of(const struct sx_scorer *scorer, int number)
+{
+    struct hint_context hint_context = {&scorer->jobs->items[number],
+                                        .lower = {NAN, NAN, NAN, NAN}};
+    struct sx_sizing_needs *needs = &hint_context.needs;
+    int array = scorer->peers[number].array;
+
+    if (array >= 0)
+        *needs = scorer->arrays[array];
+    else
+        sx_sizing_needs_add(needs, hint_context.job);
+    if (!sx_sizing_ran_to_end(hint_context.job))
+        hint_context.cannot_lower =
+            hint_context.job->outcome == SX_SUCCEEDED
+                ? "One of its steps did not run to its end, so it may need more"
+                : "It did not run to its end, so it may need more";
+    else if (needs->ended < needs->jobs || needs->unstarted)
+        hint_context.cannot_lower =
+            "Other tasks of its array have not run to their end, and may need more";
+    else if (array >= 0 && needs->jobs == 1)
+        hint_context.cannot_lower =
+            "The other tasks of its array are not listed, and may need more";
+    else
+        hint_context.lower = sx_sizing_lower(hint_context.job, needs);
+    return hint_context;
+}
+
+/* These add a second sentence to the text. */
+static bool add_reason(char *text, const char *reason)
+{
+    size_t length = strlen(text);
+
+    return snprintf(text + length, SX_SCORE_MAX_HINT - length, " %s.", reason) > 0;
+}
+
+static bool add_request(char *text, const struct hint_context *hint_context, const char *options)
+{
+    char sentence[SX_SCORE_MAX_HINT / 4 * 3], tasks[48] = "";
+    bool form_unknown = !hint_context->job->form.memory_per && strstr(options, "--mem=");
+
+    if (hint_context->needs.jobs > 1)
+        snprintf(tasks, sizeof(tasks), " in all %d tasks", hint_context->needs.jobs);
+    snprintf(sentence, sizeof(sentence), "To run the same work again%s, ask for %.191s%s", tasks,
+             options, form_unknown ? " (in place of any memory per CPU or GPU)" : "");
+    return add_reason(text, sentence);
+}
+
+static bool add_why_not_lower(char *text, const struct hint_context *hint_context,
+                              const char *otherwise)
+{
+    return add_reason(text, hint_context->cannot_lower ? hint_context->cannot_lower : otherwise);
+}
+
+static bool on_outcome(const struct sx_acct_job *job, char *text)
+{
+    if (job->outcome == SX_CANCELLED)
+        return WRITE_HINT("It was cancelled, so the time that it ran may have been lost.");
+    /* A timeout and a lack of memory have their own advice. */
+    return job->outcome == SX_FAILED && !job->ran_out_of_memory &&
+           WRITE_HINT("It failed: its output should say why.");
+}
+
+static bool on_cpus(const struct hint_context *hint_context, char *text)
+{
+    const struct sx_acct_job *job = hint_context->job;
+    double use = sx_acct_job_cpu_efficiency(job);
+
+    if (!(sx_sizing_cpus(job) < job->cpus))
+        return WRITE_HINT("Its CPU time was %ld%% of what it held.", lrint(100 * use)) &&
+               add_reason(text, sx_sizing_ran_to_end(job)
+                                    ? "It spent the rest waiting"
+                                    : "Accounting can miss the CPU time of a step that is killed");
+    if (!WRITE_HINT("It kept %.1f of its %.0f CPUs busy.", use * job->cpus, job->cpus))
+        return false;
+    if (!isnan(hint_context->lower.cpus))
+        return add_request(text, hint_context,
+                           sx_sizing_cpus_options(job, &hint_context->lower).text);
+    return add_why_not_lower(
+        text, hint_context,
+        hint_context->needs.cpus > sx_sizing_cpus(job) ? "Other tasks of its array used more"
+        : job->req_cpus < job->cpus || job->form.exclusive
+            ? "Slurm gave it whole cores or nodes, so asking for fewer frees none"
+            : "See whether its tasks and threads can use them all");
+}
+
+static bool on_memory(const struct hint_context *hint_context, char *text)
+{
+    const struct sx_acct_job *job = hint_context->job;
+
+    if (job->ran_out_of_memory) {
+        struct sx_sizing more = {NAN, NAN, sx_limit_memory(hint_context->needs.memory)};
+        const char *who = job->outcome == SX_OUT_OF_MEMORY ? "It"
+                          : job->outcome == SX_FAILED      ? "It or one of its steps"
+                                                           : "One of its steps";
+
+        /* With no request to double, a peak is only the last sample before the limit. */
+        return isnan(job->alloc_memory_bytes)
+                   ? WRITE_HINT("%s ran out of memory: ask for more.", who)
+                   : WRITE_HINT("%s ran out of memory: try %s.", who,
+                                sx_sizing_memory_options(job, &more).text);
+    }
+    if (!WRITE_HINT("It used %s of its %s of memory.",
+                    sx_units_bytes(sx_acct_job_memory_used(job)).text,
+                    sx_units_bytes(job->req_memory_bytes).text))
+        return false;
+    if (!isnan(hint_context->lower.memory))
+        return add_request(text, hint_context,
+                           sx_sizing_memory_options(job, &hint_context->lower).text);
+    return add_why_not_lower(text, hint_context,
+                             isnan(job->node_peak_max_bytes) ? "Accounting may have missed its peak"
+                             : hint_context->needs.jobs > 1
+                                 ? "Another task of its array may need it all"
+                                 : "One of its nodes may have needed all that it had");
+}
+
+static bool on_time(const struct hint_context *hint_context, char *text)
+{
+    const struct sx_acct_job *job = hint_context->job;
+
+    if (job->outcome == SX_TIMED_OUT)
+        return hint_context->needs.seconds > 0
+                   ? WRITE_HINT(
+                         "It ran out of time: try %s.",
+                         sx_limit_time_option(sx_limit_time(hint_context->needs.seconds)).text)
+                   : WRITE_HINT("It ran out of time: raise --time.");
+    if (!WRITE_HINT("It took %s of its limit of %s, and shorter jobs start sooner.",
+                    sx_units_duration(job->elapsed_s).text,
+                    sx_units_duration(job->time_limit_s).text))
+        return false;
+    if (!isnan(hint_context->lower.time))
+        return add_request(text, hint_context, sx_limit_time_option(hint_context->lower.time).text);
+    return add_why_not_lower(
+        text, hint_context,
+        hint_context->needs.seconds > job->elapsed_s ? "Other tasks of its array took longer"
+        : job->form.signal_seconds                   ? "Its --signal comes before the limit"
+                                   : "With fewer CPUs or GPUs it may need that time");
+}
+
+static bool on_gpus(const struct hint_context *hint_context, char *text)
+{
+    const struct sx_acct_job *job = hint_context->job;
+
+    if (job->gpu_use == 0 && job->gpu_memory_bytes > 0)
+        return WRITE_HINT(
+            "It held %s of GPU memory, but its GPUs were idle when they were sampled.",
+            sx_units_bytes(job->gpu_memory_bytes).text);
+    if (job->gpu_use == 0)
+        return WRITE_HINT("Slurm saw no use of its GPUs, though it cannot measure all kinds: check "
+                          "whether the program finds them.");
+    if (!WRITE_HINT("Its GPUs were %.0f%% busy.", 100 * job->gpu_use / job->gpus))
+        return false;
+    if (!isnan(hint_context->lower.gpus))
+        return add_request(text, hint_context,
+                           sx_sizing_gpus_options(job, &hint_context->lower).text);
+    return add_reason(text, "Larger batches or faster input may feed them better");
+}
+
+static bool on_request(const struct sx_scorer *scorer, int number, enum sx_criterion measure,
+                       char *text)
+{
+    struct hint_context hint_context = context_of(scorer, number);
+    const struct sx_acct_job *job = hint_context.job;
+    bool hit_limit = measure == SX_CRITERION_MEMORY
+                         ? job->ran_out_of_memory
+                         : measure == SX_CRITERION_TIME && job->outcome == SX_TIMED_OUT;
+
+    /* What a job used before it crashed at its start is not worth a word. */
+    if (!hit_limit && !sx_sizing_ran_to_end(job) && job->elapsed_s < SX_ACCT_MIN_SAMPLED_S)
+        return false;
+    return (measure == SX_CRITERION_CPU      ? on_cpus
+            : measure == SX_CRITERION_MEMORY ? on_memory
+            : measure == SX_CRITERION_TIME   ? on_time
+                                             : on_gpus)(&hint_context, text);
+}
+
+bool sx_score_hint(const struct sx_scorer *scorer, int number, const struct sx_score *score,
+                   int criterion, char text[SX_SCORE_MAX_HINT])
+{
+    const struct sx_acct_job *job = &scorer->jobs->items[number];
+    const struct sx_score_peers *peers = &scorer->peers[number];
+
+    if (scorer->measure[criterion] == SX_CRITERION_CPU && sx_acct_job_cpu_efficiency(job) > 1 &&
+        sx_acct_job_cpu_is_impossible(job))
+        return WRITE_HINT(
+            "It used %.1f times more CPU time than it held: the record is wrong, or it ran "
+            "on other jobs' CPUs.",
+            sx_acct_job_cpu_efficiency(job));
+    if (!(score->value[criterion] < MAX_HINTED_VALUE) || score->weight[criterion] == 0)
+        return false;
+    switch (scorer->measure[criterion]) {
+    case SX_CRITERION_OUTCOME:
+        return on_outcome(job, text);
+    case SX_CRITERION_CPU:
+    case SX_CRITERION_MEMORY:
+    case SX_CRITERION_TIME:
+    case SX_CRITERION_GPU:
+        return on_request(scorer, number, scorer->measure[criterion], text);
+    case SX_CRITERION_IO:
+        return WRITE_HINT(
+            "It read and wrote %s while its CPUs waited: local scratch space (--tmp) may be "
+            "faster.",
+            sx_units_bytes(job->io_bytes).text);
+    case SX_CRITERION_BALANCE:
+        if (job->evenness < peers->array_evenness || isnan(peers->array_evenness))
+            return WRITE_HINT(
+                "Its busiest task worked %.1f times as long as the average: share the work "
+                "more evenly.",
+                1 / job->evenness);
+        return WRITE_HINT(
+            "A task of its array took %.1f times as long as is normal: 'sextant skew %u' says why.",
+            1 / peers->array_evenness, job->base_id);
+    default:
+        return WRITE_HINT(
+            "It took %s, where %s%s of the same kind took %s.",
+            sx_units_duration(job->elapsed_s).text, peers->best_id ? "job " : "an earlier run",
+            peers->best_id ? peers->best_id : "", sx_units_duration(peers->best_elapsed).text);
+    }
+}

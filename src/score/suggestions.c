@@ -1,0 +1,175 @@
+#include <math.h>
+#include <stdlib.h>
+
+#include "common/array.h"
+#include "common/hash.h"
+#include "job/kind.h"
+#include "score/waste.h"
+#include "score/sizing.h"
+
+#define GIBIBYTE 1073741824.0
+
+enum {
+    MIN_RUNS = 3
+};
+
+/* A change is one line in one script: so it covers a user's jobs of one name, digits aside, that
+ * made the same request. A name is mere likeness, so it asks for enough for every job of that name,
+ * whatever that one asked for. */
+struct keyed_job {
+    uint64_t script, request;
+    const struct sx_acct_job *job;
+};
+
+static int by_script(const void *left, const void *right)
+{
+    const struct keyed_job *a = left, *b = right;
+
+    if (a->script != b->script)
+        return a->script < b->script ? -1 : 1;
+    return a->request != b->request ? (a->request < b->request ? -1 : 1)
+                                    : (a->job > b->job) - (a->job < b->job);
+}
+
+/* Jobs that made one request. */
+struct request_group {
+    const struct sx_acct_job *example;
+    struct sx_sizing lower;
+    int tasks;
+    double hours;
+};
+
+static int consider(struct sx_waste *waste, const struct request_group *request_group,
+                    enum sx_waste_resource resource)
+{
+    static const char *const names[][2] = {
+        {"cpu", "CPU-hours"}, {"memory", "GiB-hours"}, {"gpu", "GPU-hours"}};
+    const struct sx_acct_job *job = request_group->example;
+    double need = resource == SX_CPU_HOURS ? request_group->lower.cpus
+                  : resource == SX_GPU_HOURS
+                      ? request_group->lower.gpus
+                      : request_group->lower.memory * fmax(job->node_count, 1) / GIBIBYTE;
+    int place = waste->suggestion_count;
+    struct sx_waste_suggestion suggestion = {job->user,
+                                             job->name,
+                                             names[resource][0],
+                                             names[resource][1],
+                                             .example = job->id,
+                                             .tasks = request_group->tasks,
+                                             .hours = (sx_waste_held(job, resource) - need) *
+                                                      request_group->hours};
+
+    suggestion.share = suggestion.hours / waste->total.hours[resource].held;
+    while (place > 0 && waste->suggestions[place - 1].share < suggestion.share)
+        place--;
+    if (!(suggestion.hours > 0) || place == SX_WASTE_MAX_SUGGESTIONS)
+        return 0;
+
+    struct sx_sizing_options option =
+        (resource == SX_CPU_HOURS   ? sx_sizing_cpus_options
+         : resource == SX_GPU_HOURS ? sx_sizing_gpus_options
+                                    : sx_sizing_memory_options)(job, &request_group->lower);
+    int text = sx_strtab_add(&waste->texts, option.text);
+
+    if (text < 0)
+        return -1;
+    suggestion.option = waste->texts.text[text];
+    waste->suggestion_count += waste->suggestion_count < SX_WASTE_MAX_SUGGESTIONS;
+    for (int i = waste->suggestion_count - 1; i > place; i--)
+        waste->suggestions[i] = waste->suggestions[i - 1];
+    waste->suggestions[place] = suggestion;
+    return 0;
+}
+
+static int consider_request(struct sx_waste *waste, const struct keyed_job *keyed, int count,
+                            const struct sx_sizing_needs *needs)
+{
+    struct request_group request_group = {0};
+    int ended = 0;
+
+    for (int i = 0; i < count; i++) {
+        const struct sx_acct_job *job = keyed[i].job;
+
+        if (job->comparison_only || job->outcome == SX_UNFINISHED || !(job->elapsed_s > 0))
+            continue;
+        request_group.tasks++;
+        request_group.hours += job->elapsed_s / 3600;
+        if (!sx_sizing_ran_to_end(job))
+            continue;
+        ended++;
+        /* The shortest time limit is the first that fewer CPUs would overrun. */
+        if (!request_group.example || job->time_limit_s < request_group.example->time_limit_s)
+            request_group.example = job;
+    }
+    if (ended < MIN_RUNS)
+        return 0;
+    request_group.lower = sx_sizing_lower(request_group.example, needs);
+    for (int resource = 0; resource < SX_WASTE_RESOURCES; resource++)
+        if (consider(waste, &request_group, resource) < 0)
+            return -1;
+    return 0;
+}
+
+static int consider_script(struct sx_waste *waste, const struct keyed_job *keyed, int count)
+{
+    struct sx_sizing_needs needs = {0};
+
+    for (int i = 0; i < count; i++)
+        sx_sizing_needs_add(&needs, keyed[i].job);
+    for (int i = 0, same; i < count; i += same) {
+        for (same = 1; i + same < count && keyed[i + same].request == keyed[i].request;)
+            same++;
+        if (consider_request(waste, keyed + i, same, &needs) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+static uint64_t request_of(const struct sx_acct_job *job)
+{
+    const double parts[] = {
+        job->cpus,           job->req_cpus,          job->alloc_memory_bytes, job->gpus,
+        job->node_count,     job->step_tasks,        job->form.memory_per,    job->form.gpus_as,
+        job->form.exclusive, job->form.several_tasks};
+    uint64_t hash = sx_hash_text(SX_HASH_START, job->gpu_type);
+
+    for (int i = 0; i < SX_COUNT(parts); i++)
+        hash = sx_hash_number(hash, (uint64_t)fmin(fmax(parts[i], 0), 1e18));
+    return hash;
+}
+
+static void sort_by_script(const struct sx_acct_jobs *jobs, struct keyed_job *keyed)
+{
+    const char *name = NULL;
+    int64_t name_hash = 0;
+
+    for (int i = 0; i < jobs->count; i++) {
+        const struct sx_acct_job *job = &jobs->items[i];
+        uint64_t owner = sx_hash_text(sx_hash_text(SX_HASH_START, job->user), job->cluster);
+
+        if (job->name != name)
+            name_hash = sx_kind_of(&(struct sx_submission){.name = name = job->name}).name_hash;
+        /* Jobs with no telling name are tied only by their array. */
+        keyed[i] = (struct keyed_job){
+            sx_hash_number(owner, name_hash ? (uint64_t)name_hash : job->base_id), request_of(job),
+            job};
+    }
+    sx_array_sort(keyed, jobs->count, sizeof(*keyed), by_script);
+}
+
+int sx_waste_suggest(struct sx_waste *waste, const struct sx_acct_jobs *jobs)
+{
+    struct keyed_job *keyed = SX_NEW(keyed, jobs->count);
+    int rc = 0;
+
+    if (!keyed)
+        return -1;
+    sort_by_script(jobs, keyed);
+    for (int i = 0, same; rc == 0 && i < jobs->count; i += same) {
+        for (same = 1; i + same < jobs->count && keyed[i + same].script == keyed[i].script;)
+            same++;
+        rc = consider_script(waste, keyed + i, same);
+    }
+    free(keyed);
+    return rc;
+}

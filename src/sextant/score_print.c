@@ -1,0 +1,170 @@
+#include "sextant/score_print.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "common/array.h"
+#include "common/escape.h"
+#include "render/table.h"
+
+void sx_score_write_json(struct sx_json_writer *writer, const struct sx_ahp_model *model,
+                         const struct sx_score *score)
+{
+    sx_json_write_string(writer, "class", sx_class_names[score->class]);
+    sx_json_write_number(writer, "score", score->total);
+    sx_json_write_number(writer, "coverage", score->coverage);
+    sx_json_write_open(writer, "criteria", '{');
+    for (int c = 0; c < model->count; c++) {
+        if (isnan(score->value[c]))
+            continue;
+        sx_json_write_open(writer, model->name[c], '{');
+        sx_json_write_number(writer, "value", score->value[c]);
+        sx_json_write_number(writer, "weight", score->weight[c]);
+        sx_json_write_close(writer, '}');
+    }
+    sx_json_write_close(writer, '}');
+}
+
+static double points_lost(const struct sx_score *score, int criterion)
+{
+    return score->weight[criterion] > 0
+               ? 100 * score->weight[criterion] * (1 - score->value[criterion])
+               : 0;
+}
+
+/* The criteria, the costliest first. */
+static void rank_losses(const struct sx_ahp_model *model, const struct sx_score *score, int *order)
+{
+    for (int c = 0; c < model->count; c++) {
+        int at = c;
+
+        for (; at > 0 && points_lost(score, order[at - 1]) < points_lost(score, c); at--)
+            order[at] = order[at - 1];
+        order[at] = c;
+    }
+}
+
+void sx_score_write_job_json(struct sx_json_writer *writer, const struct sx_scorer *scorer,
+                             int number)
+{
+    const struct sx_acct_job *job = &scorer->jobs->items[number];
+    char hint[SX_SCORE_MAX_HINT];
+    int order[SX_MAX_CRITERIA];
+    struct sx_score score;
+
+    sx_scorer_score(scorer, number, &score);
+    sx_json_write_open(writer, NULL, '{');
+    sx_json_write_string(writer, "id", job->id);
+    sx_json_write_string(writer, "cluster", job->cluster);
+    sx_json_write_string(writer, "name", job->name);
+    sx_json_write_string(writer, "user", job->user);
+    sx_json_write_string(writer, "account", job->account);
+    sx_json_write_string(writer, "partition", job->partition);
+    sx_json_write_string(writer, "state", job->state);
+    sx_json_write_number(writer, "cpus", job->cpus);
+    sx_json_write_number(writer, "gpus", job->gpus);
+    sx_json_write_number(writer, "elapsed_s", job->elapsed_s);
+    sx_json_write_number(writer, "timelimit_s", job->time_limit_s);
+    sx_json_write_number(writer, "cpu_s", job->cpu_s);
+    sx_json_write_number(writer, "mem_req_bytes", round(job->req_memory_bytes));
+    sx_json_write_number(writer, "mem_peak_bytes", round(job->peak_memory_bytes));
+    if (job->peak_is_lower_bound)
+        sx_json_write_bool(writer, "mem_peak_is_lower_bound", true);
+    sx_json_write_number(writer, "cpu_efficiency", sx_acct_job_cpu_efficiency(job));
+    sx_json_write_number(writer, "mem_efficiency", sx_acct_job_memory_efficiency(job));
+    sx_json_write_number(writer, "time_efficiency", sx_acct_job_time_efficiency(job));
+    sx_score_write_json(writer, &scorer->model, &score);
+    sx_json_write_open(writer, "advice", '[');
+    rank_losses(&scorer->model, &score, order);
+    for (int i = 0; i < scorer->model.count; i++)
+        if (sx_score_hint(scorer, number, &score, order[i], hint))
+            sx_json_write_string(writer, NULL, hint);
+    sx_json_write_close(writer, ']');
+    sx_json_write_close(writer, '}');
+}
+
+void sx_score_print_detail(const struct sx_scorer *scorer, int number)
+{
+    static const char *const classes[SX_CLASSES] = {"", ", CPU-bound", ", I/O-bound"};
+    const struct sx_acct_job *job = &scorer->jobs->items[number];
+    const struct sx_ahp_model *model = &scorer->model;
+    char hint[SX_SCORE_MAX_HINT];
+    int order[SX_MAX_CRITERIA], unmeasured = 0;
+    struct sx_score score;
+
+    sx_scorer_score(scorer, number, &score);
+    printf("Job %s ", job->id);
+    sx_escape_print(stdout, job->name ? job->name : "");
+    printf("%s(%s%s): ", job->name ? " " : "", job->state ? job->state : "state unknown",
+           classes[score.class]);
+    if (isnan(score.total)) {
+        puts(job->outcome == SX_UNFINISHED ? "no score until it has ended"
+                                           : "no score, as nothing was measured");
+        return;
+    }
+    printf("%.0f of 100\n  %-10s %6s %7s %12s\n", 100 * score.total, "criterion", "value", "weight",
+           "points lost");
+    rank_losses(model, &score, order);
+    for (int i = 0; i < model->count; i++)
+        if (!isnan(score.value[order[i]]))
+            printf("  %-10s %6.2f %6.0f%% %12.1f\n", model->name[order[i]], score.value[order[i]],
+                   100 * score.weight[order[i]], points_lost(&score, order[i]));
+    for (int c = 0; c < model->count; c++)
+        if (isnan(score.value[c]))
+            printf("%s%s", unmeasured++ ? ", " : "  Not measured, and left out: ", model->name[c]);
+    fputs(unmeasured ? "\n" : "", stdout);
+    for (int i = 0; i < model->count; i++)
+        if (sx_score_hint(scorer, number, &score, order[i], hint))
+            printf("  * %s\n", hint);
+}
+
+struct line {
+    const char *id, *name, *user, *state, *class, *weakest;
+    double score, cpu, memory, time;
+};
+
+int sx_score_print_table(const struct sx_scorer *scorer)
+{
+#define AT(member) offsetof(struct line, member)
+    static const struct sx_table_column columns[] = {
+        {"", "Job", SX_TABLE_TEXT, AT(id)},
+        {"", "Name", SX_TABLE_TEXT, AT(name)},
+        {"", "User", SX_TABLE_TEXT, AT(user)},
+        {"", "State", SX_TABLE_TEXT, AT(state)},
+        {"", "Class", SX_TABLE_TEXT, AT(class)},
+        {"", "CPU", SX_TABLE_PERCENT, AT(cpu)},
+        {"", "Memory", SX_TABLE_PERCENT, AT(memory)},
+        {"", "Time", SX_TABLE_PERCENT, AT(time)},
+        {"", "Score", SX_TABLE_COUNT, AT(score)},
+        {"", "Lost most on", SX_TABLE_TEXT, AT(weakest)},
+        {0},
+    };
+    struct line *lines = SX_NEW(lines, scorer->jobs->count);
+    int count = 0, order[SX_MAX_CRITERIA] = {0};
+
+    if (!lines)
+        return -1;
+    for (int i = 0; i < scorer->jobs->count; i++) {
+        const struct sx_acct_job *job = &scorer->jobs->items[i];
+        struct sx_score score;
+
+        if (job->comparison_only)
+            continue;
+        sx_scorer_score(scorer, i, &score);
+        rank_losses(&scorer->model, &score, order);
+        lines[count++] =
+            (struct line){job->id,
+                          job->name,
+                          job->user,
+                          job->state,
+                          sx_class_names[score.class],
+                          points_lost(&score, order[0]) >= 1 ? scorer->model.name[order[0]] : "",
+                          100 * score.total,
+                          sx_acct_job_cpu_efficiency(job),
+                          sx_acct_job_memory_efficiency(job),
+                          sx_acct_job_time_efficiency(job)};
+    }
+    sx_table_print_text(&(struct sx_table){columns, lines, sizeof(*lines), count}, stdout);
+    free(lines);
+    return 0;
+}

@@ -1,0 +1,72 @@
+# The daemon. All but its main() is a library, which the fuzzer links too.
+
+LIBDAEMON = src/sextantd/libdaemon.a $(LIBSTORE) $(LIBSIM) $(LIBSCORE) $(LIBBALANCE) \
+	$(LIBRENDER) $(LIBSAMPLE) $(EVENT_LIBS)
+
+sbin_PROGRAMS = bin/sextantd
+bin_sextantd_LDADD = $(LIBDAEMON)
+bin_sextantd_SOURCES = src/sextantd/main.c
+
+noinst_LIBRARIES += src/sextantd/libdaemon.a
+src_sextantd_libdaemon_a_SOURCES = \
+	src/sextantd/acct_poller.c \
+	src/sextantd/acct_poller.h \
+	src/sextantd/acct_recover.c \
+	src/sextantd/acct_recover.h \
+	src/sextantd/advice.c \
+	src/sextantd/advice.h \
+	src/sextantd/advice_groups.c \
+	src/sextantd/advice_groups.h \
+	src/sextantd/advice_profile.c \
+	src/sextantd/advice_profile.h \
+	src/sextantd/advice_requests.c \
+	src/sextantd/advice_requests.h \
+	src/sextantd/balance_session.c \
+	src/sextantd/balance_session.h \
+	src/sextantd/balance_speeds.c \
+	src/sextantd/cycle.c \
+	src/sextantd/daemon.h \
+	src/sextantd/history.c \
+	src/sextantd/history.h \
+	src/sextantd/inputs.c \
+	src/sextantd/inputs.h \
+	src/sextantd/job_scores.c \
+	src/sextantd/job_scores.h \
+	src/sextantd/log.c \
+	src/sextantd/nodes.c \
+	src/sextantd/nodes.h \
+	src/sextantd/nodes_probes.c \
+	src/sextantd/nodes_report.c \
+	src/sextantd/nodes_state.h \
+	src/sextantd/periodic.c \
+	src/sextantd/periodic.h \
+	src/sextantd/pipeline_lookup.c \
+	src/sextantd/pipeline_lookup.h \
+	src/sextantd/purge.c \
+	src/sextantd/purge.h \
+	src/sextantd/quota.c \
+	src/sextantd/quota.h \
+	src/sextantd/routes.c \
+	src/sextantd/routes.h \
+	src/sextantd/rpc_advise.c \
+	src/sextantd/rpc_balance.c \
+	src/sextantd/rpc_balance.h \
+	src/sextantd/rpc_eta.c \
+	src/sextantd/rpc_gantt.c \
+	src/sextantd/rpc_ingest.c \
+	src/sextantd/rpc_pause.c \
+	src/sextantd/savings_tracker.c \
+	src/sextantd/savings_tracker.h \
+	src/sextantd/seats.c \
+	src/sextantd/seats.h \
+	src/sextantd/server.c \
+	src/sextantd/server.h \
+	src/sextantd/session.c \
+	src/sextantd/session.h \
+	src/sextantd/stages.c \
+	src/sextantd/stages.h \
+	src/sextantd/startup.c \
+	src/sextantd/startup.h \
+	src/sextantd/status.c \
+	src/sextantd/usage.c \
+	src/sextantd/usage.h

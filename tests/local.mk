@@ -1,0 +1,26 @@
+# What the folders' unit tests share.
+
+if HAVE_CMOCKA
+TESTS = $(check_PROGRAMS)
+TEST_LIBS = tests/unit/libtest.a $(CMOCKA_LIBS) $(bin_sextant_LDADD) $(bin_sextant_LDADD)
+whole_archive = -Wl,--whole-archive,$(1),--no-whole-archive
+
+check_LIBRARIES = tests/unit/libtest.a
+tests_unit_libtest_a_SOURCES = \
+	tests/unit/main.c \
+	tests/unit/test.h
+endif
+
+if WITH_SLURM
+# contrib/fuzz builds this.
+EXTRA_PROGRAMS = tests/fuzz/fuzz
+tests_fuzz_fuzz_CFLAGS = $(AM_CFLAGS) -fsanitize=fuzzer
+tests_fuzz_fuzz_LDADD = $(LIBDAEMON) $(bin_sextant_LDADD)
+endif
+
+EXTRA_DIST += \
+	tests/cases \
+	tests/cli \
+	tests/common.bash \
+	tests/fuzz \
+	tests/live
