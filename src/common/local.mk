@@ -28,6 +28,8 @@ src_common_libcommon_a_SOURCES = \
 	src/common/signals.h \
 	src/common/spawn.c \
 	src/common/spawn.h \
+	src/common/stats.c \
+	src/common/stats.h \
 	src/common/strtab.c \
 	src/common/strtab.h \
 	src/common/token_bucket.h \
@@ -39,5 +41,6 @@ check_PROGRAMS += tests/unit/test_common
 tests_unit_test_common_LDFLAGS = $(call whole_archive,src/common/libcommon.a)
 tests_unit_test_common_LDADD = $(LIBCOMMON) $(TEST_LIBS)
 tests_unit_test_common_SOURCES = \
+	tests/unit/common/stats.c \
 	tests/unit/common/test_common.c
 endif
