@@ -12,12 +12,15 @@ struct sx_strtab {
 };
 
 /* The number of name, which is copied if new. -1 means ENOMEM. */
-int sx_strtab_add(struct sx_strtab *names, const char *name);
+int sx_strtab_add(struct sx_strtab *strtab, const char *name);
+
+/* The same, but gives the copy. NULL means ENOMEM. */
+const char *sx_strtab_intern(struct sx_strtab *strtab, const char *name);
 
 /* The number of name, or -1. */
-int sx_strtab_find(const struct sx_strtab *names, const char *name);
+int sx_strtab_find(const struct sx_strtab *strtab, const char *name);
 
-/* Frees the contents and leaves names empty. */
-void sx_strtab_clear(struct sx_strtab *names);
+/* Frees the contents and leaves the table empty. */
+void sx_strtab_clear(struct sx_strtab *strtab);
 
 #endif

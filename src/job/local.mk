@@ -21,3 +21,12 @@ src_job_libjob_a_SOURCES = \
 	src/job/snapshot.h \
 	src/job/usage.c \
 	src/job/usage.h
+
+if HAVE_CMOCKA
+check_PROGRAMS += tests/unit/test_job
+tests_unit_test_job_LDFLAGS = $(call whole_archive,src/job/libjob.a)
+tests_unit_test_job_LDADD = $(LIBJOB) $(TEST_LIBS)
+tests_unit_test_job_SOURCES = \
+	tests/unit/job/test_input_sizes.c \
+	tests/unit/job/test_kind.c
+endif

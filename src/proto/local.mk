@@ -14,3 +14,11 @@ src_proto_libproto_a_SOURCES = \
 	src/proto/messages.h \
 	src/proto/wire.c \
 	src/proto/wire.h
+
+if HAVE_CMOCKA
+check_PROGRAMS += tests/unit/test_proto
+tests_unit_test_proto_LDFLAGS = $(call whole_archive,src/proto/libproto.a)
+tests_unit_test_proto_LDADD = $(LIBPROTO) $(TEST_LIBS)
+tests_unit_test_proto_SOURCES = \
+	tests/unit/proto/test_messages.c
+endif
