@@ -110,7 +110,7 @@ static int greet(const struct sx_config *config, int fd, double deadline, struct
 
 int sx_auth_connect(const struct sx_config *config, double deadline, struct sx_error *err)
 {
-    int fd = sx_wire_connect(config->host, (int)config->port, deadline, err);
+    int fd = sx_socket_connect(config->host, (int)config->port, deadline, err);
 
     if (fd >= 0 && greet(config, fd, deadline, err) == 0)
         return fd;

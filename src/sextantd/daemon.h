@@ -3,6 +3,7 @@
 
 #include <pthread.h>
 #include <stdatomic.h>
+#include <unistd.h>
 
 #include "proto/config.h"
 #include "common/error.h"
@@ -18,7 +19,8 @@ struct sx_daemon {
     double started;
     pthread_mutex_t lock;
     atomic_bool stopping;
-    _Atomic double listening_since; /* since when */
+    _Atomic double listening_since;
+    struct sx_periodic *periodic; /* a list, which does not change while workers run */
     atomic_long requests, refused_requests, refused_connections;
     atomic_bool reports_may_be_lost;  /* slurmctld has connected anew */
     double last_contact;              /* when slurmctld last sent something, or 0 */
@@ -36,31 +38,43 @@ static inline bool sx_daemon_acts(const struct sx_daemon *daemon)
     return !daemon->config.shadow && !daemon->engine->paused;
 }
 
-/* One message, its sender and its answer. */
+static inline bool sx_daemon_is_admin(const struct sx_daemon *daemon, uid_t uid)
+{
+    return uid == 0 || uid == geteuid() || uid == daemon->slurm_uid;
+}
+
+/* One request, its sender and its answer. */
 struct sx_rpc {
     struct sx_daemon *daemon;
     uid_t uid;
-    bool admin; /* root, the daemon's user or Slurm's */
+    bool admin, controller; /* the controller is any admin on the local socket */
     json_object *request, *answer;
     struct sx_error err;
+    double received;    /* on the wall clock */
+    double cpu_start_s; /* the thread's CPU time before the request was parsed */
 
-    bool controller;             /* an admin on the local socket */
-    struct sx_quota *quota;      /* the sender's, unless it is that */
-    double arrived, cpu_start_s; /* the request's time; the thread's CPU time that is paid for */
-    bool in_hand;
+    /* Not for handlers. */
+    double received_steady, retry_s;
+    const char *over_limit; /* why the user may send only frequent requests now, or NULL */
+    bool frequent;
 };
 
-/* Takes the lock in turn with others, and after slurmctld. */
+/* For background work, and for a handler that does slow work in between. slurmctld's requests get
+ * the lock before all others. */
 void sx_daemon_lock(struct sx_daemon *daemon);
-
-/* The same for a handler that lets go of the lock. Its sender may have to wait out a debt. */
-void sx_rpc_unlock(struct sx_rpc *rpc);
+void sx_daemon_unlock(struct sx_daemon *daemon);
 void sx_rpc_lock(struct sx_rpc *rpc);
+void sx_rpc_unlock(struct sx_rpc *rpc);
+
+/* Waits for news from slurmctld without a worker. Returns 0 if the request is timeout_s old.
+ * Otherwise it returns -1, and so must the handler, having changed nothing: it is called anew after
+ * slurmctld's next request, or at the timeout. */
+int sx_rpc_defer(struct sx_rpc *rpc, double timeout_s);
 
 /* For a status hook: reports that something is wrong. Any user may read the sentence. */
 void sx_status_problem(struct sx_rpc *rpc, const char *name, const char *sentence);
 
-/* Handlers are called with the lock held, and may let go of it for a while.
+/* Handlers run on a worker, with the lock held. They may release it, but never to sleep.
  * They fill the answer and return 0, or fill err and return -1. */
 int sx_handle_snapshot(struct sx_rpc *rpc);
 int sx_handle_reports(struct sx_rpc *rpc);
@@ -72,7 +86,7 @@ int sx_handle_status(struct sx_rpc *rpc);
 enum sx_sender {
     SX_ANY_USER,
     SX_ADMIN,
-    SX_CONTROLLER, /* an admin's user, on the local socket */
+    SX_CONTROLLER,
 };
 
 struct sx_route {
@@ -82,16 +96,24 @@ struct sx_route {
     bool frequent; /* it is cheap, so only its CPU time counts against a user, and not its number */
 };
 
-/* A job that the daemon does beside planning. Any member may be NULL. */
+/* One feature of the daemon. Any member may be NULL. */
 struct sx_module {
     const struct sx_route *routes; /* up to one with no type */
     /* At the start and at the end, even if open failed. No lock. */
     int (*open)(struct sx_daemon *daemon, struct sx_error *err);
     void (*close)(struct sx_daemon *daemon);
-    /* With the lock held: once a minute, to age out what is old; and to add figures to status. */
+    /* With the lock held: once a minute, to delete what is old; and to add figures to status. */
     int (*periodic)(struct sx_daemon *daemon, struct sx_error *err);
     void (*status)(struct sx_rpc *rpc);
+    /* On a thread of its own, with no lock: at the start, and then after as many seconds as it
+     * returns, which may be INFINITY. If it is still running when the daemon stops, the main thread
+     * calls interrupt until it returns. */
+    double (*background)(struct sx_daemon *daemon);
+    void (*interrupt)(struct sx_daemon *daemon);
 };
+
+/* From any thread: the module's background function runs soon, or once more if it is running. */
+void sx_daemon_wake(struct sx_daemon *daemon, const struct sx_module *module);
 
 extern const struct sx_module sx_nodes_module, sx_usage_module, sx_advice_module, sx_balance_module,
     sx_savings_module, sx_pause_module;

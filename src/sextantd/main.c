@@ -9,7 +9,6 @@
 #include "common/clock.h"
 #include "common/signals.h"
 #include "sextantd/acct_poller.h"
-#include "sextantd/periodic.h"
 #include "sextantd/server.h"
 #include "sextantd/startup.h"
 
@@ -27,16 +26,12 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
 static int run(struct sx_daemon *daemon, int stop_fd, struct sx_error *err)
 {
     struct sx_acct_poller *keeper = NULL;
-    pthread_t chores;
     int rc = -1;
 
-    if ((errno = pthread_create(&chores, NULL, sx_periodic_run, daemon)) != 0)
-        return sx_fail(err, errno, "cannot start a thread");
     if (!daemon->config.accounting || (keeper = sx_acct_poller_start(daemon, err)))
         rc = sx_server_run(daemon, stop_fd, err);
     daemon->stopping = true;
     sx_acct_poller_stop(keeper);
-    pthread_join(chores, NULL);
     return rc;
 }
 
@@ -71,7 +66,7 @@ int main(int argc, char **argv)
     argp_err_exit_status = 2;
     argp_parse(&parser, argc, argv, 0, NULL, &path);
     umask(077);
-    /* Otherwise each of many threads may keep the memory of its largest request. */
+    /* Otherwise each worker may keep the memory of its largest request. */
     mallopt(M_ARENA_MAX, 2);
     setvbuf(stderr, NULL, _IOLBF, 0);
     daemon.started = sx_clock_wall();

@@ -1,153 +1,151 @@
 #include "sextantd/server.h"
 
-#include <netdb.h>
-#include <netinet/in.h>
-#include <netinet/tcp.h>
-#include <poll.h>
-#include <string.h>
+#include <event2/thread.h>
+#include <math.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
-#include <sys/stat.h>
-#include <sys/un.h>
 #include <unistd.h>
 
 #include "common/array.h"
 #include "common/clock.h"
-#include "proto/wire.h"
-#include "sextantd/quota.h"
-#include "sextantd/session.h"
+#include "proto/socket.h"
+#include "sextantd/periodic.h"
+#include "sextantd/connection.h"
 
 enum {
-    MOST_SEATS = 8192,
-    MOST_LISTENERS = 8
+    MAX_CONNECTIONS = 8192,
+    MAX_LISTENERS = 8,
+    MUNGE_WORKERS = 2, /* munged serves Slurm too, so a crowd must not all wait there */
+    REQUEST_WORKERS = 8,
+    CONTROLLER_WORKERS = 4, /* slurmctld's plugins have a connection each */
 };
 
-struct server {
-    struct sx_daemon *daemon;
-    struct pollfd polled[1 + MOST_LISTENERS]; /* the stop signal, the local socket, and TCP */
-    int polled_count;
+#define ACCEPT_BACKOFF_S 0.01
+
+struct listener {
+    struct sx_server *server;
+    struct event *event;
 };
 
-static int add_listener(struct server *server, const struct sockaddr *address, socklen_t size)
+void sx_server_add_event(struct event *event, double timeout_s)
 {
-    int fd = socket(address->sa_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0), on = 1;
+    double whole, fraction = modf(fmax(timeout_s, 0), &whole);
 
-    if (fd < 0)
-        return -1;
-    setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &on, sizeof(on));
-    setsockopt(fd, IPPROTO_TCP, TCP_NODELAY, &on, sizeof(on));
-    if (address->sa_family == AF_INET6)
-        setsockopt(fd, IPPROTO_IPV6, IPV6_V6ONLY, &on, sizeof(on));
-    if (bind(fd, address, size) < 0 || listen(fd, SOMAXCONN) < 0) {
-        int cause = errno;
-
-        close(fd);
-        errno = cause;
-        return -1;
-    }
-    server->polled[server->polled_count++] = (struct pollfd){fd, POLLIN};
-    return 0;
+    event_add(event,
+              isinf(whole) ? NULL : &(struct timeval){(time_t)whole, (long)(1e6 * fraction)});
 }
 
-/* Anyone may connect: the kernel tells who it is. */
-static int listen_locally(struct server *server, struct sx_error *err)
-{
-    const char *path = server->daemon->config.socket;
-    struct sockaddr_un address = {.sun_family = AF_UNIX};
-    int rival = sx_wire_connect_local(path, NULL);
-    struct stat leftover;
-
-    if (rival >= 0) {
-        close(rival);
-        return sx_fail(err, EADDRINUSE, "another sextantd is listening on %s", path);
-    }
-    if (strlen(path) >= sizeof(address.sun_path))
-        return sx_fail(err, ENAMETOOLONG, "the socket's path is over %zu bytes: %s",
-                       sizeof(address.sun_path) - 1, path);
-    memcpy(address.sun_path, path, strlen(path));
-    if (lstat(path, &leftover) == 0 && S_ISSOCK(leftover.st_mode))
-        unlink(path);
-    if (add_listener(server, (struct sockaddr *)&address, sizeof(address)) < 0 ||
-        chmod(path, 0666) < 0)
-        return sx_fail(err, errno, "cannot listen on %s: %s", path, strerror(errno));
-    return 0;
-}
-
-static int listen_remotely(struct server *server, struct sx_error *err)
-{
-    const struct sx_config *config = &server->daemon->config;
-    const char *host = *config->listen ? config->listen : config->host;
-    struct addrinfo wanted = {.ai_socktype = SOCK_STREAM}, *found;
-    int before = server->polled_count, cause = 0;
-    char service[16];
-
-    snprintf(service, sizeof(service), "%d", (int)config->port);
-
-    int code = getaddrinfo(host, service, &wanted, &found);
-
-    if (code != 0)
-        return sx_fail(err, EINVAL, "cannot listen on %s: %s", host, gai_strerror(code));
-    for (struct addrinfo *at = found; at && server->polled_count <= MOST_LISTENERS;
-         at = at->ai_next)
-        if (add_listener(server, at->ai_addr, at->ai_addrlen) < 0)
-            cause = errno;
-    freeaddrinfo(found);
-    if (server->polled_count == before)
-        return sx_fail(err, cause, "cannot listen on %s:%s: %s", host, service, strerror(cause));
-    return 0;
-}
-
-/* Half of the descriptors are left for slurmctld, the database and those who are leaving. */
-static int count_seats(void)
+/* Half of the descriptors are left for slurmctld, the database and child processes. */
+static int max_connections(void)
 {
     struct rlimit files = {0};
 
     getrlimit(RLIMIT_NOFILE, &files);
-    files.rlim_cur = SX_MIN(files.rlim_max, 2 * MOST_SEATS);
+    files.rlim_cur = SX_MIN(files.rlim_max, 2 * MAX_CONNECTIONS);
     setrlimit(RLIMIT_NOFILE, &files);
-    if (files.rlim_cur < 2 * MOST_SEATS)
+    if (files.rlim_cur < 2 * MAX_CONNECTIONS)
         sx_log("the limit on open files leaves room for %d connections, not %d",
-               (int)files.rlim_cur / 2, MOST_SEATS);
+               (int)files.rlim_cur / 2, MAX_CONNECTIONS);
     return (int)files.rlim_cur / 2;
 }
 
-static void admit(struct sx_daemon *daemon, struct sx_seats *seats, int listener)
+/* Not evconnlistener, which accepts for as long as peers connect, and so can starve the loop. */
+static void on_listener(int fd, short what, void *context)
 {
-    int fd = accept4(listener, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC);
+    struct listener *listener = context;
+    int accepted = accept4(fd, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC);
+    bool exhausted = accepted < 0 && errno != EAGAIN && errno != ECONNABORTED;
 
-    if (fd >= 0)
-        sx_session_begin(daemon, seats, fd);
-    else if (errno != EAGAIN && errno != ECONNABORTED)
-        usleep(10000); /* out of descriptors, perhaps: do not spin */
+    (void)what;
+    if (accepted >= 0)
+        sx_connection_open(listener->server, accepted);
+    /* With no descriptor to spare, the socket stays readable. */
+    event_assign(listener->event, listener->server->base, fd, exhausted ? 0 : EV_READ, on_listener,
+                 listener);
+    sx_server_add_event(listener->event, exhausted ? ACCEPT_BACKOFF_S : INFINITY);
+}
+
+static void on_stop(int fd, short what, void *base)
+{
+    (void)fd, (void)what;
+    event_base_loopbreak(base);
+}
+
+/* Of two priorities, slurmctld's connections have the first. The loop looks for their events every
+ * few milliseconds, however many others are waiting. */
+static struct event_base *create_base(void)
+{
+    struct event_config *config = evthread_use_pthreads() < 0 ? NULL : event_config_new();
+
+    if (!config)
+        return NULL;
+    event_config_set_max_dispatch_interval(config, &(struct timeval){.tv_usec = 2000}, -1, 1);
+
+    struct event_base *base = event_base_new_with_config(config);
+
+    event_config_free(config);
+    if (base)
+        event_base_priority_init(base, 2);
+    return base;
+}
+
+static int serve(struct sx_server *server, const int *fds, int count, struct sx_error *err)
+{
+    struct listener listeners[1 + MAX_LISTENERS] = {0};
+    struct sx_daemon *daemon = server->daemon;
+    int rc = -1;
+
+    for (int i = 0; i < count; i++) {
+        listeners[i] = (struct listener){
+            server, event_new(server->base, fds[i], EV_READ, on_listener, &listeners[i])};
+        if (!listeners[i].event || event_add(listeners[i].event, NULL) < 0) {
+            (void)sx_fail_memory(err);
+            goto done;
+        }
+    }
+    if ((server->munge_pool = sx_thread_pool_create(MUNGE_WORKERS, "munge", err)) &&
+        (server->request_pool = sx_thread_pool_create(REQUEST_WORKERS, "request", err)) &&
+        (server->controller_pool = sx_thread_pool_create(CONTROLLER_WORKERS, "controller", err)) &&
+        sx_periodic_start(server, err) == 0) {
+        sx_log("ready, with %lld runs of history", (long long)daemon->engine->runs);
+        rc = event_base_dispatch(server->base) < 0 ? sx_fail(err, EIO, "the event loop failed") : 0;
+    }
+done:
+    daemon->stopping = true;
+    sx_thread_pool_destroy(server->controller_pool, NULL, NULL);
+    sx_thread_pool_destroy(server->request_pool, NULL, NULL);
+    sx_thread_pool_destroy(server->munge_pool, NULL, NULL);
+    sx_periodic_stop(daemon);
+    sx_connection_close_all(server);
+    for (int i = 0; i < count && listeners[i].event; i++)
+        event_free(listeners[i].event);
+    return rc;
 }
 
 int sx_server_run(struct sx_daemon *daemon, int stop_fd, struct sx_error *err)
 {
-    struct server server = {daemon, {{stop_fd, POLLIN}}, 1};
-    struct sx_seats *seats = NULL;
-    int rc = listen_locally(&server, err) < 0 ? -1 : listen_remotely(&server, err);
+    const struct sx_config *config = &daemon->config;
+    int fds[1 + MAX_LISTENERS] = {sx_socket_listen_local(config->socket, err)};
+
+    if (fds[0] < 0)
+        return -1;
+
+    struct sx_server server = {
+        .daemon = daemon, .base = create_base(), .max_connections = max_connections()};
+    int tcp_count = sx_socket_listen(*config->listen ? config->listen : config->host,
+                                     (int)config->port, fds + 1, MAX_LISTENERS, err);
+    int rc = -1;
 
     daemon->listening_since = sx_clock_wall();
-    if (rc == 0 && !(seats = sx_seats_create(count_seats(), sx_session_serve, daemon)))
-        rc = sx_fail_memory(err);
-    if (rc == 0) {
-        sx_daemon_lock(daemon);
-        sx_log("ready, with %lld runs of history", (long long)daemon->engine->runs);
-        pthread_mutex_unlock(&daemon->lock);
-    }
-    while (rc == 0 && !server.polled[0].revents) {
-        if (poll(server.polled, server.polled_count, -1) < 0)
-            continue;
-        for (int i = 1; i < server.polled_count; i++)
-            if (server.polled[i].revents)
-                admit(daemon, seats, server.polled[i].fd);
-    }
-    daemon->stopping = true;
-    for (int i = 1; i < server.polled_count; i++)
-        close(server.polled[i].fd);
-    if (server.polled_count > 1)
-        unlink(daemon->config.socket);
-    sx_seats_destroy(seats);
-    sx_quota_sweep(true);
+    if (!server.base ||
+        event_base_once(server.base, stop_fd, EV_READ, on_stop, server.base, NULL) < 0)
+        sx_error_set(err, EIO, "cannot create the event loop");
+    else if (tcp_count > 0)
+        rc = serve(&server, fds, 1 + tcp_count, err);
+    for (int i = 0; i <= SX_MAX(tcp_count, 0); i++)
+        close(fds[i]);
+    unlink(config->socket);
+    if (server.base)
+        event_base_free(server.base);
     return rc;
 }

@@ -19,7 +19,7 @@
 #include "formats/predict_csv.h"
 #include "nodes/type_config.h"
 #include "score/ahp_model.h"
-#include "sextantd/routes.h"
+#include "sextantd/rpc.h"
 #include "sextantd/startup.h"
 #include "formats/workflow.h"
 
@@ -61,22 +61,17 @@ static void wire(char *text, const char *path)
     unlink("state/sextant.db");
     if (sx_daemon_load(&daemon, &err) < 0)
         abort();
-    daemon.stopping = true; /* so that nothing waits for a snapshot */
     for (char *line; (line = strsep(&text, "\n"));) {
+        /* It was received long ago, so that no handler defers it. */
         struct sx_rpc rpc = {
-            &daemon,           0, true, sx_wire_parse(line, true, &err), json_object_new_object(),
-            .controller = true};
-        const struct sx_route *route = rpc.request ? sx_routes_find(&rpc) : NULL;
-        struct sx_placements orders = {0};
+            .daemon = &daemon, .admin = true, .controller = true, .received_steady = -INFINITY};
+        json_object *message = sx_wire_parse(line, true, &err);
+        struct sx_placements placements = {0};
 
-        sx_rpc_lock(&rpc);
-        if (route)
-            route->handle(&rpc);
-        sx_rpc_unlock(&rpc);
-        sx_placements_read(&orders, rpc.request, 2);
-        sx_placements_clear(&orders);
-        json_object_put(rpc.request);
-        json_object_put(rpc.answer);
+        json_object_put(sx_rpc_answer(&rpc, line));
+        sx_placements_read(&placements, message, 2);
+        sx_placements_clear(&placements);
+        json_object_put(message);
     }
     sx_daemon_unload(&daemon);
 }

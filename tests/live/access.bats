@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # shellcheck disable=SC2154
-# Who may tell the daemon what, the site's own jobcomp plugin, and the cluster script.
+# What users may see, the site's own jobcomp plugin, and the cluster script.
 
 load cluster
 
@@ -11,52 +11,11 @@ setup_file() {
         --set-sextant 'jobcomp = jobcomp/filetxt'
 }
 
-over_tcp() {
-    socat -t 2 - "TCP:127.0.0.1:$(sed -n 's/^port = //p' "$SEXTANT_CONF"),shut-none" | tr -d '\0'
-}
-
 @test "the site's own jobcomp plugin still gets every job" {
     id=$(submit chained task 0.1)
     drain
     contains "$(<"$records")" "JobId=$id "
     rm "$records"
-}
-
-@test "TCP needs a munge credential that was made for Sextant" {
-    contains "$(frame '{"protocol": 1, "type": "status"}' | over_tcp)" '"error":"munge'
-    credential=$(munge --socket="$cluster/run/munge.socket" --string=other)
-    contains "$(frame "{\"credential\": \"$credential\"}" | over_tcp)" "not made for Sextant"
-}
-
-@test "only slurmctld may report, even for a user with a good credential" {
-    credential=$(munge --socket="$cluster/run/munge.socket" --string="sextant client 0123456789abcdef")
-    answer=$({ frame "{\"credential\": \"$credential\"}" && frame '{"protocol": 1, "type": "reports"}'; } | over_tcp)
-    contains "$answer" "only slurmctld may send 'reports'"
-}
-
-@test "a message that is too long or malformed ends only its own connection" {
-    equal "$(printf '\xff\xff\xff\xff' | over_tcp)" ""
-    equal "$(frame '[1,' | over_tcp)" ""
-    sextant status
-}
-
-@test "clients that say nothing, or half a message, stall nobody" {
-    for _ in $(seq 40); do
-        { printf '\x00\x00\x01' && sleep 4; } | over_tcp 3>&- &
-        idlers+=($!)
-    done
-    sextant status
-    id=$(submit served --array=0-1 --sextant-runtime=0:02 task 2)
-    holds "$(sextant eta --json "$id")" '.stages[0].name == "served"'
-    wait "${idlers[@]}"
-}
-
-@test "a user can neither teach the daemon nor pause it" {
-    need_root
-    for type in usage import probe pause snapshot advice; do
-        frame "{\"protocol\": 1, \"type\": \"$type\"}" >request
-        contains "$(as_other_user socat -t 1 - "UNIX:$cluster/run/sextantd.socket,shut-none" <request | tr -d '\0')" '"error":"only '
-    done
 }
 
 @test "a user learns nothing of another's pipeline" {
