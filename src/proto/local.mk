@@ -12,6 +12,8 @@ src_proto_libproto_a_SOURCES = \
 	src/proto/config.h \
 	src/proto/messages.c \
 	src/proto/messages.h \
+	src/proto/socket.c \
+	src/proto/socket.h \
 	src/proto/wire.c \
 	src/proto/wire.h
 

@@ -24,6 +24,8 @@ src_sextantd_libdaemon_a_SOURCES = \
 	src/sextantd/balance_session.c \
 	src/sextantd/balance_session.h \
 	src/sextantd/balance_speeds.c \
+	src/sextantd/connection.c \
+	src/sextantd/connection.h \
 	src/sextantd/cycle.c \
 	src/sextantd/daemon.h \
 	src/sextantd/history.c \
@@ -38,16 +40,16 @@ src_sextantd_libdaemon_a_SOURCES = \
 	src/sextantd/nodes_probes.c \
 	src/sextantd/nodes_report.c \
 	src/sextantd/nodes_state.h \
+	src/sextantd/peer.c \
+	src/sextantd/peer.h \
 	src/sextantd/periodic.c \
 	src/sextantd/periodic.h \
 	src/sextantd/pipeline_lookup.c \
 	src/sextantd/pipeline_lookup.h \
 	src/sextantd/purge.c \
 	src/sextantd/purge.h \
-	src/sextantd/quota.c \
-	src/sextantd/quota.h \
-	src/sextantd/routes.c \
-	src/sextantd/routes.h \
+	src/sextantd/rpc.c \
+	src/sextantd/rpc.h \
 	src/sextantd/rpc_advise.c \
 	src/sextantd/rpc_balance.c \
 	src/sextantd/rpc_balance.h \
@@ -57,12 +59,8 @@ src_sextantd_libdaemon_a_SOURCES = \
 	src/sextantd/rpc_pause.c \
 	src/sextantd/savings_tracker.c \
 	src/sextantd/savings_tracker.h \
-	src/sextantd/seats.c \
-	src/sextantd/seats.h \
 	src/sextantd/server.c \
 	src/sextantd/server.h \
-	src/sextantd/session.c \
-	src/sextantd/session.h \
 	src/sextantd/stages.c \
 	src/sextantd/stages.h \
 	src/sextantd/startup.c \

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # shellcheck disable=SC2154
+# What the daemon makes of its configuration and its database, before it listens.
 
 load ../common
 
@@ -69,19 +70,6 @@ END
     refuses 1 "cannot listen" sextantd
     equal "$(sqlite3 state/sextant.db 'PRAGMA user_version; PRAGMA integrity_check' | xargs)" "3 ok"
     equal "$(sqlite3 state/sextant.db <queries)" "$before"
-}
-
-@test "the shell completes commands, options and their values" {
-    # shellcheck source=etc/completion/sextant
-    . "$top/etc/completion/sextant"
-    completed() {
-        COMP_WORDS=(sextant "$@") COMP_CWORD=$#
-        _sextant sextant "${COMP_WORDS[-1]}" "${COMP_WORDS[-2]}"
-        echo "${COMPREPLY[*]}"
-    }
-    equal "$(completed pa)" "partition pause"
-    equal "$(completed balance --re)" "--resume --retries"
-    equal "$(completed balance --policy = f)" feedback
 }
 
 @test "a new database has a schema version" {

@@ -1,0 +1,140 @@
+#!/usr/bin/env bats
+# shellcheck disable=SC2154
+# slurmctld and other users are answered, whatever some clients do.
+
+load daemon
+
+# hold FILE ADDRESS [PREFIX...]: sends the file, and stays until the daemon closes the connection.
+hold() {
+    spawn "${@:3}" socat -t 0 "OPEN:$1,rdonly,ignoreeof!!STDOUT" "$2" >>answers
+}
+
+count_ended() {
+    local pid count=0
+    for pid; do
+        ! has_ended "$pid" || count=$((count + 1))
+    done
+    echo $count
+}
+
+at_least_ended() {
+    (($(count_ended "${@:2}") >= $1))
+}
+
+has_received() {
+    (($(call status | jq .requests) >= $1))
+}
+
+others_are_answered() {
+    is_planning
+    holds "$("${as_other_user[@]}" sextant status --json)" '.pipelines == 1'
+}
+
+@test "clients that send half a message stall nobody, and are dropped" {
+    need_users
+    printf '\0\0' >half-header
+    header 1000000 >no-text
+    for _ in {1..10}; do
+        hold half-header "TCP:127.0.0.1:$port" && clients+=($!)
+        hold no-text UNIX-CONNECT:socket && clients+=($!)
+        hold no-text UNIX-CONNECT:socket "${as_user[@]}" && clients+=($!)
+    done
+    others_are_answered
+    await at_least_ended 30 "${clients[@]}"
+    # Only two of the user's fit in the memory that a user may have.
+    contains "$(tr -d '\0' <answers)" "your request waited 10 s"
+    holds "$(user_call status)" '.pipelines == 1'
+}
+
+@test "clients that never read their answers hold no worker" {
+    request status >one
+    repeat 2000 one >many
+    for _ in {1..20}; do
+        spawn socat -u OPEN:many,ignoreeof UNIX-CONNECT:socket 2>/dev/null
+    done
+    await has_received 1000
+    is_planning
+    holds "$(sextant status --json)" '.pipelines == 1'
+}
+
+@test "when connections run out, the user with the most loses some" {
+    need_users
+    stop_daemon
+    max_files=64 start_daemon
+    contains "$(<log)" "room for 32 connections"
+    request status >one
+    hold one UNIX-CONNECT:socket "${as_other_user[@]}"
+    oldest=$!
+    await test -s answers
+    for _ in {1..40}; do
+        hold /dev/null UNIX-CONNECT:socket "${as_user[@]}" && clients+=($!)
+    done
+    await at_least_ended 9 "${clients[@]}"
+    equal "$(count_ended "${clients[@]}")" 9
+    others_are_answered
+    equal "$(count_ended "$oldest")" 0
+}
+
+@test "a user's requests are limited in number, but for those of balance" {
+    need_users
+    request balance >one
+    answers=$(repeat 300 one | send "${as_user[@]}" | tr -d '\0')
+    equal "$(grep -ao '"refusal"' <<<"$answers" | wc -l)" 300
+    request status >one
+    answers=$(repeat 1000 one | send "${as_user[@]}" | tr -d '\0')
+    contains "$answers" "more than 20 requests a second"
+    (($(grep -ao '"healthy"' <<<"$answers" | wc -l) >= 100))
+    others_are_answered
+}
+
+@test "a user who keeps the daemon busy stalls nobody" {
+    need_users
+    request status "\"padding\": [$(printf '1,%.0s' {1..200000}) 1]" >one
+    repeat 50 one >many
+    for _ in {1..12}; do
+        hold many UNIX-CONNECT:socket "${as_user[@]}"
+    done
+    await has_received 40
+    others_are_answered
+}
+
+@test "planning goes on while munged is frozen, and commands work again after" {
+    frame '{"credential": "MUNGE:AAAA:"}' >greeting
+    kill -STOP "$munged"
+    for _ in {1..20}; do
+        hold greeting "TCP:127.0.0.1:$port" && clients+=($!)
+    done
+    is_planning
+    await grep -aq "munged does not answer" answers
+    kill -CONT "$munged"
+    await at_least_ended 20 "${clients[@]}"
+    holds "$(sextant status --json)" '.pipelines == 1 and .refused_connections == 20'
+}
+
+@test "a signal stops the daemon while clients wait and sacct hangs" {
+    mkdir bin
+    printf '%s\n' '#!/bin/sh' "echo \$\$ >$PWD/sacct.pid" 'exec sleep 300' >bin/sacct
+    chmod +x bin/sacct
+    stop_daemon -INT
+    PATH=$PWD/bin:$PATH start_daemon 'accounting = yes'
+    report 1 a1 20
+    await test -s sacct.pid
+    request eta '"job": 7' >eta
+    header 100 >no-text
+    for file in eta no-text /dev/null; do
+        hold $file UNIX-CONNECT:socket && clients+=($!)
+    done
+    kill -HUP "$daemon"
+    is_planning
+    stop_daemon
+    await at_least_ended 4 "${clients[@]}" "$(<sacct.pid)"
+    contains "$(<log)" stopped
+    [[ ! -e socket ]]
+}
+
+@test "a second daemon takes neither the first one's database nor its socket" {
+    refuses 1 "another sextantd is using $PWD/state" sextantd
+    echo "state_dir = $PWD/second" >>sextant.conf
+    refuses 1 "another sextantd is listening on $PWD/socket" sextantd
+    is_planning
+}
