@@ -16,10 +16,10 @@
 #include "plugins/spank/thread.h"
 
 /* A hint must not keep sbatch waiting on a slow file system. */
-#define MOST_SECONDS 5.0
-#define MOST_LIST_BYTES ((size_t)32 << 20)
+#define SCAN_TIMEOUT_S 5.0
+#define MAX_LIST_BYTES ((size_t)32 << 20)
 
-struct survey {
+struct input_scan {
     struct sx_input_sizes sizes;
     double deadline;
     int missing, rc;
@@ -28,9 +28,9 @@ struct survey {
     char pattern[];
 };
 
-static int fail_late(struct sx_error *err)
+static int fail_timeout(struct sx_error *err)
 {
-    return sx_fail(err, ETIMEDOUT, "measuring the inputs takes over %.0f s", MOST_SECONDS);
+    return sx_fail(err, ETIMEDOUT, "measuring the inputs takes over %.0f s", SCAN_TIMEOUT_S);
 }
 
 /* NaN if there is no such path. */
@@ -49,27 +49,27 @@ static double size_of(const char *path, double deadline)
     return bytes;
 }
 
-static int add(struct survey *survey, int index, const char *path)
+static int add(struct input_scan *scan, int index, const char *path)
 {
-    double bytes = size_of(path, survey->deadline);
+    double bytes = size_of(path, scan->deadline);
     struct sx_input_size *size;
 
-    if (sx_clock_steady() > survey->deadline)
-        return fail_late(&survey->err);
-    survey->missing += isnan(bytes) != 0;
+    if (sx_clock_steady() > scan->deadline)
+        return fail_timeout(&scan->err);
+    scan->missing += isnan(bytes) != 0;
     if (isnan(bytes))
         return 0;
-    if (!(size = SX_PUSH(survey->sizes.items, survey->sizes.count)))
-        return sx_fail_memory(&survey->err);
+    if (!(size = SX_PUSH(scan->sizes.items, scan->sizes.count)))
+        return sx_fail_memory(&scan->err);
     *size = (struct sx_input_size){index, bytes};
     return 0;
 }
 
 /* Line N is the input of the Nth index, as `sed -n Np` in the job's script would have it. So an
  * empty line is a task of unknown size. */
-static int measure_list(struct survey *survey, const char *path)
+static int measure_list(struct input_scan *scan, const char *path)
 {
-    char *text = sx_file_read(path, MOST_LIST_BYTES, &survey->err), *rest = text;
+    char *text = sx_file_read(path, MAX_LIST_BYTES, &scan->err), *rest = text;
     int rc = text ? 0 : -1;
 
     for (int index = 0; rc == 0 && rest; index++) {
@@ -83,7 +83,7 @@ static int measure_list(struct survey *survey, const char *path)
             end[-1] = '\0';
         }
         if (*line)
-            rc = add(survey, index, line);
+            rc = add(scan, index, line);
     }
     free(text);
     return rc;
@@ -120,16 +120,16 @@ static int expand(const char *pattern, int index, char *path, size_t size)
 }
 
 /* sbatch does not tell plugins the array's indexes, so the files that exist tell them. */
-static int measure_pattern(struct survey *survey, const char *pattern)
+static int measure_pattern(struct input_scan *scan, const char *pattern)
 {
     char path[2 * PATH_MAX];
     int offset = expand(pattern, -1, path, sizeof(path)), rc = 0;
     glob_t found;
 
-    survey->sizes.relative = offset < 0;
+    scan->sizes.relative = offset < 0;
     if (offset < 0) {
         expand(pattern, 0, path, sizeof(path));
-        return add(survey, 0, path);
+        return add(scan, 0, path);
     }
     if (glob(path, GLOB_NOSORT, NULL, &found) != 0)
         return 0;
@@ -142,7 +142,7 @@ static int measure_pattern(struct survey *survey, const char *pattern)
             index = 10 * index + digits[n] - '0';
             expand(pattern, index, path, sizeof(path));
             if (!strcmp(path, found.gl_pathv[i])) {
-                rc = add(survey, index, path);
+                rc = add(scan, index, path);
                 break;
             }
         }
@@ -153,12 +153,11 @@ static int measure_pattern(struct survey *survey, const char *pattern)
 
 static void *run(void *context)
 {
-    struct survey *survey = context;
-    const char *pattern = survey->pattern;
+    struct input_scan *scan = context;
+    const char *pattern = scan->pattern;
 
-    survey->rc =
-        *pattern == '@' ? measure_list(survey, pattern + 1) : measure_pattern(survey, pattern);
-    sem_post(&survey->done);
+    scan->rc = *pattern == '@' ? measure_list(scan, pattern + 1) : measure_pattern(scan, pattern);
+    sem_post(&scan->done);
     return NULL;
 }
 
@@ -167,27 +166,27 @@ static void *run(void *context)
 int sx_input_scan(const char *pattern, struct sx_input_sizes *sizes, int *missing,
                   struct sx_error *err)
 {
-    struct survey *survey = calloc(1, sizeof(*survey) + strlen(pattern) + 1);
-    double deadline = sx_clock_steady() + MOST_SECONDS;
+    struct input_scan *scan = calloc(1, sizeof(*scan) + strlen(pattern) + 1);
+    double deadline = sx_clock_steady() + SCAN_TIMEOUT_S;
 
     *sizes = (struct sx_input_sizes){0};
     *missing = 0;
-    if (!survey)
+    if (!scan)
         return sx_fail_memory(err);
-    memcpy(survey->pattern, pattern, strlen(pattern));
-    survey->sizes.relative = true;
-    survey->deadline = deadline;
-    sem_init(&survey->done, 0, 0);
-    if (sx_thread_start(run, survey) < 0)
-        survey->rc = sx_fail(&survey->err, EAGAIN, "cannot start a thread");
-    else if (!sx_thread_await(&survey->done, deadline))
-        return fail_late(err);
+    memcpy(scan->pattern, pattern, strlen(pattern));
+    scan->sizes.relative = true;
+    scan->deadline = deadline;
+    sem_init(&scan->done, 0, 0);
+    if (sx_thread_start(run, scan) < 0)
+        scan->rc = sx_fail(&scan->err, EAGAIN, "cannot start a thread");
+    else if (!sx_thread_await(&scan->done, deadline))
+        return fail_timeout(err);
 
-    int rc = survey->rc < 0 ? sx_fail(err, EIO, "%s", survey->err.text) : 0;
+    int rc = scan->rc < 0 ? sx_fail(err, EIO, "%s", scan->err.text) : 0;
 
-    *sizes = survey->sizes;
-    *missing = survey->missing;
-    free(survey);
+    *sizes = scan->sizes;
+    *missing = scan->missing;
+    free(scan);
     if (rc == 0 && sizes->count == 0)
         return sx_fail(err, ENOENT, *pattern == '@' ? "no path in %s exists" : "no file matches %s",
                        pattern + (*pattern == '@'));

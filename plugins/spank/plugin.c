@@ -25,7 +25,7 @@ const unsigned int spank_plugin_version = 1;
                            int count __attribute__((unused)),                                      \
                            char **arguments __attribute__((unused)))
 
-enum option {
+enum spank_option_id {
     MODE,
     RUNTIME,
     DEADLINE,
@@ -36,7 +36,7 @@ static const char *mode;
 static char runtime[16], deadline[16];
 static char *input;
 
-static int take_option(int option, const char *value, int remote)
+static int parse_option(int option, const char *value, int remote)
 {
     static const char *const modes[] = {"off", "advise", "apply"};
     double seconds = value ? sx_units_parse_time(value) : 0;
@@ -69,14 +69,14 @@ static int take_option(int option, const char *value, int remote)
 
 static struct spank_option options[] = {
     {"sextant", "off|advise|apply", "Whether Sextant leaves this job alone, advises, or also acts.",
-     1, MODE, take_option},
+     1, MODE, parse_option},
     {"sextant-runtime", "TIME", "A typical task's run time, until history knows better.", 1,
-     RUNTIME, take_option},
+     RUNTIME, parse_option},
     {"sextant-deadline", "TIME", "The longest acceptable run time, for advice.", 1, DEADLINE,
-     take_option},
+     parse_option},
     {"sextant-input", "PATTERN",
      "Each task's input: a path in which %a is the task's index, or @FILE with a path per line.", 1,
-     INPUT, take_option},
+     INPUT, parse_option},
 };
 
 HOOK(init)
@@ -87,7 +87,7 @@ HOOK(init)
 }
 
 /* Inputs that cannot be measured cost the job its hint, and nothing more. */
-static void pass_sizes(spank_t spank, bool is_read)
+static void pass_sizes(spank_t spank, bool may_print)
 {
     struct sx_input_sizes sizes;
     struct sx_error err;
@@ -98,9 +98,9 @@ static void pass_sizes(spank_t spank, bool is_read)
         !(text = sx_input_sizes_encode(&sizes)))
         sx_error_set(&err, E2BIG, "%d inputs are more than it can pass on (about %d)", sizes.count,
                      SX_INPUT_SIZES_MAX_TEXT / 2);
-    if (is_read && !text)
+    if (may_print && !text)
         slurm_spank_log("sextant: going on without --sextant-input: %s", err.text);
-    else if (is_read && missing > 0)
+    else if (may_print && missing > 0)
         slurm_spank_log(
             "sextant: --sextant-input: %d of the paths do not exist, so their sizes are unknown",
             missing);

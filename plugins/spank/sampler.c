@@ -13,31 +13,31 @@
 #include "sample/accumulator.h"
 
 /* Glances come this often, in seconds: less so as the step goes on. */
-#define SHORTEST_PAUSE 0.1
-#define LONGEST_PAUSE 0.5
-#define PAUSE_SHARE 0.005 /* of its age */
+#define MIN_INTERVAL_S 0.1
+#define MAX_INTERVAL_S 0.5
+#define INTERVAL_SHARE 0.005 /* of its age */
 
 /* They also wait until they have cost no more than this share of one CPU. */
-#define BUDGET 0.003
+#define MAX_CPU_SHARE 0.003
 
-#define SEND_SECONDS 3.0
+#define SEND_TIMEOUT_S 3.0
 
 static struct {
     const struct sx_config *config;
-    struct sx_accumulator meter;
+    struct sx_accumulator accumulator;
     struct rusage before;    /* of slurmstepd's children from before the tasks */
     pid_t owner, first_task; /* the owner is 0 unless the thread runs */
     double began;            /* on the steady clock */
     sem_t stop, done;
 } sampler;
 
-static double cpu_of(const struct rusage *use)
+static double cpu_seconds_of(const struct rusage *use)
 {
     return (double)(use->ru_utime.tv_sec + use->ru_stime.tv_sec) +
            1e-6 * (double)(use->ru_utime.tv_usec + use->ru_stime.tv_usec);
 }
 
-static double disk_of(const struct rusage *use)
+static double disk_bytes_of(const struct rusage *use)
 {
     return 512 * (double)(use->ru_inblock + use->ru_oublock);
 }
@@ -45,26 +45,28 @@ static double disk_of(const struct rusage *use)
 /* The kernel's totals for the tasks that have ended also cover the processes that no glance saw. */
 static void measure(struct sx_proc_tree *tree)
 {
-    struct sx_accumulator *meter = &sampler.meter;
+    struct sx_accumulator *accumulator = &sampler.accumulator;
     struct rusage ended;
 
     getrusage(RUSAGE_CHILDREN, &ended);
 
-    struct sx_proc_sample glance = sx_proc_tree_sample(tree);
+    struct sx_proc_sample sample = sx_proc_tree_sample(tree);
 
-    glance.cpu_seconds += cpu_of(&ended) - cpu_of(&sampler.before);
-    glance.disk_bytes += disk_of(&ended) - disk_of(&sampler.before);
-    sx_accumulator_add(meter, fmax(sx_clock_steady() - sampler.began - meter->usage.seconds, 1e-6),
-                       &glance);
+    sample.cpu_seconds += cpu_seconds_of(&ended) - cpu_seconds_of(&sampler.before);
+    sample.disk_bytes += disk_bytes_of(&ended) - disk_bytes_of(&sampler.before);
+    sx_accumulator_add(accumulator,
+                       fmax(sx_clock_steady() - sampler.began - accumulator->usage.seconds, 1e-6),
+                       &sample);
     if (ended.ru_maxrss > sampler.before.ru_maxrss)
-        meter->usage.peak_bytes = fmax(meter->usage.peak_bytes, 1024 * (double)ended.ru_maxrss);
-    meter->usage.sampler_seconds = sx_clock_read(CLOCK_THREAD_CPUTIME_ID);
+        accumulator->usage.peak_bytes =
+            fmax(accumulator->usage.peak_bytes, 1024 * (double)ended.ru_maxrss);
+    accumulator->usage.sampler_seconds = sx_clock_read(CLOCK_THREAD_CPUTIME_ID);
 }
 
 /* The answer is of no use, and the daemon may be busy with a plan. */
-static void tell_daemon(void)
+static void send_usage(void)
 {
-    double deadline = sx_clock_steady() + SEND_SECONDS;
+    double deadline = sx_clock_steady() + SEND_TIMEOUT_S;
     struct sx_usage_point points[SX_USAGE_MAX_POINTS];
     struct sx_error err;
     int fd = sx_auth_connect(sampler.config, deadline, &err);
@@ -74,10 +76,10 @@ static void tell_daemon(void)
 
     json_object *request = sx_wire_request("usage");
 
-    sx_fields_write(sx_usage_fields, &sampler.meter.usage, request);
+    sx_fields_write(sx_usage_fields, &sampler.accumulator.usage, request);
     sx_fields_write_all(sx_usage_point_fields, points,
-                        sx_downsampler_points(&sampler.meter.recorder, points), sizeof(*points),
-                        sx_json_set_array(request, "points"));
+                        sx_downsampler_points(&sampler.accumulator.downsampler, points),
+                        sizeof(*points), sx_json_set_array(request, "points"));
     sx_wire_send(fd, request, deadline, &err);
     json_object_put(request);
     close(fd);
@@ -85,20 +87,22 @@ static void tell_daemon(void)
 
 static void *run(void *unused)
 {
-    const struct sx_usage *usage = &sampler.meter.usage;
+    const struct sx_usage *usage = &sampler.accumulator.usage;
     struct sx_proc_tree *tree = sx_proc_tree_create("/proc", sampler.owner, sampler.first_task);
     double cost = 0;
 
     for (bool stopped = !tree; !stopped;) {
-        double pause = fmin(fmax(PAUSE_SHARE * usage->seconds, SHORTEST_PAUSE), LONGEST_PAUSE);
+        double interval =
+            fmin(fmax(INTERVAL_SHARE * usage->seconds, MIN_INTERVAL_S), MAX_INTERVAL_S);
         double spent = usage->sampler_seconds;
 
-        stopped = sx_thread_await(&sampler.stop, sx_clock_steady() + fmax(pause, cost / BUDGET));
+        stopped = sx_thread_await(&sampler.stop,
+                                  sx_clock_steady() + fmax(interval, cost / MAX_CPU_SHARE));
         measure(tree);
         cost = usage->sampler_seconds - spent;
     }
     if (tree)
-        tell_daemon();
+        send_usage();
     sx_proc_tree_destroy(tree);
     sem_post(&sampler.done);
     return unused;
@@ -110,7 +114,7 @@ static void await_report(void)
 {
     sx_sampler_stop();
     if (sampler.owner == getpid())
-        sx_thread_await(&sampler.done, sx_clock_steady() + SEND_SECONDS);
+        sx_thread_await(&sampler.done, sx_clock_steady() + SEND_TIMEOUT_S);
 }
 
 void sx_sampler_start(const struct sx_config *config, const struct sx_usage *step, int first_task)
@@ -119,9 +123,9 @@ void sx_sampler_start(const struct sx_config *config, const struct sx_usage *ste
     sampler.owner = getpid();
     sampler.first_task = first_task;
     sampler.began = sx_clock_steady();
-    sampler.meter = (struct sx_accumulator){
+    sampler.accumulator = (struct sx_accumulator){
         *step, (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE), NAN};
-    sampler.meter.usage.start = sx_clock_wall();
+    sampler.accumulator.usage.start = sx_clock_wall();
     getrusage(RUSAGE_CHILDREN, &sampler.before);
     sem_init(&sampler.stop, 0, 0);
     sem_init(&sampler.done, 0, 0);

@@ -18,7 +18,7 @@ static bool wanted;
 static int tasks;
 
 /* The one thing that is taken from the job's environment, which its user controls. */
-static bool is_left_alone(spank_t spank)
+static bool is_opted_out(spank_t spank)
 {
     char mode[8];
 
@@ -59,7 +59,7 @@ void sx_step_prepare(spank_t spank, int count, char **arguments)
     const char *path = NULL;
     struct sx_error err;
 
-    if (is_left_alone(spank) || !identify(spank))
+    if (is_opted_out(spank) || !identify(spank))
         return;
     for (int i = 0; i < count; i++)
         if (!strncmp(arguments[i], CONF_ARGUMENT, strlen(CONF_ARGUMENT)))

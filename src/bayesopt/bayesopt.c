@@ -9,27 +9,28 @@
 
 const char *const sx_bo_method_names[] = {"auto", "rp-ch", "cherrypick", "random", NULL};
 
-double sx_bo_cost(const struct sx_bo_problem *quest, struct sx_bo_config setup, double runtime)
+double sx_bo_cost(const struct sx_bo_problem *problem, struct sx_bo_config config, double runtime_s)
 {
-    return quest->offers[setup.type].price_per_hour * setup.nodes * runtime / 3600;
+    return problem->specs[config.type].price_per_hour * config.nodes * runtime_s / 3600;
 }
 
 /* Of two that cost the same, as free nodes do, the faster. */
-static int best_trial(const struct sx_bo_problem *quest, const struct sx_feature_space *terrain)
+static int best_observation(const struct sx_bo_problem *problem,
+                            const struct sx_feature_space *space)
 {
-    double least = INFINITY;
+    double min_cost = INFINITY;
     int best = -1;
 
-    for (int i = 0; i < quest->trial_count; i++) {
-        const struct sx_bo_observation *trial = &quest->trials[i];
-        double cost = sx_bo_cost(quest, trial->setup, trial->runtime);
+    for (int i = 0; i < problem->observation_count; i++) {
+        const struct sx_bo_observation *observation = &problem->observations[i];
+        double cost = sx_bo_cost(problem, observation->config, observation->runtime_s);
 
-        if (!sx_feature_space_is_target(terrain, trial) || !trial->completed ||
-            trial->runtime > quest->deadline_s)
+        if (!sx_feature_space_is_target(space, observation) || !observation->completed ||
+            observation->runtime_s > problem->deadline_s)
             continue;
-        if (cost < least ||
-            (best >= 0 && cost == least && trial->runtime < quest->trials[best].runtime)) {
-            least = cost;
+        if (cost < min_cost || (best >= 0 && cost == min_cost &&
+                                observation->runtime_s < problem->observations[best].runtime_s)) {
+            min_cost = cost;
             best = i;
         }
     }
@@ -37,38 +38,39 @@ static int best_trial(const struct sx_bo_problem *quest, const struct sx_feature
 }
 
 /* Each candidate draws once for a seed, so that successive calls follow one shuffle. */
-static int draw(const struct sx_bo_problem *quest, const struct sx_bo_posterior *prospects)
+static int random_candidate(const struct sx_bo_problem *problem,
+                            const struct sx_bo_posterior *posteriors)
 {
-    uint64_t most = 0;
+    uint64_t max_key = 0;
     int next = -1;
 
-    for (int c = 0; c < quest->candidate_count; c++) {
-        uint64_t lot = sx_random_stream(quest->seed, (uint64_t)c);
+    for (int c = 0; c < problem->candidate_count; c++) {
+        uint64_t key = sx_random_stream(problem->seed, (uint64_t)c);
 
-        if (!prospects[c].tried && lot >= most) {
-            most = lot;
+        if (!posteriors[c].tried && key >= max_key) {
+            max_key = key;
             next = c;
         }
     }
     return next;
 }
 
-int sx_bo_suggest(const struct sx_bo_problem *quest, struct sx_bo_suggestion *choice,
-                  struct sx_bo_posterior *prospects, struct sx_error *err)
+int sx_bo_suggest(const struct sx_bo_problem *problem, struct sx_bo_suggestion *suggestion,
+                  struct sx_bo_posterior *posteriors, struct sx_error *err)
 {
-    struct sx_feature_space terrain = {0};
-    int rc = sx_feature_space_init(&terrain, quest, err);
+    struct sx_feature_space space = {0};
+    int rc = sx_feature_space_init(&space, problem, err);
 
     if (rc == 0) {
-        for (int c = 0; c < quest->candidate_count; c++)
-            prospects[c] = (struct sx_bo_posterior){terrain.spots[c].tried, NAN, NAN, NAN, NAN};
-        choice->best = best_trial(quest, &terrain);
-        choice->next = draw(quest, prospects);
-        if (quest->method == SX_BO_AUTO)
-            rc = sx_gp_mixture_suggest(&terrain, choice, prospects, err);
-        else if (quest->method != SX_BO_RANDOM && choice->next >= 0)
-            rc = sx_rpch_cherrypick_suggest(&terrain, choice, err);
+        for (int c = 0; c < problem->candidate_count; c++)
+            posteriors[c] = (struct sx_bo_posterior){space.points[c].tried, NAN, NAN, NAN, NAN};
+        suggestion->best = best_observation(problem, &space);
+        suggestion->next = random_candidate(problem, posteriors);
+        if (problem->method == SX_BO_AUTO)
+            rc = sx_gp_mixture_suggest(&space, suggestion, posteriors, err);
+        else if (problem->method != SX_BO_RANDOM && suggestion->next >= 0)
+            rc = sx_rpch_cherrypick_suggest(&space, suggestion, err);
     }
-    sx_feature_space_clear(&terrain);
+    sx_feature_space_clear(&space);
     return rc;
 }

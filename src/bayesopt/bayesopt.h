@@ -40,18 +40,18 @@ struct sx_bo_config {
 /* A run of any workload. */
 struct sx_bo_observation {
     int workload; /* any number that tells them apart */
-    struct sx_bo_config setup;
+    struct sx_bo_config config;
     double input_gib;
-    double runtime; /* in seconds; of a failed run, until it stopped */
+    double runtime_s; /* in seconds; of a failed run, until it stopped */
     bool completed;
 };
 
 struct sx_bo_problem {
-    const struct sx_bo_node_spec *offers;
+    const struct sx_bo_node_spec *specs;
     const struct sx_bo_config *candidates; /* at least one, and no two alike */
     const struct sx_bo_observation
-        *trials; /* oldest first; also on setups that are no candidates */
-    int offer_count, candidate_count, trial_count;
+        *observations; /* oldest first; also on setups that are no candidates */
+    int spec_count, candidate_count, observation_count;
     int workload;
     double input_gib;
     double deadline_s;       /* in seconds */
@@ -63,9 +63,9 @@ struct sx_bo_problem {
 /* What the workload may expect of a candidate. Before its first timed run, only tried is known. */
 struct sx_bo_posterior {
     bool tried;
-    double runtime, cost; /* medians */
-    double doubt;         /* the standard deviation of their logarithms */
-    double chance;        /* that a run completes within the deadline */
+    double runtime_s, cost; /* medians */
+    double log_sd;          /* the standard deviation of their logarithms */
+    double feasibility;     /* that a run completes within the deadline */
 };
 
 struct sx_bo_suggestion {
@@ -74,9 +74,10 @@ struct sx_bo_suggestion {
 };
 
 /* prospects is by candidate. Only auto predicts. Returns 0, or -1 (ENOMEM, EDOM). */
-int sx_bo_suggest(const struct sx_bo_problem *quest, struct sx_bo_suggestion *choice,
-                  struct sx_bo_posterior *prospects, struct sx_error *err);
+int sx_bo_suggest(const struct sx_bo_problem *problem, struct sx_bo_suggestion *suggestion,
+                  struct sx_bo_posterior *posteriors, struct sx_error *err);
 
-double sx_bo_cost(const struct sx_bo_problem *quest, struct sx_bo_config setup, double runtime);
+double sx_bo_cost(const struct sx_bo_problem *problem, struct sx_bo_config config,
+                  double runtime_s);
 
 #endif

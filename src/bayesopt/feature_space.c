@@ -9,188 +9,191 @@
 #include "common/hashtab.h"
 
 /* Inputs within this factor are the same. */
-#define SAME_INPUT 1.05
+#define SAME_INPUT_FACTOR 1.05
 
 enum {
-    MOST_PEERS = 48,
-    MOST_SIGHTINGS = 160,
-    MOST_OTHER_SPOTS = 320,
-    FIGURES = 6 /* an offer's, before its price */
+    MAX_SOURCES = 48,
+    MAX_MEASUREMENTS = 160,
+    MAX_OTHER_POINTS = 320,
+    ATTRIBUTES = 6 /* an offer's, before its price */
 };
 
-struct place {
+struct point_index {
     UT_hash_handle hh;
-    struct sx_bo_config setup;
-    int spot;
+    struct sx_bo_config config;
+    int point;
 };
 
-static bool is_of(const struct sx_bo_workload *career, const struct sx_bo_observation *trial)
+static bool belongs_to(const struct sx_bo_workload *data,
+                       const struct sx_bo_observation *observation)
 {
-    return career->workload == trial->workload &&
-           !(career->input_gib > trial->input_gib * SAME_INPUT) &&
-           !(trial->input_gib > career->input_gib * SAME_INPUT);
+    return data->workload == observation->workload &&
+           !(data->input_gib > observation->input_gib * SAME_INPUT_FACTOR) &&
+           !(observation->input_gib > data->input_gib * SAME_INPUT_FACTOR);
 }
 
-bool sx_feature_space_is_target(const struct sx_feature_space *terrain,
-                                const struct sx_bo_observation *trial)
+bool sx_feature_space_is_target(const struct sx_feature_space *space,
+                                const struct sx_bo_observation *observation)
 {
-    return is_of(&terrain->own, trial);
+    return belongs_to(&space->target, observation);
 }
 
 /* Logarithms. Memory and the speeds of disk and network grow with a node, so they are per CPU. */
-static void offer_figures(const struct sx_bo_node_spec *offer, const double *typical,
-                          double *figures)
+static void log_attributes(const struct sx_bo_node_spec *spec, const double *imputed,
+                           double *attributes)
 {
-    const double raw[FIGURES] = {offer->cpus,      offer->cpu_ghz,  offer->mem_gib,
-                                 offer->disk_mbps, offer->net_mbps, offer->disk_gib};
+    const double raw[ATTRIBUTES] = {spec->cpus,      spec->cpu_ghz,  spec->mem_gib,
+                                    spec->disk_mbps, spec->net_mbps, spec->disk_gib};
 
-    for (int f = 0; f < FIGURES; f++) {
-        figures[f] = log(raw[f]) - (f > 1 ? figures[0] : 0);
-        if (!isfinite(figures[f]))
-            figures[f] = typical[f];
+    for (int f = 0; f < ATTRIBUTES; f++) {
+        attributes[f] = log(raw[f]) - (f > 1 ? attributes[0] : 0);
+        if (!isfinite(attributes[f]))
+            attributes[f] = imputed[f];
     }
 }
 
-static void typical_figures(const struct sx_bo_problem *quest, double *typical)
+static void mean_attributes(const struct sx_bo_problem *problem, double *imputed)
 {
-    for (int f = 0; f < FIGURES; f++)
-        typical[f] = NAN;
-    for (int f = 0; f < FIGURES; f++) {
-        double figures[FIGURES], sum = 0, known = 0;
+    for (int f = 0; f < ATTRIBUTES; f++)
+        imputed[f] = NAN;
+    for (int f = 0; f < ATTRIBUTES; f++) {
+        double attributes[ATTRIBUTES], sum = 0, known = 0;
 
-        for (int i = 0; i < quest->offer_count; i++) {
-            offer_figures(&quest->offers[i], typical, figures);
-            sum += isnan(figures[f]) ? 0 : figures[f];
-            known += !isnan(figures[f]);
+        for (int i = 0; i < problem->spec_count; i++) {
+            log_attributes(&problem->specs[i], imputed, attributes);
+            sum += isnan(attributes[f]) ? 0 : attributes[f];
+            known += !isnan(attributes[f]);
         }
-        typical[f] = sum / fmax(known, 1);
+        imputed[f] = sum / fmax(known, 1);
     }
 }
 
-static void describe(struct sx_feature_space *terrain)
+static void compute_features(struct sx_feature_space *space)
 {
-    const struct sx_bo_problem *quest = terrain->quest;
-    double typical[FIGURES], f[FIGURES], mean[SX_BO_FEATURES] = {0}, cheapest = 1;
+    const struct sx_bo_problem *problem = space->problem;
+    double imputed[ATTRIBUTES], f[ATTRIBUTES], mean[SX_BO_FEATURES] = {0}, cheapest = 1;
 
-    typical_figures(quest, typical);
-    for (int i = 0; i < quest->offer_count; i++)
-        if (quest->offers[i].price_per_hour > 0)
-            cheapest = fmin(cheapest, quest->offers[i].price_per_hour);
-    for (int s = 0; s < terrain->spot_count; s++) {
-        struct sx_bo_point *spot = &terrain->spots[s];
-        const struct sx_bo_node_spec *offer = &quest->offers[spot->setup.type];
-        double price = offer->price_per_hour, nodes = spot->setup.nodes;
+    mean_attributes(problem, imputed);
+    for (int i = 0; i < problem->spec_count; i++)
+        if (problem->specs[i].price_per_hour > 0)
+            cheapest = fmin(cheapest, problem->specs[i].price_per_hour);
+    for (int s = 0; s < space->point_count; s++) {
+        struct sx_bo_point *point = &space->points[s];
+        const struct sx_bo_node_spec *spec = &problem->specs[point->config.type];
+        double price = spec->price_per_hour, nodes = point->config.nodes;
 
-        offer_figures(offer, typical, f);
-        memcpy(spot->trait,
+        log_attributes(spec, imputed, f);
+        memcpy(point->feature,
                (double[]){f[0] + log(nodes), f[0] + log(nodes) + f[2], f[2], f[1], f[0], f[3], f[4],
                           f[5]},
-               sizeof(spot->trait));
-        spot->log_price = log(price > 0 ? price * nodes : cheapest / 1000) - log(3600);
-        for (int t = 0; s < quest->candidate_count && t < SX_BO_FEATURES; t++)
-            mean[t] += spot->trait[t] / quest->candidate_count;
+               sizeof(point->feature));
+        point->log_price = log(price > 0 ? price * nodes : cheapest / 1000) - log(3600);
+        for (int t = 0; s < problem->candidate_count && t < SX_BO_FEATURES; t++)
+            mean[t] += point->feature[t] / problem->candidate_count;
     }
-    for (int s = 0; s < terrain->spot_count; s++)
+    for (int s = 0; s < space->point_count; s++)
         for (int t = 0; t < SX_BO_FEATURES; t++)
-            terrain->spots[s].trait[t] -= mean[t];
+            space->points[s].feature[t] -= mean[t];
 }
 
 /* The setup's spot, which is added if there is room. Otherwise -1. */
-static int spot_of(struct sx_feature_space *terrain, struct place **table, struct place *places,
-                   struct sx_bo_config setup)
+static int point_of(struct sx_feature_space *space, struct point_index **table,
+                    struct point_index *entries, struct sx_bo_config config)
 {
-    struct place *place;
+    struct point_index *entry;
 
-    HASH_FIND(hh, *table, &setup, sizeof(setup), place);
-    if (place)
-        return place->spot;
-    if (terrain->spot_count == terrain->quest->candidate_count + MOST_OTHER_SPOTS)
+    HASH_FIND(hh, *table, &config, sizeof(config), entry);
+    if (entry)
+        return entry->point;
+    if (space->point_count == space->problem->candidate_count + MAX_OTHER_POINTS)
         return -1;
-    place = &places[terrain->spot_count];
-    *place = (struct place){.setup = setup, .spot = terrain->spot_count++};
-    terrain->spots[place->spot].setup = setup;
-    HASH_ADD(hh, *table, setup, sizeof(setup), place);
-    return place->spot;
+    entry = &entries[space->point_count];
+    *entry = (struct point_index){.config = config, .point = space->point_count++};
+    space->points[entry->point].config = config;
+    HASH_ADD(hh, *table, config, sizeof(config), entry);
+    return entry->point;
 }
 
-static int note(struct sx_bo_workload *career, int spot, const struct sx_bo_observation *trial)
+static int add_observation(struct sx_bo_workload *data, int point,
+                           const struct sx_bo_observation *observation)
 {
-    struct sx_bo_measurement *seen = NULL;
-    double log_time = log(trial->runtime < 1e-3 ? 1e-3 : trial->runtime);
+    struct sx_bo_measurement *measurement = NULL;
+    double log_time = log(observation->runtime_s < 1e-3 ? 1e-3 : observation->runtime_s);
 
-    for (int i = 0; i < career->count && !seen; i++)
-        seen = career->sightings[i].spot == spot ? &career->sightings[i] : NULL;
-    if (!seen && career->count == MOST_SIGHTINGS)
+    for (int i = 0; i < data->count && !measurement; i++)
+        measurement = data->measurements[i].point == point ? &data->measurements[i] : NULL;
+    if (!measurement && data->count == MAX_MEASUREMENTS)
         return 0;
-    if (!seen) {
-        if (!(seen = SX_PUSH(career->sightings, career->count)))
+    if (!measurement) {
+        if (!(measurement = SX_PUSH(data->measurements, data->count)))
             return -1;
-        *seen = (struct sx_bo_measurement){spot, NAN};
+        *measurement = (struct sx_bo_measurement){point, NAN};
     }
-    if (trial->completed && seen->completed++)
-        seen->log_time += (log_time - seen->log_time) / seen->completed;
-    else if (trial->completed)
-        seen->log_time = log_time;
-    else if (!seen->completed)
-        seen->log_time = fmax(seen->log_time, log_time);
-    seen->failed += !trial->completed;
+    if (observation->completed && measurement->completed++)
+        measurement->log_time += (log_time - measurement->log_time) / measurement->completed;
+    else if (observation->completed)
+        measurement->log_time = log_time;
+    else if (!measurement->completed)
+        measurement->log_time = fmax(measurement->log_time, log_time);
+    measurement->failed += !observation->completed;
     return 0;
 }
 
-static struct sx_bo_workload *career_of(struct sx_feature_space *terrain,
-                                        const struct sx_bo_observation *trial)
+static struct sx_bo_workload *workload_of(struct sx_feature_space *space,
+                                          const struct sx_bo_observation *observation)
 {
-    if (is_of(&terrain->own, trial))
-        return &terrain->own;
-    for (int i = 0; i < terrain->peer_count; i++)
-        if (is_of(&terrain->peers[i], trial))
-            return &terrain->peers[i];
-    if (terrain->peer_count == MOST_PEERS)
+    if (belongs_to(&space->target, observation))
+        return &space->target;
+    for (int i = 0; i < space->source_count; i++)
+        if (belongs_to(&space->sources[i], observation))
+            return &space->sources[i];
+    if (space->source_count == MAX_SOURCES)
         return NULL;
-    terrain->peers[terrain->peer_count] =
-        (struct sx_bo_workload){trial->workload, trial->input_gib};
-    return &terrain->peers[terrain->peer_count++];
+    space->sources[space->source_count] =
+        (struct sx_bo_workload){observation->workload, observation->input_gib};
+    return &space->sources[space->source_count++];
 }
 
-int sx_feature_space_init(struct sx_feature_space *terrain, const struct sx_bo_problem *quest,
+int sx_feature_space_init(struct sx_feature_space *space, const struct sx_bo_problem *problem,
                           struct sx_error *err)
 {
-    struct place *places, *table = NULL;
-    int room = quest->candidate_count + MOST_OTHER_SPOTS, rc = 0;
+    struct point_index *entries, *table = NULL;
+    int capacity = problem->candidate_count + MAX_OTHER_POINTS, rc = 0;
 
-    terrain->quest = quest;
-    terrain->own = (struct sx_bo_workload){quest->workload, quest->input_gib};
-    if (!SX_NEW(terrain->spots, room) || !SX_NEW(terrain->peers, MOST_PEERS) ||
-        !SX_NEW(places, room))
+    space->problem = problem;
+    space->target = (struct sx_bo_workload){problem->workload, problem->input_gib};
+    if (!SX_NEW(space->points, capacity) || !SX_NEW(space->sources, MAX_SOURCES) ||
+        !SX_NEW(entries, capacity))
         return sx_fail_memory(err);
-    for (int c = 0; c < quest->candidate_count; c++)
-        spot_of(terrain, &table, places, quest->candidates[c]);
+    for (int c = 0; c < problem->candidate_count; c++)
+        point_of(space, &table, entries, problem->candidates[c]);
     /* Room goes first to the workload itself, on this input or another. */
     for (int others = 0; others < 2; others++) {
-        for (int i = quest->trial_count - 1; i >= 0 && rc == 0; i--) {
-            const struct sx_bo_observation *trial = &quest->trials[i];
-            struct sx_bo_workload *career =
-                (trial->workload != quest->workload) == others ? career_of(terrain, trial) : NULL;
-            int spot = career ? spot_of(terrain, &table, places, trial->setup) : -1;
+        for (int i = problem->observation_count - 1; i >= 0 && rc == 0; i--) {
+            const struct sx_bo_observation *observation = &problem->observations[i];
+            struct sx_bo_workload *data = (observation->workload != problem->workload) == others
+                                              ? workload_of(space, observation)
+                                              : NULL;
+            int point = data ? point_of(space, &table, entries, observation->config) : -1;
 
-            if (spot >= 0 && !(trial->completed && isnan(trial->runtime)))
-                rc = note(career, spot, trial);
-            if (spot >= 0 && career == &terrain->own)
-                terrain->spots[spot].tried = true;
+            if (point >= 0 && !(observation->completed && isnan(observation->runtime_s)))
+                rc = add_observation(data, point, observation);
+            if (point >= 0 && data == &space->target)
+                space->points[point].tried = true;
         }
     }
     HASH_CLEAR(hh, table);
-    free(places);
-    describe(terrain);
+    free(entries);
+    compute_features(space);
     return rc < 0 ? sx_fail_memory(err) : 0;
 }
 
-void sx_feature_space_clear(struct sx_feature_space *terrain)
+void sx_feature_space_clear(struct sx_feature_space *space)
 {
-    for (int i = 0; i < terrain->peer_count; i++)
-        free(terrain->peers[i].sightings);
-    free(terrain->own.sightings);
-    free(terrain->peers);
-    free(terrain->spots);
-    *terrain = (struct sx_feature_space){0};
+    for (int i = 0; i < space->source_count; i++)
+        free(space->sources[i].measurements);
+    free(space->target.measurements);
+    free(space->sources);
+    free(space->points);
+    *space = (struct sx_feature_space){0};
 }

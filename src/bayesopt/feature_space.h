@@ -19,15 +19,15 @@ enum sx_bo_feature {
 };
 
 struct sx_bo_point {
-    struct sx_bo_config setup;
-    double trait[SX_BO_FEATURES]; /* what is unknown of a type is taken as typical */
-    double log_price;             /* of a second; free nodes count as very cheap */
+    struct sx_bo_config config;
+    double feature[SX_BO_FEATURES]; /* what is unknown of a type is taken as typical */
+    double log_price;               /* of a second; free nodes count as very cheap */
     bool tried;
 };
 
 /* A workload's runs on one spot. */
 struct sx_bo_measurement {
-    int spot;
+    int point;
     double log_time; /* the mean of those that completed; otherwise of the longest failure */
     int completed, failed;
 };
@@ -36,26 +36,26 @@ struct sx_bo_measurement {
 struct sx_bo_workload {
     int workload;
     double input_gib;
-    struct sx_bo_measurement *sightings;
+    struct sx_bo_measurement *measurements;
     int count;
 };
 
 /* Starts zeroed. */
 struct sx_feature_space {
-    const struct sx_bo_problem *quest;
-    struct sx_bo_point *spots; /* the candidates, and then other setups that have run */
-    int spot_count;
-    struct sx_bo_workload own, *peers;
-    int peer_count;
+    const struct sx_bo_problem *problem;
+    struct sx_bo_point *points; /* the candidates, and then other setups that have run */
+    int point_count;
+    struct sx_bo_workload target, *sources;
+    int source_count;
 };
 
 /* Of a long history it takes the latest runs. Returns 0, or -1 (ENOMEM). */
-int sx_feature_space_init(struct sx_feature_space *terrain, const struct sx_bo_problem *quest,
+int sx_feature_space_init(struct sx_feature_space *space, const struct sx_bo_problem *problem,
                           struct sx_error *err);
-void sx_feature_space_clear(struct sx_feature_space *terrain);
+void sx_feature_space_clear(struct sx_feature_space *space);
 
 /* Whether it is a run of the quest's workload, on the same size of input. */
-bool sx_feature_space_is_target(const struct sx_feature_space *terrain,
-                                const struct sx_bo_observation *trial);
+bool sx_feature_space_is_target(const struct sx_feature_space *space,
+                                const struct sx_bo_observation *observation);
 
 #endif

@@ -43,10 +43,9 @@ void sx_gp_solve(const struct sx_gp *gp, double *values)
                             gp->count);
 }
 
-double sx_gp_improvement(double mean, double deviation, double best, double limit)
+double sx_gp_improvement(double mean, double sd, double best, double limit)
 {
-    double top = fmin(best, limit), z = (top - mean) / deviation;
+    double top = fmin(best, limit), z = (top - mean) / sd;
 
-    return (best - mean) * sx_gp_chance(mean, deviation, top) +
-           deviation * exp(-z * z / 2) / sqrt(2 * M_PI);
+    return (best - mean) * sx_gp_chance(mean, sd, top) + sd * exp(-z * z / 2) / sqrt(2 * M_PI);
 }

@@ -36,20 +36,20 @@ static inline double sx_gp_dot(const double *a, const double *b, int count)
 }
 
 /* Matern 5/2, of a squared distance. */
-static inline double sx_gp_matern(double square)
+static inline double sx_gp_matern(double squared_distance)
 {
-    double r = sqrt(5 * square);
+    double r = sqrt(5 * squared_distance);
 
     return (1 + r + r * r / 3) * exp(-r);
 }
 
 /* The chance that a normal value is under the limit, which may be infinite. */
-static inline double sx_gp_chance(double mean, double deviation, double limit)
+static inline double sx_gp_chance(double mean, double sd, double limit)
 {
-    return 0.5 * erfc((mean - limit) / (deviation * M_SQRT2));
+    return 0.5 * erfc((mean - limit) / (sd * M_SQRT2));
 }
 
 /* The mean of max(best - value, 0) over the values under the limit. */
-double sx_gp_improvement(double mean, double deviation, double best, double limit);
+double sx_gp_improvement(double mean, double sd, double best, double limit);
 
 #endif

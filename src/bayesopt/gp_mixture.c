@@ -13,272 +13,279 @@
  * over them all. */
 
 /* Of the common shape, and of a serial share, for each peer. */
-#define COMMON_ODDS 0.3
-#define SERIAL_ODDS 0.25
+#define COMMON_WEIGHT 0.3
+#define SERIAL_WEIGHT 0.25
 
 /* The share of workloads' differences that many peers account for. */
-#define SHARED 0.6
+#define SHARED_VARIANCE 0.6
 
 /* With few runs to spend, a narrow doubt is worth less than it would be in a long search; and until
  * one has met the deadline, a miss is worth risking for what it shows. */
-#define GREED 0.7
-#define BOLDNESS 0.25
+#define EI_SIGMA_SCALE 0.7
+#define FEASIBILITY_WEIGHT 0.25
 
-#define CLIFF_CHANCE 0.15
-#define CLIFF_WIDTH 0.1 /* in log memory */
-#define LEVEL_DOUBT 3.0
-#define RUN_NOISE 0.05
+#define STEP_PROBABILITY 0.15
+#define STEP_WIDTH 0.1 /* in log memory */
+#define INTERCEPT_SD 3.0
+#define NOISE_SD 0.05
 
 enum {
-    CLIFF_PLACES = 12,
-    MOST_WORK = 200000 /* theories times candidates */
+    STEP_POSITIONS = 12,
+    MAX_EVALUATIONS = 200000 /* theories times candidates */
 };
 
-static const double cliff_heights[] = {0.5, 1.1, 1.9};
-static const double serial_shares[] = {0.4, 0.7, 0.9, 0.99};
+static const double step_heights[] = {0.5, 1.1, 1.9};
+static const double serial_fractions[] = {0.4, 0.7, 0.9, 0.99};
 
-struct theory {
-    const double *shape;
-    double edge, height; /* with less log memory than edge, log time is higher by height */
+struct gp_component {
+    const double *base;
+    double step_at, step_height; /* with less log memory than edge, log time is higher by height */
     double weight;
-    double serial;  /* the share of a middling cluster's time that no cluster shortens */
-    double *misfit; /* whitened */
+    double serial;    /* the share of a middling cluster's time that no cluster shortens */
+    double *residual; /* whitened */
 };
 
-struct learner {
-    const struct sx_feature_space *terrain;
-    struct sx_prior_mean shapes;
+struct gp_mixture {
+    const struct sx_feature_space *space;
+    struct sx_prior_mean prior_mean;
     struct sx_gp gp;
-    int *spots, count; /* the readings */
+    int *points, count; /* the readings */
     double *times, *variances, *row;
-    double level;
-    struct theory *theories;
-    int theory_count;
-    double *misfits;
+    double intercept;
+    struct gp_component *components;
+    int component_count;
+    double *residuals;
 };
 
 /* What the peers have shown leaves less to differ in. */
-static double kernel(const struct learner *learner, int a, int b)
+static double kernel(const struct gp_mixture *mixture, int a, int b)
 {
-    const struct sx_bo_point *spots = learner->terrain->spots;
+    const struct sx_bo_point *points = mixture->space->points;
 
-    return LEVEL_DOUBT * LEVEL_DOUBT +
-           (1 - SHARED * learner->shapes.trust) * sx_prior_mean_kernel(&spots[a], &spots[b]);
+    return INTERCEPT_SD * INTERCEPT_SD + (1 - SHARED_VARIANCE * mixture->prior_mean.coverage) *
+                                             sx_prior_mean_kernel(&points[a], &points[b]);
 }
 
 static double covariance(const void *context, int i, int j)
 {
-    const struct learner *learner = context;
+    const struct gp_mixture *mixture = context;
 
-    return kernel(learner, learner->spots[i], learner->spots[j]) +
-           (i == j ? learner->variances[i] : 0);
+    return kernel(mixture, mixture->points[i], mixture->points[j]) +
+           (i == j ? mixture->variances[i] : 0);
 }
 
-static double expected(const struct learner *learner, const struct theory *theory, int spot)
+static double mean_function(const struct gp_mixture *mixture, const struct gp_component *component,
+                            int point)
 {
-    double room = learner->terrain->spots[spot].trait[SX_BO_TOTAL_MEMORY] - theory->edge;
-    double over = fmin(fmax(0.5 - room / (4 * CLIFF_WIDTH), 0), 1);
+    double headroom =
+        mixture->space->points[point].feature[SX_BO_TOTAL_MEMORY] - component->step_at;
+    double ramp = fmin(fmax(0.5 - headroom / (4 * STEP_WIDTH), 0), 1);
 
-    double shape = theory->shape[spot];
+    double base = component->base[point];
 
-    if (theory->serial > 0)
-        shape = log(theory->serial + (1 - theory->serial) * exp(shape));
-    return learner->level + shape + theory->height * over;
+    if (component->serial > 0)
+        base = log(component->serial + (1 - component->serial) * exp(base));
+    return mixture->intercept + base + component->step_height * ramp;
 }
 
-static void add_theories(struct learner *learner, const double *shape, double serial, double weight)
+static void add_components(struct gp_mixture *mixture, const double *base, double serial,
+                           double weight)
 {
-    const struct sx_feature_space *terrain = learner->terrain;
+    const struct sx_feature_space *space = mixture->space;
     double low = INFINITY, high = -INFINITY;
 
-    for (int c = 0; c < terrain->quest->candidate_count; c++) {
-        low = fmin(low, terrain->spots[c].trait[SX_BO_TOTAL_MEMORY]);
-        high = fmax(high, terrain->spots[c].trait[SX_BO_TOTAL_MEMORY]);
+    for (int c = 0; c < space->problem->candidate_count; c++) {
+        low = fmin(low, space->points[c].feature[SX_BO_TOTAL_MEMORY]);
+        high = fmax(high, space->points[c].feature[SX_BO_TOTAL_MEMORY]);
     }
-    learner->theories[learner->theory_count++] =
-        (struct theory){shape, .serial = serial, .weight = weight * (1 - CLIFF_CHANCE)};
-    for (int p = 0; p < CLIFF_PLACES; p++)
-        for (int h = 0; h < SX_COUNT(cliff_heights); h++)
-            learner->theories[learner->theory_count++] = (struct theory){
-                shape, low + (high - low) * (p + 0.5) / CLIFF_PLACES, cliff_heights[h],
-                weight * CLIFF_CHANCE / CLIFF_PLACES / SX_COUNT(cliff_heights), serial};
+    mixture->components[mixture->component_count++] =
+        (struct gp_component){base, .serial = serial, .weight = weight * (1 - STEP_PROBABILITY)};
+    for (int p = 0; p < STEP_POSITIONS; p++)
+        for (int h = 0; h < SX_COUNT(step_heights); h++)
+            mixture->components[mixture->component_count++] = (struct gp_component){
+                base, low + (high - low) * (p + 0.5) / STEP_POSITIONS, step_heights[h],
+                weight * STEP_PROBABILITY / STEP_POSITIONS / SX_COUNT(step_heights), serial};
 }
 
 static int heaviest_first(const void *left, const void *right)
 {
-    const struct theory *a = left, *b = right;
+    const struct gp_component *a = left, *b = right;
 
     return a->weight != b->weight ? (a->weight < b->weight) - (a->weight > b->weight)
-                                  : (a->misfit > b->misfit) - (a->misfit < b->misfit);
+                                  : (a->residual > b->residual) - (a->residual < b->residual);
 }
 
 /* The likelihood has Student's tails, so that one odd run does not settle the matter. */
-static void weigh_theories(struct learner *learner)
+static void weigh_components(struct gp_mixture *mixture)
 {
-    const struct sx_feature_space *terrain = learner->terrain;
-    const double freedom = 6;
-    int count = learner->count;
-    double total = 0, most = -INFINITY;
+    const struct sx_feature_space *space = mixture->space;
+    const double df = 6;
+    int count = mixture->count;
+    double total = 0, max = -INFINITY;
 
-    add_theories(learner, learner->shapes.common, 0, 1 + COMMON_ODDS * terrain->peer_count);
-    for (int s = 0; s < SX_COUNT(serial_shares); s++)
-        add_theories(learner, learner->shapes.common, serial_shares[s],
-                     SERIAL_ODDS * (1 + terrain->peer_count) / SX_COUNT(serial_shares));
+    add_components(mixture, mixture->prior_mean.common, 0, 1 + COMMON_WEIGHT * space->source_count);
+    for (int s = 0; s < SX_COUNT(serial_fractions); s++)
+        add_components(mixture, mixture->prior_mean.common, serial_fractions[s],
+                       SERIAL_WEIGHT * (1 + space->source_count) / SX_COUNT(serial_fractions));
     /* The same workload on another input is the likeliest to be alike. */
-    for (int p = 0; p < terrain->peer_count; p++)
-        add_theories(learner, &learner->shapes.peers[p * terrain->spot_count], 0,
-                     terrain->peers[p].workload == terrain->own.workload ? 5 : 1);
-    for (int t = 0; t < learner->theory_count; t++) {
-        struct theory *theory = &learner->theories[t];
+    for (int p = 0; p < space->source_count; p++)
+        add_components(mixture, &mixture->prior_mean.sources[p * space->point_count], 0,
+                       space->sources[p].workload == space->target.workload ? 5 : 1);
+    for (int t = 0; t < mixture->component_count; t++) {
+        struct gp_component *component = &mixture->components[t];
 
-        theory->misfit = &learner->misfits[t * count];
+        component->residual = &mixture->residuals[t * count];
         for (int i = 0; i < count; i++)
-            theory->misfit[i] = learner->times[i] - expected(learner, theory, learner->spots[i]);
+            component->residual[i] =
+                mixture->times[i] - mean_function(mixture, component, mixture->points[i]);
     }
-    sx_gp_whiten(&learner->gp, learner->misfits, learner->theory_count);
-    for (struct theory *t = learner->theories; t < learner->theories + learner->theory_count; t++) {
-        double square = sx_gp_dot(t->misfit, t->misfit, count);
+    sx_gp_whiten(&mixture->gp, mixture->residuals, mixture->component_count);
+    for (struct gp_component *t = mixture->components;
+         t < mixture->components + mixture->component_count; t++) {
+        double square = sx_gp_dot(t->residual, t->residual, count);
 
-        t->weight = log(t->weight) - (freedom + count) / 2 * log1p(square / freedom);
-        most = fmax(most, t->weight);
+        t->weight = log(t->weight) - (df + count) / 2 * log1p(square / df);
+        max = fmax(max, t->weight);
     }
-    sx_array_sort(learner->theories, learner->theory_count, sizeof(struct theory), heaviest_first);
-    learner->theory_count =
-        SX_MIN(learner->theory_count, MOST_WORK / terrain->quest->candidate_count);
-    for (int t = 0; t < learner->theory_count; t++)
-        total += learner->theories[t].weight = exp(learner->theories[t].weight - most);
-    for (int t = 0; t < learner->theory_count; t++)
-        learner->theories[t].weight /= total;
+    sx_array_sort(mixture->components, mixture->component_count, sizeof(struct gp_component),
+                  heaviest_first);
+    mixture->component_count =
+        SX_MIN(mixture->component_count, MAX_EVALUATIONS / space->problem->candidate_count);
+    for (int t = 0; t < mixture->component_count; t++)
+        total += mixture->components[t].weight = exp(mixture->components[t].weight - max);
+    for (int t = 0; t < mixture->component_count; t++)
+        mixture->components[t].weight /= total;
 }
 
 /* A run that failed early most often lacked memory. So will those with no more of it, in all and
  * for each CPU; with more, or with a success that had less, the doubt fades. */
-static double survival(const struct learner *learner, int spot)
+static double completion_probability(const struct gp_mixture *mixture, int point)
 {
-    const struct sx_feature_space *terrain = learner->terrain;
-    const double *own = terrain->spots[spot].trait;
-    double chance = 1, evidence = 0;
+    const struct sx_feature_space *space = mixture->space;
+    const double *x = space->points[point].feature;
+    double probability = 1, successes = 0;
 
-    for (int i = 0; i < terrain->own.count; i++) {
-        const struct sx_bo_measurement *seen = &terrain->own.sightings[i];
-        const double *other = terrain->spots[seen->spot].trait;
-        double memory = own[SX_BO_TOTAL_MEMORY] - other[SX_BO_TOTAL_MEMORY];
-        double ratio = own[SX_BO_MEMORY_PER_CPU] - other[SX_BO_MEMORY_PER_CPU];
+    for (int i = 0; i < space->target.count; i++) {
+        const struct sx_bo_measurement *measurement = &space->target.measurements[i];
+        const double *other = space->points[measurement->point].feature;
+        double memory = x[SX_BO_TOTAL_MEMORY] - other[SX_BO_TOTAL_MEMORY];
+        double ratio = x[SX_BO_MEMORY_PER_CPU] - other[SX_BO_MEMORY_PER_CPU];
 
-        if (seen->completed)
-            evidence += memory > -0.1 && ratio > -0.1;
+        if (measurement->completed)
+            successes += memory > -0.1 && ratio > -0.1;
         else
-            chance *= 1 - 0.7 * exp(-fmax(memory, 0) - 2 * fmax(ratio, 0));
+            probability *= 1 - 0.7 * exp(-fmax(memory, 0) - 2 * fmax(ratio, 0));
     }
-    return pow(chance, 1 / (1 + evidence));
+    return pow(probability, 1 / (1 + successes));
 }
 
 /* Fills in the prospect, and returns the expected improvement on the best log cost. */
-static double foresee(struct learner *learner, int spot, double best,
-                      struct sx_bo_posterior *prospect)
+static double acquisition(struct gp_mixture *mixture, int point, double best,
+                          struct sx_bo_posterior *posterior)
 {
-    const struct sx_bo_problem *quest = learner->terrain->quest;
-    double price = learner->terrain->spots[spot].log_price;
-    double limit = log(fmin(quest->deadline_s, INFINITY)), sum = 0, squares = 0, chance = 0,
-           gain = 0;
-    int count = learner->count;
+    const struct sx_bo_problem *problem = mixture->space->problem;
+    double price = mixture->space->points[point].log_price;
+    double limit = log(fmin(problem->deadline_s, INFINITY)), sum = 0, squares = 0, feasibility = 0,
+           improvement = 0;
+    int count = mixture->count;
 
     for (int i = 0; i < count; i++)
-        learner->row[i] = kernel(learner, spot, learner->spots[i]);
-    sx_gp_whiten(&learner->gp, learner->row, 1);
+        mixture->row[i] = kernel(mixture, point, mixture->points[i]);
+    sx_gp_whiten(&mixture->gp, mixture->row, 1);
 
     /* Before any run, the level's doubt would drown the differences between candidates. */
-    double known = count ? sx_gp_dot(learner->row, learner->row, count) : LEVEL_DOUBT * LEVEL_DOUBT;
-    double deviation = sqrt(fmax(kernel(learner, spot, spot) - known, 0) + RUN_NOISE * RUN_NOISE);
+    double explained =
+        count ? sx_gp_dot(mixture->row, mixture->row, count) : INTERCEPT_SD * INTERCEPT_SD;
+    double sd = sqrt(fmax(kernel(mixture, point, point) - explained, 0) + NOISE_SD * NOISE_SD);
 
-    for (int t = 0; t < learner->theory_count; t++) {
-        const struct theory *theory = &learner->theories[t];
-        double mean =
-            expected(learner, theory, spot) + sx_gp_dot(learner->row, theory->misfit, count);
+    for (int t = 0; t < mixture->component_count; t++) {
+        const struct gp_component *component = &mixture->components[t];
+        double mean = mean_function(mixture, component, point) +
+                      sx_gp_dot(mixture->row, component->residual, count);
 
-        sum += theory->weight * mean;
-        squares += theory->weight * mean * mean;
-        chance += theory->weight * sx_gp_chance(mean, deviation, limit);
+        sum += component->weight * mean;
+        squares += component->weight * mean * mean;
+        feasibility += component->weight * sx_gp_chance(mean, sd, limit);
         if (!isnan(best))
-            gain +=
-                theory->weight * sx_gp_improvement(mean, GREED * deviation, best - price, limit);
+            improvement += component->weight *
+                           sx_gp_improvement(mean, EI_SIGMA_SCALE * sd, best - price, limit);
     }
-    prospect->chance = chance * survival(learner, spot);
-    prospect->runtime = exp(sum);
-    prospect->cost = sx_bo_cost(quest, quest->candidates[spot], exp(sum));
-    prospect->doubt = sqrt(fmax(squares - sum * sum, 0) + deviation * deviation);
+    posterior->feasibility = feasibility * completion_probability(mixture, point);
+    posterior->runtime_s = exp(sum);
+    posterior->cost = sx_bo_cost(problem, problem->candidates[point], exp(sum));
+    posterior->log_sd = sqrt(fmax(squares - sum * sum, 0) + sd * sd);
     /* With no run within the deadline yet, cost is weighed against the chance of one. */
-    return isnan(best) ? BOLDNESS * log(prospect->chance + 1e-300) - sum - price
-                       : gain * survival(learner, spot);
+    return isnan(best) ? FEASIBILITY_WEIGHT * log(posterior->feasibility + 1e-300) - sum - price
+                       : improvement * completion_probability(mixture, point);
 }
 
-static void read_own(struct learner *learner)
+static void collect_responses(struct gp_mixture *mixture)
 {
-    const struct sx_feature_space *terrain = learner->terrain;
+    const struct sx_feature_space *space = mixture->space;
 
-    for (int i = 0; i < terrain->own.count; i++)
-        if (sx_prior_mean_response(&terrain->own, i, terrain->quest->deadline_s,
-                                   &learner->times[learner->count],
-                                   &learner->variances[learner->count]))
-            learner->spots[learner->count++] = terrain->own.sightings[i].spot;
+    for (int i = 0; i < space->target.count; i++)
+        if (sx_prior_mean_response(&space->target, i, space->problem->deadline_s,
+                                   &mixture->times[mixture->count],
+                                   &mixture->variances[mixture->count]))
+            mixture->points[mixture->count++] = space->target.measurements[i].point;
     /* Until a run tells, a deadline is taken to be one that a middling cluster can meet. */
-    learner->level =
-        learner->count ? learner->times[0] : log(fmin(terrain->quest->deadline_s, 1e9));
+    mixture->intercept =
+        mixture->count ? mixture->times[0] : log(fmin(space->problem->deadline_s, 1e9));
 }
 
-static void choose(struct learner *learner, struct sx_bo_suggestion *choice,
-                   struct sx_bo_posterior *prospects)
+static void choose(struct gp_mixture *mixture, struct sx_bo_suggestion *suggestion,
+                   struct sx_bo_posterior *posteriors)
 {
-    const struct sx_feature_space *terrain = learner->terrain;
-    double best = NAN, most = -INFINITY;
+    const struct sx_feature_space *space = mixture->space;
+    double best = NAN, max = -INFINITY;
 
-    for (int i = 0; i < terrain->own.count; i++) {
-        const struct sx_bo_measurement *seen = &terrain->own.sightings[i];
+    for (int i = 0; i < space->target.count; i++) {
+        const struct sx_bo_measurement *measurement = &space->target.measurements[i];
 
-        if (seen->completed && !(seen->log_time > log(terrain->quest->deadline_s)))
-            best = fmin(best, seen->log_time + terrain->spots[seen->spot].log_price);
+        if (measurement->completed && !(measurement->log_time > log(space->problem->deadline_s)))
+            best = fmin(best, measurement->log_time + space->points[measurement->point].log_price);
     }
-    for (int c = 0; c < terrain->quest->candidate_count; c++) {
-        struct sx_bo_posterior prospect = prospects[c];
-        double merit = foresee(learner, c, best, &prospect);
+    for (int c = 0; c < space->problem->candidate_count; c++) {
+        struct sx_bo_posterior posterior = posteriors[c];
+        double value = acquisition(mixture, c, best, &posterior);
 
-        if (learner->count)
-            prospects[c] = prospect;
-        if (!prospect.tried && merit > most) {
-            most = merit;
-            choice->next = c;
+        if (mixture->count)
+            posteriors[c] = posterior;
+        if (!posterior.tried && value > max) {
+            max = value;
+            suggestion->next = c;
         }
     }
 }
 
-int sx_gp_mixture_suggest(const struct sx_feature_space *terrain, struct sx_bo_suggestion *choice,
-                          struct sx_bo_posterior *prospects, struct sx_error *err)
+int sx_gp_mixture_suggest(const struct sx_feature_space *space, struct sx_bo_suggestion *suggestion,
+                          struct sx_bo_posterior *posteriors, struct sx_error *err)
 {
-    struct learner learner = {terrain};
-    size_t theories = (terrain->peer_count + 1 + SX_COUNT(serial_shares)) *
-                      (1 + CLIFF_PLACES * SX_COUNT(cliff_heights));
-    int count = terrain->own.count, rc = -1;
+    struct gp_mixture mixture = {space};
+    size_t components = (space->source_count + 1 + SX_COUNT(serial_fractions)) *
+                        (1 + STEP_POSITIONS * SX_COUNT(step_heights));
+    int count = space->target.count, rc = -1;
 
-    if (!SX_NEW(learner.spots, count) || !SX_NEW(learner.times, 3 * count) ||
-        !SX_NEW(learner.theories, theories) || !SX_NEW(learner.misfits, theories * count)) {
+    if (!SX_NEW(mixture.points, count) || !SX_NEW(mixture.times, 3 * count) ||
+        !SX_NEW(mixture.components, components) || !SX_NEW(mixture.residuals, components * count)) {
         rc = sx_fail_memory(err);
         goto done;
     }
-    learner.variances = learner.times + count;
-    learner.row = learner.variances + count;
-    read_own(&learner);
-    if (sx_prior_mean_fit(&learner.shapes, terrain, err) < 0 ||
-        sx_gp_fit(&learner.gp, learner.count, covariance, &learner, err) < 0)
+    mixture.variances = mixture.times + count;
+    mixture.row = mixture.variances + count;
+    collect_responses(&mixture);
+    if (sx_prior_mean_fit(&mixture.prior_mean, space, err) < 0 ||
+        sx_gp_fit(&mixture.gp, mixture.count, covariance, &mixture, err) < 0)
         goto done;
-    weigh_theories(&learner);
-    choose(&learner, choice, prospects);
+    weigh_components(&mixture);
+    choose(&mixture, suggestion, posteriors);
     rc = 0;
 done:
-    sx_prior_mean_clear(&learner.shapes);
-    sx_gp_clear(&learner.gp);
-    free(learner.spots);
-    free(learner.times);
-    free(learner.theories);
-    free(learner.misfits);
+    sx_prior_mean_clear(&mixture.prior_mean);
+    sx_gp_clear(&mixture.gp);
+    free(mixture.points);
+    free(mixture.times);
+    free(mixture.components);
+    free(mixture.residuals);
     return rc;
 }

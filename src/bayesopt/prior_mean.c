@@ -8,181 +8,184 @@
 
 /* Standard deviations of log times: from run to run; of a type's own quirk; and of what is smooth
  * but follows no law, which varies over SMOOTH_REACH in squared traits. */
-#define NOISE 0.1
-#define QUIRK 0.1
-#define SMOOTH 0.15
-#define SMOOTH_REACH 2.0
+#define NOISE_SD 0.1
+#define TYPE_SD 0.1
+#define MATERN_SD 0.15
+#define MATERN_SQUARED_LENGTH 2.0
 
 /* The laws count as this many peers; and with this many, half is known of what workloads share. */
-#define LAW_PEERS 3.0
-#define HALF_KNOWN 6.0
+#define SCALING_PRIOR_WEIGHT 3.0
+#define HALF_COVERAGE_SOURCES 6.0
 
 /* The level is all but free. */
-#define LEVEL_VARIANCE 25.0
+#define INTERCEPT_VARIANCE 25.0
 
 enum {
-    ROUNDS = 3
+    ITERATIONS = 3
 };
 
 /* Before any run: log time against each trait, and how much workloads differ in that. Time falls a
  * little slower than CPUs grow, and ever slower, as by Amdahl's law. */
 static const struct {
-    double slope, doubt;
-} laws[SX_BO_FEATURES] = {
+    double slope, sd;
+} scaling_prior[SX_BO_FEATURES] = {
     [SX_BO_TOTAL_CPUS] = {-0.75, 0.2},  [SX_BO_MEMORY_PER_CPU] = {-0.1, 0.1},
     [SX_BO_CPU_SPEED] = {-0.5, 0.3},    [SX_BO_CPUS_PER_NODE] = {0, 0.06},
     [SX_BO_DISK_SPEED] = {-0.05, 0.08}, [SX_BO_NET_SPEED] = {-0.03, 0.04},
 };
-#define BEND 0.05
+#define CURVATURE 0.05
 
-static double law(const struct sx_bo_point *spot)
+static double scaling_prior_mean(const struct sx_bo_point *point)
 {
-    double sum = BEND * pow(spot->trait[SX_BO_TOTAL_CPUS], 2);
+    double sum = CURVATURE * pow(point->feature[SX_BO_TOTAL_CPUS], 2);
 
     for (int t = 0; t < SX_BO_FEATURES; t++)
-        sum += laws[t].slope * spot->trait[t];
+        sum += scaling_prior[t].slope * point->feature[t];
     return sum;
 }
 
 double sx_prior_mean_kernel(const struct sx_bo_point *a, const struct sx_bo_point *b)
 {
-    const double *x = a->trait, *y = b->trait;
+    const double *x = a->feature, *y = b->feature;
     double cpus = pow(x[SX_BO_TOTAL_CPUS] - y[SX_BO_TOTAL_CPUS], 2);
     double memory = pow(x[SX_BO_TOTAL_MEMORY] - y[SX_BO_TOTAL_MEMORY], 2);
     double node = pow(x[SX_BO_CPUS_PER_NODE] - y[SX_BO_CPUS_PER_NODE], 2);
-    double sum = QUIRK * QUIRK * (a->setup.type == b->setup.type) +
-                 SMOOTH * SMOOTH * sx_gp_matern((cpus + memory + node / 4) / SMOOTH_REACH);
+    double sum =
+        TYPE_SD * TYPE_SD * (a->config.type == b->config.type) +
+        MATERN_SD * MATERN_SD * sx_gp_matern((cpus + memory + node / 4) / MATERN_SQUARED_LENGTH);
 
     for (int t = 0; t < SX_BO_FEATURES; t++)
-        sum += laws[t].doubt * laws[t].doubt * x[t] * y[t];
+        sum += scaling_prior[t].sd * scaling_prior[t].sd * x[t] * y[t];
     return sum;
 }
 
 /* A run that failed after longer than it was allowed, or than others took, would have taken longer
  * still. */
-bool sx_prior_mean_response(const struct sx_bo_workload *career, int sighting, double deadline,
+bool sx_prior_mean_response(const struct sx_bo_workload *data, int index, double deadline_s,
                             double *log_time, double *variance)
 {
-    const struct sx_bo_measurement *seen = &career->sightings[sighting];
+    const struct sx_bo_measurement *measurement = &data->measurements[index];
     double slowest = NAN;
 
-    *log_time = seen->log_time + (seen->completed ? 0 : 0.3);
-    *variance = seen->completed ? NOISE * NOISE * (1 + 1.0 / seen->completed) / 2 : 0.3 * 0.3;
-    for (int i = 0; !seen->completed && i < career->count; i++)
-        if (career->sightings[i].completed)
-            slowest = fmax(slowest, career->sightings[i].log_time);
-    return seen->completed || seen->log_time >= fmin(slowest, log(deadline));
+    *log_time = measurement->log_time + (measurement->completed ? 0 : 0.3);
+    *variance = measurement->completed
+                    ? NOISE_SD * NOISE_SD * (1 + 1.0 / measurement->completed) / 2
+                    : 0.3 * 0.3;
+    for (int i = 0; !measurement->completed && i < data->count; i++)
+        if (data->measurements[i].completed)
+            slowest = fmax(slowest, data->measurements[i].log_time);
+    return measurement->completed || measurement->log_time >= fmin(slowest, log(deadline_s));
 }
 
 /* One peer's readings. Spots on which any peer has run have a row in the table of the kernel. */
-struct peer {
-    const struct sx_feature_space *terrain;
+struct source_gp {
+    const struct sx_feature_space *space;
     double *const *kernel;
     struct sx_gp gp;
-    int *spots, count;
+    int *points, count;
     double *times, *variances, *weights;
 };
 
 static double covariance(const void *context, int i, int j)
 {
-    const struct peer *peer = context;
+    const struct source_gp *source = context;
 
-    return LEVEL_VARIANCE + peer->kernel[peer->spots[i]][peer->spots[j]] +
-           (i == j ? peer->variances[i] : 0);
+    return INTERCEPT_VARIANCE + source->kernel[source->points[i]][source->points[j]] +
+           (i == j ? source->variances[i] : 0);
 }
 
-static int prepare(struct peer *peer, const struct sx_bo_workload *career, double **kernel,
-                   struct sx_error *err)
+static int fit_source(struct source_gp *source, const struct sx_bo_workload *data, double **kernel,
+                      struct sx_error *err)
 {
-    const struct sx_feature_space *terrain = peer->terrain;
+    const struct sx_feature_space *space = source->space;
 
-    peer->kernel = kernel;
-    if (!SX_NEW(peer->spots, career->count) || !SX_NEW(peer->times, 3 * career->count))
+    source->kernel = kernel;
+    if (!SX_NEW(source->points, data->count) || !SX_NEW(source->times, 3 * data->count))
         return sx_fail_memory(err);
-    peer->variances = peer->times + career->count;
-    peer->weights = peer->variances + career->count;
-    for (int i = 0; i < career->count; i++) {
-        int spot = career->sightings[i].spot, n = peer->count;
+    source->variances = source->times + data->count;
+    source->weights = source->variances + data->count;
+    for (int i = 0; i < data->count; i++) {
+        int point = data->measurements[i].point, n = source->count;
 
-        if (!sx_prior_mean_response(career, i, NAN, &peer->times[n], &peer->variances[n]))
+        if (!sx_prior_mean_response(data, i, NAN, &source->times[n], &source->variances[n]))
             continue;
-        peer->spots[peer->count++] = spot;
-        if (kernel[spot])
+        source->points[source->count++] = point;
+        if (kernel[point])
             continue;
-        if (!SX_NEW(kernel[spot], terrain->spot_count))
+        if (!SX_NEW(kernel[point], space->point_count))
             return sx_fail_memory(err);
-        for (int s = 0; s < terrain->spot_count; s++)
-            kernel[spot][s] = sx_prior_mean_kernel(&terrain->spots[spot], &terrain->spots[s]);
+        for (int s = 0; s < space->point_count; s++)
+            kernel[point][s] = sx_prior_mean_kernel(&space->points[point], &space->points[s]);
     }
-    return sx_gp_fit(&peer->gp, peer->count, covariance, peer, err);
+    return sx_gp_fit(&source->gp, source->count, covariance, source, err);
 }
 
-static void trace(struct peer *peer, const double *common, double *shape)
+static void posterior_mean(struct source_gp *source, const double *common, double *means)
 {
-    for (int i = 0; i < peer->count; i++)
-        peer->weights[i] = peer->times[i] - peer->times[0] - common[peer->spots[i]];
-    sx_gp_solve(&peer->gp, peer->weights);
-    for (int s = 0; s < peer->terrain->spot_count; s++)
-        shape[s] = common[s];
-    for (int i = 0; i < peer->count; i++)
-        for (int s = 0; s < peer->terrain->spot_count; s++)
-            shape[s] += peer->weights[i] * peer->kernel[peer->spots[i]][s];
+    for (int i = 0; i < source->count; i++)
+        source->weights[i] = source->times[i] - source->times[0] - common[source->points[i]];
+    sx_gp_solve(&source->gp, source->weights);
+    for (int s = 0; s < source->space->point_count; s++)
+        means[s] = common[s];
+    for (int i = 0; i < source->count; i++)
+        for (int s = 0; s < source->space->point_count; s++)
+            means[s] += source->weights[i] * source->kernel[source->points[i]][s];
 }
 
 /* The common shape is the peers' mean, drawn towards the laws. A peer with few runs
  * follows it where it has not been, so the two are worked out in turn. */
-static void settle(struct sx_prior_mean *shapes, struct peer *peers,
-                   const struct sx_feature_space *terrain)
+static void backfit(struct sx_prior_mean *mean, struct source_gp *sources,
+                    const struct sx_feature_space *space)
 {
-    int count = terrain->spot_count;
+    int count = space->point_count;
 
-    for (int round = 0; round <= ROUNDS; round++) {
+    for (int iteration = 0; iteration <= ITERATIONS; iteration++) {
         for (int s = 0; s < count; s++) {
-            double sum = LAW_PEERS * law(&terrain->spots[s]);
+            double sum = SCALING_PRIOR_WEIGHT * scaling_prior_mean(&space->points[s]);
 
-            for (int p = 0; round && p < terrain->peer_count; p++)
-                sum += shapes->peers[p * count + s];
-            shapes->common[s] = sum / (LAW_PEERS + (round ? terrain->peer_count : 0));
+            for (int p = 0; iteration && p < space->source_count; p++)
+                sum += mean->sources[p * count + s];
+            mean->common[s] = sum / (SCALING_PRIOR_WEIGHT + (iteration ? space->source_count : 0));
         }
-        for (int p = 0; p < terrain->peer_count; p++)
-            trace(&peers[p], shapes->common, &shapes->peers[p * count]);
+        for (int p = 0; p < space->source_count; p++)
+            posterior_mean(&sources[p], mean->common, &mean->sources[p * count]);
     }
 }
 
-int sx_prior_mean_fit(struct sx_prior_mean *shapes, const struct sx_feature_space *terrain,
+int sx_prior_mean_fit(struct sx_prior_mean *mean, const struct sx_feature_space *space,
                       struct sx_error *err)
 {
-    struct peer *peers = NULL;
-    double **kernel = NULL, witnesses = 0;
+    struct source_gp *sources = NULL;
+    double **kernel = NULL, effective_sources = 0;
     int rc = 0;
 
-    if (!SX_NEW(shapes->common, terrain->spot_count) ||
-        !SX_NEW(shapes->peers, (size_t)terrain->peer_count * terrain->spot_count) ||
-        !SX_NEW(peers, terrain->peer_count) || !SX_NEW(kernel, terrain->spot_count))
+    if (!SX_NEW(mean->common, space->point_count) ||
+        !SX_NEW(mean->sources, (size_t)space->source_count * space->point_count) ||
+        !SX_NEW(sources, space->source_count) || !SX_NEW(kernel, space->point_count))
         rc = sx_fail_memory(err);
-    for (int p = 0; rc == 0 && p < terrain->peer_count; p++) {
-        peers[p].terrain = terrain;
-        rc = prepare(&peers[p], &terrain->peers[p], kernel, err);
-        witnesses += peers[p].count / (peers[p].count + 12.0);
+    for (int p = 0; rc == 0 && p < space->source_count; p++) {
+        sources[p].space = space;
+        rc = fit_source(&sources[p], &space->sources[p], kernel, err);
+        effective_sources += sources[p].count / (sources[p].count + 12.0);
     }
     if (rc == 0)
-        settle(shapes, peers, terrain);
-    shapes->trust = witnesses / (witnesses + HALF_KNOWN);
-    for (int p = 0; peers && p < terrain->peer_count; p++) {
-        sx_gp_clear(&peers[p].gp);
-        free(peers[p].spots);
-        free(peers[p].times);
+        backfit(mean, sources, space);
+    mean->coverage = effective_sources / (effective_sources + HALF_COVERAGE_SOURCES);
+    for (int p = 0; sources && p < space->source_count; p++) {
+        sx_gp_clear(&sources[p].gp);
+        free(sources[p].points);
+        free(sources[p].times);
     }
-    for (int s = 0; kernel && s < terrain->spot_count; s++)
+    for (int s = 0; kernel && s < space->point_count; s++)
         free(kernel[s]);
     free(kernel);
-    free(peers);
+    free(sources);
     return rc;
 }
 
-void sx_prior_mean_clear(struct sx_prior_mean *shapes)
+void sx_prior_mean_clear(struct sx_prior_mean *mean)
 {
-    free(shapes->common);
-    free(shapes->peers);
-    *shapes = (struct sx_prior_mean){0};
+    free(mean->common);
+    free(mean->sources);
+    *mean = (struct sx_prior_mean){0};
 }

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#define MOST_INPUT_RATIO 50.0
+#define MAX_INPUT_RATIO 50.0
 
 double sx_rpch_rule_match(enum sx_job_class class, const enum sx_level levels[SX_RPCH_RULE_LEVELS])
 {
@@ -23,36 +23,35 @@ double sx_rpch_rule_memory_fit(double input_gib, double memory_gib)
 {
     double ratio = input_gib / memory_gib;
 
-    return isnan(ratio)
-               ? 0
-               : 1 - 2 * log(fmin(fmax(ratio, 1), MOST_INPUT_RATIO)) / log(MOST_INPUT_RATIO);
+    return isnan(ratio) ? 0
+                        : 1 - 2 * log(fmin(fmax(ratio, 1), MAX_INPUT_RATIO)) / log(MAX_INPUT_RATIO);
 }
 
-static double figure(const struct sx_bo_node_spec *offer, int i)
+static double attribute(const struct sx_bo_node_spec *spec, int i)
 {
-    return (double[]){offer->cpus / offer->mem_gib, offer->cpu_ghz, offer->disk_mbps,
-                      offer->net_mbps}[i];
+    return (double[]){spec->cpus / spec->mem_gib, spec->cpu_ghz, spec->disk_mbps,
+                      spec->net_mbps}[i];
 }
 
-void sx_rpch_rule_rate(const struct sx_bo_problem *quest, double *rates)
+void sx_rpch_rule_rate(const struct sx_bo_problem *problem, double *rates)
 {
-    double least[SX_RPCH_RULE_LEVELS], most[SX_RPCH_RULE_LEVELS];
+    double min[SX_RPCH_RULE_LEVELS], max[SX_RPCH_RULE_LEVELS];
 
     for (int i = 0; i < SX_RPCH_RULE_LEVELS; i++) {
-        least[i] = most[i] = NAN;
-        for (int c = 0; c < quest->candidate_count; c++) {
-            least[i] = fmin(least[i], figure(&quest->offers[quest->candidates[c].type], i));
-            most[i] = fmax(most[i], figure(&quest->offers[quest->candidates[c].type], i));
+        min[i] = max[i] = NAN;
+        for (int c = 0; c < problem->candidate_count; c++) {
+            min[i] = fmin(min[i], attribute(&problem->specs[problem->candidates[c].type], i));
+            max[i] = fmax(max[i], attribute(&problem->specs[problem->candidates[c].type], i));
         }
     }
-    for (int c = 0; c < quest->candidate_count; c++) {
-        const struct sx_bo_node_spec *offer = &quest->offers[quest->candidates[c].type];
+    for (int c = 0; c < problem->candidate_count; c++) {
+        const struct sx_bo_node_spec *spec = &problem->specs[problem->candidates[c].type];
         enum sx_level levels[SX_RPCH_RULE_LEVELS];
 
         for (int i = 0; i < SX_RPCH_RULE_LEVELS; i++)
-            levels[i] = sx_level_of(figure(offer, i), least[i], most[i]);
-        rates[c] =
-            2 * sx_rpch_rule_match(quest->class, levels) +
-            sx_rpch_rule_memory_fit(quest->input_gib, offer->mem_gib * quest->candidates[c].nodes);
+            levels[i] = sx_level_of(attribute(spec, i), min[i], max[i]);
+        rates[c] = 2 * sx_rpch_rule_match(problem->class, levels) +
+                   sx_rpch_rule_memory_fit(problem->input_gib,
+                                           spec->mem_gib * problem->candidates[c].nodes);
     }
 }

@@ -18,6 +18,6 @@ double sx_rpch_rule_match(enum sx_job_class class, const enum sx_level levels[SX
 double sx_rpch_rule_memory_fit(double input_gib, double memory_gib);
 
 /* 2 rate1 + rate2, by candidate. */
-void sx_rpch_rule_rate(const struct sx_bo_problem *quest, double *rates);
+void sx_rpch_rule_rate(const struct sx_bo_problem *problem, double *rates);
 
 #endif

@@ -5,17 +5,17 @@
 #include "common/array.h"
 
 /* Shares of the busy time that is spent waiting. */
-#define MOST_FOR_CPU 0.2
-#define LEAST_FOR_IO 0.6
+#define MAX_CPU_CLASS_WAIT 0.2
+#define MIN_IO_CLASS_WAIT 0.6
 
 /* Megabytes a second: traffic that keeps nothing waiting, and the more that keeps a job waiting all
  * the time. */
-#define QUIET_TRAFFIC 20.0
-#define FULL_TRAFFIC 200.0
+#define QUIET_MBPS 20.0
+#define SATURATED_MBPS 200.0
 
 /* The built-in curves: this many shares, each steady and in one phase. */
 enum {
-    SHARES = 20
+    REFERENCE_SHARES = 20
 };
 
 const char *const sx_curves_classes[] = {"cpu", "mixed", "io", NULL};
@@ -28,22 +28,22 @@ double sx_curves_duration(const struct sx_curves *curves, int point)
 }
 
 void sx_curves_resample(const struct sx_curves *curves,
-                        double (*weigh)(const struct sx_curves *, int point, int what,
-                                        double *figure),
-                        int what, double means[SX_CURVE_POINTS])
+                        double (*weigh)(const struct sx_curves *, int point, int channel,
+                                        double *value),
+                        int channel, double means[SX_CURVE_POINTS])
 {
-    double known[SX_CURVE_POINTS] = {0}, sums[SX_CURVE_POINTS] = {0}, total = 0, at = 0, figure;
+    double known[SX_CURVE_POINTS] = {0}, sums[SX_CURVE_POINTS] = {0}, total = 0, at = 0, value;
 
     for (int i = 0; i < curves->count; i++)
-        total += weigh(curves, i, what, &figure);
+        total += weigh(curves, i, channel, &value);
     for (int i = 0; total > 0 && i < curves->count; i++) {
-        double end = at + weigh(curves, i, what, &figure) / total * SX_CURVE_POINTS;
+        double end = at + weigh(curves, i, channel, &value) / total * SX_CURVE_POINTS;
 
-        for (int s = (int)at; !isnan(figure) && s < SX_CURVE_POINTS && s < end; s++) {
+        for (int s = (int)at; !isnan(value) && s < SX_CURVE_POINTS && s < end; s++) {
             double overlap = fmin(end, s + 1) - fmax(at, s);
 
             known[s] += overlap;
-            sums[s] += overlap * figure;
+            sums[s] += overlap * value;
         }
         at = end;
     }
@@ -61,22 +61,23 @@ double sx_curves_io_wait(const struct sx_usage_point *point)
     if (!isnan(value[SX_CHANNEL_CPU_WAIT]) || isnan(traffic))
         return value[SX_CHANNEL_IOWAIT];
     return fmax(value[SX_CHANNEL_IOWAIT],
-                fmax(fmin((traffic - QUIET_TRAFFIC) / FULL_TRAFFIC, 1 - value[SX_CHANNEL_CPU]), 0));
+                fmax(fmin((traffic - QUIET_MBPS) / SATURATED_MBPS, 1 - value[SX_CHANNEL_CPU]), 0));
 }
 
 const char *sx_curves_class_by_share(double share)
 {
-    return isnan(share) ? NULL
-                        : sx_curves_classes[(share > MOST_FOR_CPU) + (share >= LEAST_FOR_IO)];
+    return isnan(share)
+               ? NULL
+               : sx_curves_classes[(share > MAX_CPU_CLASS_WAIT) + (share >= MIN_IO_CLASS_WAIT)];
 }
 
 /* Time spent asleep, or waiting for a CPU that others have, weighs nothing. */
-static double weigh_busy(const struct sx_curves *curves, int point, int what, double *share)
+static double weigh_busy(const struct sx_curves *curves, int point, int channel, double *share)
 {
     double waiting = sx_curves_io_wait(&curves->points[point]);
     double busy = curves->points[point].value[SX_CHANNEL_CPU] + waiting;
 
-    (void)what;
+    (void)channel;
     *share = busy > 0 ? waiting / busy : NAN;
     return busy > 0 ? busy * sx_curves_duration(curves, point) : 0;
 }
@@ -92,10 +93,10 @@ static int by_value(const void *left, const void *right)
  * phases does not count, and their length does, which warping would otherwise hide. */
 const char *sx_curves_class(const struct sx_curves *curves, enum sx_metric metric)
 {
-    const struct sx_metric_opts ruler = {metric == SX_METRIC_AUTO ? SX_METRIC_FRECHET : metric, 1,
-                                         &(float){1}, 0.5F / SHARES};
+    const struct sx_metric_opts opts = {metric == SX_METRIC_AUTO ? SX_METRIC_FRECHET : metric, 1,
+                                        &(float){1}, 0.5F / REFERENCE_SHARES};
     double slices[SX_CURVE_POINTS], waited = 0, sum = 0, ties = 0;
-    float own[SX_CURVE_POINTS], known[SX_CURVE_POINTS], least = INFINITY;
+    float own[SX_CURVE_POINTS], reference[SX_CURVE_POINTS], min_distance = INFINITY;
 
     sx_curves_resample(curves, weigh_busy, 0, slices);
     if (isnan(slices[0]))
@@ -103,23 +104,23 @@ const char *sx_curves_class(const struct sx_curves *curves, enum sx_metric metri
     sx_array_sort(slices, SX_CURVE_POINTS, sizeof(*slices), by_value);
     for (int s = 0; s < SX_CURVE_POINTS; s++)
         own[s] = (float)(waited += slices[s] / SX_CURVE_POINTS);
-    for (int i = 0; i < 2 * SHARES; i++) {
-        double share = (i % SHARES + 0.5) / SHARES;
+    for (int i = 0; i < 2 * REFERENCE_SHARES; i++) {
+        double share = (i % REFERENCE_SHARES + 0.5) / REFERENCE_SHARES;
 
         for (int s = 0; s < SX_CURVE_POINTS; s++) {
             double done = (s + 1.0) / SX_CURVE_POINTS;
 
-            known[s] = (float)(i < SHARES ? share * done : fmax(done - 1 + share, 0));
+            reference[s] = (float)(i < REFERENCE_SHARES ? share * done : fmax(done - 1 + share, 0));
         }
 
-        float distance = sx_distance(&ruler, own, known, least);
+        float distance = sx_distance(&opts, own, reference, min_distance);
 
-        if (distance < least) {
-            least = distance;
+        if (distance < min_distance) {
+            min_distance = distance;
             sum = ties = 0;
         }
-        sum += distance == least ? share : 0;
-        ties += distance == least;
+        sum += distance == min_distance ? share : 0;
+        ties += distance == min_distance;
     }
     return sx_curves_class_by_share(sum / ties);
 }

@@ -18,9 +18,9 @@ double sx_curves_duration(const struct sx_curves *curves, int point);
 /* Cuts the run into slices of equal weight, and gives the mean of a figure in each. weigh gives a
  * point's weight and its figure, which may be NaN. So may a slice's mean. */
 void sx_curves_resample(const struct sx_curves *curves,
-                        double (*weigh)(const struct sx_curves *, int point, int what,
-                                        double *figure),
-                        int what, double means[SX_CURVE_POINTS]);
+                        double (*weigh)(const struct sx_curves *, int point, int channel,
+                                        double *value),
+                        int channel, double means[SX_CURVE_POINTS]);
 
 /* The share of the CPUs that I/O kept idle at a point, or NaN. */
 double sx_curves_io_wait(const struct sx_usage_point *point);

@@ -22,10 +22,10 @@ struct sx_metric_opts {
     enum sx_metric metric;
     int width;
     const float *weights; /* of each coordinate's square */
-    float near;           /* for LCSS: the gap within which two points match */
+    float epsilon;        /* for LCSS: the gap within which two points match */
 };
 
 /* May give INFINITY as soon as the distance is sure to be over the limit. */
-float sx_distance(const struct sx_metric_opts *ruler, const float *a, const float *b, float limit);
+float sx_distance(const struct sx_metric_opts *opts, const float *a, const float *b, float limit);
 
 #endif

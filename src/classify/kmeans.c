@@ -7,7 +7,7 @@
 #include "common/array.h"
 
 enum {
-    MOST_ROUNDS = 100
+    MAX_ITERATIONS = 100
 };
 
 const char *const sx_class_names[SX_CLASSES] = {NULL, "cpu", "io"};
@@ -17,15 +17,15 @@ static enum sx_class nearer(const struct sx_kmeans_clusters *clusters, struct sx
     double distance[SX_CLASSES];
 
     for (int c = SX_CLASS_CPU; c < SX_CLASSES; c++) {
-        double across = (point.idle - clusters->centre[c].idle) / clusters->scale.idle;
-        double up = (point.iowait - clusters->centre[c].iowait) / clusters->scale.iowait;
+        double dx = (point.idle - clusters->centre[c].idle) / clusters->scale.idle;
+        double dy = (point.iowait - clusters->centre[c].iowait) / clusters->scale.iowait;
 
-        distance[c] = across * across + up * up;
+        distance[c] = dx * dx + dy * dy;
     }
     return distance[SX_CLASS_IO] < distance[SX_CLASS_CPU] ? SX_CLASS_IO : SX_CLASS_CPU;
 }
 
-static struct sx_kmeans_clusters first_guess(const struct sx_kmeans_point *points, int count)
+static struct sx_kmeans_clusters initial_clusters(const struct sx_kmeans_point *points, int count)
 {
     struct sx_kmeans_clusters clusters = {
         .centre = {[SX_CLASS_CPU] = points[0], [SX_CLASS_IO] = points[0]}};
@@ -48,10 +48,10 @@ static struct sx_kmeans_clusters first_guess(const struct sx_kmeans_point *point
 
 struct sx_kmeans_clusters sx_kmeans(const struct sx_kmeans_point *points, int count)
 {
-    struct sx_kmeans_clusters clusters = first_guess(points, count);
+    struct sx_kmeans_clusters clusters = initial_clusters(points, count);
     bool moved = true;
 
-    for (int round = 0; moved && round < MOST_ROUNDS; round++) {
+    for (int iteration = 0; moved && iteration < MAX_ITERATIONS; iteration++) {
         struct sx_kmeans_point sum[SX_CLASSES] = {{0}};
         int members[SX_CLASSES] = {0};
 

@@ -20,6 +20,6 @@ struct sx_nearest_opts {
 
 /* found is by run. Returns 0, or -1 (ENOMEM, or E2BIG for too many pairs). */
 int sx_nearest_find(const struct sx_curve_set *runs, const struct sx_curve_set *library,
-                    struct sx_nearest_opts how, struct sx_nearest *found, struct sx_error *err);
+                    struct sx_nearest_opts opts, struct sx_nearest *found, struct sx_error *err);
 
 #endif

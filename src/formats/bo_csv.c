@@ -8,12 +8,12 @@
 #include "common/error.h"
 #include "csv/reader.h"
 
-#define MOST 1e12
+#define MAX_VALUE 1e12
 
 enum {
-    MOST_TYPES = 5000,
-    MOST_RUNS = 5000000,
-    MOST_NODES = 1000000
+    MAX_TYPES = 5000,
+    MAX_RUNS = 5000000,
+    MAX_NODES = 1000000
 };
 
 /* Every table starts with these columns, or with the first. */
@@ -48,38 +48,38 @@ static const struct sx_csv_column run_columns[] = {
     {"disk_mbps", SX_CSV_OPTIONAL},     {"net_mbps", SX_CSV_OPTIONAL},
 };
 
-static int take_type(struct sx_csv_reader *row, void *context, struct sx_error *err)
+static int read_type(struct sx_csv_reader *row, void *context, struct sx_error *err)
 {
-    struct sx_bo_csv *catalog = context;
+    struct sx_bo_csv *csv = context;
     const char *name = sx_csv_text(row, TYPE);
-    struct sx_bo_node_spec *offer;
+    struct sx_bo_node_spec *spec;
 
-    if (sx_strtab_find(&catalog->types, name) >= 0)
+    if (sx_strtab_find(&csv->types, name) >= 0)
         return sx_fail(err, EINVAL, "the type '%.80s' is listed twice", name);
-    if (sx_strtab_add(&catalog->types, name) < 0 ||
-        !(offer = SX_PUSH(catalog->offers, catalog->problem.offer_count)))
+    if (sx_strtab_add(&csv->types, name) < 0 ||
+        !(spec = SX_PUSH(csv->specs, csv->problem.spec_count)))
         return sx_fail_memory(err);
 
-    double *figures[] = {&offer->cpus,          &offer->mem_gib,  &offer->cpu_ghz,
-                         &offer->disk_mbps,     &offer->net_mbps, &offer->disk_gib,
-                         &offer->price_per_hour};
+    double *attributes[] = {&spec->cpus,          &spec->mem_gib,  &spec->cpu_ghz,
+                            &spec->disk_mbps,     &spec->net_mbps, &spec->disk_gib,
+                            &spec->price_per_hour};
 
-    for (int i = 0; i < SX_COUNT(figures); i++)
-        if (sx_csv_number(row, i + 1, 0, MOST, figures[i], err) < 0)
+    for (int i = 0; i < SX_COUNT(attributes); i++)
+        if (sx_csv_number(row, i + 1, 0, MAX_VALUE, attributes[i], err) < 0)
             return -1;
     return 0;
 }
 
 /* The type is -1 if it is not listed. */
-static int take_setup(const struct sx_bo_csv *catalog, struct sx_csv_reader *row,
-                      struct sx_bo_config *setup, struct sx_error *err)
+static int read_config(const struct sx_bo_csv *csv, struct sx_csv_reader *row,
+                       struct sx_bo_config *config, struct sx_error *err)
 {
     double nodes;
 
-    if (sx_csv_integer(row, NODES, 1, MOST_NODES, &nodes, err) < 0)
+    if (sx_csv_integer(row, NODES, 1, MAX_NODES, &nodes, err) < 0)
         return -1;
-    *setup =
-        (struct sx_bo_config){sx_strtab_find(&catalog->types, sx_csv_text(row, TYPE)), (int)nodes};
+    *config =
+        (struct sx_bo_config){sx_strtab_find(&csv->types, sx_csv_text(row, TYPE)), (int)nodes};
     return 0;
 }
 
@@ -89,107 +89,106 @@ static int unlisted(const struct sx_csv_reader *row, struct sx_error *err)
                    sx_csv_text(row, TYPE));
 }
 
-static int take_candidate(struct sx_csv_reader *row, void *context, struct sx_error *err)
+static int read_candidate(struct sx_csv_reader *row, void *context, struct sx_error *err)
 {
-    struct sx_bo_csv *catalog = context;
-    struct sx_bo_config setup, *added;
+    struct sx_bo_csv *csv = context;
+    struct sx_bo_config config, *added;
 
-    if (take_setup(catalog, row, &setup, err) < 0)
+    if (read_config(csv, row, &config, err) < 0)
         return -1;
-    if (setup.type < 0)
+    if (config.type < 0)
         return unlisted(row, err);
-    for (int c = 0; c < catalog->problem.candidate_count; c++)
-        if (catalog->candidates[c].type == setup.type &&
-            catalog->candidates[c].nodes == setup.nodes)
+    for (int c = 0; c < csv->problem.candidate_count; c++)
+        if (csv->candidates[c].type == config.type && csv->candidates[c].nodes == config.nodes)
             return 0;
-    if (catalog->problem.candidate_count == SX_BO_MAX_CANDIDATES)
+    if (csv->problem.candidate_count == SX_BO_MAX_CANDIDATES)
         return sx_fail(err, E2BIG, "there are more candidates than the limit of %d",
                        SX_BO_MAX_CANDIDATES);
-    if (!(added = SX_PUSH(catalog->candidates, catalog->problem.candidate_count)))
+    if (!(added = SX_PUSH(csv->candidates, csv->problem.candidate_count)))
         return sx_fail_memory(err);
-    *added = setup;
+    *added = config;
     return 0;
 }
 
-static int take_usage(struct sx_bo_csv *catalog, struct sx_csv_reader *row, struct sx_error *err)
+static int read_usage(struct sx_bo_csv *csv, struct sx_csv_reader *row, struct sx_error *err)
 {
     struct sx_usage_point point = {.value[SX_CHANNEL_CPU_WAIT] = NAN};
 
     if (sx_csv_ratio(row, CPU, 1, &point.value[SX_CHANNEL_CPU], err) < 0 ||
         sx_csv_ratio(row, IOWAIT, 1, &point.value[SX_CHANNEL_IOWAIT], err) < 0 ||
-        sx_csv_number(row, DISK, 0, MOST, &point.value[SX_CHANNEL_DISK], err) < 0 ||
-        sx_csv_number(row, NET, 0, MOST, &point.value[SX_CHANNEL_NET], err) < 0)
+        sx_csv_number(row, DISK, 0, MAX_VALUE, &point.value[SX_CHANNEL_DISK], err) < 0 ||
+        sx_csv_number(row, NET, 0, MAX_VALUE, &point.value[SX_CHANNEL_NET], err) < 0)
         return -1;
 
-    double waiting = sx_curves_io_wait(&point), busy = point.value[SX_CHANNEL_CPU] + waiting;
+    double io_wait = sx_curves_io_wait(&point), busy = point.value[SX_CHANNEL_CPU] + io_wait;
 
-    catalog->busy += busy > 0 ? busy : 0;
-    catalog->waiting += busy > 0 ? waiting : 0;
+    csv->busy += busy > 0 ? busy : 0;
+    csv->io_wait += busy > 0 ? io_wait : 0;
     return 0;
 }
 
-static int take_run(struct sx_csv_reader *row, void *context, struct sx_error *err)
+static int read_run(struct sx_csv_reader *row, void *context, struct sx_error *err)
 {
-    struct sx_bo_csv *catalog = context;
+    struct sx_bo_csv *csv = context;
     const char *name = sx_csv_text(row, WORKLOAD);
-    struct sx_bo_observation trial = {sx_strtab_add(&catalog->workloads, name)}, *added;
-    bool own = trial.workload == 0;
+    struct sx_bo_observation observation = {sx_strtab_add(&csv->workloads, name)}, *added;
+    bool is_target = observation.workload == 0;
     double completed;
 
-    if (take_setup(catalog, row, &trial.setup, err) < 0 ||
-        sx_csv_number(row, INPUT, 0, MOST, &trial.input_gib, err) < 0 ||
-        sx_csv_number(row, RUNTIME, 0, MOST, &trial.runtime, err) < 0 ||
+    if (read_config(csv, row, &observation.config, err) < 0 ||
+        sx_csv_number(row, INPUT, 0, MAX_VALUE, &observation.input_gib, err) < 0 ||
+        sx_csv_number(row, RUNTIME, 0, MAX_VALUE, &observation.runtime_s, err) < 0 ||
         sx_csv_flag(row, COMPLETED, &completed, err) < 0 ||
-        (own && take_usage(catalog, row, err) < 0))
+        (is_target && read_usage(csv, row, err) < 0))
         return -1;
-    if (trial.setup.type < 0) {
-        catalog->skipped_rows++;
-        return own ? unlisted(row, err) : 0;
+    if (observation.config.type < 0) {
+        csv->skipped_rows++;
+        return is_target ? unlisted(row, err) : 0;
     }
-    trial.completed = completed != 0;
-    if (own && !isnan(trial.input_gib))
-        catalog->problem.input_gib = trial.input_gib;
-    if (trial.workload < 0 || !(added = SX_PUSH(catalog->trials, catalog->problem.trial_count)))
+    observation.completed = completed != 0;
+    if (is_target && !isnan(observation.input_gib))
+        csv->problem.input_gib = observation.input_gib;
+    if (observation.workload < 0 ||
+        !(added = SX_PUSH(csv->observations, csv->problem.observation_count)))
         return sx_fail_memory(err);
-    *added = trial;
+    *added = observation;
     return 0;
 }
 
-int sx_bo_csv_read(struct sx_bo_csv *catalog, const struct sx_bo_csv_files *files,
-                   struct sx_error *err)
+int sx_bo_csv_read(struct sx_bo_csv *csv, const struct sx_bo_csv_files *files, struct sx_error *err)
 {
-    static const struct sx_csv_schema types = {type_columns, SX_COUNT(type_columns), MOST_TYPES,
-                                               take_type},
-                                      candidates = {run_columns, WORKLOAD, MOST_RUNS,
-                                                    take_candidate},
-                                      runs = {run_columns, SX_COUNT(run_columns), MOST_RUNS,
-                                              take_run};
-    struct sx_bo_problem *quest = &catalog->problem;
+    static const struct sx_csv_schema types = {type_columns, SX_COUNT(type_columns), MAX_TYPES,
+                                               read_type},
+                                      candidates = {run_columns, WORKLOAD, MAX_RUNS,
+                                                    read_candidate},
+                                      runs = {run_columns, SX_COUNT(run_columns), MAX_RUNS,
+                                              read_run};
+    struct sx_bo_problem *problem = &csv->problem;
 
-    quest->input_gib = NAN;
-    catalog->types.any_case = catalog->workloads.any_case = true;
-    if (sx_strtab_add(&catalog->workloads, files->workload) < 0)
+    problem->input_gib = NAN;
+    csv->types.any_case = csv->workloads.any_case = true;
+    if (sx_strtab_add(&csv->workloads, files->workload) < 0)
         return sx_fail_memory(err);
-    if (sx_csv_read(files->types, &types, catalog, err) < 0 ||
-        sx_csv_read(files->candidates, &candidates, catalog, err) < 0 ||
-        sx_csv_read(files->history, &runs, catalog, err) < 0)
+    if (sx_csv_read(files->types, &types, csv, err) < 0 ||
+        sx_csv_read(files->candidates, &candidates, csv, err) < 0 ||
+        sx_csv_read(files->history, &runs, csv, err) < 0)
         return -1;
-    if (!quest->candidate_count)
+    if (!problem->candidate_count)
         return sx_fail(err, EINVAL, "%s lists no candidates", files->candidates);
-    quest->offers = catalog->offers;
-    quest->candidates = catalog->candidates;
-    quest->trials = catalog->trials;
-    quest->class = sx_job_class_parse(
-        sx_curves_class_by_share(catalog->busy > 0 ? catalog->waiting / catalog->busy : NAN));
+    problem->specs = csv->specs;
+    problem->candidates = csv->candidates;
+    problem->observations = csv->observations;
+    problem->class = sx_job_class_parse(
+        sx_curves_class_by_share(csv->busy > 0 ? csv->io_wait / csv->busy : NAN));
     return 0;
 }
 
-void sx_bo_csv_clear(struct sx_bo_csv *catalog)
+void sx_bo_csv_clear(struct sx_bo_csv *csv)
 {
-    sx_strtab_clear(&catalog->types);
-    sx_strtab_clear(&catalog->workloads);
-    free(catalog->offers);
-    free(catalog->candidates);
-    free(catalog->trials);
-    *catalog = (struct sx_bo_csv){0};
+    sx_strtab_clear(&csv->types);
+    sx_strtab_clear(&csv->workloads);
+    free(csv->specs);
+    free(csv->candidates);
+    free(csv->observations);
+    *csv = (struct sx_bo_csv){0};
 }

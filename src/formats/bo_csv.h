@@ -9,11 +9,11 @@ struct sx_bo_csv {
     struct sx_bo_problem problem;
     struct sx_strtab types; /* by offer */
     struct sx_strtab workloads;
-    struct sx_bo_node_spec *offers;
+    struct sx_bo_node_spec *specs;
     struct sx_bo_config *candidates;
-    struct sx_bo_observation *trials;
+    struct sx_bo_observation *observations;
     long skipped_rows;    /* runs that were passed over, as their type is not listed */
-    double busy, waiting; /* summed over the workload's runs that tell them */
+    double busy, io_wait; /* summed over the workload's runs that tell them */
 };
 
 struct sx_bo_csv_files {
@@ -23,8 +23,8 @@ struct sx_bo_csv_files {
 
 /* Fills in the quest, but for its deadline, method and seed. Its input is that of the workload's
  * latest run. Returns 0, or -1 with the file and the line in err. */
-int sx_bo_csv_read(struct sx_bo_csv *catalog, const struct sx_bo_csv_files *files,
+int sx_bo_csv_read(struct sx_bo_csv *csv, const struct sx_bo_csv_files *files,
                    struct sx_error *err);
-void sx_bo_csv_clear(struct sx_bo_csv *catalog);
+void sx_bo_csv_clear(struct sx_bo_csv *csv);
 
 #endif

@@ -9,12 +9,12 @@
 #include "csv/reader.h"
 #include "common/escape.h"
 
-#define MOST 1e12
-#define MOST_SHARE 1.05 /* counters that are read a moment apart can add up to over 1 */
+#define MAX_VALUE 1e12
+#define MAX_SHARE 1.05 /* counters that are read a moment apart can add up to over 1 */
 
 enum {
-    MOST_ROWS = 10000000,
-    MOST_RUNS = 200000
+    MAX_ROWS = 10000000,
+    MAX_RUNS = 200000
 };
 
 /* The channels follow, in their order. */
@@ -31,22 +31,22 @@ static const struct sx_csv_column columns[] = {
     {"disk_mbps", SX_CSV_OPTIONAL}, {"net_mbps", SX_CSV_OPTIONAL}, {"cpu_wait", SX_CSV_OPTIONAL},
 };
 
-struct sx_curves *sx_curve_set_add(struct sx_curve_set *gallery, const char *name, const char *type,
+struct sx_curves *sx_curve_set_add(struct sx_curve_set *set, const char *name, const char *type,
                                    struct sx_error *err)
 {
-    int number = sx_strtab_add(&gallery->names, name), typed;
+    int number = sx_strtab_add(&set->names, name), type_number;
 
-    if (number == MOST_RUNS) {
-        sx_error_set(err, E2BIG, "there are more runs than the limit of %d", MOST_RUNS);
-    } else if (number < 0 || (typed = sx_strtab_add(&gallery->types, type)) < 0 ||
-               (number == gallery->count && !SX_PUSH(gallery->runs, gallery->count))) {
+    if (number == MAX_RUNS) {
+        sx_error_set(err, E2BIG, "there are more runs than the limit of %d", MAX_RUNS);
+    } else if (number < 0 || (type_number = sx_strtab_add(&set->types, type)) < 0 ||
+               (number == set->count && !SX_PUSH(set->runs, set->count))) {
         sx_error_set(err, ENOMEM, "out of memory");
     } else {
-        struct sx_curves *run = &gallery->runs[number];
+        struct sx_curves *run = &set->runs[number];
 
-        run->run = gallery->names.text[number];
+        run->run = set->names.text[number];
         if (!run->type || !*run->type)
-            run->type = gallery->types.text[typed];
+            run->type = set->types.text[type_number];
         if (!*type || !strcasecmp(run->type, type))
             return run;
         sx_error_set(err, EINVAL, "the run '%.80s' is on both '%.80s' and '%.80s'", run->run,
@@ -55,18 +55,18 @@ struct sx_curves *sx_curve_set_add(struct sx_curve_set *gallery, const char *nam
     return NULL;
 }
 
-static int take(struct sx_csv_reader *row, void *context, struct sx_error *err)
+static int read_point(struct sx_csv_reader *row, void *context, struct sx_error *err)
 {
     struct sx_curves *run =
         sx_curve_set_add(context, sx_csv_text(row, RUN), sx_csv_text(row, TYPE), err);
     struct sx_usage_point point, *added;
 
-    if (!run || sx_csv_number(row, TIME, 0, MOST, &point.t, err) < 0)
+    if (!run || sx_csv_number(row, TIME, 0, MAX_VALUE, &point.t, err) < 0)
         return -1;
     for (int c = 0; c < SX_CHANNELS; c++)
         if ((c == SX_CHANNEL_DISK || c == SX_CHANNEL_NET
-                 ? sx_csv_number(row, CHANNEL + c, 0, MOST, &point.value[c], err)
-                 : sx_csv_ratio(row, CHANNEL + c, c == SX_CHANNEL_CPU_WAIT ? MOST : MOST_SHARE,
+                 ? sx_csv_number(row, CHANNEL + c, 0, MAX_VALUE, &point.value[c], err)
+                 : sx_csv_ratio(row, CHANNEL + c, c == SX_CHANNEL_CPU_WAIT ? MAX_VALUE : MAX_SHARE,
                                 &point.value[c], err)) < 0)
             return -1;
     if (!(added = SX_PUSH(run->points, run->count)))
@@ -83,7 +83,7 @@ static int by_time(const void *left, const void *right)
 }
 
 /* A sample that is there twice counts once. Two that differ are most likely of two runs. */
-static int order(struct sx_curves *run, const char *path, struct sx_error *err)
+static int sort_points(struct sx_curves *run, const char *path, struct sx_error *err)
 {
     int kept = 1;
 
@@ -104,21 +104,21 @@ static int order(struct sx_curves *run, const char *path, struct sx_error *err)
     return 0;
 }
 
-int sx_curve_set_read(struct sx_curve_set *gallery, const char *path, struct sx_error *err)
+int sx_curve_set_read(struct sx_curve_set *set, const char *path, struct sx_error *err)
 {
-    static const struct sx_csv_schema form = {columns, SX_COUNT(columns), MOST_ROWS, take};
-    int rc = sx_csv_read(path, &form, gallery, err);
+    static const struct sx_csv_schema form = {columns, SX_COUNT(columns), MAX_ROWS, read_point};
+    int rc = sx_csv_read(path, &form, set, err);
 
-    for (int i = 0; rc == 0 && i < gallery->count; i++)
-        rc = order(&gallery->runs[i], path, err);
+    for (int i = 0; rc == 0 && i < set->count; i++)
+        rc = sort_points(&set->runs[i], path, err);
     return rc;
 }
 
-void sx_curve_set_print(const struct sx_curve_set *gallery, FILE *out)
+void sx_curve_set_print(const struct sx_curve_set *set, FILE *out)
 {
     for (int c = 0; c < SX_COUNT(columns); c++)
         fprintf(out, "%s%s", c ? "," : "", columns[c].name);
-    for (const struct sx_curves *run = gallery->runs; run < gallery->runs + gallery->count; run++) {
+    for (const struct sx_curves *run = set->runs; run < set->runs + set->count; run++) {
         for (int i = 0; i < run->count; i++) {
             fputc('\n', out);
             sx_escape_print_cell(out, run->run);
@@ -133,12 +133,12 @@ void sx_curve_set_print(const struct sx_curve_set *gallery, FILE *out)
     fputc('\n', out);
 }
 
-void sx_curve_set_clear(struct sx_curve_set *gallery)
+void sx_curve_set_clear(struct sx_curve_set *set)
 {
-    for (int i = 0; i < gallery->count; i++)
-        free(gallery->runs[i].points);
-    free(gallery->runs);
-    sx_strtab_clear(&gallery->names);
-    sx_strtab_clear(&gallery->types);
-    *gallery = (struct sx_curve_set){0};
+    for (int i = 0; i < set->count; i++)
+        free(set->runs[i].points);
+    free(set->runs);
+    sx_strtab_clear(&set->names);
+    sx_strtab_clear(&set->types);
+    *set = (struct sx_curve_set){0};
 }

@@ -17,8 +17,8 @@ enum {
     MAX_MACHINES = 10000
 };
 
-#define MOST_BYTES 1e18
-#define MOST_SECONDS 1e9
+#define MAX_BYTES 1e18
+#define MAX_RUNTIME_S 1e9
 
 enum {
     WORKFLOW,
@@ -82,8 +82,8 @@ static const struct ending *ending_of(const char *state)
 }
 
 /* Returns the machine's type, which is the same in both models, or -1. */
-static int take_subject(struct sx_predict_csv *book, struct sx_csv_reader *row,
-                        struct sx_features *subject, struct sx_error *err)
+static int read_features(struct sx_predict_csv *csv, struct sx_csv_reader *row,
+                         struct sx_features *features, struct sx_error *err)
 {
     uint64_t hash = sx_hash_name(SX_HASH_START, sx_csv_text(row, WORKFLOW));
     char machine[24];
@@ -91,35 +91,35 @@ static int take_subject(struct sx_predict_csv *book, struct sx_csv_reader *row,
     snprintf(machine, sizeof(machine), "%" PRIx64,
              sx_hash_name(SX_HASH_START, sx_csv_text(row, MACHINE)));
 
-    int type = sx_model_type(book->time, machine);
+    int type = sx_model_type(csv->time, machine);
 
-    *subject = (struct sx_features){.kind = sx_hash_key(sx_hash_name(hash, sx_csv_text(row, TASK))),
-                                    .index = -1};
-    if (type < 0 || sx_model_type(book->memory, machine) < 0)
+    *features = (struct sx_features){
+        .kind = sx_hash_key(sx_hash_name(hash, sx_csv_text(row, TASK))), .index = -1};
+    if (type < 0 || sx_model_type(csv->memory, machine) < 0)
         return sx_fail_memory(err);
     if (type >= MAX_MACHINES)
         return sx_fail(err, E2BIG, "there are more machines than the limit of %d", MAX_MACHINES);
-    return sx_csv_number(row, INPUT, 0, MOST_BYTES, &subject->input_bytes, err) < 0 ? -1 : type;
+    return sx_csv_number(row, INPUT, 0, MAX_BYTES, &features->input_bytes, err) < 0 ? -1 : type;
 }
 
-static int teach(struct sx_model *model, struct sx_observation lesson, double value,
-                 enum verdict verdict)
+static int observe(struct sx_model *model, struct sx_observation observation, double value,
+                   enum verdict verdict)
 {
-    lesson.value = value;
-    lesson.censored = verdict == AT_LEAST;
-    return verdict == USELESS ? 0 : sx_model_observe(model, &lesson);
+    observation.value = value;
+    observation.censored = verdict == AT_LEAST;
+    return verdict == USELESS ? 0 : sx_model_observe(model, &observation);
 }
 
-static int take_run(struct sx_csv_reader *row, void *context, struct sx_error *err)
+static int read_run(struct sx_csv_reader *row, void *context, struct sx_error *err)
 {
-    struct sx_predict_csv *book = context;
+    struct sx_predict_csv *csv = context;
     const struct ending *ending = ending_of(sx_csv_text(row, STATE));
-    struct sx_observation lesson = {0};
+    struct sx_observation observation = {0};
     double seconds, bytes;
 
-    if ((lesson.type = take_subject(book, row, &lesson.features, err)) < 0 ||
-        sx_csv_number(row, RUNTIME, 0, MOST_SECONDS, &seconds, err) < 0 ||
-        sx_csv_number(row, PEAK, 0, MOST_BYTES, &bytes, err) < 0)
+    if ((observation.type = read_features(csv, row, &observation.features, err)) < 0 ||
+        sx_csv_number(row, RUNTIME, 0, MAX_RUNTIME_S, &seconds, err) < 0 ||
+        sx_csv_number(row, PEAK, 0, MAX_BYTES, &bytes, err) < 0)
         return -1;
     if (!ending)
         return sx_fail(err, EINVAL,
@@ -127,38 +127,38 @@ static int take_run(struct sx_csv_reader *row, void *context, struct sx_error *e
                        "FAILED, not '%.40s'",
                        sx_csv_text(row, STATE));
     /* A time of 0 was rounded down from less than a second. A peak of 0 was not measured. */
-    if (teach(book->time, lesson, seconds == 0 ? 0.5 : seconds, ending->time) < 0 ||
-        teach(book->memory, lesson, bytes, ending->memory) < 0)
+    if (observe(csv->time, observation, seconds == 0 ? 0.5 : seconds, ending->time) < 0 ||
+        observe(csv->memory, observation, bytes, ending->memory) < 0)
         return sx_fail_memory(err);
     return 0;
 }
 
-static const char *keep_name(struct sx_predict_csv *book, const struct sx_csv_reader *row,
+static const char *keep_name(struct sx_predict_csv *csv, const struct sx_csv_reader *row,
                              int column)
 {
-    int number = sx_strtab_add(&book->names, sx_csv_text(row, column));
+    int number = sx_strtab_add(&csv->names, sx_csv_text(row, column));
 
-    return number < 0 ? NULL : book->names.text[number];
+    return number < 0 ? NULL : csv->names.text[number];
 }
 
-static int take_query(struct sx_csv_reader *row, void *context, struct sx_error *err)
+static int read_query(struct sx_csv_reader *row, void *context, struct sx_error *err)
 {
-    struct sx_predict_csv *book = context;
-    struct sx_predict_csv_row *query = SX_PUSH(book->predictions, book->count);
+    struct sx_predict_csv *csv = context;
+    struct sx_predict_csv_row *query = SX_PUSH(csv->predictions, csv->count);
 
-    if (!query || !(query->workflow = keep_name(book, row, WORKFLOW)) ||
-        !(query->task = keep_name(book, row, TASK)) ||
-        !(query->machine = keep_name(book, row, MACHINE)))
+    if (!query || !(query->workflow = keep_name(csv, row, WORKFLOW)) ||
+        !(query->task = keep_name(csv, row, TASK)) ||
+        !(query->machine = keep_name(csv, row, MACHINE)))
         return sx_fail_memory(err);
-    query->type = take_subject(book, row, &query->subject, err);
-    query->size = query->subject.input_bytes;
+    query->type = read_features(csv, row, &query->features, err);
+    query->size = query->features.input_bytes;
     return query->type < 0 ? -1 : 0;
 }
 
-static void answer(struct sx_predict_csv *book, struct sx_predict_csv_row *query)
+static void predict(struct sx_predict_csv *csv, struct sx_predict_csv_row *query)
 {
-    struct sx_estimate time = sx_model_estimate(book->time, &query->subject, query->type, NULL);
-    struct sx_estimate memory = sx_model_estimate(book->memory, &query->subject, query->type, NULL);
+    struct sx_estimate time = sx_model_estimate(csv->time, &query->features, query->type, NULL);
+    struct sx_estimate memory = sx_model_estimate(csv->memory, &query->features, query->type, NULL);
 
     query->runs = time.samples;
     query->time_p50 = exp(time.log.mean);
@@ -167,48 +167,48 @@ static void answer(struct sx_predict_csv *book, struct sx_predict_csv_row *query
     query->memory_p90 = sx_estimate_quantile(&memory, 0.9);
 }
 
-struct turn {
+struct query_order {
     int64_t kind;
     int query;
 };
 
 static int by_kind(const void *a, const void *b)
 {
-    const struct turn *x = a, *y = b;
+    const struct query_order *x = a, *y = b;
 
     return (x->kind > y->kind) - (x->kind < y->kind);
 }
 
-int sx_predict_csv_run(struct sx_predict_csv *book, const char *history, const char *queries,
+int sx_predict_csv_run(struct sx_predict_csv *csv, const char *history, const char *queries,
                        struct sx_error *err)
 {
-    static const struct sx_csv_schema runs = {columns, SX_COUNT(columns), MAX_RUNS, take_run},
-                                      questions = {columns, RUNTIME, MAX_QUERIES, take_query};
-    struct turn *turns;
+    static const struct sx_csv_schema runs = {columns, SX_COUNT(columns), MAX_RUNS, read_run},
+                                      query_form = {columns, RUNTIME, MAX_QUERIES, read_query};
+    struct query_order *order;
 
-    if (!(book->time = sx_model_create_for_exact_times()) ||
-        !(book->memory = sx_model_create_for_memory()))
+    if (!(csv->time = sx_model_create_for_exact_times()) ||
+        !(csv->memory = sx_model_create_for_memory()))
         return sx_fail_memory(err);
-    if (sx_csv_read(history, &runs, book, err) < 0 ||
-        sx_csv_read(queries, &questions, book, err) < 0)
+    if (sx_csv_read(history, &runs, csv, err) < 0 ||
+        sx_csv_read(queries, &query_form, csv, err) < 0)
         return -1;
-    if (!SX_NEW(turns, book->count))
+    if (!SX_NEW(order, csv->count))
         return sx_fail_memory(err);
     /* Kind by kind, as the models keep only so many fits. */
-    for (int i = 0; i < book->count; i++)
-        turns[i] = (struct turn){book->predictions[i].subject.kind, i};
-    sx_array_sort(turns, book->count, sizeof(*turns), by_kind);
-    for (int i = 0; i < book->count; i++)
-        answer(book, &book->predictions[turns[i].query]);
-    free(turns);
+    for (int i = 0; i < csv->count; i++)
+        order[i] = (struct query_order){csv->predictions[i].features.kind, i};
+    sx_array_sort(order, csv->count, sizeof(*order), by_kind);
+    for (int i = 0; i < csv->count; i++)
+        predict(csv, &csv->predictions[order[i].query]);
+    free(order);
     return 0;
 }
 
-void sx_predict_csv_clear(struct sx_predict_csv *book)
+void sx_predict_csv_clear(struct sx_predict_csv *csv)
 {
-    sx_model_destroy(book->time);
-    sx_model_destroy(book->memory);
-    sx_strtab_clear(&book->names);
-    free(book->predictions);
-    *book = (struct sx_predict_csv){0};
+    sx_model_destroy(csv->time);
+    sx_model_destroy(csv->memory);
+    sx_strtab_clear(&csv->names);
+    free(csv->predictions);
+    *csv = (struct sx_predict_csv){0};
 }

@@ -20,15 +20,15 @@ struct sx_predict_csv_row {
     double size;
     double time_p50, time_p90, memory_p50, memory_p90;
     double runs; /* of the history, behind the times */
-    struct sx_features subject;
+    struct sx_features features;
     int type;
 };
 
 /* Learns the history and answers the queries, in their order. Returns 0, or -1 with the file and
  * the line in err. */
-int sx_predict_csv_run(struct sx_predict_csv *book, const char *history, const char *queries,
+int sx_predict_csv_run(struct sx_predict_csv *csv, const char *history, const char *queries,
                        struct sx_error *err);
 
-void sx_predict_csv_clear(struct sx_predict_csv *book);
+void sx_predict_csv_clear(struct sx_predict_csv *csv);
 
 #endif

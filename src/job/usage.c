@@ -30,44 +30,46 @@ static void merge(struct sx_downsampler_bin *into, const struct sx_downsampler_b
     }
 }
 
-static void halve(struct sx_downsampler *recorder)
+static void halve(struct sx_downsampler *downsampler)
 {
     double seconds = 0;
 
-    recorder->count /= 2;
-    for (size_t i = 0; i < (size_t)recorder->count; i++) {
-        recorder->bins[i] = recorder->bins[2 * i];
-        merge(&recorder->bins[i], &recorder->bins[2 * i + 1]);
-        seconds += recorder->bins[i].seconds;
+    downsampler->count /= 2;
+    for (size_t i = 0; i < (size_t)downsampler->count; i++) {
+        downsampler->bins[i] = downsampler->bins[2 * i];
+        merge(&downsampler->bins[i], &downsampler->bins[2 * i + 1]);
+        seconds += downsampler->bins[i].seconds;
     }
-    recorder->width = seconds / recorder->count;
+    downsampler->bin_seconds = seconds / downsampler->count;
 }
 
-void sx_downsampler_add(struct sx_downsampler *recorder, double seconds, const double *values)
+void sx_downsampler_add(struct sx_downsampler *downsampler, double seconds, const double *values)
 {
     struct sx_downsampler_bin bin = {seconds};
-    struct sx_downsampler_bin *last = &recorder->bins[recorder->count ? recorder->count - 1 : 0];
+    struct sx_downsampler_bin *last =
+        &downsampler->bins[downsampler->count ? downsampler->count - 1 : 0];
 
     for (int c = 0; c < SX_CHANNELS; c++) {
         bin.known[c] = isnan(values[c]) ? 0 : seconds;
         bin.sum[c] = isnan(values[c]) ? 0 : seconds * values[c];
     }
     /* A sliver, such as a step's last moment, is too short to stand alone. */
-    if (recorder->count && (last->seconds + seconds / 2 < recorder->width || seconds < 0.05)) {
+    if (downsampler->count &&
+        (last->seconds + seconds / 2 < downsampler->bin_seconds || seconds < 0.05)) {
         merge(last, &bin);
         return;
     }
-    if (recorder->count == SX_USAGE_MAX_POINTS)
-        halve(recorder);
-    recorder->bins[recorder->count++] = bin;
+    if (downsampler->count == SX_USAGE_MAX_POINTS)
+        halve(downsampler);
+    downsampler->bins[downsampler->count++] = bin;
 }
 
-int sx_downsampler_points(const struct sx_downsampler *recorder, struct sx_usage_point *points)
+int sx_downsampler_points(const struct sx_downsampler *downsampler, struct sx_usage_point *points)
 {
     double t = 0;
 
-    for (int i = 0; i < recorder->count; i++) {
-        const struct sx_downsampler_bin *bin = &recorder->bins[i];
+    for (int i = 0; i < downsampler->count; i++) {
+        const struct sx_downsampler_bin *bin = &downsampler->bins[i];
 
         points[i].t = round(1e3 * t) / 1e3;
         for (int c = 0; c < SX_CHANNELS; c++)
@@ -75,5 +77,5 @@ int sx_downsampler_points(const struct sx_downsampler *recorder, struct sx_usage
                 bin->known[c] > 0 ? round(1e4 * bin->sum[c] / bin->known[c]) / 1e4 : NAN;
         t += bin->seconds;
     }
-    return recorder->count;
+    return downsampler->count;
 }

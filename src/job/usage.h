@@ -51,12 +51,12 @@ struct sx_downsampler {
         double sum[SX_CHANNELS], known[SX_CHANNELS]; /* both weighted by seconds */
     } bins[SX_USAGE_MAX_POINTS];
     int count;
-    double width; /* in seconds, at which a bin is full */
+    double bin_seconds; /* in seconds, at which a bin is full */
 };
 
-void sx_downsampler_add(struct sx_downsampler *recorder, double seconds, const double *values);
+void sx_downsampler_add(struct sx_downsampler *downsampler, double seconds, const double *values);
 
 /* Fills up to SX_USAGE_MAX_POINTS points, and returns their number. */
-int sx_downsampler_points(const struct sx_downsampler *recorder, struct sx_usage_point *points);
+int sx_downsampler_points(const struct sx_downsampler *downsampler, struct sx_usage_point *points);
 
 #endif

@@ -6,66 +6,66 @@
 #include "common/array.h"
 
 enum {
-    KNEES = 8,
-    KNEE_SAMPLES = 48,
-    LEAST_KNEE_SAMPLES = 3,
-    LEAST_KNEE_TASKS = 10, /* an array soon has them, and plans should not swing until then */
+    KNOT_GRID = 8,
+    MAX_KNOT_SAMPLES = 48,
+    MIN_KNOT_SAMPLES = 3,
+    MIN_KNOT_TASKS = 10, /* an array soon has them, and plans should not swing until then */
     MAX_CHANGES = 4,
     SUPERSEDING_RUNS = 4
 };
 
-#define STRAIGHT_ODDS 1.0 /* the log of the prior odds of no knee against any one */
-#define LEAST_STEP 0.15
-#define LEAST_UNFAMILIAR_STEP 0.8 /* less may be due to the new type or size */
-#define SIGNIFICANT 4.5           /* standard errors */
-#define STEP_NOISE_PRIOR 0.1
+#define NO_KNOT_LOG_ODDS 1.0 /* the log of the prior odds of no knee against any one */
+#define MIN_STEP 0.15
+#define MIN_EXTRAPOLATED_STEP 0.8 /* less may be due to the new type or size */
+#define MIN_Z_SCORE 4.5           /* standard errors */
+#define NOISE_SD 0.1
 
 /* A plain job, or the tasks of an array that ended one after the other. */
-struct run {
+struct run_residual {
     int first, count;
     double residual;
-    bool familiar; /* the kind had run on its type before, with such a size */
+    bool interpolated; /* the kind had run on its type before, with such a size */
 };
 
 /* From one run on, the values are higher by step. */
-struct change {
+struct level_shift {
     int run;
-    double step, doubt;
+    double step, se;
 };
 
-static double likeliest_knee(const struct sx_sample *samples, int count,
-                             const struct sx_fit_prior *setting)
+static double best_knot(const struct sx_sample *samples, int count,
+                        const struct sx_fit_prior *prior)
 {
-    struct sx_sample few[KNEE_SAMPLES];
-    int taken = SX_MIN(count, KNEE_SAMPLES);
-    double low = INFINITY, high = -INFINITY, knee = NAN;
+    struct sx_sample subset[MAX_KNOT_SAMPLES];
+    int taken = SX_MIN(count, MAX_KNOT_SAMPLES);
+    double low = INFINITY, high = -INFINITY, knot = NAN;
 
-    for (int i = 0; setting->sized && i < taken; i++) {
-        few[i] = samples[(long)i * (count - 1) / SX_MAX(taken - 1, 1)];
-        few[i].run = 0;
-        low = fmin(low, few[i].log_size);
-        high = fmax(high, few[i].log_size);
+    for (int i = 0; prior->sized && i < taken; i++) {
+        subset[i] = samples[(long)i * (count - 1) / SX_MAX(taken - 1, 1)];
+        subset[i].array_id = 0;
+        low = fmin(low, subset[i].log_size);
+        high = fmax(high, subset[i].log_size);
     }
-    if (taken < (samples[0].run ? LEAST_KNEE_TASKS : LEAST_KNEE_SAMPLES) || !(high - low > M_LN2))
+    if (taken < (samples[0].array_id ? MIN_KNOT_TASKS : MIN_KNOT_SAMPLES) || !(high - low > M_LN2))
         return NAN;
 
-    double best = sx_fit_likelihood(few, taken, setting, NAN) + STRAIGHT_ODDS;
+    double best = sx_fit_likelihood(subset, taken, prior, NAN) + NO_KNOT_LOG_ODDS;
 
     /* An empty input says nothing of where the others' knee is. */
     low = fmax(low, high - 12);
-    for (int i = 0; i < KNEES; i++) {
-        double at = low - 1 + (high - low + 4) * i / (KNEES - 1);
-        double likelihood = sx_fit_likelihood(few, taken, setting, at);
+    for (int i = 0; i < KNOT_GRID; i++) {
+        double at = low - 1 + (high - low + 4) * i / (KNOT_GRID - 1);
+        double likelihood = sx_fit_likelihood(subset, taken, prior, at);
 
         if (likelihood > best) {
             best = likelihood;
-            knee = at;
+            knot = at;
         }
     }
-    return knee;
+    return knot;
 }
 
-static bool is_familiar(const struct sx_sample *samples, int at, bool sized)
+static bool is_interpolated(const struct sx_sample *samples, int at, bool sized)
 {
     bool below = false, above = false;
 
@@ -79,23 +79,23 @@ static bool is_familiar(const struct sx_sample *samples, int at, bool sized)
 }
 
 /* Measures each run against what the fit expects of a new one. Returns their number. */
-static int take_runs(const struct sx_fit *fit, const struct sx_sample *samples, int count,
-                     const struct sx_fit_prior *setting, struct run *runs)
+static int run_residuals(const struct sx_fit *fit, const struct sx_sample *samples, int count,
+                         const struct sx_fit_prior *prior, struct run_residual *runs)
 {
     int taken = 0;
 
     for (int i = 0; i < count; i++) {
         struct sx_sample task = samples[i];
 
-        if (i == 0 || !task.run || task.run != samples[i - 1].run)
-            runs[taken++] =
-                (struct run){i, .familiar = task.run || is_familiar(samples, i, setting->sized)};
+        if (i == 0 || !task.array_id || task.array_id != samples[i - 1].array_id)
+            runs[taken++] = (struct run_residual){
+                i, .interpolated = task.array_id || is_interpolated(samples, i, prior->sized)};
 
-        struct run *run = &runs[taken - 1];
+        struct run_residual *run = &runs[taken - 1];
 
-        task.run = task.run ? UINT32_MAX : 0;
+        task.array_id = task.array_id ? UINT32_MAX : 0;
         run->residual +=
-            (task.log_value - sx_fit_predict(fit, &task, setting->types[task.type]).mean -
+            (task.log_value - sx_fit_predict(fit, &task, prior->types[task.type]).mean -
              run->residual) /
             ++run->count;
     }
@@ -104,8 +104,8 @@ static int take_runs(const struct sx_fit *fit, const struct sx_sample *samples, 
 
 /* The latest step that is clear, sudden, and shown by two runs in a row. Its run is 0 if there is
  * none. absorbed is NULL for arrays, where the fit has the runs' own effects. */
-static struct change find_change(const struct run *runs, int count, const double *absorbed,
-                                 double freedom)
+static struct level_shift find_change(const struct run_residual *runs, int count,
+                                      const double *leverage, double residual_df)
 {
     double total = 0, jumps = 0, after = runs[count - 1].residual;
 
@@ -118,24 +118,23 @@ static struct change find_change(const struct run *runs, int count, const double
         double before = (runs[at - 1].residual + runs[at - 2].residual) / 2;
         double jump = runs[at].residual - runs[at - 1].residual;
         /* Differences between neighbours give the noise, as other steps hardly enter them. */
-        double noise =
-            (jumps - jump * jump / 2 + STEP_NOISE_PRIOR * STEP_NOISE_PRIOR) / fmax(freedom - 1, 1);
-        double weight = absorbed ? since - absorbed[at] : (double)since * at / count;
+        double noise = (jumps - jump * jump / 2 + NOISE_SD * NOISE_SD) / fmax(residual_df - 1, 1);
+        double weight = leverage ? since - leverage[at] : (double)since * at / count;
 
         after += runs[at].residual;
         if (weight < 0.25)
             continue;
 
-        double step = (after - total * since / count) / weight, error = sqrt(noise / weight);
-        double least =
-            runs[at].familiar && runs[at + 1].familiar ? LEAST_STEP : LEAST_UNFAMILIAR_STEP;
+        double step = (after - total * since / count) / weight, se = sqrt(noise / weight);
+        double min_step =
+            runs[at].interpolated && runs[at + 1].interpolated ? MIN_STEP : MIN_EXTRAPOLATED_STEP;
 
-        if (fabs(step) > fmax(least, SIGNIFICANT * error) && jump / step > 0.5 &&
+        if (fabs(step) > fmax(min_step, MIN_Z_SCORE * se) && jump / step > 0.5 &&
             (runs[at].residual - before) / step > 0.5 &&
             (runs[at + 1].residual - before) / step > 0.5)
-            return (struct change){at, step, error};
+            return (struct level_shift){at, step, se};
     }
-    return (struct change){0};
+    return (struct level_shift){0};
 }
 
 /* Drops the samples before the change that enough later runs repeat, by type and size. */
@@ -151,7 +150,8 @@ static int drop_superseded(struct sx_sample *samples, int count, int first_new, 
              i < first_new && j < count && !(repeats >= SUPERSEDING_RUNS && below && above); j++) {
             if (samples[j].type != samples[i].type)
                 continue;
-            repeats += last < 0 || !samples[j].run || samples[j].run != samples[last].run;
+            repeats +=
+                last < 0 || !samples[j].array_id || samples[j].array_id != samples[last].array_id;
             below |= samples[j].log_size < samples[i].log_size + M_LN2;
             above |= samples[j].log_size > samples[i].log_size - M_LN2;
             last = j;
@@ -163,69 +163,71 @@ static int drop_superseded(struct sx_sample *samples, int count, int first_new, 
 }
 
 struct sx_fit *sx_fit_with_best_knot(const struct sx_sample *samples, int count,
-                                     const struct sx_fit_prior *setting)
+                                     const struct sx_fit_prior *prior)
 {
-    return sx_fit_create(samples, count, setting, likeliest_knee(samples, count, setting));
+    return sx_fit_create(samples, count, prior, best_knot(samples, count, prior));
 }
 
 /* Whether the last run, and most since the change, are at the new level. If not, it was a passing
  * trouble. */
-static bool has_lasted(const struct run *runs, int count, int since, double step)
+static bool has_lasted(const struct run_residual *runs, int count, int since, double step)
 {
-    int back = 0;
+    int reverted = 0;
 
     for (int i = SX_MAX(count - since, 0); i < count; i++)
-        back += runs[i].residual / step < -0.5;
-    return runs[count - 1].residual / step >= -0.5 && 3 * back < since;
+        reverted += runs[i].residual / step < -0.5;
+    return runs[count - 1].residual / step >= -0.5 && 3 * reverted < since;
 }
 
 /* Moves the samples before a change to the level after it, so that they still teach the effects of
  * size and type. Returns whether there was one; if not, the samples are no longer of use. */
-static bool follow_change(struct sx_changepoint_fit *study, struct sx_sample *samples, int *count,
-                          const struct sx_fit_prior *setting, struct run *runs, double *absorbed)
+static bool apply_change(struct sx_changepoint_fit *result, struct sx_sample *samples, int *count,
+                         const struct sx_fit_prior *prior, struct run_residual *runs,
+                         double *leverage)
 {
-    int run_count = take_runs(study->fit, samples, *count, setting, runs);
+    int run_count = run_residuals(result->fit, samples, *count, prior, runs);
     bool plain = true;
 
     for (int i = 0; i < *count; i++)
-        plain &= !samples[i].run;
+        plain &= !samples[i].array_id;
     if (plain)
-        sx_fit_step_leverage(study->fit, samples, *count, absorbed);
+        sx_fit_step_leverage(result->fit, samples, *count, leverage);
 
-    struct change change = find_change(runs, run_count, plain ? absorbed : NULL,
-                                       plain ? sx_fit_residual_df(study->fit) : run_count - 1);
+    struct level_shift change =
+        find_change(runs, run_count, plain ? leverage : NULL,
+                    plain ? sx_fit_residual_df(result->fit) : run_count - 1);
     int first_new = runs[change.run].first, all = *count;
 
     if (!change.run)
         return false;
     for (int i = 0; i < first_new; i++)
         samples[i].log_value += (float)change.step;
-    *count = drop_superseded(samples, all, first_new, setting->sized);
+    *count = drop_superseded(samples, all, first_new, prior->sized);
 
-    struct sx_fit *fit = sx_fit_with_best_knot(samples, *count, setting);
+    struct sx_fit *fit = sx_fit_with_best_knot(samples, *count, prior);
 
-    if (!fit || !has_lasted(runs, take_runs(fit, samples, *count, setting, runs),
+    if (!fit || !has_lasted(runs, run_residuals(fit, samples, *count, prior, runs),
                             run_count - change.run, change.step)) {
         sx_fit_destroy(fit);
         return false;
     }
-    sx_fit_destroy(study->fit);
-    *study = (struct sx_changepoint_fit){
-        fit, all - *count < first_new ? fmax(study->doubt, change.doubt) : 0};
+    sx_fit_destroy(result->fit);
+    *result = (struct sx_changepoint_fit){
+        fit, all - *count < first_new ? fmax(result->level_se, change.se) : 0};
     return true;
 }
 
 struct sx_changepoint_fit sx_changepoint_fit(struct sx_sample *samples, int count,
-                                             const struct sx_fit_prior *setting)
+                                             const struct sx_fit_prior *prior)
 {
-    struct sx_changepoint_fit study = {sx_fit_with_best_knot(samples, count, setting)};
-    struct run *runs = SX_NEW(runs, count);
-    double *absorbed = SX_NEW(absorbed, count);
+    struct sx_changepoint_fit result = {sx_fit_with_best_knot(samples, count, prior)};
+    struct run_residual *runs = SX_NEW(runs, count);
+    double *leverage = SX_NEW(leverage, count);
 
-    for (int i = 0; study.fit && runs && absorbed && i < MAX_CHANGES; i++)
-        if (!follow_change(&study, samples, &count, setting, runs, absorbed))
+    for (int i = 0; result.fit && runs && leverage && i < MAX_CHANGES; i++)
+        if (!apply_change(&result, samples, &count, prior, runs, leverage))
             break;
     free(runs);
-    free(absorbed);
-    return study;
+    free(leverage);
+    return result;
 }

@@ -8,15 +8,15 @@
 #include "predict/changepoint.h"
 
 /* As logarithms. */
-#define NOISE_PRIOR 0.1   /* between runs of the same work */
-#define VARIANT_PRIOR 0.5 /* between the work of two variants */
-#define UNLIKE_GAP 0.5    /* between neighbouring run times on one type */
-#define MOST_LIKING 1.1   /* of a type, beyond the doubt in its pooled effect */
+#define REPEAT_SD 0.1       /* between runs of the same work */
+#define VARIANT_SD 0.5      /* between the work of two variants */
+#define CLUSTER_GAP 0.5     /* between neighbouring run times on one type */
+#define MAX_INTERACTION 1.1 /* of a type, beyond the doubt in its pooled effect */
 #define FLAT_VARIANCE 100.0
 
 /* The runs of one variant on one type. */
-struct cell {
-    int64_t variant;
+struct anova_cell {
+    int64_t exact_hash;
     int type; /* its place in the contrast */
     int count;
     double mean;     /* less the effects of size and index, and the type's pooled effect */
@@ -25,19 +25,20 @@ struct cell {
 };
 
 /* The normal equations for how far each type's effect is from its pooled one. */
-struct system {
+struct normal_equations {
     int size;
-    struct sx_normal priors[SX_DESIGN_MAX_TYPES];
+    struct sx_normal pooled[SX_DESIGN_MAX_TYPES];
     double share[SX_DESIGN_MAX_TYPES];  /* of the kind's samples */
     double weight[SX_DESIGN_MAX_TYPES]; /* of all that compares the type with another */
-    double matrix[SX_DESIGN_MAX_TYPES * SX_DESIGN_MAX_TYPES], right[SX_DESIGN_MAX_TYPES];
+    double matrix[SX_DESIGN_MAX_TYPES * SX_DESIGN_MAX_TYPES], rhs[SX_DESIGN_MAX_TYPES];
 };
 
 /* Adds runs that share a level, which is integrated out. */
-static void add_group(struct system *system, const double *means, const double *weights)
+static void add_group(struct normal_equations *equations, const double *means,
+                      const double *weights)
 {
     double total = 0, sum = 0;
-    int n = system->size, types = 0;
+    int n = equations->size, types = 0;
 
     for (int i = 0; i < n; i++) {
         types += weights[i] > 0;
@@ -46,32 +47,33 @@ static void add_group(struct system *system, const double *means, const double *
     }
     for (int i = 0; types > 1 && i < n; i++) {
         for (int j = 0; j < n; j++)
-            system->matrix[i * n + j] += weights[i] * ((i == j) - weights[j] / total);
-        system->right[i] += weights[i] * (means[i] - sum / total);
-        system->weight[i] += weights[i];
+            equations->matrix[i * n + j] += weights[i] * ((i == j) - weights[j] / total);
+        equations->rhs[i] += weights[i] * (means[i] - sum / total);
+        equations->weight[i] += weights[i];
     }
 }
 
 static int by_variant_and_type(const void *left, const void *right)
 {
-    const struct cell *a = left, *b = right;
+    const struct anova_cell *a = left, *b = right;
 
-    return a->variant != b->variant ? (a->variant > b->variant ? 1 : -1) : a->type - b->type;
+    return a->exact_hash != b->exact_hash ? (a->exact_hash > b->exact_hash ? 1 : -1)
+                                          : a->type - b->type;
 }
 
 static int by_type_and_mean(const void *left, const void *right)
 {
-    const struct cell *a = left, *b = right;
+    const struct anova_cell *a = left, *b = right;
 
     return a->type != b->type ? a->type - b->type : (a->mean > b->mean) - (a->mean < b->mean);
 }
 
 /* Makes a cell of each sample on the latest types. Returns their number, or -1. */
-static int take_samples(struct sx_contrast *contrast, struct system *system,
-                        const struct sx_sample *samples, int count,
-                        const struct sx_fit_prior *setting, struct cell *cells)
+static int make_cells(struct sx_contrast *contrast, struct normal_equations *equations,
+                      const struct sx_sample *samples, int count, const struct sx_fit_prior *prior,
+                      struct anova_cell *cells)
 {
-    struct sx_fit *fit = sx_fit_with_best_knot(samples, count, setting);
+    struct sx_fit *fit = sx_fit_with_best_knot(samples, count, prior);
     int taken = 0;
 
     if (!fit)
@@ -86,32 +88,33 @@ static int take_samples(struct sx_contrast *contrast, struct system *system,
             continue;
         if (at == contrast->type_count)
             contrast->effects[contrast->type_count++].type = task.type;
-        system->priors[at] = setting->types[task.type];
-        system->share[at] += 1.0 / count;
-        if (setting->opaque)
-            task.variant = task.run ? (int64_t)task.run : -1 - i;
+        equations->pooled[at] = prior->types[task.type];
+        equations->share[at] += 1.0 / count;
+        if (prior->name_only)
+            task.exact_hash = task.array_id ? (int64_t)task.array_id : -1 - i;
         task.type = samples[count - 1].type;
-        task.run = task.run ? UINT32_MAX : 0;
+        task.array_id = task.array_id ? UINT32_MAX : 0;
 
-        struct sx_predictive guess = sx_fit_predict(fit, &task, setting->types[task.type]);
+        struct sx_predictive predictive = sx_fit_predict(fit, &task, prior->types[task.type]);
 
-        cells[taken++] = (struct cell){task.variant,
-                                       at,
-                                       1,
-                                       task.log_value - guess.mean - system->priors[at].mean,
-                                       task.run ? guess.residual_sd * guess.residual_sd : 0,
-                                       task.run != 0,
-                                       task.log_value < log(setting->priors->instant)};
+        cells[taken++] =
+            (struct anova_cell){task.exact_hash,
+                                at,
+                                1,
+                                task.log_value - predictive.mean - equations->pooled[at].mean,
+                                task.array_id ? predictive.residual_sd * predictive.residual_sd : 0,
+                                task.array_id != 0,
+                                task.log_value < log(prior->hyper->instant_s)};
     }
-    system->size = contrast->type_count;
+    equations->size = contrast->type_count;
     sx_fit_destroy(fit);
     return taken;
 }
 
 /* Merges the cells of each variant and type. Returns their number. */
-static int merge_cells(struct cell *cells, int count)
+static int merge_cells(struct anova_cell *cells, int count)
 {
-    double squares = NOISE_PRIOR * NOISE_PRIOR;
+    double squares = REPEAT_SD * REPEAT_SD;
     int merged = 0, repeats = 1;
 
     sx_array_sort(cells, count, sizeof(*cells), by_variant_and_type);
@@ -121,12 +124,12 @@ static int merge_cells(struct cell *cells, int count)
             continue;
         }
 
-        struct cell *cell = &cells[merged - 1];
-        double miss = cells[i].mean - cell->mean;
+        struct anova_cell *cell = &cells[merged - 1];
+        double delta = cells[i].mean - cell->mean;
 
-        cell->mean += miss / ++cell->count;
+        cell->mean += delta / ++cell->count;
         cell->instant &= cells[i].instant;
-        squares += cell->array ? 0 : miss * (cells[i].mean - cell->mean);
+        squares += cell->array ? 0 : delta * (cells[i].mean - cell->mean);
         repeats += !cell->array;
     }
     for (int i = 0; i < merged; i++)
@@ -136,29 +139,29 @@ static int merge_cells(struct cell *cells, int count)
 
 /* Adds each variant that has run on several types. Leaves the plain jobs that have run on one in
  * cells, and returns their number. */
-static int add_variants(struct system *system, struct cell *cells, int count)
+static int add_variants(struct normal_equations *equations, struct anova_cell *cells, int count)
 {
-    int left = 0;
+    int unpaired = 0;
 
     for (int first = 0, end = 0; first < count; first = end) {
         double means[SX_DESIGN_MAX_TYPES] = {0}, weights[SX_DESIGN_MAX_TYPES] = {0};
         bool instant = true;
 
-        for (; end < count && cells[end].variant == cells[first].variant; end++) {
+        for (; end < count && cells[end].exact_hash == cells[first].exact_hash; end++) {
             means[cells[end].type] = cells[end].mean;
             weights[cells[end].type] = cells[end].count / cells[end].variance;
             instant &= cells[end].instant;
         }
         if (!instant)
-            add_group(system, means, weights);
+            add_group(equations, means, weights);
         if (end == first + 1 && !cells[first].array)
-            cells[left++] = cells[first];
+            cells[unpaired++] = cells[first];
     }
-    return left;
+    return unpaired;
 }
 
 /* Finds each type's cell that is nearest to the level. Returns the sum of their distances. */
-static double find_nearest(const struct cell *cells, int count, double level, int *nearest)
+static double find_nearest(const struct anova_cell *cells, int count, double level, int *nearest)
 {
     double sum = 0;
 
@@ -174,31 +177,31 @@ static double find_nearest(const struct cell *cells, int count, double level, in
 }
 
 /* The level of work that most types have seen. */
-static double common_level(const struct cell *cells, int count)
+static double common_level(const struct anova_cell *cells, int count)
 {
-    double level = 0, least = INFINITY;
+    double level = 0, min_distance = INFINITY;
     int nearest[SX_DESIGN_MAX_TYPES];
 
     for (int i = 0; i < count; i++) {
         double distance = find_nearest(cells, count, cells[i].mean, nearest);
 
-        if (distance < least) {
-            least = distance;
+        if (distance < min_distance) {
+            min_distance = distance;
             level = cells[i].mean;
         }
     }
     return level;
 }
 
-static bool are_alike(const struct cell *lower, const struct cell *upper)
+static bool same_cluster(const struct anova_cell *lower, const struct anova_cell *upper)
 {
-    return lower->type == upper->type && upper->mean - lower->mean < UNLIKE_GAP;
+    return lower->type == upper->type && upper->mean - lower->mean < CLUSTER_GAP;
 }
 
 /* Plain jobs that differ may still be much the same work. On each type, those count that are near
  * the common level, up to a gap in the run times. It takes two, and since nobody drew their types
  * by lot, their scatter stays as doubt however many they are. */
-static void add_similar(struct system *system, struct cell *cells, int count)
+static void add_similar(struct normal_equations *equations, struct anova_cell *cells, int count)
 {
     double means[SX_DESIGN_MAX_TYPES] = {0}, weights[SX_DESIGN_MAX_TYPES] = {0};
     int nearest[SX_DESIGN_MAX_TYPES];
@@ -215,42 +218,43 @@ static void add_similar(struct system *system, struct cell *cells, int count)
 
         while (end < count && cells[end].type == type)
             end++;
-        while (low > first && are_alike(&cells[low - 1], &cells[low]))
+        while (low > first && same_cluster(&cells[low - 1], &cells[low]))
             low--;
-        while (high + 1 < end && are_alike(&cells[high], &cells[high + 1]))
+        while (high + 1 < end && same_cluster(&cells[high], &cells[high + 1]))
             high++;
         if (low == high || fabs(cells[nearest[type]].mean - level) >
-                               MOST_LIKING + 3 * sqrt(system->priors[type].variance))
+                               MAX_INTERACTION + 3 * sqrt(equations->pooled[type].variance))
             continue;
         for (int i = low; i <= high; i++) {
-            double miss = cells[i].mean - mean;
+            double delta = cells[i].mean - mean;
 
-            mean += miss / (i - low + 1);
-            squares += miss * (cells[i].mean - mean);
+            mean += delta / (i - low + 1);
+            squares += delta * (cells[i].mean - mean);
             instant &= cells[i].instant;
         }
         means[type] = mean;
-        weights[type] =
-            1 / (squares / (high - low) + VARIANT_PRIOR * VARIANT_PRIOR / (high - low + 1));
+        weights[type] = 1 / (squares / (high - low) + VARIANT_SD * VARIANT_SD / (high - low + 1));
     }
     if (!instant)
-        add_group(system, means, weights);
+        add_group(equations, means, weights);
 }
 
 /* Leaves the solution in right, and the upper triangle of its covariance in matrix. */
-static int solve(struct system *system, bool with_priors)
+static int solve(struct normal_equations *equations, bool with_prior)
 {
-    int n = system->size;
+    int n = equations->size;
 
     for (int i = 0; i < n; i++)
-        system->matrix[i * n + i] += 1 / (with_priors ? system->priors[i].variance : FLAT_VARIANCE);
-    return LAPACKE_dposv(LAPACK_COL_MAJOR, 'U', n, 1, system->matrix, n, system->right, n) == 0 &&
-                   LAPACKE_dpotri(LAPACK_COL_MAJOR, 'U', n, system->matrix, n) == 0
+        equations->matrix[i * n + i] +=
+            1 / (with_prior ? equations->pooled[i].variance : FLAT_VARIANCE);
+    return LAPACKE_dposv(LAPACK_COL_MAJOR, 'U', n, 1, equations->matrix, n, equations->rhs, n) ==
+                       0 &&
+                   LAPACKE_dpotri(LAPACK_COL_MAJOR, 'U', n, equations->matrix, n) == 0
                ? 0
                : -1;
 }
 
-static double variance_against_usual(const struct system *solved, int type)
+static double variance_against_usual(const struct normal_equations *solved, int type)
 {
     double variance = 0;
 
@@ -261,37 +265,37 @@ static double variance_against_usual(const struct system *solved, int type)
     return fmax(variance, 0);
 }
 
-static int conclude(struct sx_contrast *contrast, struct system *system)
+static int record_effects(struct sx_contrast *contrast, struct normal_equations *equations)
 {
-    struct system flat = *system;
+    struct normal_equations flat = *equations;
 
-    if (solve(&flat, false) < 0 || solve(system, true) < 0)
+    if (solve(&flat, false) < 0 || solve(equations, true) < 0)
         return -1;
-    for (int i = 0; i < system->size; i++) {
-        double pooled = system->priors[i].mean;
+    for (int i = 0; i < equations->size; i++) {
+        double pooled = equations->pooled[i].mean;
 
         contrast->effects[i].effect =
-            (struct sx_normal){pooled + system->right[i], variance_against_usual(system, i)};
+            (struct sx_normal){pooled + equations->rhs[i], variance_against_usual(equations, i)};
         if (flat.weight[i] > 0)
-            contrast->evidence[contrast->evidence_count++] = (struct sx_effect_estimate){
-                contrast->effects[i].type, {pooled + flat.right[i], 1 / flat.weight[i]}};
+            contrast->estimates[contrast->estimate_count++] = (struct sx_effect_estimate){
+                contrast->effects[i].type, {pooled + flat.rhs[i], 1 / flat.weight[i]}};
     }
     return 0;
 }
 
 int sx_contrast_fit(struct sx_contrast *contrast, const struct sx_sample *samples, int count,
-                    const struct sx_fit_prior *setting)
+                    const struct sx_fit_prior *prior)
 {
-    struct system system = {0};
-    struct cell *cells = SX_NEW(cells, count);
+    struct normal_equations equations = {0};
+    struct anova_cell *cells = SX_NEW(cells, count);
 
     *contrast = (struct sx_contrast){0};
-    if (!cells || (count = take_samples(contrast, &system, samples, count, setting, cells)) < 0) {
+    if (!cells || (count = make_cells(contrast, &equations, samples, count, prior, cells)) < 0) {
         free(cells);
         return -1;
     }
     count = merge_cells(cells, count);
-    add_similar(&system, cells, add_variants(&system, cells, count));
+    add_similar(&equations, cells, add_variants(&equations, cells, count));
     free(cells);
-    return conclude(contrast, &system);
+    return record_effects(contrast, &equations);
 }

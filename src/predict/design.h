@@ -20,31 +20,31 @@ enum {
 
 struct sx_design {
     bool sized;
-    double centre, low, high, knee; /* log sizes */
-    double at_centre, share_at_centre;
-    int type_count, run_count, count;
+    double centre, min_log_size, max_log_size, knot; /* log sizes */
+    double basis_at_centre, slope_at_centre;
+    int type_count, array_count, columns;
     int types[SX_DESIGN_MAX_TYPES];
-    double expected[SX_DESIGN_MAX_TYPES]; /* their pooled effects */
-    uint32_t runs[SX_DESIGN_MAX_ARRAYS];
+    double pooled[SX_DESIGN_MAX_TYPES]; /* their pooled effects */
+    uint32_t arrays[SX_DESIGN_MAX_ARRAYS];
 };
 
 /* A sample's terms that are not zero. */
 struct sx_design_row {
-    int term[SX_DESIGN_MAX_NONZERO], count;
+    int column[SX_DESIGN_MAX_NONZERO], count;
     double x[SX_DESIGN_MAX_NONZERO], y;
     int index; /* -1 for a plain job */
 };
 
 /* Gives terms to the newest types and runs, and returns the first sample that they cover. */
-int sx_design_init(struct sx_design *terms, const struct sx_sample *samples, int count,
-                   const struct sx_fit_prior *setting, double knee);
+int sx_design_init(struct sx_design *design, const struct sx_sample *samples, int count,
+                   const struct sx_fit_prior *prior, double knot);
 
 /* The term, or -1. */
-int sx_design_type_column(const struct sx_design *terms, int type);
-int sx_design_array_column(const struct sx_design *terms, uint32_t run);
+int sx_design_type_column(const struct sx_design *design, int type);
+int sx_design_array_column(const struct sx_design *design, uint32_t array_id);
 
 /* expected is the pooled effect of the sample's type, should that have no term. */
-struct sx_design_row sx_design_row(const struct sx_design *terms, const struct sx_sample *sample,
-                                   double expected);
+struct sx_design_row sx_design_encode(const struct sx_design *design,
+                                      const struct sx_sample *sample, double pooled);
 
 #endif

@@ -9,22 +9,22 @@
 #include "predict/design.h"
 
 enum {
-    PASSES = 5,
-    TRIAL_PASSES = 3
+    ITERATIONS = 5,
+    KNOT_ITERATIONS = 3
 };
 
 /* Priors, as standard deviations of logarithms. */
-#define WORK_SLOPE_PRIOR 0.2 /* around 1, above a knee */
-#define BEND_PRIOR 0.05
-#define WORK_BEND_PRIOR 0.02
-#define KNEE_PRIOR 0.7
-#define SENSITIVITY_PRIOR 0.35 /* around 1 */
-#define FIXED_PRIOR 1e-4
-#define RUN_PRIOR 0.1
-#define SCATTER_PRIOR 0.2
-#define BLIND_ARRAY_SCATTER_PRIOR 0.4 /* tasks of unknown size differ more */
-#define FIRST_DEFIANCE 4.0
-#define SLOPE_DRIFT 0.2 /* outside the sizes seen */
+#define KNOT_SLOPE_SD 0.2 /* around 1, above a knee */
+#define CURVATURE_SD 0.05
+#define KNOT_CURVATURE_SD 0.02
+#define KNOT_SHIFT_SD 0.7
+#define SENSITIVITY_SD 0.35 /* around 1 */
+#define FIXED_SD 1e-4
+#define ARRAY_SD 0.1
+#define RESIDUAL_SD 0.2
+#define UNSIZED_ARRAY_RESIDUAL_SD 0.4 /* tasks of unknown size differ more */
+#define INITIAL_PRIOR_SCALE 4.0
+#define EXTRAPOLATION_SD 0.2 /* outside the sizes seen */
 
 struct index_effect {
     int index;
@@ -32,55 +32,54 @@ struct index_effect {
 };
 
 struct sx_fit {
-    struct sx_design terms;
-    struct sx_effect_estimate evidence[SX_DESIGN_MAX_TYPES];
+    struct sx_design design;
+    struct sx_effect_estimate estimates[SX_DESIGN_MAX_TYPES];
     double coefficient[SX_DESIGN_MAX_COLUMNS], *covariance; /* [terms][terms] */
-    double run_variance, index_variance, noise_variance;
-    double defiance; /* widens the priors on types, for a kind that is unlike the others */
-    double freedom;  /* how much data stands behind those variances */
-    double log_determinant, likelihood;
+    double array_variance, index_variance, noise_variance;
+    double prior_scale; /* widens the priors on types, for a kind that is unlike the others */
+    double residual_df; /* how much data stands behind those variances */
+    double log_determinant, log_likelihood;
     struct index_effect *indexes;
     int index_count;
 };
 
-static double value_at(const struct sx_fit *fit, const struct sx_design_row *row)
+static double fitted_value(const struct sx_fit *fit, const struct sx_design_row *row)
 {
     double sum = 0;
 
     for (int i = 0; i < row->count; i++)
-        sum += row->x[i] * fit->coefficient[row->term[i]];
+        sum += row->x[i] * fit->coefficient[row->column[i]];
     return sum;
 }
 
-static struct sx_normal normal(double mean, double deviation)
+static struct sx_normal normal(double mean, double sd)
 {
-    return (struct sx_normal){mean, deviation * deviation};
+    return (struct sx_normal){mean, sd * sd};
 }
 
-static struct sx_normal prior_of(const struct sx_fit *fit, const struct sx_fit_prior *setting,
-                                 int term)
+static struct sx_normal coefficient_prior(const struct sx_fit *fit,
+                                          const struct sx_fit_prior *prior, int column)
 {
-    bool straight = isnan(fit->terms.knee);
+    bool no_knot = isnan(fit->design.knot);
 
-    switch (term) {
+    switch (column) {
     case SX_DESIGN_INTERCEPT:
         return normal(0, 1000);
     case SX_DESIGN_SLOPE:
-        return straight ? normal(setting->priors->slope, setting->priors->slope_doubt)
-                        : normal(1, WORK_SLOPE_PRIOR);
+        return no_knot ? normal(prior->hyper->slope_mean, prior->hyper->slope_sd)
+                       : normal(1, KNOT_SLOPE_SD);
     case SX_DESIGN_CURVATURE:
-        return normal(0, straight ? BEND_PRIOR : WORK_BEND_PRIOR);
+        return normal(0, no_knot ? CURVATURE_SD : KNOT_CURVATURE_SD);
     case SX_DESIGN_KNOT:
-        return normal(0, KNEE_PRIOR);
+        return normal(0, KNOT_SHIFT_SD);
     case SX_DESIGN_SENSITIVITY:
-        return normal(1,
-                      setting->types_fixed ? FIXED_PRIOR : SENSITIVITY_PRIOR * sqrt(fit->defiance));
+        return normal(1, prior->types_fixed ? FIXED_SD : SENSITIVITY_SD * sqrt(fit->prior_scale));
     default:
         return (struct sx_normal){
-            0, term < SX_DESIGN_FIRST_TYPE + fit->terms.type_count
-                   ? fit->defiance *
-                         setting->types[fit->terms.types[term - SX_DESIGN_FIRST_TYPE]].variance
-                   : fit->run_variance};
+            0, column < SX_DESIGN_FIRST_TYPE + fit->design.type_count
+                   ? fit->prior_scale *
+                         prior->types[fit->design.types[column - SX_DESIGN_FIRST_TYPE]].variance
+                   : fit->array_variance};
     }
 }
 
@@ -95,7 +94,7 @@ static int group_size(const struct sx_design_row *rows, int left)
 }
 
 /* The part of each of a group's residuals that is put down to its index. */
-static double index_gain(const struct sx_fit *fit, int size)
+static double index_shrinkage(const struct sx_fit *fit, int size)
 {
     return fit->index_variance / (fit->noise_variance + size * fit->index_variance);
 }
@@ -103,38 +102,38 @@ static double index_gain(const struct sx_fit *fit, int size)
 /* Adds a group to the normal equations, with its index's effect integrated out. */
 static void add_group(struct sx_fit *fit, const struct sx_design_row *rows, int size)
 {
-    double sum[SX_DESIGN_MAX_COLUMNS] = {0}, sum_y = 0, gain = index_gain(fit, size);
+    double sum[SX_DESIGN_MAX_COLUMNS] = {0}, sum_y = 0, shrinkage = index_shrinkage(fit, size);
     double weight = 1 / fit->noise_variance, *matrix = fit->covariance;
 
     for (const struct sx_design_row *row = rows; row < rows + size; row++) {
         for (int i = 0; i < row->count; i++) {
             for (int j = 0; j < row->count; j++)
-                matrix[row->term[i] * fit->terms.count + row->term[j]] +=
+                matrix[row->column[i] * fit->design.columns + row->column[j]] +=
                     weight * row->x[i] * row->x[j];
-            fit->coefficient[row->term[i]] += weight * row->x[i] * row->y;
-            sum[row->term[i]] += row->x[i];
+            fit->coefficient[row->column[i]] += weight * row->x[i] * row->y;
+            sum[row->column[i]] += row->x[i];
         }
         sum_y += row->y;
     }
-    for (int i = 0; i < fit->terms.count; i++) {
-        for (int j = 0; sum[i] != 0 && j < fit->terms.count; j++)
-            matrix[i * fit->terms.count + j] -= weight * gain * sum[i] * sum[j];
-        fit->coefficient[i] -= weight * gain * sum[i] * sum_y;
+    for (int i = 0; i < fit->design.columns; i++) {
+        for (int j = 0; sum[i] != 0 && j < fit->design.columns; j++)
+            matrix[i * fit->design.columns + j] -= weight * shrinkage * sum[i] * sum[j];
+        fit->coefficient[i] -= weight * shrinkage * sum[i] * sum_y;
     }
 }
 
 /* The posterior of the coefficients, given the variances. */
-static int solve(struct sx_fit *fit, const struct sx_design_row *rows, int count,
-                 const struct sx_fit_prior *setting)
+static int solve_posterior(struct sx_fit *fit, const struct sx_design_row *rows, int count,
+                           const struct sx_fit_prior *prior)
 {
-    int n = fit->terms.count;
+    int n = fit->design.columns;
 
     memset(fit->covariance, 0, (size_t)n * n * sizeof(double));
-    for (int term = 0; term < n; term++) {
-        struct sx_normal prior = prior_of(fit, setting, term);
+    for (int column = 0; column < n; column++) {
+        struct sx_normal normal_prior = coefficient_prior(fit, prior, column);
 
-        fit->covariance[term * n + term] = 1 / prior.variance;
-        fit->coefficient[term] = prior.mean / prior.variance;
+        fit->covariance[column * n + column] = 1 / normal_prior.variance;
+        fit->coefficient[column] = normal_prior.mean / normal_prior.variance;
     }
     for (int i = 0, size; i < count; i += size)
         add_group(fit, rows + i, size = group_size(rows + i, count - i));
@@ -151,28 +150,29 @@ static int solve(struct sx_fit *fit, const struct sx_design_row *rows, int count
     return 0;
 }
 
-static double scatter_prior(const struct sx_fit *fit)
+static double prior_residual_variance(const struct sx_fit *fit)
 {
-    return pow(fit->terms.run_count > 0 && !fit->terms.sized ? BLIND_ARRAY_SCATTER_PRIOR
-                                                             : SCATTER_PRIOR,
+    return pow(fit->design.array_count > 0 && !fit->design.sized ? UNSIZED_ARRAY_RESIDUAL_SD
+                                                                 : RESIDUAL_SD,
                2);
 }
 
 /* Splits the scatter into what an index keeps from run to run, and noise. Until an index has run
  * twice nothing tells them apart, and unexplained differences are taken to be partly lasting. */
-static void set_scatter(struct sx_fit *fit, double total, double within, int repeats)
+static void split_residual_variance(struct sx_fit *fit, double total, double within, int repeats)
 {
-    const double prior_repeats = 3, fresh = fit->terms.run_count == 0 ? 1
-                                            : fit->terms.sized        ? 0.8
-                                                                      : 0.3;
+    const double prior_repeats = 3, noise_share = fit->design.array_count == 0 ? 1
+                                                  : fit->design.sized          ? 0.8
+                                                                               : 0.3;
 
     fit->noise_variance = fmax(
-        fmin((within + prior_repeats * fresh * total) / (repeats + prior_repeats), total), 1e-5);
+        fmin((within + prior_repeats * noise_share * total) / (repeats + prior_repeats), total),
+        1e-5);
     fit->index_variance = fmax(total - fit->noise_variance, 0);
 }
 
 /* Returns the sum of the residuals' squares. */
-static double add_squares(const struct sx_fit *fit, const struct sx_design_row *rows, int count,
+static double sum_squares(const struct sx_fit *fit, const struct sx_design_row *rows, int count,
                           double *within, int *repeats)
 {
     double squares = 0;
@@ -182,7 +182,7 @@ static double add_squares(const struct sx_fit *fit, const struct sx_design_row *
 
         size = group_size(rows + i, count - i);
         for (const struct sx_design_row *row = rows + i; row < rows + i + size; row++) {
-            double residual = row->y - value_at(fit, row);
+            double residual = row->y - fitted_value(fit, row);
 
             sum += residual;
             group_squares += residual * residual;
@@ -196,71 +196,75 @@ static double add_squares(const struct sx_fit *fit, const struct sx_design_row *
 
 /* Also takes the likelihood of the variances that it replaces. */
 static void estimate_variances(struct sx_fit *fit, const struct sx_design_row *rows, int count,
-                               const struct sx_fit_prior *setting)
+                               const struct sx_fit_prior *prior)
 {
-    double within = 0, used = 0, run_squares = 0, runs_used = 0, type_squares = 0, types_used = 0;
+    double within = 0, model_df = 0, array_squares = 0, array_df = 0, type_squares = 0, type_df = 0;
     int repeats = 0;
-    double squares = add_squares(fit, rows, count, &within, &repeats);
+    double squares = sum_squares(fit, rows, count, &within, &repeats);
     double deviance =
         fit->log_determinant + count * log(fit->noise_variance) + squares / fit->noise_variance;
 
-    for (int term = 0; term < fit->terms.count; term++) {
-        struct sx_normal prior = prior_of(fit, setting, term);
-        double square = pow(fit->coefficient[term] - prior.mean, 2);
+    for (int column = 0; column < fit->design.columns; column++) {
+        struct sx_normal normal_prior = coefficient_prior(fit, prior, column);
+        double square = pow(fit->coefficient[column] - normal_prior.mean, 2);
         /* How far the data, and not the prior, decided the term: from 0 to 1. */
-        double learned = 1 - fit->covariance[term * fit->terms.count + term] / prior.variance;
+        double df =
+            1 - fit->covariance[column * fit->design.columns + column] / normal_prior.variance;
 
-        used += learned;
-        deviance += log(prior.variance) + square / prior.variance;
-        if (term >= SX_DESIGN_FIRST_TYPE + fit->terms.type_count) {
-            run_squares += square;
-            runs_used += learned;
-        } else if (term >= SX_DESIGN_SENSITIVITY) {
-            type_squares += fit->defiance * square / prior.variance;
-            types_used += learned;
+        model_df += df;
+        deviance += log(normal_prior.variance) + square / normal_prior.variance;
+        if (column >= SX_DESIGN_FIRST_TYPE + fit->design.type_count) {
+            array_squares += square;
+            array_df += df;
+        } else if (column >= SX_DESIGN_SENSITIVITY) {
+            type_squares += fit->prior_scale * square / normal_prior.variance;
+            type_df += df;
         }
     }
 
     /* The prior on the scatter has heavy tails: a few samples outweigh it. */
-    double spare = fmax(count - used, 0), prior_weight = 1 / (1 + spare / 2);
+    double data_df = fmax(count - model_df, 0), prior_df = 1 / (1 + data_df / 2);
 
-    fit->likelihood = -deviance / 2;
-    fit->freedom = spare + prior_weight;
-    fit->defiance = fmax((type_squares + 1) / (types_used + 1), 1);
-    fit->run_variance = (run_squares + RUN_PRIOR * RUN_PRIOR) / (runs_used + 1);
-    set_scatter(fit, (squares + prior_weight * scatter_prior(fit)) / fit->freedom, within, repeats);
+    fit->log_likelihood = -deviance / 2;
+    fit->residual_df = data_df + prior_df;
+    fit->prior_scale = fmax((type_squares + 1) / (type_df + 1), 1);
+    fit->array_variance = (array_squares + ARRAY_SD * ARRAY_SD) / (array_df + 1);
+    split_residual_variance(fit,
+                            (squares + prior_df * prior_residual_variance(fit)) / fit->residual_df,
+                            within, repeats);
 }
 
 /* Records each index's effect and each type's evidence. */
-static int conclude(struct sx_fit *fit, const struct sx_design_row *rows, int count)
+static int record_effects(struct sx_fit *fit, const struct sx_design_row *rows, int count)
 {
     double sum[SX_DESIGN_MAX_COLUMNS] = {0}, samples[SX_DESIGN_MAX_COLUMNS] = {0};
 
     for (int i = 0, size; i < count; i += size) {
-        double total = 0, gain = index_gain(fit, size = group_size(rows + i, count - i));
+        double total = 0, shrinkage = index_shrinkage(fit, size = group_size(rows + i, count - i));
         struct index_effect *effect = NULL;
 
         for (const struct sx_design_row *row = rows + i; row < rows + i + size; row++) {
-            double residual = row->y - value_at(fit, row);
+            double residual = row->y - fitted_value(fit, row);
 
             total += residual;
             for (int k = 0; k < row->count; k++) {
-                sum[row->term[k]] += residual;
-                samples[row->term[k]]++;
+                sum[row->column[k]] += residual;
+                samples[row->column[k]]++;
             }
         }
         if (rows[i].index < 0)
             continue;
         if (!(effect = SX_PUSH(fit->indexes, fit->index_count)))
             return -1;
-        *effect = (struct index_effect){rows[i].index, gain * total, gain * fit->noise_variance};
+        *effect = (struct index_effect){rows[i].index, shrinkage * total,
+                                        shrinkage * fit->noise_variance};
     }
-    for (int i = 0, term = SX_DESIGN_FIRST_TYPE; i < fit->terms.type_count; i++, term++)
-        fit->evidence[i] = (struct sx_effect_estimate){
-            fit->terms.types[i],
-            {fit->coefficient[SX_DESIGN_SENSITIVITY] * fit->terms.expected[i] +
-                 fit->coefficient[term] + sum[term] / samples[term],
-             (fit->noise_variance + fit->index_variance) / samples[term]}};
+    for (int i = 0, column = SX_DESIGN_FIRST_TYPE; i < fit->design.type_count; i++, column++)
+        fit->estimates[i] = (struct sx_effect_estimate){
+            fit->design.types[i],
+            {fit->coefficient[SX_DESIGN_SENSITIVITY] * fit->design.pooled[i] +
+                 fit->coefficient[column] + sum[column] / samples[column],
+             (fit->noise_variance + fit->index_variance) / samples[column]}};
     return 0;
 }
 
@@ -269,52 +273,54 @@ static int rows_by_index(const void *a, const void *b)
     return ((const struct sx_design_row *)a)->index - ((const struct sx_design_row *)b)->index;
 }
 
-static int run_passes(struct sx_fit *fit, const struct sx_sample *samples, int count,
-                      const struct sx_fit_prior *setting, double knee, int passes)
+static int iterate(struct sx_fit *fit, const struct sx_sample *samples, int count,
+                   const struct sx_fit_prior *prior, double knot, int iterations)
 {
-    int first = sx_design_init(&fit->terms, samples, count, setting, knee), rc;
+    int first = sx_design_init(&fit->design, samples, count, prior, knot), rc;
     struct sx_design_row *rows = NULL;
 
     count -= first;
-    if (!SX_NEW(fit->covariance, (size_t)fit->terms.count * fit->terms.count) ||
+    if (!SX_NEW(fit->covariance, (size_t)fit->design.columns * fit->design.columns) ||
         !SX_NEW(rows, count))
         return -1;
     for (int i = 0; i < count; i++)
-        rows[i] = sx_design_row(&fit->terms, &samples[first + i],
-                                setting->types[samples[first + i].type].mean);
-    if (fit->terms.run_count > 0)
+        rows[i] = sx_design_encode(&fit->design, &samples[first + i],
+                                   prior->types[samples[first + i].type].mean);
+    if (fit->design.array_count > 0)
         sx_array_sort(rows, count, sizeof(*rows), rows_by_index);
-    fit->run_variance = RUN_PRIOR * RUN_PRIOR;
-    fit->defiance = fit->terms.run_count > 0 ? 1 : FIRST_DEFIANCE;
-    set_scatter(fit, scatter_prior(fit), 0, 0);
-    for (int pass = 1; (rc = solve(fit, rows, count, setting)) == 0 && pass < passes; pass++)
-        estimate_variances(fit, rows, count, setting);
+    fit->array_variance = ARRAY_SD * ARRAY_SD;
+    fit->prior_scale = fit->design.array_count > 0 ? 1 : INITIAL_PRIOR_SCALE;
+    split_residual_variance(fit, prior_residual_variance(fit), 0, 0);
+    for (int iteration = 1;
+         (rc = solve_posterior(fit, rows, count, prior)) == 0 && iteration < iterations;
+         iteration++)
+        estimate_variances(fit, rows, count, prior);
     if (rc == 0)
-        rc = conclude(fit, rows, count);
+        rc = record_effects(fit, rows, count);
     free(rows);
     return rc;
 }
 
 struct sx_fit *sx_fit_create(const struct sx_sample *samples, int count,
-                             const struct sx_fit_prior *setting, double knee)
+                             const struct sx_fit_prior *prior, double knot)
 {
     struct sx_fit *fit = calloc(1, sizeof(*fit));
 
-    if (fit && run_passes(fit, samples, count, setting, knee, PASSES) == 0)
+    if (fit && iterate(fit, samples, count, prior, knot, ITERATIONS) == 0)
         return fit;
     sx_fit_destroy(fit);
     return NULL;
 }
 
 double sx_fit_likelihood(const struct sx_sample *samples, int count,
-                         const struct sx_fit_prior *setting, double knee)
+                         const struct sx_fit_prior *prior, double knot)
 {
     struct sx_fit fit = {0};
-    int rc = run_passes(&fit, samples, count, setting, knee, TRIAL_PASSES);
+    int rc = iterate(&fit, samples, count, prior, knot, KNOT_ITERATIONS);
 
     free(fit.covariance);
     free(fit.indexes);
-    return rc < 0 ? -INFINITY : fit.likelihood;
+    return rc < 0 ? -INFINITY : fit.log_likelihood;
 }
 
 void sx_fit_destroy(struct sx_fit *fit)
@@ -328,13 +334,13 @@ void sx_fit_destroy(struct sx_fit *fit)
 
 size_t sx_fit_bytes(const struct sx_fit *fit)
 {
-    return sizeof(*fit) + sizeof(*fit->covariance) * fit->terms.count * fit->terms.count +
+    return sizeof(*fit) + sizeof(*fit->covariance) * fit->design.columns * fit->design.columns +
            sizeof(*fit->indexes) * fit->index_count;
 }
 
 bool sx_fit_uses_size(const struct sx_fit *fit)
 {
-    return fit->terms.sized;
+    return fit->design.sized;
 }
 
 static int effect_by_index(const void *key, const void *effect)
@@ -345,61 +351,65 @@ static int effect_by_index(const void *key, const void *effect)
 struct sx_predictive sx_fit_predict(const struct sx_fit *fit, const struct sx_sample *task,
                                     struct sx_normal type)
 {
-    struct sx_design_row row = sx_design_row(&fit->terms, task, type.mean);
+    struct sx_design_row row = sx_design_encode(&fit->design, task, type.mean);
     const struct index_effect *effect =
         row.index < 0 ? NULL
                       : sx_array_search(&row.index, fit->indexes, fit->index_count, sizeof(*effect),
                                         effect_by_index);
-    double mean = value_at(fit, &row) + (effect ? effect->mean : 0), doubt = 0;
-    double spread = fit->noise_variance + (effect ? effect->variance : fit->index_variance);
+    double mean = fitted_value(fit, &row) + (effect ? effect->mean : 0), mean_variance = 0;
+    double residual_variance =
+        fit->noise_variance + (effect ? effect->variance : fit->index_variance);
 
     for (int i = 0; i < row.count; i++)
         for (int j = 0; j < row.count; j++)
-            doubt +=
-                row.x[i] * row.x[j] * fit->covariance[row.term[i] * fit->terms.count + row.term[j]];
-    if (sx_design_type_column(&fit->terms, task->type) < 0)
-        doubt += type.variance;
-    if (fit->terms.sized) {
-        double outside = fmax(task->log_size - fit->terms.high, fit->terms.low - task->log_size);
+            mean_variance += row.x[i] * row.x[j] *
+                             fit->covariance[row.column[i] * fit->design.columns + row.column[j]];
+    if (sx_design_type_column(&fit->design, task->type) < 0)
+        mean_variance += type.variance;
+    if (fit->design.sized) {
+        double outside = fmax(task->log_size - fit->design.max_log_size,
+                              fit->design.min_log_size - task->log_size);
 
-        doubt += pow(SLOPE_DRIFT * fmax(outside, 0), 2);
+        mean_variance += pow(EXTRAPOLATION_SD * fmax(outside, 0), 2);
     }
-    if (task->run && sx_design_array_column(&fit->terms, task->run) < 0)
-        doubt += fit->run_variance;
+    if (task->array_id && sx_design_array_column(&fit->design, task->array_id) < 0)
+        mean_variance += fit->array_variance;
     /* A variance that rests on few samples may be too small. This is about the ratio of Student's
      * 90th percentile to the normal's. */
-    double caution = 1 + 0.8 / fit->freedom;
+    double t_correction = 1 + 0.8 / fit->residual_df;
 
-    return (struct sx_predictive){mean, caution * sqrt(spread), sqrt(fmax(doubt, 0))};
+    return (struct sx_predictive){mean, t_correction * sqrt(residual_variance),
+                                  sqrt(fmax(mean_variance, 0))};
 }
 
 void sx_fit_step_leverage(const struct sx_fit *fit, const struct sx_sample *samples, int count,
-                          double *absorbed)
+                          double *leverage)
 {
     double sum[SX_DESIGN_MAX_COLUMNS] = {0}, square = 0;
 
     for (int at = count - 1; at >= 0; at--) {
-        struct sx_design_row row = sx_design_row(&fit->terms, &samples[at], 0);
+        struct sx_design_row row = sx_design_encode(&fit->design, &samples[at], 0);
 
         for (int i = 0; i < row.count; i++) {
-            const double *with = fit->covariance + (size_t)row.term[i] * fit->terms.count;
+            const double *covariances =
+                fit->covariance + (size_t)row.column[i] * fit->design.columns;
 
-            square += row.x[i] * row.x[i] * with[row.term[i]];
-            for (int j = 0; j < fit->terms.count; j++)
-                square += 2 * row.x[i] * sum[j] * with[j];
-            sum[row.term[i]] += row.x[i];
+            square += row.x[i] * row.x[i] * covariances[row.column[i]];
+            for (int j = 0; j < fit->design.columns; j++)
+                square += 2 * row.x[i] * sum[j] * covariances[j];
+            sum[row.column[i]] += row.x[i];
         }
-        absorbed[at] = square / fit->noise_variance;
+        leverage[at] = square / fit->noise_variance;
     }
 }
 
 double sx_fit_residual_df(const struct sx_fit *fit)
 {
-    return fit->freedom;
+    return fit->residual_df;
 }
 
 const struct sx_effect_estimate *sx_fit_effect_estimates(const struct sx_fit *fit, int *count)
 {
-    *count = fit->terms.type_count;
-    return fit->evidence;
+    *count = fit->design.type_count;
+    return fit->estimates;
 }

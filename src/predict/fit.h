@@ -33,17 +33,17 @@ struct sx_effect_estimate {
  * the work on the input equals the fixed overhead, or NaN for a curve without one.
  * The caller owns the result. NULL means ENOMEM. */
 struct sx_fit *sx_fit_create(const struct sx_sample *samples, int count,
-                             const struct sx_fit_prior *setting, double knee);
+                             const struct sx_fit_prior *prior, double knot);
 void sx_fit_destroy(struct sx_fit *fit);
 
 /* The log of how likely plain jobs' samples are with this knee, up to a constant. */
 double sx_fit_likelihood(const struct sx_sample *samples, int count,
-                         const struct sx_fit_prior *setting, double knee);
+                         const struct sx_fit_prior *prior, double knot);
 
 /* For plain jobs' samples that were fitted: had those from i on been 1 higher, the fit would have
  * risen by absorbed[i] in all at them. */
 void sx_fit_step_leverage(const struct sx_fit *fit, const struct sx_sample *samples, int count,
-                          double *absorbed);
+                          double *leverage);
 
 /* The degrees of freedom behind its spread. */
 double sx_fit_residual_df(const struct sx_fit *fit);

@@ -10,32 +10,32 @@
 #include "predict/changepoint.h"
 
 /* Of a kind's samples. With fewer that took any time, it has timed only Slurm. */
-#define LEAST_TIMED 0.1
+#define MIN_TIMED_SHARE 0.1
 
-struct cached_fit {
-    struct sx_changepoint_fit study;
+struct fit_slot {
+    struct sx_changepoint_fit result;
     int samples;
-    uint32_t only_run;
-    bool contrasted; /* it was given the contrast's effects */
+    uint32_t only_array;
+    bool uses_contrast; /* it was given the contrast's effects */
 };
 
-struct variant {
-    int64_t variant;
-    int count[2];              /* of its samples: all, and those with a size */
-    uint32_t run[2];           /* the array that all of those are of, or 0 */
-    struct cached_fit fits[2]; /* without sizes, and with */
+struct variant_fits {
+    int64_t exact_hash;
+    int count[2];            /* of its samples: all, and those with a size */
+    uint32_t array_id[2];    /* the array that all of those are of, or 0 */
+    struct fit_slot fits[2]; /* without sizes, and with */
 };
 
 struct sx_fit_cache {
     struct sx_sample *samples;
     int count, sized_count, timed_count;
-    bool several_types, opaque;
-    struct variant *variants; /* in order */
+    bool multi_type, name_only;
+    struct variant_fits *variants; /* in order */
     int variant_count;
-    struct cached_fit whole[2];
+    struct fit_slot all_variants[2];
     struct sx_contrast *contrast;
     size_t bytes;
-    long *fits;
+    long *fit_count;
 };
 
 static int by_variant(const void *left, const void *right)
@@ -45,225 +45,226 @@ static int by_variant(const void *left, const void *right)
     return (a > b) - (a < b);
 }
 
-static struct variant *find_variant(const struct sx_fit_cache *views, int64_t variant)
+static struct variant_fits *find_variant(const struct sx_fit_cache *cache, int64_t exact_hash)
 {
-    return sx_array_search(&variant, views->variants, views->variant_count,
-                           sizeof(*views->variants), by_variant);
+    return sx_array_search(&exact_hash, cache->variants, cache->variant_count,
+                           sizeof(*cache->variants), by_variant);
 }
 
-static int list_variants(struct sx_fit_cache *views)
+static int list_variants(struct sx_fit_cache *cache)
 {
-    int64_t *keys = SX_NEW(keys, views->count);
+    int64_t *keys = SX_NEW(keys, cache->count);
     int count = 0;
 
     if (!keys)
         return -1;
-    for (int i = 0; i < views->count; i++)
-        keys[i] = views->samples[i].variant;
-    sx_array_sort(keys, views->count, sizeof(*keys), by_variant);
-    for (int i = 0; i < views->count; i++)
+    for (int i = 0; i < cache->count; i++)
+        keys[i] = cache->samples[i].exact_hash;
+    sx_array_sort(keys, cache->count, sizeof(*keys), by_variant);
+    for (int i = 0; i < cache->count; i++)
         if (count == 0 || keys[i] != keys[count - 1])
             keys[count++] = keys[i];
-    views->variant_count = SX_NEW(views->variants, count) ? count : 0;
-    for (int i = 0; i < views->variant_count; i++)
-        views->variants[i].variant = keys[i];
+    cache->variant_count = SX_NEW(cache->variants, count) ? count : 0;
+    for (int i = 0; i < cache->variant_count; i++)
+        cache->variants[i].exact_hash = keys[i];
     free(keys);
-    return views->variants ? 0 : -1;
+    return cache->variants ? 0 : -1;
 }
 
-static void count_sample(struct sx_fit_cache *views, const struct sx_sample *sample,
-                         const struct sx_fit_prior *setting)
+static void count_sample(struct sx_fit_cache *cache, const struct sx_sample *sample,
+                         const struct sx_fit_prior *prior)
 {
-    struct variant *variant = find_variant(views, sample->variant);
+    struct variant_fits *variant = find_variant(cache, sample->exact_hash);
     bool has_size = !isnan(sample->log_size);
 
     for (int sized = 0; sized <= has_size; sized++)
-        variant->run[sized] =
-            variant->count[sized]++ == 0 || variant->run[sized] == sample->run ? sample->run : 0;
-    views->sized_count += has_size;
-    views->timed_count +=
-        setting->priors->clock_error == 0 || sample->log_value >= log(setting->priors->instant);
-    views->several_types |= sample->type != views->samples[0].type;
+        variant->array_id[sized] =
+            variant->count[sized]++ == 0 || variant->array_id[sized] == sample->array_id
+                ? sample->array_id
+                : 0;
+    cache->sized_count += has_size;
+    cache->timed_count +=
+        prior->hyper->clock_error_s == 0 || sample->log_value >= log(prior->hyper->instant_s);
+    cache->multi_type |= sample->type != cache->samples[0].type;
 }
 
 struct sx_fit_cache *sx_fit_cache_create(const struct sx_sample *samples, int count,
-                                         const struct sx_fit_prior *setting, long *fits)
+                                         const struct sx_fit_prior *prior, long *fit_count)
 {
-    struct sx_fit_cache *views = SX_NEW(views, 1);
+    struct sx_fit_cache *cache = SX_NEW(cache, 1);
 
-    if (!views || !SX_NEW(views->samples, count))
+    if (!cache || !SX_NEW(cache->samples, count))
         goto failed;
-    memcpy(views->samples, samples, count * sizeof(*samples));
-    if ((views->count = sx_noop_drop(views->samples, count, setting)) < 0 ||
-        list_variants(views) < 0)
+    memcpy(cache->samples, samples, count * sizeof(*samples));
+    if ((cache->count = sx_noop_drop(cache->samples, count, prior)) < 0 || list_variants(cache) < 0)
         goto failed;
-    for (int i = 0; i < views->count; i++)
-        count_sample(views, &views->samples[i], setting);
-    views->opaque = setting->opaque;
-    views->fits = fits;
-    views->bytes =
-        sizeof(*views) + count * sizeof(*samples) + views->variant_count * sizeof(struct variant);
-    return views;
+    for (int i = 0; i < cache->count; i++)
+        count_sample(cache, &cache->samples[i], prior);
+    cache->name_only = prior->name_only;
+    cache->fit_count = fit_count;
+    cache->bytes = sizeof(*cache) + count * sizeof(*samples) +
+                   cache->variant_count * sizeof(struct variant_fits);
+    return cache;
 failed:
-    sx_fit_cache_destroy(views);
+    sx_fit_cache_destroy(cache);
     return NULL;
 }
 
-void sx_fit_cache_destroy(struct sx_fit_cache *views)
+void sx_fit_cache_destroy(struct sx_fit_cache *cache)
 {
-    if (!views)
+    if (!cache)
         return;
     for (int sized = 0; sized < 2; sized++) {
-        sx_fit_destroy(views->whole[sized].study.fit);
-        for (int i = 0; i < views->variant_count; i++)
-            sx_fit_destroy(views->variants[i].fits[sized].study.fit);
+        sx_fit_destroy(cache->all_variants[sized].result.fit);
+        for (int i = 0; i < cache->variant_count; i++)
+            sx_fit_destroy(cache->variants[i].fits[sized].result.fit);
     }
-    free(views->contrast);
-    free(views->variants);
-    free(views->samples);
-    free(views);
+    free(cache->contrast);
+    free(cache->variants);
+    free(cache->samples);
+    free(cache);
 }
 
-size_t sx_fit_cache_bytes(const struct sx_fit_cache *views)
+size_t sx_fit_cache_bytes(const struct sx_fit_cache *cache)
 {
-    return views->bytes;
+    return cache->bytes;
 }
 
-int sx_fit_cache_count_variant(const struct sx_fit_cache *views, int64_t variant)
+int sx_fit_cache_count_variant(const struct sx_fit_cache *cache, int64_t exact_hash)
 {
-    const struct variant *found = find_variant(views, variant);
+    const struct variant_fits *found = find_variant(cache, exact_hash);
 
     return found ? found->count[0] : 0;
 }
 
-int sx_fit_cache_count_array(const struct sx_fit_cache *views, uint32_t run)
+int sx_fit_cache_count_array(const struct sx_fit_cache *cache, uint32_t array_id)
 {
     int count = 0;
 
-    for (int i = 0; i < views->count; i++)
-        count += views->samples[i].run == run;
+    for (int i = 0; i < cache->count; i++)
+        count += cache->samples[i].array_id == array_id;
     return count;
 }
 
 /* The samples of one variant or, with NULL, of all. The caller frees them. NULL means ENOMEM. */
-static struct sx_sample *select_samples(const struct sx_fit_cache *views,
-                                        const struct variant *only, bool sized, int *count)
+static struct sx_sample *select_samples(const struct sx_fit_cache *cache,
+                                        const struct variant_fits *only, bool sized, int *count)
 {
-    struct sx_sample *samples = SX_NEW(samples, only ? only->count[0] : views->count);
+    struct sx_sample *samples = SX_NEW(samples, only ? only->count[0] : cache->count);
 
     *count = 0;
-    for (const struct sx_sample *at = views->samples; samples && at < views->samples + views->count;
+    for (const struct sx_sample *at = cache->samples; samples && at < cache->samples + cache->count;
          at++)
-        if ((!only || at->variant == only->variant) && !(sized && isnan(at->log_size)))
+        if ((!only || at->exact_hash == only->exact_hash) && !(sized && isnan(at->log_size)))
             samples[(*count)++] = *at;
     return samples;
 }
 
-static bool needs_contrast(const struct sx_fit_cache *views)
+static bool needs_contrast(const struct sx_fit_cache *cache)
 {
-    return (views->variant_count > 1 || views->opaque) && views->several_types;
+    return (cache->variant_count > 1 || cache->name_only) && cache->multi_type;
 }
 
-static const struct sx_contrast *contrast_of(struct sx_fit_cache *views,
-                                             struct sx_fit_prior setting)
+static const struct sx_contrast *contrast_of(struct sx_fit_cache *cache, struct sx_fit_prior prior)
 {
-    if (views->contrast)
-        return views->contrast;
-    setting.opaque = views->opaque;
-    setting.sized = 2 * views->sized_count >= views->count;
+    if (cache->contrast)
+        return cache->contrast;
+    prior.name_only = cache->name_only;
+    prior.sized = 2 * cache->sized_count >= cache->count;
 
     int count;
-    struct sx_sample *samples = select_samples(views, NULL, setting.sized, &count);
+    struct sx_sample *samples = select_samples(cache, NULL, prior.sized, &count);
 
-    if (samples && SX_NEW(views->contrast, 1) &&
-        sx_contrast_fit(views->contrast, samples, count, &setting) == 0) {
-        views->bytes += sizeof(*views->contrast);
-        ++*views->fits;
+    if (samples && SX_NEW(cache->contrast, 1) &&
+        sx_contrast_fit(cache->contrast, samples, count, &prior) == 0) {
+        cache->bytes += sizeof(*cache->contrast);
+        ++*cache->fit_count;
     } else {
-        free(views->contrast);
-        views->contrast = NULL;
+        free(cache->contrast);
+        cache->contrast = NULL;
     }
     free(samples);
-    return views->contrast;
+    return cache->contrast;
 }
 
 static struct sx_normal effect_of(const struct sx_contrast *contrast, int type,
-                                  const struct sx_fit_prior *setting)
+                                  const struct sx_fit_prior *prior)
 {
     for (int i = 0; i < contrast->type_count; i++)
         if (contrast->effects[i].type == type)
             return contrast->effects[i].effect;
-    return setting->types[type];
+    return prior->types[type];
 }
 
-static int make_fit(struct sx_fit_cache *views, struct cached_fit *cached,
-                    const struct variant *only, struct sx_fit_prior setting)
+static int make_fit(struct sx_fit_cache *cache, struct fit_slot *slot,
+                    const struct variant_fits *only, struct sx_fit_prior prior)
 {
-    cached->contrasted = (!only || views->opaque) && needs_contrast(views);
-    if (cached->contrasted && !contrast_of(views, setting))
+    slot->uses_contrast = (!only || cache->name_only) && needs_contrast(cache);
+    if (slot->uses_contrast && !contrast_of(cache, prior))
         return -1;
 
-    struct sx_sample *samples = select_samples(views, only, setting.sized, &cached->samples);
-    struct sx_normal *types = cached->contrasted ? SX_NEW(types, setting.type_count) : NULL;
+    struct sx_sample *samples = select_samples(cache, only, prior.sized, &slot->samples);
+    struct sx_normal *types = slot->uses_contrast ? SX_NEW(types, prior.type_count) : NULL;
 
-    if (samples && (types || !cached->contrasted)) {
-        for (int type = 0; types && type < setting.type_count; type++)
-            types[type] = effect_of(views->contrast, type, &setting);
-        setting.types = types ? types : setting.types;
-        setting.types_fixed = cached->contrasted;
-        cached->only_run = samples[0].run;
-        for (int i = 0; i < cached->samples; i++)
-            cached->only_run = samples[i].run == cached->only_run ? cached->only_run : 0;
-        cached->study = sx_changepoint_fit(samples, cached->samples, &setting);
+    if (samples && (types || !slot->uses_contrast)) {
+        for (int type = 0; types && type < prior.type_count; type++)
+            types[type] = effect_of(cache->contrast, type, &prior);
+        prior.types = types ? types : prior.types;
+        prior.types_fixed = slot->uses_contrast;
+        slot->only_array = samples[0].array_id;
+        for (int i = 0; i < slot->samples; i++)
+            slot->only_array = samples[i].array_id == slot->only_array ? slot->only_array : 0;
+        slot->result = sx_changepoint_fit(samples, slot->samples, &prior);
     }
     free(samples);
     free(types);
-    if (!cached->study.fit)
+    if (!slot->result.fit)
         return -1;
-    views->bytes += sx_fit_bytes(cached->study.fit);
-    ++*views->fits;
+    cache->bytes += sx_fit_bytes(slot->result.fit);
+    ++*cache->fit_count;
     return 0;
 }
 
 /* A job that has run before exactly as it is now is judged by those runs alone. That keeps apart
  * two jobs that differ only in a number. A plain job with a size needs the others for its slope. */
-int sx_fit_cache_get(struct sx_fit_cache *views, const struct sx_sample *task,
-                     struct sx_fit_prior setting, struct sx_cached_fit *view)
+int sx_fit_cache_get(struct sx_fit_cache *cache, const struct sx_sample *task,
+                     struct sx_fit_prior prior, struct sx_cached_fit *out)
 {
-    bool sized = setting.sized = !isnan(task->log_size) && views->sized_count > 0;
-    struct variant *own = find_variant(views, task->variant);
-    bool alone = own && task->variant && views->variant_count > 1 && own->count[sized] > 0 &&
-                 (task->run ? own->run[sized] != task->run : !sized);
-    struct cached_fit *cached = alone ? &own->fits[sized] : &views->whole[sized];
+    bool sized = prior.sized = !isnan(task->log_size) && cache->sized_count > 0;
+    struct variant_fits *variant = find_variant(cache, task->exact_hash);
+    bool variant_only = variant && task->exact_hash && cache->variant_count > 1 &&
+                        variant->count[sized] > 0 &&
+                        (task->array_id ? variant->array_id[sized] != task->array_id : !sized);
+    struct fit_slot *slot = variant_only ? &variant->fits[sized] : &cache->all_variants[sized];
 
-    if (!cached->study.fit && make_fit(views, cached, alone ? own : NULL, setting) < 0)
+    if (!slot->result.fit && make_fit(cache, slot, variant_only ? variant : NULL, prior) < 0)
         return -1;
-    *view =
-        (struct sx_cached_fit){cached->study.fit,
-                               cached->contrasted ? effect_of(views->contrast, task->type, &setting)
-                                                  : setting.types[task->type],
-                               cached->study.doubt,
-                               cached->samples,
-                               own ? own->count[sized] : 0,
-                               cached->only_run};
+    *out =
+        (struct sx_cached_fit){slot->result.fit,
+                               slot->uses_contrast ? effect_of(cache->contrast, task->type, &prior)
+                                                   : prior.types[task->type],
+                               slot->result.level_se,
+                               slot->samples,
+                               variant ? variant->count[sized] : 0,
+                               slot->only_array};
     return 0;
 }
 
 const struct sx_effect_estimate *
-sx_fit_cache_effect_estimates(struct sx_fit_cache *views, struct sx_fit_prior setting, int *count)
+sx_fit_cache_effect_estimates(struct sx_fit_cache *cache, struct sx_fit_prior prior, int *count)
 {
     static const struct sx_effect_estimate none;
-    struct sx_cached_fit view;
+    struct sx_cached_fit out;
 
     *count = 0;
-    if (!views->several_types || views->timed_count < LEAST_TIMED * views->count)
+    if (!cache->multi_type || cache->timed_count < MIN_TIMED_SHARE * cache->count)
         return &none;
-    if (!needs_contrast(views))
-        return sx_fit_cache_get(views, &views->samples[views->count - 1], setting, &view) < 0
+    if (!needs_contrast(cache))
+        return sx_fit_cache_get(cache, &cache->samples[cache->count - 1], prior, &out) < 0
                    ? NULL
-                   : sx_fit_effect_estimates(view.fit, count);
-    if (!contrast_of(views, setting))
+                   : sx_fit_effect_estimates(out.fit, count);
+    if (!contrast_of(cache, prior))
         return NULL;
-    *count = views->contrast->evidence_count;
-    return views->contrast->evidence;
+    *count = cache->contrast->estimate_count;
+    return cache->contrast->estimates;
 }

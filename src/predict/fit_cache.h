@@ -13,30 +13,30 @@ struct sx_fit_cache;
 struct sx_cached_fit {
     const struct sx_fit *fit; /* the views own it */
     struct sx_normal type;    /* for sx_fit_predict() */
-    double doubt;             /* see struct sx_changepoint_fit */
+    double level_se;          /* see struct sx_changepoint_fit */
     int samples;
-    int same_variant;  /* of those */
-    uint32_t only_run; /* if all are of one array */
+    int same_variant;    /* of those */
+    uint32_t only_array; /* if all are of one array */
 };
 
 /* Copies the samples, oldest first and at least one. Each fit that is made adds 1 to *fits.
  * The caller owns the result. NULL means ENOMEM. */
 struct sx_fit_cache *sx_fit_cache_create(const struct sx_sample *samples, int count,
-                                         const struct sx_fit_prior *setting, long *fits);
-void sx_fit_cache_destroy(struct sx_fit_cache *views);
+                                         const struct sx_fit_prior *prior, long *fit_count);
+void sx_fit_cache_destroy(struct sx_fit_cache *cache);
 
-size_t sx_fit_cache_bytes(const struct sx_fit_cache *views);
+size_t sx_fit_cache_bytes(const struct sx_fit_cache *cache);
 
 /* The samples of a variant, or of an array, without those that did nothing. */
-int sx_fit_cache_count_variant(const struct sx_fit_cache *views, int64_t variant);
-int sx_fit_cache_count_array(const struct sx_fit_cache *views, uint32_t run);
+int sx_fit_cache_count_variant(const struct sx_fit_cache *cache, int64_t exact_hash);
+int sx_fit_cache_count_array(const struct sx_fit_cache *cache, uint32_t array_id);
 
 /* Returns 0, or -1 (ENOMEM). */
-int sx_fit_cache_get(struct sx_fit_cache *views, const struct sx_sample *task,
-                     struct sx_fit_prior setting, struct sx_cached_fit *view);
+int sx_fit_cache_get(struct sx_fit_cache *cache, const struct sx_sample *task,
+                     struct sx_fit_prior prior, struct sx_cached_fit *out);
 
 /* What the kind says of the types. The views own the result. NULL means ENOMEM. */
 const struct sx_effect_estimate *
-sx_fit_cache_effect_estimates(struct sx_fit_cache *views, struct sx_fit_prior setting, int *count);
+sx_fit_cache_effect_estimates(struct sx_fit_cache *cache, struct sx_fit_prior prior, int *count);
 
 #endif

@@ -15,207 +15,210 @@ enum {
 struct sx_kind_cache_entry {
     struct sx_kind_cache_entry *prev, *next;
     struct sx_kind_history *owner;
-    struct sx_fit_cache *views;
+    struct sx_fit_cache *cache;
     size_t bytes;        /* as last counted */
-    long learned, epoch; /* the kind's and the pool's, when they were made */
+    long version, epoch; /* the kind's and the pool's, when they were made */
 };
 
-static void clear_desk(struct sx_kind_histories *all, struct sx_kind_cache_entry *desk)
+static void evict(struct sx_kind_histories *all, struct sx_kind_cache_entry *entry)
 {
-    DL_DELETE(all->desks, desk);
-    all->bytes -= desk->bytes;
-    desk->owner->desk = NULL;
-    sx_fit_cache_destroy(desk->views);
-    free(desk);
+    DL_DELETE(all->lru, entry);
+    all->bytes -= entry->bytes;
+    entry->owner->entry = NULL;
+    sx_fit_cache_destroy(entry->cache);
+    free(entry);
 }
 
-static void free_track(struct sx_kind_history *track)
+static void free_history(struct sx_kind_history *history)
 {
-    free(track->samples);
-    free(track);
+    free(history->samples);
+    free(history);
 }
 
 void sx_kind_histories_clear(struct sx_kind_histories *all)
 {
-    while (all->desks)
-        clear_desk(all, all->desks);
-    SX_HASHTAB_FREE(all->table, free_track);
+    while (all->lru)
+        evict(all, all->lru);
+    SX_HASHTAB_FREE(all->table, free_history);
     *all = (struct sx_kind_histories){0};
 }
 
 struct sx_kind_history *sx_kind_histories_find(const struct sx_kind_histories *all, int64_t uid,
                                                int64_t kind)
 {
-    struct sx_kind_history *track;
-    __typeof__(track->key) wanted = {uid, kind};
+    struct sx_kind_history *history;
+    __typeof__(history->key) wanted = {uid, kind};
 
-    HASH_FIND(hh, all->table, &wanted, sizeof(wanted), track);
-    return track;
+    HASH_FIND(hh, all->table, &wanted, sizeof(wanted), history);
+    return history;
 }
 
-void sx_kind_histories_remove(struct sx_kind_histories *all, struct sx_kind_history *track)
+void sx_kind_histories_remove(struct sx_kind_histories *all, struct sx_kind_history *history)
 {
-    if (track->desk)
-        clear_desk(all, track->desk);
-    HASH_DEL(all->table, track);
-    free_track(track);
+    if (history->entry)
+        evict(all, history->entry);
+    HASH_DEL(all->table, history);
+    free_history(history);
 }
 
-static void keep_latest(struct sx_kind_history *track, int keep)
+static void keep_latest(struct sx_kind_history *history, int keep)
 {
-    memmove(track->samples, track->samples + track->count - keep, keep * sizeof(*track->samples));
-    track->count = keep;
+    memmove(history->samples, history->samples + history->count - keep,
+            keep * sizeof(*history->samples));
+    history->count = keep;
 }
 
-void sx_kind_history_trim(struct sx_kind_history *track, int keep)
+void sx_kind_history_trim(struct sx_kind_history *history, int keep)
 {
-    track->learned += track->count;
-    keep_latest(track, keep);
+    history->version += history->count;
+    keep_latest(history, keep);
 }
 
 /* Makes room among a plain job's samples. The latest third stays. Of the others, those go first
  * that most later ones resemble in type and size, so that no type or size is forgotten. */
-static void thin(struct sx_kind_history *track, int keep)
+static void thin(struct sx_kind_history *history, int keep)
 {
     unsigned char seen[STRATA] = {0}, later[MAX_PLAIN_SAMPLES];
-    int with_later[MAX_PLAIN_SAMPLES] = {0}, count = track->count, most = count - 1, kept = 0;
+    int with_later[MAX_PLAIN_SAMPLES] = {0}, count = history->count, cutoff = count - 1, kept = 0;
     int surplus = count - keep;
 
     for (int i = count - 1; i >= 0; i--) {
-        const struct sx_sample *sample = &track->samples[i];
+        const struct sx_sample *sample = &history->samples[i];
         int size = isnan(sample->log_size) ? 0 : (int)sample->log_size;
         int similar = seen[((unsigned)sample->type * 41 + (unsigned)size) % STRATA]++;
 
         later[i] = (unsigned char)(i >= count - count / 3 ? 0 : similar);
         with_later[later[i]]++;
     }
-    while (with_later[most] < surplus)
-        surplus -= with_later[most--];
+    while (with_later[cutoff] < surplus)
+        surplus -= with_later[cutoff--];
     for (int i = 0; i < count; i++)
-        if (later[i] < most || (later[i] == most && surplus-- <= 0))
-            track->samples[kept++] = track->samples[i];
-    track->count = kept;
+        if (later[i] < cutoff || (later[i] == cutoff && surplus-- <= 0))
+            history->samples[kept++] = history->samples[i];
+    history->count = kept;
 }
 
 /* Puts the sample in its place, using the room at the end. Imports and accounting bring old ones.
  */
-static void insert(struct sx_kind_history *track, struct sx_sample sample)
+static void insert(struct sx_kind_history *history, struct sx_sample sample)
 {
-    int last = track->count - 1, low = 0, at = last;
+    int last = history->count - 1, low = 0, at = last;
 
-    if (last == 0 || track->samples[last - 1].ended <= sample.ended)
+    if (last == 0 || history->samples[last - 1].end_time <= sample.end_time)
         low = last;
     while (low < at) {
         int middle = (low + at) / 2;
 
-        if (track->samples[middle].ended <= sample.ended)
+        if (history->samples[middle].end_time <= sample.end_time)
             low = middle + 1;
         else
             at = middle;
     }
-    memmove(track->samples + at + 1, track->samples + at, (last - at) * sizeof(sample));
-    track->samples[at] = sample;
+    memmove(history->samples + at + 1, history->samples + at, (last - at) * sizeof(sample));
+    history->samples[at] = sample;
 }
 
 struct sx_kind_history *sx_kind_histories_add(struct sx_kind_histories *all, int64_t uid,
                                               int64_t kind, struct sx_sample sample)
 {
-    struct sx_kind_history *track = sx_kind_histories_find(all, uid, kind), *fresh = NULL;
+    struct sx_kind_history *history = sx_kind_histories_find(all, uid, kind), *created = NULL;
 
-    if (!track && !(track = fresh = calloc(1, sizeof(*track))))
+    if (!history && !(history = created = calloc(1, sizeof(*history))))
         return NULL;
-    if (sample.run && track->count >= MAX_SAMPLES) {
-        keep_latest(track, MAX_SAMPLES - MAX_SAMPLES / 8);
-    } else if (!sample.run && track->count >= MAX_PLAIN_SAMPLES) {
-        keep_latest(track, MAX_PLAIN_SAMPLES);
-        thin(track, MAX_PLAIN_SAMPLES - MAX_PLAIN_SAMPLES / 8);
+    if (sample.array_id && history->count >= MAX_SAMPLES) {
+        keep_latest(history, MAX_SAMPLES - MAX_SAMPLES / 8);
+    } else if (!sample.array_id && history->count >= MAX_PLAIN_SAMPLES) {
+        keep_latest(history, MAX_PLAIN_SAMPLES);
+        thin(history, MAX_PLAIN_SAMPLES - MAX_PLAIN_SAMPLES / 8);
     }
-    if (!SX_PUSH(track->samples, track->count)) {
-        free(fresh);
+    if (!SX_PUSH(history->samples, history->count)) {
+        free(created);
         return NULL;
     }
-    track->travelled |= !fresh && sample.type != track->samples[0].type;
-    insert(track, sample);
-    track->learned++;
-    if (fresh) {
-        fresh->key.uid = uid;
-        fresh->key.kind = kind;
-        HASH_ADD(hh, all->table, key, sizeof(fresh->key), fresh);
-        if (!SX_HASHTAB_ADDED(fresh)) {
-            free_track(fresh);
+    history->multi_type |= !created && sample.type != history->samples[0].type;
+    insert(history, sample);
+    history->version++;
+    if (created) {
+        created->key.uid = uid;
+        created->key.kind = kind;
+        HASH_ADD(hh, all->table, key, sizeof(created->key), created);
+        if (!SX_HASHTAB_ADDED(created)) {
+            free_history(created);
             return NULL;
         }
     }
-    return track;
+    return history;
 }
 
 /* An array's tasks come by the thousand, but each plain job may be the one that shows a change. */
-bool sx_kind_history_is_current(const struct sx_kind_history *track, long learned)
+bool sx_kind_history_is_current(const struct sx_kind_history *history, long version)
 {
-    return track->learned - learned <=
-           (track->samples[track->count - 1].run ? track->count / 64 : 0);
+    return history->version - version <=
+           (history->samples[history->count - 1].array_id ? history->count / 64 : 0);
 }
 
 /* A few tasks are no news to their kind, but may be much of what is known of their variant. */
-static bool is_fresh(const struct sx_kind_cache_entry *desk, int64_t variant, long epoch)
+static bool is_fresh(const struct sx_kind_cache_entry *entry, int64_t exact_hash, long epoch)
 {
-    const struct sx_kind_history *track = desk->owner;
-    int news = 0;
+    const struct sx_kind_history *history = entry->owner;
+    int added = 0;
 
-    if (desk->epoch != epoch || !sx_kind_history_is_current(track, desk->learned))
+    if (entry->epoch != epoch || !sx_kind_history_is_current(history, entry->version))
         return false;
-    for (long back = track->learned - desk->learned; back > 0; back--)
-        news += track->samples[track->count - back].variant == variant;
-    return news == 0 || news <= sx_fit_cache_count_variant(desk->views, variant) / 8;
+    for (long back = history->version - entry->version; back > 0; back--)
+        added += history->samples[history->count - back].exact_hash == exact_hash;
+    return added == 0 || added <= sx_fit_cache_count_variant(entry->cache, exact_hash) / 8;
 }
 
-static struct sx_kind_cache_entry *make_desk(struct sx_kind_histories *all,
-                                             struct sx_kind_history *track,
-                                             struct sx_fit_prior setting, long epoch)
+static struct sx_kind_cache_entry *make_entry(struct sx_kind_histories *all,
+                                              struct sx_kind_history *history,
+                                              struct sx_fit_prior prior, long epoch)
 {
-    struct sx_kind_cache_entry *desk = SX_NEW(desk, 1);
+    struct sx_kind_cache_entry *entry = SX_NEW(entry, 1);
 
-    if (!desk)
+    if (!entry)
         return NULL;
-    setting.opaque = track->opaque;
-    *desk = (struct sx_kind_cache_entry){.owner = track, .learned = track->learned, .epoch = epoch};
-    if (!(desk->views = sx_fit_cache_create(track->samples, track->count, &setting, &all->fits))) {
-        free(desk);
+    prior.name_only = history->name_only;
+    *entry =
+        (struct sx_kind_cache_entry){.owner = history, .version = history->version, .epoch = epoch};
+    if (!(entry->cache =
+              sx_fit_cache_create(history->samples, history->count, &prior, &all->fit_count))) {
+        free(entry);
         return NULL;
     }
-    return track->desk = desk;
+    return history->entry = entry;
 }
 
 /* Only the views that were last handed out can have grown. */
 static void count_bytes(struct sx_kind_histories *all)
 {
-    struct sx_kind_cache_entry *last = all->desks ? all->desks->prev : NULL;
+    struct sx_kind_cache_entry *last = all->lru ? all->lru->prev : NULL;
 
     if (!last)
         return;
     all->bytes -= last->bytes;
-    last->bytes = sizeof(*last) + sx_fit_cache_bytes(last->views);
+    last->bytes = sizeof(*last) + sx_fit_cache_bytes(last->cache);
     all->bytes += last->bytes;
 }
 
 struct sx_fit_cache *sx_kind_histories_fits(struct sx_kind_histories *all,
-                                            struct sx_kind_history *track, int64_t variant,
-                                            const struct sx_fit_prior *setting, long epoch)
+                                            struct sx_kind_history *history, int64_t exact_hash,
+                                            const struct sx_fit_prior *prior, long epoch)
 {
     count_bytes(all);
 
-    struct sx_kind_cache_entry *desk = track->desk;
+    struct sx_kind_cache_entry *entry = history->entry;
 
-    if (desk && is_fresh(desk, variant, epoch)) {
-        DL_DELETE(all->desks, desk);
+    if (entry && is_fresh(entry, exact_hash, epoch)) {
+        DL_DELETE(all->lru, entry);
     } else {
-        if (desk)
-            clear_desk(all, desk);
-        if (!(desk = make_desk(all, track, *setting, epoch)))
+        if (entry)
+            evict(all, entry);
+        if (!(entry = make_entry(all, history, *prior, epoch)))
             return NULL;
     }
-    while (all->desks && all->bytes > MAX_BYTES)
-        clear_desk(all, all->desks);
-    DL_APPEND(all->desks, desk);
-    return desk->views;
+    while (all->lru && all->bytes > MAX_BYTES)
+        evict(all, all->lru);
+    DL_APPEND(all->lru, entry);
+    return entry->cache;
 }

@@ -11,21 +11,21 @@ struct sx_kind_history {
     struct {
         int64_t uid, kind;
     } key;
-    struct sx_sample *samples;        /* in the order in which they ended */
-    struct sx_kind_cache_entry *desk; /* its views, or NULL */
-    long learned;                     /* rises with each sample */
+    struct sx_sample *samples;         /* in the order in which they ended */
+    struct sx_kind_cache_entry *entry; /* its views, or NULL */
+    long version;                      /* rises with each sample */
     int count;
-    short seat;     /* among the pool's witnesses, from 1; or 0 */
-    bool travelled; /* it has run on more than one type */
-    bool opaque;    /* only its name is known, so two jobs of a variant may be unlike work */
+    short slot;      /* among the pool's witnesses, from 1; or 0 */
+    bool multi_type; /* it has run on more than one type */
+    bool name_only;  /* only its name is known, so two jobs of a variant may be unlike work */
 };
 
 /* Starts zeroed. Only the kinds that were last asked about keep their views. */
 struct sx_kind_histories {
     struct sx_kind_history *table;
-    struct sx_kind_cache_entry *desks; /* the least recently used first */
-    size_t bytes;                      /* of those */
-    long fits;                         /* that were ever made */
+    struct sx_kind_cache_entry *lru; /* the least recently used first */
+    size_t bytes;                    /* of those */
+    long fit_count;                  /* that were ever made */
 };
 
 void sx_kind_histories_clear(struct sx_kind_histories *all);
@@ -37,18 +37,18 @@ struct sx_kind_history *sx_kind_histories_find(const struct sx_kind_histories *a
 struct sx_kind_history *sx_kind_histories_add(struct sx_kind_histories *all, int64_t uid,
                                               int64_t kind, struct sx_sample sample);
 
-void sx_kind_histories_remove(struct sx_kind_histories *all, struct sx_kind_history *track);
+void sx_kind_histories_remove(struct sx_kind_histories *all, struct sx_kind_history *history);
 
 /* Keeps so many of the latest samples: at least one, and no more than it has. */
-void sx_kind_history_trim(struct sx_kind_history *track, int keep);
+void sx_kind_history_trim(struct sx_kind_history *history, int keep);
 
 /* Whether so little was learned since then that working it out again is not worth the time. */
-bool sx_kind_history_is_current(const struct sx_kind_history *track, long learned);
+bool sx_kind_history_is_current(const struct sx_kind_history *history, long version);
 
 /* The kind's views, fresh enough for a task of this variant. They last until the next call. epoch
  * is the pool's. NULL means ENOMEM. */
 struct sx_fit_cache *sx_kind_histories_fits(struct sx_kind_histories *all,
-                                            struct sx_kind_history *track, int64_t variant,
-                                            const struct sx_fit_prior *setting, long epoch);
+                                            struct sx_kind_history *history, int64_t exact_hash,
+                                            const struct sx_fit_prior *prior, long epoch);
 
 #endif

@@ -60,7 +60,7 @@ int sx_model_type(struct sx_model *model, const char *name);
 /* Lessons count in the order in which they ended, however they come. Fills in node_effect and
  * counted. Learning it again with those, and not at_least, has the same effect and takes no fit.
  * Returns 0, or -1 (ENOMEM). */
-int sx_model_observe(struct sx_model *model, struct sx_observation *lesson);
+int sx_model_observe(struct sx_model *model, struct sx_observation *observation);
 
 /* Keeps only so many of a kind's latest samples. */
 void sx_model_forget(struct sx_model *model, int64_t uid, int64_t kind, int keep);
@@ -72,13 +72,13 @@ int sx_model_set_user_prior(struct sx_model *model, int64_t uid, int type, doubl
 /* Whether a node can be blamed for tasks of this array that took factor times the usual seconds.
  * Not if the others did nothing. */
 bool sx_model_can_compare_nodes(struct sx_model *model, const struct sx_features *array,
-                                double usual, double factor);
+                                double usual_s, double factor);
 
 /* A task that was learned with one effect of its node turns out to have had another. */
-void sx_model_reassign_node_effect(struct sx_model *model, const struct sx_features *subject,
-                                   const char *node, double was, double effect, double now);
+void sx_model_reassign_node_effect(struct sx_model *model, const struct sx_features *features,
+                                   const char *node, double old_effect, double effect, double now);
 
-struct sx_estimate sx_model_estimate(struct sx_model *model, const struct sx_features *subject,
+struct sx_estimate sx_model_estimate(struct sx_model *model, const struct sx_features *features,
                                      int type, const struct sx_fallback *fallback);
 
 /* The value that a run stays under with this probability, which is strictly between 0 and 1.

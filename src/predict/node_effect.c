@@ -2,48 +2,49 @@
 
 #include <math.h>
 
-#define HALF_LIFE 86400.0
-#define LATEST 60.0 /* seconds by which a run may have ended before the last one */
-#define DRIFT 0.01  /* of the effect from one run to the next */
-#define SURPRISING 2.0
-#define MOST 2.3 /* a factor of 10 */
+#define HALF_LIFE_S 86400.0
+#define MAX_DELAY_S 60.0 /* seconds by which a run may have ended before the last one */
+#define PROCESS_SD 0.01  /* of the effect from one run to the next */
+#define OUTLIER_Z 2.0
+#define MAX_EFFECT 2.3 /* a factor of 10 */
 
-double sx_node_effect_at(const struct sx_node_effect *pace, double now)
+double sx_node_effect_at(const struct sx_node_effect *node, double now)
 {
-    return pace->effect * exp2(-fabs(now - pace->updated) / HALF_LIFE);
+    return node->effect * exp2(-fabs(now - node->updated) / HALF_LIFE_S);
 }
 
-void sx_node_effect_set(struct sx_node_effect *pace, double effect, double when)
+void sx_node_effect_set(struct sx_node_effect *node, double effect, double time)
 {
-    if (when >= pace->updated) {
-        pace->effect = fmax(fmin(effect, MOST), -MOST);
-        pace->updated = when;
+    if (time >= node->updated) {
+        node->effect = fmax(fmin(effect, MAX_EFFECT), -MAX_EFFECT);
+        node->updated = time;
     }
 }
 
 /* A Kalman filter that allows for jumps. One odd run is put down to the job, and two in a row,
  * in the same direction, to the node. */
-void sx_node_effect_update(struct sx_node_effect *pace, double log_value,
+void sx_node_effect_update(struct sx_node_effect *node, double log_value,
                            struct sx_predictive expected, double now)
 {
-    if (now < pace->updated - LATEST)
+    if (now < node->updated - MAX_DELAY_S)
         return;
 
-    double effect = sx_node_effect_at(pace, now), miss = log_value - expected.mean - effect;
+    double effect = sx_node_effect_at(node, now), innovation = log_value - expected.mean - effect;
     double noise =
         expected.residual_sd * expected.residual_sd + expected.mean_se * expected.mean_se;
-    double variance = pace->variance + DRIFT * DRIFT, surprise = miss / sqrt(variance + noise);
+    double variance = node->variance + PROCESS_SD * PROCESS_SD,
+           z_score = innovation / sqrt(variance + noise);
 
-    if (fabs(surprise) > SURPRISING && fabs(pace->surprise) > SURPRISING &&
-        surprise * pace->surprise > 0) {
-        miss *= fmin(pace->surprise / surprise, 1);
-        variance = fmax(variance, miss * miss);
-    } else if (fabs(surprise) > SURPRISING) {
-        miss *= SURPRISING / fabs(surprise);
+    if (fabs(z_score) > OUTLIER_Z && fabs(node->z_score) > OUTLIER_Z &&
+        z_score * node->z_score > 0) {
+        innovation *= fmin(node->z_score / z_score, 1);
+        variance = fmax(variance, innovation * innovation);
+    } else if (fabs(z_score) > OUTLIER_Z) {
+        innovation *= OUTLIER_Z / fabs(z_score);
     }
 
     double gain = variance / (variance + noise);
 
-    *pace = (struct sx_node_effect){fmax(fmin(effect + gain * miss, MOST), -MOST),
-                                    (1 - gain) * variance, surprise, fmax(now, pace->updated)};
+    *node = (struct sx_node_effect){fmax(fmin(effect + gain * innovation, MAX_EFFECT), -MAX_EFFECT),
+                                    (1 - gain) * variance, z_score, fmax(now, node->updated)};
 }

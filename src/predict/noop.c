@@ -9,109 +9,110 @@ enum {
     LASTING_SUBMISSIONS = 4
 };
 
-#define BELOW_USUAL 1.0    /* as a logarithm */
-#define TYPE_MARGIN 1.5    /* standard deviations of a type's effect */
-#define LEAST_WORKING 0.25 /* the share of tasks; fewer are a quick job's heavy ones */
+#define MIN_LOG_DROP 1.0       /* as a logarithm */
+#define TYPE_MARGIN_SD 1.5     /* standard deviations of a type's effect */
+#define MIN_WORKING_SHARE 0.25 /* the share of tasks; fewer are a quick job's heavy ones */
 
-struct entry {
+struct noop_entry {
     const struct sx_sample *sample;
-    const struct entry *previous;  /* of the same variant and index */
-    const struct entry *worked[2]; /* the latest of those that did work, up to this one */
+    const struct noop_entry *previous;  /* of the same variant and index */
+    const struct noop_entry *worked[2]; /* the latest of those that did work, up to this one */
     bool dropped;
 };
 
 /* Counts submissions as they come. An array's tasks may be mixed with those of others. */
-struct submissions {
-    uint32_t runs[LASTING_SUBMISSIONS];
+struct submission_set {
+    uint32_t arrays[LASTING_SUBMISSIONS];
     int count;
 };
 
 /* Returns whether the sample is of the first LASTING_SUBMISSIONS. */
-static bool count_submission(struct submissions *seen, const struct sx_sample *sample)
+static bool count_submission(struct submission_set *seen, const struct sx_sample *sample)
 {
-    for (int i = 0; sample->run && i < seen->count; i++)
-        if (seen->runs[i] == sample->run)
+    for (int i = 0; sample->array_id && i < seen->count; i++)
+        if (seen->arrays[i] == sample->array_id)
             return true;
     if (seen->count == LASTING_SUBMISSIONS)
         return false;
-    seen->runs[seen->count++] = sample->run;
+    seen->arrays[seen->count++] = sample->array_id;
     return true;
 }
 
 /* Whether neither its type nor a smaller input can explain how much quicker it was. */
 static bool is_far_below(const struct sx_sample *sample, const struct sx_sample *other,
-                         const struct sx_fit_prior *setting)
+                         const struct sx_fit_prior *prior)
 {
-    struct sx_normal own = setting->types[sample->type], others = setting->types[other->type];
+    struct sx_normal own = prior->types[sample->type], others = prior->types[other->type];
     double gap = other->log_value - sample->log_value;
 
     if (sample->type != other->type)
         gap -= fmax(others.mean - own.mean, 0) +
-               TYPE_MARGIN * sqrt(fmax(own.variance, others.variance));
+               TYPE_MARGIN_SD * sqrt(fmax(own.variance, others.variance));
     /* The work may grow with the square of the input. */
     return gap - 2 * fmax(other->log_size - sample->log_size, 0) > log(SX_NOOP_FACTOR);
 }
 
 static int by_variant(const void *left, const void *right)
 {
-    const struct sx_sample *a = (*(struct entry *const *)left)->sample,
-                           *b = (*(struct entry *const *)right)->sample;
+    const struct sx_sample *a = (*(struct noop_entry *const *)left)->sample,
+                           *b = (*(struct noop_entry *const *)right)->sample;
 
-    return a->variant != b->variant ? (a->variant > b->variant ? 1 : -1) : (a > b) - (a < b);
+    return a->exact_hash != b->exact_hash ? (a->exact_hash > b->exact_hash ? 1 : -1)
+                                          : (a > b) - (a < b);
 }
 
-static bool is_same_work(const struct sx_sample *a, const struct sx_sample *b, bool opaque)
+static bool is_same_work(const struct sx_sample *a, const struct sx_sample *b, bool name_only)
 {
-    return a->variant == b->variant && a->index == b->index && (a->run || !opaque);
+    return a->exact_hash == b->exact_hash && a->index == b->index && (a->array_id || !name_only);
 }
 
 static int by_work(const void *left, const void *right)
 {
-    const struct sx_sample *a = (*(struct entry *const *)left)->sample,
-                           *b = (*(struct entry *const *)right)->sample;
+    const struct sx_sample *a = (*(struct noop_entry *const *)left)->sample,
+                           *b = (*(struct noop_entry *const *)right)->sample;
 
-    return a->variant == b->variant && a->index != b->index ? a->index - b->index
-                                                            : by_variant(left, right);
+    return a->exact_hash == b->exact_hash && a->index != b->index ? a->index - b->index
+                                                                  : by_variant(left, right);
 }
 
 static int by_value(const void *left, const void *right)
 {
-    float a = (*(struct entry *const *)left)->sample->log_value,
-          b = (*(struct entry *const *)right)->sample->log_value;
+    float a = (*(struct noop_entry *const *)left)->sample->log_value,
+          b = (*(struct noop_entry *const *)right)->sample->log_value;
 
     return (a > b) - (a < b);
 }
 
 /* It takes two earlier runs where there are two, as one may have hung. */
-static bool is_quick_repeat(const struct entry *entry, const struct sx_fit_prior *setting)
+static bool is_quick_repeat(const struct noop_entry *entry, const struct sx_fit_prior *prior)
 {
-    const struct entry *last = entry->worked[0], *before = entry->worked[1];
+    const struct noop_entry *last = entry->worked[0], *before = entry->worked[1];
 
-    return last && !last->dropped && is_far_below(entry->sample, last->sample, setting) &&
-           (!before || before->dropped || is_far_below(entry->sample, before->sample, setting));
+    return last && !last->dropped && is_far_below(entry->sample, last->sample, prior) &&
+           (!before || before->dropped || is_far_below(entry->sample, before->sample, prior));
 }
 
 /* Judges one variant's entries, oldest first, by what the same work took before. An index that
  * was long once, and is now like the others, did work. */
-static void mark_repeats(struct entry **entries, int count, const struct sx_fit_prior *setting)
+static void mark_repeats(struct noop_entry **entries, int count, const struct sx_fit_prior *prior)
 {
-    struct submissions quick = {0};
-    double usual = 0;
+    struct submission_set quick = {0};
+    double mean = 0;
     int worked = 0;
 
     for (int i = 0, first_kept = 0, first_quick = 0; i < count; i++) {
-        struct entry *entry = entries[i];
+        struct noop_entry *entry = entries[i];
 
         for (int k = 0; entry->previous && k < SX_COUNT(entry->worked); k++)
             entry->worked[k] = entry->previous->worked[k];
         entry->dropped =
-            entry->sample->log_value < usual - BELOW_USUAL && is_quick_repeat(entry, setting);
+            entry->sample->log_value < mean - MIN_LOG_DROP && is_quick_repeat(entry, prior);
         if (entry->dropped) {
             count_submission(&quick, entry->sample);
         } else {
             entry->worked[1] = entry->worked[0];
             entry->worked[0] = entry;
-            usual += (entry->sample->log_value - usual) / ++worked;
+            mean += (entry->sample->log_value - mean) / ++worked;
             quick.count = 0;
             first_quick = i + 1;
         }
@@ -125,18 +126,18 @@ static void mark_repeats(struct entry **entries, int count, const struct sx_fit_
     }
 }
 
-static bool is_instant(const struct sx_sample *sample, const struct sx_fit_prior *setting)
+static bool is_instant(const struct sx_sample *sample, const struct sx_fit_prior *prior)
 {
-    return sample->log_value < log(setting->priors->instant);
+    return sample->log_value < log(prior->hyper->instant_s);
 }
 
 /* Work that is seen for the first time and ends at once is judged by the kind's other runs: a task
  * by the median of the latest, and a plain job, whose like differ more, by the quickest of all. */
-static void mark_instants(struct entry *entries, int count, const struct sx_fit_prior *setting,
-                          struct entry **working)
+static void mark_instants(struct noop_entry *entries, int count, const struct sx_fit_prior *prior,
+                          struct noop_entry **working)
 {
     const struct sx_sample *quickest = NULL;
-    struct submissions latest = {0};
+    struct submission_set latest = {0};
     int recent = 0, worked = 0;
 
     for (int i = count - 1; i >= 0; i--) {
@@ -148,32 +149,32 @@ static void mark_instants(struct entry *entries, int count, const struct sx_fit_
         bool is_recent = count_submission(&latest, sample);
 
         recent += is_recent;
-        if (is_instant(sample, setting))
+        if (is_instant(sample, prior))
             continue;
         if (is_recent)
             working[worked++] = &entries[i];
         if (!quickest || sample->log_value < quickest->log_value)
             quickest = sample;
     }
-    if (worked == 0 || worked < LEAST_WORKING * recent)
+    if (worked == 0 || worked < MIN_WORKING_SHARE * recent)
         return;
-    sx_array_sort(working, worked, sizeof(struct entry *), by_value);
+    sx_array_sort(working, worked, sizeof(struct noop_entry *), by_value);
 
     const struct sx_sample *median = working[(worked - 1) / 2]->sample;
 
-    for (struct entry *entry = entries; entry < entries + count; entry++)
+    for (struct noop_entry *entry = entries; entry < entries + count; entry++)
         entry->dropped |=
-            !entry->previous && is_instant(entry->sample, setting) &&
-            is_far_below(entry->sample, entry->sample->run ? median : quickest, setting);
+            !entry->previous && is_instant(entry->sample, prior) &&
+            is_far_below(entry->sample, entry->sample->array_id ? median : quickest, prior);
 }
 
-int sx_noop_drop(struct sx_sample *samples, int count, const struct sx_fit_prior *setting)
+int sx_noop_drop(struct sx_sample *samples, int count, const struct sx_fit_prior *prior)
 {
-    if (setting->priors->instant == 0)
+    if (prior->hyper->instant_s == 0)
         return count;
 
-    struct entry *entries = SX_NEW(entries, count);
-    struct entry **order = sx_array_create(count, sizeof(struct entry *));
+    struct noop_entry *entries = SX_NEW(entries, count);
+    struct noop_entry **order = sx_array_create(count, sizeof(struct noop_entry *));
     int kept = 0;
 
     if (!entries || !order) {
@@ -185,17 +186,17 @@ int sx_noop_drop(struct sx_sample *samples, int count, const struct sx_fit_prior
         entries[i].sample = &samples[i];
         order[i] = &entries[i];
     }
-    sx_array_sort(order, count, sizeof(struct entry *), by_work);
+    sx_array_sort(order, count, sizeof(struct noop_entry *), by_work);
     for (int i = 1; i < count; i++)
-        if (is_same_work(order[i]->sample, order[i - 1]->sample, setting->opaque))
+        if (is_same_work(order[i]->sample, order[i - 1]->sample, prior->name_only))
             order[i]->previous = order[i - 1];
-    sx_array_sort(order, count, sizeof(struct entry *), by_variant);
+    sx_array_sort(order, count, sizeof(struct noop_entry *), by_variant);
     for (int first = 0, end = 0; first < count; first = end) {
-        while (end < count && order[end]->sample->variant == order[first]->sample->variant)
+        while (end < count && order[end]->sample->exact_hash == order[first]->sample->exact_hash)
             end++;
-        mark_repeats(order + first, end - first, setting);
+        mark_repeats(order + first, end - first, prior);
     }
-    mark_instants(entries, count, setting, order);
+    mark_instants(entries, count, prior, order);
     for (int i = 0; i < count; i++)
         if (!entries[i].dropped)
             samples[kept++] = samples[i];

@@ -8,6 +8,6 @@
 /* Drops them from a kind's samples, which are oldest first. If they have gone on for so long that
  * the job must have become that quick, drops its earlier runs instead. Returns the number left,
  * which is at least one, or -1 (ENOMEM). */
-int sx_noop_drop(struct sx_sample *samples, int count, const struct sx_fit_prior *setting);
+int sx_noop_drop(struct sx_sample *samples, int count, const struct sx_fit_prior *prior);
 
 #endif

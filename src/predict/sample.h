@@ -9,13 +9,13 @@
 
 /* One measurement of one kind of job. */
 struct sx_sample {
-    int64_t variant;
-    uint32_t run;    /* the id of its array, or 0 for a plain job */
-    int index;       /* in that array */
-    int type;        /* of its node */
-    float log_size;  /* of its input, or NaN */
-    float log_value; /* with its own node's effect taken out */
-    uint32_t ended;  /* in seconds */
+    int64_t exact_hash;
+    uint32_t array_id; /* the id of its array, or 0 for a plain job */
+    int index;         /* in that array */
+    int type;          /* of its node */
+    float log_size;    /* of its input, or NaN */
+    float log_value;   /* with its own node's effect taken out */
+    uint32_t end_time; /* in seconds */
 };
 
 /* What is believed of a logarithm: a normal distribution. */
@@ -26,20 +26,20 @@ struct sx_normal {
 /* What is assumed of a quantity before any sample. Doubts and differences are standard deviations
  * of logarithms. */
 struct sx_hyperparams {
-    double slope, slope_doubt; /* of the value against the input's size */
-    double type;               /* between node types */
-    double liking;             /* of one kind's effect of a type, around all kinds' */
-    double instant;     /* seconds under which a run may have left at once; 0 if it is no time */
-    double clock_error; /* seconds */
+    double slope_mean, slope_sd; /* of the value against the input's size */
+    double type_sd;              /* between node types */
+    double interaction_sd;       /* of one kind's effect of a type, around all kinds' */
+    double instant_s;     /* seconds under which a run may have left at once; 0 if it is no time */
+    double clock_error_s; /* seconds */
 };
 
 /* What a fit takes as given. */
 struct sx_fit_prior {
-    const struct sx_hyperparams *priors;
+    const struct sx_hyperparams *hyper;
     const struct sx_normal *types; /* by type: its effect on a kind that has not been there */
     int type_count;
     bool types_fixed; /* those effects are the kind's own, and are not to be fitted */
-    bool opaque;      /* see struct sx_kind_history */
+    bool name_only;   /* see struct sx_kind_history */
     bool sized;       /* every sample has a size, and it counts */
 };
 

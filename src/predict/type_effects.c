@@ -5,280 +5,287 @@
 #include "common/array.h"
 
 enum {
-    USER_SEATS = 32, /* beyond them, once all are taken, a user's kinds displace each other */
-    USER_VOTES = 4,  /* a user's say on a type is at most that of so many sure kinds */
-    PASSES = 30,
+    MAX_USER_SLOTS = 32, /* beyond them, once all are taken, a user's kinds displace each other */
+    MAX_USER_WEIGHT = 4, /* a user's say on a type is at most that of so many sure kinds */
+    ITERATIONS = 30,
 };
 
 struct sx_user_prior {
     UT_hash_handle hh;
     int64_t uid;
-    double *effects; /* by type, or NaN */
+    double *log_slowdowns; /* by type, or NaN */
     int count;
 };
 
 /* One witness's evidence on one type. */
-struct vote {
+struct effect_datum {
     int64_t uid;
-    int witness, type;
-    double effect, trust;
-    double say; /* trust, less what its user has too much */
+    int contributor, type;
+    double effect, precision;
+    double weight; /* trust, less what its user has too much */
 };
 
-struct tally {
-    double sum, say, trust;
+struct weighted_sums {
+    double sum, weight, precision;
 };
 
-static void free_hearsay(struct sx_user_prior *hearsay)
+static void free_user_prior(struct sx_user_prior *user_prior)
 {
-    free(hearsay->effects);
-    free(hearsay);
+    free(user_prior->log_slowdowns);
+    free(user_prior);
 }
 
-void sx_type_effects_clear(struct sx_type_effects *pool)
+void sx_type_effects_clear(struct sx_type_effects *effects)
 {
-    for (int i = 0; i < pool->witness_count; i++)
-        free(pool->witnesses[i].evidence);
-    SX_HASHTAB_FREE(pool->hearsay, free_hearsay);
-    free(pool->types);
-    free(pool->told);
-    free(pool->at_epoch);
+    for (int i = 0; i < effects->contributor_count; i++)
+        free(effects->contributors[i].estimates);
+    SX_HASHTAB_FREE(effects->user_priors, free_user_prior);
+    free(effects->types);
+    free(effects->user_types);
+    free(effects->at_epoch);
 }
 
-static struct sx_normal belief_of(const struct sx_type_effects *pool, struct tally tally)
+static struct sx_normal posterior(const struct sx_type_effects *effects, struct weighted_sums sums)
 {
-    double precision = tally.trust + 1 / pow(pool->priors->type, 2);
+    double total_precision = sums.precision + 1 / pow(effects->hyper->type_sd, 2);
 
-    return (struct sx_normal){tally.say > 0 ? tally.sum / tally.say * tally.trust / precision : 0,
-                              1 / precision + pow(pool->priors->liking, 2)};
+    return (struct sx_normal){
+        sums.weight > 0 ? sums.sum / sums.weight * sums.precision / total_precision : 0,
+        1 / total_precision + pow(effects->hyper->interaction_sd, 2)};
 }
 
-int sx_type_effects_reserve(struct sx_type_effects *pool, int type)
+int sx_type_effects_reserve(struct sx_type_effects *effects, int type)
 {
-    while (pool->type_count <= type) {
-        int told = pool->type_count, at_epoch = told;
+    while (effects->type_count <= type) {
+        int user_types = effects->type_count, at_epoch = user_types;
 
-        if (!SX_PUSH(pool->told, told) || !SX_PUSH(pool->at_epoch, at_epoch) ||
-            !SX_PUSH(pool->types, pool->type_count))
+        if (!SX_PUSH(effects->user_types, user_types) || !SX_PUSH(effects->at_epoch, at_epoch) ||
+            !SX_PUSH(effects->types, effects->type_count))
             return -1;
-        pool->types[pool->type_count - 1] = belief_of(pool, (struct tally){0});
+        effects->types[effects->type_count - 1] = posterior(effects, (struct weighted_sums){0});
     }
     return 0;
 }
 
-bool sx_type_effects_has_data(const struct sx_type_effects *pool, int type)
+bool sx_type_effects_has_data(const struct sx_type_effects *effects, int type)
 {
-    return pool->types[type].variance < belief_of(pool, (struct tally){0}).variance;
+    return effects->types[type].variance < posterior(effects, (struct weighted_sums){0}).variance;
 }
 
-void sx_type_effects_remove_kind(struct sx_type_effects *pool, struct sx_kind_history *track)
+void sx_type_effects_remove_kind(struct sx_type_effects *effects, struct sx_kind_history *history)
 {
-    if (!track->seat)
+    if (!history->slot)
         return;
 
-    struct sx_contributor *witness = &pool->witnesses[track->seat - 1];
+    struct sx_contributor *contributor = &effects->contributors[history->slot - 1];
 
-    free(witness->evidence);
-    *witness = pool->witnesses[--pool->witness_count];
-    witness->track->seat = track->seat;
-    track->seat = 0;
-    pool->news++;
+    free(contributor->estimates);
+    *contributor = effects->contributors[--effects->contributor_count];
+    contributor->history->slot = history->slot;
+    history->slot = 0;
+    effects->pending++;
 }
 
-static void make_room(struct sx_type_effects *pool, int64_t uid)
+static void evict_contributor(struct sx_type_effects *effects, int64_t uid)
 {
-    const struct sx_contributor *oldest = pool->witnesses, *own = NULL;
-    int seats = 0;
+    const struct sx_contributor *oldest = effects->contributors, *own = NULL;
+    int slots = 0;
 
-    for (const struct sx_contributor *at = pool->witnesses;
-         at < pool->witnesses + SX_MAX_CONTRIBUTORS; at++) {
-        oldest = at->called < oldest->called ? at : oldest;
+    for (const struct sx_contributor *at = effects->contributors;
+         at < effects->contributors + SX_MAX_CONTRIBUTORS; at++) {
+        oldest = at->last_change < oldest->last_change ? at : oldest;
         if (at->uid == uid) {
-            own = !own || at->called < own->called ? at : own;
-            seats++;
+            own = !own || at->last_change < own->last_change ? at : own;
+            slots++;
         }
     }
-    sx_type_effects_remove_kind(pool, (seats >= USER_SEATS ? own : oldest)->track);
+    sx_type_effects_remove_kind(effects, (slots >= MAX_USER_SLOTS ? own : oldest)->history);
 }
 
-void sx_type_effects_kind_changed(struct sx_type_effects *pool, struct sx_kind_history *track)
+void sx_type_effects_kind_changed(struct sx_type_effects *effects, struct sx_kind_history *history)
 {
-    if (!track->travelled)
+    if (!history->multi_type)
         return;
-    if (!track->seat) {
-        if (pool->witness_count == SX_MAX_CONTRIBUTORS)
-            make_room(pool, track->key.uid);
-        pool->witnesses[pool->witness_count++] = (struct sx_contributor){track, track->key.uid};
-        track->seat = (short)pool->witness_count;
+    if (!history->slot) {
+        if (effects->contributor_count == SX_MAX_CONTRIBUTORS)
+            evict_contributor(effects, history->key.uid);
+        effects->contributors[effects->contributor_count++] =
+            (struct sx_contributor){history, history->key.uid};
+        history->slot = (short)effects->contributor_count;
     }
-    pool->witnesses[track->seat - 1].called = ++pool->calls;
-    pool->news += sx_type_effects_has_data(pool, track->samples[track->count - 1].type)
-                      ? 1
-                      : SX_MAX_CONTRIBUTORS;
+    effects->contributors[history->slot - 1].last_change = ++effects->changes;
+    effects->pending += sx_type_effects_has_data(effects, history->samples[history->count - 1].type)
+                            ? 1
+                            : SX_MAX_CONTRIBUTORS;
 }
 
-static void take_evidence(struct sx_type_effects *pool, struct sx_kind_histories *tracks,
-                          struct sx_contributor *witness)
+static void refresh_estimates(struct sx_type_effects *effects, struct sx_kind_histories *histories,
+                              struct sx_contributor *contributor)
 {
-    struct sx_kind_history *track = witness->track;
-    struct sx_fit_prior setting = sx_type_effects_prior(pool, witness->uid);
-    struct sx_fit_cache *views = sx_kind_histories_fits(
-        tracks, track, track->samples[track->count - 1].variant, &setting, pool->epoch);
+    struct sx_kind_history *history = contributor->history;
+    struct sx_fit_prior prior = sx_type_effects_prior(effects, contributor->uid);
+    struct sx_fit_cache *cache =
+        sx_kind_histories_fits(histories, history, history->samples[history->count - 1].exact_hash,
+                               &prior, effects->epoch);
     int count;
-    const struct sx_effect_estimate *evidence =
-        views ? sx_fit_cache_effect_estimates(views, setting, &count) : NULL;
+    const struct sx_effect_estimate *estimates =
+        cache ? sx_fit_cache_effect_estimates(cache, prior, &count) : NULL;
 
-    if (!evidence)
+    if (!estimates)
         return;
-    free(witness->evidence);
-    witness->evidence_count = SX_NEW(witness->evidence, count) ? count : 0;
-    for (int i = 0; i < witness->evidence_count; i++)
-        witness->evidence[i] = evidence[i];
-    witness->testified = track->learned;
+    free(contributor->estimates);
+    contributor->estimate_count = SX_NEW(contributor->estimates, count) ? count : 0;
+    for (int i = 0; i < contributor->estimate_count; i++)
+        contributor->estimates[i] = estimates[i];
+    contributor->version = history->version;
 }
 
 static int by_user_and_type(const void *a, const void *b)
 {
-    const struct vote *x = a, *y = b;
+    const struct effect_datum *x = a, *y = b;
 
     return x->uid != y->uid ? (x->uid > y->uid) - (x->uid < y->uid) : x->type - y->type;
 }
 
 /* Returns their number. */
-static int take_votes(const struct sx_type_effects *pool, struct vote *votes)
+static int collect_data(const struct sx_type_effects *effects, struct effect_datum *data)
 {
-    double liking = pow(pool->priors->liking, 2);
+    double interaction_variance = pow(effects->hyper->interaction_sd, 2);
     int count = 0;
 
-    for (int w = 0; w < pool->witness_count; w++) {
-        const struct sx_contributor *witness = &pool->witnesses[w];
+    for (int c = 0; c < effects->contributor_count; c++) {
+        const struct sx_contributor *contributor = &effects->contributors[c];
 
-        for (int i = 0; witness->evidence_count > 1 && i < witness->evidence_count; i++) {
-            const struct sx_effect_estimate *said = &witness->evidence[i];
+        for (int i = 0; contributor->estimate_count > 1 && i < contributor->estimate_count; i++) {
+            const struct sx_effect_estimate *estimate = &contributor->estimates[i];
 
-            votes[count++] = (struct vote){witness->uid, w, said->type, said->effect.mean,
-                                           1 / (said->effect.variance + liking)};
+            data[count++] =
+                (struct effect_datum){contributor->uid, c, estimate->type, estimate->effect.mean,
+                                      1 / (estimate->effect.variance + interaction_variance)};
         }
     }
-    sx_array_sort(votes, count, sizeof(*votes), by_user_and_type);
+    sx_array_sort(data, count, sizeof(*data), by_user_and_type);
     for (int first = 0, end; first < count; first = end) {
         double total = 0;
 
-        for (end = first; end < count && !by_user_and_type(&votes[first], &votes[end]); end++)
-            total += votes[end].trust;
+        for (end = first; end < count && !by_user_and_type(&data[first], &data[end]); end++)
+            total += data[end].precision;
         for (int i = first; i < end; i++)
-            votes[i].say = votes[i].trust * fmin(USER_VOTES / liking / total, 1);
+            data[i].weight =
+                data[i].precision * fmin(MAX_USER_WEIGHT / interaction_variance / total, 1);
     }
     return count;
 }
 
 /* Each witness's level given the types' effects, and then those given the levels. */
-static void count_votes(struct sx_type_effects *pool, const struct vote *votes, int count,
-                        struct tally *types)
+static void backfit(struct sx_type_effects *effects, const struct effect_datum *data, int count,
+                    struct weighted_sums *types)
 {
-    struct tally levels[SX_MAX_CONTRIBUTORS];
+    struct weighted_sums levels[SX_MAX_CONTRIBUTORS];
 
-    memset(levels, 0, pool->witness_count * sizeof(*levels));
-    memset(types, 0, pool->type_count * sizeof(*types));
-    for (const struct vote *vote = votes; vote < votes + count; vote++) {
-        levels[vote->witness].sum += vote->trust * (vote->effect - pool->types[vote->type].mean);
-        levels[vote->witness].trust += vote->trust;
+    memset(levels, 0, effects->contributor_count * sizeof(*levels));
+    memset(types, 0, effects->type_count * sizeof(*types));
+    for (const struct effect_datum *datum = data; datum < data + count; datum++) {
+        levels[datum->contributor].sum +=
+            datum->precision * (datum->effect - effects->types[datum->type].mean);
+        levels[datum->contributor].precision += datum->precision;
     }
-    for (const struct vote *vote = votes; vote < votes + count; vote++) {
-        const struct tally *level = &levels[vote->witness];
+    for (const struct effect_datum *datum = data; datum < data + count; datum++) {
+        const struct weighted_sums *level = &levels[datum->contributor];
 
-        types[vote->type].sum += vote->say * (vote->effect - level->sum / level->trust);
-        types[vote->type].say += vote->say;
-        types[vote->type].trust += vote->trust;
+        types[datum->type].sum += datum->weight * (datum->effect - level->sum / level->precision);
+        types[datum->type].weight += datum->weight;
+        types[datum->type].precision += datum->precision;
     }
-    for (int type = 0; type < pool->type_count; type++)
-        pool->types[type] = belief_of(pool, types[type]);
+    for (int type = 0; type < effects->type_count; type++)
+        effects->types[type] = posterior(effects, types[type]);
 }
 
 /* Returns whether the beliefs have moved. */
-static bool believe(struct sx_type_effects *pool)
+static bool refit(struct sx_type_effects *effects)
 {
-    struct vote *votes = NULL;
-    struct tally *types = NULL;
+    struct effect_datum *data = NULL;
+    struct weighted_sums *types = NULL;
     int count = 0;
     bool moved = false;
 
-    for (int i = 0; i < pool->witness_count; i++)
-        count += pool->witnesses[i].evidence_count;
-    if (SX_NEW(votes, count) && SX_NEW(types, pool->type_count)) {
-        count = take_votes(pool, votes);
-        for (int pass = 0; pass < PASSES; pass++)
-            count_votes(pool, votes, count, types);
+    for (int i = 0; i < effects->contributor_count; i++)
+        count += effects->contributors[i].estimate_count;
+    if (SX_NEW(data, count) && SX_NEW(types, effects->type_count)) {
+        count = collect_data(effects, data);
+        for (int iteration = 0; iteration < ITERATIONS; iteration++)
+            backfit(effects, data, count, types);
     }
-    for (int type = 0; type < pool->type_count; type++)
-        moved |= fabs(pool->types[type].mean - pool->at_epoch[type]) > 0.01;
-    for (int type = 0; moved && type < pool->type_count; type++)
-        pool->at_epoch[type] = pool->types[type].mean;
-    pool->epoch += moved;
-    free(votes);
+    for (int type = 0; type < effects->type_count; type++)
+        moved |= fabs(effects->types[type].mean - effects->at_epoch[type]) > 0.01;
+    for (int type = 0; moved && type < effects->type_count; type++)
+        effects->at_epoch[type] = effects->types[type].mean;
+    effects->epoch += moved;
+    free(data);
     free(types);
     return moved;
 }
 
-void sx_type_effects_update(struct sx_type_effects *pool, struct sx_kind_histories *tracks)
+void sx_type_effects_update(struct sx_type_effects *effects, struct sx_kind_histories *histories)
 {
-    struct sx_contributor *heard[SX_MAX_CONTRIBUTORS];
+    struct sx_contributor *stale[SX_MAX_CONTRIBUTORS];
     int count = 0;
 
     /* Among many witnesses, a few more runs change nothing. */
-    if (pool->news <= pool->witness_count / 16)
+    if (effects->pending <= effects->contributor_count / 16)
         return;
-    pool->news = 0;
-    for (struct sx_contributor *at = pool->witnesses; at < pool->witnesses + pool->witness_count;
-         at++)
-        if (!at->evidence || !sx_kind_history_is_current(at->track, at->testified))
-            heard[count++] = at;
+    effects->pending = 0;
+    for (struct sx_contributor *at = effects->contributors;
+         at < effects->contributors + effects->contributor_count; at++)
+        if (!at->estimates || !sx_kind_history_is_current(at->history, at->version))
+            stale[count++] = at;
     /* With few samples, a kind tells size from type better once the types are roughly known. */
     for (int round = 0; round < 2; round++) {
         for (int i = 0; i < count; i++)
-            take_evidence(pool, tracks, heard[i]);
-        if (!believe(pool))
+            refresh_estimates(effects, histories, stale[i]);
+        if (!refit(effects))
             break;
     }
 }
 
-int sx_type_effects_set_user_prior(struct sx_type_effects *pool, int64_t uid, int type,
+int sx_type_effects_set_user_prior(struct sx_type_effects *effects, int64_t uid, int type,
                                    double effect)
 {
-    struct sx_user_prior *hearsay;
+    struct sx_user_prior *user_prior;
 
-    HASH_FIND(hh, pool->hearsay, &uid, sizeof(uid), hearsay);
-    if (!hearsay) {
-        if (!SX_NEW(hearsay, 1))
+    HASH_FIND(hh, effects->user_priors, &uid, sizeof(uid), user_prior);
+    if (!user_prior) {
+        if (!SX_NEW(user_prior, 1))
             return -1;
-        hearsay->uid = uid;
-        HASH_ADD(hh, pool->hearsay, uid, sizeof(uid), hearsay);
-        if (!SX_HASHTAB_ADDED(hearsay)) {
-            free(hearsay);
+        user_prior->uid = uid;
+        HASH_ADD(hh, effects->user_priors, uid, sizeof(uid), user_prior);
+        if (!SX_HASHTAB_ADDED(user_prior)) {
+            free(user_prior);
             return -1;
         }
     }
-    while (hearsay->count <= type) {
-        if (!SX_PUSH(hearsay->effects, hearsay->count))
+    while (user_prior->count <= type) {
+        if (!SX_PUSH(user_prior->log_slowdowns, user_prior->count))
             return -1;
-        hearsay->effects[hearsay->count - 1] = NAN;
+        user_prior->log_slowdowns[user_prior->count - 1] = NAN;
     }
-    pool->epoch += !sx_type_effects_has_data(pool, type) && hearsay->effects[type] != effect;
-    hearsay->effects[type] = effect;
+    effects->epoch +=
+        !sx_type_effects_has_data(effects, type) && user_prior->log_slowdowns[type] != effect;
+    user_prior->log_slowdowns[type] = effect;
     return 0;
 }
 
-struct sx_fit_prior sx_type_effects_prior(struct sx_type_effects *pool, int64_t uid)
+struct sx_fit_prior sx_type_effects_prior(struct sx_type_effects *effects, int64_t uid)
 {
-    struct sx_user_prior *hearsay;
+    struct sx_user_prior *user_prior;
 
-    HASH_FIND(hh, pool->hearsay, &uid, sizeof(uid), hearsay);
-    for (int type = 0; hearsay && type < pool->type_count; type++) {
-        pool->told[type] = pool->types[type];
-        if (type < hearsay->count && isfinite(hearsay->effects[type]) &&
-            !sx_type_effects_has_data(pool, type))
-            pool->told[type].mean = hearsay->effects[type];
+    HASH_FIND(hh, effects->user_priors, &uid, sizeof(uid), user_prior);
+    for (int type = 0; user_prior && type < effects->type_count; type++) {
+        effects->user_types[type] = effects->types[type];
+        if (type < user_prior->count && isfinite(user_prior->log_slowdowns[type]) &&
+            !sx_type_effects_has_data(effects, type))
+            effects->user_types[type].mean = user_prior->log_slowdowns[type];
     }
-    return (struct sx_fit_prior){pool->priors, hearsay ? pool->told : pool->types,
-                                 pool->type_count};
+    return (struct sx_fit_prior){effects->hyper, user_prior ? effects->user_types : effects->types,
+                                 effects->type_count};
 }

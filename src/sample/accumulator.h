@@ -10,20 +10,20 @@
 
 /* Counts the growth of a sum that loses the share of any process that nobody waits for. */
 struct sx_accumulator_counter {
-    double level;
+    double last;
     bool fell;
 };
 
 /* Start with usage.cpus and node_memory set, net_bytes NaN, and the rest zeroed. */
 struct sx_accumulator {
     struct sx_usage usage;
-    double node_memory, net_bytes;
+    double node_bytes, net_bytes;
     struct sx_accumulator_counter cpu, disk, io;
-    struct sx_downsampler recorder;
+    struct sx_downsampler downsampler;
 };
 
 /* The glance ends a span of that many seconds. Its sums include the tasks that have ended. */
-void sx_accumulator_add(struct sx_accumulator *meter, double seconds,
-                        const struct sx_proc_sample *glance);
+void sx_accumulator_add(struct sx_accumulator *accumulator, double seconds,
+                        const struct sx_proc_sample *sample);
 
 #endif

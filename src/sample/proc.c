@@ -16,7 +16,7 @@ enum {
     MINOR_FAULTS = 10,
     TIMES = 14, /* four of them */
     THREADS = 20,
-    BORN = 22,
+    START_TIME = 22,
     RESIDENT = 24,
     FORKED_FLAG = 0x40
 };
@@ -56,11 +56,11 @@ int sx_proc_read(int proc, int pid, struct sx_proc *process)
     process->group = (int)field[GROUP];
     process->threads = (int)field[THREADS];
     process->forked = (long long)field[FLAGS] & FORKED_FLAG;
-    process->born = field[BORN];
+    process->start_ticks = field[START_TIME];
     process->cpu_seconds = (field[TIMES] + field[TIMES + 1] + field[TIMES + 2] + field[TIMES + 3]) /
                            (double)sysconf(_SC_CLK_TCK);
-    process->faulted = page * field[MINOR_FAULTS];
-    process->resident = page * field[RESIDENT];
+    process->faulted_bytes = page * field[MINOR_FAULTS];
+    process->rss_bytes = page * field[RESIDENT];
     return 0;
 }
 
@@ -84,14 +84,14 @@ void sx_proc_read_usage(int proc, struct sx_proc *process)
     }
     snprintf(path, sizeof(path), "%d/status", process->pid);
     read_file(proc, path, text, sizeof(text));
-    process->resident = value_of(text, "\nVmRSS:", 1024, process->resident);
-    process->anonymous = value_of(text, "\nRssAnon:", 1024, process->resident);
-    process->high_water = value_of(text, "\nVmHWM:", 1024, process->resident);
+    process->rss_bytes = value_of(text, "\nVmRSS:", 1024, process->rss_bytes);
+    process->anon_bytes = value_of(text, "\nRssAnon:", 1024, process->rss_bytes);
+    process->hwm_bytes = value_of(text, "\nVmHWM:", 1024, process->rss_bytes);
 }
 
-void sx_proc_list(int proc, const char *folder, void (*visit)(int id, void *context), void *context)
+void sx_proc_list(int proc, const char *dir, void (*visit)(int id, void *context), void *context)
 {
-    int fd = openat(proc, folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    int fd = openat(proc, dir, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     DIR *list = fd < 0 ? NULL : fdopendir(fd);
 
     for (const struct dirent *entry; list && (entry = readdir(list));)
@@ -103,33 +103,33 @@ void sx_proc_list(int proc, const char *folder, void (*visit)(int id, void *cont
         close(fd);
 }
 
-struct census {
-    int proc, pid, ready, blocked;
+struct thread_counts {
+    int proc, pid, runnable, blocked;
 };
 
 static void count_thread(int thread, void *context)
 {
-    struct census *census = context;
+    struct thread_counts *counts = context;
     char path[48], text[128];
 
-    snprintf(path, sizeof(path), "%d/task/%d/stat", census->pid, thread);
+    snprintf(path, sizeof(path), "%d/task/%d/stat", counts->pid, thread);
 
-    const char *state = read_file(census->proc, path, text, sizeof(text)) ? after_name(text) : NULL;
+    const char *state = read_file(counts->proc, path, text, sizeof(text)) ? after_name(text) : NULL;
 
-    census->ready += state && *state == 'R';
-    census->blocked += state && *state == 'D';
+    counts->runnable += state && *state == 'R';
+    counts->blocked += state && *state == 'D';
 }
 
-void sx_proc_count_threads(int proc, const struct sx_proc *process, int *ready, int *blocked)
+void sx_proc_count_threads(int proc, const struct sx_proc *process, int *runnable, int *blocked)
 {
-    struct census census = {proc, process->pid};
-    char folder[32];
+    struct thread_counts counts = {proc, process->pid};
+    char dir[32];
 
-    snprintf(folder, sizeof(folder), "%d/task", process->pid);
+    snprintf(dir, sizeof(dir), "%d/task", process->pid);
     if (process->threads > 1)
-        sx_proc_list(proc, folder, count_thread, &census);
-    *ready += process->threads > 1 ? census.ready : process->state == 'R';
-    *blocked += process->threads > 1 ? census.blocked : process->state == 'D';
+        sx_proc_list(proc, dir, count_thread, &counts);
+    *runnable += process->threads > 1 ? counts.runnable : process->state == 'R';
+    *blocked += process->threads > 1 ? counts.blocked : process->state == 'D';
 }
 
 int sx_proc_last_pid(int proc)
@@ -153,9 +153,9 @@ double sx_proc_net_bytes(int proc)
             continue;
         /* Eight figures of what was received, and then those of what was sent. */
         for (int i = 0; i <= 8; i++) {
-            double figure = (double)strtoull(at, &at, 10);
+            double value = (double)strtoull(at, &at, 10);
 
-            bytes += i % 8 == 0 ? figure : 0;
+            bytes += i % 8 == 0 ? value : 0;
         }
     }
     if (file)

@@ -9,12 +9,12 @@
 struct sx_proc {
     int pid, parent, group, threads;
     char state;
-    bool forked; /* and has run no program since */
-    double born; /* tells it from another with the same id */
+    bool forked;        /* and has run no program since */
+    double start_ticks; /* tells it from another with the same id */
     double
         cpu_seconds; /* with that of the children that it has waited for, as are the bytes moved */
-    double faulted;  /* bytes of the pages that it has touched */
-    double resident, anonymous, high_water;
+    double faulted_bytes; /* bytes of the pages that it has touched */
+    double rss_bytes, anon_bytes, hwm_bytes;
     double disk_bytes, io_bytes; /* to and from storage; and through any read or write */
 };
 
@@ -25,7 +25,7 @@ int sx_proc_read(int proc, int pid, struct sx_proc *process);
 void sx_proc_read_usage(int proc, struct sx_proc *process);
 
 /* Adds its threads that have or want a CPU, and those that wait for a device. */
-void sx_proc_count_threads(int proc, const struct sx_proc *process, int *ready, int *blocked);
+void sx_proc_count_threads(int proc, const struct sx_proc *process, int *runnable, int *blocked);
 
 /* The id that the kernel gave out last, or -1. */
 int sx_proc_last_pid(int proc);
@@ -34,7 +34,6 @@ int sx_proc_last_pid(int proc);
 double sx_proc_net_bytes(int proc);
 
 /* Calls visit with each number that names an entry of the folder, under proc. */
-void sx_proc_list(int proc, const char *folder, void (*visit)(int id, void *context),
-                  void *context);
+void sx_proc_list(int proc, const char *dir, void (*visit)(int id, void *context), void *context);
 
 #endif

@@ -9,20 +9,21 @@
 
 /* Bounds the memory that a job can make slurmstepd use. */
 enum {
-    MOST_MEMBERS = 32768
+    MAX_PROCESSES = 32768
 };
 
-struct member {
+struct tree_member {
     UT_hash_handle hh;
     int pid;
     struct sx_proc process;
-    double inherited; /* anonymous memory that it had from its parent at the fork; NaN at first */
+    double inherited_bytes; /* anonymous memory that it had from its parent at the fork; NaN at
+                               first */
 };
 
 struct sx_proc_tree {
     int proc, root, group;
-    int last_pid[3];        /* now, and at the two glances before */
-    struct member *members; /* parents before their children */
+    int last_pid[3];             /* now, and at the two glances before */
+    struct tree_member *members; /* parents before their children */
 };
 
 struct sx_proc_tree *sx_proc_tree_create(const char *proc, int root, int first_child)
@@ -50,9 +51,9 @@ void sx_proc_tree_destroy(struct sx_proc_tree *tree)
     free(tree);
 }
 
-static struct member *find(const struct sx_proc_tree *tree, int pid)
+static struct tree_member *find(const struct sx_proc_tree *tree, int pid)
 {
-    struct member *member;
+    struct tree_member *member;
 
     HASH_FIND_INT(tree->members, &pid, member);
     return member;
@@ -60,21 +61,21 @@ static struct member *find(const struct sx_proc_tree *tree, int pid)
 
 /* Ids are given out in a circle, so only those since the last glance can be new. One glance more is
  * allowed for a process that had its id then, but could not yet be seen. */
-static void consider(int pid, void *context)
+static void add_if_descendant(int pid, void *context)
 {
     struct sx_proc_tree *tree = context;
     int from = tree->last_pid[2], to = tree->last_pid[0];
     struct sx_proc process = {0};
-    struct member *member;
+    struct tree_member *member;
 
     if (!(from < to ? pid > from && pid <= to : pid > from || pid <= to) || find(tree, pid) ||
-        HASH_COUNT(tree->members) >= MOST_MEMBERS || sx_proc_read(tree->proc, pid, &process) < 0)
+        HASH_COUNT(tree->members) >= MAX_PROCESSES || sx_proc_read(tree->proc, pid, &process) < 0)
         return;
     if ((process.parent != tree->root && process.group != tree->group &&
          !find(tree, process.parent)) ||
         !(member = malloc(sizeof(*member))))
         return;
-    *member = (struct member){.pid = pid, .process = process, .inherited = NAN};
+    *member = (struct tree_member){.pid = pid, .process = process, .inherited_bytes = NAN};
     HASH_ADD_INT(tree->members, pid, member);
     if (!SX_HASHTAB_ADDED(member))
         free(member);
@@ -82,55 +83,58 @@ static void consider(int pid, void *context)
 
 /* A forked process shares its parent's pages until it writes to them, and each write is a fault.
  * The kernel's exact figure would take a walk of the page tables. */
-static double own_memory(const struct sx_proc_tree *tree, struct member *member)
+static double private_bytes(const struct sx_proc_tree *tree, struct tree_member *member)
 {
     const struct sx_proc *process = &member->process;
-    const struct member *parent = process->forked ? find(tree, process->parent) : NULL;
+    const struct tree_member *parent = process->forked ? find(tree, process->parent) : NULL;
 
     if (!parent)
-        return process->anonymous;
-    if (isnan(member->inherited))
-        member->inherited = fmin(parent->process.anonymous, process->anonymous);
-    return fmin(process->anonymous, fmax(process->anonymous - member->inherited, process->faulted));
+        return process->anon_bytes;
+    if (isnan(member->inherited_bytes))
+        member->inherited_bytes = fmin(parent->process.anon_bytes, process->anon_bytes);
+    return fmin(process->anon_bytes,
+                fmax(process->anon_bytes - member->inherited_bytes, process->faulted_bytes));
 }
 
-struct tally {
-    struct sx_proc_sample glance;
-    double shared; /* files and shared memory: the most that one process has mapped */
-    double spikes; /* what processes took and gave back since the last glance */
+struct tree_sums {
+    struct sx_proc_sample sample;
+    double shared_bytes;    /* files and shared memory: the most that one process has mapped */
+    double transient_bytes; /* what processes took and gave back since the last glance */
 };
 
 /* False if the process has gone. */
-static bool add_member(const struct sx_proc_tree *tree, struct member *member, struct tally *tally)
+static bool sample_member(const struct sx_proc_tree *tree, struct tree_member *member,
+                          struct tree_sums *sums)
 {
     struct sx_proc *process = &member->process, before = *process;
 
-    if (sx_proc_read(tree->proc, member->pid, process) < 0 || process->born != before.born)
+    if (sx_proc_read(tree->proc, member->pid, process) < 0 ||
+        process->start_ticks != before.start_ticks)
         return false;
     sx_proc_read_usage(tree->proc, process);
-    sx_proc_count_threads(tree->proc, process, &tally->glance.ready, &tally->glance.blocked);
-    tally->glance.cpu_seconds += process->cpu_seconds;
-    tally->glance.disk_bytes += process->disk_bytes;
-    tally->glance.io_bytes += process->io_bytes;
-    tally->glance.memory += own_memory(tree, member);
-    tally->shared = fmax(tally->shared, process->resident - process->anonymous);
-    if (process->high_water > before.high_water)
-        tally->spikes += fmax(process->high_water - process->resident, 0);
+    sx_proc_count_threads(tree->proc, process, &sums->sample.runnable, &sums->sample.blocked);
+    sums->sample.cpu_seconds += process->cpu_seconds;
+    sums->sample.disk_bytes += process->disk_bytes;
+    sums->sample.io_bytes += process->io_bytes;
+    sums->sample.rss_bytes += private_bytes(tree, member);
+    sums->shared_bytes = fmax(sums->shared_bytes, process->rss_bytes - process->anon_bytes);
+    if (process->hwm_bytes > before.hwm_bytes)
+        sums->transient_bytes += fmax(process->hwm_bytes - process->rss_bytes, 0);
     return true;
 }
 
 struct sx_proc_sample sx_proc_tree_sample(struct sx_proc_tree *tree)
 {
-    struct tally tally = {{.net_bytes = sx_proc_net_bytes(tree->proc)}};
+    struct tree_sums sums = {{.net_bytes = sx_proc_net_bytes(tree->proc)}};
     int *last = tree->last_pid;
 
     last[2] = last[1];
     last[1] = last[0];
     last[0] = sx_proc_last_pid(tree->proc);
     if (last[0] != last[2])
-        sx_proc_list(tree->proc, ".", consider, tree);
-    SX_HASHTAB_SWEEP(tree->members, member, add_member(tree, member, &tally), free);
-    tally.glance.memory += tally.shared;
-    tally.glance.peak = tally.glance.memory + tally.spikes;
-    return tally.glance;
+        sx_proc_list(tree->proc, ".", add_if_descendant, tree);
+    SX_HASHTAB_SWEEP(tree->members, member, sample_member(tree, member, &sums), free);
+    sums.sample.rss_bytes += sums.shared_bytes;
+    sums.sample.peak_bytes = sums.sample.rss_bytes + sums.transient_bytes;
+    return sums.sample;
 }

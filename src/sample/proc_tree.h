@@ -8,11 +8,11 @@ struct sx_proc_tree;
 /* The processes that are there now, together. */
 struct sx_proc_sample {
     double cpu_seconds, disk_bytes,
-        io_bytes;       /* since each began, with the children it waited for */
-    double net_bytes;   /* the whole node's, or NaN */
-    double memory;      /* resident, with shared pages counted once */
-    double peak;        /* of that since the last glance */
-    int ready, blocked; /* threads; see sx_proc_count_threads() */
+        io_bytes;          /* since each began, with the children it waited for */
+    double net_bytes;      /* the whole node's, or NaN */
+    double rss_bytes;      /* resident, with shared pages counted once */
+    double peak_bytes;     /* of that since the last glance */
+    int runnable, blocked; /* threads; see sx_proc_count_threads() */
 };
 
 /* proc is the path of /proc. The root itself does not count, nor do its children from before the

@@ -19,7 +19,7 @@ enum {
     SEED
 };
 
-struct request {
+struct advise_args {
     struct sx_job_args query;
     struct sx_bo_csv_files files;
     bool offline; /* an option was given that only goes with files */
@@ -27,20 +27,20 @@ struct request {
     uint64_t seed;
 };
 
-static void check(const struct request *request, struct argp_state *state)
+static void check(const struct advise_args *args, struct argp_state *state)
 {
-    const struct sx_bo_csv_files *files = &request->files;
+    const struct sx_bo_csv_files *files = &args->files;
     const char *missing = !files->types        ? "--types"
                           : !files->candidates ? "--candidates"
                           : !files->history    ? "--history"
                           : !files->workload   ? "--workload"
                                                : NULL;
 
-    if (!request->offline && !request->query.job)
+    if (!args->offline && !args->query.job)
         argp_error(state, "needs a job's id or a script, or --types and the other files");
-    else if (request->offline && request->query.job)
-        argp_error(state, "takes either files and a method, or '%s', not both", request->query.job);
-    else if (request->offline && missing)
+    else if (args->offline && args->query.job)
+        argp_error(state, "takes either files and a method, or '%s', not both", args->query.job);
+    else if (args->offline && missing)
         argp_error(state, "needs %s too", missing);
 }
 
@@ -55,120 +55,122 @@ static double parse_deadline(struct argp_state *state, const char *text)
 
 static error_t parse_option(int key, char *text, struct argp_state *state)
 {
-    struct request *request = state->input;
-    const char **files[] = {&request->files.types, &request->files.candidates,
-                            &request->files.history, &request->files.workload};
+    struct advise_args *args = state->input;
+    const char **files[] = {&args->files.types, &args->files.candidates, &args->files.history,
+                            &args->files.workload};
 
-    request->offline |= key >= TYPES && key <= SEED && key != DEADLINE;
+    args->offline |= key >= TYPES && key <= SEED && key != DEADLINE;
     if (key == ARGP_KEY_INIT)
-        state->child_inputs[0] = &request->query;
+        state->child_inputs[0] = &args->query;
     else if (key >= TYPES && key <= WORKLOAD)
         *files[key - TYPES] = text;
     else if (key == DEADLINE)
-        request->query.deadline = parse_deadline(state, text);
+        args->query.deadline = parse_deadline(state, text);
     else if (key == METHOD)
-        request->method = sx_cli_choice(state, "--method", text, sx_bo_method_names);
+        args->method = sx_cli_choice(state, "--method", text, sx_bo_method_names);
     else if (key == SEED)
-        request->seed = sx_cli_seed(state, text);
+        args->seed = sx_cli_seed(state, text);
     else if (key == ARGP_KEY_END)
-        check(request, state);
+        check(args, state);
     else
         return ARGP_ERR_UNKNOWN;
     return 0;
 }
 
 /* A configuration, with what it took or may take. */
-struct pick {
-    const struct sx_bo_config *setup; /* or NULL */
-    double runtime, cost, chance;
+struct config_summary {
+    const struct sx_bo_config *config; /* or NULL */
+    double runtime_s, cost, feasibility;
 };
 
-static void set_pick(json_object *answer, const char *key, const struct sx_bo_csv *catalog,
-                     struct pick pick)
+static void set_summary(json_object *answer, const char *key, const struct sx_bo_csv *csv,
+                        struct config_summary summary)
 {
-    if (!pick.setup) {
+    if (!summary.config) {
         sx_json_set_string(answer, key, NULL);
         return;
     }
 
     json_object *object = sx_json_set_object(answer, key);
 
-    sx_json_set_string(object, "type", catalog->types.text[pick.setup->type]);
-    sx_json_set_number(object, "nodes", pick.setup->nodes);
-    sx_json_set_number(object, "runtime_s", pick.runtime);
-    sx_json_set_number(object, "cost", pick.cost);
-    sx_json_set_number(object, "chance", pick.chance);
+    sx_json_set_string(object, "type", csv->types.text[summary.config->type]);
+    sx_json_set_number(object, "nodes", summary.config->nodes);
+    sx_json_set_number(object, "runtime_s", summary.runtime_s);
+    sx_json_set_number(object, "cost", summary.cost);
+    sx_json_set_number(object, "chance", summary.feasibility);
 }
 
-static void print_pick(const char *label, const char *none, const struct sx_bo_csv *catalog,
-                       struct pick pick)
+static void print_summary(const char *label, const char *none, const struct sx_bo_csv *csv,
+                          struct config_summary summary)
 {
     fputs(label, stdout);
-    if (!pick.setup) {
+    if (!summary.config) {
         puts(none);
         return;
     }
-    printf("%d x ", pick.setup->nodes);
-    sx_escape_print(stdout, catalog->types.text[pick.setup->type]);
-    if (!isnan(pick.runtime))
-        printf(", %s%s, cost %.3g", isnan(pick.chance) ? "" : "about ",
-               sx_units_duration(pick.runtime).text, pick.cost);
-    if (!isnan(pick.chance) && !isnan(catalog->problem.deadline_s))
-        printf(", %.0f%% likely to meet the deadline", 100 * pick.chance);
+    printf("%d x ", summary.config->nodes);
+    sx_escape_print(stdout, csv->types.text[summary.config->type]);
+    if (!isnan(summary.runtime_s))
+        printf(", %s%s, cost %.3g", isnan(summary.feasibility) ? "" : "about ",
+               sx_units_duration(summary.runtime_s).text, summary.cost);
+    if (!isnan(summary.feasibility) && !isnan(csv->problem.deadline_s))
+        printf(", %.0f%% likely to meet the deadline", 100 * summary.feasibility);
     putchar('\n');
 }
 
-static void show(const struct sx_bo_csv *catalog, struct sx_bo_suggestion choice,
-                 const struct sx_bo_posterior *prospects, bool json)
+static void show(const struct sx_bo_csv *csv, struct sx_bo_suggestion suggestion,
+                 const struct sx_bo_posterior *posteriors, bool json)
 {
-    const struct sx_bo_problem *quest = &catalog->problem;
-    struct pick next = {0}, best = {0};
+    const struct sx_bo_problem *problem = &csv->problem;
+    struct config_summary next = {0}, best = {0};
 
-    if (choice.next >= 0)
-        next = (struct pick){&quest->candidates[choice.next], prospects[choice.next].runtime,
-                             prospects[choice.next].cost, prospects[choice.next].chance};
-    if (choice.best >= 0) {
-        const struct sx_bo_observation *trial = &quest->trials[choice.best];
+    if (suggestion.next >= 0)
+        next = (struct config_summary){
+            &problem->candidates[suggestion.next], posteriors[suggestion.next].runtime_s,
+            posteriors[suggestion.next].cost, posteriors[suggestion.next].feasibility};
+    if (suggestion.best >= 0) {
+        const struct sx_bo_observation *observation = &problem->observations[suggestion.best];
 
-        best = (struct pick){&trial->setup, trial->runtime,
-                             sx_bo_cost(quest, trial->setup, trial->runtime), NAN};
+        best = (struct config_summary){
+            &observation->config, observation->runtime_s,
+            sx_bo_cost(problem, observation->config, observation->runtime_s), NAN};
     }
     if (json) {
         json_object *answer = json_object_new_object();
 
-        sx_json_set_string(answer, "class", sx_job_class_names[quest->class]);
-        set_pick(answer, "next", catalog, next);
-        set_pick(answer, "best", catalog, best);
+        sx_json_set_string(answer, "class", sx_job_class_names[problem->class]);
+        set_summary(answer, "next", csv, next);
+        set_summary(answer, "best", csv, best);
         sx_cli_print_json(answer);
         return;
     }
-    printf("Class:        %s\n", quest->class ? sx_job_class_labels[quest->class] : "unknown");
-    print_pick("Try next:     ", "nothing; every candidate has run", catalog, next);
-    print_pick("Best so far:  ", "none has completed in time", catalog, best);
+    printf("Class:        %s\n", problem->class ? sx_job_class_labels[problem->class] : "unknown");
+    print_summary("Try next:     ", "nothing; every candidate has run", csv, next);
+    print_summary("Best so far:  ", "none has completed in time", csv, best);
 }
 
-static int advise_from_files(const struct request *request, struct sx_error *err)
+static int advise_from_files(const struct advise_args *args, struct sx_error *err)
 {
-    struct sx_bo_csv catalog = {0};
-    struct sx_bo_problem *quest = &catalog.problem;
-    struct sx_bo_posterior *prospects = NULL;
-    struct sx_bo_suggestion choice;
-    int rc = sx_bo_csv_read(&catalog, &request->files, err);
+    struct sx_bo_csv csv = {0};
+    struct sx_bo_problem *problem = &csv.problem;
+    struct sx_bo_posterior *posteriors = NULL;
+    struct sx_bo_suggestion suggestion;
+    int rc = sx_bo_csv_read(&csv, &args->files, err);
 
-    if (rc == 0 && !SX_NEW(prospects, quest->candidate_count))
+    if (rc == 0 && !SX_NEW(posteriors, problem->candidate_count))
         rc = sx_fail_memory(err);
-    if (rc == 0 && catalog.skipped_rows)
-        sx_cli_warn("%s: passed over %ld runs on types that %s does not list",
-                    request->files.history, catalog.skipped_rows, request->files.types);
-    quest->deadline_s = request->query.deadline;
-    quest->method = request->method;
-    quest->seed = request->seed;
-    if (!isnan(request->query.input_bytes))
-        quest->input_gib = request->query.input_bytes / SX_GIB;
-    if (rc == 0 && (rc = sx_bo_suggest(quest, &choice, prospects, err)) == 0)
-        show(&catalog, choice, prospects, request->query.json);
-    free(prospects);
-    sx_bo_csv_clear(&catalog);
+    if (rc == 0 && csv.skipped_rows)
+        sx_cli_warn("%s: passed over %ld runs on types that %s does not list", args->files.history,
+                    csv.skipped_rows, args->files.types);
+    problem->deadline_s = args->query.deadline;
+    problem->method = args->method;
+    problem->seed = args->seed;
+    if (!isnan(args->query.input_bytes))
+        problem->input_gib = args->query.input_bytes / SX_GIB;
+    if (rc == 0 && (rc = sx_bo_suggest(problem, &suggestion, posteriors, err)) == 0)
+        show(&csv, suggestion, posteriors, args->query.json);
+    free(posteriors);
+    sx_bo_csv_clear(&csv);
     return rc;
 }
 
@@ -189,11 +191,11 @@ int sx_command_advise(int argc, char **argv)
         "JOBID\nSCRIPT [-- ARGUMENT...]\n"
         "--types FILE --candidates FILE --history FILE --workload NAME",
         "Says where a job runs best, and what to ask for.", sx_job_args_options};
-    struct request request = {.seed = 1};
+    struct advise_args args = {.seed = 1};
     struct sx_error err;
 
-    argp_parse(&parser, argc, argv, 0, NULL, &request);
-    if (request.query.job)
-        return sx_advice_print(&request.query);
-    return advise_from_files(&request, &err) < 0 ? sx_cli_refuse(&err) : EXIT_SUCCESS;
+    argp_parse(&parser, argc, argv, 0, NULL, &args);
+    if (args.query.job)
+        return sx_advice_print(&args.query);
+    return advise_from_files(&args, &err) < 0 ? sx_cli_refuse(&err) : EXIT_SUCCESS;
 }

@@ -19,61 +19,61 @@ enum {
     JSON
 };
 
-struct request {
+struct classify_args {
     const char *path, *library;
-    struct sx_nearest_opts how;
+    struct sx_nearest_opts opts;
     bool json, curves;
 };
 
-struct row {
+struct classify_row {
     const char *run, *class, *nearest;
     double distance;
 };
 
 static error_t parse_option(int key, char *text, struct argp_state *state)
 {
-    struct request *request = state->input;
+    struct classify_args *args = state->input;
 
     if (key == LIBRARY)
-        request->library = text;
+        args->library = text;
     else if (key == METRIC)
-        request->how.metric = sx_cli_choice(state, "--metric", text, sx_metric_names);
+        args->opts.metric = sx_cli_choice(state, "--metric", text, sx_metric_names);
     else if (key == OTHER_TYPE)
-        request->how.other_type = true;
+        args->opts.other_type = true;
     else if (key == CURVES)
-        request->curves = true;
+        args->curves = true;
     else if (key == JSON)
-        request->json = true;
-    else if (key == ARGP_KEY_END && request->how.other_type && !request->library)
+        args->json = true;
+    else if (key == ARGP_KEY_END && args->opts.other_type && !args->library)
         argp_error(state, "--other-type needs --library");
-    else if (key == ARGP_KEY_SUCCESS && request->library && !strcmp(request->library, "-") &&
-             !strcmp(request->path, "-"))
+    else if (key == ARGP_KEY_SUCCESS && args->library && !strcmp(args->library, "-") &&
+             !strcmp(args->path, "-"))
         argp_error(state, "only one of the files can be stdin");
     else
-        return sx_cli_one_argument(state, key, text, "job's id or file of curves", &request->path);
+        return sx_cli_one_argument(state, key, text, "job's id or file of curves", &args->path);
     return 0;
 }
 
-static void show(const struct request *request, const struct row *rows, int count)
+static void show(const struct classify_args *args, const struct classify_row *rows, int count)
 {
     const struct sx_table_column columns[] = {
-        {"run", "RUN", SX_TABLE_TEXT, offsetof(struct row, run)},
-        {"class", "CLASS", SX_TABLE_TEXT, offsetof(struct row, class)},
-        {"nearest", request->library ? "NEAREST" : NULL, SX_TABLE_TEXT,
-         offsetof(struct row, nearest)},
-        {"distance", request->library ? "DISTANCE" : NULL, SX_TABLE_AMOUNT,
-         offsetof(struct row, distance)},
+        {"run", "RUN", SX_TABLE_TEXT, offsetof(struct classify_row, run)},
+        {"class", "CLASS", SX_TABLE_TEXT, offsetof(struct classify_row, class)},
+        {"nearest", args->library ? "NEAREST" : NULL, SX_TABLE_TEXT,
+         offsetof(struct classify_row, nearest)},
+        {"distance", args->library ? "DISTANCE" : NULL, SX_TABLE_AMOUNT,
+         offsetof(struct classify_row, distance)},
         {0}};
     const struct sx_table table = {columns, rows, sizeof(*rows), count};
-    struct sx_json_writer emitter = {stdout};
+    struct sx_json_writer writer = {stdout};
 
-    if (!request->json) {
+    if (!args->json) {
         sx_table_print_text(&table, stdout);
         return;
     }
-    sx_json_write_open(&emitter, NULL, '{');
-    sx_table_write_json(&table, &emitter, "runs");
-    sx_json_write_close(&emitter, '}');
+    sx_json_write_open(&writer, NULL, '{');
+    sx_table_write_json(&table, &writer, "runs");
+    sx_json_write_close(&writer, '}');
     putchar('\n');
 }
 
@@ -101,15 +101,15 @@ static int add_step(struct sx_curve_set *runs, const json_object *step, struct s
 }
 
 /* A file goes before a job of the same name. */
-static int read_runs(struct sx_curve_set *runs, const char *subject, struct sx_error *err)
+static int read_runs(struct sx_curve_set *runs, const char *source, struct sx_error *err)
 {
-    const char *task = strchr(subject, '_');
+    const char *task = strchr(source, '_');
 
-    if (subject[strspn(subject, "0123456789_")] || !sx_client_job_id(subject) ||
-        access(subject, F_OK) == 0)
-        return sx_curve_set_read(runs, subject, err);
+    if (source[strspn(source, "0123456789_")] || !sx_client_job_id(source) ||
+        access(source, F_OK) == 0)
+        return sx_curve_set_read(runs, source, err);
 
-    json_object *request = sx_client_job_request("curves", sx_client_job_id(subject));
+    json_object *request = sx_client_job_request("curves", sx_client_job_id(source));
 
     sx_json_set_number(request, "task", task ? sx_units_parse_number(task + 1) : NAN);
 
@@ -124,26 +124,26 @@ static int read_runs(struct sx_curve_set *runs, const char *subject, struct sx_e
     return rc;
 }
 
-static int classify(const struct request *request, struct sx_error *err)
+static int classify(const struct classify_args *args, struct sx_error *err)
 {
     struct sx_curve_set runs = {0}, library = {0};
     struct sx_nearest *found = NULL;
-    struct row *rows = NULL;
-    int rc = read_runs(&runs, request->path, err);
+    struct classify_row *rows = NULL;
+    int rc = read_runs(&runs, args->path, err);
 
-    if (rc == 0 && request->library)
-        rc = sx_curve_set_read(&library, request->library, err);
+    if (rc == 0 && args->library)
+        rc = sx_curve_set_read(&library, args->library, err);
     if (rc == 0 && (!SX_NEW(found, runs.count) || !SX_NEW(rows, runs.count)))
         rc = sx_fail_memory(err);
-    if (rc == 0 && request->curves) {
+    if (rc == 0 && args->curves) {
         sx_curve_set_print(&runs, stdout);
-    } else if (rc == 0 && (rc = sx_nearest_find(&runs, &library, request->how, found, err)) == 0) {
+    } else if (rc == 0 && (rc = sx_nearest_find(&runs, &library, args->opts, found, err)) == 0) {
         for (int i = 0; i < runs.count; i++)
-            rows[i] = (struct row){
-                runs.runs[i].run, sx_curves_class(&runs.runs[i], request->how.metric),
+            rows[i] = (struct classify_row){
+                runs.runs[i].run, sx_curves_class(&runs.runs[i], args->opts.metric),
                 library.runs && found[i].nearest >= 0 ? library.runs[found[i].nearest].run : NULL,
                 found[i].distance};
-        show(request, rows, runs.count);
+        show(args, rows, runs.count);
     }
     free(rows);
     free(found);
@@ -165,9 +165,9 @@ int sx_command_classify(int argc, char **argv)
         options, parse_option, "JOBID\nFILE",
         "Says whether each run is CPU-bound, I/O-bound or mixed.\vFILE has a row for each sample: "
         "run, type, t_s, cpu, iowait, mem, disk_mbps, net_mbps."};
-    struct request request = {0};
+    struct classify_args args = {0};
     struct sx_error err;
 
-    argp_parse(&parser, argc, argv, 0, NULL, &request);
-    return classify(&request, &err) < 0 ? sx_cli_refuse(&err) : EXIT_SUCCESS;
+    argp_parse(&parser, argc, argv, 0, NULL, &args);
+    return classify(&args, &err) < 0 ? sx_cli_refuse(&err) : EXIT_SUCCESS;
 }

@@ -18,45 +18,45 @@ enum {
     WIDEST_NAME = 40
 };
 
-struct request {
+struct predict_args {
     struct sx_job_args query;
     const char *history, *queries;
 };
 
-static void check(const struct request *request, struct argp_state *state)
+static void check(const struct predict_args *args, struct argp_state *state)
 {
-    bool files = request->history || request->queries;
+    bool files = args->history || args->queries;
 
-    if (!files && !request->query.job)
+    if (!files && !args->query.job)
         argp_error(state, "needs a job's id or a script, or --history and --queries");
-    else if (files && request->query.job)
-        argp_error(state, "takes either files or '%s', not both", request->query.job);
-    else if (files && !(request->history && request->queries))
-        argp_error(state, "needs %s too", request->history ? "--queries" : "--history");
-    else if (files && !isnan(request->query.input_bytes))
+    else if (files && args->query.job)
+        argp_error(state, "takes either files or '%s', not both", args->query.job);
+    else if (files && !(args->history && args->queries))
+        argp_error(state, "needs %s too", args->history ? "--queries" : "--history");
+    else if (files && !isnan(args->query.input_bytes))
         argp_error(state, "--input-gib is for a job or a script; each query has its input_bytes");
-    else if (files && !strcmp(request->history, "-") && !strcmp(request->queries, "-"))
+    else if (files && !strcmp(args->history, "-") && !strcmp(args->queries, "-"))
         argp_error(state, "only one of the files can be stdin");
 }
 
 static error_t parse_option(int key, char *text, struct argp_state *state)
 {
-    struct request *request = state->input;
+    struct predict_args *args = state->input;
 
     if (key == ARGP_KEY_INIT)
-        state->child_inputs[0] = &request->query;
+        state->child_inputs[0] = &args->query;
     else if (key == HISTORY)
-        request->history = text;
+        args->history = text;
     else if (key == QUERIES)
-        request->queries = text;
+        args->queries = text;
     else if (key == ARGP_KEY_END)
-        check(request, state);
+        check(args, state);
     else
         return ARGP_ERR_UNKNOWN;
     return 0;
 }
 
-static void emit_range(struct sx_json_writer *writer, const char *key, double p50, double p90)
+static void write_quantiles(struct sx_json_writer *writer, const char *key, double p50, double p90)
 {
     sx_json_write_open(writer, key, '{');
     sx_json_write_number(writer, "p50", p50);
@@ -64,13 +64,13 @@ static void emit_range(struct sx_json_writer *writer, const char *key, double p5
     sx_json_write_close(writer, '}');
 }
 
-static void emit(const struct sx_predict_csv *book)
+static void write_json(const struct sx_predict_csv *csv)
 {
     struct sx_json_writer writer = {stdout};
 
     fputs("{\"predictions\":[", stdout);
-    for (int i = 0; i < book->count; i++) {
-        const struct sx_predict_csv_row *row = &book->predictions[i];
+    for (int i = 0; i < csv->count; i++) {
+        const struct sx_predict_csv_row *row = &csv->predictions[i];
 
         sx_json_write_open(&writer, NULL, '{');
         sx_json_write_string(&writer, "workflow", row->workflow);
@@ -78,33 +78,33 @@ static void emit(const struct sx_predict_csv *book)
         sx_json_write_string(&writer, "machine", row->machine);
         sx_json_write_number(&writer, "input_bytes", row->size);
         sx_json_write_number(&writer, "runs", row->runs);
-        emit_range(&writer, "runtime_s", row->time_p50, row->time_p90);
-        emit_range(&writer, "mem_bytes", round(row->memory_p50), round(row->memory_p90));
+        write_quantiles(&writer, "runtime_s", row->time_p50, row->time_p90);
+        write_quantiles(&writer, "mem_bytes", round(row->memory_p50), round(row->memory_p90));
         sx_json_write_close(&writer, '}');
     }
     puts("]}");
 }
 
-static const char *name_at(const struct sx_predict_csv *book, int row, int column)
+static const char *name_at(const struct sx_predict_csv *csv, int row, int column)
 {
     if (row < 0)
         return (const char *[]){"WORKFLOW", "TASK", "MACHINE"}[column];
 
-    const struct sx_predict_csv_row *at = &book->predictions[row];
+    const struct sx_predict_csv_row *at = &csv->predictions[row];
 
     return (const char *[]){at->workflow, at->task, at->machine}[column];
 }
 
-static void print(const struct sx_predict_csv *book)
+static void print(const struct sx_predict_csv *csv)
 {
     int width[3] = {0};
 
-    for (int i = -1; i < book->count; i++)
+    for (int i = -1; i < csv->count; i++)
         for (int c = 0; c < SX_COUNT(width); c++)
-            width[c] = SX_MAX(width[c], sx_escape_width(name_at(book, i, c)));
-    for (int i = -1; i < book->count; i++) {
+            width[c] = SX_MAX(width[c], sx_escape_width(name_at(csv, i, c)));
+    for (int i = -1; i < csv->count; i++) {
         for (int c = 0; c < SX_COUNT(width); c++) {
-            sx_escape_print_column(stdout, name_at(book, i, c), SX_MIN(width[c], WIDEST_NAME));
+            sx_escape_print_column(stdout, name_at(csv, i, c), SX_MIN(width[c], WIDEST_NAME));
             fputs("  ", stdout);
         }
         if (i < 0) {
@@ -113,7 +113,7 @@ static void print(const struct sx_predict_csv *book)
             continue;
         }
 
-        const struct sx_predict_csv_row *row = &book->predictions[i];
+        const struct sx_predict_csv_row *row = &csv->predictions[i];
 
         printf("%9s  %4.0f  %12s  %12s  %10s  %10s\n", sx_units_bytes(row->size).text, row->runs,
                sx_units_duration(row->time_p50).text, sx_units_duration(row->time_p90).text,
@@ -133,18 +133,18 @@ int sx_command_predict(int argc, char **argv)
         options, parse_option, "JOBID\nSCRIPT [-- ARGUMENT...]\n--history FILE --queries FILE",
         "Says how long a job takes and how much memory it needs, by node type.",
         sx_job_args_options};
-    struct request request = {0};
-    struct sx_predict_csv book = {0};
+    struct predict_args args = {0};
+    struct sx_predict_csv csv = {0};
     struct sx_error err;
 
-    argp_parse(&parser, argc, argv, 0, NULL, &request);
-    if (request.query.job)
-        return sx_advice_print_prediction(&request.query);
+    argp_parse(&parser, argc, argv, 0, NULL, &args);
+    if (args.query.job)
+        return sx_advice_print_prediction(&args.query);
 
-    int rc = sx_predict_csv_run(&book, request.history, request.queries, &err);
+    int rc = sx_predict_csv_run(&csv, args.history, args.queries, &err);
 
     if (rc == 0)
-        (request.query.json ? emit : print)(&book);
-    sx_predict_csv_clear(&book);
+        (args.query.json ? write_json : print)(&csv);
+    sx_predict_csv_clear(&csv);
     return rc < 0 ? sx_cli_refuse(&err) : EXIT_SUCCESS;
 }

@@ -19,14 +19,14 @@ struct law {
     double serial, needs_gib, fails_gib;
 };
 
-static struct sx_bo_observation run_of(int workload, struct law law, struct sx_bo_config setup)
+static struct sx_bo_observation run_of(int workload, struct law law, struct sx_bo_config config)
 {
-    double memory = offers[setup.type].mem_gib * setup.nodes;
-    double time = 1000 * (law.serial + (1 - law.serial) / setup.nodes);
+    double memory = offers[config.type].mem_gib * config.nodes;
+    double time = 1000 * (law.serial + (1 - law.serial) / config.nodes);
 
     if (memory < law.fails_gib)
-        return (struct sx_bo_observation){workload, setup, NAN, 5, false};
-    return (struct sx_bo_observation){workload, setup, NAN,
+        return (struct sx_bo_observation){workload, config, NAN, 5, false};
+    return (struct sx_bo_observation){workload, config, NAN,
                                       memory < law.needs_gib ? 4 * time : time, true};
 }
 
@@ -45,12 +45,12 @@ static double replay(enum sx_bo_method method, struct law law, double deadline, 
     for (int c = 0; c < SETUPS; c++) {
         setups[c] = (struct sx_bo_config){c % TYPES, 2 + 2 * (c / TYPES)};
         for (int p = 1; p <= PEERS; p++)
-            trials[quest.trial_count++] = run_of(p, (struct law){0.02 * p}, setups[c]);
+            trials[quest.observation_count++] = run_of(p, (struct law){0.02 * p}, setups[c]);
 
         struct sx_bo_observation own = run_of(0, law, setups[c]);
 
-        if (own.completed && own.runtime <= deadline)
-            least = fmin(least, sx_bo_cost(&quest, setups[c], own.runtime));
+        if (own.completed && own.runtime_s <= deadline)
+            least = fmin(least, sx_bo_cost(&quest, setups[c], own.runtime_s));
     }
     for (int run = 0; run <= runs; run++) {
         require(sx_bo_suggest(&quest, &choice, prospects, NULL) == 0);
@@ -58,12 +58,13 @@ static double replay(enum sx_bo_method method, struct law law, double deadline, 
             break;
         require(choice.next >= 0 && !tried[choice.next]);
         tried[choice.next] = true;
-        trials[quest.trial_count++] = run_of(0, law, setups[choice.next]);
+        trials[quest.observation_count++] = run_of(0, law, setups[choice.next]);
     }
     assert_int_equal(choice.next < 0, runs == SETUPS);
     return choice.best < 0
                ? INFINITY
-               : sx_bo_cost(&quest, trials[choice.best].setup, trials[choice.best].runtime) / least;
+               : sx_bo_cost(&quest, trials[choice.best].config, trials[choice.best].runtime_s) /
+                     least;
 }
 
 TEST(the_rule_gives_the_papers_example)
