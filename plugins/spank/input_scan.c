@@ -161,8 +161,8 @@ static void *run(void *context)
     return NULL;
 }
 
-/* Any call to a file system can hang, so a thread makes them. If it is late, it is left behind
- * with its survey, and stops when it next sees the time. */
+/* Any call to a file system can hang, so a thread makes them. On a timeout that thread is abandoned
+ * with its struct, and stops when it next reads the clock. */
 int sx_input_scan(const char *pattern, struct sx_input_sizes *sizes, int *missing,
                   struct sx_error *err)
 {

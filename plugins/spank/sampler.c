@@ -12,12 +12,12 @@
 #include "plugins/spank/thread.h"
 #include "sample/accumulator.h"
 
-/* Glances come this often, in seconds: less so as the step goes on. */
+/* The sampling interval grows with the step's age. */
 #define MIN_INTERVAL_S 0.1
 #define MAX_INTERVAL_S 0.5
 #define INTERVAL_SHARE 0.005 /* of its age */
 
-/* They also wait until they have cost no more than this share of one CPU. */
+/* It also grows until sampling costs no more than this share of one CPU. */
 #define MAX_CPU_SHARE 0.003
 
 #define SEND_TIMEOUT_S 3.0
@@ -42,7 +42,7 @@ static double disk_bytes_of(const struct rusage *use)
     return 512 * (double)(use->ru_inblock + use->ru_oublock);
 }
 
-/* The kernel's totals for the tasks that have ended also cover the processes that no glance saw. */
+/* The kernel's totals for the tasks that have ended also cover processes that no sample saw. */
 static void measure(struct sx_proc_tree *tree)
 {
     struct sx_accumulator *accumulator = &sampler.accumulator;
@@ -124,7 +124,10 @@ void sx_sampler_start(const struct sx_config *config, const struct sx_usage *ste
     sampler.first_task = first_task;
     sampler.began = sx_clock_steady();
     sampler.accumulator = (struct sx_accumulator){
-        *step, (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE), NAN};
+        .usage = *step,
+        .node_bytes = (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE),
+        .net_bytes = NAN,
+    };
     sampler.accumulator.usage.start = sx_clock_wall();
     getrusage(RUSAGE_CHILDREN, &sampler.before);
     sem_init(&sampler.stop, 0, 0);

@@ -37,7 +37,7 @@ static int best_observation(const struct sx_bo_problem *problem,
     return best;
 }
 
-/* Each candidate draws once for a seed, so that successive calls follow one shuffle. */
+/* Each candidate has one random key for a seed, so that successive calls follow one permutation. */
 static int random_candidate(const struct sx_bo_problem *problem,
                             const struct sx_bo_posterior *posteriors)
 {
@@ -63,7 +63,11 @@ int sx_bo_suggest(const struct sx_bo_problem *problem, struct sx_bo_suggestion *
 
     if (rc == 0) {
         for (int c = 0; c < problem->candidate_count; c++)
-            posteriors[c] = (struct sx_bo_posterior){space.points[c].tried, NAN, NAN, NAN, NAN};
+            posteriors[c] = (struct sx_bo_posterior){.tried = space.points[c].tried,
+                                                     .runtime_s = NAN,
+                                                     .cost = NAN,
+                                                     .log_sd = NAN,
+                                                     .feasibility = NAN};
         suggestion->best = best_observation(problem, &space);
         suggestion->next = random_candidate(problem, posteriors);
         if (problem->method == SX_BO_AUTO)

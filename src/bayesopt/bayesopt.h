@@ -8,17 +8,17 @@
 
 struct sx_error;
 
-/* Looks for the cheapest configuration (a node type and a count) on which a workload meets its
- * deadline, in few runs. It keeps no state. What is unknown is NaN. doc/learning.md describes the
- * methods. */
+/* Bayesian optimisation under a constraint: finds, in few runs, the cheapest configuration (a node
+ * type and a count) on which a workload meets its deadline. It keeps no state. What is unknown is
+ * NaN. doc/learning.md describes the methods. */
 
 enum {
     SX_BO_MAX_CANDIDATES = 5000
 };
 
 enum sx_bo_method {
-    SX_BO_AUTO,
-    SX_BO_RP_CH,
+    SX_BO_AUTO,  /* gp_mixture.h */
+    SX_BO_RP_CH, /* rpch_cherrypick.h */
     SX_BO_CHERRYPICK,
     SX_BO_RANDOM,
 };
@@ -33,7 +33,7 @@ struct sx_bo_node_spec {
 };
 
 struct sx_bo_config {
-    int type; /* an index into the offers */
+    int type; /* an index into the specs */
     int nodes;
 };
 
@@ -42,38 +42,37 @@ struct sx_bo_observation {
     int workload; /* any number that tells them apart */
     struct sx_bo_config config;
     double input_gib;
-    double runtime_s; /* in seconds; of a failed run, until it stopped */
+    double runtime_s; /* of a failed run, until it stopped */
     bool completed;
 };
 
 struct sx_bo_problem {
     const struct sx_bo_node_spec *specs;
-    const struct sx_bo_config *candidates; /* at least one, and no two alike */
-    const struct sx_bo_observation
-        *observations; /* oldest first; also on setups that are no candidates */
+    const struct sx_bo_config *candidates;        /* at least one, and no two alike */
+    const struct sx_bo_observation *observations; /* oldest first; not only of candidates */
     int spec_count, candidate_count, observation_count;
-    int workload;
+    int workload; /* the target */
     double input_gib;
-    double deadline_s;       /* in seconds */
+    double deadline_s;
     enum sx_job_class class; /* only rp-ch uses it */
     enum sx_bo_method method;
     uint64_t seed;
 };
 
-/* What the workload may expect of a candidate. Before its first timed run, only tried is known. */
+/* The target's posterior at a candidate. Before its first timed run, only tried is known. */
 struct sx_bo_posterior {
     bool tried;
     double runtime_s, cost; /* medians */
-    double log_sd;          /* the standard deviation of their logarithms */
-    double feasibility;     /* that a run completes within the deadline */
+    double log_sd;
+    double feasibility; /* the probability that a run completes within the deadline */
 };
 
 struct sx_bo_suggestion {
     int next; /* the untried candidate to run now, or -1 if all were tried */
-    int best; /* the workload's cheapest trial that met the deadline, or -1 */
+    int best; /* the target's cheapest observation that met the deadline, or -1 */
 };
 
-/* prospects is by candidate. Only auto predicts. Returns 0, or -1 (ENOMEM, EDOM). */
+/* posteriors is by candidate. Only auto predicts. Returns 0, or -1 (ENOMEM, EDOM). */
 int sx_bo_suggest(const struct sx_bo_problem *problem, struct sx_bo_suggestion *suggestion,
                   struct sx_bo_posterior *posteriors, struct sx_error *err);
 

@@ -2,7 +2,6 @@
 
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "common/array.h"
 #include "common/error.h"
@@ -14,8 +13,18 @@
 enum {
     MAX_SOURCES = 48,
     MAX_MEASUREMENTS = 160,
-    MAX_OTHER_POINTS = 320,
-    ATTRIBUTES = 6 /* an offer's, before its price */
+    MAX_OTHER_POINTS = 320
+};
+
+/* Of a node spec. */
+enum {
+    CPUS,
+    CPU_SPEED,
+    MEMORY,
+    DISK_SPEED,
+    NET_SPEED,
+    DISK_SIZE,
+    ATTRIBUTES
 };
 
 struct point_index {
@@ -46,7 +55,7 @@ static void log_attributes(const struct sx_bo_node_spec *spec, const double *imp
                                     spec->disk_mbps, spec->net_mbps, spec->disk_gib};
 
     for (int f = 0; f < ATTRIBUTES; f++) {
-        attributes[f] = log(raw[f]) - (f > 1 ? attributes[0] : 0);
+        attributes[f] = log(raw[f]) - (f >= MEMORY ? attributes[CPUS] : 0);
         if (!isfinite(attributes[f]))
             attributes[f] = imputed[f];
     }
@@ -83,10 +92,14 @@ static void compute_features(struct sx_feature_space *space)
         double price = spec->price_per_hour, nodes = point->config.nodes;
 
         log_attributes(spec, imputed, f);
-        memcpy(point->feature,
-               (double[]){f[0] + log(nodes), f[0] + log(nodes) + f[2], f[2], f[1], f[0], f[3], f[4],
-                          f[5]},
-               sizeof(point->feature));
+        point->feature[SX_BO_TOTAL_CPUS] = f[CPUS] + log(nodes);
+        point->feature[SX_BO_TOTAL_MEMORY] = f[CPUS] + log(nodes) + f[MEMORY];
+        point->feature[SX_BO_MEMORY_PER_CPU] = f[MEMORY];
+        point->feature[SX_BO_CPU_SPEED] = f[CPU_SPEED];
+        point->feature[SX_BO_CPUS_PER_NODE] = f[CPUS];
+        point->feature[SX_BO_DISK_SPEED] = f[DISK_SPEED];
+        point->feature[SX_BO_NET_SPEED] = f[NET_SPEED];
+        point->feature[SX_BO_DISK_SIZE] = f[DISK_SIZE];
         point->log_price = log(price > 0 ? price * nodes : cheapest / 1000) - log(3600);
         for (int t = 0; s < problem->candidate_count && t < SX_BO_FEATURES; t++)
             mean[t] += point->feature[t] / problem->candidate_count;
@@ -96,7 +109,7 @@ static void compute_features(struct sx_feature_space *space)
             space->points[s].feature[t] -= mean[t];
 }
 
-/* The setup's spot, which is added if there is room. Otherwise -1. */
+/* The configuration's point, which is added if there is room. Otherwise -1. */
 static int point_of(struct sx_feature_space *space, struct point_index **table,
                     struct point_index *entries, struct sx_bo_config config)
 {
@@ -127,7 +140,7 @@ static int add_observation(struct sx_bo_workload *data, int point,
     if (!measurement) {
         if (!(measurement = SX_PUSH(data->measurements, data->count)))
             return -1;
-        *measurement = (struct sx_bo_measurement){point, NAN};
+        *measurement = (struct sx_bo_measurement){.point = point, .log_time = NAN};
     }
     if (observation->completed && measurement->completed++)
         measurement->log_time += (log_time - measurement->log_time) / measurement->completed;
@@ -149,8 +162,8 @@ static struct sx_bo_workload *workload_of(struct sx_feature_space *space,
             return &space->sources[i];
     if (space->source_count == MAX_SOURCES)
         return NULL;
-    space->sources[space->source_count] =
-        (struct sx_bo_workload){observation->workload, observation->input_gib};
+    space->sources[space->source_count] = (struct sx_bo_workload){
+        .workload = observation->workload, .input_gib = observation->input_gib};
     return &space->sources[space->source_count++];
 }
 
@@ -161,13 +174,14 @@ int sx_feature_space_init(struct sx_feature_space *space, const struct sx_bo_pro
     int capacity = problem->candidate_count + MAX_OTHER_POINTS, rc = 0;
 
     space->problem = problem;
-    space->target = (struct sx_bo_workload){problem->workload, problem->input_gib};
+    space->target =
+        (struct sx_bo_workload){.workload = problem->workload, .input_gib = problem->input_gib};
     if (!SX_NEW(space->points, capacity) || !SX_NEW(space->sources, MAX_SOURCES) ||
         !SX_NEW(entries, capacity))
         return sx_fail_memory(err);
     for (int c = 0; c < problem->candidate_count; c++)
         point_of(space, &table, entries, problem->candidates[c]);
-    /* Room goes first to the workload itself, on this input or another. */
+    /* Sources and points are limited, so the target's workload goes first, at any input size. */
     for (int others = 0; others < 2; others++) {
         for (int i = problem->observation_count - 1; i >= 0 && rc == 0; i--) {
             const struct sx_bo_observation *observation = &problem->observations[i];

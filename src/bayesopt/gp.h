@@ -5,7 +5,7 @@
 
 struct sx_error;
 
-/* A Gaussian process with mean 0, conditioned on some points. Starts zeroed. */
+/* Gaussian-process regression with mean 0, by Cholesky factorisation. Starts zeroed. */
 struct sx_gp {
     int count;
     double *factor; /* lower Cholesky factor, by columns */
@@ -23,7 +23,8 @@ void sx_gp_clear(struct sx_gp *gp);
  * the variance falls by k.k. */
 void sx_gp_whiten(const struct sx_gp *gp, double *vectors, int vector_count);
 
-/* Turns observations, in place, into the weights that a point's plain covariances get. */
+/* Multiplies by the inverse of the covariance, in place. For observations y this gives the weights
+ * a, and the posterior mean at a point with plain covariances k is k.a. */
 void sx_gp_solve(const struct sx_gp *gp, double *values);
 
 static inline double sx_gp_dot(const double *a, const double *b, int count)

@@ -7,21 +7,18 @@
 #include "common/array.h"
 #include "common/error.h"
 
-/* The workload's log time is a mixture of Gaussian processes that share a kernel. Each has a theory
- * as its mean: the shape of one peer or the common one, with or without a memory cliff and a serial
- * share. The runs so far weigh the theories, and the next run has the greatest expected improvement
- * over them all. */
-
-/* Of the common shape, and of a serial share, for each peer. */
+/* The prior weights of the common mean function, and of a serial fraction, for each source. */
 #define COMMON_WEIGHT 0.3
 #define SERIAL_WEIGHT 0.25
 
-/* The share of workloads' differences that many peers account for. */
+/* The share of the kernel's variance that many sources explain. */
 #define SHARED_VARIANCE 0.6
 
-/* With few runs to spend, a narrow doubt is worth less than it would be in a long search; and until
- * one has met the deadline, a miss is worth risking for what it shows. */
+/* A search of few runs has little time to profit from exploring, so the sd is scaled down. */
 #define EI_SIGMA_SCALE 0.7
+
+/* The weight of log feasibility against log cost, until a run has met the deadline. It is under 1,
+ * because a miss is informative too. */
 #define FEASIBILITY_WEIGHT 0.25
 
 #define STEP_PROBABILITY 0.15
@@ -31,25 +28,25 @@
 
 enum {
     STEP_POSITIONS = 12,
-    MAX_EVALUATIONS = 200000 /* theories times candidates */
+    MAX_EVALUATIONS = 200000 /* components times candidates */
 };
 
 static const double step_heights[] = {0.5, 1.1, 1.9};
 static const double serial_fractions[] = {0.4, 0.7, 0.9, 0.99};
 
 struct gp_component {
-    const double *base;
-    double step_at, step_height; /* with less log memory than edge, log time is higher by height */
+    const double *base;          /* by point: a source's mean function, or the common one */
+    double step_at, step_height; /* below this log memory, log time is higher by that much */
     double weight;
-    double serial;    /* the share of a middling cluster's time that no cluster shortens */
-    double *residual; /* whitened */
+    double serial;    /* the serial fraction of the time on an average candidate */
+    double *residual; /* of the target's responses; whitened */
 };
 
 struct gp_mixture {
     const struct sx_feature_space *space;
     struct sx_prior_mean prior_mean;
     struct sx_gp gp;
-    int *points, count; /* the readings */
+    int *points, count; /* of the target's responses */
     double *times, *variances, *row;
     double intercept;
     struct gp_component *components;
@@ -57,7 +54,7 @@ struct gp_mixture {
     double *residuals;
 };
 
-/* What the peers have shown leaves less to differ in. */
+/* The more the sources explain, the less variance is left for the kernel. */
 static double kernel(const struct gp_mixture *mixture, int a, int b)
 {
     const struct sx_bo_point *points = mixture->space->points;
@@ -98,13 +95,17 @@ static void add_components(struct gp_mixture *mixture, const double *base, doubl
         low = fmin(low, space->points[c].feature[SX_BO_TOTAL_MEMORY]);
         high = fmax(high, space->points[c].feature[SX_BO_TOTAL_MEMORY]);
     }
-    mixture->components[mixture->component_count++] =
-        (struct gp_component){base, .serial = serial, .weight = weight * (1 - STEP_PROBABILITY)};
+    mixture->components[mixture->component_count++] = (struct gp_component){
+        .base = base, .serial = serial, .weight = weight * (1 - STEP_PROBABILITY)};
     for (int p = 0; p < STEP_POSITIONS; p++)
         for (int h = 0; h < SX_COUNT(step_heights); h++)
             mixture->components[mixture->component_count++] = (struct gp_component){
-                base, low + (high - low) * (p + 0.5) / STEP_POSITIONS, step_heights[h],
-                weight * STEP_PROBABILITY / STEP_POSITIONS / SX_COUNT(step_heights), serial};
+                .base = base,
+                .step_at = low + (high - low) * (p + 0.5) / STEP_POSITIONS,
+                .step_height = step_heights[h],
+                .weight = weight * STEP_PROBABILITY / STEP_POSITIONS / SX_COUNT(step_heights),
+                .serial = serial,
+            };
 }
 
 static int heaviest_first(const void *left, const void *right)
@@ -115,7 +116,8 @@ static int heaviest_first(const void *left, const void *right)
                                   : (a->residual > b->residual) - (a->residual < b->residual);
 }
 
-/* The likelihood has Student's tails, so that one odd run does not settle the matter. */
+/* Sets the posterior weights. The likelihood is a multivariate Student's t, so that one outlier
+ * does not decide them. */
 static void weigh_components(struct gp_mixture *mixture)
 {
     const struct sx_feature_space *space = mixture->space;
@@ -127,7 +129,7 @@ static void weigh_components(struct gp_mixture *mixture)
     for (int s = 0; s < SX_COUNT(serial_fractions); s++)
         add_components(mixture, mixture->prior_mean.common, serial_fractions[s],
                        SERIAL_WEIGHT * (1 + space->source_count) / SX_COUNT(serial_fractions));
-    /* The same workload on another input is the likeliest to be alike. */
+    /* The same workload on another input is the likeliest to be similar. */
     for (int p = 0; p < space->source_count; p++)
         add_components(mixture, &mixture->prior_mean.sources[p * space->point_count], 0,
                        space->sources[p].workload == space->target.workload ? 5 : 1);
@@ -157,8 +159,9 @@ static void weigh_components(struct gp_mixture *mixture)
         mixture->components[t].weight /= total;
 }
 
-/* A run that failed early most often lacked memory. So will those with no more of it, in all and
- * for each CPU; with more, or with a success that had less, the doubt fades. */
+/* A run that failed early most often lacked memory, so a point with no more memory, in total and
+ * per CPU, is likely to fail too. The risk falls with more memory, and with each success on
+ * less. */
 static double completion_probability(const struct gp_mixture *mixture, int point)
 {
     const struct sx_feature_space *space = mixture->space;
@@ -179,7 +182,7 @@ static double completion_probability(const struct gp_mixture *mixture, int point
     return pow(probability, 1 / (1 + successes));
 }
 
-/* Fills in the prospect, and returns the expected improvement on the best log cost. */
+/* Fills in the posterior, and returns the expected improvement on the best log cost. */
 static double acquisition(struct gp_mixture *mixture, int point, double best,
                           struct sx_bo_posterior *posterior)
 {
@@ -193,7 +196,7 @@ static double acquisition(struct gp_mixture *mixture, int point, double best,
         mixture->row[i] = kernel(mixture, point, mixture->points[i]);
     sx_gp_whiten(&mixture->gp, mixture->row, 1);
 
-    /* Before any run, the level's doubt would drown the differences between candidates. */
+    /* Before any run, the intercept's variance would swamp the differences between candidates. */
     double explained =
         count ? sx_gp_dot(mixture->row, mixture->row, count) : INTERCEPT_SD * INTERCEPT_SD;
     double sd = sqrt(fmax(kernel(mixture, point, point) - explained, 0) + NOISE_SD * NOISE_SD);
@@ -214,7 +217,7 @@ static double acquisition(struct gp_mixture *mixture, int point, double best,
     posterior->runtime_s = exp(sum);
     posterior->cost = sx_bo_cost(problem, problem->candidates[point], exp(sum));
     posterior->log_sd = sqrt(fmax(squares - sum * sum, 0) + sd * sd);
-    /* With no run within the deadline yet, cost is weighed against the chance of one. */
+    /* With no feasible run to improve on, cost is traded against feasibility. */
     return isnan(best) ? FEASIBILITY_WEIGHT * log(posterior->feasibility + 1e-300) - sum - price
                        : improvement * completion_probability(mixture, point);
 }
@@ -228,7 +231,7 @@ static void collect_responses(struct gp_mixture *mixture)
                                    &mixture->times[mixture->count],
                                    &mixture->variances[mixture->count]))
             mixture->points[mixture->count++] = space->target.measurements[i].point;
-    /* Until a run tells, a deadline is taken to be one that a middling cluster can meet. */
+    /* Without a response, assume that an average candidate just meets the deadline. */
     mixture->intercept =
         mixture->count ? mixture->times[0] : log(fmin(space->problem->deadline_s, 1e9));
 }
@@ -261,7 +264,7 @@ static void choose(struct gp_mixture *mixture, struct sx_bo_suggestion *suggesti
 int sx_gp_mixture_suggest(const struct sx_feature_space *space, struct sx_bo_suggestion *suggestion,
                           struct sx_bo_posterior *posteriors, struct sx_error *err)
 {
-    struct gp_mixture mixture = {space};
+    struct gp_mixture mixture = {.space = space};
     size_t components = (space->source_count + 1 + SX_COUNT(serial_fractions)) *
                         (1 + STEP_POSITIONS * SX_COUNT(step_heights));
     int count = space->target.count, rc = -1;

@@ -3,7 +3,14 @@
 
 #include "bayesopt/feature_space.h"
 
-/* The auto method. Sets choice->next, unless all were tried, and fills in the prospects.
+/* The auto method: constrained expected improvement under a mixture of Gaussian processes.
+ *
+ * The components model the target's log run time. They share a kernel and differ in their mean
+ * function: that of one source workload or the common one, with or without a serial fraction
+ * (Amdahl's law), and with or without a step up where memory runs short. The target's runs weight
+ * the components (Bayesian model averaging).
+ *
+ * Sets suggestion->next, unless all were tried, and fills in the posteriors.
  * Returns 0, or -1 (ENOMEM, EDOM). */
 int sx_gp_mixture_suggest(const struct sx_feature_space *space, struct sx_bo_suggestion *suggestion,
                           struct sx_bo_posterior *posteriors, struct sx_error *err);

@@ -6,26 +6,25 @@
 #include "common/array.h"
 #include "common/error.h"
 
-/* Standard deviations of log times: from run to run; of a type's own quirk; and of what is smooth
- * but follows no law, which varies over SMOOTH_REACH in squared traits. */
+/* Of log time: between runs, between node types, and of the smooth deviation from the power law. */
 #define NOISE_SD 0.1
 #define TYPE_SD 0.1
 #define MATERN_SD 0.15
 #define MATERN_SQUARED_LENGTH 2.0
 
-/* The laws count as this many peers; and with this many, half is known of what workloads share. */
+/* The power law counts as this many sources; and this many give a coverage of one half. */
 #define SCALING_PRIOR_WEIGHT 3.0
 #define HALF_COVERAGE_SOURCES 6.0
 
-/* The level is all but free. */
+/* A nearly flat prior. */
 #define INTERCEPT_VARIANCE 25.0
 
 enum {
     ITERATIONS = 3
 };
 
-/* Before any run: log time against each trait, and how much workloads differ in that. Time falls a
- * little slower than CPUs grow, and ever slower, as by Amdahl's law. */
+/* The power law: each feature's exponent, and its sd between workloads. Time falls a little slower
+ * than CPUs grow, and with the curvature ever slower, as by Amdahl's law. */
 static const struct {
     double slope, sd;
 } scaling_prior[SX_BO_FEATURES] = {
@@ -59,8 +58,8 @@ double sx_prior_mean_kernel(const struct sx_bo_point *a, const struct sx_bo_poin
     return sum;
 }
 
-/* A run that failed after longer than it was allowed, or than others took, would have taken longer
- * still. */
+/* A run that failed after the deadline, or later than the others ended, is right-censored. It is
+ * imputed as somewhat longer, with more noise. */
 bool sx_prior_mean_response(const struct sx_bo_workload *data, int index, double deadline_s,
                             double *log_time, double *variance)
 {
@@ -77,7 +76,7 @@ bool sx_prior_mean_response(const struct sx_bo_workload *data, int index, double
     return measurement->completed || measurement->log_time >= fmin(slowest, log(deadline_s));
 }
 
-/* One peer's readings. Spots on which any peer has run have a row in the table of the kernel. */
+/* One source's Gaussian process. The kernel's table has a row for each point of any source. */
 struct source_gp {
     const struct sx_feature_space *space;
     double *const *kernel;
@@ -132,8 +131,8 @@ static void posterior_mean(struct source_gp *source, const double *common, doubl
             means[s] += source->weights[i] * source->kernel[source->points[i]][s];
 }
 
-/* The common shape is the peers' mean, drawn towards the laws. A peer with few runs
- * follows it where it has not been, so the two are worked out in turn. */
+/* Backfitting: the common function depends on the sources', and theirs revert to it where they have
+ * no runs. */
 static void backfit(struct sx_prior_mean *mean, struct source_gp *sources,
                     const struct sx_feature_space *space)
 {

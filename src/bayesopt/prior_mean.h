@@ -3,25 +3,27 @@
 
 #include "bayesopt/feature_space.h"
 
-/* How log run time varies over the spots, up to a constant: for each peer, and in common. */
-
-/* Starts zeroed. */
+/* Prior mean functions of log run time for the target, up to a constant, transferred from the
+ * source workloads. Each source's is the posterior mean of a Gaussian process around a common
+ * function. That is the sources' average, shrunk towards a power law in the features.
+ * Starts zeroed. */
 struct sx_prior_mean {
-    double *common;  /* by spot */
-    double *sources; /* by peer, and then by spot */
-    double coverage; /* 0 with no peers, and near 1 with many runs of many */
+    double *common;  /* by point */
+    double *sources; /* by source, and then by point */
+    double coverage; /* 0 with no sources, and near 1 with many runs of many */
 };
 
-/* Returns 0, or -1 (ENOMEM, EDOM). */
+/* Returns 0, or -1 (ENOMEM, EDOM); clear it in either case. */
 int sx_prior_mean_fit(struct sx_prior_mean *mean, const struct sx_feature_space *space,
                       struct sx_error *err);
 void sx_prior_mean_clear(struct sx_prior_mean *mean);
 
-/* How workloads differ from the common shape: the covariance of two spots' log times. */
+/* The covariance of a workload's deviations from the common function at two points: the sum of a
+ * linear kernel, a Matern kernel and a random effect of the node type. */
 double sx_prior_mean_kernel(const struct sx_bo_point *a, const struct sx_bo_point *b);
 
-/* What a sighting says of the log time, and how noisy that is. False if it says nothing: a failure
- * that came early. */
+/* A measurement as a response: its log time and noise variance. False if it says nothing of the
+ * time, as for an early failure. */
 bool sx_prior_mean_response(const struct sx_bo_workload *data, int index, double deadline_s,
                             double *log_time, double *variance);
 

@@ -8,9 +8,9 @@
 #include "common/error.h"
 #include "common/random.h"
 
-#define NOISE_VARIANCE 0.02 /* as a share of the variance */
+#define NOISE_VARIANCE 0.02 /* of the standardised cost */
 
-/* Traits outside the class's group count this much, so those in it move together. */
+/* RP-CH groups the features by class. Those outside the group get this weight in distances. */
 #define OUT_OF_GROUP_WEIGHT 0.25
 
 enum {
@@ -28,7 +28,7 @@ static const unsigned groups[] = {
 /* A Gaussian process of the standardised log cost. */
 struct cost_gp {
     const struct sx_feature_space *space;
-    double weight[SX_BO_FEATURES]; /* brings each trait's range to 1 */
+    double weight[SX_BO_FEATURES]; /* scales each feature's range to 1 */
     double length_scale;
     double mean, scale;
     struct sx_gp gp;
@@ -83,7 +83,7 @@ static void weigh_features(struct cost_gp *model)
     }
 }
 
-/* A failure counts as twice the dearest run. */
+/* A failure is imputed as twice the highest cost. */
 static void standardise(struct cost_gp *model)
 {
     const struct sx_bo_workload *target = &model->space->target;
@@ -121,6 +121,7 @@ static int condition(struct cost_gp *model, double length_scale, double *likelih
     return 0;
 }
 
+/* A grid search for the length scale with the greatest marginal likelihood. */
 static int fit(struct cost_gp *model, struct sx_error *err)
 {
     double best = 1, max = -INFINITY, likelihood;
@@ -206,7 +207,7 @@ static void choose(struct cost_gp *model, struct sx_bo_suggestion *suggestion)
 int sx_rpch_cherrypick_suggest(const struct sx_feature_space *space,
                                struct sx_bo_suggestion *suggestion, struct sx_error *err)
 {
-    struct cost_gp model = {space};
+    struct cost_gp model = {.space = space};
     int count = space->point_count, rc = 0;
 
     if (!SX_NEW(model.costs, count) || !SX_NEW(model.whitened, count) ||

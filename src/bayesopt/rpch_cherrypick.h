@@ -3,8 +3,12 @@
 
 #include "bayesopt/feature_space.h"
 
-/* RP-CH and CherryPick, which see only the workload's own runs. Sets choice->next; there must be an
- * untried candidate. Returns 0, or -1 (ENOMEM, EDOM). */
+/* The two published methods. Both fit one Gaussian process, with a Matern 5/2 kernel, to the log
+ * cost of the target's own runs. CherryPick maximises expected improvement times the probability of
+ * meeting the deadline. RP-CH minimises a lower confidence bound, mean - rate * sd, in which the
+ * rate is from its rule (rpch_rule.h).
+ *
+ * Sets suggestion->next; there must be an untried candidate. Returns 0, or -1 (ENOMEM, EDOM). */
 int sx_rpch_cherrypick_suggest(const struct sx_feature_space *space,
                                struct sx_bo_suggestion *suggestion, struct sx_error *err);
 

@@ -8,12 +8,12 @@
 #define MAX_CPU_CLASS_WAIT 0.2
 #define MIN_IO_CLASS_WAIT 0.6
 
-/* Megabytes a second: traffic that keeps nothing waiting, and the more that keeps a job waiting all
- * the time. */
+/* Traffic up to the first keeps nothing waiting. The second, on top of that, keeps a job waiting
+ * all the time. */
 #define QUIET_MBPS 20.0
 #define SATURATED_MBPS 200.0
 
-/* The built-in curves: this many shares, each steady and in one phase. */
+/* The reference curves: this many shares of waiting, each spread evenly and in one phase. */
 enum {
     REFERENCE_SHARES = 20
 };
@@ -89,12 +89,16 @@ static int by_value(const void *left, const void *right)
     return (a > b) - (a < b);
 }
 
-/* Each curve is the waiting so far, with the slices that wait least first. So the order of a run's
- * phases does not count, and their length does, which warping would otherwise hide. */
+/* A curve here is the cumulative waiting over the slices, sorted by their share of waiting (a
+ * generalised Lorenz curve). So the order of a run's phases does not count, and their length does,
+ * which warping would otherwise hide. */
 const char *sx_curves_class(const struct sx_curves *curves, enum sx_metric metric)
 {
-    const struct sx_metric_opts opts = {metric == SX_METRIC_AUTO ? SX_METRIC_FRECHET : metric, 1,
-                                        &(float){1}, 0.5F / REFERENCE_SHARES};
+    const struct sx_metric_opts opts = {.metric =
+                                            metric == SX_METRIC_AUTO ? SX_METRIC_FRECHET : metric,
+                                        .width = 1,
+                                        .weights = &(float){1},
+                                        .epsilon = 0.5F / REFERENCE_SHARES};
     double slices[SX_CURVE_POINTS], waited = 0, sum = 0, ties = 0;
     float own[SX_CURVE_POINTS], reference[SX_CURVE_POINTS], min_distance = INFINITY;
 

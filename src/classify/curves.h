@@ -15,8 +15,8 @@ struct sx_curves {
 
 double sx_curves_duration(const struct sx_curves *curves, int point);
 
-/* Cuts the run into slices of equal weight, and gives the mean of a figure in each. weigh gives a
- * point's weight and its figure, which may be NaN. So may a slice's mean. */
+/* Cuts the run into slices of equal weight, and gives the weighted mean of a value in each. weigh
+ * gives a point's weight and its value, which may be NaN. So may a slice's mean. */
 void sx_curves_resample(const struct sx_curves *curves,
                         double (*weigh)(const struct sx_curves *, int point, int channel,
                                         double *value),

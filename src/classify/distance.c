@@ -5,7 +5,7 @@
 
 #include "common/array.h"
 
-/* How far out of step auto lets two curves be. */
+/* The half-width of the Sakoe-Chiba band. */
 enum {
     BAND = SX_CURVE_POINTS / 4
 };
@@ -32,8 +32,9 @@ static float euclidean(const struct sx_metric_opts *opts, const float *a, const 
     return sqrtf(sum / SX_CURVE_POINTS);
 }
 
-/* Cell j + 1 of a row has the best path that ends at point j of b. When it sums, a step along both
- * curves counts twice, so that every path has the same weight. */
+/* DTW sums the costs along a warping path, and Frechet takes their maximum. Cell j + 1 of a row has
+ * the best path that ends at point j of b. In DTW a diagonal step counts twice (the symmetric step
+ * pattern), so that every path has the same weight. */
 static float warped(const struct sx_metric_opts *opts, const float *a, const float *b, float limit)
 {
     int is_dtw = opts->metric == SX_METRIC_AUTO, band = is_dtw ? BAND : SX_CURVE_POINTS;

@@ -102,7 +102,7 @@ enum sx_class sx_kmeans_class(const struct sx_kmeans_clusters *clusters,
     if (isnan(point.idle))
         return SX_CLASS_UNKNOWN;
     point.idle = fmin(point.idle, io->idle);
-    /* With no figure for I/O, only a job that is too busy to be I/O-bound has a class. */
+    /* Where I/O is unknown, only a job that is too busy to be I/O-bound has a class. */
     if (isnan(point.iowait))
         return nearer(clusters, (struct sx_kmeans_point){point.idle, io->iowait}) == SX_CLASS_CPU
                    ? SX_CLASS_CPU

@@ -27,8 +27,8 @@ struct sx_kmeans_clusters {
  * points that differ in both ratios. */
 struct sx_kmeans_clusters sx_kmeans(const struct sx_kmeans_point *points, int count);
 
-/* The clusters of the paper's eight published jobs. They are fixed, so that a job's class does not
- * depend on which other jobs it is listed with. */
+/* The clusters of the eight jobs that the paper on AHP scoring publishes. They are fixed, so that a
+ * job's class does not depend on which other jobs it is listed with. */
 const struct sx_kmeans_clusters *sx_kmeans_reference(void);
 
 /* The nearer centre. A ratio beyond the I/O centre's counts as that centre's: a job that idles a

@@ -9,7 +9,7 @@
 
 #define MAX_PAIRS 1e8
 
-/* So few runs show their programs as much as their type: all types' ranks then count for half. */
+/* Ranks within a type are shrunk towards the ranks over all types: by half, at this many runs. */
 #define SHRINKAGE_RUNS 4.0
 
 #define LCSS_EPSILON 0.15F /* in ranks */
@@ -23,7 +23,7 @@ enum {
 struct resampled_run {
     float points[SX_CURVE_POINTS][WIDTH];
     int type;
-    bool is_distinct; /* towards the scales: a run that is in both files does so once */
+    bool is_distinct; /* false for the second copy of a run that is in both files */
 };
 
 struct ranked_value {
@@ -31,7 +31,7 @@ struct ranked_value {
     int run, slice;
 };
 
-/* Readings, as a sweep passes them in order. */
+/* Counts of values, as a sweep passes them in order. */
 struct rank_counts {
     double total, below, tied;
 };
@@ -47,7 +47,7 @@ static void end_tie(struct rank_counts *counts)
     counts->tied = 0;
 }
 
-/* Traffic and I/O wait come in bursts, whose peaks would otherwise rule a slice's mean. */
+/* Traffic and I/O wait come in bursts, which would dominate a mean without a concave transform. */
 static double weigh_time(const struct sx_curves *curves, int point, int channel,
                          double *transformed)
 {
@@ -83,8 +83,8 @@ static int by_value(const void *left, const void *right)
     return (a->value > b->value) - (a->value < b->value);
 }
 
-/* Turns one coordinate into its rank, from 0 to 1, among the readings on the run's type. What is
- * unknown is middling. The last two arguments are scratch space. */
+/* Replaces coordinate c by its mid-rank, from 0 to 1, among the values on the run's type. An
+ * unknown value gets 0.5. The last two arguments are scratch space. */
 static void rank_normalise(struct resampled_run *all, int count, int c, struct ranked_value *values,
                            struct rank_counts *types)
 {
@@ -95,7 +95,8 @@ static void rank_normalise(struct resampled_run *all, int count, int c, struct r
     for (int i = 0; i < count; i++) {
         for (int s = 0; s < SX_CURVE_POINTS; s++) {
             if (!isnan(all[i].points[s][c])) {
-                values[n++] = (struct ranked_value){all[i].points[s][c], i, s};
+                values[n++] =
+                    (struct ranked_value){.value = all[i].points[s][c], .run = i, .slice = s};
                 types[all[i].type].total += all[i].is_distinct;
                 pooled.total += all[i].is_distinct;
             }
@@ -127,7 +128,8 @@ static struct sx_nearest nearest(const struct resampled_run *run,
                                  struct sx_nearest_opts opts)
 {
     static const float weights[WIDTH] = {[0 ... WIDTH - 1] = 1.0F / WIDTH};
-    const struct sx_metric_opts metric = {opts.metric, WIDTH, weights, LCSS_EPSILON};
+    const struct sx_metric_opts metric = {
+        .metric = opts.metric, .width = WIDTH, .weights = weights, .epsilon = LCSS_EPSILON};
     float min_distance = INFINITY;
     int best = -1;
 

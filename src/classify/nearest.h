@@ -5,11 +5,11 @@
 
 #include "formats/curve_set.h"
 
-/* Finds each run's nearest in a library. The same program draws other curves on another node type,
- * so each type's curves are first scaled by all the runs on that type. */
+/* Nearest-neighbour search among runs' curves. One program has different curves on different node
+ * types, so each channel is first rank-normalised among the runs on the same type. */
 
 struct sx_nearest {
-    int nearest; /* in the library, or -1 */
+    int nearest; /* an index into the library, or -1 */
     double distance;
 };
 

@@ -131,7 +131,8 @@ static int read_run(struct sx_csv_reader *row, void *context, struct sx_error *e
 {
     struct sx_bo_csv *csv = context;
     const char *name = sx_csv_text(row, WORKLOAD);
-    struct sx_bo_observation observation = {sx_strtab_add(&csv->workloads, name)}, *added;
+    struct sx_bo_observation observation = {.workload = sx_strtab_add(&csv->workloads, name)},
+                             *added;
     bool is_target = observation.workload == 0;
     double completed;
 
@@ -157,12 +158,16 @@ static int read_run(struct sx_csv_reader *row, void *context, struct sx_error *e
 
 int sx_bo_csv_read(struct sx_bo_csv *csv, const struct sx_bo_csv_files *files, struct sx_error *err)
 {
-    static const struct sx_csv_schema types = {type_columns, SX_COUNT(type_columns), MAX_TYPES,
-                                               read_type},
-                                      candidates = {run_columns, WORKLOAD, MAX_RUNS,
-                                                    read_candidate},
-                                      runs = {run_columns, SX_COUNT(run_columns), MAX_RUNS,
-                                              read_run};
+    static const struct sx_csv_schema types = {.columns = type_columns,
+                                               .count = SX_COUNT(type_columns),
+                                               .max_rows = MAX_TYPES,
+                                               .on_row = read_type};
+    static const struct sx_csv_schema candidates = {
+        .columns = run_columns, .count = WORKLOAD, .max_rows = MAX_RUNS, .on_row = read_candidate};
+    static const struct sx_csv_schema runs = {.columns = run_columns,
+                                              .count = SX_COUNT(run_columns),
+                                              .max_rows = MAX_RUNS,
+                                              .on_row = read_run};
     struct sx_bo_problem *problem = &csv->problem;
 
     problem->input_gib = NAN;

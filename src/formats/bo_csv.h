@@ -4,16 +4,16 @@
 #include "bayesopt/bayesopt.h"
 #include "common/strtab.h"
 
-/* A quest that is read from tables. Starts zeroed. */
+/* Reads an optimisation problem from the three tables of `sextant advise`. Starts zeroed. */
 struct sx_bo_csv {
     struct sx_bo_problem problem;
-    struct sx_strtab types; /* by offer */
+    struct sx_strtab types; /* by spec */
     struct sx_strtab workloads;
     struct sx_bo_node_spec *specs;
     struct sx_bo_config *candidates;
     struct sx_bo_observation *observations;
-    long skipped_rows;    /* runs that were passed over, as their type is not listed */
-    double busy, io_wait; /* summed over the workload's runs that tell them */
+    long skipped_rows;    /* runs on a type that is not listed */
+    double busy, io_wait; /* summed over the target's runs that have them */
 };
 
 struct sx_bo_csv_files {
@@ -21,8 +21,8 @@ struct sx_bo_csv_files {
     const char *workload;
 };
 
-/* Fills in the quest, but for its deadline, method and seed. Its input is that of the workload's
- * latest run. Returns 0, or -1 with the file and the line in err. */
+/* Fills in the problem, but for its deadline, method and seed. Its input is that of the workload's
+ * latest run. Returns 0, or -1 with the file and the line in err; clear it in either case. */
 int sx_bo_csv_read(struct sx_bo_csv *csv, const struct sx_bo_csv_files *files,
                    struct sx_error *err);
 void sx_bo_csv_clear(struct sx_bo_csv *csv);

@@ -106,7 +106,8 @@ static int sort_points(struct sx_curves *run, const char *path, struct sx_error 
 
 int sx_curve_set_read(struct sx_curve_set *set, const char *path, struct sx_error *err)
 {
-    static const struct sx_csv_schema form = {columns, SX_COUNT(columns), MAX_ROWS, read_point};
+    static const struct sx_csv_schema form = {
+        .columns = columns, .count = SX_COUNT(columns), .max_rows = MAX_ROWS, .on_row = read_point};
     int rc = sx_csv_read(path, &form, set, err);
 
     for (int i = 0; rc == 0 && i < set->count; i++)

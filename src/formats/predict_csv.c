@@ -182,8 +182,10 @@ static int by_kind(const void *a, const void *b)
 int sx_predict_csv_run(struct sx_predict_csv *csv, const char *history, const char *queries,
                        struct sx_error *err)
 {
-    static const struct sx_csv_schema runs = {columns, SX_COUNT(columns), MAX_RUNS, read_run},
-                                      query_form = {columns, RUNTIME, MAX_QUERIES, read_query};
+    static const struct sx_csv_schema runs = {
+        .columns = columns, .count = SX_COUNT(columns), .max_rows = MAX_RUNS, .on_row = read_run};
+    static const struct sx_csv_schema query_form = {
+        .columns = columns, .count = RUNTIME, .max_rows = MAX_QUERIES, .on_row = read_query};
     struct query_order *order;
 
     if (!(csv->time = sx_model_create_for_exact_times()) ||
@@ -194,7 +196,7 @@ int sx_predict_csv_run(struct sx_predict_csv *csv, const char *history, const ch
         return -1;
     if (!SX_NEW(order, csv->count))
         return sx_fail_memory(err);
-    /* Kind by kind, as the models keep only so many fits. */
+    /* Kind by kind, as the models cache only so many fits. */
     for (int i = 0; i < csv->count; i++)
         order[i] = (struct query_order){csv->predictions[i].features.kind, i};
     sx_array_sort(order, csv->count, sizeof(*order), by_kind);

@@ -6,7 +6,7 @@
 
 struct sx_error;
 
-/* Predictions from a table of past runs, with no cluster. Starts zeroed. */
+/* Reads the two tables of `sextant predict`: past runs, and queries. Starts zeroed. */
 struct sx_predict_csv {
     struct sx_model *time, *memory;
     struct sx_strtab names; /* of the queries' workflows, tasks and machines */
@@ -24,8 +24,8 @@ struct sx_predict_csv_row {
     int type;
 };
 
-/* Learns the history and answers the queries, in their order. Returns 0, or -1 with the file and
- * the line in err. */
+/* Fits the history and answers the queries, in their order. Returns 0, or -1 with the file and the
+ * line in err; clear it in either case. */
 int sx_predict_csv_run(struct sx_predict_csv *csv, const char *history, const char *queries,
                        struct sx_error *err);
 

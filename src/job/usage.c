@@ -45,7 +45,7 @@ static void halve(struct sx_downsampler *downsampler)
 
 void sx_downsampler_add(struct sx_downsampler *downsampler, double seconds, const double *values)
 {
-    struct sx_downsampler_bin bin = {seconds};
+    struct sx_downsampler_bin bin = {.seconds = seconds};
     struct sx_downsampler_bin *last =
         &downsampler->bins[downsampler->count ? downsampler->count - 1 : 0];
 
@@ -53,7 +53,7 @@ void sx_downsampler_add(struct sx_downsampler *downsampler, double seconds, cons
         bin.known[c] = isnan(values[c]) ? 0 : seconds;
         bin.sum[c] = isnan(values[c]) ? 0 : seconds * values[c];
     }
-    /* A sliver, such as a step's last moment, is too short to stand alone. */
+    /* A very short interval, such as a step's last, gets no point of its own. */
     if (downsampler->count &&
         (last->seconds + seconds / 2 < downsampler->bin_seconds || seconds < 0.05)) {
         merge(last, &bin);

@@ -13,7 +13,7 @@ enum sx_channel {
     SX_CHANNEL_MEM,    /* of the node's memory */
     SX_CHANNEL_DISK,   /* megabytes a second */
     SX_CHANNEL_NET,
-    SX_CHANNEL_CPU_WAIT, /* ready, but with no CPU. Only the sampler's curves have it. */
+    SX_CHANNEL_CPU_WAIT, /* runnable, but with no CPU. Only the sampler's curves have it. */
     SX_CHANNELS
 };
 
@@ -32,7 +32,7 @@ enum {
 };
 
 struct sx_usage {
-    int64_t id, uid; /* id and task are as in common/messages.h */
+    int64_t id, uid; /* id is the array's for its tasks; task is -1 for a plain job */
     int task, step;
     const char *node;
     int cpus;

@@ -9,7 +9,7 @@ enum {
     KNOT_GRID = 8,
     MAX_KNOT_SAMPLES = 48,
     MIN_KNOT_SAMPLES = 3,
-    MIN_KNOT_TASKS = 10, /* an array soon has them, and plans should not swing until then */
+    MIN_KNOT_TASKS = 10, /* an array soon has that many, and plans should stay stable until then */
     MAX_CHANGES = 4,
     SUPERSEDING_RUNS = 4
 };
@@ -17,22 +17,23 @@ enum {
 #define NO_KNOT_LOG_ODDS 1.0 /* the log of the prior odds of no knee against any one */
 #define MIN_STEP 0.15
 #define MIN_EXTRAPOLATED_STEP 0.8 /* less may be due to the new type or size */
-#define MIN_Z_SCORE 4.5           /* standard errors */
+#define MIN_Z_SCORE 4.5
 #define NOISE_SD 0.1
 
-/* A plain job, or the tasks of an array that ended one after the other. */
+/* The mean residual of a run: a plain job, or tasks of an array that ended one after the other. */
 struct run_residual {
     int first, count;
     double residual;
     bool interpolated; /* the kind had run on its type before, with such a size */
 };
 
-/* From one run on, the values are higher by step. */
+/* From one run on, the log values are higher by step. */
 struct level_shift {
     int run;
     double step, se;
 };
 
+/* A grid search for the greatest marginal likelihood, on evenly spaced samples. NaN for no knot. */
 static double best_knot(const struct sx_sample *samples, int count,
                         const struct sx_fit_prior *prior)
 {
@@ -51,7 +52,7 @@ static double best_knot(const struct sx_sample *samples, int count,
 
     double best = sx_fit_likelihood(subset, taken, prior, NAN) + NO_KNOT_LOG_ODDS;
 
-    /* An empty input says nothing of where the others' knee is. */
+    /* An empty input says nothing of where the others' knot is. */
     low = fmax(low, high - 12);
     for (int i = 0; i < KNOT_GRID; i++) {
         double at = low - 1 + (high - low + 4) * i / (KNOT_GRID - 1);
@@ -78,7 +79,7 @@ static bool is_interpolated(const struct sx_sample *samples, int at, bool sized)
     return below && above;
 }
 
-/* Measures each run against what the fit expects of a new one. Returns their number. */
+/* Takes each run's residual without its array's random effect. Returns the number of runs. */
 static int run_residuals(const struct sx_fit *fit, const struct sx_sample *samples, int count,
                          const struct sx_fit_prior *prior, struct run_residual *runs)
 {
@@ -89,7 +90,8 @@ static int run_residuals(const struct sx_fit *fit, const struct sx_sample *sampl
 
         if (i == 0 || !task.array_id || task.array_id != samples[i - 1].array_id)
             runs[taken++] = (struct run_residual){
-                i, .interpolated = task.array_id || is_interpolated(samples, i, prior->sized)};
+                .first = i,
+                .interpolated = task.array_id || is_interpolated(samples, i, prior->sized)};
 
         struct run_residual *run = &runs[taken - 1];
 
@@ -102,8 +104,8 @@ static int run_residuals(const struct sx_fit *fit, const struct sx_sample *sampl
     return taken;
 }
 
-/* The latest step that is clear, sudden, and shown by two runs in a row. Its run is 0 if there is
- * none. absorbed is NULL for arrays, where the fit has the runs' own effects. */
+/* The latest shift that is significant, abrupt, and shown by two runs in a row. Its run is 0 if
+ * there is none. leverage is NULL for arrays, whose random effects take up a shift instead. */
 static struct level_shift find_change(const struct run_residual *runs, int count,
                                       const double *leverage, double residual_df)
 {
@@ -117,7 +119,7 @@ static struct level_shift find_change(const struct run_residual *runs, int count
         int since = count - at;
         double before = (runs[at - 1].residual + runs[at - 2].residual) / 2;
         double jump = runs[at].residual - runs[at - 1].residual;
-        /* Differences between neighbours give the noise, as other steps hardly enter them. */
+        /* Successive differences estimate the noise, as other shifts hardly enter them. */
         double noise = (jumps - jump * jump / 2 + NOISE_SD * NOISE_SD) / fmax(residual_df - 1, 1);
         double weight = leverage ? since - leverage[at] : (double)since * at / count;
 
@@ -132,7 +134,7 @@ static struct level_shift find_change(const struct run_residual *runs, int count
         if (fabs(step) > fmax(min_step, MIN_Z_SCORE * se) && jump / step > 0.5 &&
             (runs[at].residual - before) / step > 0.5 &&
             (runs[at + 1].residual - before) / step > 0.5)
-            return (struct level_shift){at, step, se};
+            return (struct level_shift){.run = at, .step = step, .se = se};
     }
     return (struct level_shift){0};
 }
@@ -168,8 +170,7 @@ struct sx_fit *sx_fit_with_best_knot(const struct sx_sample *samples, int count,
     return sx_fit_create(samples, count, prior, best_knot(samples, count, prior));
 }
 
-/* Whether the last run, and most since the change, are at the new level. If not, it was a passing
- * trouble. */
+/* Whether the last run, and most since the shift, are at the new level, so it was not transient. */
 static bool has_lasted(const struct run_residual *runs, int count, int since, double step)
 {
     int reverted = 0;
@@ -179,7 +180,7 @@ static bool has_lasted(const struct run_residual *runs, int count, int since, do
     return runs[count - 1].residual / step >= -0.5 && 3 * reverted < since;
 }
 
-/* Moves the samples before a change to the level after it, so that they still teach the effects of
+/* Moves the samples before a shift to the level after it, so that they still inform the effects of
  * size and type. Returns whether there was one; if not, the samples are no longer of use. */
 static bool apply_change(struct sx_changepoint_fit *result, struct sx_sample *samples, int *count,
                          const struct sx_fit_prior *prior, struct run_residual *runs,

@@ -3,18 +3,18 @@
 
 #include "predict/fit.h"
 
-/* A fit of how a kind behaves now: with the likeliest knee, and allowing for changes. */
+/* Change-point detection: a z-test for a shift of level in a fit's residuals, latest first. Samples
+ * from before a shift are moved to the new level, and fitted again. */
 struct sx_changepoint_fit {
     struct sx_fit *fit; /* the caller owns it; NULL means ENOMEM */
-    double level_se;    /* of the level, which a recent change adds to the fit's own */
+    double level_se;    /* the shift's standard error, while moved samples are still in the fit */
 };
 
 /* The samples, oldest first and at least one, are used as scratch. */
 struct sx_changepoint_fit sx_changepoint_fit(struct sx_sample *samples, int count,
                                              const struct sx_fit_prior *prior);
 
-/* With the likeliest knee, but as if nothing had changed. The caller owns the result. NULL means
- * ENOMEM. */
+/* With the likeliest knot, and no change points. The caller owns the result. NULL means ENOMEM. */
 struct sx_fit *sx_fit_with_best_knot(const struct sx_sample *samples, int count,
                                      const struct sx_fit_prior *prior);
 

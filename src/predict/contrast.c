@@ -7,20 +7,20 @@
 #include "common/array.h"
 #include "predict/changepoint.h"
 
-/* As logarithms. */
-#define REPEAT_SD 0.1       /* between runs of the same work */
-#define VARIANT_SD 0.5      /* between the work of two variants */
-#define CLUSTER_GAP 0.5     /* between neighbouring run times on one type */
-#define MAX_INTERACTION 1.1 /* of a type, beyond the doubt in its pooled effect */
+/* On the log scale. */
+#define REPEAT_SD 0.1       /* prior, between runs of the same work */
+#define VARIANT_SD 0.5      /* prior, between the work of two variants */
+#define CLUSTER_GAP 0.5     /* between sorted run times on one type, which ends a cluster */
+#define MAX_INTERACTION 1.1 /* of kind and type, beyond 3 sd of the type's pooled effect */
 #define FLAT_VARIANCE 100.0
 
 /* The runs of one variant on one type. */
 struct anova_cell {
     int64_t exact_hash;
-    int type; /* its place in the contrast */
+    int type; /* an index into the contrast's effects */
     int count;
     double mean;     /* less the effects of size and index, and the type's pooled effect */
-    double variance; /* of one run; 0 for plain jobs, whose repeats tell it */
+    double variance; /* of one run; 0 for plain jobs, until their repeats estimate it */
     bool array, instant;
 };
 
@@ -28,12 +28,13 @@ struct anova_cell {
 struct normal_equations {
     int size;
     struct sx_normal pooled[SX_DESIGN_MAX_TYPES];
-    double share[SX_DESIGN_MAX_TYPES];  /* of the kind's samples */
-    double weight[SX_DESIGN_MAX_TYPES]; /* of all that compares the type with another */
+    double share[SX_DESIGN_MAX_TYPES]; /* of the kind's samples */
+    double
+        weight[SX_DESIGN_MAX_TYPES]; /* the precision of all that compares the type with another */
     double matrix[SX_DESIGN_MAX_TYPES * SX_DESIGN_MAX_TYPES], rhs[SX_DESIGN_MAX_TYPES];
 };
 
-/* Adds runs that share a level, which is integrated out. */
+/* Adds cells that share an intercept, which is integrated out. */
 static void add_group(struct normal_equations *equations, const double *means,
                       const double *weights)
 {
@@ -68,7 +69,8 @@ static int by_type_and_mean(const void *left, const void *right)
     return a->type != b->type ? a->type - b->type : (a->mean > b->mean) - (a->mean < b->mean);
 }
 
-/* Makes a cell of each sample on the latest types. Returns their number, or -1. */
+/* Makes a cell of each sample on the latest types, from its residual. Returns their number, or
+ * -1. */
 static int make_cells(struct sx_contrast *contrast, struct normal_equations *equations,
                       const struct sx_sample *samples, int count, const struct sx_fit_prior *prior,
                       struct anova_cell *cells)
@@ -97,21 +99,23 @@ static int make_cells(struct sx_contrast *contrast, struct normal_equations *equ
 
         struct sx_predictive predictive = sx_fit_predict(fit, &task, prior->types[task.type]);
 
-        cells[taken++] =
-            (struct anova_cell){task.exact_hash,
-                                at,
-                                1,
-                                task.log_value - predictive.mean - equations->pooled[at].mean,
-                                task.array_id ? predictive.residual_sd * predictive.residual_sd : 0,
-                                task.array_id != 0,
-                                task.log_value < log(prior->hyper->instant_s)};
+        cells[taken++] = (struct anova_cell){
+            .exact_hash = task.exact_hash,
+            .type = at,
+            .count = 1,
+            .mean = task.log_value - predictive.mean - equations->pooled[at].mean,
+            .variance = task.array_id ? predictive.residual_sd * predictive.residual_sd : 0,
+            .array = task.array_id != 0,
+            .instant = task.log_value < log(prior->hyper->instant_s),
+        };
     }
     equations->size = contrast->type_count;
     sx_fit_destroy(fit);
     return taken;
 }
 
-/* Merges the cells of each variant and type. Returns their number. */
+/* Merges the cells of each variant and type, and pools the variance of plain jobs' repeats
+ * (Welford's update). Returns the number of cells. */
 static int merge_cells(struct anova_cell *cells, int count)
 {
     double squares = REPEAT_SD * REPEAT_SD;
@@ -176,7 +180,7 @@ static double find_nearest(const struct anova_cell *cells, int count, double lev
     return sum;
 }
 
-/* The level of work that most types have seen. */
+/* The medoid: the level that is nearest to some cell of every type. */
 static double common_level(const struct anova_cell *cells, int count)
 {
     double level = 0, min_distance = INFINITY;
@@ -198,9 +202,10 @@ static bool same_cluster(const struct anova_cell *lower, const struct anova_cell
     return lower->type == upper->type && upper->mean - lower->mean < CLUSTER_GAP;
 }
 
-/* Plain jobs that differ may still be much the same work. On each type, those count that are near
- * the common level, up to a gap in the run times. It takes two, and since nobody drew their types
- * by lot, their scatter stays as doubt however many they are. */
+/* Plain jobs of different variants may still be similar work. On each type, this takes the
+ * single-linkage cluster of run times that is nearest to the common level, if it has two cells or
+ * more. Types were not assigned at random, so the cluster's variance does not shrink with its
+ * size. */
 static void add_similar(struct normal_equations *equations, struct anova_cell *cells, int count)
 {
     double means[SX_DESIGN_MAX_TYPES] = {0}, weights[SX_DESIGN_MAX_TYPES] = {0};
@@ -239,7 +244,7 @@ static void add_similar(struct normal_equations *equations, struct anova_cell *c
         add_group(equations, means, weights);
 }
 
-/* Leaves the solution in right, and the upper triangle of its covariance in matrix. */
+/* Leaves the solution in rhs, and the upper triangle of its covariance in matrix. */
 static int solve(struct normal_equations *equations, bool with_prior)
 {
     int n = equations->size;
@@ -254,6 +259,7 @@ static int solve(struct normal_equations *equations, bool with_prior)
                : -1;
 }
 
+/* The variance of a type's effect less the mean effect over the kind's samples. */
 static double variance_against_usual(const struct normal_equations *solved, int type)
 {
     double variance = 0;

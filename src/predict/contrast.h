@@ -1,16 +1,19 @@
 #ifndef SEXTANT_PREDICT_CONTRAST_H
 #define SEXTANT_PREDICT_CONTRAST_H
 
-#include "predict/fit.h"
 #include "predict/design.h"
+#include "predict/fit.h"
 
-/* The effects of the node types on a kind with several variants. One variant may be far more work
- * than another, and users send it to other nodes for that very reason. So each variant has a level
- * of its own, and types are compared within it. Each job of an opaque kind counts as one. */
+/* Estimates the node types' effects on a kind that has several variants, by contrasts within each
+ * variant (a fixed-effects analysis of variance). Variant and type are confounded, because users
+ * send larger work to other nodes. So each variant gets its own intercept. Each job of a name-only
+ * kind counts as a variant. */
 struct sx_contrast {
-    struct sx_effect_estimate estimates[SX_DESIGN_MAX_TYPES]; /* of the types that were compared */
+    /* Under a flat prior, for the types that were compared with another. */
+    struct sx_effect_estimate estimates[SX_DESIGN_MAX_TYPES];
     int estimate_count;
-    /* Of the kind's types, with the prior. A variance is that against the kind's usual types. */
+    /* Posteriors, for all of the kind's types. A variance is that of the contrast between the type
+     * and the kind's usual mix of types. */
     struct sx_effect_estimate effects[SX_DESIGN_MAX_TYPES];
     int type_count;
 };

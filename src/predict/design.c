@@ -18,7 +18,7 @@ int sx_design_array_column(const struct sx_design *design, uint32_t array_id)
     return -1;
 }
 
-/* The log of overhead plus size, up to a constant. share gets the size's part of that sum. */
+/* The log of overhead plus size, up to a constant. slope gets its derivative in log size. */
 static double size_basis(const struct sx_design *design, double log_size, double *slope)
 {
     *slope = 1;
@@ -36,7 +36,8 @@ int sx_design_init(struct sx_design *design, const struct sx_sample *samples, in
 {
     int first = count;
 
-    *design = (struct sx_design){prior->sized, 0, INFINITY, -INFINITY, knot};
+    *design = (struct sx_design){
+        .sized = prior->sized, .min_log_size = INFINITY, .max_log_size = -INFINITY, .knot = knot};
     for (; first > 0; first--) {
         const struct sx_sample *sample = &samples[first - 1];
         bool new_type = !prior->types_fixed && sx_design_type_column(design, sample->type) < 0;
@@ -86,7 +87,8 @@ struct sx_design_row sx_design_encode(const struct sx_design *design,
         set_column(&row, SX_DESIGN_SLOPE, x);
         set_column(&row, SX_DESIGN_KNOT, slope - design->slope_at_centre);
 
-        /* Beyond the sizes seen, the curve bends no further. */
+        /* Outside the sizes seen the quadratic goes on along its tangent, as a natural spline
+         * does. */
         double edge = clamped == sample->log_size
                           ? x
                           : size_basis(design, clamped, &slope) - design->basis_at_centre;

@@ -3,15 +3,18 @@
 
 #include "predict/sample.h"
 
-/* The terms of one kind's regression, and what a sample gives each. */
+/* The design matrix of one kind's regression: its columns, and a sparse row for each sample.
+ *
+ * The basis in size is log size, or with a knot log(1 + size / e^knot): a smooth hinge, for a job
+ * with a fixed overhead. It is centred, and enters as a linear and a quadratic term. */
 
 enum {
     SX_DESIGN_INTERCEPT,
     SX_DESIGN_SLOPE,
     SX_DESIGN_CURVATURE,
-    SX_DESIGN_KNOT, /* a small move of it */
-    SX_DESIGN_SENSITIVITY,
-    SX_DESIGN_FIRST_TYPE, /* then the other types, and the runs */
+    SX_DESIGN_KNOT,        /* a shift of the knot, to first order */
+    SX_DESIGN_SENSITIVITY, /* the coefficient of the type's pooled effect */
+    SX_DESIGN_FIRST_TYPE,  /* an indicator for each type, and then for each array */
     SX_DESIGN_MAX_TYPES = 24,
     SX_DESIGN_MAX_ARRAYS = 12,
     SX_DESIGN_MAX_COLUMNS = SX_DESIGN_FIRST_TYPE + SX_DESIGN_MAX_TYPES + SX_DESIGN_MAX_ARRAYS,
@@ -20,30 +23,31 @@ enum {
 
 struct sx_design {
     bool sized;
-    double centre, min_log_size, max_log_size, knot; /* log sizes */
+    double centre, min_log_size, max_log_size;
+    double knot; /* the log size at which the work equals the overhead, or NaN for none */
     double basis_at_centre, slope_at_centre;
     int type_count, array_count, columns;
     int types[SX_DESIGN_MAX_TYPES];
-    double pooled[SX_DESIGN_MAX_TYPES]; /* their pooled effects */
+    double pooled[SX_DESIGN_MAX_TYPES]; /* those types' pooled effects */
     uint32_t arrays[SX_DESIGN_MAX_ARRAYS];
 };
 
-/* A sample's terms that are not zero. */
+/* The entries of a row that are not zero, and its response. */
 struct sx_design_row {
     int column[SX_DESIGN_MAX_NONZERO], count;
     double x[SX_DESIGN_MAX_NONZERO], y;
     int index; /* -1 for a plain job */
 };
 
-/* Gives terms to the newest types and runs, and returns the first sample that they cover. */
+/* Gives columns to the newest types and arrays, and returns the first sample that they cover. */
 int sx_design_init(struct sx_design *design, const struct sx_sample *samples, int count,
                    const struct sx_fit_prior *prior, double knot);
 
-/* The term, or -1. */
+/* The column, or -1. */
 int sx_design_type_column(const struct sx_design *design, int type);
 int sx_design_array_column(const struct sx_design *design, uint32_t array_id);
 
-/* expected is the pooled effect of the sample's type, should that have no term. */
+/* pooled is the effect of the sample's type, should that have no column. */
 struct sx_design_row sx_design_encode(const struct sx_design *design,
                                       const struct sx_sample *sample, double pooled);
 

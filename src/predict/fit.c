@@ -13,9 +13,9 @@ enum {
     KNOT_ITERATIONS = 3
 };
 
-/* Priors, as standard deviations of logarithms. */
-#define KNOT_SLOPE_SD 0.2 /* around 1, above a knee */
+/* Standard deviations of the priors, on the log scale. */
 #define CURVATURE_SD 0.05
+#define KNOT_SLOPE_SD 0.2 /* around 1; these three are for a curve with a knot */
 #define KNOT_CURVATURE_SD 0.02
 #define KNOT_SHIFT_SD 0.7
 #define SENSITIVITY_SD 0.35 /* around 1 */
@@ -23,8 +23,9 @@ enum {
 #define ARRAY_SD 0.1
 #define RESIDUAL_SD 0.2
 #define UNSIZED_ARRAY_RESIDUAL_SD 0.4 /* tasks of unknown size differ more */
+#define EXTRAPOLATION_SD 0.2          /* for each unit of log size outside the range seen */
+
 #define INITIAL_PRIOR_SCALE 4.0
-#define EXTRAPOLATION_SD 0.2 /* outside the sizes seen */
 
 struct index_effect {
     int index;
@@ -34,10 +35,10 @@ struct index_effect {
 struct sx_fit {
     struct sx_design design;
     struct sx_effect_estimate estimates[SX_DESIGN_MAX_TYPES];
-    double coefficient[SX_DESIGN_MAX_COLUMNS], *covariance; /* [terms][terms] */
+    double coefficient[SX_DESIGN_MAX_COLUMNS], *covariance; /* [columns][columns] */
     double array_variance, index_variance, noise_variance;
-    double prior_scale; /* widens the priors on types, for a kind that is unlike the others */
-    double residual_df; /* how much data stands behind those variances */
+    double prior_scale; /* inflates the prior variances of types, for a kind unlike the others */
+    double residual_df;
     double log_determinant, log_likelihood;
     struct index_effect *indexes;
     int index_count;
@@ -93,7 +94,7 @@ static int group_size(const struct sx_design_row *rows, int left)
     return size;
 }
 
-/* The part of each of a group's residuals that is put down to its index. */
+/* The share of each of a group's residuals that goes into its index's random effect. */
 static double index_shrinkage(const struct sx_fit *fit, int size)
 {
     return fit->index_variance / (fit->noise_variance + size * fit->index_variance);
@@ -157,8 +158,8 @@ static double prior_residual_variance(const struct sx_fit *fit)
                2);
 }
 
-/* Splits the scatter into what an index keeps from run to run, and noise. Until an index has run
- * twice nothing tells them apart, and unexplained differences are taken to be partly lasting. */
+/* Splits the residual variance into the index's random effect and noise. The two are not identified
+ * until an index has run twice, so a prior share counts as a few repeats. */
 static void split_residual_variance(struct sx_fit *fit, double total, double within, int repeats)
 {
     const double prior_repeats = 3, noise_share = fit->design.array_count == 0 ? 1
@@ -171,7 +172,8 @@ static void split_residual_variance(struct sx_fit *fit, double total, double wit
     fit->index_variance = fmax(total - fit->noise_variance, 0);
 }
 
-/* Returns the sum of the residuals' squares. */
+/* Returns the residual sum of squares. Adds the part within indexes, and its degrees of freedom, to
+ * within and repeats. */
 static double sum_squares(const struct sx_fit *fit, const struct sx_design_row *rows, int count,
                           double *within, int *repeats)
 {
@@ -194,7 +196,8 @@ static double sum_squares(const struct sx_fit *fit, const struct sx_design_row *
     return squares;
 }
 
-/* Also takes the likelihood of the variances that it replaces. */
+/* One fixed-point update of the variances (MacKay's evidence approximation). Also records the log
+ * marginal likelihood of the variances that it replaces. */
 static void estimate_variances(struct sx_fit *fit, const struct sx_design_row *rows, int count,
                                const struct sx_fit_prior *prior)
 {
@@ -207,7 +210,7 @@ static void estimate_variances(struct sx_fit *fit, const struct sx_design_row *r
     for (int column = 0; column < fit->design.columns; column++) {
         struct sx_normal normal_prior = coefficient_prior(fit, prior, column);
         double square = pow(fit->coefficient[column] - normal_prior.mean, 2);
-        /* How far the data, and not the prior, decided the term: from 0 to 1. */
+        /* Effective degrees of freedom: 0 if the prior decides the column, 1 if the data do. */
         double df =
             1 - fit->covariance[column * fit->design.columns + column] / normal_prior.variance;
 
@@ -222,7 +225,7 @@ static void estimate_variances(struct sx_fit *fit, const struct sx_design_row *r
         }
     }
 
-    /* The prior on the scatter has heavy tails: a few samples outweigh it. */
+    /* The residual variance's prior has heavy tails: a few samples outweigh it. */
     double data_df = fmax(count - model_df, 0), prior_df = 1 / (1 + data_df / 2);
 
     fit->log_likelihood = -deviance / 2;
@@ -234,7 +237,7 @@ static void estimate_variances(struct sx_fit *fit, const struct sx_design_row *r
                             within, repeats);
 }
 
-/* Records each index's effect and each type's evidence. */
+/* Records each index's random effect and each type's unshrunk effect. */
 static int record_effects(struct sx_fit *fit, const struct sx_design_row *rows, int count)
 {
     double sum[SX_DESIGN_MAX_COLUMNS] = {0}, samples[SX_DESIGN_MAX_COLUMNS] = {0};
@@ -256,8 +259,9 @@ static int record_effects(struct sx_fit *fit, const struct sx_design_row *rows, 
             continue;
         if (!(effect = SX_PUSH(fit->indexes, fit->index_count)))
             return -1;
-        *effect = (struct index_effect){rows[i].index, shrinkage * total,
-                                        shrinkage * fit->noise_variance};
+        *effect = (struct index_effect){.index = rows[i].index,
+                                        .mean = shrinkage * total,
+                                        .variance = shrinkage * fit->noise_variance};
     }
     for (int i = 0, column = SX_DESIGN_FIRST_TYPE; i < fit->design.type_count; i++, column++)
         fit->estimates[i] = (struct sx_effect_estimate){
@@ -374,12 +378,13 @@ struct sx_predictive sx_fit_predict(const struct sx_fit *fit, const struct sx_sa
     }
     if (task->array_id && sx_design_array_column(&fit->design, task->array_id) < 0)
         mean_variance += fit->array_variance;
-    /* A variance that rests on few samples may be too small. This is about the ratio of Student's
-     * 90th percentile to the normal's. */
+    /* A variance from few samples may be too small. This is about the ratio of Student's 90th
+     * percentile to the normal's. */
     double t_correction = 1 + 0.8 / fit->residual_df;
 
-    return (struct sx_predictive){mean, t_correction * sqrt(residual_variance),
-                                  sqrt(fmax(mean_variance, 0))};
+    return (struct sx_predictive){.mean = mean,
+                                  .residual_sd = t_correction * sqrt(residual_variance),
+                                  .mean_se = sqrt(fmax(mean_variance, 0))};
 }
 
 void sx_fit_step_leverage(const struct sx_fit *fit, const struct sx_sample *samples, int count,

@@ -9,14 +9,14 @@
 #include "predict/noop.h"
 #include "predict/changepoint.h"
 
-/* Of a kind's samples. With fewer that took any time, it has timed only Slurm. */
+/* If fewer of a kind's runs take any time, its times measure Slurm's overhead and not the types. */
 #define MIN_TIMED_SHARE 0.1
 
 struct fit_slot {
     struct sx_changepoint_fit result;
     int samples;
     uint32_t only_array;
-    bool uses_contrast; /* it was given the contrast's effects */
+    bool uses_contrast; /* its types' effects were fixed at the contrast's */
 };
 
 struct variant_fits {
@@ -30,7 +30,7 @@ struct sx_fit_cache {
     struct sx_sample *samples;
     int count, sized_count, timed_count;
     bool multi_type, name_only;
-    struct variant_fits *variants; /* in order */
+    struct variant_fits *variants; /* sorted by exact hash */
     int variant_count;
     struct fit_slot all_variants[2];
     struct sx_contrast *contrast;
@@ -225,8 +225,8 @@ static int make_fit(struct sx_fit_cache *cache, struct fit_slot *slot,
     return 0;
 }
 
-/* A job that has run before exactly as it is now is judged by those runs alone. That keeps apart
- * two jobs that differ only in a number. A plain job with a size needs the others for its slope. */
+/* A variant that has run before is predicted from its own runs alone. That separates two jobs that
+ * differ only in a number. A plain job with a size needs the other variants for its slope. */
 int sx_fit_cache_get(struct sx_fit_cache *cache, const struct sx_sample *task,
                      struct sx_fit_prior prior, struct sx_cached_fit *out)
 {
@@ -239,14 +239,15 @@ int sx_fit_cache_get(struct sx_fit_cache *cache, const struct sx_sample *task,
 
     if (!slot->result.fit && make_fit(cache, slot, variant_only ? variant : NULL, prior) < 0)
         return -1;
-    *out =
-        (struct sx_cached_fit){slot->result.fit,
-                               slot->uses_contrast ? effect_of(cache->contrast, task->type, &prior)
-                                                   : prior.types[task->type],
-                               slot->result.level_se,
-                               slot->samples,
-                               variant ? variant->count[sized] : 0,
-                               slot->only_array};
+    *out = (struct sx_cached_fit){
+        .fit = slot->result.fit,
+        .type = slot->uses_contrast ? effect_of(cache->contrast, task->type, &prior)
+                                    : prior.types[task->type],
+        .level_se = slot->result.level_se,
+        .samples = slot->samples,
+        .same_variant = variant ? variant->count[sized] : 0,
+        .only_array = slot->only_array,
+    };
     return 0;
 }
 

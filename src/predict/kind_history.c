@@ -9,7 +9,7 @@ enum {
     MAX_SAMPLES = 4096,      /* of a kind */
     MAX_PLAIN_SAMPLES = 192, /* of a kind that is not run as an array */
     STRATA = 1024,
-    MAX_BYTES = 64 << 20, /* of all kinds' views, but for the one in use */
+    MAX_BYTES = 64 << 20, /* of all cached fits, but for those in use */
 };
 
 struct sx_kind_cache_entry {
@@ -17,7 +17,7 @@ struct sx_kind_cache_entry {
     struct sx_kind_history *owner;
     struct sx_fit_cache *cache;
     size_t bytes;        /* as last counted */
-    long version, epoch; /* the kind's and the pool's, when they were made */
+    long version, epoch; /* of the history and of the pooled effects, when it was made */
 };
 
 static void evict(struct sx_kind_histories *all, struct sx_kind_cache_entry *entry)
@@ -74,8 +74,9 @@ void sx_kind_history_trim(struct sx_kind_history *history, int keep)
     keep_latest(history, keep);
 }
 
-/* Makes room among a plain job's samples. The latest third stays. Of the others, those go first
- * that most later ones resemble in type and size, so that no type or size is forgotten. */
+/* Stratified thinning of a plain job's samples, by type and size. The latest third stays. Of the
+ * others, those with the most later samples in their stratum go first, so that no stratum is
+ * lost. */
 static void thin(struct sx_kind_history *history, int keep)
 {
     unsigned char seen[STRATA] = {0}, later[MAX_PLAIN_SAMPLES];
@@ -98,8 +99,8 @@ static void thin(struct sx_kind_history *history, int keep)
     history->count = kept;
 }
 
-/* Puts the sample in its place, using the room at the end. Imports and accounting bring old ones.
- */
+/* Inserts by end time, using the spare element at the end. Imports and accounting bring old
+ * samples. */
 static void insert(struct sx_kind_history *history, struct sx_sample sample)
 {
     int last = history->count - 1, low = 0, at = last;
@@ -157,7 +158,7 @@ bool sx_kind_history_is_current(const struct sx_kind_history *history, long vers
            (history->samples[history->count - 1].array_id ? history->count / 64 : 0);
 }
 
-/* A few tasks are no news to their kind, but may be much of what is known of their variant. */
+/* A few new tasks hardly change their kind's fit, but may be most of their variant's samples. */
 static bool is_fresh(const struct sx_kind_cache_entry *entry, int64_t exact_hash, long epoch)
 {
     const struct sx_kind_history *history = entry->owner;
@@ -189,7 +190,7 @@ static struct sx_kind_cache_entry *make_entry(struct sx_kind_histories *all,
     return history->entry = entry;
 }
 
-/* Only the views that were last handed out can have grown. */
+/* Only the cache that was last handed out can have grown. */
 static void count_bytes(struct sx_kind_histories *all)
 {
     struct sx_kind_cache_entry *last = all->lru ? all->lru->prev : NULL;

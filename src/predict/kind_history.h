@@ -4,28 +4,27 @@
 #include "common/hashtab.h"
 #include "predict/fit_cache.h"
 
-/* Each kind's track record: its recent samples, and the fits that were made of them. */
-
+/* One kind's recent samples. */
 struct sx_kind_history {
     UT_hash_handle hh;
     struct {
         int64_t uid, kind;
     } key;
     struct sx_sample *samples;         /* in the order in which they ended */
-    struct sx_kind_cache_entry *entry; /* its views, or NULL */
+    struct sx_kind_cache_entry *entry; /* its cached fits, or NULL */
     long version;                      /* rises with each sample */
     int count;
-    short slot;      /* among the pool's witnesses, from 1; or 0 */
+    short slot;      /* among the contributors to the pooled effects, from 1; or 0 */
     bool multi_type; /* it has run on more than one type */
-    bool name_only;  /* only its name is known, so two jobs of a variant may be unlike work */
+    bool name_only;  /* only its name is known, so two jobs of a variant may be different work */
 };
 
-/* Starts zeroed. Only the kinds that were last asked about keep their views. */
+/* All kinds' histories, with an LRU cache of their fits. Starts zeroed. */
 struct sx_kind_histories {
     struct sx_kind_history *table;
     struct sx_kind_cache_entry *lru; /* the least recently used first */
-    size_t bytes;                    /* of those */
-    long fit_count;                  /* that were ever made */
+    size_t bytes;                    /* of that cache */
+    long fit_count;                  /* of all that were ever made */
 };
 
 void sx_kind_histories_clear(struct sx_kind_histories *all);
@@ -42,11 +41,11 @@ void sx_kind_histories_remove(struct sx_kind_histories *all, struct sx_kind_hist
 /* Keeps so many of the latest samples: at least one, and no more than it has. */
 void sx_kind_history_trim(struct sx_kind_history *history, int keep);
 
-/* Whether so little was learned since then that working it out again is not worth the time. */
+/* Whether so few samples came since that version that a new fit is not worth its time. */
 bool sx_kind_history_is_current(const struct sx_kind_history *history, long version);
 
-/* The kind's views, fresh enough for a task of this variant. They last until the next call. epoch
- * is the pool's. NULL means ENOMEM. */
+/* The kind's fits, recent enough for a task of this variant. They last until the next call. epoch
+ * is that of the pooled effects. NULL means ENOMEM. */
 struct sx_fit_cache *sx_kind_histories_fits(struct sx_kind_histories *all,
                                             struct sx_kind_history *history, int64_t exact_hash,
                                             const struct sx_fit_prior *prior, long epoch);

@@ -13,18 +13,21 @@ enum {
     ENOUGH_SAMPLES = 8
 };
 
-/* Priors, as standard deviations of logarithms. */
-#define UNSIZED_RESIDUAL_SD 0.5 /* between the tasks of a kind with no history */
+/* On the log scale, between the tasks of a kind with no history. */
+#define UNSIZED_RESIDUAL_SD 0.5
 #define SIZED_RESIDUAL_SD 0.25
 
-#define MAX_NODE_SPEEDUP 3.0 /* times as quick as its type */
-#define MAX_NOOP_SHARE 0.25  /* the share of an array's tasks up to which the median one did work  \
-                              */
+#define MAX_NODE_SPEEDUP 3.0 /* against its type */
+#define MAX_NOOP_SHARE 0.25  /* of an array's tasks, for its median task to have done work */
+
+#define TIME_HYPER                                                                                 \
+    .slope_mean = 1, .slope_sd = 0.5, .type_sd = 0.6, .interaction_sd = 0.15, .instant_s = 1.5
 
 /* Slurm gives starts in whole seconds. */
-static const struct sx_hyperparams time_hyper = {1, 0.5, 0.6, 0.15, 1.5, 0.3};
-static const struct sx_hyperparams exact_time_hyper = {1, 0.5, 0.6, 0.15, 1.5, 0};
-static const struct sx_hyperparams memory_hyper = {0.3, 0.4, 0.1, 0.05};
+static const struct sx_hyperparams time_hyper = {TIME_HYPER, .clock_error_s = 0.3};
+static const struct sx_hyperparams exact_time_hyper = {TIME_HYPER};
+static const struct sx_hyperparams memory_hyper = {
+    .slope_mean = 0.3, .slope_sd = 0.4, .type_sd = 0.1, .interaction_sd = 0.05};
 
 struct sx_model {
     struct sx_kind_histories kinds;
@@ -79,13 +82,15 @@ int sx_model_type(struct sx_model *model, const char *name)
 
 static struct sx_sample sample_of(const struct sx_features *features, int type)
 {
-    return (struct sx_sample){features->exact_hash, (uint32_t)features->array_id,
-                              SX_MAX(features->index, 0), type,
-                              (float)log1p(features->input_bytes)};
+    return (struct sx_sample){.exact_hash = features->exact_hash,
+                              .array_id = (uint32_t)features->array_id,
+                              .index = SX_MAX(features->index, 0),
+                              .type = type,
+                              .log_size = (float)log1p(features->input_bytes)};
 }
 
 /* Imported runs are known only by their name. They stand in while the kind has few runs of its own,
- * unless those are the later word. */
+ * unless its own are newer. */
 static struct sx_kind_history *history_for(const struct sx_model *model,
                                            const struct sx_features *features)
 {
@@ -128,16 +133,21 @@ struct sx_estimate sx_model_estimate(struct sx_model *model, const struct sx_fea
 
     if (!cache || sx_fit_cache_get(cache, &task, prior, &cached) < 0)
         return (struct sx_estimate){
-            {fallback ? log(fallback->value) + scale + prior.types[type].mean : NAN,
-             sized ? SIZED_RESIDUAL_SD : UNSIZED_RESIDUAL_SD, fallback ? fallback->log_sd : NAN}};
+            .log = {.mean = fallback ? log(fallback->value) + scale + prior.types[type].mean : NAN,
+                    .residual_sd = sized ? SIZED_RESIDUAL_SD : UNSIZED_RESIDUAL_SD,
+                    .mean_se = fallback ? fallback->log_sd : NAN}};
 
     struct sx_estimate estimate = {
-        sx_fit_predict(cached.fit, &task, cached.type), cached.samples,
-        !task.array_id || cached.only_array != task.array_id || cached.samples >= ENOUGH_SAMPLES,
-        (task.array_id || !kind->name_only) &&
-            (cached.same_variant == cached.samples || cached.same_variant >= ENOUGH_SAMPLES)};
+        .log = sx_fit_predict(cached.fit, &task, cached.type),
+        .samples = cached.samples,
+        .enough_samples = !task.array_id || cached.only_array != task.array_id ||
+                          cached.samples >= ENOUGH_SAMPLES,
+        .same_work =
+            (task.array_id || !kind->name_only) &&
+            (cached.same_variant == cached.samples || cached.same_variant >= ENOUGH_SAMPLES),
+    };
 
-    /* The history has no sizes, but this run's still rank its tasks. */
+    /* The history has no sizes, but this array's sizes still rank its tasks. */
     if (sized && (fallback || task.array_id) && !sx_fit_uses_size(cached.fit)) {
         task.index = -1;
         estimate.log = sx_fit_predict(cached.fit, &task, cached.type);
@@ -168,7 +178,8 @@ static struct sx_node_effect *node_effect_of(struct sx_model *model, const char 
     return number < 0 ? NULL : &model->node_effects[number];
 }
 
-/* A run tells of its node only against the same work, and only as far as a node can explain it. */
+/* A run measures its node only against the same work, and only within the range that a node's speed
+ * can explain. */
 static void update_node_effect(const struct sx_model *model, struct sx_node_effect *node_effect,
                                const struct sx_observation *observation,
                                struct sx_estimate expected)
@@ -210,7 +221,7 @@ int sx_model_observe(struct sx_model *model, struct sx_observation *observation)
             node_effect ? sx_node_effect_at(node_effect, observation->end_time) : 0;
     log_value -= observation->node_effect;
     if (observation->censored) {
-        /* A lower bound counts as the mean of what lay above it. */
+        /* A censored value is imputed as the mean of the predictive distribution above it. */
         double sd = expected.samples ? fmax(hypot(expected.log.residual_sd, expected.log.mean_se),
                                             SIZED_RESIDUAL_SD)
                                      : UNSIZED_RESIDUAL_SD;
@@ -290,7 +301,7 @@ void sx_model_reassign_node_effect(struct sx_model *model, const struct sx_featu
         if (kind->samples[i].array_id == features->array_id &&
             kind->samples[i].index == features->index) {
             kind->samples[i].log_value += (float)(old_effect - effect);
-            kind->version += kind->count; /* so that every fit is made anew */
+            kind->version += kind->count; /* outdates every cached fit */
             sx_type_effects_kind_changed(&model->type_effects, kind);
             return;
         }

@@ -3,7 +3,7 @@
 #include <math.h>
 
 #define HALF_LIFE_S 86400.0
-#define MAX_DELAY_S 60.0 /* seconds by which a run may have ended before the last one */
+#define MAX_DELAY_S 60.0 /* by which a run may have ended before the last one */
 #define PROCESS_SD 0.01  /* of the effect from one run to the next */
 #define OUTLIER_Z 2.0
 #define MAX_EFFECT 2.3 /* a factor of 10 */
@@ -21,8 +21,8 @@ void sx_node_effect_set(struct sx_node_effect *node, double effect, double time)
     }
 }
 
-/* A Kalman filter that allows for jumps. One odd run is put down to the job, and two in a row,
- * in the same direction, to the node. */
+/* One outlier is put down to the job, and clipped. Two in a row, of the same sign, are a jump in
+ * the node's effect, so the variance is reset to let the filter follow. */
 void sx_node_effect_update(struct sx_node_effect *node, double log_value,
                            struct sx_predictive expected, double now)
 {
@@ -45,6 +45,10 @@ void sx_node_effect_update(struct sx_node_effect *node, double log_value,
 
     double gain = variance / (variance + noise);
 
-    *node = (struct sx_node_effect){fmax(fmin(effect + gain * innovation, MAX_EFFECT), -MAX_EFFECT),
-                                    (1 - gain) * variance, z_score, fmax(now, node->updated)};
+    *node = (struct sx_node_effect){
+        .effect = fmax(fmin(effect + gain * innovation, MAX_EFFECT), -MAX_EFFECT),
+        .variance = (1 - gain) * variance,
+        .z_score = z_score,
+        .updated = fmax(now, node->updated),
+    };
 }

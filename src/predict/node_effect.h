@@ -3,21 +3,22 @@
 
 #include "predict/fit.h"
 
-/* Follows how much slower than its type one node is, as a logarithm. Starts zeroed. */
+/* A node's effect: the log of its slowdown against its type. A scalar Kalman filter tracks it, with
+ * clipped innovations and a test for jumps. Starts zeroed. */
 struct sx_node_effect {
     double effect, variance;
-    double z_score; /* of the last run, in standard deviations */
+    double z_score; /* the last run's standardised innovation */
     double updated; /* when, in seconds */
 };
 
-/* The effect fades with time, so that a node that was shunned gets tried again. */
+/* The effect decays exponentially, so that a node that was avoided gets tried again. */
 double sx_node_effect_at(const struct sx_node_effect *node, double now);
 
-/* Sets the effect as it was at that time, unless something later is known. */
+/* Sets the effect as of that time, unless something later is known. */
 void sx_node_effect_set(struct sx_node_effect *node, double effect, double time);
 
-/* Takes in one run: its log value, and what was expected of it on the node's type. One that
- * ended long before the last says nothing of the node as it is. */
+/* The update for one run, given what was predicted for it on the node's type. A run that ended long
+ * before the last one is ignored. */
 void sx_node_effect_update(struct sx_node_effect *node, double log_value,
                            struct sx_predictive expected, double now);
 

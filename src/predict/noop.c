@@ -9,9 +9,9 @@ enum {
     LASTING_SUBMISSIONS = 4
 };
 
-#define MIN_LOG_DROP 1.0       /* as a logarithm */
-#define TYPE_MARGIN_SD 1.5     /* standard deviations of a type's effect */
-#define MIN_WORKING_SHARE 0.25 /* the share of tasks; fewer are a quick job's heavy ones */
+#define MIN_LOG_DROP 1.0       /* below the mean of the variant's runs that did work */
+#define TYPE_MARGIN_SD 1.5     /* of a type's effect */
+#define MIN_WORKING_SHARE 0.25 /* if fewer tasks take any time, they are the outliers */
 
 struct noop_entry {
     const struct sx_sample *sample;
@@ -20,7 +20,7 @@ struct noop_entry {
     bool dropped;
 };
 
-/* Counts submissions as they come. An array's tasks may be mixed with those of others. */
+/* Distinct submissions. An array's tasks may be interleaved with those of others. */
 struct submission_set {
     uint32_t arrays[LASTING_SUBMISSIONS];
     int count;
@@ -83,7 +83,7 @@ static int by_value(const void *left, const void *right)
     return (a > b) - (a < b);
 }
 
-/* It takes two earlier runs where there are two, as one may have hung. */
+/* Compares with two earlier runs where there are two, as one may have hung. */
 static bool is_quick_repeat(const struct noop_entry *entry, const struct sx_fit_prior *prior)
 {
     const struct noop_entry *last = entry->worked[0], *before = entry->worked[1];
@@ -131,8 +131,8 @@ static bool is_instant(const struct sx_sample *sample, const struct sx_fit_prior
     return sample->log_value < log(prior->hyper->instant_s);
 }
 
-/* Work that is seen for the first time and ends at once is judged by the kind's other runs: a task
- * by the median of the latest, and a plain job, whose like differ more, by the quickest of all. */
+/* Work that is new and ends at once is compared with the kind's other runs: an array's task with
+ * the median of the latest, and a plain job, as those vary more, with the fastest of all. */
 static void mark_instants(struct noop_entry *entries, int count, const struct sx_fit_prior *prior,
                           struct noop_entry **working)
 {

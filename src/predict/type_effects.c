@@ -5,8 +5,8 @@
 #include "common/array.h"
 
 enum {
-    MAX_USER_SLOTS = 32, /* beyond them, once all are taken, a user's kinds displace each other */
-    MAX_USER_WEIGHT = 4, /* a user's say on a type is at most that of so many sure kinds */
+    MAX_USER_SLOTS = 32, /* once all slots are taken, a user with so many evicts their own */
+    MAX_USER_WEIGHT = 4, /* on a type: that of so many kinds with no sampling error */
     ITERATIONS = 30,
 };
 
@@ -17,12 +17,12 @@ struct sx_user_prior {
     int count;
 };
 
-/* One witness's evidence on one type. */
+/* One contributor's estimate for one type. */
 struct effect_datum {
     int64_t uid;
     int contributor, type;
     double effect, precision;
-    double weight; /* trust, less what its user has too much */
+    double weight; /* the precision, scaled down to its user's cap */
 };
 
 struct weighted_sums {
@@ -45,6 +45,7 @@ void sx_type_effects_clear(struct sx_type_effects *effects)
     free(effects->at_epoch);
 }
 
+/* Shrinks the weighted mean towards 0. The variance is for a new kind, interaction included. */
 static struct sx_normal posterior(const struct sx_type_effects *effects, struct weighted_sums sums)
 {
     double total_precision = sums.precision + 1 / pow(effects->hyper->type_sd, 2);
@@ -110,7 +111,7 @@ void sx_type_effects_kind_changed(struct sx_type_effects *effects, struct sx_kin
         if (effects->contributor_count == SX_MAX_CONTRIBUTORS)
             evict_contributor(effects, history->key.uid);
         effects->contributors[effects->contributor_count++] =
-            (struct sx_contributor){history, history->key.uid};
+            (struct sx_contributor){.history = history, .uid = history->key.uid};
         history->slot = (short)effects->contributor_count;
     }
     effects->contributors[history->slot - 1].last_change = ++effects->changes;
@@ -159,9 +160,13 @@ static int collect_data(const struct sx_type_effects *effects, struct effect_dat
         for (int i = 0; contributor->estimate_count > 1 && i < contributor->estimate_count; i++) {
             const struct sx_effect_estimate *estimate = &contributor->estimates[i];
 
-            data[count++] =
-                (struct effect_datum){contributor->uid, c, estimate->type, estimate->effect.mean,
-                                      1 / (estimate->effect.variance + interaction_variance)};
+            data[count++] = (struct effect_datum){
+                .uid = contributor->uid,
+                .contributor = c,
+                .type = estimate->type,
+                .effect = estimate->effect.mean,
+                .precision = 1 / (estimate->effect.variance + interaction_variance),
+            };
         }
     }
     sx_array_sort(data, count, sizeof(*data), by_user_and_type);
@@ -177,7 +182,7 @@ static int collect_data(const struct sx_type_effects *effects, struct effect_dat
     return count;
 }
 
-/* Each witness's level given the types' effects, and then those given the levels. */
+/* One step of backfitting: each kind's intercept given the types' effects, and then the reverse. */
 static void backfit(struct sx_type_effects *effects, const struct effect_datum *data, int count,
                     struct weighted_sums *types)
 {
@@ -201,7 +206,7 @@ static void backfit(struct sx_type_effects *effects, const struct effect_datum *
         effects->types[type] = posterior(effects, types[type]);
 }
 
-/* Returns whether the beliefs have moved. */
+/* Returns whether the effects have moved enough to begin an epoch. */
 static bool refit(struct sx_type_effects *effects)
 {
     struct effect_datum *data = NULL;
@@ -231,7 +236,7 @@ void sx_type_effects_update(struct sx_type_effects *effects, struct sx_kind_hist
     struct sx_contributor *stale[SX_MAX_CONTRIBUTORS];
     int count = 0;
 
-    /* Among many witnesses, a few more runs change nothing. */
+    /* Among many contributors, a few more runs change nothing. */
     if (effects->pending <= effects->contributor_count / 16)
         return;
     effects->pending = 0;
@@ -239,7 +244,7 @@ void sx_type_effects_update(struct sx_type_effects *effects, struct sx_kind_hist
          at < effects->contributors + effects->contributor_count; at++)
         if (!at->estimates || !sx_kind_history_is_current(at->history, at->version))
             stale[count++] = at;
-    /* With few samples, a kind tells size from type better once the types are roughly known. */
+    /* With few samples, a kind separates size from type better once the types are roughly known. */
     for (int round = 0; round < 2; round++) {
         for (int i = 0; i < count; i++)
             refresh_estimates(effects, histories, stale[i]);
@@ -286,6 +291,7 @@ struct sx_fit_prior sx_type_effects_prior(struct sx_type_effects *effects, int64
             !sx_type_effects_has_data(effects, type))
             effects->user_types[type].mean = user_prior->log_slowdowns[type];
     }
-    return (struct sx_fit_prior){effects->hyper, user_prior ? effects->user_types : effects->types,
-                                 effects->type_count};
+    return (struct sx_fit_prior){.hyper = effects->hyper,
+                                 .types = user_prior ? effects->user_types : effects->types,
+                                 .type_count = effects->type_count};
 }

@@ -3,8 +3,9 @@
 
 #include "predict/kind_history.h"
 
-/* Works out the node types' effects from the kinds that have run on more than one. The most
- * recently active of those are its witnesses. No one user can outvote the others. */
+/* Estimates each node type's log slowdown by partial pooling, over the latest kinds that ran on two
+ * or more types: the contributors. The model is two-way, kind + type, with a normal prior on the
+ * type. A user's total weight is capped, so that no one user decides a type's effect. */
 
 enum {
     SX_MAX_CONTRIBUTORS = 512
@@ -13,24 +14,24 @@ enum {
 struct sx_contributor {
     struct sx_kind_history *history;
     int64_t uid;
-    long last_change; /* the pool's calls, when it last ran */
-    long version;     /* the track's learned, when the evidence was taken */
+    long last_change; /* the value of `changes` when it last ran */
+    long version;     /* the history's, when the estimates were made */
     struct sx_effect_estimate *estimates;
     int estimate_count;
 };
 
-/* Starts zeroed, but for the priors. */
+/* Starts zeroed, but for hyper. */
 struct sx_type_effects {
     const struct sx_hyperparams *hyper;
-    struct sx_normal *types;      /* by type: the effect on a kind that has not been there */
-    struct sx_normal *user_types; /* by type: the same with one user's hearsay */
+    struct sx_normal *types;      /* by type: the effect on a kind that has not run there */
+    struct sx_normal *user_types; /* scratch: the same, with one user's priors */
     double *at_epoch;             /* by type: the effect's mean when the epoch began */
     int type_count;
-    long epoch; /* rises when the beliefs have moved */
+    long epoch; /* rises when the effects have moved enough to outdate cached fits */
     struct sx_contributor contributors[SX_MAX_CONTRIBUTORS];
     int contributor_count;
     long changes;
-    long pending; /* calls since the votes were counted; what cannot wait counts as many */
+    long pending; /* changes since the last refit; an urgent one counts as many */
     struct sx_user_prior *user_priors;
 };
 
@@ -43,17 +44,17 @@ int sx_type_effects_reserve(struct sx_type_effects *effects, int type);
 void sx_type_effects_kind_changed(struct sx_type_effects *effects, struct sx_kind_history *history);
 void sx_type_effects_remove_kind(struct sx_type_effects *effects, struct sx_kind_history *history);
 
-/* Brings the beliefs up to date. */
+/* Refits, if enough has changed. */
 void sx_type_effects_update(struct sx_type_effects *effects, struct sx_kind_histories *histories);
 
-/* Whether any kind has run on this type and on another. */
+/* Whether any contributor compares this type with another. */
 bool sx_type_effects_has_data(const struct sx_type_effects *effects, int type);
 
 /* See sx_model_set_user_prior(). */
 int sx_type_effects_set_user_prior(struct sx_type_effects *effects, int64_t uid, int type,
                                    double effect);
 
-/* For this user's fits. It lasts until the pool's next call. */
+/* The prior for this user's fits. It lasts until the next call on effects. */
 struct sx_fit_prior sx_type_effects_prior(struct sx_type_effects *effects, int64_t uid);
 
 #endif

@@ -2,11 +2,12 @@
 
 #include <math.h>
 
-/* Megabytes a second. A step that moves this much, and has no thread that wants a CPU, waits for
- * I/O even if its threads sleep, as they do for asynchronous I/O and some network file systems. */
+/* A step that moves this much, and has no runnable thread, waits for I/O even if its threads sleep,
+ * as they do for asynchronous I/O and some network file systems. */
 #define MIN_ACTIVE_MBPS 1.0
 
-/* The sum also dips, for one glance, if a child is waited for between the readings of the two. */
+/* The sum also dips, for one sample, if a child is reaped between the reads of its parent and
+ * itself. So a fall counts only if it lasts. */
 static double increase(struct sx_accumulator_counter *counter, double sum)
 {
     double delta = fmax(sum - counter->last, 0);

@@ -6,15 +6,15 @@
 #include "sample/proc_tree.h"
 #include "job/usage.h"
 
-/* Turns glances at a step's processes into its curves and totals. */
+/* Turns samples of a step's processes into its curves and totals. */
 
-/* Counts the growth of a sum that loses the share of any process that nobody waits for. */
+/* A sum of the processes' counters. It falls when one exits and no parent waits for it. */
 struct sx_accumulator_counter {
     double last;
     bool fell;
 };
 
-/* Start with usage.cpus and node_memory set, net_bytes NaN, and the rest zeroed. */
+/* Start with usage.cpus and node_bytes set, net_bytes NaN, and the rest zeroed. */
 struct sx_accumulator {
     struct sx_usage usage;
     double node_bytes, net_bytes;
@@ -22,7 +22,7 @@ struct sx_accumulator {
     struct sx_downsampler downsampler;
 };
 
-/* The glance ends a span of that many seconds. Its sums include the tasks that have ended. */
+/* The sample ends an interval of that many seconds. Its sums include the tasks that have ended. */
 void sx_accumulator_add(struct sx_accumulator *accumulator, double seconds,
                         const struct sx_proc_sample *sample);
 

@@ -64,7 +64,7 @@ int sx_proc_read(int proc, int pid, struct sx_proc *process)
     return 0;
 }
 
-/* Keys begin with a line's end, which the kernel escapes in a name. */
+/* Keys begin with a newline, which the kernel escapes in a process's name. */
 static double value_of(const char *text, const char *key, double unit, double absent)
 {
     const char *at = strstr(text, key);
@@ -122,7 +122,7 @@ static void count_thread(int thread, void *context)
 
 void sx_proc_count_threads(int proc, const struct sx_proc *process, int *runnable, int *blocked)
 {
-    struct thread_counts counts = {proc, process->pid};
+    struct thread_counts counts = {.proc = proc, .pid = process->pid};
     char dir[32];
 
     snprintf(dir, sizeof(dir), "%d/task", process->pid);
@@ -151,7 +151,7 @@ double sx_proc_net_bytes(int proc)
 
         if (!at++ || !strncmp(line + strspn(line, " "), "lo:", 3))
             continue;
-        /* Eight figures of what was received, and then those of what was sent. */
+        /* Eight counters of what was received, and then those of what was sent. */
         for (int i = 0; i <= 8; i++) {
             double value = (double)strtoull(at, &at, 10);
 

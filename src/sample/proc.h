@@ -6,25 +6,25 @@
 /* Readers of the kernel's files on processes. proc is a descriptor of /proc. None of them reads
  * a process's memory, or opens what it names. */
 
+/* CPU time and bytes moved include those of the children that it has waited for. */
 struct sx_proc {
     int pid, parent, group, threads;
     char state;
-    bool forked;        /* and has run no program since */
-    double start_ticks; /* tells it from another with the same id */
-    double
-        cpu_seconds; /* with that of the children that it has waited for, as are the bytes moved */
-    double faulted_bytes; /* bytes of the pages that it has touched */
-    double rss_bytes, anon_bytes, hwm_bytes;
+    bool forked;        /* with no exec since */
+    double start_ticks; /* tells it from another with the same pid */
+    double cpu_seconds;
+    double faulted_bytes;                    /* of the pages that it has touched */
+    double rss_bytes, anon_bytes, hwm_bytes; /* VmRSS, RssAnon and VmHWM */
     double disk_bytes, io_bytes; /* to and from storage; and through any read or write */
 };
 
-/* Fills in all up to faulted. Returns 0, or -1 if there is no such process. */
+/* Fills in all up to faulted_bytes. Returns 0, or -1 if there is no such process. */
 int sx_proc_read(int proc, int pid, struct sx_proc *process);
 
 /* Fills in the rest. Bytes moved stay as they were if they cannot be read. */
 void sx_proc_read_usage(int proc, struct sx_proc *process);
 
-/* Adds its threads that have or want a CPU, and those that wait for a device. */
+/* Adds its threads in state R to *runnable, and those in state D to *blocked. */
 void sx_proc_count_threads(int proc, const struct sx_proc *process, int *runnable, int *blocked);
 
 /* The id that the kernel gave out last, or -1. */

@@ -22,7 +22,7 @@ struct tree_member {
 
 struct sx_proc_tree {
     int proc, root, group;
-    int last_pid[3];             /* now, and at the two glances before */
+    int last_pid[3];             /* now, and at the two samples before */
     struct tree_member *members; /* parents before their children */
 };
 
@@ -32,10 +32,10 @@ struct sx_proc_tree *sx_proc_tree_create(const char *proc, int root, int first_c
 
     if (!tree)
         return NULL;
-    *tree = (struct sx_proc_tree){open(proc, O_RDONLY | O_DIRECTORY | O_CLOEXEC),
-                                  root,
-                                  first_child,
-                                  {first_child - 1, first_child - 1}};
+    *tree = (struct sx_proc_tree){.proc = open(proc, O_RDONLY | O_DIRECTORY | O_CLOEXEC),
+                                  .root = root,
+                                  .group = first_child,
+                                  .last_pid = {first_child - 1, first_child - 1}};
     if (tree->proc >= 0)
         return tree;
     free(tree);
@@ -59,8 +59,8 @@ static struct tree_member *find(const struct sx_proc_tree *tree, int pid)
     return member;
 }
 
-/* Ids are given out in a circle, so only those since the last glance can be new. One glance more is
- * allowed for a process that had its id then, but could not yet be seen. */
+/* The kernel gives out pids cyclically, so only those since the last sample can be new. One more
+ * sample is allowed for a process that had its pid then, but was not yet visible. */
 static void add_if_descendant(int pid, void *context)
 {
     struct sx_proc_tree *tree = context;
@@ -99,7 +99,7 @@ static double private_bytes(const struct sx_proc_tree *tree, struct tree_member 
 struct tree_sums {
     struct sx_proc_sample sample;
     double shared_bytes;    /* files and shared memory: the most that one process has mapped */
-    double transient_bytes; /* what processes took and gave back since the last glance */
+    double transient_bytes; /* what processes allocated and freed since the last sample */
 };
 
 /* False if the process has gone. */
@@ -125,7 +125,7 @@ static bool sample_member(const struct sx_proc_tree *tree, struct tree_member *m
 
 struct sx_proc_sample sx_proc_tree_sample(struct sx_proc_tree *tree)
 {
-    struct tree_sums sums = {{.net_bytes = sx_proc_net_bytes(tree->proc)}};
+    struct tree_sums sums = {.sample.net_bytes = sx_proc_net_bytes(tree->proc)};
     int *last = tree->last_pid;
 
     last[2] = last[1];

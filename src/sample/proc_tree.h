@@ -5,13 +5,12 @@
  * group after their parent has gone. Not thread-safe. */
 struct sx_proc_tree;
 
-/* The processes that are there now, together. */
+/* Sums over the processes that exist now. The first three are cumulative, as in struct sx_proc. */
 struct sx_proc_sample {
-    double cpu_seconds, disk_bytes,
-        io_bytes;          /* since each began, with the children it waited for */
+    double cpu_seconds, disk_bytes, io_bytes;
     double net_bytes;      /* the whole node's, or NaN */
-    double rss_bytes;      /* resident, with shared pages counted once */
-    double peak_bytes;     /* of that since the last glance */
+    double rss_bytes;      /* with shared pages counted once */
+    double peak_bytes;     /* of that since the last sample */
     int runnable, blocked; /* threads; see sx_proc_count_threads() */
 };
 

@@ -125,15 +125,17 @@ static void show(const struct sx_bo_csv *csv, struct sx_bo_suggestion suggestion
     struct config_summary next = {0}, best = {0};
 
     if (suggestion.next >= 0)
-        next = (struct config_summary){
-            &problem->candidates[suggestion.next], posteriors[suggestion.next].runtime_s,
-            posteriors[suggestion.next].cost, posteriors[suggestion.next].feasibility};
+        next = (struct config_summary){.config = &problem->candidates[suggestion.next],
+                                       .runtime_s = posteriors[suggestion.next].runtime_s,
+                                       .cost = posteriors[suggestion.next].cost,
+                                       .feasibility = posteriors[suggestion.next].feasibility};
     if (suggestion.best >= 0) {
-        const struct sx_bo_observation *observation = &problem->observations[suggestion.best];
+        const struct sx_bo_observation *run = &problem->observations[suggestion.best];
 
-        best = (struct config_summary){
-            &observation->config, observation->runtime_s,
-            sx_bo_cost(problem, observation->config, observation->runtime_s), NAN};
+        best = (struct config_summary){.config = &run->config,
+                                       .runtime_s = run->runtime_s,
+                                       .cost = sx_bo_cost(problem, run->config, run->runtime_s),
+                                       .feasibility = NAN};
     }
     if (json) {
         json_object *answer = json_object_new_object();
@@ -187,10 +189,12 @@ int sx_command_advise(int argc, char **argv)
         {"seed", SEED, "N", 0, "Settles ties, and random's order"},
         {0}};
     static const struct argp parser = {
-        options, parse_option,
-        "JOBID\nSCRIPT [-- ARGUMENT...]\n"
-        "--types FILE --candidates FILE --history FILE --workload NAME",
-        "Says where a job runs best, and what to ask for.", sx_job_args_options};
+        .options = options,
+        .parser = parse_option,
+        .args_doc = "JOBID\nSCRIPT [-- ARGUMENT...]\n"
+                    "--types FILE --candidates FILE --history FILE --workload NAME",
+        .doc = "Says where a job runs best, and what to ask for.",
+        .children = sx_job_args_options};
     struct advise_args args = {.seed = 1};
     struct sx_error err;
 

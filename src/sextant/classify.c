@@ -64,7 +64,8 @@ static void show(const struct classify_args *args, const struct classify_row *ro
         {"distance", args->library ? "DISTANCE" : NULL, SX_TABLE_AMOUNT,
          offsetof(struct classify_row, distance)},
         {0}};
-    const struct sx_table table = {columns, rows, sizeof(*rows), count};
+    const struct sx_table table = {
+        .columns = columns, .rows = rows, .row_size = sizeof(*rows), .count = count};
     struct sx_json_writer writer = {stdout};
 
     if (!args->json) {
@@ -139,10 +140,13 @@ static int classify(const struct classify_args *args, struct sx_error *err)
         sx_curve_set_print(&runs, stdout);
     } else if (rc == 0 && (rc = sx_nearest_find(&runs, &library, args->opts, found, err)) == 0) {
         for (int i = 0; i < runs.count; i++)
-            rows[i] = (struct classify_row){
-                runs.runs[i].run, sx_curves_class(&runs.runs[i], args->opts.metric),
-                library.runs && found[i].nearest >= 0 ? library.runs[found[i].nearest].run : NULL,
-                found[i].distance};
+            rows[i] =
+                (struct classify_row){.run = runs.runs[i].run,
+                                      .class = sx_curves_class(&runs.runs[i], args->opts.metric),
+                                      .nearest = library.runs && found[i].nearest >= 0
+                                                     ? library.runs[found[i].nearest].run
+                                                     : NULL,
+                                      .distance = found[i].distance};
         show(args, rows, runs.count);
     }
     free(rows);
@@ -162,9 +166,12 @@ int sx_command_classify(int argc, char **argv)
         {"json", JSON, NULL, 0, "Print one JSON object"},
         {0}};
     static const struct argp parser = {
-        options, parse_option, "JOBID\nFILE",
-        "Says whether each run is CPU-bound, I/O-bound or mixed.\vFILE has a row for each sample: "
-        "run, type, t_s, cpu, iowait, mem, disk_mbps, net_mbps."};
+        .options = options,
+        .parser = parse_option,
+        .args_doc = "JOBID\nFILE",
+        .doc = "Says whether each run is CPU-bound, I/O-bound or mixed.\vFILE has a row for each "
+               "sample: "
+               "run, type, t_s, cpu, iowait, mem, disk_mbps, net_mbps."};
     struct classify_args args = {0};
     struct sx_error err;
 

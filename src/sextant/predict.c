@@ -130,9 +130,11 @@ int sx_command_predict(int argc, char **argv)
         {"queries", QUERIES, "FILE", 0, "What to predict: workflow, task, machine, input_bytes"},
         {0}};
     static const struct argp parser = {
-        options, parse_option, "JOBID\nSCRIPT [-- ARGUMENT...]\n--history FILE --queries FILE",
-        "Says how long a job takes and how much memory it needs, by node type.",
-        sx_job_args_options};
+        .options = options,
+        .parser = parse_option,
+        .args_doc = "JOBID\nSCRIPT [-- ARGUMENT...]\n--history FILE --queries FILE",
+        .doc = "Says how long a job takes and how much memory it needs, by node type.",
+        .children = sx_job_args_options};
     struct predict_args args = {0};
     struct sx_predict_csv csv = {0};
     struct sx_error err;
