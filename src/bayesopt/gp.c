@@ -42,10 +42,3 @@ void sx_gp_solve(const struct sx_gp *gp, double *values)
         LAPACKE_dpotrs_work(LAPACK_COL_MAJOR, 'L', gp->count, 1, gp->factor, gp->count, values,
                             gp->count);
 }
-
-double sx_gp_improvement(double mean, double sd, double best, double limit)
-{
-    double top = fmin(best, limit), z = (top - mean) / sd;
-
-    return (best - mean) * sx_gp_chance(mean, sd, top) + sd * exp(-z * z / 2) / sqrt(2 * M_PI);
-}

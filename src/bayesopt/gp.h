@@ -44,13 +44,4 @@ static inline double sx_gp_matern(double squared_distance)
     return (1 + r + r * r / 3) * exp(-r);
 }
 
-/* The chance that a normal value is under the limit, which may be infinite. */
-static inline double sx_gp_chance(double mean, double sd, double limit)
-{
-    return 0.5 * erfc((mean - limit) / (sd * M_SQRT2));
-}
-
-/* The mean of max(best - value, 0) over the values under the limit. */
-double sx_gp_improvement(double mean, double sd, double best, double limit);
-
 #endif

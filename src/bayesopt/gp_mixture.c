@@ -6,6 +6,7 @@
 #include "bayesopt/prior_mean.h"
 #include "common/array.h"
 #include "common/error.h"
+#include "common/stats.h"
 
 /* The prior weights of the common mean function, and of a serial fraction, for each source. */
 #define COMMON_WEIGHT 0.3
@@ -208,10 +209,10 @@ static double acquisition(struct gp_mixture *mixture, int point, double best,
 
         sum += component->weight * mean;
         squares += component->weight * mean * mean;
-        feasibility += component->weight * sx_gp_chance(mean, sd, limit);
+        feasibility += component->weight * sx_stats_normal_cdf((limit - mean) / sd);
         if (!isnan(best))
-            improvement += component->weight *
-                           sx_gp_improvement(mean, EI_SIGMA_SCALE * sd, best - price, limit);
+            improvement += component->weight * sx_stats_expected_improvement(
+                                                   mean, EI_SIGMA_SCALE * sd, best - price, limit);
     }
     posterior->feasibility = feasibility * completion_probability(mixture, point);
     posterior->runtime_s = exp(sum);

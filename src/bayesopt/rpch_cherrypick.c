@@ -7,6 +7,7 @@
 #include "common/array.h"
 #include "common/error.h"
 #include "common/random.h"
+#include "common/stats.h"
 
 #define NOISE_VARIANCE 0.02 /* of the standardised cost */
 
@@ -164,12 +165,13 @@ static double acquisition(struct cost_gp *model, int c, double best_cost)
     double mean = model->mean + model->scale * sx_gp_dot(model->row, model->whitened, count);
     double sd = model->scale * sqrt(fmax(1 - sx_gp_dot(model->row, model->row, count), 1e-6));
     double limit = log(fmin(space->problem->deadline_s, INFINITY)) + space->points[c].log_price;
-    double feasibility = sx_gp_chance(mean, sd, limit);
+    double feasibility = sx_stats_normal_cdf((limit - mean) / sd);
 
     /* What is expected to miss the deadline comes after all else, the nearest miss first. */
     if (space->problem->method == SX_BO_RP_CH)
         return mean > limit ? -1e3 - (mean - limit) : model->rates[c] * sd - mean;
-    return feasibility * (isnan(best_cost) ? 1 : sx_gp_improvement(mean, sd, best_cost, INFINITY));
+    return feasibility *
+           (isnan(best_cost) ? 1 : sx_stats_expected_improvement(mean, sd, best_cost, INFINITY));
 }
 
 static void choose(struct cost_gp *model, struct sx_bo_suggestion *suggestion)
@@ -187,7 +189,7 @@ static void choose(struct cost_gp *model, struct sx_bo_suggestion *suggestion)
     if (space->target.count < INITIAL_RUNS) {
         for (int c = 0; c < problem->candidate_count; c++)
             model->row[c] = space->points[c].feature[SX_BO_TOTAL_MEMORY];
-        wanted_memory = sx_array_quantile(model->row, problem->candidate_count,
+        wanted_memory = sx_stats_quantile(model->row, problem->candidate_count,
                                           space->target.count / (INITIAL_RUNS - 1.0));
     }
     for (int c = 0; c < problem->candidate_count; c++) {

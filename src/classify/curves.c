@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "common/array.h"
+#include "common/stats.h"
 
 /* Shares of the busy time that is spent waiting. */
 #define MAX_CPU_CLASS_WAIT 0.2
@@ -82,13 +83,6 @@ static double weigh_busy(const struct sx_curves *curves, int point, int channel,
     return busy > 0 ? busy * sx_curves_duration(curves, point) : 0;
 }
 
-static int by_value(const void *left, const void *right)
-{
-    double a = *(const double *)left, b = *(const double *)right;
-
-    return (a > b) - (a < b);
-}
-
 /* A curve here is the cumulative waiting over the slices, sorted by their share of waiting (a
  * generalised Lorenz curve). So the order of a run's phases does not count, and their length does,
  * which warping would otherwise hide. */
@@ -105,7 +99,7 @@ const char *sx_curves_class(const struct sx_curves *curves, enum sx_metric metri
     sx_curves_resample(curves, weigh_busy, 0, slices);
     if (isnan(slices[0]))
         return NULL;
-    sx_array_sort(slices, SX_CURVE_POINTS, sizeof(*slices), by_value);
+    sx_stats_sort(slices, SX_CURVE_POINTS);
     for (int s = 0; s < SX_CURVE_POINTS; s++)
         own[s] = (float)(waited += slices[s] / SX_CURVE_POINTS);
     for (int i = 0; i < 2 * REFERENCE_SHARES; i++) {

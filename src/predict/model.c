@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "common/array.h"
+#include "common/stats.h"
 #include "common/strtab.h"
 #include "predict/kind_history.h"
 #include "predict/node_effect.h"
@@ -160,11 +161,8 @@ struct sx_estimate sx_model_estimate(struct sx_model *model, const struct sx_fea
 
 double sx_estimate_quantile(const struct sx_estimate *estimate, double probability)
 {
-    double z = 0;
+    double z = sx_stats_normal_quantile(probability);
 
-    /* Newton's method, which from 0 never overshoots the normal's quantile. */
-    for (int step = 0; step < 24; step++)
-        z += (probability - erfc(-z * M_SQRT1_2) / 2) * sqrt(2 * M_PI) * exp(z * z / 2);
     return exp(estimate->log.mean + z * hypot(estimate->log.residual_sd, estimate->log.mean_se));
 }
 
@@ -229,8 +227,7 @@ int sx_model_observe(struct sx_model *model, struct sx_observation *observation)
 
         if (z < -2)
             return 0;
-        log_value +=
-            sd * (z > 6 ? 1 / z : sqrt(2 / M_PI) * exp(-z * z / 2) / erfc(z * M_SQRT1_2) - z);
+        log_value += sd * (sx_stats_inverse_mills(z) - z);
     }
     sample.log_value = (float)log_value;
     sample.end_time = (uint32_t)fmin(fmax(observation->end_time, 0), UINT32_MAX);
