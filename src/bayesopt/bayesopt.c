@@ -66,7 +66,7 @@ int sx_bo_suggest(const struct sx_bo_problem *problem, struct sx_bo_suggestion *
             posteriors[c] = (struct sx_bo_posterior){.tried = space.points[c].tried,
                                                      .runtime_s = NAN,
                                                      .cost = NAN,
-                                                     .log_sd = NAN,
+
                                                      .feasibility = NAN};
         suggestion->best = best_observation(problem, &space);
         suggestion->next = random_candidate(problem, posteriors);

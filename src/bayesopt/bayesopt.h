@@ -63,8 +63,7 @@ struct sx_bo_problem {
 struct sx_bo_posterior {
     bool tried;
     double runtime_s, cost; /* medians */
-    double log_sd;
-    double feasibility; /* the probability that a run completes within the deadline */
+    double feasibility;     /* the probability that a run completes within the deadline */
 };
 
 struct sx_bo_suggestion {

@@ -104,9 +104,15 @@ static void compute_features(struct sx_feature_space *space)
         for (int t = 0; s < problem->candidate_count && t < SX_BO_FEATURES; t++)
             mean[t] += point->feature[t] / problem->candidate_count;
     }
-    for (int s = 0; s < space->point_count; s++)
-        for (int t = 0; t < SX_BO_FEATURES; t++)
+    for (int t = 0; t < SX_BO_FEATURES; t++) {
+        space->low[t] = space->high[t] = NAN;
+        for (int s = 0; s < space->point_count; s++)
             space->points[s].feature[t] -= mean[t];
+        for (int c = 0; c < problem->candidate_count; c++) {
+            space->low[t] = fmin(space->low[t], space->points[c].feature[t]);
+            space->high[t] = fmax(space->high[t], space->points[c].feature[t]);
+        }
+    }
 }
 
 /* The configuration's point, which is added if there is room. Otherwise -1. */
@@ -148,7 +154,6 @@ static int add_observation(struct sx_bo_workload *data, int point,
         measurement->log_time = log_time;
     else if (!measurement->completed)
         measurement->log_time = fmax(measurement->log_time, log_time);
-    measurement->failed += !observation->completed;
     return 0;
 }
 
@@ -200,6 +205,19 @@ int sx_feature_space_init(struct sx_feature_space *space, const struct sx_bo_pro
     free(entries);
     compute_features(space);
     return rc < 0 ? sx_fail_memory(err) : 0;
+}
+
+double sx_feature_space_incumbent(const struct sx_feature_space *space)
+{
+    double best = NAN;
+
+    for (int i = 0; i < space->target.count; i++) {
+        const struct sx_bo_measurement *measurement = &space->target.measurements[i];
+
+        if (measurement->completed && !(measurement->log_time > log(space->problem->deadline_s)))
+            best = fmin(best, measurement->log_time + space->points[measurement->point].log_price);
+    }
+    return best;
 }
 
 void sx_feature_space_clear(struct sx_feature_space *space)

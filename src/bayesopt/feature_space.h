@@ -30,7 +30,7 @@ struct sx_bo_point {
 struct sx_bo_measurement {
     int point;
     double log_time; /* the mean of those that completed; otherwise of the longest failure */
-    int completed, failed;
+    int completed;   /* how many did */
 };
 
 /* One workload, at one size of input. */
@@ -46,6 +46,7 @@ struct sx_feature_space {
     const struct sx_bo_problem *problem;
     struct sx_bo_point *points; /* the candidates, and then other configurations that have run */
     int point_count;
+    double low[SX_BO_FEATURES], high[SX_BO_FEATURES]; /* each feature's range over the candidates */
     struct sx_bo_workload target, *sources;
     int source_count;
 };
@@ -59,5 +60,8 @@ void sx_feature_space_clear(struct sx_feature_space *space);
 /* Whether it is a run of the target, on the same size of input. */
 bool sx_feature_space_is_target(const struct sx_feature_space *space,
                                 const struct sx_bo_observation *observation);
+
+/* The incumbent: the least log cost of the target's measurements that met the deadline, or NaN. */
+double sx_feature_space_incumbent(const struct sx_feature_space *space);
 
 #endif

@@ -78,7 +78,6 @@ static double mean_function(const struct gp_mixture *mixture, const struct gp_co
     double headroom =
         mixture->space->points[point].feature[SX_BO_TOTAL_MEMORY] - component->step_at;
     double ramp = fmin(fmax(0.5 - headroom / (4 * STEP_WIDTH), 0), 1);
-
     double base = component->base[point];
 
     if (component->serial > 0)
@@ -89,13 +88,9 @@ static double mean_function(const struct gp_mixture *mixture, const struct gp_co
 static void add_components(struct gp_mixture *mixture, const double *base, double serial,
                            double weight)
 {
-    const struct sx_feature_space *space = mixture->space;
-    double low = INFINITY, high = -INFINITY;
+    double low = mixture->space->low[SX_BO_TOTAL_MEMORY],
+           high = mixture->space->high[SX_BO_TOTAL_MEMORY];
 
-    for (int c = 0; c < space->problem->candidate_count; c++) {
-        low = fmin(low, space->points[c].feature[SX_BO_TOTAL_MEMORY]);
-        high = fmax(high, space->points[c].feature[SX_BO_TOTAL_MEMORY]);
-    }
     mixture->components[mixture->component_count++] = (struct gp_component){
         .base = base, .serial = serial, .weight = weight * (1 - STEP_PROBABILITY)};
     for (int p = 0; p < STEP_POSITIONS; p++)
@@ -188,8 +183,8 @@ static double acquisition(struct gp_mixture *mixture, int point, double best,
                           struct sx_bo_posterior *posterior)
 {
     const struct sx_bo_problem *problem = mixture->space->problem;
-    double price = mixture->space->points[point].log_price;
-    double limit = log(fmin(problem->deadline_s, INFINITY)), sum = 0, squares = 0, feasibility = 0,
+    double log_price = mixture->space->points[point].log_price;
+    double limit = log(fmin(problem->deadline_s, INFINITY)), log_time = 0, feasibility = 0,
            improvement = 0;
     int count = mixture->count;
 
@@ -207,20 +202,20 @@ static double acquisition(struct gp_mixture *mixture, int point, double best,
         double mean = mean_function(mixture, component, point) +
                       sx_gp_dot(mixture->row, component->residual, count);
 
-        sum += component->weight * mean;
-        squares += component->weight * mean * mean;
+        log_time += component->weight * mean;
         feasibility += component->weight * sx_stats_normal_cdf((limit - mean) / sd);
         if (!isnan(best))
-            improvement += component->weight * sx_stats_expected_improvement(
-                                                   mean, EI_SIGMA_SCALE * sd, best - price, limit);
+            improvement +=
+                component->weight *
+                sx_stats_expected_improvement(mean, EI_SIGMA_SCALE * sd, best - log_price, limit);
     }
     posterior->feasibility = feasibility * completion_probability(mixture, point);
-    posterior->runtime_s = exp(sum);
-    posterior->cost = sx_bo_cost(problem, problem->candidates[point], exp(sum));
-    posterior->log_sd = sqrt(fmax(squares - sum * sum, 0) + sd * sd);
+    posterior->runtime_s = exp(log_time);
+    posterior->cost = sx_bo_cost(problem, problem->candidates[point], exp(log_time));
     /* With no feasible run to improve on, cost is traded against feasibility. */
-    return isnan(best) ? FEASIBILITY_WEIGHT * log(posterior->feasibility + 1e-300) - sum - price
-                       : improvement * completion_probability(mixture, point);
+    return isnan(best)
+               ? FEASIBILITY_WEIGHT * log(posterior->feasibility + 1e-300) - log_time - log_price
+               : improvement * completion_probability(mixture, point);
 }
 
 static void collect_responses(struct gp_mixture *mixture)
@@ -241,14 +236,8 @@ static void choose(struct gp_mixture *mixture, struct sx_bo_suggestion *suggesti
                    struct sx_bo_posterior *posteriors)
 {
     const struct sx_feature_space *space = mixture->space;
-    double best = NAN, max = -INFINITY;
+    double best = sx_feature_space_incumbent(space), max = -INFINITY;
 
-    for (int i = 0; i < space->target.count; i++) {
-        const struct sx_bo_measurement *measurement = &space->target.measurements[i];
-
-        if (measurement->completed && !(measurement->log_time > log(space->problem->deadline_s)))
-            best = fmin(best, measurement->log_time + space->points[measurement->point].log_price);
-    }
     for (int c = 0; c < space->problem->candidate_count; c++) {
         struct sx_bo_posterior posterior = posteriors[c];
         double value = acquisition(mixture, c, best, &posterior);

@@ -60,27 +60,15 @@ static double covariance(const void *context, int i, int j)
     return kernel(model, measurement[i].point, measurement[j].point) + NOISE_VARIANCE * (i == j);
 }
 
-static void feature_range(const struct sx_feature_space *space, int feature, double *low,
-                          double *high)
-{
-    *low = INFINITY;
-    *high = -INFINITY;
-    for (int c = 0; c < space->problem->candidate_count; c++) {
-        *low = fmin(*low, space->points[c].feature[feature]);
-        *high = fmax(*high, space->points[c].feature[feature]);
-    }
-}
-
 static void weigh_features(struct cost_gp *model)
 {
     const struct sx_bo_problem *problem = model->space->problem;
     unsigned group = groups[problem->method == SX_BO_RP_CH ? problem->class : SX_JOB_CLASS_UNKNOWN];
-    double low, high;
 
     for (int t = 0; t < SX_BO_FEATURES; t++) {
-        feature_range(model->space, t, &low, &high);
-        model->weight[t] =
-            high - low > 1e-9 ? (group >> t & 1 ? 1 : OUT_OF_GROUP_WEIGHT) / (high - low) : 0;
+        double range = model->space->high[t] - model->space->low[t];
+
+        model->weight[t] = range > 1e-9 ? (group >> t & 1 ? 1 : OUT_OF_GROUP_WEIGHT) / range : 0;
     }
 }
 
@@ -178,14 +166,8 @@ static void choose(struct cost_gp *model, struct sx_bo_suggestion *suggestion)
 {
     const struct sx_feature_space *space = model->space;
     const struct sx_bo_problem *problem = space->problem;
-    double max = -INFINITY, best_cost = NAN, wanted_memory = 0;
+    double max = -INFINITY, best_cost = sx_feature_space_incumbent(space), wanted_memory = 0;
 
-    for (int i = 0; i < space->target.count; i++) {
-        const struct sx_bo_measurement *measurement = &space->target.measurements[i];
-
-        if (measurement->completed && !(measurement->log_time > log(problem->deadline_s)))
-            best_cost = fmin(best_cost, model->costs[i]);
-    }
     if (space->target.count < INITIAL_RUNS) {
         for (int c = 0; c < problem->candidate_count; c++)
             model->row[c] = space->points[c].feature[SX_BO_TOTAL_MEMORY];

@@ -8,7 +8,6 @@
  * it. */
 struct sx_curves {
     const char *run, *type;
-    const char *class; /* where it is known: one of the texts below; otherwise NULL */
     struct sx_usage_point *points;
     int count;
 };

@@ -6,15 +6,10 @@
 #include "common/array.h"
 
 enum {
-    KNOT_GRID = 8,
-    MAX_KNOT_SAMPLES = 48,
-    MIN_KNOT_SAMPLES = 3,
-    MIN_KNOT_TASKS = 10, /* an array soon has that many, and plans should stay stable until then */
     MAX_CHANGES = 4,
     SUPERSEDING_RUNS = 4
 };
 
-#define NO_KNOT_LOG_ODDS 1.0 /* the log of the prior odds of no knee against any one */
 #define MIN_STEP 0.15
 #define MIN_EXTRAPOLATED_STEP 0.8 /* less may be due to the new type or size */
 #define MIN_Z_SCORE 4.5
@@ -32,39 +27,6 @@ struct level_shift {
     int run;
     double step, se;
 };
-
-/* A grid search for the greatest marginal likelihood, on evenly spaced samples. NaN for no knot. */
-static double best_knot(const struct sx_sample *samples, int count,
-                        const struct sx_fit_prior *prior)
-{
-    struct sx_sample subset[MAX_KNOT_SAMPLES];
-    int taken = SX_MIN(count, MAX_KNOT_SAMPLES);
-    double low = INFINITY, high = -INFINITY, knot = NAN;
-
-    for (int i = 0; prior->sized && i < taken; i++) {
-        subset[i] = samples[(long)i * (count - 1) / SX_MAX(taken - 1, 1)];
-        subset[i].array_id = 0;
-        low = fmin(low, subset[i].log_size);
-        high = fmax(high, subset[i].log_size);
-    }
-    if (taken < (samples[0].array_id ? MIN_KNOT_TASKS : MIN_KNOT_SAMPLES) || !(high - low > M_LN2))
-        return NAN;
-
-    double best = sx_fit_likelihood(subset, taken, prior, NAN) + NO_KNOT_LOG_ODDS;
-
-    /* An empty input says nothing of where the others' knot is. */
-    low = fmax(low, high - 12);
-    for (int i = 0; i < KNOT_GRID; i++) {
-        double at = low - 1 + (high - low + 4) * i / (KNOT_GRID - 1);
-        double likelihood = sx_fit_likelihood(subset, taken, prior, at);
-
-        if (likelihood > best) {
-            best = likelihood;
-            knot = at;
-        }
-    }
-    return knot;
-}
 
 static bool is_interpolated(const struct sx_sample *samples, int at, bool sized)
 {
@@ -164,12 +126,6 @@ static int drop_superseded(struct sx_sample *samples, int count, int first_new, 
     return kept;
 }
 
-struct sx_fit *sx_fit_with_best_knot(const struct sx_sample *samples, int count,
-                                     const struct sx_fit_prior *prior)
-{
-    return sx_fit_create(samples, count, prior, best_knot(samples, count, prior));
-}
-
 /* Whether the last run, and most since the shift, are at the new level, so it was not transient. */
 static bool has_lasted(const struct run_residual *runs, int count, int since, double step)
 {
@@ -205,7 +161,7 @@ static bool apply_change(struct sx_changepoint_fit *result, struct sx_sample *sa
         samples[i].log_value += (float)change.step;
     *count = drop_superseded(samples, all, first_new, prior->sized);
 
-    struct sx_fit *fit = sx_fit_with_best_knot(samples, *count, prior);
+    struct sx_fit *fit = sx_fit_create(samples, *count, prior);
 
     if (!fit || !has_lasted(runs, run_residuals(fit, samples, *count, prior, runs),
                             run_count - change.run, change.step)) {
@@ -221,7 +177,7 @@ static bool apply_change(struct sx_changepoint_fit *result, struct sx_sample *sa
 struct sx_changepoint_fit sx_changepoint_fit(struct sx_sample *samples, int count,
                                              const struct sx_fit_prior *prior)
 {
-    struct sx_changepoint_fit result = {sx_fit_with_best_knot(samples, count, prior)};
+    struct sx_changepoint_fit result = {sx_fit_create(samples, count, prior)};
     struct run_residual *runs = SX_NEW(runs, count);
     double *leverage = SX_NEW(leverage, count);
 

@@ -14,8 +14,4 @@ struct sx_changepoint_fit {
 struct sx_changepoint_fit sx_changepoint_fit(struct sx_sample *samples, int count,
                                              const struct sx_fit_prior *prior);
 
-/* With the likeliest knot, and no change points. The caller owns the result. NULL means ENOMEM. */
-struct sx_fit *sx_fit_with_best_knot(const struct sx_sample *samples, int count,
-                                     const struct sx_fit_prior *prior);
-
 #endif

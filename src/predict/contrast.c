@@ -5,7 +5,6 @@
 #include <stdlib.h>
 
 #include "common/array.h"
-#include "predict/changepoint.h"
 
 /* On the log scale. */
 #define REPEAT_SD 0.1       /* prior, between runs of the same work */
@@ -75,7 +74,7 @@ static int make_cells(struct sx_contrast *contrast, struct normal_equations *equ
                       const struct sx_sample *samples, int count, const struct sx_fit_prior *prior,
                       struct anova_cell *cells)
 {
-    struct sx_fit *fit = sx_fit_with_best_knot(samples, count, prior);
+    struct sx_fit *fit = sx_fit_create(samples, count, prior);
     int taken = 0;
 
     if (!fit)

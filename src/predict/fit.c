@@ -10,7 +10,11 @@
 
 enum {
     ITERATIONS = 5,
-    KNOT_ITERATIONS = 3
+    KNOT_ITERATIONS = 3,
+    KNOT_GRID = 8,
+    MAX_KNOT_SAMPLES = 48,
+    MIN_KNOT_SAMPLES = 3,
+    MIN_KNOT_TASKS = 10, /* an array soon has that many, and plans should stay stable until then */
 };
 
 /* Standard deviations of the priors, on the log scale. */
@@ -26,6 +30,7 @@ enum {
 #define EXTRAPOLATION_SD 0.2          /* for each unit of log size outside the range seen */
 
 #define INITIAL_PRIOR_SCALE 4.0
+#define NO_KNOT_LOG_ODDS 1.0 /* prior, against any one knot */
 
 struct index_effect {
     int index;
@@ -305,19 +310,9 @@ static int iterate(struct sx_fit *fit, const struct sx_sample *samples, int coun
     return rc;
 }
 
-struct sx_fit *sx_fit_create(const struct sx_sample *samples, int count,
-                             const struct sx_fit_prior *prior, double knot)
-{
-    struct sx_fit *fit = calloc(1, sizeof(*fit));
-
-    if (fit && iterate(fit, samples, count, prior, knot, ITERATIONS) == 0)
-        return fit;
-    sx_fit_destroy(fit);
-    return NULL;
-}
-
-double sx_fit_likelihood(const struct sx_sample *samples, int count,
-                         const struct sx_fit_prior *prior, double knot)
+/* Of plain jobs' samples with this knot, up to a constant. */
+static double log_marginal_likelihood(const struct sx_sample *samples, int count,
+                                      const struct sx_fit_prior *prior, double knot)
 {
     struct sx_fit fit = {0};
     int rc = iterate(&fit, samples, count, prior, knot, KNOT_ITERATIONS);
@@ -325,6 +320,51 @@ double sx_fit_likelihood(const struct sx_sample *samples, int count,
     free(fit.covariance);
     free(fit.indexes);
     return rc < 0 ? -INFINITY : fit.log_likelihood;
+}
+
+/* A grid search for the greatest marginal likelihood, on evenly spaced samples. NaN for no knot. */
+static double best_knot(const struct sx_sample *samples, int count,
+                        const struct sx_fit_prior *prior)
+{
+    struct sx_sample subset[MAX_KNOT_SAMPLES];
+    int taken = SX_MIN(count, MAX_KNOT_SAMPLES);
+    double low = INFINITY, high = -INFINITY, knot = NAN;
+
+    for (int i = 0; prior->sized && i < taken; i++) {
+        subset[i] = samples[(long)i * (count - 1) / SX_MAX(taken - 1, 1)];
+        subset[i].array_id = 0;
+        low = fmin(low, subset[i].log_size);
+        high = fmax(high, subset[i].log_size);
+    }
+    if (taken < (samples[0].array_id ? MIN_KNOT_TASKS : MIN_KNOT_SAMPLES) || !(high - low > M_LN2))
+        return NAN;
+
+    double best = log_marginal_likelihood(subset, taken, prior, NAN) + NO_KNOT_LOG_ODDS;
+
+    /* An empty input says nothing of where the others' knot is. */
+    low = fmax(low, high - 12);
+    for (int i = 0; i < KNOT_GRID; i++) {
+        double at = low - 1 + (high - low + 4) * i / (KNOT_GRID - 1);
+        double likelihood = log_marginal_likelihood(subset, taken, prior, at);
+
+        if (likelihood > best) {
+            best = likelihood;
+            knot = at;
+        }
+    }
+    return knot;
+}
+
+struct sx_fit *sx_fit_create(const struct sx_sample *samples, int count,
+                             const struct sx_fit_prior *prior)
+{
+    double knot = best_knot(samples, count, prior);
+    struct sx_fit *fit = calloc(1, sizeof(*fit));
+
+    if (fit && iterate(fit, samples, count, prior, knot, ITERATIONS) == 0)
+        return fit;
+    sx_fit_destroy(fit);
+    return NULL;
 }
 
 void sx_fit_destroy(struct sx_fit *fit)

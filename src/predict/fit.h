@@ -30,15 +30,11 @@ struct sx_effect_estimate {
     struct sx_normal effect; /* up to a constant that the kind's types share */
 };
 
-/* Fits the samples, oldest first, of which there is at least one. For knot, see struct sx_design.
+/* Fits the samples, oldest first, of which there is at least one, with the likeliest knot in f.
  * The caller owns the result. NULL means ENOMEM. */
 struct sx_fit *sx_fit_create(const struct sx_sample *samples, int count,
-                             const struct sx_fit_prior *prior, double knot);
+                             const struct sx_fit_prior *prior);
 void sx_fit_destroy(struct sx_fit *fit);
-
-/* The log marginal likelihood of plain jobs' samples with this knot, up to a constant. */
-double sx_fit_likelihood(const struct sx_sample *samples, int count,
-                         const struct sx_fit_prior *prior, double knot);
 
 /* Sets leverage[i] to s'Hs, where H is the hat matrix and s is a unit step at sample i: how much of
  * such a step the fit would absorb. The samples are those that were fitted, all of plain jobs. */
