@@ -6,6 +6,7 @@
 
 #include "common/array.h"
 #include "common/error.h"
+#include "common/strtab.h"
 
 #define MAX_PAIRS 1e8
 
@@ -147,38 +148,40 @@ static struct sx_nearest nearest(const struct resampled_run *run,
     return (struct sx_nearest){best, best < 0 ? NAN : min_distance};
 }
 
-int sx_nearest_find(const struct sx_curve_set *runs, const struct sx_curve_set *library,
-                    struct sx_nearest_opts opts, struct sx_nearest *found, struct sx_error *err)
+int sx_nearest_find(const struct sx_curves *runs, int run_count, const struct sx_curves *library,
+                    int library_count, struct sx_nearest_opts opts, struct sx_nearest *found,
+                    struct sx_error *err)
 {
-    int count = library->count + runs->count, rc = 0;
+    int count = library_count + run_count, rc = 0;
     struct resampled_run *all = NULL;
     struct ranked_value *values = NULL;
     struct rank_counts *counts = NULL;
-    struct sx_strtab types = {.any_case = true};
+    struct sx_strtab types = {.any_case = true}, names = {0};
 
-    if ((double)runs->count * library->count > MAX_PAIRS)
+    if ((double)run_count * library_count > MAX_PAIRS)
         return sx_fail(err, E2BIG,
                        "%d runs and a library of %d are more pairs than the limit of %.0f",
-                       runs->count, library->count, MAX_PAIRS);
+                       run_count, library_count, MAX_PAIRS);
     if (!SX_NEW(all, count) || !SX_NEW(values, (size_t)count * SX_CURVE_POINTS) ||
         !SX_NEW(counts, count))
         rc = -1;
     for (int i = 0; rc >= 0 && i < count; i++) {
-        bool known = i < library->count;
-        const struct sx_curves *run = known ? &library->runs[i] : &runs->runs[i - library->count];
-        int duplicate = known ? -1 : sx_strtab_find(&library->names, run->run);
+        bool known = i < library_count;
+        const struct sx_curves *run = known ? &library[i] : &runs[i - library_count];
+        int duplicate = known ? -1 : sx_strtab_find(&names, run->run);
 
-        rc = resample(&all[i], run, &types);
+        rc = known && sx_strtab_add(&names, run->run) < 0 ? -1 : resample(&all[i], run, &types);
         all[i].is_distinct = duplicate < 0 || all[duplicate].type != all[i].type;
     }
     if (rc >= 0) {
-        for (int c = 0; library->count && c < WIDTH; c++)
+        for (int c = 0; library_count && c < WIDTH; c++)
             rank_normalise(all, count, c, values, counts);
 #pragma omp parallel for schedule(dynamic, 8)
-        for (int i = 0; i < runs->count; i++)
-            found[i] = nearest(&all[library->count + i], all, library->count, opts);
+        for (int i = 0; i < run_count; i++)
+            found[i] = nearest(&all[library_count + i], all, library_count, opts);
     }
     sx_strtab_clear(&types);
+    sx_strtab_clear(&names);
     free(counts);
     free(values);
     free(all);

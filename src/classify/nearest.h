@@ -3,7 +3,9 @@
 
 #include <stdbool.h>
 
-#include "formats/curve_set.h"
+#include "classify/curves.h"
+
+struct sx_error;
 
 /* Nearest-neighbour search among runs' curves. One program has different curves on different node
  * types, so each channel is first rank-normalised among the runs on the same type. */
@@ -18,8 +20,10 @@ struct sx_nearest_opts {
     bool other_type; /* only runs on another type count */
 };
 
-/* found is by run. Returns 0, or -1 (ENOMEM, or E2BIG for too many pairs). */
-int sx_nearest_find(const struct sx_curve_set *runs, const struct sx_curve_set *library,
-                    struct sx_nearest_opts opts, struct sx_nearest *found, struct sx_error *err);
+/* The library's runs have distinct names. found is by run. Returns 0, or -1 (ENOMEM, or E2BIG for
+ * too many pairs). */
+int sx_nearest_find(const struct sx_curves *runs, int run_count, const struct sx_curves *library,
+                    int library_count, struct sx_nearest_opts opts, struct sx_nearest *found,
+                    struct sx_error *err);
 
 #endif

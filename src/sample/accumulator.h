@@ -3,8 +3,8 @@
 
 #include <stdbool.h>
 
+#include "sample/downsampler.h"
 #include "sample/proc_tree.h"
-#include "job/usage.h"
 
 /* Turns samples of a step's processes into its curves and totals. */
 

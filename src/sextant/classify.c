@@ -6,6 +6,7 @@
 #include "classify/nearest.h"
 #include "common/array.h"
 #include "common/units.h"
+#include "formats/curve_set.h"
 #include "render/table.h"
 #include "proto/client.h"
 #include "sextant/cli.h"
@@ -138,7 +139,8 @@ static int classify(const struct classify_args *args, struct sx_error *err)
         rc = sx_fail_memory(err);
     if (rc == 0 && args->curves) {
         sx_curve_set_print(&runs, stdout);
-    } else if (rc == 0 && (rc = sx_nearest_find(&runs, &library, args->opts, found, err)) == 0) {
+    } else if (rc == 0 && (rc = sx_nearest_find(runs.runs, runs.count, library.runs, library.count,
+                                                args->opts, found, err)) == 0) {
         for (int i = 0; i < runs.count; i++)
             rows[i] =
                 (struct classify_row){.run = runs.runs[i].run,
