@@ -322,6 +322,15 @@ double sx_model_node_slowdown(const struct sx_model *model, const char *node, do
                : exp(sx_node_effect_at(&model->node_effects[number], now));
 }
 
+double sx_model_slowdown(struct sx_model *model, int64_t uid, int type, const char *node,
+                         double now)
+{
+    bool pooled = !isnan(sx_model_type_slowdown(model, type));
+    double effect = sx_type_effects_prior(&model->type_effects, uid).types[type].mean;
+
+    return pooled || effect != 0 ? exp(effect) * sx_model_node_slowdown(model, node, now) : NAN;
+}
+
 long sx_model_fit_count(const struct sx_model *model)
 {
     return model->kinds.fit_count;

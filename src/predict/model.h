@@ -85,6 +85,11 @@ double sx_model_type_slowdown(struct sx_model *model, int type);
 /* Of a node against its type; 1 if nothing is known. */
 double sx_model_node_slowdown(const struct sx_model *model, const char *node, double now);
 
+/* Of a node of that type against the average type, with this user's prior. NaN if nothing is known
+ * of the type. */
+double sx_model_slowdown(struct sx_model *model, int64_t uid, int type, const char *node,
+                         double now);
+
 /* A type's effect as a user's own process measured it. That is not trusted, so it counts for that
  * user alone, and only until runs compare the type. Returns 0, or -1 (ENOMEM). */
 int sx_model_set_user_prior(struct sx_model *model, int64_t uid, int type, double log_slowdown);
