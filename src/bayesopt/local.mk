@@ -24,5 +24,7 @@ check_PROGRAMS += tests/unit/test_bayesopt
 tests_unit_test_bayesopt_LDFLAGS = $(call whole_archive,src/bayesopt/libbayesopt.a)
 tests_unit_test_bayesopt_LDADD = $(LIBBAYESOPT) $(TEST_LIBS)
 tests_unit_test_bayesopt_SOURCES = \
-	tests/unit/bayesopt/test_bayesopt.c
+	tests/unit/bayesopt/gp.c \
+	tests/unit/bayesopt/rpch_rule.c \
+	tests/unit/bayesopt/search.c
 endif

@@ -12,3 +12,12 @@ src_classify_libclassify_a_SOURCES = \
 	src/classify/kmeans.h \
 	src/classify/nearest.c \
 	src/classify/nearest.h
+
+if HAVE_CMOCKA
+check_PROGRAMS += tests/unit/test_classify
+tests_unit_test_classify_LDFLAGS = $(call whole_archive,src/classify/libclassify.a)
+tests_unit_test_classify_LDADD = $(LIBCLASSIFY) $(TEST_LIBS)
+tests_unit_test_classify_SOURCES = \
+	tests/unit/classify/distance.c \
+	tests/unit/classify/nearest.c
+endif

@@ -31,5 +31,14 @@ check_PROGRAMS += tests/unit/test_predict
 tests_unit_test_predict_LDFLAGS = $(call whole_archive,src/predict/libpredict.a)
 tests_unit_test_predict_LDADD = $(LIBPREDICT) $(TEST_LIBS)
 tests_unit_test_predict_SOURCES = \
-	tests/unit/predict/test_predict.c
+	tests/unit/predict/censoring.c \
+	tests/unit/predict/changepoint.c \
+	tests/unit/predict/contrast.c \
+	tests/unit/predict/fixture.c \
+	tests/unit/predict/fixture.h \
+	tests/unit/predict/kind_history.c \
+	tests/unit/predict/node_effect.c \
+	tests/unit/predict/noop.c \
+	tests/unit/predict/regression.c \
+	tests/unit/predict/type_effects.c
 endif

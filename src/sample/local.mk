@@ -12,3 +12,13 @@ src_sample_libsample_a_SOURCES = \
 	src/sample/proc.h \
 	src/sample/proc_tree.c \
 	src/sample/proc_tree.h
+
+if HAVE_CMOCKA
+check_PROGRAMS += tests/unit/test_sample
+tests_unit_test_sample_LDFLAGS = $(call whole_archive,src/sample/libsample.a)
+tests_unit_test_sample_LDADD = $(LIBSAMPLE) $(TEST_LIBS)
+tests_unit_test_sample_SOURCES = \
+	tests/unit/sample/accumulator.c \
+	tests/unit/sample/downsampler.c \
+	tests/unit/sample/proc_tree.c
+endif

@@ -70,6 +70,22 @@ resave() {
     holds "$(advise --deadline 50)" '.next == null and .best == null'
 }
 
+@test "each search method makes its own choice among several untried candidates" {
+    local next='[.next.type, .next.nodes]' seed
+    printf '%s\n' small,4 small,16 large,2 large,8 >>candidates
+    for seed in 1 2 3 4; do
+        holds "$(advise --method cherrypick --seed "$seed")" "$next"' == ["small", 2]'
+    done
+    printf '%s\n' mine,small,2,1000,1,0.9,0 mine,small,16,140,1,0.9,0 mine,large,8,200,1,0.9,0 >>history
+    for seed in 1 2 3 4; do
+        for method in auto rp-ch cherrypick; do
+            holds "$(advise --method "$method" --seed "$seed" --deadline 400)" "$next"' == ["small", 8]'
+        done
+        advise --method random --seed "$seed" | jq -c "$next" >>drawn
+    done
+    (($(sort -u drawn | wc -l) > 1)) || fail "random ignores its seed"
+}
+
 @test "advise names the file and the line of a fault" {
     echo huge,2 >>candidates
     refuses 1 "candidates: line 6: the type 'huge' is not in the file of types" advise
