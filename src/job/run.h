@@ -1,0 +1,58 @@
+#ifndef SEXTANT_JOB_RUN_H
+#define SEXTANT_JOB_RUN_H
+
+#include "common/fields.h"
+#include "job/job_key.h"
+#include "job/state.h"
+
+enum sx_run_source {
+    SX_RUN_REPORTED,  /* by the jobcomp plugin */
+    SX_RUN_RECOVERED, /* from accounting, because its report was lost */
+    SX_RUN_IMPORTED,  /* by `sextant import` */
+};
+
+/* One finished run of a job or an array's task. A job that was requeued has one for each start.
+ * Times are seconds since the epoch. The record does not own its text, which is never NULL. */
+struct sx_run {
+    int64_t id, uid; /* for an array's task, the array's id */
+    int task;        /* its index, or -1 */
+    const char *name;
+    struct sx_job_key key;
+    const char *node; /* the first of its nodes, or "" */
+    /* That node's type as Slurm describes it. With "", no model learns from the run. */
+    const char *type;
+    int nodes, cpus;
+    enum sx_state state;
+    double start, end; /* start is 0 if an import has no dates */
+    double seconds;    /* without time spent suspended */
+    enum sx_run_source source;
+    bool unscored; /* its score is still to be read from accounting */
+
+    /* sx_engine_observe() fills in the rest. */
+    double input_bytes; /* or NaN */
+    double node_effect; /* the log slowdown of its node, when it was learned */
+    double imputed_s;   /* the run time that a censored run was taken for, or NaN */
+    double seen;        /* from when it ages */
+    bool is_new;        /* it was not known, or not as well */
+};
+
+/* The run's text lasts only for the call. Returns 0, or -1 (ENOMEM) to stop. */
+typedef int sx_run_visitor(struct sx_run *run, void *context);
+
+/* The descriptors of the members from id to seconds, but for the state, which goes by its name.
+ * They also fit a struct that begins with a run. */
+#define SX_RUN_FIELD(member) SX_FIELD(struct sx_run, member)
+#define SX_RUN_KEY_FIELD(member, name) SX_FIELD_AS(struct sx_run, key.member, name)
+#define SX_RUN_FIELDS \
+    SX_RUN_FIELD(id), SX_RUN_FIELD(uid), SX_RUN_FIELD(task), SX_RUN_FIELD(name), \
+    SX_RUN_KEY_FIELD(kind, "kind"), SX_RUN_KEY_FIELD(name_hash, "family"), \
+    SX_RUN_KEY_FIELD(exact_hash, "variant"), SX_RUN_KEY_FIELD(inputs, "inputs"), \
+    SX_RUN_KEY_FIELD(first, "first"), SX_RUN_FIELD(node), SX_RUN_FIELD(type), SX_RUN_FIELD(nodes), \
+    SX_RUN_FIELD(cpus), SX_RUN_FIELD(start), SX_RUN_FIELD(end), SX_RUN_FIELD(seconds)
+
+/* To and from a message: the members from id to seconds. Reading zeroes the rest, and the text
+ * points into the object. */
+void sx_run_write(const struct sx_run *run, json_object *object);
+void sx_run_read(struct sx_run *run, const json_object *object);
+
+#endif
