@@ -6,6 +6,7 @@ noinst_LIBRARIES += src/job/libjob.a
 src_job_libjob_a_SOURCES = \
 	src/job/exact_hash.c \
 	src/job/exact_hash.h \
+	src/job/gain.h \
 	src/job/input_sizes.c \
 	src/job/input_sizes.h \
 	src/job/job_end.h \
@@ -14,11 +15,17 @@ src_job_libjob_a_SOURCES = \
 	src/job/kind.h \
 	src/job/placement.c \
 	src/job/placement.h \
+	src/job/run.c \
+	src/job/run.h \
 	src/job/sbatch_env.c \
 	src/job/sbatch_env.h \
 	src/job/slurm_release.h \
 	src/job/snapshot.c \
 	src/job/snapshot.h \
+	src/job/stage_record.h \
+	src/job/state.c \
+	src/job/state.h \
+	src/job/task_interval.h \
 	src/job/usage.c \
 	src/job/usage.h
 
@@ -27,6 +34,7 @@ check_PROGRAMS += tests/unit/test_job
 tests_unit_test_job_LDFLAGS = $(call whole_archive,src/job/libjob.a)
 tests_unit_test_job_LDADD = $(LIBJOB) $(TEST_LIBS)
 tests_unit_test_job_SOURCES = \
+	tests/unit/job/run.c \
 	tests/unit/job/test_input_sizes.c \
 	tests/unit/job/test_kind.c
 endif

@@ -43,12 +43,13 @@ typedef int sx_run_visitor(struct sx_run *run, void *context);
  * They also fit a struct that begins with a run. */
 #define SX_RUN_FIELD(member) SX_FIELD(struct sx_run, member)
 #define SX_RUN_KEY_FIELD(member, name) SX_FIELD_AS(struct sx_run, key.member, name)
-#define SX_RUN_FIELDS \
-    SX_RUN_FIELD(id), SX_RUN_FIELD(uid), SX_RUN_FIELD(task), SX_RUN_FIELD(name), \
-    SX_RUN_KEY_FIELD(kind, "kind"), SX_RUN_KEY_FIELD(name_hash, "family"), \
-    SX_RUN_KEY_FIELD(exact_hash, "variant"), SX_RUN_KEY_FIELD(inputs, "inputs"), \
-    SX_RUN_KEY_FIELD(first, "first"), SX_RUN_FIELD(node), SX_RUN_FIELD(type), SX_RUN_FIELD(nodes), \
-    SX_RUN_FIELD(cpus), SX_RUN_FIELD(start), SX_RUN_FIELD(end), SX_RUN_FIELD(seconds)
+#define SX_RUN_FIELDS                                                                              \
+    SX_RUN_FIELD(id), SX_RUN_FIELD(uid), SX_RUN_FIELD(task), SX_RUN_FIELD(name),                   \
+        SX_RUN_KEY_FIELD(kind, "kind"), SX_RUN_KEY_FIELD(name_hash, "family"),                     \
+        SX_RUN_KEY_FIELD(exact_hash, "variant"), SX_RUN_KEY_FIELD(inputs, "inputs"),               \
+        SX_RUN_KEY_FIELD(first, "first"), SX_RUN_FIELD(node), SX_RUN_FIELD(type),                  \
+        SX_RUN_FIELD(nodes), SX_RUN_FIELD(cpus), SX_RUN_FIELD(start), SX_RUN_FIELD(end),           \
+        SX_RUN_FIELD(seconds)
 
 /* To and from a message: the members from id to seconds. Reading zeroes the rest, and the text
  * points into the object. */

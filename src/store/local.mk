@@ -4,9 +4,32 @@ LIBSTORE = src/store/libstore.a $(LIBJOB) $(SQLITE_LIBS)
 
 noinst_LIBRARIES += src/store/libstore.a
 src_store_libstore_a_SOURCES = \
+	src/store/gains.c \
+	src/store/gains.h \
+	src/store/inputs.c \
+	src/store/inputs.h \
+	src/store/query.h \
+	src/store/runs.c \
+	src/store/runs.h \
 	src/store/salvage.c \
 	src/store/salvage.h \
 	src/store/schema.c \
 	src/store/schema.h \
+	src/store/stages.c \
+	src/store/stages.h \
 	src/store/store.c \
-	src/store/store.h
+	src/store/store.h \
+	src/store/switches.c \
+	src/store/switches.h
+
+if HAVE_CMOCKA
+check_PROGRAMS += tests/unit/test_store
+tests_unit_test_store_LDFLAGS = $(call whole_archive,src/store/libstore.a)
+tests_unit_test_store_LDADD = $(LIBSTORE) $(TEST_LIBS)
+tests_unit_test_store_SOURCES = \
+	tests/unit/store/files.c \
+	tests/unit/store/fixture.h \
+	tests/unit/store/runs.c \
+	tests/unit/store/small_tables.c \
+	tests/unit/store/stages.c
+endif

@@ -49,7 +49,7 @@ static int copy_rows(struct copy *copy, int64_t *last)
     return code == SQLITE_DONE;
 }
 
-/* Feels its way past damage, with ever longer strides. */
+/* Skips past damage, by ever longer strides of rowids. */
 static int copy_by_rowid(struct copy *copy)
 {
     int64_t at = 0, stride = 1;

@@ -12,7 +12,7 @@ const char *const sx_schema_migrations[] = {
     "CREATE INDEX runs_by_age ON runs (seen);"
     "CREATE INDEX runs_by_kind ON runs (uid, kind, task);"
     "CREATE INDEX runs_to_score ON runs (id) WHERE unscored;"
-    /* The sizes of --sextant-input, as src/common/sizes.h writes them. */
+    /* The sizes of --sextant-input, as job/input_sizes.h writes them. */
     "CREATE TABLE inputs ("
     " uid INTEGER, inputs INTEGER, sizes TEXT, seen REAL, PRIMARY KEY (uid, inputs));"
     /* Which jobs made up a pipeline. Slurm forgets a dependency once it is met. */
@@ -33,7 +33,7 @@ const char *const sx_schema_migrations[] = {
     /* Each submission that was sent to a node type to try it. */
     "CREATE TABLE trials (uid INTEGER NOT NULL, kind INTEGER NOT NULL, seen REAL NOT NULL);"
     "CREATE INDEX trials_by_kind ON trials (uid, kind);"
-    /* See struct sx_run. */
+    /* The imputed_s of struct sx_run, and whether it came from accounting. */
     "ALTER TABLE runs ADD COLUMN counted REAL;"
     "ALTER TABLE runs ADD COLUMN recovered INTEGER;"
     "CREATE INDEX stages_by_age ON stages (seen);"
@@ -53,7 +53,7 @@ const char *const sx_schema_migrations[] = {
     "CREATE TABLE curves (number INTEGER PRIMARY KEY, points TEXT);"
     /* Each node's latest probe as JSON, and the part of Slurm's type that it is in. */
     "CREATE TABLE probes (node TEXT PRIMARY KEY, probe TEXT, part INTEGER);"
-    /* Each line of `sextant balance` that a job has run; see struct sx_member. usual is the seconds
+    /* Each line of `sextant balance` that a job has run. usual is the seconds
      * that a unit of size took. */
     "CREATE TABLE crews ("
     " crew INTEGER PRIMARY KEY AUTOINCREMENT, uid INTEGER, job INTEGER, key INTEGER, round INTEGER,"

@@ -1,29 +1,38 @@
 #include "store/store.h"
 
+#include <fcntl.h>
 #include <math.h>
 #include <sqlite3.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 #include "common/array.h"
 #include "common/error.h"
+#include "job/state.h"
+#include "store/query.h"
 #include "store/schema.h"
 
 enum {
-    MOST_COLUMNS = 64,
-    BUSY_MILLISECONDS = 200
+    MAX_COLUMNS = 64,
+    BUSY_TIMEOUT_MS = 200
 };
 
 struct sx_store {
     sqlite3 *db;
-    struct prepared {
+    struct prepared_query {
         const char *sql;
         sqlite3_stmt *statement;
     } * prepared;
     int prepared_count;
     struct sx_error fault; /* empty once something has been stored since */
-    int changes;           /* SQLite's count of them, when the transaction began */
-    bool ours, damaged;
+    int64_t runs;
+    /* When the transaction began: SQLite's count of changes, and the runs. */
+    int changes_before;
+    int64_t runs_before;
+    bool schema_known, damaged;
 };
 
 static int fail(struct sx_store *store, struct sx_error *err)
@@ -48,6 +57,16 @@ bool sx_store_is_damaged(const struct sx_store *store)
     return store->damaged;
 }
 
+int64_t sx_store_run_count(const struct sx_store *store)
+{
+    return store->runs;
+}
+
+void sx_store_count_runs(struct sx_store *store, int added)
+{
+    store->runs += added;
+}
+
 static int execute(struct sx_store *store, const char *script, struct sx_error *err)
 {
     return sqlite3_exec(store->db, script, NULL, NULL, NULL) == SQLITE_OK ? 0 : fail(store, err);
@@ -55,14 +74,15 @@ static int execute(struct sx_store *store, const char *script, struct sx_error *
 
 int sx_store_begin(struct sx_store *store, struct sx_error *err)
 {
-    store->changes = sqlite3_total_changes(store->db);
+    store->changes_before = sqlite3_total_changes(store->db);
+    store->runs_before = store->runs;
     return execute(store, "BEGIN IMMEDIATE", err);
 }
 
 int sx_store_end(struct sx_store *store, int rc, struct sx_error *err)
 {
     if (rc >= 0 && execute(store, "COMMIT", err) == 0) {
-        if (!store->damaged && sqlite3_total_changes(store->db) != store->changes)
+        if (!store->damaged && sqlite3_total_changes(store->db) != store->changes_before)
             *store->fault.text = '\0';
         return 0;
     }
@@ -71,6 +91,7 @@ int sx_store_end(struct sx_store *store, int rc, struct sx_error *err)
 
     /* This fails where SQLite has rolled back by itself, as on a full disk. */
     sqlite3_exec(store->db, "ROLLBACK", NULL, NULL, NULL);
+    store->runs = store->runs_before;
     errno = cause;
     return -1;
 }
@@ -147,7 +168,7 @@ static sqlite3_stmt *prepare(struct sx_store *store, struct sx_query query, stru
             (void)sx_fail_memory(err);
             return NULL;
         }
-        store->prepared[store->prepared_count - 1] = (struct prepared){query.sql, statement};
+        store->prepared[store->prepared_count - 1] = (struct prepared_query){query.sql, statement};
     }
     for (int i = sqlite3_bind_parameter_count(statement); i > 0; i--) {
         const char *name = sqlite3_bind_parameter_name(statement, i);
@@ -167,13 +188,13 @@ int sx_store_each(struct sx_store *store, struct sx_query query, const struct sx
                   struct sx_error *err)
 {
     sqlite3_stmt *statement = prepare(store, query, err);
-    const struct sx_field *columns[MOST_COLUMNS];
+    const struct sx_field *columns[MAX_COLUMNS];
     int rows = 0, code = SQLITE_DONE;
 
     if (!statement)
         return -1;
 
-    int width = SX_MIN(sqlite3_column_count(statement), MOST_COLUMNS);
+    int width = SX_MIN(sqlite3_column_count(statement), MAX_COLUMNS);
 
     for (int i = 0; i < width; i++)
         columns[i] = field_named(fields, sqlite3_column_name(statement, i));
@@ -202,41 +223,52 @@ int sx_store_run(struct sx_store *store, struct sx_query query, struct sx_error 
 
 static int migrate(struct sx_store *store, struct sx_error *err)
 {
-    static const struct sx_field version_field[] = {{"user_version", SX_FIELD_INT, 0}, {0}};
+    static const struct sx_field version_field[] = {{.name = "user_version", .type = SX_FIELD_INT},
+                                                    {0}};
     int version = 0, newest = 0;
 
     while (sx_schema_migrations[newest])
         newest++;
-    if (sx_store_each(store, (struct sx_query){"PRAGMA user_version"}, version_field, &version,
-                      NULL, NULL, err) < 0)
+    if (sx_store_each(store, (struct sx_query){.sql = "PRAGMA user_version"}, version_field,
+                      &version, NULL, NULL, err) < 0)
         return -1;
     if (version > newest || version < 0)
         return sx_fail(err, ENOTSUP,
                        "its schema is version %d, from a newer release; this one knows up to %d",
                        version, newest);
-    store->ours = true;
+    store->schema_known = true;
     if (execute(store,
                 "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; "
                 "PRAGMA journal_size_limit = 16777216; PRAGMA cell_size_check = ON",
                 err) < 0)
         return -1;
     for (; version < newest; version++) {
-        char mark[48];
+        char set_version[48];
 
-        snprintf(mark, sizeof(mark), "PRAGMA user_version = %d", version + 1);
+        snprintf(set_version, sizeof(set_version), "PRAGMA user_version = %d", version + 1);
         if (sx_store_begin(store, err) < 0 ||
             sx_store_end(store,
                          execute(store, sx_schema_migrations[version], err) < 0
                              ? -1
-                             : execute(store, mark, err),
+                             : execute(store, set_version, err),
                          err) < 0)
             return -1;
     }
     return 0;
 }
 
+static void counts_for_time(sqlite3_context *context, int count, sqlite3_value **arguments)
+{
+    const char *state = (const char *)sqlite3_value_text(arguments[0]);
+
+    (void)count;
+    sqlite3_result_int(context, state && sx_state_time_use(sx_state_parse(state)) != SX_USE_NONE);
+}
+
 struct sx_store *sx_store_open(const char *path, struct sx_error *err)
 {
+    static const struct sx_field count_field[] = {{.name = "runs", .type = SX_FIELD_INT64}, {0}};
+    struct sx_query count = {.sql = "SELECT count(*) AS runs FROM runs"};
     struct sx_store *store = calloc(1, sizeof(*store));
 
     if (!store) {
@@ -246,9 +278,12 @@ struct sx_store *sx_store_open(const char *path, struct sx_error *err)
     if (sqlite3_open_v2(path, &store->db,
                         SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_NOMUTEX,
                         NULL) != SQLITE_OK ||
-        sqlite3_busy_timeout(store->db, BUSY_MILLISECONDS) != SQLITE_OK)
+        sqlite3_busy_timeout(store->db, BUSY_TIMEOUT_MS) != SQLITE_OK ||
+        sqlite3_create_function(store->db, "counts_for_time", 1, SQLITE_UTF8 | SQLITE_DETERMINISTIC,
+                                NULL, counts_for_time, NULL, NULL) != SQLITE_OK)
         fail(store, err);
-    else if (migrate(store, err) == 0)
+    else if (migrate(store, err) == 0 &&
+             sx_store_each(store, count, count_field, &store->runs, NULL, NULL, err) >= 0)
         return store;
 
     int cause = errno;
@@ -258,6 +293,22 @@ struct sx_store *sx_store_open(const char *path, struct sx_error *err)
     return NULL;
 }
 
+int sx_store_reopen(struct sx_store **store, const char *path, struct sx_error *err)
+{
+    struct sx_store *opened = sx_store_open(path, err);
+
+    if (opened && *store) {
+        struct sx_store old = **store;
+
+        **store = *opened;
+        *opened = old;
+        sx_store_close(opened);
+        return 0;
+    }
+    *store = opened ? opened : *store;
+    return opened ? 0 : -1;
+}
+
 void sx_store_close(struct sx_store *store)
 {
     if (!store)
@@ -265,9 +316,32 @@ void sx_store_close(struct sx_store *store)
     for (int i = 0; i < store->prepared_count; i++)
         sqlite3_finalize(store->prepared[i].statement);
     /* Closing writes the log into the file, which must not happen to one that is to be kept. */
-    if (store->db && (!store->ours || store->damaged))
+    if (store->db && (!store->schema_known || store->damaged))
         sqlite3_db_config(store->db, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, NULL);
     sqlite3_close(store->db);
     free(store->prepared);
     free(store);
+}
+
+struct sx_store_path sx_store_path(const char *folder)
+{
+    struct sx_store_path path;
+
+    snprintf(path.text, sizeof(path.text), "%s/sextant.db", folder);
+    return path;
+}
+
+int sx_store_lock_folder(const char *folder, struct sx_error *err)
+{
+    if (mkdir(folder, 0700) < 0 && errno != EEXIST)
+        return sx_fail(err, errno, "cannot create %s: %s", folder, strerror(errno));
+
+    int fd = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+
+    if (fd < 0)
+        return sx_fail(err, errno, "cannot open %s: %s", folder, strerror(errno));
+    if (flock(fd, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK)
+        return fd;
+    close(fd);
+    return sx_fail(err, EBUSY, "another sextantd is using %s", folder);
 }

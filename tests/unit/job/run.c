@@ -8,14 +8,10 @@ TEST(states_read_as_sacct_writes_them)
         const char *text;
         enum sx_state state;
     } cases[] = {
-        {"timeout", SX_STATE_TIMEOUT},
-        {"TO", SX_STATE_TIMEOUT},
-        {"OUT_OF_ME+", SX_STATE_OUT_OF_MEMORY},
-        {"CANCELLED by 1000", SX_STATE_CANCELLED},
-        {"CANCELLED +", SX_STATE_CANCELLED},
-        {"COMPLETE", SX_STATE_UNKNOWN},
-        {"FAILED twice", SX_STATE_UNKNOWN},
-        {"+", SX_STATE_UNKNOWN},
+        {"timeout", SX_STATE_TIMEOUT},          {"TO", SX_STATE_TIMEOUT},
+        {"OUT_OF_ME+", SX_STATE_OUT_OF_MEMORY}, {"CANCELLED by 1000", SX_STATE_CANCELLED},
+        {"CANCELLED +", SX_STATE_CANCELLED},    {"COMPLETE", SX_STATE_UNKNOWN},
+        {"FAILED twice", SX_STATE_UNKNOWN},     {"+", SX_STATE_UNKNOWN},
     };
 
     for (int i = 0; i < SX_COUNT(cases); i++)

@@ -1,0 +1,51 @@
+#ifndef SEXTANT_STORE_STAGES_H
+#define SEXTANT_STORE_STAGES_H
+
+#include "job/stage_record.h"
+#include "job/task_interval.h"
+#include "store/store.h"
+
+/* The tables of pipelines' stages, and of the first plan for each stage's tasks. */
+
+/* Replaces the stage of that id, and deletes its plan. */
+int sx_store_add_stage(struct sx_store *store, const struct sx_stage_record *stage,
+                       struct sx_error *err);
+
+/* Reads a stage, but for its name. False if there is none, or on failure. */
+bool sx_store_find_stage(struct sx_store *store, int64_t id, struct sx_stage_record *stage);
+
+/* Visits by id the stages of the pipeline that holds a job. A finished job that was in none is
+ * its own only stage. Returns their number. */
+int sx_store_each_stage(struct sx_store *store, int64_t id, sx_stage_record_visitor *visit,
+                        void *context, struct sx_error *err);
+
+/* Moves a user's stages from one pipeline to another. */
+int sx_store_merge_pipelines(struct sx_store *store, int64_t uid, int64_t from, int64_t to,
+                             struct sx_error *err);
+
+/* Stores why an array's run times are skewed, as one of sx_cause_names. */
+int sx_store_set_skew_cause(struct sx_store *store, int64_t id, const char *cause,
+                            struct sx_error *err);
+
+/* A stage's finished tasks. One that was requeued counts by its last run. */
+struct sx_store_stage_tally {
+    int done, failed;
+    double score;        /* their mean, or NaN */
+    char skew_cause[16]; /* or empty */
+};
+
+int sx_store_tally_stage(struct sx_store *store, const struct sx_stage_record *stage,
+                         struct sx_store_stage_tally *tally, struct sx_error *err);
+
+int sx_store_add_planned_task(struct sx_store *store, const struct sx_task_interval *task,
+                              struct sx_error *err);
+
+/* Visits a stage's tasks as they were planned, or else each of their runs. Returns the number. */
+int sx_store_each_task(struct sx_store *store, const struct sx_stage_record *stage, bool planned,
+                       sx_task_interval_visitor *visit, void *context, struct sx_error *err);
+
+/* Deletes some of the stages that were seen before the cutoff, with their plans. Returns the number
+ * of stages. */
+int sx_store_purge_stages(struct sx_store *store, double cutoff, struct sx_error *err);
+
+#endif
