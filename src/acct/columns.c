@@ -10,6 +10,7 @@
 #include "common/array.h"
 #include "csv/cells.h"
 #include "common/ini.h"
+#include "csv/number.h"
 
 #define MEBIBYTE 1048576.0
 #define PER_CPU_FLAG (2147483648.0 * MEBIBYTE)
@@ -250,7 +251,7 @@ static bool read_tres(char *text, enum sx_column_type type, struct sx_acct_row *
     struct sx_tres tres = sx_tres_blank();
     bool usage = type >= SX_COLUMN_USAGE_IN_TOT;
 
-    if (sx_value_absent(text))
+    if (sx_csv_is_missing(text))
         return true;
     for (char *item = text, *next; item; item = next) {
         char *equals = item + strcspn(item, "=,");
@@ -366,7 +367,7 @@ bool sx_column_read(const struct sx_column *column, char *value, struct sx_acct_
         break;
     case SX_COLUMN_DATE:
     case SX_COLUMN_END:
-        row->end_missing |= column->type == SX_COLUMN_END && sx_value_absent(value);
+        row->end_missing |= column->type == SX_COLUMN_END && sx_csv_is_missing(value);
         ok = sx_value_date(value, &number);
         break;
     case SX_COLUMN_BYTES:

@@ -38,6 +38,11 @@ struct sx_column {
     bool optional; /* it only adds to the others, so doubt about it refuses no row */
 };
 
+static inline bool sx_column_is_id(const struct sx_column *column)
+{
+    return column->type == SX_COLUMN_ID || column->type == SX_COLUMN_RAW_ID;
+}
+
 /* What to ask sacct for. */
 extern const char sx_columns_wanted[];
 

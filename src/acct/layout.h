@@ -2,21 +2,15 @@
 #define SEXTANT_ACCT_LAYOUT_H
 
 #include "acct/columns.h"
-#include "csv/cells.h"
+#include "csv/dialect.h"
 
-enum {
-    SX_MAX_COLUMNS = 256,
-    SX_MAX_DELIMITER = 32
-};
-
-/* How a table of sacct's is laid out. */
+/* Which of sacct's fields a table has, and how its rows are cut. */
 struct sx_layout {
-    int count; /* 0 until there is a layout */
-    const struct sx_column *columns[SX_MAX_COLUMNS];
-    char delimiter[SX_MAX_DELIMITER]; /* empty for a table of fixed widths */
-    int starts[SX_MAX_COLUMNS];       /* of those */
-    bool trailing;                    /* every row ends with the delimiter, as with sacct -p */
-    bool quoted;                      /* a cell may be in CSV's quotes */
+    int count; /* 0 until the layout is known */
+    const struct sx_column *columns[SX_CSV_MAX_COLUMNS];
+    struct sx_csv_dialect dialect;     /* with no delimiter in a table of fixed widths */
+    struct sx_csv_fixed_columns fixed; /* of such a table */
+    bool trailing;                     /* every row ends with the delimiter, as with sacct -p */
 };
 
 /* Whether the line is a header, with a delimiter or padded with spaces. If so, it sets the layout;

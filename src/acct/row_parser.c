@@ -4,8 +4,8 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "acct/values.h"
 #include "common/array.h"
+#include "csv/number.h"
 
 /* Bounds the search for where a record's spare delimiters belong. */
 enum {
@@ -15,7 +15,7 @@ enum {
 static enum sx_row_status refuse_value(const struct sx_column *column, const char *value,
                                        struct sx_error *err)
 {
-    bool id = column->type == SX_COLUMN_ID || column->type == SX_COLUMN_RAW_ID;
+    bool id = sx_column_is_id(column);
 
     if (id && *value && value[strlen(value) - 1] == '+')
         sx_error_set(err, EINVAL,
@@ -35,7 +35,7 @@ static enum sx_row_status refuse_value(const struct sx_column *column, const cha
 static bool was_cut(const struct sx_column *column, const char *value)
 {
     return column->type > SX_COLUMN_STATE && *value && value[strlen(value) - 1] == '+' &&
-           !sx_value_absent(value);
+           !sx_csv_is_missing(value);
 }
 
 static enum sx_row_status read_cells(struct sx_row_parser *parser, char **cell,
@@ -46,10 +46,10 @@ static enum sx_row_status read_cells(struct sx_row_parser *parser, char **cell,
     for (int i = 0; i < layout->count; i++) {
         const struct sx_column *column = layout->columns[i];
 
-        if (!*layout->delimiter && was_cut(column, cell[i]))
+        if (!*layout->dialect.delimiter && was_cut(column, cell[i]))
             parser->cut = column->optional ? parser->cut : column;
         else if (!sx_column_read(column, cell[i], row) &&
-                 (*layout->delimiter || column->type != SX_COLUMN_LIST))
+                 (*layout->dialect.delimiter || column->type != SX_COLUMN_LIST))
             return refuse_value(column, cell[i], err);
     }
     return SX_ROW_OK;
@@ -60,7 +60,8 @@ static enum sx_row_status read_cells(struct sx_row_parser *parser, char **cell,
 struct row_repair {
     struct sx_row_parser *parser;
     const char *record;
-    int first[SX_MAX_COLUMNS + 1], found[SX_MAX_COLUMNS + 1]; /* each column's first piece */
+    int first[SX_CSV_MAX_COLUMNS + 1],
+        found[SX_CSV_MAX_COLUMNS + 1]; /* each column's first piece */
     int solutions, tries;
     const struct sx_column *ambiguous_column;
 };
@@ -108,7 +109,7 @@ static void assign(struct row_repair *row_repair, int column, int piece)
             note_solution(row_repair);
         return;
     }
-    if (!sx_column_may_hold(layout->columns[column], layout->delimiter))
+    if (!sx_column_may_hold(layout->columns[column], layout->dialect.delimiter))
         spare = 0;
     for (int extra = 0;
          extra <= spare && !row_repair->ambiguous_column && row_repair->tries++ < MAX_TRIES;
@@ -126,10 +127,10 @@ static enum sx_row_status repair_row(struct sx_row_parser *parser, const char *r
 {
     struct row_repair row_repair = {parser, record};
     const struct sx_layout *layout = &parser->layout;
-    char *cell[SX_MAX_COLUMNS];
+    char *cell[SX_CSV_MAX_COLUMNS];
 
     /* This only makes room. */
-    if (sx_csv_split_plain(&parser->spare, record, layout->delimiter) < 0) {
+    if (sx_csv_split_plain(&parser->spare, record, layout->dialect.delimiter) < 0) {
         (void)sx_fail_memory(err);
         return SX_ROW_BAD;
     }
@@ -159,27 +160,25 @@ static bool all_blank(const struct sx_csv_cells *cells)
     return true;
 }
 
-/* Cuts the record. Returns 1 if it had CSV's quotes, 0 if not, or -1 (EAGAIN if a quote is open).
- */
+/* Returns 1 if the record had CSV's quotes, 0 if not, or -1 (EAGAIN if a quote is open). */
 static int split(struct sx_row_parser *parser, const char *record)
 {
     const struct sx_layout *layout = &parser->layout;
     struct sx_csv_cells *cells = &parser->cells;
 
-    if (!*layout->delimiter)
-        return sx_csv_split_fixed(cells, record, layout->starts, layout->count);
-    if (layout->quoted && strchr(record, '"')) {
-        if (sx_csv_split_quoted(cells, record, *layout->delimiter) == 0 &&
-            cells->count <= layout->count + 1)
-            return 1;
-        if (errno == EAGAIN)
-            return -1;
-    }
+    if (!*layout->dialect.delimiter)
+        return sx_csv_split_fixed(cells, record, &layout->fixed);
     /* A spreadsheet that took each whole line for one cell has put some of them in quotes. */
-    if (!layout->quoted && *record == '"' &&
+    if (!layout->dialect.quoted && *record == '"' &&
         sx_csv_split_quoted(&parser->spare, record, ',') == 0 && parser->spare.count == 1)
-        return sx_csv_split_plain(cells, parser->spare.cell[0], layout->delimiter) < 0 ? -1 : 1;
-    return sx_csv_split_plain(cells, record, layout->delimiter);
+        return sx_csv_split(cells, parser->spare.cell[0], &layout->dialect) < 0 ? -1 : 1;
+
+    int quoted = sx_csv_split(cells, record, &layout->dialect);
+
+    /* Quotes that make no sense as CSV's are part of a job's name. */
+    if (quoted < 0 ? errno != EAGAIN : quoted && cells->count > layout->count + 1)
+        return sx_csv_split_plain(cells, record, layout->dialect.delimiter);
+    return quoted;
 }
 
 enum sx_row_status sx_row_parser_read(struct sx_row_parser *parser, const char *record,
@@ -216,8 +215,7 @@ bool sx_row_parser_saw_id(const struct sx_row_parser *parser)
     const struct sx_layout *layout = &parser->layout;
 
     for (int i = 0; i < layout->count && i < parser->cells.count; i++)
-        if (layout->columns[i]->type == SX_COLUMN_ID ||
-            layout->columns[i]->type == SX_COLUMN_RAW_ID) {
+        if (sx_column_is_id(layout->columns[i])) {
             const char *cell = parser->cells.cell[i];
 
             return isdigit((unsigned char)cell[strspn(cell, " ")]);

@@ -7,7 +7,7 @@
 #include "acct/row_parser.h"
 
 enum {
-    MAX_TITLE_LINES = 100,
+
     MAX_JOINED_LINES = 200
 };
 
@@ -25,92 +25,90 @@ struct text_reader {
     bool has_rows;
 };
 
-static int keep_partial(struct text_reader *text_reader, const char *line)
+static int keep_partial(struct text_reader *reader, const char *line)
 {
     char *longer;
 
-    if (asprintf(&longer, "%s%s%s", text_reader->partial ? text_reader->partial : "",
-                 text_reader->partial ? "\n" : "", line) < 0)
-        return sx_fail_memory(text_reader->err);
-    free(text_reader->partial);
-    text_reader->partial = longer;
+    if (asprintf(&longer, "%s%s%s", reader->partial ? reader->partial : "",
+                 reader->partial ? "\n" : "", line) < 0)
+        return sx_fail_memory(reader->err);
+    free(reader->partial);
+    reader->partial = longer;
     return 0;
 }
 
-static void drop_partial(struct text_reader *text_reader)
+static void drop_partial(struct text_reader *reader)
 {
-    free(text_reader->partial);
-    text_reader->partial = NULL;
-    text_reader->joined = 0;
+    free(reader->partial);
+    reader->partial = NULL;
+    reader->joined = 0;
 }
 
 /* Editors take trailing tabs off a line, which loses nothing. Otherwise the record is bad. */
-static int abandon_partial(struct text_reader *text_reader)
+static int abandon_partial(struct text_reader *reader)
 {
-    struct sx_layout *layout = &text_reader->parser.layout;
-    struct sx_acct_row row = sx_acct_row_blank(text_reader->partial_line);
+    struct sx_layout *layout = &reader->parser.layout;
+    struct sx_acct_row row = sx_acct_row_blank(reader->partial_line);
     bool read = false;
 
-    if (!text_reader->partial)
+    if (!reader->partial)
         return 0;
-    if (!strcmp(layout->delimiter, "\t") && text_reader->joined == 0 &&
-        !text_reader->partial_has_all_cells && strchr(text_reader->partial, '\t')) {
+    if (!strcmp(layout->dialect.delimiter, "\t") && reader->joined == 0 &&
+        !reader->partial_has_all_cells && strchr(reader->partial, '\t')) {
         int count = layout->count;
 
         for (; !read && layout->count > 1; layout->count--)
-            read = sx_row_parser_read(&text_reader->parser, text_reader->partial, &row, NULL) ==
-                       SX_ROW_OK &&
+            read = sx_row_parser_read(&reader->parser, reader->partial, &row, NULL) == SX_ROW_OK &&
                    row.id;
         layout->count = count;
     }
-    drop_partial(text_reader);
+    drop_partial(reader);
     if (read)
-        return sx_acct_jobs_add(text_reader->jobs, &row, text_reader->err);
-    *text_reader->err = text_reader->partial_error;
-    return sx_acct_reject_row(text_reader->opts, text_reader->partial_line, text_reader->err);
+        return sx_acct_jobs_add(reader->jobs, &row, reader->err);
+    *reader->err = reader->partial_error;
+    return sx_acct_reject_row(reader->opts, reader->partial_line, reader->err);
 }
 
 /* Only a user's text holds line breaks, and it may hold delimiters as well. */
-static bool may_span_lines(const struct text_reader *text_reader)
+static bool may_span_lines(const struct text_reader *reader)
 {
-    const struct sx_layout *layout = &text_reader->parser.layout;
+    const struct sx_layout *layout = &reader->parser.layout;
 
-    for (int i = 0; *layout->delimiter && i < layout->count; i++)
+    for (int i = 0; *layout->dialect.delimiter && i < layout->count; i++)
         if (layout->columns[i]->type == SX_COLUMN_FREE_TEXT)
             return true;
     return false;
 }
 
-static int continue_partial(struct text_reader *text_reader, const char *line)
+static int continue_partial(struct text_reader *reader, const char *line)
 {
-    struct sx_acct_row row = sx_acct_row_blank(text_reader->partial_line);
+    struct sx_acct_row row = sx_acct_row_blank(reader->partial_line);
 
-    if (keep_partial(text_reader, line) < 0)
+    if (keep_partial(reader, line) < 0)
         return -1;
 
-    enum sx_row_status status =
-        sx_row_parser_read(&text_reader->parser, text_reader->partial, &row, NULL);
+    enum sx_row_status status = sx_row_parser_read(&reader->parser, reader->partial, &row, NULL);
 
-    text_reader->joined++;
-    if ((status == SX_ROW_SHORT || (status == SX_ROW_BAD && may_span_lines(text_reader))) &&
-        text_reader->joined < MAX_JOINED_LINES)
+    reader->joined++;
+    if ((status == SX_ROW_SHORT || (status == SX_ROW_BAD && may_span_lines(reader))) &&
+        reader->joined < MAX_JOINED_LINES)
         return 0;
     if (status != SX_ROW_OK)
-        return abandon_partial(text_reader);
-    drop_partial(text_reader);
-    return sx_acct_jobs_add(text_reader->jobs, &row, text_reader->err);
+        return abandon_partial(reader);
+    drop_partial(reader);
+    return sx_acct_jobs_add(reader->jobs, &row, reader->err);
 }
 
 /* Returns 1 if the line is a header or its rule, 0 if not, or -1. */
-static int take_header(struct text_reader *text_reader, const char *line)
+static int take_header(struct text_reader *reader, const char *line)
 {
-    struct sx_row_parser *parser = &text_reader->parser;
-    struct sx_layout layout;
+    struct sx_row_parser *parser = &reader->parser;
+    struct sx_layout layout = {0};
 
-    if (text_reader->header) {
-        char *header = text_reader->header;
+    if (reader->header) {
+        char *header = reader->header;
 
-        text_reader->header = NULL;
+        reader->header = NULL;
 
         bool ruled = sx_layout_rule(&parser->layout, header, line, &parser->spare);
 
@@ -121,32 +119,32 @@ static int take_header(struct text_reader *text_reader, const char *line)
     if (!sx_layout_header(&layout, line, &parser->spare))
         return 0;
     if (layout.count == 0)
-        return (text_reader->header = strdup(line)) ? 1 : sx_fail_memory(text_reader->err);
+        return (reader->header = strdup(line)) ? 1 : sx_fail_memory(reader->err);
     parser->layout = layout;
     return 1;
 }
 
 /* The rest of a name that has a line break, and is the table's last column. */
-static bool continues_last_column(const struct text_reader *text_reader, const char *line)
+static bool continues_last_column(const struct text_reader *reader, const char *line)
 {
-    const struct sx_layout *layout = &text_reader->parser.layout;
+    const struct sx_layout *layout = &reader->parser.layout;
 
-    return text_reader->has_rows && *layout->delimiter && !layout->trailing &&
-           !strstr(line, layout->delimiter) &&
+    return reader->has_rows && *layout->dialect.delimiter && !layout->trailing &&
+           !strstr(line, layout->dialect.delimiter) &&
            layout->columns[layout->count - 1]->type == SX_COLUMN_FREE_TEXT;
 }
 
 /* Whether the lines of a --wrap script may follow the last row. */
-static bool after_submit_line(const struct text_reader *text_reader)
+static bool after_submit_line(const struct text_reader *reader)
 {
-    const struct sx_layout *layout = &text_reader->parser.layout;
+    const struct sx_layout *layout = &reader->parser.layout;
 
-    return text_reader->has_rows && !text_reader->partial && *layout->delimiter &&
+    return reader->has_rows && !reader->partial && *layout->dialect.delimiter &&
            !layout->trailing &&
            layout->columns[layout->count - 1]->offset == offsetof(struct sx_acct_row, submit_line);
 }
 
-__attribute__((format(printf, 2, 3))) static void warn(const struct text_reader *text_reader,
+__attribute__((format(printf, 2, 3))) static void warn(const struct text_reader *reader,
                                                        const char *format, ...)
 {
     char message[256];
@@ -155,97 +153,96 @@ __attribute__((format(printf, 2, 3))) static void warn(const struct text_reader 
     va_start(args, format);
     vsnprintf(message, sizeof(message), format, args);
     va_end(args);
-    if (text_reader->opts->warn)
-        text_reader->opts->warn(message);
+    if (reader->opts->warn)
+        reader->opts->warn(message);
 }
 
-static int take_line(struct text_reader *text_reader, const char *line, long number)
+static int take_line(struct text_reader *reader, const char *line, long number)
 {
     struct sx_acct_row row = sx_acct_row_blank(number);
     struct sx_error fault;
-    enum sx_row_status status = text_reader->header
-                                    ? SX_ROW_BAD
-                                    : sx_row_parser_read(&text_reader->parser, line, &row, &fault);
+    enum sx_row_status status =
+        reader->header ? SX_ROW_BAD : sx_row_parser_read(&reader->parser, line, &row, &fault);
     int rc;
 
     if (status == SX_ROW_OK) {
-        text_reader->has_rows = true;
-        if (!text_reader->partial)
-            return sx_acct_jobs_add(text_reader->jobs, &row, text_reader->err);
+        reader->has_rows = true;
+        if (!reader->partial)
+            return sx_acct_jobs_add(reader->jobs, &row, reader->err);
         /* That uses the recorder, so the line is read again. */
-        return abandon_partial(text_reader) < 0 ? -1 : take_line(text_reader, line, number);
+        return abandon_partial(reader) < 0 ? -1 : take_line(reader, line, number);
     }
 
-    const char *delimiter = text_reader->parser.layout.delimiter;
-    bool has_id = !text_reader->header && sx_row_parser_saw_id(&text_reader->parser);
+    const char *delimiter = reader->parser.layout.dialect.delimiter;
+    bool has_id = !reader->header && sx_row_parser_saw_id(&reader->parser);
 
     /* A script has no delimiter of several characters, however much it looks like a header. */
-    if (after_submit_line(text_reader) && delimiter[1] && !strstr(line, delimiter))
+    if (after_submit_line(reader) && delimiter[1] && !strstr(line, delimiter))
         return 0;
-    if (text_reader->header)
+    if (reader->header)
         sx_error_set(&fault, EINVAL, "the header above it has no line of dashes");
     /* Dumps that were joined have a header each. */
-    if ((rc = take_header(text_reader, line)) != 0)
-        return rc < 0 ? -1 : abandon_partial(text_reader);
+    if ((rc = take_header(reader, line)) != 0)
+        return rc < 0 ? -1 : abandon_partial(reader);
     /* Two faulty rows must not be joined into one that reads. */
-    if (text_reader->partial && has_id &&
-        (status == SX_ROW_BAD || text_reader->partial_has_all_cells) && strstr(line, delimiter))
-        return abandon_partial(text_reader) < 0 ? -1 : take_line(text_reader, line, number);
-    if (text_reader->partial)
-        return continue_partial(text_reader, line);
+    if (reader->partial && has_id && (status == SX_ROW_BAD || reader->partial_has_all_cells) &&
+        strstr(line, delimiter))
+        return abandon_partial(reader) < 0 ? -1 : take_line(reader, line, number);
+    if (reader->partial)
+        return continue_partial(reader, line);
     if (status == SX_ROW_BLANK || !line[strspn(line, "-+=| ")])
         return 0;
     if (!strncmp(line, "sacct: ", 7) || *line == '#') {
-        warn(text_reader, "line %ld is a remark, not a row: %.150s", number, line);
+        warn(reader, "line %ld is a remark, not a row: %.150s", number, line);
         return 0;
     }
     if (status == SX_ROW_SHORT &&
-        (continues_last_column(text_reader, line) || (after_submit_line(text_reader) && !has_id))) {
-        warn(text_reader, "line %ld is left out, as the rest of the last column above it: %.100s",
+        (continues_last_column(reader, line) || (after_submit_line(reader) && !has_id))) {
+        warn(reader, "line %ld is left out, as the rest of the last column above it: %.100s",
              number, line);
         return 0;
     }
-    if (status == SX_ROW_SHORT || may_span_lines(text_reader)) {
-        text_reader->partial_has_all_cells = status != SX_ROW_SHORT;
-        text_reader->partial_line = number;
-        text_reader->partial_error = fault;
-        return keep_partial(text_reader, line);
+    if (status == SX_ROW_SHORT || may_span_lines(reader)) {
+        reader->partial_has_all_cells = status != SX_ROW_SHORT;
+        reader->partial_line = number;
+        reader->partial_error = fault;
+        return keep_partial(reader, line);
     }
-    *text_reader->err = fault;
-    return sx_acct_reject_row(text_reader->opts, number, text_reader->err);
+    *reader->err = fault;
+    return sx_acct_reject_row(reader->opts, number, reader->err);
 }
 
-/* Passes over titles, until there is a layout. */
-static int take_preamble(struct text_reader *text_reader, const char *line, long number)
+/* Without --fields, lines are titles until one is a header. */
+static int take_first_line(struct text_reader *reader, const char *line, long number)
 {
-    struct sx_row_parser *parser = &text_reader->parser;
-    int rc = take_header(text_reader, line);
+    struct sx_row_parser *parser = &reader->parser;
+    int rc = take_header(reader, line);
 
-    if (rc != 0 || !text_reader->opts->fields || !line[strspn(line, " \t,;")])
+    if (rc != 0 || !reader->opts->fields || !line[strspn(line, " \t,;")])
         return rc < 0 ? -1 : 0;
-    if (sx_layout_fields(&parser->layout, text_reader->opts->fields, line, &parser->spare,
-                         text_reader->err) < 0)
-        return sx_fail(text_reader->err, EINVAL, "line %ld: %s", number, text_reader->err->text);
-    return take_line(text_reader, line, number);
+    if (sx_layout_fields(&parser->layout, reader->opts->fields, line, &parser->spare, reader->err) <
+        0)
+        return sx_fail(reader->err, EINVAL, "line %ld: %s", number, reader->err->text);
+    return take_line(reader, line, number);
+}
+
+static int on_line(void *context, char *line, long number, struct sx_error *err)
+{
+    struct text_reader *reader = context;
+
+    (void)err;
+    if ((reader->parser.layout.count ? take_line : take_first_line)(reader, line, number) < 0)
+        return -1;
+    return reader->parser.layout.count > 0 || reader->opts->fields;
 }
 
 int sx_acct_read_text(struct sx_acct_jobs *jobs, struct sx_linereader *lines,
                       const struct sx_acct_read_opts *opts, struct sx_error *err)
 {
-    struct text_reader text_reader = {jobs, opts, err};
-    const struct sx_layout *layout = &text_reader.parser.layout;
-    char *line;
-    int rc;
+    struct text_reader reader = {.jobs = jobs, .opts = opts, .err = err};
+    int rc = sx_csv_each_line(lines, on_line, &reader, err);
 
-    while ((rc = sx_linereader_line(lines, &line, err)) > 0) {
-        long number = sx_linereader_lines(lines);
-
-        if (layout->count == 0 && number > MAX_TITLE_LINES)
-            break;
-        if ((rc = (layout->count ? take_line : take_preamble)(&text_reader, line, number)) < 0)
-            break;
-    }
-    if (rc >= 0 && layout->count == 0 && (!opts->fields || rc > 0))
+    if (rc == 0 && !opts->fields)
         rc = sx_fail(
             err, EINVAL,
             sx_linereader_lines(lines) == 0
@@ -253,12 +250,12 @@ int sx_acct_read_text(struct sx_acct_jobs *jobs, struct sx_linereader *lines,
                 : "no header with a JobID column was found (a table of fixed widths needs its "
                   "line of dashes too); if there is none, name the columns with --fields");
     if (rc >= 0)
-        rc = abandon_partial(&text_reader);
-    if (rc >= 0 && text_reader.parser.cut)
-        warn(&text_reader, "%s is cut short in places, and is unknown there; sacct -P cuts nothing",
-             text_reader.parser.cut->name);
-    drop_partial(&text_reader);
-    free(text_reader.header);
-    sx_row_parser_clear(&text_reader.parser);
+        rc = abandon_partial(&reader);
+    if (rc >= 0 && reader.parser.cut)
+        warn(&reader, "%s is cut short in places, and is unknown there; sacct -P cuts nothing",
+             reader.parser.cut->name);
+    drop_partial(&reader);
+    free(reader.header);
+    sx_row_parser_clear(&reader.parser);
     return rc;
 }

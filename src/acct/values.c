@@ -8,6 +8,8 @@
 #include <time.h>
 
 #include "common/array.h"
+#include "common/ranges.h"
+#include "csv/number.h"
 
 static bool digit(char c)
 {
@@ -24,58 +26,31 @@ static int take_digits(const char **text, double *value)
     return (int)(*text - start);
 }
 
-/* Takes a fraction, after a point or a comma, if there is one. */
-static double take_fraction(const char **text)
+/* What follows the leading digits. */
+static char first_mark(const char *text)
 {
-    double digits;
-
-    if ((**text != '.' && **text != ',') || !digit((*text)[1]))
-        return 0;
-    (*text)++;
-
-    int places = take_digits(text, &digits);
-
-    return digits / pow(10, places);
+    while (digit(*text))
+        text++;
+    return *text;
 }
 
-bool sx_value_absent(const char *text)
+/* Takes a number whose first point or comma is its decimal mark. */
+static double take_decimal(const char **text)
 {
-    static const char *const words[] = {"UNLIMITED", "Partition_Limit",
-                                        "INVALID",   "Unknown",
-                                        "None",      "INFINITE",
-                                        "N/A",       "NA",
-                                        "NaN",       "null",
-                                        "-"};
-    size_t length = digit(*text) ? 0 : strlen(text);
-    bool cut = length > 3 && text[length - 1] == '+';
-
-    for (int i = 0; length > 0 && i < SX_COUNT(words); i++)
-        if ((*text | ' ') == (*words[i] | ' ') &&
-            (cut ? !strncasecmp(text, words[i], length - 1) : !strcasecmp(text, words[i])))
-            return true;
-    return !*text;
+    return sx_csv_number_take(text, first_mark(*text) == ',' ? ',' : '.');
 }
 
-/* Takes a whole number in which a mark may stand before every three digits, as in 1,234,567. */
-static bool take_grouped(const char **text, double *value)
+/* sacct writes a fraction only before a unit, so in a bare 1,234 or 1.234 the mark groups. */
+static double take_amount(const char **text)
 {
-    int leading = take_digits(text, value);
-    const char *at = *text;
-    double whole = *value, group;
+    const char *start = *text;
+    char mark = first_mark(start);
+    double value = sx_csv_number_take(text, mark == '.' ? ',' : '.');
 
-    if (leading == 0 || leading > 3)
-        return leading > 0;
-    for (char mark = *at; *at && *at == mark && strchr(",.' ", mark);
-         whole = 1000 * whole + group) {
-        at++;
-        if (take_digits(&at, &group) != 3)
-            return true;
-    }
-    if (!*at && *value > 0) {
-        *text = at;
-        *value = whole;
-    }
-    return true;
+    if (!**text || (mark != '.' && mark != ','))
+        return value;
+    *text = start;
+    return sx_csv_number_take(text, mark);
 }
 
 bool sx_value_bytes(const char *text, double unit, double *out, const char **end)
@@ -85,11 +60,10 @@ bool sx_value_bytes(const char *text, double unit, double *out, const char **end
     *out = NAN;
     if (end)
         *end = "";
-    if (sx_value_absent(text))
+    if (sx_csv_is_missing(text))
         return true;
-    if (!take_grouped(&text, out))
+    if (isnan(*out = take_amount(&text)))
         return false;
-    *out += take_fraction(&text);
 
     const char *prefix = *text ? strchr(prefixes, toupper((unsigned char)*text)) : NULL;
 
@@ -112,34 +86,38 @@ bool sx_value_count(const char *text, double *out)
 
 bool sx_value_duration(const char *text, double *out)
 {
-    double part[3], days = 0;
-    int parts = 0;
+    double days = 0, hours = 0, minutes;
 
     *out = NAN;
-    if (sx_value_absent(text))
+    if (sx_csv_is_missing(text))
         return true;
-    do {
-        if (!take_digits(&text, &part[parts++]))
+    if (!take_digits(&text, &minutes))
+        return false;
+    if (*text == '-' && ++text) {
+        days = minutes;
+        if (!take_digits(&text, &minutes))
             return false;
-        if (*text == '-' && parts == 1 && days == 0) {
-            days = part[0];
-            text++;
-            if (!take_digits(&text, &part[0]))
-                return false;
-        }
-    } while (parts < 3 && *text == ':' && ++text);
+    }
+    if (*text++ != ':')
+        return false;
 
-    double fraction = take_fraction(&text);
+    double seconds = take_decimal(&text);
+    bool has_hours = *text == ':' && seconds == floor(seconds);
 
+    if (has_hours && ++text) {
+        hours = minutes;
+        minutes = seconds;
+        seconds = take_decimal(&text);
+    }
     /* A spreadsheet may have taken it for a time of day. */
-    if (parts == 3 && (!strcasecmp(text, " AM") || !strcasecmp(text, " PM")) && part[0] <= 12) {
-        part[0] = fmod(part[0], 12) + (toupper((unsigned char)text[1]) == 'P' ? 12 : 0);
+    if (has_hours && *text && (!strcasecmp(text, " AM") || !strcasecmp(text, " PM")) &&
+        hours <= 12) {
+        hours = fmod(hours, 12) + (toupper((unsigned char)text[1]) == 'P' ? 12 : 0);
         text += 3;
     }
-    if (*text || parts == 1 || (parts == 2 && days > 0) || part[parts - 1] > 60)
+    if (*text || (days > 0 && !has_hours) || !(seconds < 61))
         return false;
-    *out = 86400 * days + (parts == 3 ? 3600 * part[0] : 0) + 60 * part[parts - 2] +
-           part[parts - 1] + fraction;
+    *out = 86400 * days + 3600 * hours + 60 * minutes + seconds;
     return true;
 }
 
@@ -168,7 +146,9 @@ static double zone_offset(const char *text)
 {
     double hours, minutes = 0;
 
-    take_fraction(&text);
+    /* Fractions of a second are dropped. */
+    if (*text == '.' || *text == ',')
+        text += 1 + strspn(text + 1, "0123456789");
     text += *text == ' ';
     if (!strcmp(text, "Z") || !strcmp(text, "UTC") || !strcmp(text, "GMT"))
         return 0;
@@ -194,7 +174,7 @@ bool sx_value_date(const char *text, double *out)
     char mark = '\0';
 
     *out = NAN;
-    if (sx_value_absent(text))
+    if (sx_csv_is_missing(text))
         return true;
     for (; parts < 6 && digit(*at); parts++) {
         int digits = take_digits(&at, &part[parts]);
@@ -288,23 +268,13 @@ enum sx_outcome_of_job sx_acct_state_outcome(int state)
     return states[state].outcome;
 }
 
-/* Counts the tasks in "1-9:2,15%4]". Slurm cuts a long range short, and then this counts too few.
- */
-static int count_range(const char *text)
+/* Slurm cuts a long list short, perhaps within a range. The count is then too low. */
+static int count_tasks(const char *list)
 {
-    double count = 0, first, last, step;
+    struct sx_ranges ranges = sx_ranges_begin(list);
+    int count = sx_ranges_count(&ranges);
 
-    while (take_digits(&text, &first)) {
-        last = first;
-        step = 1;
-        if (*text == '-' && ++text)
-            take_digits(&text, &last);
-        if (*text == ':' && ++text)
-            take_digits(&text, &step);
-        count += floor(fmax(last - first, 0) / fmax(step, 1)) + 1;
-        text += *text == ',';
-    }
-    return (int)fmin(fmax(count, 1), INT_MAX);
+    return count + (count < INT_MAX && (count == 0 || digit(*ranges.rest)));
 }
 
 int sx_id_parse(const char *text, uint32_t *number, int *task, int *tasks)
@@ -318,7 +288,7 @@ int sx_id_parse(const char *text, uint32_t *number, int *task, int *tasks)
         return 0;
     *number = (uint32_t)value;
     if (at[0] == '_' && at[1] == '[') {
-        *tasks = count_range(at + 2);
+        *tasks = count_tasks(at + 2);
         at += 2 + strspn(at + 2, "0123456789-,:%.+");
         at += *at == ']';
     } else if ((*at == '_' || *at == '+') && digit(at[1])) {

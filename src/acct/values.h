@@ -21,9 +21,6 @@ bool sx_value_bytes(const char *text, double unit, double *out, const char **end
 /* Seconds since the epoch. A date whose day and month cannot be told apart gives NaN too. */
 bool sx_value_date(const char *text, double *out);
 
-/* Whether the text is empty, or a word that stands for no value. */
-bool sx_value_absent(const char *text);
-
 /* The number of a state in full, abbreviated, cut short with +, or with "by UID"; or -1. */
 int sx_acct_state_parse(const char *text);
 const char *sx_acct_state_name(int state);

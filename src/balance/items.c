@@ -8,9 +8,8 @@
 
 #include "balance/work_request.h"
 #include "common/array.h"
-#include "csv/cells.h"
+#include "csv/dialect.h"
 #include "csv/number.h"
-#include "common/linereader.h"
 
 enum {
     MAX_TEXT_BYTES = 1 << 30,
@@ -20,19 +19,19 @@ enum {
 #define MAX_SIZE 1e30
 #define SEPARATORS "\t,;|"
 
-struct layout {
-    char separator; /* as the header shows it, or 0 */
-    int name, size, columns;
+struct item_columns {
+    int name, size, count;
 };
 
-struct reader {
+struct item_reader {
     struct sx_items *items;
     FILE *text;
     size_t used;
     struct sx_csv_number_style style;
     struct sx_csv_cells cells;
-    struct layout layout;
-    bool sized; /* some line has had a size */
+    struct sx_csv_dialect dialect;
+    struct item_columns columns;
+    bool has_header, has_sizes;
     uint32_t line;
 };
 
@@ -51,92 +50,86 @@ static int column_of(const struct sx_csv_cells *cells, const char *const *words)
 {
     for (; *words; words++)
         for (int i = 0; i < cells->count; i++)
-            if (!strcasecmp(sx_csv_trim(cells->cell[i]), *words))
+            if (!strcasecmp(cells->cell[i], *words))
                 return i;
     return -1;
 }
 
-/* How a header such as "name,size" lays out the rows. No separator if the line is no header. */
-static struct layout layout_of(struct sx_csv_cells *cells, const char *line)
+/* A header names a column of names and one of sizes. Names may hold spaces, so with spaces between
+ * the cells it has only those two, in that order. */
+static int rate_header(struct sx_csv_cells *cells, const struct sx_csv_dialect *dialect,
+                       void *context)
 {
-    const char *cut = strpbrk(line, SEPARATORS), *gap = strchr(line, ' ');
+    struct item_reader *reader = context;
 
-    if (!cut && gap) {
-        char first[16], second[16], more;
-        bool header = sscanf(line, "%15s %15s %c", first, second, &more) == 2 &&
-                      is_among(first, name_words) && is_among(second, size_words);
+    sx_csv_trim_all(cells, dialect);
 
-        return (struct layout){header ? ' ' : 0};
-    }
-    if (!cut || sx_csv_split_quoted(cells, line, *cut) < 0)
-        return (struct layout){0};
+    int name = column_of(cells, name_words), size = column_of(cells, size_words);
 
-    struct layout layout = {*cut, column_of(cells, name_words), column_of(cells, size_words),
-                            cells->count};
-
-    if (layout.name < 0 && *cut == '\t' && layout.size == 1)
-        layout.name = 0;
-    return layout.name >= 0 && layout.size >= 0 ? layout : (struct layout){0};
+    if (name < 0 && *dialect->delimiter == '\t' && size == 1)
+        name = 0;
+    if (name < 0 || size < 0 || (*dialect->delimiter == ' ' && (cells->count > 2 || name > 0)))
+        return 0;
+    reader->columns = (struct item_columns){.name = name, .size = size, .count = cells->count};
+    return SX_CSV_CERTAIN;
 }
 
-/* What stands above a header is its title, unless it names a file. */
-static int take_header(struct reader *reader, struct layout layout)
+/* Returns 1 if the line is a header, 0 if not, or -1. The header is optional, so the lines above it
+ * were taken for items. They were titles, unless they name files. */
+static int take_header(struct item_reader *reader, const char *line, struct sx_error *err)
 {
+    struct sx_csv_sniffer sniffer = {.delimiters = SEPARATORS " ",
+                                     .rate = rate_header,
+                                     .context = reader,
+                                     .cells = &reader->cells};
     struct sx_items *items = reader->items;
     int kept = 0;
 
+    if (!sx_csv_sniff_header(&sniffer, line, 0, &reader->dialect))
+        return 0;
     if (fflush(reader->text) != 0)
-        return -1;
+        return sx_fail_memory(err);
     for (int item = 0; item < items->count; item++)
         if (access(sx_items_name(items, item), F_OK) == 0)
             items->list[kept++] = items->list[item];
     items->count = kept;
-    reader->layout = layout;
-    reader->style.semicolons = layout.separator == ';';
-    return 0;
-}
-
-/* Between tabs a quote is part of the name, unless the row is sound CSV that has its size in
- * quotes, or that is under a header. */
-static int cut_at_tabs(struct reader *reader, const char *line)
-{
-    bool quoted = reader->layout.separator ? strchr(line, '"') : strstr(line, "\t\"");
-
-    if (quoted && sx_csv_split_quoted(&reader->cells, line, '\t') == 0)
-        return 0;
-    return sx_csv_split_plain(&reader->cells, line, "\t");
+    reader->has_header = true;
+    reader->style.semicolons = *reader->dialect.delimiter == ';';
+    return 1;
 }
 
 /* Leaves the name in *name, and points *size at the size's text. */
-static int split(struct reader *reader, char **name, char **size, struct sx_error *err)
+static int split(struct item_reader *reader, char **name, char **size, struct sx_error *err)
 {
-    struct layout layout =
-        reader->layout.separator ? reader->layout : (struct layout){'\t', 0, 1, 2};
+    const struct item_columns *columns = &reader->columns;
     struct sx_csv_cells *cells = &reader->cells;
-    char *line = *name, *end = line + strlen(line);
+    char *line = *name, *end = line + strlen(line), delimiter = *reader->dialect.delimiter;
 
-    if (layout.separator == ' ') {
+    if (delimiter == ' ') {
         if ((*size = strrchr(sx_csv_trim(line), ' ')))
             *(*size)++ = '\0';
         *size = *size ? *size : end;
         *name = sx_csv_trim(line);
         return 0;
     }
-    if (layout.separator == '\t' ? cut_at_tabs(reader, line) < 0
-                                 : sx_csv_split_quoted(cells, line, layout.separator) < 0)
+    /* Between tabs a quote is part of the name, unless the row is valid CSV that is under a header,
+     * or has its size in quotes. */
+    reader->dialect.quoted = reader->has_header || strstr(line, "\t\"");
+    if (sx_csv_split(cells, line, &reader->dialect) < 0 &&
+        (delimiter != '\t' || sx_csv_split_plain(cells, line, "\t") < 0))
         return errno == ENOMEM ? sx_fail_memory(err)
                                : sx_fail(err, EINVAL, "its quotes are misplaced");
-    for (int i = layout.columns; i < cells->count; i++)
+    for (int i = columns->count; i < cells->count; i++)
         if (*sx_csv_trim(cells->cell[i]))
-            return sx_fail(err, EINVAL, "it has more than %d cells; %s", layout.columns,
+            return sx_fail(err, EINVAL, "it has more than %d cells; %s", columns->count,
                            "a header such as name, size, note must name each column");
-    *name = layout.name < cells->count ? cells->cell[layout.name] : end;
-    *name = layout.separator == '\t' ? *name : sx_csv_trim(*name);
-    *size = layout.size < cells->count ? cells->cell[layout.size] : end;
+    *name = columns->name < cells->count ? cells->cell[columns->name] : end;
+    *name = delimiter == '\t' ? *name : sx_csv_trim(*name);
+    *size = columns->size < cells->count ? cells->cell[columns->size] : end;
     return 0;
 }
 
-static int add(struct reader *reader, const char *name, const char *text, struct sx_error *err)
+static int add(struct item_reader *reader, const char *name, const char *text, struct sx_error *err)
 {
     struct sx_items *items = reader->items;
     size_t length = strlen(name);
@@ -157,30 +150,28 @@ static int add(struct reader *reader, const char *name, const char *text, struct
         return sx_fail(err, E2BIG, "the list is over the limit of %d items or 1 GiB", SX_MAX_ITEMS);
     if (!SX_PUSH(items->list, items->count) || fwrite(name, length + 1, 1, reader->text) != 1)
         return sx_fail_memory(err);
-    items->list[items->count - 1] =
-        (struct sx_items_entry){(uint32_t)reader->used, reader->line, (float)size};
+    items->list[items->count - 1] = (struct sx_items_entry){
+        .name = (uint32_t)reader->used, .line = reader->line, .size = (float)size};
     reader->used += length + 1;
-    reader->sized |= *text != '\0';
+    reader->has_sizes |= *text != '\0';
     return 0;
 }
 
-static int take_line(struct reader *reader, char *line, struct sx_error *err)
+static int take_line(struct item_reader *reader, char *line, struct sx_error *err)
 {
-    char separator = reader->layout.separator, *size;
+    char *size;
+    int rc;
 
-    if (!line[strspn(line, (char[]){' ', '\t', separator, '\0'})])
+    if (!line[strspn(line, (char[]){' ', '\t', *reader->dialect.delimiter, '\0'})])
         return 0;
-    if (!separator && !reader->sized && reader->items->count <= MAX_TITLE_LINES) {
-        struct layout layout = layout_of(&reader->cells, line);
-
-        if (layout.separator)
-            return take_header(reader, layout) < 0 ? sx_fail_memory(err) : 0;
-    }
+    if (!reader->has_header && !reader->has_sizes && reader->items->count <= MAX_TITLE_LINES &&
+        (rc = take_header(reader, line, err)) != 0)
+        return rc;
     if (split(reader, &line, &size, err) < 0)
         return -1;
     size = sx_csv_trim(size);
     /* The header again, or a row of empty quotes. */
-    if (separator &&
+    if (reader->has_header &&
         ((is_among(line, name_words) && is_among(size, size_words)) || (!*line && !*size)))
         return 0;
     return add(reader, line, size, err);
@@ -223,37 +214,36 @@ static int check_total(const struct sx_items *items, struct sx_error *err)
                    items->list[last].line);
 }
 
-static int read_lines(struct reader *reader, struct sx_linereader *lines, struct sx_error *err)
+static int on_line(void *context, char *line, long number, struct sx_error *err)
 {
-    char *line;
-    int rc;
+    struct item_reader *reader = context;
 
-    while ((rc = sx_linereader_line(lines, &line, err)) > 0) {
-        reader->line = (uint32_t)sx_linereader_lines(lines);
-        if (take_line(reader, line, err) < 0)
-            return sx_fail(err, errno, "line %u: %s", reader->line, err->text);
-    }
-    return rc;
+    reader->line = (uint32_t)number;
+    return take_line(reader, line, err) < 0 ? sx_fail(err, errno, "line %ld: %s", number, err->text)
+                                            : 1;
 }
 
 int sx_items_read(struct sx_items *items, const char *path, struct sx_error *err)
 {
     size_t length;
-    struct reader reader = {items, open_memstream(&items->text, &length)};
+    struct item_reader reader = {.items = items,
+                                 .text = open_memstream(&items->text, &length),
+                                 .dialect.delimiter = "\t",
+                                 .columns = {.name = 0, .size = 1, .count = 2}};
 
     if (!reader.text)
         return sx_fail_memory(err);
 
     struct sx_linereader *lines = sx_linereader_open(path, err);
-    int rc = lines ? read_lines(&reader, lines, err) : -1;
+    int rc = lines ? sx_csv_each_line(lines, on_line, &reader, err) : -1;
 
     sx_linereader_close(lines);
     sx_csv_cells_clear(&reader.cells);
     if (fclose(reader.text) != 0)
         rc = sx_fail_memory(err);
-    if (rc == 0 && !reader.sized && !reader.layout.separator)
+    if (rc >= 0 && !reader.has_sizes && !reader.has_header)
         rc = check_separator(items, err);
-    if (rc == 0)
+    if (rc >= 0)
         rc = check_total(items, err);
     return rc < 0 ? sx_fail(err, errno, "%s: %s", path, err->text) : 0;
 }

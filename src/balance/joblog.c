@@ -11,6 +11,7 @@
 #include "common/array.h"
 #include "common/hash.h"
 #include "common/escape.h"
+#include "csv/cells.h"
 
 /* The item is written for people. What is read back comes last, so a torn row never counts. */
 static const char header[] = "item,worker,node,start,seconds,status,line,key\n";
@@ -110,34 +111,37 @@ static int by_key_and_line(const void *left, const void *right)
     return a->key != b->key ? by_key(a, b) : (a->line > b->line) - (a->line < b->line);
 }
 
-/* False for the header and for a torn row. */
-static bool read_row(char *row, struct joblog_key *joblog_key, bool *succeeded)
+/* False for the header and for a torn row. Cells are counted from the end, and quotes are ignored,
+ * because a torn row with an open quote may come first on the line. */
+static bool read_row(const struct sx_csv_cells *cells, struct joblog_key *wanted, bool *succeeded)
 {
-    char *cells[3], *end;
-
-    for (int i = 0; i < SX_COUNT(cells); i++) {
-        if (!(cells[i] = strrchr(row, ',')))
-            return false;
-        *cells[i]++ = '\0';
-    }
-    if (*cells[0] != 'k')
+    if (cells->count < 4)
         return false;
-    joblog_key->key = strtoull(cells[0] + 1, &end, 16);
-    joblog_key->line = (uint32_t)strtoul(cells[1], NULL, 10);
-    *succeeded = !strcmp(cells[2], "0");
-    return end == cells[0] + 17;
+
+    const char *status = cells->cell[cells->count - 3], *line = cells->cell[cells->count - 2],
+               *key = cells->cell[cells->count - 1];
+    char *end;
+
+    if (*key != 'k')
+        return false;
+    wanted->key = strtoull(key + 1, &end, 16);
+    wanted->line = (uint32_t)strtoul(line, NULL, 10);
+    *succeeded = !strcmp(status, "0");
+    return end == key + 17;
 }
 
-/* Not sx_linereader: a node that crashes can leave zeros in a log. */
-static void read_rows(FILE *log, const struct joblog_key *entries, int count, bool *done)
+/* Not sx_linereader, which refuses the zeros that a node's crash can leave in a log. */
+static int read_rows(FILE *log, const struct joblog_key *entries, int count, bool *done)
 {
+    struct sx_csv_cells cells = {0};
+    struct joblog_key wanted;
     char *row = NULL;
     size_t room = 0;
-    struct joblog_key wanted;
     bool succeeded;
+    int rc = 0;
 
-    while (getline(&row, &room, log) > 0) {
-        if (!read_row(row, &wanted, &succeeded))
+    while (getline(&row, &room, log) > 0 && (rc = sx_csv_split_plain(&cells, row, ",")) == 0) {
+        if (!read_row(&cells, &wanted, &succeeded))
             continue;
 
         /* Only the line tells apart two items of one name. */
@@ -147,7 +151,9 @@ static void read_rows(FILE *log, const struct joblog_key *entries, int count, bo
         if (found || (found = sx_array_search(&wanted, entries, count, sizeof(wanted), by_key)))
             done[found->item] = succeeded;
     }
+    sx_csv_cells_clear(&cells);
     free(row);
+    return ferror(log) ? -1 : rc;
 }
 
 int sx_joblog_mark_done(const char *path, const struct sx_items *items, float *sizes,
@@ -157,18 +163,20 @@ int sx_joblog_mark_done(const char *path, const struct sx_items *items, float *s
     bool *done = SX_NEW(done, items->count);
     FILE *log = entries && done ? fopen(path, "re") : NULL;
 
+    int rc = -1;
+
     if (log) {
         for (int item = 0; item < items->count; item++)
-            entries[item] = (struct joblog_key){key_of(items, item), items->list[item].line, item};
+            entries[item] = (struct joblog_key){
+                .key = key_of(items, item), .line = items->list[item].line, .item = item};
         sx_array_sort(entries, items->count, sizeof(*entries), by_key_and_line);
-        read_rows(log, entries, items->count, done);
+        rc = read_rows(log, entries, items->count, done);
         for (int item = 0; item < items->count; item++)
             sizes[item] = done[item] ? SX_ALREADY_DONE : sizes[item];
     }
 
-    int rc =
-        log && !ferror(log) ? 0 : sx_fail(err, errno, "cannot read %s: %s", path, strerror(errno));
-
+    if (rc < 0)
+        sx_error_set(err, errno, "cannot read %s: %s", path, strerror(errno));
     if (log)
         fclose(log);
     free(entries);

@@ -51,7 +51,8 @@ static void take_field(void *text, size_t length, void *cells)
     append(cells, text, length);
 }
 
-static int only_blank(unsigned char c)
+/* libcsv would trim tabs too, which may be the delimiter. */
+static int is_space(unsigned char c)
 {
     return c == ' ';
 }
@@ -64,7 +65,7 @@ int sx_csv_split_quoted(struct sx_csv_cells *cells, const char *record, char del
     if (reserve(cells, length + 2) < 0 || csv_init(&parser, CSV_STRICT | CSV_STRICT_FINI) != 0)
         return -1;
     csv_set_delim(&parser, delimiter);
-    csv_set_space_func(&parser, only_blank);
+    csv_set_space_func(&parser, is_space);
 
     int cause = csv_parse(&parser, record, length, take_field, NULL, cells) != length ? EINVAL
                 : csv_fini(&parser, take_field, NULL, cells) != 0                     ? EAGAIN
@@ -75,15 +76,16 @@ int sx_csv_split_quoted(struct sx_csv_cells *cells, const char *record, char del
     return cause ? -1 : 0;
 }
 
-int sx_csv_split_fixed(struct sx_csv_cells *cells, const char *record, const int *starts, int count)
+int sx_csv_split_fixed(struct sx_csv_cells *cells, const char *record,
+                       const struct sx_csv_fixed_columns *columns)
 {
-    int length = (int)strlen(record);
+    int length = (int)strlen(record), count = columns->count;
 
     if (reserve(cells, (size_t)length + count + 1) < 0)
         return -1;
     for (int i = 0; i < count; i++) {
-        int from = SX_MIN(starts[i], length),
-            to = i + 1 < count ? SX_MIN(starts[i + 1], length) : length;
+        int from = SX_MIN(columns->start[i], length),
+            to = i + 1 < count ? SX_MIN(columns->start[i + 1], length) : length;
 
         append(cells, record + from, to - from);
     }

@@ -4,101 +4,78 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "acct/values.h"
 #include "common/array.h"
-#include "csv/cells.h"
-#include "common/error.h"
+#include "csv/dialect.h"
 #include "csv/number.h"
 #include "common/ini.h"
-#include "common/units.h"
-
-enum {
-    MAX_TITLE_LINES = 1000
-};
 
 struct sx_csv_reader {
     const struct sx_csv_schema *schema;
+    void *context;
+    struct sx_error *err;
     struct sx_linereader *lines;
+    struct sx_csv_dialect dialect; /* with no delimiter before the header */
     struct sx_csv_cells cells;
     struct sx_csv_number_style style;
     char *record; /* the row's text; room for SX_MAX_LINE */
     long line, rows;
-    char delimiter;     /* 0 before the header */
     int width, needed;  /* columns in all, and up to the last that is read */
-    int *place, *trial; /* by column of the form: its cell, or -1 */
+    int *place, *trial; /* by column of the schema: its cell, or -1 */
     int key;            /* a column that every header has */
     struct {
         long line;
         int found, missing;
-    } nearest; /* of the lines that were not quite the header */
+    } nearest; /* the line that came closest to being the header */
 };
 
-static int split(struct sx_csv_reader *reader, const char *text, char delimiter)
+/* A header has each column that the schema needs, once. */
+static int rate_header(struct sx_csv_cells *cells, const struct sx_csv_dialect *dialect,
+                       void *context)
 {
-    struct sx_csv_cells *cells = &reader->cells;
-    int kept = 0;
-
-    if (!strchr(text, '"') ? sx_csv_split_plain(cells, text, (char[]){delimiter, '\0'}) < 0
-                           : sx_csv_split_quoted(cells, text, delimiter) < 0)
-        return -1;
-    for (int i = 0; i < cells->count; i++)
-        if (delimiter != ' ' || *cells->cell[i])
-            cells->cell[kept++] = sx_csv_trim(cells->cell[i]);
-    cells->count = kept;
-    return 0;
-}
-
-/* Looks for the form's columns among the cells. Returns 1 if all that it needs are there, 0 if not,
- * or -1. */
-static int match(struct sx_csv_reader *reader, struct sx_error *err)
-{
+    struct sx_csv_reader *reader = context;
+    const struct sx_csv_column *columns = reader->schema->columns;
     int found = 0, missing = -1, twice = -1;
 
+    sx_csv_trim_all(cells, dialect);
     for (int c = reader->schema->count - 1; c >= 0; c--) {
         reader->trial[c] = -1;
-        for (int i = 0; i < reader->cells.count; i++) {
-            if (sx_same_name(reader->cells.cell[i], reader->schema->columns[c].name)) {
+        for (int i = 0; i < cells->count; i++) {
+            if (sx_same_name(cells->cell[i], columns[c].name)) {
                 twice = reader->trial[c] >= 0 ? c : twice;
                 reader->trial[c] = i;
             }
         }
         found += reader->trial[c] >= 0;
-        if (reader->trial[c] < 0 && reader->schema->columns[c].need != SX_CSV_OPTIONAL)
+        if (reader->trial[c] < 0 && columns[c].need != SX_CSV_OPTIONAL)
             missing = c;
     }
     if (missing < 0 && twice >= 0)
-        return sx_fail(err, EINVAL, "two columns are named '%s'",
-                       reader->schema->columns[twice].name);
+        return sx_fail(reader->err, EINVAL, "two columns are named '%s'", columns[twice].name);
     if (missing >= 0 && found > reader->nearest.found) {
         reader->nearest.line = reader->line;
         reader->nearest.found = found;
         reader->nearest.missing = missing;
     }
-    return missing < 0;
+    return missing < 0 ? SX_CSV_CERTAIN : 0;
 }
 
 /* Returns 1 if the line is a header, 0 if not, or -1. */
-static int take_header(struct sx_csv_reader *reader, const char *line, struct sx_error *err)
+static int take_header(struct sx_csv_reader *reader, const char *line)
 {
-    line += *line == '#';
-    for (const char *delimiter = ",;\t| "; *delimiter; delimiter++) {
-        int rc = split(reader, line, *delimiter) < 0 ? 0 : match(reader, err);
+    struct sx_csv_sniffer sniffer = {
+        .delimiters = ",;\t| ", .rate = rate_header, .context = reader, .cells = &reader->cells};
+    int rating = sx_csv_sniff_header(&sniffer, line + (*line == '#'), 0, &reader->dialect);
 
-        if (rc < 0)
-            return -1;
-        if (rc == 0)
-            continue;
-        reader->delimiter = *delimiter;
-        reader->style = (struct sx_csv_number_style){.semicolons = *delimiter == ';'};
-        reader->width = reader->cells.count;
-        reader->needed = 0;
-        for (int c = 0; c < reader->schema->count; c++) {
-            reader->place[c] = reader->trial[c];
-            reader->needed = SX_MAX(reader->needed, reader->place[c] + 1);
-        }
-        return 1;
+    if (rating <= 0)
+        return rating;
+    reader->style = (struct sx_csv_number_style){.semicolons = *reader->dialect.delimiter == ';'};
+    reader->width = reader->cells.count;
+    reader->needed = 0;
+    for (int c = 0; c < reader->schema->count; c++) {
+        reader->place[c] = reader->trial[c];
+        reader->needed = SX_MAX(reader->needed, reader->place[c] + 1);
     }
-    return 0;
+    return 1;
 }
 
 /* Cuts the row, reading on while a quoted cell has line breaks. */
@@ -120,7 +97,7 @@ static int split_row(struct sx_csv_reader *reader, const char *line, struct sx_e
         reader->record[length] = '\0';
         /* An even number of quotes leaves an open cell open. */
         if (reader->line == sx_linereader_lines(reader->lines) || quotes % 2) {
-            if (split(reader, reader->record, reader->delimiter) == 0)
+            if (sx_csv_split(&reader->cells, reader->record, &reader->dialect) >= 0)
                 return 0;
             if (errno != EAGAIN)
                 return sx_fail(err, EINVAL, "its quotes are misplaced");
@@ -135,23 +112,23 @@ static int split_row(struct sx_csv_reader *reader, const char *line, struct sx_e
     }
 }
 
-static int take_row(struct sx_csv_reader *reader, const char *line, void *context,
-                    struct sx_error *err)
+static int take_row(struct sx_csv_reader *reader, const char *line, struct sx_error *err)
 {
     const struct sx_csv_schema *schema = reader->schema;
     struct sx_csv_cells *cells = &reader->cells;
 
     /* Files that were joined have a header each. */
     if (strcasestr(line, schema->columns[reader->key].name)) {
-        int rc = take_header(reader, line, err);
+        int rc = take_header(reader, line);
 
         if (rc != 0)
             return rc;
     }
-    if (*line == '#' && (!line[1] || line[1] == ' ' || !strchr(line, reader->delimiter)))
+    if (*line == '#' && (!line[1] || line[1] == ' ' || !strchr(line, *reader->dialect.delimiter)))
         return 0;
     if (split_row(reader, line, err) < 0)
         return -1;
+    sx_csv_trim_all(cells, &reader->dialect);
     while (cells->count > reader->width && !*cells->cell[cells->count - 1])
         cells->count--;
     if (cells->count > reader->width || cells->count < reader->needed)
@@ -162,10 +139,10 @@ static int take_row(struct sx_csv_reader *reader, const char *line, void *contex
             return sx_fail(err, EINVAL, "it has no %s", schema->columns[c].name);
     if (schema->max_rows && ++reader->rows > schema->max_rows)
         return sx_fail(err, E2BIG, "there are more rows than the limit of %ld", schema->max_rows);
-    return schema->on_row(reader, context, err);
+    return schema->on_row(reader, reader->context, err);
 }
 
-static int refuse_headless(const struct sx_csv_reader *reader, struct sx_error *err)
+static int refuse_no_header(const struct sx_csv_reader *reader, struct sx_error *err)
 {
     const struct sx_csv_column *missing = &reader->schema->columns[reader->nearest.missing];
 
@@ -178,52 +155,40 @@ static int refuse_headless(const struct sx_csv_reader *reader, struct sx_error *
                                              : "");
 }
 
-static int take_lines(struct sx_csv_reader *reader, void *context, struct sx_error *err)
+static int take_line(void *context, char *line, long number, struct sx_error *err)
 {
-    char *line;
-    int rc = 0, titles = 0;
+    struct sx_csv_reader *reader = context;
 
-    while (titles <= MAX_TITLE_LINES && (rc = sx_linereader_line(reader->lines, &line, err)) > 0) {
-        reader->line = sx_linereader_lines(reader->lines);
-        line += strncmp(line, "\xef\xbb\xbf", 3) ? 0 : 3;
-        /* Empty, or the rule under a header. */
-        if (!line[strspn(line, " ,;\t|\"-:")])
-            continue;
-        if ((reader->delimiter ? take_row(reader, line, context, err)
-                               : take_header(reader, line, err)) < 0)
-            return sx_fail(err, errno, "line %ld: %s", reader->line, err->text);
-        titles += !reader->delimiter;
-    }
-    return rc < 0 ? -1 : reader->delimiter ? 0 : refuse_headless(reader, err);
-}
-
-int sx_csv_read_lines(struct sx_linereader *lines, const struct sx_csv_schema *schema,
-                      void *context, struct sx_error *err)
-{
-    struct sx_csv_reader reader = {schema, lines};
-
-    while (schema->columns[reader.key].need == SX_CSV_OPTIONAL)
-        reader.key++;
-
-    int rc = SX_NEW(reader.place, schema->count) && SX_NEW(reader.trial, schema->count) &&
-                     SX_NEW(reader.record, SX_MAX_LINE + 1)
-                 ? take_lines(&reader, context, err)
-                 : sx_fail_memory(err);
-
-    sx_csv_cells_clear(&reader.cells);
-    free(reader.place);
-    free(reader.trial);
-    free(reader.record);
-    return rc;
+    reader->line = number;
+    if (!sx_csv_is_filler(line) &&
+        (*reader->dialect.delimiter ? take_row(reader, line, err) : take_header(reader, line)) < 0)
+        return sx_fail(err, errno, "line %ld: %s", number, err->text);
+    return *reader->dialect.delimiter != '\0';
 }
 
 int sx_csv_read(const char *path, const struct sx_csv_schema *schema, void *context,
                 struct sx_error *err)
 {
-    struct sx_linereader *lines = sx_linereader_open(path, err);
-    int rc = lines ? sx_csv_read_lines(lines, schema, context, err) : -1, cause = errno;
+    struct sx_csv_reader reader = {.schema = schema, .context = context, .err = err};
+    int rc = -1;
 
-    sx_linereader_close(lines);
+    while (schema->columns[reader.key].need == SX_CSV_OPTIONAL)
+        reader.key++;
+    if (!SX_NEW(reader.place, schema->count) || !SX_NEW(reader.trial, schema->count) ||
+        !SX_NEW(reader.record, SX_MAX_LINE + 1))
+        rc = sx_fail_memory(err);
+    else if ((reader.lines = sx_linereader_open(path, err)))
+        rc = sx_csv_each_line(reader.lines, take_line, &reader, err);
+    if (rc == 0)
+        rc = refuse_no_header(&reader, err);
+
+    int cause = errno;
+
+    sx_linereader_close(reader.lines);
+    sx_csv_cells_clear(&reader.cells);
+    free(reader.place);
+    free(reader.trial);
+    free(reader.record);
     return rc < 0 ? sx_fail(err, cause, "%s: %s", path, err->text) : 0;
 }
 
@@ -232,16 +197,11 @@ const char *sx_csv_text(const struct sx_csv_reader *row, int column)
     return row->place[column] < 0 ? "" : row->cells.cell[row->place[column]];
 }
 
-long sx_csv_line(const struct sx_csv_reader *row)
-{
-    return row->line;
-}
-
 static bool is_unknown(const struct sx_csv_reader *row, int column, double *out)
 {
     *out = NAN;
     return row->schema->columns[column].need != SX_CSV_REQUIRED &&
-           sx_value_absent(sx_csv_text(row, column));
+           sx_csv_is_missing(sx_csv_text(row, column));
 }
 
 static int refuse_value(const struct sx_csv_reader *row, int column, const char *what, double low,
@@ -280,7 +240,7 @@ int sx_csv_ratio(const struct sx_csv_reader *row, int column, double high, doubl
 {
     if (is_unknown(row, column, out))
         return 0;
-    *out = sx_units_parse_ratio(sx_csv_text(row, column));
+    *out = sx_csv_number_ratio(sx_csv_text(row, column));
     return *out >= 0 && *out <= high ? 0 : refuse_value(row, column, "number", 0, high, err);
 }
 
@@ -291,7 +251,7 @@ int sx_csv_flag(const struct sx_csv_reader *row, int column, double *out, struct
 
     if (is_unknown(row, column, out))
         return 0;
-    *out = sx_units_parse_ratio(text);
+    *out = sx_csv_number_ratio(text);
     for (int i = 0; i < SX_COUNT(words); i++)
         if (!strcasecmp(text, words[i]))
             *out = i % 2;

@@ -1,13 +1,11 @@
 #ifndef SEXTANT_CSV_READER_H
 #define SEXTANT_CSV_READER_H
 
-#include <stdbool.h>
-
-#include "common/linereader.h"
+#include "common/error.h"
 
 /* Reads a table with named columns as people save or type it: gzipped or not, cut by commas,
  * semicolons, tabs, bars or spaces, with quotes, titles, comments, empty rows and repeated headers.
- * A name matches in any letter case, with or without its '_'. Other columns are passed over.
+ * A name matches in any letter case, with or without its '_'. Other columns are ignored.
  * A row may have 1 MiB, and the header must be within the first 1,000 lines that are not empty. */
 struct sx_csv_reader;
 
@@ -26,7 +24,7 @@ struct sx_csv_schema {
     const struct sx_csv_column *columns; /* at least one of them is not optional */
     int count;
     long max_rows; /* or 0 for no limit */
-    /* Called for each row. Returns 0, or -1 to end the reading; err then gets the place. */
+    /* Called for each row. Returns 0, or -1 to end the reading; err then gets the line. */
     int (*on_row)(struct sx_csv_reader *row, void *context, struct sx_error *err);
 };
 
@@ -34,13 +32,9 @@ struct sx_csv_schema {
 int sx_csv_read(const char *path, const struct sx_csv_schema *schema, void *context,
                 struct sx_error *err);
 
-/* The same, with no file named in err. */
-int sx_csv_read_lines(struct sx_linereader *lines, const struct sx_csv_schema *schema,
-                      void *context, struct sx_error *err);
+/* Cells of the row, by their place in the schema. */
 
-/* Cells of the row, by their place in the form. */
-
-/* Trimmed, and "" if it is empty or the column is missing. It lasts until take() returns. */
+/* Trimmed, and "" if it is empty or the column is missing. It lasts until on_row() returns. */
 const char *sx_csv_text(const struct sx_csv_reader *row, int column);
 
 /* These return 0 or -1. An empty cell, or a word such as NA, gives NaN unless the column must be
@@ -59,7 +53,5 @@ int sx_csv_ratio(const struct sx_csv_reader *row, int column, double high, doubl
 
 /* 1 or 0: also true, false, yes or no. */
 int sx_csv_flag(const struct sx_csv_reader *row, int column, double *out, struct sx_error *err);
-
-long sx_csv_line(const struct sx_csv_reader *row);
 
 #endif

@@ -9,7 +9,7 @@ enum {
     FIRST_CRITERION
 };
 
-struct reading {
+struct metrics_reading {
     const struct sx_ahp_model *model;
     void (*visit)(const struct sx_metrics *row, void *context);
     void *context;
@@ -17,8 +17,8 @@ struct reading {
 
 static int take_row(struct sx_csv_reader *reader, void *context, struct sx_error *err)
 {
-    const struct reading *reading = context;
-    struct sx_metrics row = {sx_csv_text(reader, ID)};
+    const struct metrics_reading *reading = context;
+    struct sx_metrics row = {.id = sx_csv_text(reader, ID)};
     struct sx_kmeans_point point;
 
     for (int c = 0; c < reading->model->count; c++)
@@ -32,7 +32,7 @@ static int take_row(struct sx_csv_reader *reader, void *context, struct sx_error
     return 0;
 }
 
-int sx_metrics_read(struct sx_linereader *lines, const struct sx_ahp_model *model,
+int sx_metrics_read(const char *path, const struct sx_ahp_model *model,
                     void (*visit)(const struct sx_metrics *row, void *context), void *context,
                     struct sx_error *err)
 {
@@ -41,9 +41,11 @@ int sx_metrics_read(struct sx_linereader *lines, const struct sx_ahp_model *mode
         [IDLE] = {"idle_ratio", SX_CSV_OPTIONAL},
         [IOWAIT] = {"iowait_ratio", SX_CSV_OPTIONAL},
     };
-    struct sx_csv_schema schema = {columns, FIRST_CRITERION + model->count, 0, take_row};
+    struct sx_csv_schema schema = {
+        .columns = columns, .count = FIRST_CRITERION + model->count, .on_row = take_row};
+    struct metrics_reading reading = {.model = model, .visit = visit, .context = context};
 
     for (int c = 0; c < model->count; c++)
         columns[FIRST_CRITERION + c] = (struct sx_csv_column){model->name[c], SX_CSV_MAY_BE_EMPTY};
-    return sx_csv_read_lines(lines, &schema, &(struct reading){model, visit, context}, err);
+    return sx_csv_read(path, &schema, &reading, err);
 }

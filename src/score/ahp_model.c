@@ -8,7 +8,7 @@
 #include "csv/cells.h"
 #include "common/file.h"
 #include "common/ini.h"
-#include "common/units.h"
+#include "csv/number.h"
 #include "score/ahp.h"
 
 enum {
@@ -96,7 +96,7 @@ static int take(void *parser, const struct sx_ini_entry *setting, struct sx_erro
 {
     struct group *group = group_of(parser, setting, err);
     char key[256], *second = key;
-    double value = sx_units_parse_ratio(setting->value);
+    double value = sx_csv_number_ratio(setting->value);
 
     if (!group)
         return -1;

@@ -110,16 +110,13 @@ static int score_metrics(struct request *request, struct sx_error *err)
     if (!(request->writer.out = open_memstream(&text, &size)))
         return sx_fail_memory(err);
 
-    struct sx_linereader *lines = sx_linereader_open(request->metrics, err);
-    int rc =
-        lines ? sx_metrics_read(lines, &request->scorer.model, print_metrics, request, err) : -1;
+    int rc = sx_metrics_read(request->metrics, &request->scorer.model, print_metrics, request, err);
 
-    sx_linereader_close(lines);
     fclose(request->writer.out);
     if (rc == 0)
         printf(request->json ? "{\"jobs\":[%s]}\n" : "%s", text);
     free(text);
-    return rc < 0 ? sx_fail(err, EINVAL, "%s: %s", request->metrics, err->text) : 0;
+    return rc;
 }
 
 /* Wording the advice takes longer than reading the jobs, so threads share it. */
