@@ -14,7 +14,7 @@
 #define CLOCK_SLACK_S 2.0 /* seconds that Elapsed can be short by */
 
 /* A job whose rows are being read. */
-struct steps {
+struct job_steps {
     struct sx_steps sums;
     int first_span;  /* those before it belong to an earlier record of its id */
     int orphan_line; /* of its first step, until the job's own row comes */
@@ -23,7 +23,7 @@ struct steps {
 
 struct sx_acct_builder {
     struct sx_strtab keys; /* cluster and id, numbered like the jobs */
-    struct steps *steps;
+    struct job_steps *steps;
     struct sx_step_span *spans;
     int count, last, span_count;
     int finished; /* jobs before this one stay as they are */
@@ -86,7 +86,7 @@ static bool has_owner(const struct sx_acct_row *row)
 
 static void reset_steps(struct sx_acct_jobs *jobs, int number)
 {
-    struct steps *steps = &jobs->builder->steps[number];
+    struct job_steps *steps = &jobs->builder->steps[number];
 
     sx_steps_begin(&steps->sums, &jobs->items[number]);
     steps->first_span = jobs->builder->span_count;
@@ -170,7 +170,7 @@ static int take_job(struct sx_acct_jobs *jobs, int number, const struct sx_acct_
     static const struct sx_acct_job no_job;
     struct sx_acct_job *job = &jobs->items[number];
     const struct sx_acct_job *before = number > 0 ? job - 1 : &no_job;
-    struct steps *steps = &jobs->builder->steps[number];
+    struct job_steps *steps = &jobs->builder->steps[number];
 
     if (!steps->orphan_line)
         replace_record(jobs, number, row);
@@ -216,7 +216,7 @@ static int take_job(struct sx_acct_jobs *jobs, int number, const struct sx_acct_
 }
 
 /* A spreadsheet takes the step 123.0 for a number, and saves it as 123. */
-static bool is_step_without_suffix(const struct sx_acct_row *row, const struct steps *steps)
+static bool is_step_without_suffix(const struct sx_acct_row *row, const struct job_steps *steps)
 {
     return !steps->orphan_line && !has_owner(row) &&
            (steps->owned || row->tasks > 0 || row->max_rss >= 0);
@@ -233,7 +233,7 @@ int sx_acct_jobs_add(struct sx_acct_jobs *jobs, const struct sx_acct_row *row, s
         return number < 0 ? -1 : 0;
 
     struct sx_acct_builder *builder = jobs->builder;
-    struct steps *steps = &builder->steps[number];
+    struct job_steps *steps = &builder->steps[number];
     struct sx_step_span span = {.job = number, .order = builder->span_count};
     struct sx_acct_row own = *row;
 
@@ -265,7 +265,7 @@ long sx_acct_jobs_finish(struct sx_acct_jobs *jobs)
     sx_array_sort(builder->spans, builder->span_count, sizeof(*builder->spans), by_job);
     for (int i = builder->finished, next = 0; i < jobs->count; i++) {
         struct sx_acct_job *job = &jobs->items[i];
-        const struct steps *steps = &builder->steps[i];
+        const struct job_steps *steps = &builder->steps[i];
         int count = 0;
 
         for (; next < builder->span_count && builder->spans[next].job == i; next++)

@@ -67,65 +67,63 @@ struct row_repair {
 };
 
 /* The pieces from first to before last, as they stood in the record, in the spare cells. */
-static char *rejoin(struct row_repair *row_repair, int first, int last, size_t offset)
+static char *rejoin(struct row_repair *repair, int first, int last, size_t offset)
 {
-    const struct sx_csv_cells *pieces = &row_repair->parser->cells;
+    const struct sx_csv_cells *pieces = &repair->parser->cells;
     size_t from = pieces->cell[first] - pieces->text;
     size_t length = pieces->cell[last - 1] - pieces->cell[first] + strlen(pieces->cell[last - 1]);
-    char *text = row_repair->parser->spare.text + offset;
+    char *text = repair->parser->spare.text + offset;
 
-    memcpy(text, row_repair->record + from, length);
+    memcpy(text, repair->record + from, length);
     text[length] = '\0';
     return text;
 }
 
 /* Two ways count as one if they differ only in columns that nothing reads. */
-static void note_solution(struct row_repair *row_repair)
+static void note_solution(struct row_repair *repair)
 {
-    const struct sx_layout *layout = &row_repair->parser->layout;
+    const struct sx_layout *layout = &repair->parser->layout;
 
-    for (int i = 0; row_repair->solutions > 0 && !row_repair->ambiguous_column && i < layout->count;
-         i++) {
+    for (int i = 0; repair->solutions > 0 && !repair->ambiguous_column && i < layout->count; i++) {
         const struct sx_column *column = layout->columns[i];
         bool read = (column->offset && !column->optional) ||
                     (column->type >= SX_COLUMN_ID && column->type < SX_COLUMN_OTHER_TRES);
 
-        if (read && (row_repair->first[i] != row_repair->found[i] ||
-                     row_repair->first[i + 1] != row_repair->found[i + 1]))
-            row_repair->ambiguous_column = column;
+        if (read &&
+            (repair->first[i] != repair->found[i] || repair->first[i + 1] != repair->found[i + 1]))
+            repair->ambiguous_column = column;
     }
-    if (row_repair->solutions++ == 0)
-        memcpy(row_repair->found, row_repair->first, sizeof(row_repair->found));
+    if (repair->solutions++ == 0)
+        memcpy(repair->found, repair->first, sizeof(repair->found));
 }
 
-static void assign(struct row_repair *row_repair, int column, int piece)
+static void assign(struct row_repair *repair, int column, int piece)
 {
-    const struct sx_layout *layout = &row_repair->parser->layout;
-    int spare = row_repair->parser->cells.count - piece - (layout->count - column);
+    const struct sx_layout *layout = &repair->parser->layout;
+    int spare = repair->parser->cells.count - piece - (layout->count - column);
 
-    row_repair->first[column] = piece;
+    repair->first[column] = piece;
     if (column == layout->count) {
         if (spare == 0)
-            note_solution(row_repair);
+            note_solution(repair);
         return;
     }
     if (!sx_column_may_hold(layout->columns[column], layout->dialect.delimiter))
         spare = 0;
-    for (int extra = 0;
-         extra <= spare && !row_repair->ambiguous_column && row_repair->tries++ < MAX_TRIES;
+    for (int extra = 0; extra <= spare && !repair->ambiguous_column && repair->tries++ < MAX_TRIES;
          extra++) {
         struct sx_acct_row row = {.ambiguous = true};
 
-        if (sx_column_read(layout->columns[column], rejoin(row_repair, piece, piece + extra + 1, 0),
+        if (sx_column_read(layout->columns[column], rejoin(repair, piece, piece + extra + 1, 0),
                            &row))
-            assign(row_repair, column + 1, piece + extra + 1);
+            assign(repair, column + 1, piece + extra + 1);
     }
 }
 
 static enum sx_row_status repair_row(struct sx_row_parser *parser, const char *record,
                                      struct sx_acct_row *row, struct sx_error *err)
 {
-    struct row_repair row_repair = {parser, record};
+    struct row_repair repair = {parser, record};
     const struct sx_layout *layout = &parser->layout;
     char *cell[SX_CSV_MAX_COLUMNS];
 
@@ -134,21 +132,20 @@ static enum sx_row_status repair_row(struct sx_row_parser *parser, const char *r
         (void)sx_fail_memory(err);
         return SX_ROW_BAD;
     }
-    assign(&row_repair, 0, 0);
-    if (row_repair.solutions == 0 || row_repair.ambiguous_column || row_repair.tries >= MAX_TRIES) {
+    assign(&repair, 0, 0);
+    if (repair.solutions == 0 || repair.ambiguous_column || repair.tries >= MAX_TRIES) {
         sx_error_set(
             err, EINVAL,
             "it has %d fields for %d columns%s%s%s; a value holds the delimiter, so run sacct "
             "with another --delimiter",
-            parser->cells.count, layout->count,
-            row_repair.ambiguous_column ? ", which leaves " : "",
-            row_repair.ambiguous_column ? row_repair.ambiguous_column->name : "",
-            row_repair.ambiguous_column ? " in doubt" : "");
+            parser->cells.count, layout->count, repair.ambiguous_column ? ", which leaves " : "",
+            repair.ambiguous_column ? repair.ambiguous_column->name : "",
+            repair.ambiguous_column ? " in doubt" : "");
         return SX_ROW_BAD;
     }
     for (int i = 0; i < layout->count; i++)
-        cell[i] = rejoin(&row_repair, row_repair.found[i], row_repair.found[i + 1],
-                         parser->cells.cell[row_repair.found[i]] - parser->cells.text);
+        cell[i] = rejoin(&repair, repair.found[i], repair.found[i + 1],
+                         parser->cells.cell[repair.found[i]] - parser->cells.text);
     return read_cells(parser, cell, row, err);
 }
 

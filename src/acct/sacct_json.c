@@ -182,88 +182,87 @@ struct json_scanner {
 };
 
 /* Passes over spaces and the given marks. Returns the next character, 0 at the end, or -1. */
-static int peek_after(struct json_scanner *json_scanner, const char *marks)
+static int peek_after(struct json_scanner *scanner, const char *marks)
 {
     const char *bytes;
     int count;
 
-    while ((count = sx_linereader_peek(json_scanner->lines, &bytes, json_scanner->err)) > 0) {
+    while ((count = sx_linereader_peek(scanner->lines, &bytes, scanner->err)) > 0) {
         if (!isspace((unsigned char)*bytes) && !strchr(marks, *bytes))
             return (unsigned char)*bytes;
-        sx_linereader_skip(json_scanner->lines, 1);
+        sx_linereader_skip(scanner->lines, 1);
     }
     return count;
 }
 
-static int take_value(struct json_scanner *json_scanner, json_object **value)
+static int take_value(struct json_scanner *scanner, json_object **value)
 {
     enum json_tokener_error code = json_tokener_continue;
     const char *bytes;
     int count = 0;
 
     *value = NULL;
-    json_tokener_reset(json_scanner->tokener);
+    json_tokener_reset(scanner->tokener);
     while (code == json_tokener_continue &&
-           (count = sx_linereader_peek(json_scanner->lines, &bytes, json_scanner->err)) > 0) {
-        *value = json_tokener_parse_ex(json_scanner->tokener, bytes, count);
-        code = json_tokener_get_error(json_scanner->tokener);
-        sx_linereader_skip(json_scanner->lines,
-                           code == json_tokener_continue
-                               ? count
-                               : (int)json_tokener_get_parse_end(json_scanner->tokener));
+           (count = sx_linereader_peek(scanner->lines, &bytes, scanner->err)) > 0) {
+        *value = json_tokener_parse_ex(scanner->tokener, bytes, count);
+        code = json_tokener_get_error(scanner->tokener);
+        sx_linereader_skip(scanner->lines, code == json_tokener_continue
+                                               ? count
+                                               : (int)json_tokener_get_parse_end(scanner->tokener));
     }
     if (count >= 0 && code != json_tokener_success)
-        return sx_fail(json_scanner->err, EINVAL, "line %ld: not valid JSON: %s",
-                       sx_linereader_lines(json_scanner->lines) + 1,
+        return sx_fail(scanner->err, EINVAL, "line %ld: not valid JSON: %s",
+                       sx_linereader_lines(scanner->lines) + 1,
                        code == json_tokener_continue ? "it ends too soon"
                                                      : json_tokener_error_desc(code));
     return count < 0 ? -1 : 0;
 }
 
-static int take_jobs(struct json_scanner *json_scanner, struct sx_acct_jobs *jobs,
+static int take_jobs(struct json_scanner *scanner, struct sx_acct_jobs *jobs,
                      const struct sx_acct_read_opts *opts)
 {
     int next, rc = 0;
 
-    sx_linereader_skip(json_scanner->lines, 1);
-    while (rc == 0 && (next = peek_after(json_scanner, ",")) != ']') {
-        long line = sx_linereader_lines(json_scanner->lines) + 1;
+    sx_linereader_skip(scanner->lines, 1);
+    while (rc == 0 && (next = peek_after(scanner, ",")) != ']') {
+        long line = sx_linereader_lines(scanner->lines) + 1;
         json_object *job = NULL;
 
-        rc = next < 0 || take_value(json_scanner, &job) < 0
+        rc = next < 0 || take_value(scanner, &job) < 0
                  ? -1
-                 : take_job(jobs, job, line, opts, json_scanner->err);
+                 : take_job(jobs, job, line, opts, scanner->err);
         json_object_put(job);
     }
     if (rc == 0)
-        sx_linereader_skip(json_scanner->lines, 1);
+        sx_linereader_skip(scanner->lines, 1);
     return rc;
 }
 
 int sx_acct_read_json(struct sx_acct_jobs *jobs, struct sx_linereader *lines,
                       const struct sx_acct_read_opts *opts, struct sx_error *err)
 {
-    struct json_scanner json_scanner = {lines, json_tokener_new(), err};
+    struct json_scanner scanner = {lines, json_tokener_new(), err};
     bool found = false;
-    int rc = json_scanner.tokener ? 0 : sx_fail_memory(err), next = 0;
+    int rc = scanner.tokener ? 0 : sx_fail_memory(err), next = 0;
 
     /* Keys and values, of one object or of several in a row. */
-    while (rc == 0 && (next = peek_after(&json_scanner, "{},")) > 0) {
+    while (rc == 0 && (next = peek_after(&scanner, "{},")) > 0) {
         json_object *key, *value = NULL;
 
-        if ((rc = take_value(&json_scanner, &key)) == 0 && peek_after(&json_scanner, ":") == '[' &&
+        if ((rc = take_value(&scanner, &key)) == 0 && peek_after(&scanner, ":") == '[' &&
             json_object_is_type(key, json_type_string) &&
             !strcmp(json_object_get_string(key), "jobs")) {
             found = true;
-            rc = take_jobs(&json_scanner, jobs, opts);
+            rc = take_jobs(&scanner, jobs, opts);
         } else if (rc == 0) {
-            rc = take_value(&json_scanner, &value);
+            rc = take_value(&scanner, &value);
         }
         json_object_put(key);
         json_object_put(value);
     }
-    if (json_scanner.tokener)
-        json_tokener_free(json_scanner.tokener);
+    if (scanner.tokener)
+        json_tokener_free(scanner.tokener);
     if (rc == 0 && next == 0 && !found)
         return sx_fail(err, EINVAL, "this JSON has no list 'jobs', as sacct --json writes");
     return next < 0 ? -1 : rc;

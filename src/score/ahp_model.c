@@ -16,7 +16,7 @@ enum {
     MAX_FILE_BYTES = 1 << 20
 };
 
-struct group {
+struct ahp_group {
     char name[SX_MAX_CRITERION_NAME], member[SX_AHP_MAX_ORDER][SX_MAX_CRITERION_NAME];
     enum sx_class class; /* unknown stands for every class that has no group of its own */
     struct sx_ahp ahp;
@@ -26,14 +26,15 @@ struct group {
     bool pairwise, used;
 };
 
-struct parser {
-    struct group *groups;
+struct ahp_parser {
+    struct ahp_group *groups;
     int count;
     struct sx_ahp_model *model;
     struct sx_error *err;
 };
 
-static struct group *find_group(const struct parser *parser, const char *name, enum sx_class class)
+static struct ahp_group *find_group(const struct ahp_parser *parser, const char *name,
+                                    enum sx_class class)
 {
     for (int g = 0; g < parser->count; g++)
         if (parser->groups[g].class == class && sx_same_name(parser->groups[g].name, name))
@@ -41,8 +42,8 @@ static struct group *find_group(const struct parser *parser, const char *name, e
     return NULL;
 }
 
-static struct group *group_of(struct parser *parser, const struct sx_ini_entry *setting,
-                              struct sx_error *err)
+static struct ahp_group *group_of(struct ahp_parser *parser, const struct sx_ini_entry *setting,
+                                  struct sx_error *err)
 {
     char heading[128], *qualifier = heading;
     int class = SX_CLASS_UNKNOWN;
@@ -54,7 +55,7 @@ static struct group *group_of(struct parser *parser, const struct sx_ini_entry *
     for (int c = SX_CLASS_CPU; qualifier && c < SX_CLASSES; c++)
         class = sx_same_name(qualifier, sx_class_names[c]) ? c : class;
 
-    struct group *group = find_group(parser, name, class);
+    struct ahp_group *group = find_group(parser, name, class);
 
     if (qualifier && class == SX_CLASS_UNKNOWN) {
         sx_error_set(err, EINVAL, "the class of [%s] must be cpu or io", setting->section);
@@ -74,7 +75,7 @@ static struct group *group_of(struct parser *parser, const struct sx_ini_entry *
     return group;
 }
 
-static int member_of(struct group *group, char *name, struct sx_error *err)
+static int member_of(struct ahp_group *group, char *name, struct sx_error *err)
 {
     int m = 0;
 
@@ -92,9 +93,9 @@ static int member_of(struct group *group, char *name, struct sx_error *err)
     return m;
 }
 
-static int take(void *parser, const struct sx_ini_entry *setting, struct sx_error *err)
+static int on_entry(void *parser, const struct sx_ini_entry *setting, struct sx_error *err)
 {
-    struct group *group = group_of(parser, setting, err);
+    struct ahp_group *group = group_of(parser, setting, err);
     char key[256], *second = key;
     double value = sx_csv_number_ratio(setting->value);
 
@@ -121,7 +122,7 @@ static int take(void *parser, const struct sx_ini_entry *setting, struct sx_erro
     return 0;
 }
 
-static int weigh_directly(struct group *group, struct sx_error *err)
+static int weigh_directly(struct ahp_group *group, struct sx_error *err)
 {
     struct sx_ahp *ahp = &group->ahp;
     double sum = 0;
@@ -136,7 +137,7 @@ static int weigh_directly(struct group *group, struct sx_error *err)
     return 0;
 }
 
-static int weigh_pairs(struct group *group, struct sx_error *err)
+static int weigh_pairs(struct ahp_group *group, struct sx_error *err)
 {
     struct sx_ahp *ahp = &group->ahp;
 
@@ -163,7 +164,7 @@ static int weigh_pairs(struct group *group, struct sx_error *err)
         group->member[i], group->member[j], ahp->judgement[i][j], ahp->implied);
 }
 
-static int add_criterion(struct parser *parser, const char *name, enum sx_class class,
+static int add_criterion(struct ahp_parser *parser, const char *name, enum sx_class class,
                          double weight)
 {
     struct sx_ahp_model *model = parser->model;
@@ -180,11 +181,11 @@ static int add_criterion(struct parser *parser, const char *name, enum sx_class 
 }
 
 /* Weights multiply down the hierarchy. A name that has no group is a criterion. */
-static int descend(struct parser *parser, const char *name, enum sx_class class, double weight,
+static int descend(struct ahp_parser *parser, const char *name, enum sx_class class, double weight,
                    bool *entered)
 {
-    struct group *general = find_group(parser, name, SX_CLASS_UNKNOWN),
-                 *group = find_group(parser, name, class);
+    struct ahp_group *general = find_group(parser, name, SX_CLASS_UNKNOWN),
+                     *group = find_group(parser, name, class);
 
     if (!general)
         return add_criterion(parser, name, class, weight);
@@ -200,11 +201,12 @@ static int descend(struct parser *parser, const char *name, enum sx_class class,
     return 0;
 }
 
-static int build(struct parser *parser)
+static int build(struct ahp_parser *parser)
 {
     if (parser->count == 0)
         return sx_fail(parser->err, EINVAL, "it has no weights or judgements");
-    for (struct group *group = parser->groups; group < parser->groups + parser->count; group++) {
+    for (struct ahp_group *group = parser->groups; group < parser->groups + parser->count;
+         group++) {
         if ((group->pairwise ? weigh_pairs : weigh_directly)(group, parser->err) < 0)
             return -1;
         if (!find_group(parser, group->name, SX_CLASS_UNKNOWN))
@@ -215,7 +217,7 @@ static int build(struct parser *parser)
     for (int class = 0; class < SX_CLASSES; class ++)
         if (descend(parser, parser->groups[0].name, class, 1, (bool[MAX_GROUPS]){0}) < 0)
             return -1;
-    for (const struct group *group = parser->groups; group < parser->groups + parser->count;
+    for (const struct ahp_group *group = parser->groups; group < parser->groups + parser->count;
          group++)
         if (!group->used)
             return sx_fail(parser->err, EINVAL, "line %d: no group has [%s] as a member",
@@ -225,14 +227,14 @@ static int build(struct parser *parser)
 
 int sx_ahp_model_parse(struct sx_ahp_model *model, const char *text, struct sx_error *err)
 {
-    struct parser parser = {.model = model, .err = err};
+    struct ahp_parser parser = {.model = model, .err = err};
     FILE *file = fmemopen((char *)text, strlen(text), "r");
 
     if (!file)
         return sx_fail_memory(err);
     *model = (struct sx_ahp_model){0};
 
-    int rc = sx_ini_read(file, take, &parser, err) < 0 ? -1 : build(&parser);
+    int rc = sx_ini_read(file, on_entry, &parser, err) < 0 ? -1 : build(&parser);
 
     fclose(file);
     free(parser.groups);

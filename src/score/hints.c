@@ -18,29 +18,25 @@ struct hint_context {
 
 static struct hint_context context_of(const struct sx_scorer *scorer, int number)
 {
-    struct hint_context hint_context = {&scorer->jobs->items[number],
-                                        .lower = {NAN, NAN, NAN, NAN}};
-    struct sx_sizing_needs *needs = &hint_context.needs;
+    struct hint_context hint = {&scorer->jobs->items[number], .lower = {NAN, NAN, NAN, NAN}};
+    struct sx_sizing_needs *needs = &hint.needs;
     int array = scorer->peers[number].array;
 
     if (array >= 0)
         *needs = scorer->arrays[array];
     else
-        sx_sizing_needs_add(needs, hint_context.job);
-    if (!sx_sizing_ran_to_end(hint_context.job))
-        hint_context.cannot_lower =
-            hint_context.job->outcome == SX_SUCCEEDED
-                ? "One of its steps did not run to its end, so it may need more"
-                : "It did not run to its end, so it may need more";
+        sx_sizing_needs_add(needs, hint.job);
+    if (!sx_sizing_ran_to_end(hint.job))
+        hint.cannot_lower = hint.job->outcome == SX_SUCCEEDED
+                                ? "One of its steps did not run to its end, so it may need more"
+                                : "It did not run to its end, so it may need more";
     else if (needs->ended < needs->jobs || needs->unstarted)
-        hint_context.cannot_lower =
-            "Other tasks of its array have not run to their end, and may need more";
+        hint.cannot_lower = "Other tasks of its array have not run to their end, and may need more";
     else if (array >= 0 && needs->jobs == 1)
-        hint_context.cannot_lower =
-            "The other tasks of its array are not listed, and may need more";
+        hint.cannot_lower = "The other tasks of its array are not listed, and may need more";
     else
-        hint_context.lower = sx_sizing_lower(hint_context.job, needs);
-    return hint_context;
+        hint.lower = sx_sizing_lower(hint.job, needs);
+    return hint;
 }
 
 /* These add a second sentence to the text. */
@@ -51,22 +47,21 @@ static bool add_reason(char *text, const char *reason)
     return snprintf(text + length, SX_SCORE_MAX_HINT - length, " %s.", reason) > 0;
 }
 
-static bool add_request(char *text, const struct hint_context *hint_context, const char *options)
+static bool add_request(char *text, const struct hint_context *hint, const char *options)
 {
     char sentence[SX_SCORE_MAX_HINT / 4 * 3], tasks[48] = "";
-    bool form_unknown = !hint_context->job->form.memory_per && strstr(options, "--mem=");
+    bool form_unknown = !hint->job->form.memory_per && strstr(options, "--mem=");
 
-    if (hint_context->needs.jobs > 1)
-        snprintf(tasks, sizeof(tasks), " in all %d tasks", hint_context->needs.jobs);
+    if (hint->needs.jobs > 1)
+        snprintf(tasks, sizeof(tasks), " in all %d tasks", hint->needs.jobs);
     snprintf(sentence, sizeof(sentence), "To run the same work again%s, ask for %.191s%s", tasks,
              options, form_unknown ? " (in place of any memory per CPU or GPU)" : "");
     return add_reason(text, sentence);
 }
 
-static bool add_why_not_lower(char *text, const struct hint_context *hint_context,
-                              const char *otherwise)
+static bool add_why_not_lower(char *text, const struct hint_context *hint, const char *otherwise)
 {
-    return add_reason(text, hint_context->cannot_lower ? hint_context->cannot_lower : otherwise);
+    return add_reason(text, hint->cannot_lower ? hint->cannot_lower : otherwise);
 }
 
 static bool on_outcome(const struct sx_acct_job *job, char *text)
@@ -78,9 +73,9 @@ static bool on_outcome(const struct sx_acct_job *job, char *text)
            WRITE_HINT("It failed: its output should say why.");
 }
 
-static bool on_cpus(const struct hint_context *hint_context, char *text)
+static bool on_cpus(const struct hint_context *hint, char *text)
 {
-    const struct sx_acct_job *job = hint_context->job;
+    const struct sx_acct_job *job = hint->job;
     double use = sx_acct_job_cpu_efficiency(job);
 
     if (!(sx_sizing_cpus(job) < job->cpus))
@@ -90,23 +85,22 @@ static bool on_cpus(const struct hint_context *hint_context, char *text)
                                     : "Accounting can miss the CPU time of a step that is killed");
     if (!WRITE_HINT("It kept %.1f of its %.0f CPUs busy.", use * job->cpus, job->cpus))
         return false;
-    if (!isnan(hint_context->lower.cpus))
-        return add_request(text, hint_context,
-                           sx_sizing_cpus_options(job, &hint_context->lower).text);
+    if (!isnan(hint->lower.cpus))
+        return add_request(text, hint, sx_sizing_cpus_options(job, &hint->lower).text);
     return add_why_not_lower(
-        text, hint_context,
-        hint_context->needs.cpus > sx_sizing_cpus(job) ? "Other tasks of its array used more"
+        text, hint,
+        hint->needs.cpus > sx_sizing_cpus(job) ? "Other tasks of its array used more"
         : job->req_cpus < job->cpus || job->form.exclusive
             ? "Slurm gave it whole cores or nodes, so asking for fewer frees none"
             : "See whether its tasks and threads can use them all");
 }
 
-static bool on_memory(const struct hint_context *hint_context, char *text)
+static bool on_memory(const struct hint_context *hint, char *text)
 {
-    const struct sx_acct_job *job = hint_context->job;
+    const struct sx_acct_job *job = hint->job;
 
     if (job->ran_out_of_memory) {
-        struct sx_sizing more = {NAN, NAN, sx_limit_memory(hint_context->needs.memory)};
+        struct sx_sizing more = {NAN, NAN, sx_limit_memory(hint->needs.memory)};
         const char *who = job->outcome == SX_OUT_OF_MEMORY ? "It"
                           : job->outcome == SX_FAILED      ? "It or one of its steps"
                                                            : "One of its steps";
@@ -121,42 +115,40 @@ static bool on_memory(const struct hint_context *hint_context, char *text)
                     sx_units_bytes(sx_acct_job_memory_used(job)).text,
                     sx_units_bytes(job->req_memory_bytes).text))
         return false;
-    if (!isnan(hint_context->lower.memory))
-        return add_request(text, hint_context,
-                           sx_sizing_memory_options(job, &hint_context->lower).text);
-    return add_why_not_lower(text, hint_context,
+    if (!isnan(hint->lower.memory))
+        return add_request(text, hint, sx_sizing_memory_options(job, &hint->lower).text);
+    return add_why_not_lower(text, hint,
                              isnan(job->node_peak_max_bytes) ? "Accounting may have missed its peak"
-                             : hint_context->needs.jobs > 1
+                             : hint->needs.jobs > 1
                                  ? "Another task of its array may need it all"
                                  : "One of its nodes may have needed all that it had");
 }
 
-static bool on_time(const struct hint_context *hint_context, char *text)
+static bool on_time(const struct hint_context *hint, char *text)
 {
-    const struct sx_acct_job *job = hint_context->job;
+    const struct sx_acct_job *job = hint->job;
 
     if (job->outcome == SX_TIMED_OUT)
-        return hint_context->needs.seconds > 0
-                   ? WRITE_HINT(
-                         "It ran out of time: try %s.",
-                         sx_limit_time_option(sx_limit_time(hint_context->needs.seconds)).text)
+        return hint->needs.seconds > 0
+                   ? WRITE_HINT("It ran out of time: try %s.",
+                                sx_limit_time_option(sx_limit_time(hint->needs.seconds)).text)
                    : WRITE_HINT("It ran out of time: raise --time.");
     if (!WRITE_HINT("It took %s of its limit of %s, and shorter jobs start sooner.",
                     sx_units_duration(job->elapsed_s).text,
                     sx_units_duration(job->time_limit_s).text))
         return false;
-    if (!isnan(hint_context->lower.time))
-        return add_request(text, hint_context, sx_limit_time_option(hint_context->lower.time).text);
+    if (!isnan(hint->lower.time))
+        return add_request(text, hint, sx_limit_time_option(hint->lower.time).text);
     return add_why_not_lower(
-        text, hint_context,
-        hint_context->needs.seconds > job->elapsed_s ? "Other tasks of its array took longer"
-        : job->form.signal_seconds                   ? "Its --signal comes before the limit"
-                                   : "With fewer CPUs or GPUs it may need that time");
+        text, hint,
+        hint->needs.seconds > job->elapsed_s ? "Other tasks of its array took longer"
+        : job->form.signal_seconds           ? "Its --signal comes before the limit"
+                                             : "With fewer CPUs or GPUs it may need that time");
 }
 
-static bool on_gpus(const struct hint_context *hint_context, char *text)
+static bool on_gpus(const struct hint_context *hint, char *text)
 {
-    const struct sx_acct_job *job = hint_context->job;
+    const struct sx_acct_job *job = hint->job;
 
     if (job->gpu_use == 0 && job->gpu_memory_bytes > 0)
         return WRITE_HINT(
@@ -167,17 +159,16 @@ static bool on_gpus(const struct hint_context *hint_context, char *text)
                           "whether the program finds them.");
     if (!WRITE_HINT("Its GPUs were %.0f%% busy.", 100 * job->gpu_use / job->gpus))
         return false;
-    if (!isnan(hint_context->lower.gpus))
-        return add_request(text, hint_context,
-                           sx_sizing_gpus_options(job, &hint_context->lower).text);
+    if (!isnan(hint->lower.gpus))
+        return add_request(text, hint, sx_sizing_gpus_options(job, &hint->lower).text);
     return add_reason(text, "Larger batches or faster input may feed them better");
 }
 
 static bool on_request(const struct sx_scorer *scorer, int number, enum sx_criterion measure,
                        char *text)
 {
-    struct hint_context hint_context = context_of(scorer, number);
-    const struct sx_acct_job *job = hint_context.job;
+    struct hint_context hint = context_of(scorer, number);
+    const struct sx_acct_job *job = hint.job;
     bool hit_limit = measure == SX_CRITERION_MEMORY
                          ? job->ran_out_of_memory
                          : measure == SX_CRITERION_TIME && job->outcome == SX_TIMED_OUT;
@@ -188,7 +179,7 @@ static bool on_request(const struct sx_scorer *scorer, int number, enum sx_crite
     return (measure == SX_CRITERION_CPU      ? on_cpus
             : measure == SX_CRITERION_MEMORY ? on_memory
             : measure == SX_CRITERION_TIME   ? on_time
-                                             : on_gpus)(&hint_context, text);
+                                             : on_gpus)(&hint, text);
 }
 
 bool sx_score_hint(const struct sx_scorer *scorer, int number, const struct sx_score *score,
@@ -231,6 +222,6 @@ bool sx_score_hint(const struct sx_scorer *scorer, int number, const struct sx_s
         return WRITE_HINT(
             "It took %s, where %s%s of the same kind took %s.",
             sx_units_duration(job->elapsed_s).text, peers->best_id ? "job " : "an earlier run",
-            peers->best_id ? peers->best_id : "", sx_units_duration(peers->best_elapsed).text);
+            peers->best_id ? peers->best_id : "", sx_units_duration(peers->best_s).text);
     }
 }

@@ -114,7 +114,7 @@ static int note_array(const struct sx_acct_job *const *tasks, int count, void *c
     return rc < 0 ? -1 : note_needs(arrays, tasks, count);
 }
 
-struct run {
+struct timed_run {
     uint64_t kind;
     int job;
     float elapsed;
@@ -122,7 +122,7 @@ struct run {
 
 static int by_kind_then_time(const void *left, const void *right)
 {
-    const struct run *a = left, *b = right;
+    const struct timed_run *a = left, *b = right;
 
     if (a->kind != b->kind)
         return a->kind < b->kind ? -1 : 1;
@@ -133,7 +133,7 @@ static int by_kind_then_time(const void *left, const void *right)
 static int find_best_runs(struct sx_scorer *scorer)
 {
     const struct sx_acct_jobs *jobs = scorer->jobs;
-    struct run *runs = SX_NEW(runs, jobs->count);
+    struct timed_run *runs = SX_NEW(runs, jobs->count);
     const char *name = NULL;
     int64_t name_hash = 0;
     int count = 0;
@@ -152,13 +152,13 @@ static int find_best_runs(struct sx_scorer *scorer)
 
         kind = sx_hash_number(kind,
                               (uint64_t)fmin(fmax(job->cpus, 0), 1e9) << 32 | (uint32_t)job->task);
-        runs[count++] = (struct run){kind, i, (float)job->elapsed_s};
+        runs[count++] = (struct timed_run){kind, i, (float)job->elapsed_s};
     }
     sx_array_sort(runs, count, sizeof(*runs), by_kind_then_time);
     for (int i = 0, best = 0; i < count; i++) {
         best = runs[i].kind == runs[best].kind ? best : i;
         if (i > best || (i + 1 < count && runs[i + 1].kind == runs[i].kind)) {
-            scorer->peers[runs[i].job].best_elapsed = runs[best].elapsed;
+            scorer->peers[runs[i].job].best_s = runs[best].elapsed;
             scorer->peers[runs[i].job].best_id = jobs->items[runs[best].job].id;
         }
     }
@@ -276,7 +276,7 @@ static void measure(const struct sx_acct_job *job, const struct sx_score_peers *
     value[SX_CRITERION_BALANCE] =
         capped(fminf(job->evenness, peers->array_evenness) / GOOD_EVENNESS);
     value[SX_CRITERION_SPEED] =
-        capped((peers->best_elapsed + CLOCK_SLACK_S) / job->elapsed_s / GOOD_SPEED);
+        capped((peers->best_s + CLOCK_SLACK_S) / job->elapsed_s / GOOD_SPEED);
 }
 
 void sx_scorer_score(const struct sx_scorer *scorer, int number, struct sx_score *score)

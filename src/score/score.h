@@ -22,7 +22,7 @@ enum sx_criterion {
 /* What other jobs say of one. */
 struct sx_score_peers {
     float array_evenness; /* see sx_skew; NaN if it is in no array, or alone in it */
-    float best_elapsed;   /* of the same kind of job; NaN if there is no other run */
+    float best_s;         /* of the same kind of job; NaN if there is no other run */
     const char *best_id;  /* or NULL */
     int array;            /* its place in the scorer's arrays, or -1 */
 };

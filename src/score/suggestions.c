@@ -39,25 +39,25 @@ struct request_group {
     double hours;
 };
 
-static int consider(struct sx_waste *waste, const struct request_group *request_group,
+static int consider(struct sx_waste *waste, const struct request_group *group,
                     enum sx_waste_resource resource)
 {
     static const char *const names[][2] = {
         {"cpu", "CPU-hours"}, {"memory", "GiB-hours"}, {"gpu", "GPU-hours"}};
-    const struct sx_acct_job *job = request_group->example;
-    double need = resource == SX_CPU_HOURS ? request_group->lower.cpus
+    const struct sx_acct_job *job = group->example;
+    double need = resource == SX_CPU_HOURS ? group->lower.cpus
                   : resource == SX_GPU_HOURS
-                      ? request_group->lower.gpus
-                      : request_group->lower.memory * fmax(job->node_count, 1) / GIBIBYTE;
+                      ? group->lower.gpus
+                      : group->lower.memory * fmax(job->node_count, 1) / GIBIBYTE;
     int place = waste->suggestion_count;
     struct sx_waste_suggestion suggestion = {job->user,
                                              job->name,
                                              names[resource][0],
                                              names[resource][1],
                                              .example = job->id,
-                                             .tasks = request_group->tasks,
+                                             .tasks = group->tasks,
                                              .hours = (sx_waste_held(job, resource) - need) *
-                                                      request_group->hours};
+                                                      group->hours};
 
     suggestion.share = suggestion.hours / waste->total.hours[resource].held;
     while (place > 0 && waste->suggestions[place - 1].share < suggestion.share)
@@ -68,7 +68,7 @@ static int consider(struct sx_waste *waste, const struct request_group *request_
     struct sx_sizing_options option =
         (resource == SX_CPU_HOURS   ? sx_sizing_cpus_options
          : resource == SX_GPU_HOURS ? sx_sizing_gpus_options
-                                    : sx_sizing_memory_options)(job, &request_group->lower);
+                                    : sx_sizing_memory_options)(job, &group->lower);
     int text = sx_strtab_add(&waste->texts, option.text);
 
     if (text < 0)
@@ -84,7 +84,7 @@ static int consider(struct sx_waste *waste, const struct request_group *request_
 static int consider_request(struct sx_waste *waste, const struct keyed_job *keyed, int count,
                             const struct sx_sizing_needs *needs)
 {
-    struct request_group request_group = {0};
+    struct request_group group = {0};
     int ended = 0;
 
     for (int i = 0; i < count; i++) {
@@ -92,20 +92,20 @@ static int consider_request(struct sx_waste *waste, const struct keyed_job *keye
 
         if (job->comparison_only || job->outcome == SX_UNFINISHED || !(job->elapsed_s > 0))
             continue;
-        request_group.tasks++;
-        request_group.hours += job->elapsed_s / 3600;
+        group.tasks++;
+        group.hours += job->elapsed_s / 3600;
         if (!sx_sizing_ran_to_end(job))
             continue;
         ended++;
         /* The shortest time limit is the first that fewer CPUs would overrun. */
-        if (!request_group.example || job->time_limit_s < request_group.example->time_limit_s)
-            request_group.example = job;
+        if (!group.example || job->time_limit_s < group.example->time_limit_s)
+            group.example = job;
     }
     if (ended < MIN_RUNS)
         return 0;
-    request_group.lower = sx_sizing_lower(request_group.example, needs);
+    group.lower = sx_sizing_lower(group.example, needs);
     for (int resource = 0; resource < SX_WASTE_RESOURCES; resource++)
-        if (consider(waste, &request_group, resource) < 0)
+        if (consider(waste, &group, resource) < 0)
             return -1;
     return 0;
 }

@@ -19,58 +19,59 @@ enum {
     MAX_NAME_BYTES = 200
 };
 
-struct request {
+struct import_command {
     struct sx_sacct_args sacct;
     bool json;
     struct sx_strtab users;
     double *uids; /* by user; NaN if there is none here */
     int uid_count;
-    int unfinished, ownerless, added, known;
+    int without_run_time, without_user, added, known;
 };
 
 static error_t parse_option(int key, char *text, struct argp_state *state)
 {
-    struct request *request = state->input;
+    struct import_command *command = state->input;
 
     (void)text;
     if (key == ARGP_KEY_INIT)
-        state->child_inputs[0] = &request->sacct;
+        state->child_inputs[0] = &command->sacct;
     else if (key == JSON)
-        request->json = true;
+        command->json = true;
     else
         return ARGP_ERR_UNKNOWN;
     return 0;
 }
 
-static double uid_of(struct request *request, const struct sx_acct_job *job)
+static double uid_of(struct import_command *command, const struct sx_acct_job *job)
 {
-    int user = job->user && isnan(job->uid) ? sx_strtab_add(&request->users, job->user) : -1;
+    int user = job->user && isnan(job->uid) ? sx_strtab_add(&command->users, job->user) : -1;
 
-    if (user == request->uid_count && SX_PUSH(request->uids, request->uid_count)) {
+    if (user == command->uid_count && SX_PUSH(command->uids, command->uid_count)) {
         uid_t uid = sx_config_uid(job->user);
 
-        request->uids[user] = uid == (uid_t)-1 ? NAN : (double)uid;
+        command->uids[user] = uid == (uid_t)-1 ? NAN : (double)uid;
     }
-    return user >= 0 && user < request->uid_count ? request->uids[user]
+    return user >= 0 && user < command->uid_count ? command->uids[user]
            : job->uid < UINT32_MAX                ? job->uid
                                                   : NAN;
 }
 
 /* Accounting has no scripts, so a job's kind is its name alone. */
-static void add_job(struct request *request, const struct sx_acct_job *job, json_object *runs)
+static void add_job(struct import_command *command, const struct sx_acct_job *job,
+                    json_object *runs)
 {
-    double uid = uid_of(request, job),
+    double uid = uid_of(command, job),
            start = isnan(job->start) ? job->end - job->elapsed_s : job->start;
     int64_t family = sx_kind_of(&(struct sx_submission){.name = job->name}).name_hash;
     bool one_node = job->nodes && !strpbrk(job->nodes, "[,");
     char name[MAX_NAME_BYTES];
 
     if (job->outcome == SX_UNFINISHED || !job->state || !(job->elapsed_s > 0)) {
-        request->unfinished++;
+        command->without_run_time++;
         return;
     }
     if (isnan(uid)) {
-        request->ownerless++;
+        command->without_user++;
         return;
     }
     snprintf(name, sizeof(name), "%s", job->name ? job->name : "");
@@ -103,7 +104,7 @@ static int by_end(const void *left, const void *right)
     return first != second ? (first < second ? -1 : 1) : strverscmp(a->id, b->id);
 }
 
-static int send_all(struct request *request, struct sx_acct_jobs *jobs, struct sx_error *err)
+static int send_all(struct import_command *command, struct sx_acct_jobs *jobs, struct sx_error *err)
 {
     sx_array_sort(jobs->items, jobs->count, sizeof(*jobs->items), by_end);
     sx_cli_progress_begin("Importing");
@@ -113,7 +114,7 @@ static int send_all(struct request *request, struct sx_acct_jobs *jobs, struct s
 
         for (int i = first; i < SX_MIN(first + BATCH, jobs->count); i++)
             if (!jobs->items[i].comparison_only)
-                add_job(request, &jobs->items[i], runs);
+                add_job(command, &jobs->items[i], runs);
 
         int sent = sx_json_length(runs);
         json_object *answer = sx_client_call(message, err);
@@ -122,8 +123,8 @@ static int send_all(struct request *request, struct sx_acct_jobs *jobs, struct s
             return -1;
         int added = (int)sx_json_number(answer, "added", 0);
 
-        request->added += added;
-        request->known += sent - added;
+        command->added += added;
+        command->known += sent - added;
         json_object_put(answer);
         sx_cli_progress((double)first / (jobs->count + 1));
     }
@@ -139,24 +140,24 @@ int sx_command_import(int argc, char **argv)
         options, parse_option, "[JOBID...]",
         "Loads past accounting into the daemon's history, as in: sextant import -a -S now-90days",
         sx_sacct_args_parser};
-    struct request request = {0};
+    struct import_command command = {0};
     struct sx_acct_jobs jobs = {0};
     struct sx_error err;
 
-    argp_parse(&parser, argc, argv, 0, NULL, &request);
+    argp_parse(&parser, argc, argv, 0, NULL, &command);
 
-    bool ok = sx_sacct_args_read(&request.sacct, false, &jobs, &err) == 0 &&
-              send_all(&request, &jobs, &err) == 0;
+    bool ok = sx_sacct_args_read(&command.sacct, false, &jobs, &err) == 0 &&
+              send_all(&command, &jobs, &err) == 0;
 
     if (ok)
         printf(
-            request.json
+            command.json
                 ? "{\"imported\":%d,\"known\":%d,\"without_run_time\":%d,\"without_user\":%d}\n"
                 : "Imported %d jobs; %d were known already. Left out %d with no final state or run "
                   "time, and %d with no UID and no user of their name here.\n",
-            request.added, request.known, request.unfinished, request.ownerless);
+            command.added, command.known, command.without_run_time, command.without_user);
     sx_acct_jobs_clear(&jobs);
-    sx_strtab_clear(&request.users);
-    free(request.uids);
+    sx_strtab_clear(&command.users);
+    free(command.uids);
     return ok ? EXIT_SUCCESS : sx_cli_refuse(&err);
 }

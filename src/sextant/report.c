@@ -30,7 +30,7 @@ static const struct argp_option options[] = {
     {0},
 };
 
-struct request {
+struct report_command {
     struct sx_sacct_args sacct;
     enum sx_waste_grouping by;
     const char *model, *html;
@@ -39,47 +39,47 @@ struct request {
 
 static error_t parse_option(int key, char *text, struct argp_state *state)
 {
-    struct request *request = state->input;
+    struct report_command *command = state->input;
 
     if (key == ARGP_KEY_INIT)
-        state->child_inputs[0] = &request->sacct;
+        state->child_inputs[0] = &command->sacct;
     else if (key == BY)
-        request->by = sx_cli_choice(state, "--by", text, sx_waste_grouping_names);
+        command->by = sx_cli_choice(state, "--by", text, sx_waste_grouping_names);
     else if (key == MODEL || key == HTML)
-        *(key == MODEL ? &request->model : &request->html) = text;
+        *(key == MODEL ? &command->model : &command->html) = text;
     else if (key == LIMIT)
-        request->limit = sx_cli_integer(state, "--limit", text, 0, INT_MAX);
+        command->limit = sx_cli_integer(state, "--limit", text, 0, INT_MAX);
     else if (key != CSV && key != JSON)
         return ARGP_ERR_UNKNOWN;
-    else if (request->form && request->form != key)
+    else if (command->form && command->form != key)
         argp_error(state, "takes --csv or --json, not both");
     else
-        request->form = key;
+        command->form = key;
     return 0;
 }
 
-static int limit_of(const struct request *request, int usual)
+static int limit_of(const struct report_command *command, int usual)
 {
-    return request->limit < 0 ? usual : request->limit == 0 ? INT_MAX : request->limit;
+    return command->limit < 0 ? usual : command->limit == 0 ? INT_MAX : command->limit;
 }
 
-static int write_report(const struct request *request, const struct sx_waste *waste,
+static int write_report(const struct report_command *command, const struct sx_waste *waste,
                         struct sx_error *err)
 {
-    if (request->html) {
-        FILE *page = sx_cli_create(request->html, err);
+    if (command->html) {
+        FILE *page = sx_cli_create(command->html, err);
 
         if (!page)
             return -1;
-        sx_report_print_html(waste, request->by, limit_of(request, PAGE_ROWS), page);
-        if (sx_cli_close(page, request->html, err) < 0)
+        sx_report_print_html(waste, command->by, limit_of(command, PAGE_ROWS), page);
+        if (sx_cli_close(page, command->html, err) < 0)
             return -1;
     }
-    if (request->form)
-        (request->form == CSV ? sx_report_print_csv : sx_report_print_json)(
-            waste, request->by, limit_of(request, INT_MAX), stdout);
-    else if (!request->html)
-        sx_report_print_text(waste, request->by, limit_of(request, TEXT_ROWS), stdout);
+    if (command->form)
+        (command->form == CSV ? sx_report_print_csv : sx_report_print_json)(
+            waste, command->by, limit_of(command, INT_MAX), stdout);
+    else if (!command->html)
+        sx_report_print_text(waste, command->by, limit_of(command, TEXT_ROWS), stdout);
     return 0;
 }
 
@@ -107,24 +107,24 @@ int sx_command_report(int argc, char **argv)
         "Ranks what jobs held and did not use, and the changes that would free the most.",
         sx_sacct_args_parser};
     static struct sx_scorer scorer;
-    struct request request = {.sacct.opts.submit_lines = true, .limit = -1};
+    struct report_command command = {.sacct.opts.submit_lines = true, .limit = -1};
     struct sx_acct_jobs jobs = {0};
     struct sx_waste waste = {0};
     struct sx_error err;
 
-    argp_parse(&parser, argc, argv, 0, NULL, &request);
+    argp_parse(&parser, argc, argv, 0, NULL, &command);
 
     bool ok =
-        sx_sacct_args_read(&request.sacct, false, &jobs, &err) == 0 &&
-        sx_scorer_init(&scorer, request.model ? request.model : sx_cli_site_model(), &err) == 0 &&
+        sx_sacct_args_read(&command.sacct, false, &jobs, &err) == 0 &&
+        sx_scorer_init(&scorer, command.model ? command.model : sx_cli_site_model(), &err) == 0 &&
         sx_scorer_compare(&scorer, &jobs, NULL, &err) == 0;
 
     if (ok &&
-        (sx_waste_tally(&waste, &scorer, request.by) < 0 || sx_waste_suggest(&waste, &jobs) < 0))
+        (sx_waste_tally(&waste, &scorer, command.by) < 0 || sx_waste_suggest(&waste, &jobs) < 0))
         ok = sx_fail_memory(&err) == 0;
     if (ok)
         warn_of_gaps(&jobs, &waste.total);
-    ok = ok && write_report(&request, &waste, &err) == 0;
+    ok = ok && write_report(&command, &waste, &err) == 0;
     sx_waste_clear(&waste);
     sx_scorer_clear(&scorer);
     sx_acct_jobs_clear(&jobs);

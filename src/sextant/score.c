@@ -29,7 +29,7 @@ static const struct argp_option options[] = {
     {0},
 };
 
-struct request {
+struct score_command {
     struct sx_sacct_args sacct;
     const char *model, *metrics;
     bool show_model, detail, json;
@@ -39,30 +39,30 @@ struct request {
 
 static error_t parse_option(int key, char *text, struct argp_state *state)
 {
-    struct request *request = state->input;
+    struct score_command *command = state->input;
 
     if (key == ARGP_KEY_INIT)
-        state->child_inputs[0] = &request->sacct;
+        state->child_inputs[0] = &command->sacct;
     else if (key == MODEL || key == METRICS)
-        *(key == MODEL ? &request->model : &request->metrics) = text;
+        *(key == MODEL ? &command->model : &command->metrics) = text;
     else if (key == SHOW_MODEL || key == DETAIL || key == JSON)
-        *(key == JSON     ? &request->json
-          : key == DETAIL ? &request->detail
-                          : &request->show_model) = true;
-    else if (key == ARGP_KEY_END && request->metrics &&
-             (request->sacct.file || request->sacct.ids || request->sacct.filters))
+        *(key == JSON     ? &command->json
+          : key == DETAIL ? &command->detail
+                          : &command->show_model) = true;
+    else if (key == ARGP_KEY_END && command->metrics &&
+             (command->sacct.file || command->sacct.ids || command->sacct.filters))
         argp_error(state, "--metrics takes the place of jobs, filters and --sacct");
     else
         return ARGP_ERR_UNKNOWN;
     return 0;
 }
 
-static int show_model(struct request *request, struct sx_error *err)
+static int show_model(struct score_command *command, struct sx_error *err)
 {
-    const struct sx_ahp_model *model = &request->scorer.model;
-    const char *text = sx_ahp_model_builtin(request->model);
+    const struct sx_ahp_model *model = &command->scorer.model;
+    const char *text = sx_ahp_model_builtin(command->model);
 
-    if (sx_ahp_model_load(&request->scorer.model, request->model, err) < 0)
+    if (sx_ahp_model_load(&command->scorer.model, command->model, err) < 0)
         return -1;
     printf("%s%s# %-20s %9s %9s %9s\n", text ? text : "", text ? "\n" : "", "This weighs, for",
            "any job", "CPU-bound", "I/O-bound");
@@ -78,15 +78,15 @@ static int show_model(struct request *request, struct sx_error *err)
 
 static void print_metrics(const struct sx_metrics *row, void *context)
 {
-    struct request *request = context;
-    const struct sx_ahp_model *model = &request->scorer.model;
-    struct sx_json_writer *writer = &request->writer;
+    struct score_command *command = context;
+    const struct sx_ahp_model *model = &command->scorer.model;
+    struct sx_json_writer *writer = &command->writer;
     struct sx_score score = {row->class};
 
     for (int c = 0; c < model->count; c++)
         score.value[c] = row->value[c];
     score.total = sx_ahp_model_score(model, row->class, score.value, score.weight, &score.coverage);
-    if (!request->json) {
+    if (!command->json) {
         sx_escape_print_column(writer->out, row->id, SX_MAX_CRITERION_NAME / 2);
         fprintf(writer->out, isnan(score.total) ? " unknown\n" : " %.3f\n", score.total);
         return;
@@ -100,21 +100,21 @@ static void print_metrics(const struct sx_metrics *row, void *context)
 }
 
 /* The output is held back, so that a bad row leaves none. */
-static int score_metrics(struct request *request, struct sx_error *err)
+static int score_metrics(struct score_command *command, struct sx_error *err)
 {
     char *text = NULL;
     size_t size;
 
-    if (sx_ahp_model_load(&request->scorer.model, request->model, err) < 0)
+    if (sx_ahp_model_load(&command->scorer.model, command->model, err) < 0)
         return -1;
-    if (!(request->writer.out = open_memstream(&text, &size)))
+    if (!(command->writer.out = open_memstream(&text, &size)))
         return sx_fail_memory(err);
 
-    int rc = sx_metrics_read(request->metrics, &request->scorer.model, print_metrics, request, err);
+    int rc = sx_metrics_read(command->metrics, &command->scorer.model, print_metrics, command, err);
 
-    fclose(request->writer.out);
+    fclose(command->writer.out);
     if (rc == 0)
-        printf(request->json ? "{\"jobs\":[%s]}\n" : "%s", text);
+        printf(command->json ? "{\"jobs\":[%s]}\n" : "%s", text);
     free(text);
     return rc;
 }
@@ -151,20 +151,20 @@ static int write_jobs_json(const struct sx_scorer *scorer, struct sx_error *err)
     return ok ? 0 : sx_fail_memory(err);
 }
 
-static int print_jobs(struct request *request, struct sx_error *err)
+static int print_jobs(struct score_command *command, struct sx_error *err)
 {
-    const struct sx_acct_jobs *jobs = request->scorer.jobs;
+    const struct sx_acct_jobs *jobs = command->scorer.jobs;
     int shown = 0;
 
-    if (request->json)
-        return write_jobs_json(&request->scorer, err);
+    if (command->json)
+        return write_jobs_json(&command->scorer, err);
 
     for (int i = 0; i < jobs->count; i++)
         shown += !jobs->items[i].comparison_only;
     if (shown == 0)
         puts("There are no such jobs.");
-    if (!request->detail && shown > MAX_JOBS_IN_DETAIL) {
-        if (sx_score_print_table(&request->scorer) < 0)
+    if (!command->detail && shown > MAX_JOBS_IN_DETAIL) {
+        if (sx_score_print_table(&command->scorer) < 0)
             return sx_fail_memory(err);
         puts("\nCPU, memory and time are use over request; - is unknown. Name a job to see where "
              "its points went.");
@@ -174,21 +174,21 @@ static int print_jobs(struct request *request, struct sx_error *err)
     for (int i = 0; i < jobs->count; i++) {
         if (jobs->items[i].comparison_only)
             continue;
-        sx_score_print_detail(&request->scorer, i);
+        sx_score_print_detail(&command->scorer, i);
         fputs(--shown ? "\n" : "", stdout);
     }
     return 0;
 }
 
-static int score_jobs(struct request *request, struct sx_error *err)
+static int score_jobs(struct score_command *command, struct sx_error *err)
 {
     struct sx_acct_jobs jobs = {0};
-    bool ok = sx_sacct_args_read(&request->sacct, true, &jobs, err) == 0 &&
-              sx_scorer_init(&request->scorer, request->model, err) == 0 &&
-              sx_scorer_compare(&request->scorer, &jobs, NULL, err) == 0 &&
-              print_jobs(request, err) == 0;
+    bool ok = sx_sacct_args_read(&command->sacct, true, &jobs, err) == 0 &&
+              sx_scorer_init(&command->scorer, command->model, err) == 0 &&
+              sx_scorer_compare(&command->scorer, &jobs, NULL, err) == 0 &&
+              print_jobs(command, err) == 0;
 
-    sx_scorer_clear(&request->scorer);
+    sx_scorer_clear(&command->scorer);
     sx_acct_jobs_clear(&jobs);
     return ok ? 0 : -1;
 }
@@ -198,14 +198,14 @@ int sx_command_score(int argc, char **argv)
     static const struct argp parser = {options, parse_option, "[JOBID...]",
                                        "Says how good jobs were, why, and what to change.",
                                        sx_sacct_args_parser};
-    static struct request request = {.sacct.opts.submit_lines = true};
+    static struct score_command command = {.sacct.opts.submit_lines = true};
     struct sx_error err;
 
-    argp_parse(&parser, argc, argv, 0, NULL, &request);
-    request.model = request.model ? request.model : sx_cli_site_model();
-    if ((request.show_model ? show_model
-         : request.metrics  ? score_metrics
-                            : score_jobs)(&request, &err) < 0)
+    argp_parse(&parser, argc, argv, 0, NULL, &command);
+    command.model = command.model ? command.model : sx_cli_site_model();
+    if ((command.show_model ? show_model
+         : command.metrics  ? score_metrics
+                            : score_jobs)(&command, &err) < 0)
         return sx_cli_refuse(&err);
     return EXIT_SUCCESS;
 }

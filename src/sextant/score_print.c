@@ -118,14 +118,14 @@ void sx_score_print_detail(const struct sx_scorer *scorer, int number)
             printf("  * %s\n", hint);
 }
 
-struct line {
+struct score_row {
     const char *id, *name, *user, *state, *class, *weakest;
     double score, cpu, memory, time;
 };
 
 int sx_score_print_table(const struct sx_scorer *scorer)
 {
-#define AT(member) offsetof(struct line, member)
+#define AT(member) offsetof(struct score_row, member)
     static const struct sx_table_column columns[] = {
         {"", "Job", SX_TABLE_TEXT, AT(id)},
         {"", "Name", SX_TABLE_TEXT, AT(name)},
@@ -139,10 +139,10 @@ int sx_score_print_table(const struct sx_scorer *scorer)
         {"", "Lost most on", SX_TABLE_TEXT, AT(weakest)},
         {0},
     };
-    struct line *lines = SX_NEW(lines, scorer->jobs->count);
+    struct score_row *rows = SX_NEW(rows, scorer->jobs->count);
     int count = 0, order[SX_MAX_CRITERIA] = {0};
 
-    if (!lines)
+    if (!rows)
         return -1;
     for (int i = 0; i < scorer->jobs->count; i++) {
         const struct sx_acct_job *job = &scorer->jobs->items[i];
@@ -152,19 +152,19 @@ int sx_score_print_table(const struct sx_scorer *scorer)
             continue;
         sx_scorer_score(scorer, i, &score);
         rank_losses(&scorer->model, &score, order);
-        lines[count++] =
-            (struct line){job->id,
-                          job->name,
-                          job->user,
-                          job->state,
-                          sx_class_names[score.class],
-                          points_lost(&score, order[0]) >= 1 ? scorer->model.name[order[0]] : "",
-                          100 * score.total,
-                          sx_acct_job_cpu_efficiency(job),
-                          sx_acct_job_memory_efficiency(job),
-                          sx_acct_job_time_efficiency(job)};
+        rows[count++] = (struct score_row){
+            job->id,
+            job->name,
+            job->user,
+            job->state,
+            sx_class_names[score.class],
+            points_lost(&score, order[0]) >= 1 ? scorer->model.name[order[0]] : "",
+            100 * score.total,
+            sx_acct_job_cpu_efficiency(job),
+            sx_acct_job_memory_efficiency(job),
+            sx_acct_job_time_efficiency(job)};
     }
-    sx_table_print_text(&(struct sx_table){columns, lines, sizeof(*lines), count}, stdout);
-    free(lines);
+    sx_table_print_text(&(struct sx_table){columns, rows, sizeof(*rows), count}, stdout);
+    free(rows);
     return 0;
 }

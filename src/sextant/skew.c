@@ -16,7 +16,7 @@ enum {
     MAX_LISTED_TASKS = 12
 };
 
-struct request {
+struct skew_command {
     struct sx_sacct_args sacct;
     bool json;
     struct sx_json_writer writer;
@@ -25,13 +25,13 @@ struct request {
 
 static error_t parse_option(int key, char *text, struct argp_state *state)
 {
-    struct request *request = state->input;
+    struct skew_command *command = state->input;
 
     (void)text;
     if (key == ARGP_KEY_INIT)
-        state->child_inputs[0] = &request->sacct;
+        state->child_inputs[0] = &command->sacct;
     else if (key == JSON)
-        request->json = true;
+        command->json = true;
     else
         return ARGP_ERR_UNKNOWN;
     return 0;
@@ -49,13 +49,13 @@ static bool opens_slow_node(const struct sx_skew *skew, const struct sx_skew_tas
     return task->on_slow_node && (task == skew->tasks || task[-1].job->nodes != task->job->nodes);
 }
 
-struct line {
+struct balance_line {
     char text[96];
 };
 
-static struct line line_for(struct sx_skew_balance_estimate estimate)
+static struct balance_line line_for(struct sx_skew_balance_estimate estimate)
 {
-    struct line line;
+    struct balance_line line;
 
     snprintf(line.text, sizeof(line.text),
              "sbatch --array=0-%d --wrap 'sextant balance --items parts.txt -- ./reduce {}'",
@@ -162,7 +162,7 @@ static void print(const struct sx_acct_job *first, int tasks, struct sx_skew *sk
 
 static int diagnose(const struct sx_acct_job *const *tasks, int count, void *context)
 {
-    struct request *request = context;
+    struct skew_command *command = context;
     struct sx_skew skew;
     struct sx_skew_balance_estimate estimate;
     bool asked = false;
@@ -175,9 +175,9 @@ static int diagnose(const struct sx_acct_job *const *tasks, int count, void *con
     int rc = sx_skew_diagnose(&skew, tasks, count, NULL);
 
     rc = rc < 0 ? -1 : sx_skew_estimate_balance(&skew, &estimate);
-    request->arrays++;
-    if (rc == 0 && request->json)
-        write_json(&request->writer, tasks[0], count, &skew, estimate);
+    command->arrays++;
+    if (rc == 0 && command->json)
+        write_json(&command->writer, tasks[0], count, &skew, estimate);
     else if (rc == 0)
         print(tasks[0], count, &skew, estimate);
     free(skew.tasks);
@@ -191,20 +191,20 @@ int sx_command_skew(int argc, char **argv)
     static const struct argp parser = {
         options, parse_option, "[JOBID...]",
         "Says why some of an array's tasks took longer than the rest.", sx_sacct_args_parser};
-    struct request request = {.writer = {stdout}};
+    struct skew_command command = {.writer = {stdout}};
     struct sx_acct_jobs jobs = {0};
     struct sx_error err;
 
-    argp_parse(&parser, argc, argv, 0, NULL, &request);
+    argp_parse(&parser, argc, argv, 0, NULL, &command);
 
-    int rc = sx_sacct_args_read(&request.sacct, true, &jobs, &err);
+    int rc = sx_sacct_args_read(&command.sacct, true, &jobs, &err);
 
     if (rc == 0) {
-        fputs(request.json ? "{\"arrays\":[" : "", stdout);
-        if (sx_skew_each_array(&jobs, diagnose, &request) < 0)
+        fputs(command.json ? "{\"arrays\":[" : "", stdout);
+        if (sx_skew_each_array(&jobs, diagnose, &command) < 0)
             rc = sx_fail_memory(&err);
-        fputs(request.json     ? "]}\n"
-              : request.arrays ? ""
+        fputs(command.json     ? "]}\n"
+              : command.arrays ? ""
                                : "There are no arrays among these jobs.\n",
               stdout);
     }

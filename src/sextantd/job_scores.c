@@ -169,7 +169,7 @@ static int store_score(struct sx_daemon *daemon, struct sx_scorer *scorer, int n
 
     if (sx_store_each(daemon->store, best, fields, &row, NULL, NULL, err) < 0)
         return -1;
-    scorer->peers[number].best_elapsed = job->outcome == SX_SUCCEEDED ? (float)row.best : NAN;
+    scorer->peers[number].best_s = job->outcome == SX_SUCCEEDED ? (float)row.best : NAN;
     scorer->peers[number].best_id = NULL;
     sx_scorer_score(scorer, number, &score);
     row.score = score.total;
