@@ -18,8 +18,8 @@
 
 const char sx_columns_wanted[] =
     "JobID,JobIDRaw,Cluster,User,UID,Account,Partition,State,Start,End,Elapsed,Timelimit,AllocCPUS,"
-    "ReqCPUS,"
-    "NNodes,NTasks,NodeList,TotalCPU,ReqMem,MaxRSS,ReqTRES,AllocTRES,TRESUsageInTot,TRESUsageInMax,"
+    "ReqCPUS,NNodes,NTasks,NodeList,TotalCPU,ReqMem,MaxRSS,ReqTRES,AllocTRES,TRESUsageInTot,"
+    "TRESUsageInMax,"
     "TRESUsageOutTot,AdminComment,JobName,ExitCode";
 
 static const struct sx_column columns[] = {
@@ -141,8 +141,8 @@ static const char *const unused_names[] = {
 
 const struct sx_column *sx_column_named(const char *name)
 {
-    static const struct sx_column unused = {"", SX_COLUMN_IGNORED},
-                                  usage = {"TRESUsage", SX_COLUMN_OTHER_TRES};
+    static const struct sx_column unused = {.name = "", .type = SX_COLUMN_IGNORED},
+                                  usage = {.name = "TRESUsage", .type = SX_COLUMN_OTHER_TRES};
     char bare[64];
 
     snprintf(bare, sizeof(bare), "%.*s", (int)SX_MIN(strcspn(name, "%"), 60), name);
@@ -184,7 +184,14 @@ bool sx_column_may_hold(const struct sx_column *column, const char *delimiter)
 
 struct sx_tres sx_tres_blank(void)
 {
-    return (struct sx_tres){NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN};
+    return (struct sx_tres){.cpu = NAN,
+                            .memory = NAN,
+                            .nodes = NAN,
+                            .gpus = NAN,
+                            .typed_gpus = NAN,
+                            .gpu_use = NAN,
+                            .gpu_memory = NAN,
+                            .disk = NAN};
 }
 
 double *sx_tres_slot(struct sx_tres *tres, const char *name, size_t length)

@@ -35,7 +35,7 @@ struct sx_column {
     const char *name;
     enum sx_column_type type;
     size_t offset; /* of the member of struct sx_acct_row that takes it; 0 if none does */
-    bool optional; /* it only adds to the others, so doubt about it refuses no row */
+    bool optional; /* a malformed or ambiguous value in it is ignored, and the row is kept */
 };
 
 static inline bool sx_column_is_id(const struct sx_column *column)
@@ -56,18 +56,20 @@ size_t sx_column_prefix(const char *text);
 bool sx_column_may_hold(const struct sx_column *column, const char *delimiter);
 
 /* Puts a value into the row, which then points into it. An id loses its step. False if the value
- * is not of the column's form. */
+ * is not of the column's type. */
 bool sx_column_read(const struct sx_column *column, char *value, struct sx_acct_row *row);
 
-/* Takes one item of a list of resources: "mem", "gres/gpu:a100" and so on. */
+/* A list of trackable resources (TRES). NaN is a resource that it does not name. */
 struct sx_tres {
     double cpu, memory, nodes, gpus, typed_gpus, gpu_use, gpu_memory, disk;
     char gpu_type[SX_ACCT_MAX_GPU_TYPE];
 };
 struct sx_tres sx_tres_blank(void);
+
+/* The member for a name such as "mem" or "gres/gpu:a100", or NULL. */
 double *sx_tres_slot(struct sx_tres *tres, const char *name, size_t length);
 
-/* Puts a list of resources into the row, as the column of that form. */
+/* Puts a list of resources into the row, as the column of that type. */
 void sx_tres_apply(const struct sx_tres *tres, enum sx_column_type type, struct sx_acct_row *row);
 
 #endif

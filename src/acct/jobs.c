@@ -9,9 +9,10 @@
 #include "acct/submit_line.h"
 #include "acct/values.h"
 #include "common/array.h"
+#include "job/kind.h"
 
 #define IMPOSSIBLE_CPU_USE 1.5
-#define CLOCK_SLACK_S 2.0 /* seconds that Elapsed can be short by */
+#define CLOCK_SLACK_S 2.0 /* by which Elapsed can be too short */
 
 /* A job whose rows are being read. */
 struct job_steps {
@@ -22,8 +23,8 @@ struct job_steps {
 };
 
 struct sx_acct_builder {
-    struct sx_strtab keys; /* cluster and id, numbered like the jobs */
-    struct job_steps *steps;
+    struct sx_strtab keys;   /* cluster and id, numbered like the jobs */
+    struct job_steps *steps; /* of the jobs that are not finished */
     struct sx_step_span *spans;
     int count, last, span_count;
     int finished; /* jobs before this one stay as they are */
@@ -84,9 +85,14 @@ static bool has_owner(const struct sx_acct_row *row)
     return (row->user && *row->user) || (row->partition && *row->partition) || !isnan(row->limit);
 }
 
+static struct job_steps *steps_of(const struct sx_acct_builder *builder, int number)
+{
+    return &builder->steps[number - builder->finished];
+}
+
 static void reset_steps(struct sx_acct_jobs *jobs, int number)
 {
-    struct job_steps *steps = &jobs->builder->steps[number];
+    struct job_steps *steps = steps_of(jobs->builder, number);
 
     sx_steps_begin(&steps->sums, &jobs->items[number]);
     steps->first_span = jobs->builder->span_count;
@@ -126,7 +132,7 @@ static int find_job(struct sx_acct_jobs *jobs, const struct sx_acct_row *row, st
             return sx_fail_memory(err);
         jobs->items[number].id = builder->keys.text[number] + prefix + 1;
         reset_steps(jobs, number);
-        builder->steps[number].orphan_line = (int)SX_MAX(row->line, 1);
+        steps_of(builder, number)->orphan_line = (int)SX_MAX(row->line, 1);
     }
     return number < 0 ? sx_fail_memory(err) : (builder->last = number);
 }
@@ -152,7 +158,7 @@ static double elapsed_of(const struct sx_acct_row *row)
                      between >= 0 ? between : row->cpu_time / sx_if_positive(row->cpus));
 }
 
-/* A requeued job's last attempt stands. Dumps that overlap repeat a record, which loses nothing. */
+/* Only a requeued job's last attempt is kept. A record that overlapping dumps repeat is no loss. */
 static void replace_record(struct sx_acct_jobs *jobs, int number, const struct sx_acct_row *row)
 {
     const struct sx_acct_job *job = &jobs->items[number];
@@ -170,7 +176,7 @@ static int take_job(struct sx_acct_jobs *jobs, int number, const struct sx_acct_
     static const struct sx_acct_job no_job;
     struct sx_acct_job *job = &jobs->items[number];
     const struct sx_acct_job *before = number > 0 ? job - 1 : &no_job;
-    struct job_steps *steps = &jobs->builder->steps[number];
+    struct job_steps *steps = steps_of(jobs->builder, number);
 
     if (!steps->orphan_line)
         replace_record(jobs, number, row);
@@ -196,7 +202,7 @@ static int take_job(struct sx_acct_jobs *jobs, int number, const struct sx_acct_
     job->node_count = (float)row->node_count;
     job->gpus = (float)row->gpus;
     job->on_mig = row->on_mig;
-    job->form = (struct sx_request_form){row->memory_per};
+    job->form = (struct sx_request_form){.memory_per = row->memory_per};
     if (row->submit_line)
         sx_submit_line_read(row->submit_line, &job->form);
     job->has_admin_comment = row->admin_comment && *row->admin_comment;
@@ -204,15 +210,18 @@ static int take_job(struct sx_acct_jobs *jobs, int number, const struct sx_acct_
 
     const char *nodes = row->nodes && strcmp(row->nodes, "None assigned") != 0 ? row->nodes : NULL;
 
-    return intern(jobs, row->cluster, before->cluster, &job->cluster) &&
-                   intern(jobs, row->name, before->name, &job->name) &&
-                   intern(jobs, row->user, before->user, &job->user) &&
-                   intern(jobs, row->account, before->account, &job->account) &&
-                   intern(jobs, row->partition, before->partition, &job->partition) &&
-                   intern(jobs, row->gpu_type, before->gpu_type, &job->gpu_type) &&
-                   intern(jobs, nodes, before->nodes, &job->nodes)
-               ? 0
-               : -1;
+    if (!intern(jobs, row->cluster, before->cluster, &job->cluster) ||
+        !intern(jobs, row->user, before->user, &job->user) ||
+        !intern(jobs, row->account, before->account, &job->account) ||
+        !intern(jobs, row->partition, before->partition, &job->partition) ||
+        !intern(jobs, row->gpu_type, before->gpu_type, &job->gpu_type) ||
+        !intern(jobs, nodes, before->nodes, &job->nodes) ||
+        !intern(jobs, row->name, before->name, &job->name))
+        return -1;
+    job->name_hash = job->name == before->name
+                         ? before->name_hash
+                         : sx_kind_of(&(struct sx_submission){.name = job->name}).name_hash;
+    return 0;
 }
 
 /* A spreadsheet takes the step 123.0 for a number, and saves it as 123. */
@@ -233,7 +242,7 @@ int sx_acct_jobs_add(struct sx_acct_jobs *jobs, const struct sx_acct_row *row, s
         return number < 0 ? -1 : 0;
 
     struct sx_acct_builder *builder = jobs->builder;
-    struct job_steps *steps = &builder->steps[number];
+    struct job_steps *steps = steps_of(builder, number);
     struct sx_step_span span = {.job = number, .order = builder->span_count};
     struct sx_acct_row own = *row;
 
@@ -265,24 +274,36 @@ long sx_acct_jobs_finish(struct sx_acct_jobs *jobs)
     sx_array_sort(builder->spans, builder->span_count, sizeof(*builder->spans), by_job);
     for (int i = builder->finished, next = 0; i < jobs->count; i++) {
         struct sx_acct_job *job = &jobs->items[i];
-        const struct job_steps *steps = &builder->steps[i];
+        const struct job_steps *steps = steps_of(builder, i);
         int count = 0;
 
         for (; next < builder->span_count && builder->spans[next].job == i; next++)
             count += builder->spans[next].order >= steps->first_span;
         if (steps->orphan_line) {
             orphan = orphan ? orphan : steps->orphan_line;
-            *job = (struct sx_acct_job){job->id, .task = -1, .comparison_only = true};
+            *job = (struct sx_acct_job){.id = job->id, .task = -1, .comparison_only = true};
         } else if (sx_steps_finish(&steps->sums, job, count ? builder->spans + next - count : NULL,
                                    count) < 0) {
             return -1;
         }
     }
+    free(builder->steps);
     free(builder->spans);
-    builder->spans = NULL;
-    builder->span_count = 0;
-    builder->finished = jobs->count;
+    *builder = (struct sx_acct_builder){.keys = builder->keys, .finished = jobs->count};
     return orphan;
+}
+
+static int by_end(const void *left, const void *right)
+{
+    const struct sx_acct_job *a = left, *b = right;
+    double first = fmax(a->end, 0), second = fmax(b->end, 0);
+
+    return first != second ? (first < second ? -1 : 1) : strverscmp(a->id, b->id);
+}
+
+void sx_acct_jobs_sort_by_end(struct sx_acct_jobs *jobs)
+{
+    sx_array_sort(jobs->items, jobs->count, sizeof(*jobs->items), by_end);
 }
 
 void sx_acct_jobs_clear(struct sx_acct_jobs *jobs)
@@ -334,7 +355,7 @@ double sx_acct_job_node_memory(const struct sx_acct_job *job)
 
     if (job->ran_out_of_memory)
         return fmax(held, job->node_peak_min_bytes);
-    /* The upper bound can be loose, and the job did run in what it held. */
+    /* The upper bound can be loose, and the job did run within its allocation. */
     return job->node_peak_max_bytes > held ? fmax(held, job->node_peak_min_bytes)
                                            : job->node_peak_max_bytes;
 }

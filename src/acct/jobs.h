@@ -7,11 +7,11 @@
 #include "common/error.h"
 #include "common/strtab.h"
 
-/* Jobs as Slurm's accounting tells of them, with their steps folded in. */
+/* Jobs' accounting records, with the usage of their steps added up. */
 
 enum {
     SX_ACCT_MAX_JOBS = 20000000,
-    SX_ACCT_MIN_SAMPLED_S = 60, /* two of accounting's default periods */
+    SX_ACCT_MIN_SAMPLED_S = 60, /* twice the default JobAcctGatherFrequency */
     SX_ACCT_MAX_GPU_TYPE = 48,
 };
 
@@ -45,17 +45,19 @@ struct sx_request_form {
 struct sx_acct_job {
     const char *id; /* as sacct writes it */
     const char *cluster, *name, *user, *account, *partition, *nodes, *state;
-    const char *gpu_type; /* that it asked for */
-    uint32_t base_id;     /* the id of the job, or of its array */
-    int task;             /* its index in that array, or -1 */
-    int task_count;       /* 1, or the number in a pending range */
+    const char *node_type; /* accounting has none; a caller that knows the type may set it */
+    const char *gpu_type;  /* that it asked for */
+    int64_t name_hash;     /* see struct sx_kind */
+    uint32_t base_id;      /* the id of the job, or of its array */
+    int task;              /* its index in that array, or -1 */
+    int task_count;        /* 1, or the number in a pending range */
     enum sx_outcome_of_job outcome;
     double raw_id, uid, start, end, elapsed_s, time_limit_s;
     double cpu_s, req_memory_bytes, peak_memory_bytes, io_bytes;
     float cpus, node_count, gpus;
     float alloc_memory_bytes; /* on all its nodes, which can be more than it asked for */
-    float node_peak_min_bytes,
-        node_peak_max_bytes; /* bounds on the memory that its fullest node reached */
+                              /* Bounds on the memory that its fullest node reached. */
+    float node_peak_min_bytes, node_peak_max_bytes;
     float req_cpus;
     float step_tasks;       /* of its widest step; NaN if steps that ran side by side had more */
     float gpu_memory_bytes; /* on all its GPUs */
@@ -75,10 +77,10 @@ struct sx_acct_jobs {
     struct sx_acct_job *items;
     int count;
     struct sx_strtab texts;
-    int replaced_records;            /* that ended, and gave way to a later one of the same id */
-    double replaced_cpu_hours;       /* that those held */
+    int replaced_records;            /* finished ones that a later record of their id replaced */
+    double replaced_cpu_hours;       /* allocated to those */
     struct sx_acct_builder *builder; /* what sx_acct_jobs_add() needs */
-    bool comparison_only;            /* new jobs are context */
+    bool comparison_only;            /* for the jobs that are added from now on */
     bool by_attempt; /* each start of a requeued job is a job; for rows with no steps */
 };
 
@@ -87,8 +89,8 @@ struct sx_acct_row {
     long line;
     const char *id; /* of its job */
     bool step;
-    bool ambiguous;       /* its cells' bounds are a guess, so their forms are checked closely */
-    bool batch_or_extern; /* it is a batch or an extern step */
+    bool ambiguous;       /* its cells' bounds are a guess, so values are checked strictly */
+    bool batch_or_extern; /* such a step has one task on a node */
     bool external;        /* it is the extern step */
     const char *cluster, *name, *user, *account, *partition, *nodes, *admin_comment, *submit_line;
     char gpu_type[SX_ACCT_MAX_GPU_TYPE]; /* from ReqTRES */
@@ -116,8 +118,11 @@ int sx_acct_jobs_add(struct sx_acct_jobs *jobs, const struct sx_acct_row *row,
                      struct sx_error *err);
 
 /* Works out each job's figures, which later rows do not change. Steps whose job has no row become
- * empty context, and the first one's line is returned; otherwise 0, or -1 (ENOMEM). */
+ * empty comparison_only jobs, and the first one's line is returned; otherwise 0, or -1 (ENOMEM). */
 long sx_acct_jobs_finish(struct sx_acct_jobs *jobs);
+
+/* Sorts the jobs by their ends, after which no row may be added. */
+void sx_acct_jobs_sort_by_end(struct sx_acct_jobs *jobs);
 
 void sx_acct_jobs_clear(struct sx_acct_jobs *jobs);
 
@@ -132,8 +137,8 @@ bool sx_acct_job_cpu_is_impossible(const struct sx_acct_job *job);
 /* The peak of its largest step or, on one node, of its steps that ran side by side. */
 double sx_acct_job_memory_used(const struct sx_acct_job *job);
 
-/* The most memory that it may have needed on one node, or NaN. If it ran out, that is at least what
- * it held there. */
+/* The most memory that it may have needed on one node, or NaN. If it ran out, that is at least its
+ * allocation there. */
 double sx_acct_job_node_memory(const struct sx_acct_job *job);
 
 #endif

@@ -31,9 +31,11 @@ int sx_overlap_of(const struct sx_step_span *spans, int count, struct sx_overlap
         return -1;
     for (const struct sx_step_span *span = spans; span < spans + count; span++) {
         if (span->end >= span->start) {
-            events[used++] = (struct step_event){span->start, span->memory, span->tasks};
-            events[used++] = (struct step_event){fmax(span->end, span->start + 0.5), -span->memory,
-                                                 -span->tasks};
+            events[used++] = (struct step_event){
+                .time = span->start, .memory = span->memory, .tasks = span->tasks};
+            events[used++] = (struct step_event){.time = fmax(span->end, span->start + 0.5),
+                                                 .memory = -span->memory,
+                                                 .tasks = -span->tasks};
         } else {
             overlap->memory += span->memory;
             overlap->tasks += span->tasks;

@@ -16,7 +16,7 @@ struct sx_acct_read_opts {
     _Atomic pid_t *child; /* unless NULL, holds sacct's id while it runs, for another thread */
 };
 
-/* Adds the stream's jobs to the accounts, and finishes them. Returns 0, or -1 with the line in
+/* Adds the jobs that it reads, and finishes them. Returns 0, or -1 with the line in
  * err, which must not be NULL. */
 int sx_acct_read(struct sx_acct_jobs *jobs, struct sx_linereader *lines,
                  const struct sx_acct_read_opts *opts, struct sx_error *err);
@@ -27,7 +27,7 @@ int sx_acct_read_text(struct sx_acct_jobs *jobs, struct sx_linereader *lines,
 int sx_acct_read_json(struct sx_acct_jobs *jobs, struct sx_linereader *lines,
                       const struct sx_acct_read_opts *opts, struct sx_error *err);
 
-/* Puts the line before err's text. Returns -1, or warns and returns 0 if the reading is lenient. */
+/* Puts the line before err's text. Returns -1, or warns and returns 0 if opts->lenient. */
 int sx_acct_reject_row(const struct sx_acct_read_opts *opts, long line, struct sx_error *err);
 
 #endif

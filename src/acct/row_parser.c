@@ -56,7 +56,7 @@ static enum sx_row_status read_cells(struct sx_row_parser *parser, char **cell,
 }
 
 /* sacct does not escape its delimiter. This tries every way to give the spare pieces to the columns
- * that could hold them, and keeps those in which each value has its column's form. */
+ * that could hold them, and keeps those in which each value has its column's type. */
 struct row_repair {
     struct sx_row_parser *parser;
     const char *record;
@@ -123,11 +123,11 @@ static void assign(struct row_repair *repair, int column, int piece)
 static enum sx_row_status repair_row(struct sx_row_parser *parser, const char *record,
                                      struct sx_acct_row *row, struct sx_error *err)
 {
-    struct row_repair repair = {parser, record};
+    struct row_repair repair = {.parser = parser, .record = record};
     const struct sx_layout *layout = &parser->layout;
     char *cell[SX_CSV_MAX_COLUMNS];
 
-    /* This only makes room. */
+    /* This allocates the room that rejoin() writes to. */
     if (sx_csv_split_plain(&parser->spare, record, layout->dialect.delimiter) < 0) {
         (void)sx_fail_memory(err);
         return SX_ROW_BAD;

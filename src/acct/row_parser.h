@@ -17,7 +17,7 @@ enum sx_row_status {
     SX_ROW_BAD,
 };
 
-/* The row points into the recorder. err says why a record is short or bad. */
+/* The row points into the parser. err says why a record is short or bad. */
 enum sx_row_status sx_row_parser_read(struct sx_row_parser *parser, const char *record,
                                       struct sx_acct_row *row, struct sx_error *err);
 

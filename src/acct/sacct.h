@@ -3,8 +3,8 @@
 
 #include "acct/read.h"
 
-/* Runs sacct with these further arguments, which end with NULL, and adds what it prints to the
- * accounts. Returns 0, or -1 with sacct's own message in err. */
+/* Runs sacct with these further arguments, which end with NULL, and adds the jobs that it prints.
+ * Returns 0, or -1 with sacct's own message in err. */
 int sx_sacct_run(struct sx_acct_jobs *jobs, const char *const *arguments,
                  const struct sx_acct_read_opts *opts, struct sx_error *err);
 

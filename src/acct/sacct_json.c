@@ -181,7 +181,7 @@ struct json_scanner {
     struct sx_error *err;
 };
 
-/* Passes over spaces and the given marks. Returns the next character, 0 at the end, or -1. */
+/* Skips spaces and the given marks. Returns the next character, 0 at the end, or -1. */
 static int peek_after(struct json_scanner *scanner, const char *marks)
 {
     const char *bytes;
@@ -242,7 +242,7 @@ static int take_jobs(struct json_scanner *scanner, struct sx_acct_jobs *jobs,
 int sx_acct_read_json(struct sx_acct_jobs *jobs, struct sx_linereader *lines,
                       const struct sx_acct_read_opts *opts, struct sx_error *err)
 {
-    struct json_scanner scanner = {lines, json_tokener_new(), err};
+    struct json_scanner scanner = {.lines = lines, .tokener = json_tokener_new(), .err = err};
     bool found = false;
     int rc = scanner.tokener ? 0 : sx_fail_memory(err), next = 0;
 

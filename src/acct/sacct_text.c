@@ -169,7 +169,7 @@ static int take_line(struct text_reader *reader, const char *line, long number)
         reader->has_rows = true;
         if (!reader->partial)
             return sx_acct_jobs_add(reader->jobs, &row, reader->err);
-        /* That uses the recorder, so the line is read again. */
+        /* That uses the parser, so the line is read again. */
         return abandon_partial(reader) < 0 ? -1 : take_line(reader, line, number);
     }
 

@@ -7,13 +7,7 @@
 /* So little may be only the shell, if there were few samples and the program ran between them. */
 #define SHELL_BYTES (64 * 1048576.0)
 #define FEW_SAMPLES_S 600
-#define AT_THE_LIMIT 0.99
-
-/* Unknown only if both are. */
-static double sum(double a, double b)
-{
-    return isnan(a) ? b : isnan(b) ? a : a + b;
-}
+#define AT_THE_LIMIT 0.99 /* of the allocated memory */
 
 void sx_steps_begin(struct sx_steps *steps, struct sx_acct_job *job)
 {
@@ -22,7 +16,7 @@ void sx_steps_begin(struct sx_steps *steps, struct sx_acct_job *job)
     job->node_peak_min_bytes = job->node_peak_max_bytes = NAN;
     job->step_tasks = 1;
     job->peak_is_lower_bound = job->ran_out_of_memory = job->step_failed = false;
-    *steps = (struct sx_steps){NAN, NAN, NAN};
+    *steps = (struct sx_steps){.total_cpu = NAN, .used_cpu = NAN, .gpu_seconds = NAN};
 }
 
 static void take_state(struct sx_steps *steps, struct sx_acct_job *job,
@@ -75,11 +69,13 @@ bool sx_steps_add(struct sx_steps *steps, struct sx_acct_job *job, const struct 
     double tasks = row->tasks > 0 ? row->tasks : 1, memory = take_memory(steps, job, row, counted);
 
     take_state(steps, job, row);
-    job->io_bytes = sum(job->io_bytes, sum(sx_either(row->read, row->max_read * tasks),
-                                           sx_either(row->written, row->max_write * tasks)));
-    job->gpu_memory_bytes = (float)sum(job->gpu_memory_bytes, row->used_gpu_memory);
-    steps->used_cpu = sum(steps->used_cpu, row->used_cpu);
-    steps->gpu_seconds = (float)sum(steps->gpu_seconds, row->used_gpu / 100 * row->elapsed);
+    job->io_bytes =
+        sx_sum_known(job->io_bytes, sx_sum_known(sx_either(row->read, row->max_read * tasks),
+                                                 sx_either(row->written, row->max_write * tasks)));
+    job->gpu_memory_bytes = (float)sx_sum_known(job->gpu_memory_bytes, row->used_gpu_memory);
+    steps->used_cpu = sx_sum_known(steps->used_cpu, row->used_cpu);
+    steps->gpu_seconds =
+        (float)sx_sum_known(steps->gpu_seconds, row->used_gpu / 100 * row->elapsed);
     if (row->tasks > 1 && !row->batch_or_extern && row->max_cpu > 0 && row->used_cpu > 0 &&
         row->max_cpu > steps->longest_parallel) {
         steps->longest_parallel = (float)row->max_cpu;
@@ -91,7 +87,7 @@ bool sx_steps_add(struct sx_steps *steps, struct sx_acct_job *job, const struct 
         return false;
     }
     steps->total_cpu =
-        sum(steps->total_cpu, sx_either(row->total_cpu, row->user_cpu + row->system_cpu));
+        sx_sum_known(steps->total_cpu, sx_either(row->total_cpu, row->user_cpu + row->system_cpu));
     if (row->batch_or_extern) {
         steps->batch_and_extern_memory += (float)fmax(memory, 0);
         return false;

@@ -4,7 +4,7 @@
 #include "acct/jobs.h"
 #include "acct/overlap.h"
 
-/* Folds the use of a job's steps into the job's figures. */
+/* Adds up the usage of a job's steps, for the job's figures. */
 
 struct sx_steps {
     double total_cpu, used_cpu;

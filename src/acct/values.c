@@ -185,7 +185,8 @@ bool sx_value_date(const char *text, double *out)
     }
     if (parts == 1 && leading >= 9 && !*at)
         *out = part[0];
-    /* SLURM_TIME_FORMAT can give any form. A time that is not understood is only not used. */
+    /* SLURM_TIME_FORMAT can give any form. A time that is not understood is unknown, not an error.
+     */
     if (parts < 3 || !strchr("-/.", mark))
         return strpbrk(text, "0123456789") != NULL;
 
@@ -204,8 +205,12 @@ bool sx_value_date(const char *text, double *out)
     if (parts < 6)
         return true;
 
-    struct tm when = {(int)part[5], (int)part[4],   (int)part[3],
-                      (int)day,     (int)month - 1, (int)year + (year < 100 ? 100 : -1900)};
+    struct tm when = {.tm_sec = (int)part[5],
+                      .tm_min = (int)part[4],
+                      .tm_hour = (int)part[3],
+                      .tm_mday = (int)day,
+                      .tm_mon = (int)month - 1,
+                      .tm_year = (int)year + (year < 100 ? 100 : -1900)};
     double offset = zone_offset(at);
 
     *out = isnan(offset) ? local_seconds(when) : (double)timegm(&when) - offset;

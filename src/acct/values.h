@@ -5,8 +5,8 @@
 
 #include "acct/jobs.h"
 
-/* The forms in which sacct, and spreadsheets after it, write values. A parser is false if the text
- * is not of its form. It gives NaN for what is empty, or is a word such as UNLIMITED. */
+/* Parsers for sacct's values, also as spreadsheets save them again. Each returns false if the text
+ * is malformed. It gives NaN for what is empty, or is a word such as UNLIMITED. */
 
 /* A whole number, perhaps grouped in thousands, or in Slurm's short form: 1.5K is 1536. */
 bool sx_value_count(const char *text, double *out);
@@ -32,6 +32,12 @@ int sx_id_parse(const char *text, uint32_t *number, int *task, int *tasks);
 static inline double sx_either(double first, double second)
 {
     return isnan(first) ? second : first;
+}
+
+/* Unknown only if both are. */
+static inline double sx_sum_known(double a, double b)
+{
+    return isnan(a) ? b : isnan(b) ? a : a + b;
 }
 
 /* Accounting writes 0 for much that it did not measure. */

@@ -27,7 +27,7 @@ static inline const char *sx_items_name(const struct sx_items *items, int item)
 /* As the list gives it, or else that of the file of this name, or else NaN. */
 float sx_items_size(const struct sx_items *items, int item);
 
-/* Keeps item first, and every so many after it. */
+/* Keeps only the items first, first + step, first + 2 * step and so on. */
 void sx_items_thin(struct sx_items *items, int first, int step);
 
 #endif

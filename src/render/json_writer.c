@@ -52,6 +52,17 @@ void sx_json_write_close(struct sx_json_writer *writer, char bracket)
     writer->needs_comma = true;
 }
 
+void sx_json_write_begin_list(struct sx_json_writer *writer, const char *key)
+{
+    sx_json_write_open(writer, NULL, '{');
+    sx_json_write_open(writer, key, '[');
+}
+
+void sx_json_write_end_list(struct sx_json_writer *writer)
+{
+    fputs_unlocked("]}\n", writer->out);
+}
+
 /* printf would take most of the time of a large report. */
 void sx_json_write_number(struct sx_json_writer *writer, const char *key, double value)
 {
@@ -91,4 +102,25 @@ void sx_json_write_bool(struct sx_json_writer *writer, const char *key, bool val
 {
     put_key(writer, key);
     fputs_unlocked(value ? "true" : "false", writer->out);
+}
+
+/* NOLINTNEXTLINE(misc-no-recursion): json-c limits the depth of what it parses */
+void sx_json_write_value(struct sx_json_writer *writer, const char *key, json_object *value)
+{
+    if (json_object_is_type(value, json_type_object)) {
+        sx_json_write_open(writer, key, '{');
+        json_object_object_foreach (value, name, member)
+            sx_json_write_value(writer, name, member);
+        sx_json_write_close(writer, '}');
+    } else if (json_object_is_type(value, json_type_array)) {
+        sx_json_write_open(writer, key, '[');
+        for (int i = 0; i < sx_json_length(value); i++)
+            sx_json_write_value(writer, NULL, json_object_array_get_idx(value, i));
+        sx_json_write_close(writer, ']');
+    } else if (json_object_is_type(value, json_type_string)) {
+        sx_json_write_string(writer, key, json_object_get_string(value));
+    } else {
+        put_key(writer, key);
+        fputs_unlocked(sx_json_text(value), writer->out);
+    }
 }

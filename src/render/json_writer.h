@@ -4,16 +4,22 @@
 #include <stdbool.h>
 #include <stdio.h>
 
-/* Writes JSON as it goes. A million jobs as json-c objects would take gigabytes.
- * Start with {out}. key is NULL in an array and at the top. */
+#include "common/json.h"
+
+/* Writes all the JSON that commands print. It streams, because a million jobs as json-c objects
+ * would take gigabytes. Start with {.out = file}. key is NULL in an array and at the top. */
 struct sx_json_writer {
     FILE *out;
-    bool needs_comma; /* a comma is due */
+    bool needs_comma;
 };
 
 /* bracket is one of { [ ] }. */
 void sx_json_write_open(struct sx_json_writer *writer, const char *key, char bracket);
 void sx_json_write_close(struct sx_json_writer *writer, char bracket);
+
+/* The two ends of a command's whole output, where that is {"KEY":[...]} and a line break. */
+void sx_json_write_begin_list(struct sx_json_writer *writer, const char *key);
+void sx_json_write_end_list(struct sx_json_writer *writer);
 
 /* To six decimals. NaN is null. */
 void sx_json_write_number(struct sx_json_writer *writer, const char *key, double value);
@@ -22,5 +28,8 @@ void sx_json_write_number(struct sx_json_writer *writer, const char *key, double
 void sx_json_write_string(struct sx_json_writer *writer, const char *key, const char *text);
 
 void sx_json_write_bool(struct sx_json_writer *writer, const char *key, bool value);
+
+/* Any json-c value, such as an answer of the daemon's. Its numbers keep all their digits. */
+void sx_json_write_value(struct sx_json_writer *writer, const char *key, json_object *value);
 
 #endif

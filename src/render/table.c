@@ -39,6 +39,11 @@ static const char *shown(const struct sx_table *table, int row,
 
     if (!isfinite(value))
         return "-";
+    if (column->format == SX_TABLE_DURATION || column->format == SX_TABLE_BYTES) {
+        *label =
+            column->format == SX_TABLE_BYTES ? sx_units_bytes(value) : sx_units_duration(value);
+        return label->text;
+    }
     /* printf is several times faster on integers. */
     if (column->format == SX_TABLE_PERCENT && fabs(value) < 1e15)
         snprintf(label->text, sizeof(label->text), "%lld%%", llrint(100 * value));

@@ -11,7 +11,9 @@ enum sx_table_format {
     SX_TABLE_TEXT, /* const char *; the others are double */
     SX_TABLE_COUNT,
     SX_TABLE_AMOUNT,
-    SX_TABLE_PERCENT, /* of a fraction; JSON and CSV keep the fraction */
+    SX_TABLE_PERCENT,  /* of a fraction; JSON and CSV keep the fraction */
+    SX_TABLE_DURATION, /* in seconds */
+    SX_TABLE_BYTES,
 };
 
 /* A list of columns ends with one that has no key. */

@@ -8,8 +8,8 @@
 static const double random_index[SX_AHP_MAX_ORDER + 1] = {
     0, 0, 0, 0.58, 0.90, 1.12, 1.24, 1.32, 1.41, 1.45, 1.49, 1.51, 1.54, 1.56, 1.57, 1.59};
 
-/* Each third criterion implies a value for a judgement. Their geometric mean is the others'
- * verdict. */
+/* Each third criterion k implies a_ij = a_ik * a_kj. The worst judgement is the one that is
+ * furthest from the geometric mean of those values. */
 static void find_worst(struct sx_ahp *ahp)
 {
     double worst = -1;
@@ -22,8 +22,7 @@ static void find_worst(struct sx_ahp *ahp)
                 if (k != i && k != j)
                     implied += log(ahp->judgement[i][k] * ahp->judgement[k][j]) / (ahp->count - 2);
 
-            /* Among three, all are equally at odds. Then the strongest claim is the likeliest slip.
-             */
+            /* With three criteria all are equally far, so the most extreme judgement is taken. */
             double own = log(ahp->judgement[i][j]), fault = fabs(own - implied) + 1e-6 * fabs(own);
 
             if (fault > worst) {

@@ -5,7 +5,7 @@
 #include "advice/limit.h"
 #include "score/score.h"
 
-#define MAX_HINTED_VALUE 0.95 /* a criterion's value */
+#define MAX_HINTED_VALUE 0.95 /* a criterion with a higher value gets no hint */
 #define WRITE_HINT(...) (snprintf(text, SX_SCORE_MAX_HINT, __VA_ARGS__) > 0)
 
 /* A job, with the needs that its request must cover: its own, or those of its whole array. */
@@ -18,7 +18,8 @@ struct hint_context {
 
 static struct hint_context context_of(const struct sx_scorer *scorer, int number)
 {
-    struct hint_context hint = {&scorer->jobs->items[number], .lower = {NAN, NAN, NAN, NAN}};
+    struct hint_context hint = {.job = &scorer->jobs->items[number],
+                                .lower = {.cpus = NAN, .gpus = NAN, .memory = NAN, .time = NAN}};
     struct sx_sizing_needs *needs = &hint.needs;
     int array = scorer->peers[number].array;
 
@@ -68,7 +69,7 @@ static bool on_outcome(const struct sx_acct_job *job, char *text)
 {
     if (job->outcome == SX_CANCELLED)
         return WRITE_HINT("It was cancelled, so the time that it ran may have been lost.");
-    /* A timeout and a lack of memory have their own advice. */
+    /* A timeout and a lack of memory have their own hints. */
     return job->outcome == SX_FAILED && !job->ran_out_of_memory &&
            WRITE_HINT("It failed: its output should say why.");
 }
@@ -100,7 +101,8 @@ static bool on_memory(const struct hint_context *hint, char *text)
     const struct sx_acct_job *job = hint->job;
 
     if (job->ran_out_of_memory) {
-        struct sx_sizing more = {NAN, NAN, sx_limit_memory(hint->needs.memory)};
+        struct sx_sizing more = {
+            .cpus = NAN, .gpus = NAN, .memory = sx_limit_memory(hint->needs.memory)};
         const char *who = job->outcome == SX_OUT_OF_MEMORY ? "It"
                           : job->outcome == SX_FAILED      ? "It or one of its steps"
                                                            : "One of its steps";
@@ -173,7 +175,7 @@ static bool on_request(const struct sx_scorer *scorer, int number, enum sx_crite
                          ? job->ran_out_of_memory
                          : measure == SX_CRITERION_TIME && job->outcome == SX_TIMED_OUT;
 
-    /* What a job used before it crashed at its start is not worth a word. */
+    /* What a job used before it crashed at its start says nothing of its needs. */
     if (!hit_limit && !sx_sizing_ran_to_end(job) && job->elapsed_s < SX_ACCT_MIN_SAMPLED_S)
         return false;
     return (measure == SX_CRITERION_CPU      ? on_cpus

@@ -2,11 +2,9 @@
 
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "common/array.h"
 #include "common/hash.h"
-#include "job/kind.h"
 #include "common/ini.h"
 
 /* Accounting has no I/O wait, so it is estimated at this many bytes a second on each node. */
@@ -21,7 +19,7 @@
 #define MEMORY_SLACK_BYTES (256 * 1048576.0)
 #define TIME_MARGIN 2.5
 #define TIME_SLACK_S 600.0
-#define CLOCK_SLACK_S 2.0 /* seconds that Slurm's clock and a job's start can make up */
+#define CLOCK_SLACK_S 2.0 /* for times in whole seconds, and for a job's launch */
 
 static const char *const criterion_names[SX_CRITERIA] = {"outcome", "cpu", "memory",  "time",
                                                          "gpu",     "io",  "balance", "speed"};
@@ -45,73 +43,22 @@ int sx_scorer_init(struct sx_scorer *scorer, const char *model, struct sx_error 
     return 0;
 }
 
-/* An array that has a record such as 12_[5-9], of tasks that never began. */
-struct range {
-    const char *cluster;
-    uint32_t number;
-};
-
-struct arrays {
-    struct sx_scorer *scorer;
-    const struct sx_skew_node_types *node_types;
-    struct range *ranges;
-    int range_count;
-};
-
-static int by_array(const void *left, const void *right)
+static int note_array(struct sx_skew *skew, void *context)
 {
-    const struct range *a = left, *b = right;
-
-    if (a->number != b->number)
-        return a->number < b->number ? -1 : 1;
-    return strcmp(a->cluster ? a->cluster : "", b->cluster ? b->cluster : "");
-}
-
-static int list_ranges(struct arrays *arrays, const struct sx_acct_jobs *jobs)
-{
-    for (int i = 0; i < jobs->count; i++) {
-        const struct sx_acct_job *job = &jobs->items[i];
-
-        if (job->task >= 0 || !strchr(job->id, '['))
-            continue;
-        if (!SX_PUSH(arrays->ranges, arrays->range_count))
-            return -1;
-        arrays->ranges[arrays->range_count - 1] = (struct range){job->cluster, job->base_id};
-    }
-    sx_array_sort(arrays->ranges, arrays->range_count, sizeof(*arrays->ranges), by_array);
-    return 0;
-}
-
-static int note_needs(const struct arrays *arrays, const struct sx_acct_job *const *tasks,
-                      int count)
-{
-    struct sx_scorer *scorer = arrays->scorer;
+    struct sx_scorer *scorer = context;
     struct sx_sizing_needs *needs = SX_PUSH(scorer->arrays, scorer->array_count);
-    const struct range *range =
-        sx_array_search(&(struct range){tasks[0]->cluster, tasks[0]->base_id}, arrays->ranges,
-                        arrays->range_count, sizeof(*range), by_array);
 
     if (!needs)
         return -1;
-    for (int i = 0; i < count; i++) {
-        sx_sizing_needs_add(needs, tasks[i]);
-        scorer->peers[tasks[i] - scorer->jobs->items].array = scorer->array_count - 1;
+    needs->unstarted = skew->has_unstarted;
+    for (int i = 0; i < skew->job_count; i++) {
+        struct sx_score_peers *peers = &scorer->peers[skew->jobs[i] - scorer->jobs->items];
+
+        sx_sizing_needs_add(needs, skew->jobs[i]);
+        peers->array = scorer->array_count - 1;
+        peers->array_evenness = skew->count > 1 ? (float)skew->evenness : NAN;
     }
-    needs->unstarted = range != NULL;
     return 0;
-}
-
-static int note_array(const struct sx_acct_job *const *tasks, int count, void *context)
-{
-    const struct arrays *arrays = context;
-    struct sx_skew skew;
-    int rc = sx_skew_diagnose(&skew, tasks, count, arrays->node_types);
-
-    for (int i = 0; rc == 0 && skew.count > 1 && i < count; i++)
-        arrays->scorer->peers[tasks[i] - arrays->scorer->jobs->items].array_evenness =
-            (float)skew.evenness;
-    free(skew.tasks);
-    return rc < 0 ? -1 : note_needs(arrays, tasks, count);
 }
 
 struct timed_run {
@@ -134,8 +81,6 @@ static int find_best_runs(struct sx_scorer *scorer)
 {
     const struct sx_acct_jobs *jobs = scorer->jobs;
     struct timed_run *runs = SX_NEW(runs, jobs->count);
-    const char *name = NULL;
-    int64_t name_hash = 0;
     int count = 0;
 
     if (!runs)
@@ -143,16 +88,16 @@ static int find_best_runs(struct sx_scorer *scorer)
     for (int i = 0; i < jobs->count; i++) {
         const struct sx_acct_job *job = &jobs->items[i];
 
-        if (job->name != name)
-            name_hash = sx_kind_of(&(struct sx_submission){.name = name = job->name}).name_hash;
-        if (!name_hash || job->outcome != SX_SUCCEEDED || !(job->elapsed_s > 0))
+        if (!job->name_hash || job->outcome != SX_SUCCEEDED || !(job->elapsed_s > 0))
             continue;
 
-        uint64_t kind = sx_hash_text(sx_hash_text((uint64_t)name_hash, job->user), job->cluster);
+        uint64_t kind =
+            sx_hash_text(sx_hash_text((uint64_t)job->name_hash, job->user), job->cluster);
 
         kind = sx_hash_number(kind,
                               (uint64_t)fmin(fmax(job->cpus, 0), 1e9) << 32 | (uint32_t)job->task);
-        runs[count++] = (struct timed_run){kind, i, (float)job->elapsed_s};
+        runs[count++] =
+            (struct timed_run){.kind = kind, .job = i, .elapsed = (float)job->elapsed_s};
     }
     sx_array_sort(runs, count, sizeof(*runs), by_kind_then_time);
     for (int i = 0, best = 0; i < count; i++) {
@@ -167,22 +112,19 @@ static int find_best_runs(struct sx_scorer *scorer)
 }
 
 int sx_scorer_compare(struct sx_scorer *scorer, const struct sx_acct_jobs *jobs,
-                      const struct sx_skew_node_types *node_types, struct sx_error *err)
+                      struct sx_error *err)
 {
-    struct arrays arrays = {scorer, node_types};
 
     sx_scorer_clear(scorer);
     scorer->jobs = jobs;
     if (!SX_NEW(scorer->peers, jobs->count))
         return sx_fail_memory(err);
     for (int i = 0; i < jobs->count; i++)
-        scorer->peers[i] = (struct sx_score_peers){NAN, NAN, .array = -1};
-
-    bool ok = list_ranges(&arrays, jobs) == 0 &&
-              sx_skew_each_array(jobs, note_array, &arrays) == 0 && find_best_runs(scorer) == 0;
-
-    free(arrays.ranges);
-    return ok ? 0 : sx_fail_memory(err);
+        scorer->peers[i] =
+            (struct sx_score_peers){.array_evenness = NAN, .best_s = NAN, .array = -1};
+    if (sx_skew_each_array(jobs, note_array, scorer) < 0 || find_best_runs(scorer) < 0)
+        return sx_fail_memory(err);
+    return 0;
 }
 
 void sx_scorer_clear(struct sx_scorer *scorer)
@@ -194,7 +136,8 @@ void sx_scorer_clear(struct sx_scorer *scorer)
     scorer->array_count = 0;
 }
 
-double sx_score_io_share(const struct sx_acct_job *job)
+/* The share of a job's run time that its I/O would take on an ordinary file system, or NaN. */
+static double io_share(const struct sx_acct_job *job)
 {
     double nodes = job->node_count > 1 ? job->node_count : 1;
 
@@ -254,17 +197,16 @@ static double time_value(const struct sx_acct_job *job)
 static void measure(const struct sx_acct_job *job, const struct sx_score_peers *peers,
                     struct sx_score *score, double *value)
 {
-    /* Idleness is that of the CPUs that the job used. Those that it left alone say nothing of it.
-     */
+    /* Only the CPUs that the job used count towards its idle time. */
     double busy = sx_acct_job_cpu_efficiency(job) * job->cpus, used = sx_sizing_cpus(job);
-    double idle = fmax(1 - busy / used, 0), waiting = fmin(sx_score_io_share(job), idle);
+    double idle = fmax(1 - busy / used, 0), waiting = fmin(io_share(job), idle);
 
     if (isnan(busy) || isnan(job->io_bytes))
         waiting = NAN;
     score->class = isnan(busy) ? SX_CLASS_UNKNOWN : class_of(idle, waiting);
     value[SX_CRITERION_OUTCOME] = outcome_value(job);
-    /* An I/O-bound job answers for its waiting under io, and here only for CPUs that it never
-     * needed. */
+    /* An I/O-bound job's waiting costs points under io, so here only CPUs that it never needed do.
+     */
     value[SX_CRITERION_CPU] =
         sx_acct_job_cpu_is_impossible(job)
             ? NAN

@@ -19,7 +19,7 @@ enum sx_criterion {
     SX_CRITERIA,
 };
 
-/* What other jobs say of one. */
+/* How a job compares with others. */
 struct sx_score_peers {
     float array_evenness; /* see sx_skew; NaN if it is in no array, or alone in it */
     float best_s;         /* of the same kind of job; NaN if there is no other run */
@@ -45,20 +45,19 @@ struct sx_score {
 /* Loads a model, all of whose criteria accounting must be able to measure. Returns 0 or -1. */
 int sx_scorer_init(struct sx_scorer *scorer, const char *model, struct sx_error *err);
 
-/* Compares the jobs with each other, for the calls below. typing may be NULL. Returns 0, or -1. */
+/* Compares the jobs with each other, for the calls below. They must outlive those calls. Returns 0,
+ * or -1. */
 int sx_scorer_compare(struct sx_scorer *scorer, const struct sx_acct_jobs *jobs,
-                      const struct sx_skew_node_types *node_types, struct sx_error *err);
+                      struct sx_error *err);
 void sx_scorer_clear(struct sx_scorer *scorer);
 
 void sx_scorer_score(const struct sx_scorer *scorer, int job, struct sx_score *score);
 
-/* The share of a job's run time that its I/O would take on an ordinary file system, or NaN. */
-double sx_score_io_share(const struct sx_acct_job *job);
-
-/* A sentence on how to win back a criterion's points. False if there is nothing to say. */
 enum {
     SX_SCORE_MAX_HINT = 512
 };
+
+/* Writes a sentence on how to do better by a criterion. False if there is nothing to say. */
 bool sx_score_hint(const struct sx_scorer *scorer, int job, const struct sx_score *score,
                    int criterion, char text[SX_SCORE_MAX_HINT]);
 

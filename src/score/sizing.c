@@ -106,8 +106,10 @@ static double slowest_run(const struct sx_acct_job *job, const struct sx_sizing_
 
 struct sx_sizing sx_sizing_lower(const struct sx_acct_job *job, const struct sx_sizing_needs *needs)
 {
-    struct sx_sizing to = {needs->cpus_unknown ? NAN : fewer_cpus(job, needs->cpus),
-                           needs->gpus_unknown ? NAN : fewer_gpus(job, needs->gpus), NAN, NAN,
+    struct sx_sizing to = {.cpus = needs->cpus_unknown ? NAN : fewer_cpus(job, needs->cpus),
+                           .gpus = needs->gpus_unknown ? NAN : fewer_gpus(job, needs->gpus),
+                           .memory = NAN,
+                           .time = NAN,
                            .longer_time = NAN};
     double held = job->alloc_memory_bytes / fmax(job->node_count, 1);
     double memory = needs->memory_unknown ? NAN : sx_limit_memory(needs->memory);

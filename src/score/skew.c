@@ -6,16 +6,17 @@
 #include <string.h>
 
 #include "common/array.h"
+#include "common/hostlist.h"
 
-/* As factors on the run time. */
+/* As factors on what is normal. */
 #define SLOW_NODE_FACTOR 1.35
 #define HEAVY_TASK_FACTOR 2.0
 #define SURELY_HEAVY_FACTOR 3.0
 #define MORE_DATA_FACTOR 1.5
 
-#define MIN_DIFFERENCE_S 2.0 /* Slurm's clock makes up smaller differences */
+#define MIN_DIFFERENCE_S 2.0 /* Slurm's times are whole seconds */
 #define SIGMAS 3.2
-#define SAME_TYPE_LOG_GAP 0.15 /* as a logarithm: slow nodes this close may be one type */
+#define SAME_TYPE_LOG_GAP 0.15 /* slow nodes this close may be one type */
 
 const char *const sx_skew_cause_names[] = {"none", "data", "node", "both", "unknown"};
 
@@ -23,9 +24,9 @@ const char *const sx_skew_cause_names[] = {"none", "data", "node", "both", "unkn
 struct skew_node {
     struct sx_skew_task *tasks;
     int count, type;
-    double level, lower_quartile; /* its median, and its lower quartile */
-    double base;                  /* what is normal for its type */
-    bool slow;
+    double level; /* its median */
+    double lower_quartile;
+    double base; /* what is normal for its type */
 };
 
 struct skew_analysis {
@@ -51,20 +52,16 @@ static int by_node(const void *left, const void *right)
     return order ? order : a->task - b->task;
 }
 
-/* With no better word, a type is a partition and a name without its closing numbers. */
-static int type_of(struct sx_strtab *types, const struct sx_acct_job *task,
-                   const struct sx_skew_node_types *node_types)
+/* Where the real type is unknown, it is the partition and the name without its closing numbers. */
+static int type_of(struct sx_strtab *types, const struct sx_acct_job *task)
 {
-    const char *name = task->nodes ? task->nodes : "",
-               *known = node_types ? node_types->type_of(node_types->context, name) : NULL;
-    size_t whole = strlen(name), length = strcspn(name, "[,");
+    const char *name = task->nodes ? task->nodes : "";
+    size_t length = sx_hostlist_prefix_length(name);
     char key[256];
 
-    while (length > 0 && strchr("0123456789-_", name[length - 1]))
-        length--;
-    snprintf(key, sizeof(key), "%.*s %s", length == whole ? 0 : (int)length, name,
+    snprintf(key, sizeof(key), "%.*s %s", name[length] ? (int)length : 0, name,
              task->partition ? task->partition : "");
-    return sx_strtab_add(types, known ? known : key);
+    return sx_strtab_add(types, task->node_type ? task->node_type : key);
 }
 
 static int nodes_by_type(const void *left, const void *right)
@@ -74,7 +71,7 @@ static int nodes_by_type(const void *left, const void *right)
     return a->type != b->type ? a->type - b->type : (a->level > b->level) - (a->level < b->level);
 }
 
-static int list_nodes(struct skew_analysis *analysis, const struct sx_skew_node_types *node_types)
+static int list_nodes(struct skew_analysis *analysis)
 {
     struct sx_skew_task *tasks = analysis->skew->tasks;
     struct sx_strtab types = {0};
@@ -89,10 +86,14 @@ static int list_nodes(struct skew_analysis *analysis, const struct sx_skew_node_
         double level = sx_array_quantile(analysis->scratch, count, 0.5),
                low = analysis->scratch[(count - 1) / 4];
 
-        rc = type_of(&types, tasks[i].job, node_types);
+        rc = type_of(&types, tasks[i].job);
         /* Of two tasks, one may be heavy. */
         analysis->nodes[analysis->node_count++] =
-            (struct skew_node){&tasks[i], count, rc, count == 2 ? low : level, low};
+            (struct skew_node){.tasks = &tasks[i],
+                               .count = count,
+                               .type = rc,
+                               .level = count == 2 ? low : level,
+                               .lower_quartile = low};
     }
     sx_strtab_clear(&types);
     sx_array_sort(analysis->nodes, analysis->node_count, sizeof(*analysis->nodes), nodes_by_type);
@@ -123,7 +124,8 @@ static void set_bases(struct skew_node *nodes, int count)
         set_bases(nodes + split, count - split);
 }
 
-/* The tasks' scatter, from the median deviation, which heavy tasks do not move. */
+/* The tasks' standard deviation, from their median absolute deviation, which outliers do not move.
+ */
 static double robust_sd(const struct skew_analysis *analysis)
 {
     int count = 0;
@@ -157,7 +159,7 @@ static bool moved_more_data(const struct skew_analysis *analysis, const struct s
            task->peak_memory_bytes > MORE_DATA_FACTOR * analysis->memory + 1e7;
 }
 
-static void classify_node(const struct skew_analysis *analysis, struct skew_node *node)
+static void classify_node(const struct skew_analysis *analysis, const struct skew_node *node)
 {
     double gap = node->level - node->base,
            heavy = fmax(log(HEAVY_TASK_FACTOR),
@@ -166,80 +168,79 @@ static void classify_node(const struct skew_analysis *analysis, struct skew_node
 
     for (int i = 0; i < node->count; i++)
         with_more_data += moved_more_data(analysis, node->tasks[i].job);
-    node->slow =
+
+    bool slow =
         node->tasks->job->nodes && node->count > 1 && 2 * with_more_data <= node->count &&
         gap > fmax(log(SLOW_NODE_FACTOR), SIGMAS * 1.25 * analysis->sigma / sqrt(node->count)) &&
         node->lower_quartile - node->base > log(SLOW_NODE_FACTOR) / 2 &&
         exp(node->level) - exp(node->base) >= MIN_DIFFERENCE_S;
+
     for (struct sx_skew_task *task = node->tasks; task < node->tasks + node->count; task++) {
-        double factor = node->slow ? exp(gap) : 1, elapsed = task->job->elapsed_s,
+        double factor = slow ? exp(gap) : 1, elapsed = task->job->elapsed_s,
                expected = factor * exp(node->base);
         bool lengthy =
             log_time(task) - log(expected) > heavy && elapsed - expected >= MIN_DIFFERENCE_S;
-        /* It is the task's doing if its node ran others at the usual pace, or if it moved more
+        /* It is the task's doing if its node ran others at the usual speed, or if it moved more
          * data. */
         bool node_ran_others = task->job->nodes && node->count > 1 &&
-                               (node->slow || node->lower_quartile - node->base < heavy / 2);
+                               (slow || node->lower_quartile - node->base < heavy / 2);
         task->heavy = lengthy && (node_ran_others || moved_more_data(analysis, task->job));
         task->unexplained = lengthy && !task->heavy;
-        task->on_slow_node = node->slow;
+        task->on_slow_node = slow;
         task->node_factor = factor;
         task->normal_s = lengthy ? exp(node->base) : elapsed / factor;
     }
 }
 
-static void conclude(const struct skew_analysis *analysis)
+static void conclude(struct sx_skew *skew)
 {
-    struct sx_skew *skew = analysis->skew;
-    bool data = false, slow = false, unexplained = false;
+    bool data = false, slow = false;
     /* One task has none to be compared with, and one that timed out might have gone on for long. */
     bool inconclusive = skew->count == 1;
     double normal = 0, worst = 1;
 
-    for (const struct skew_node *node = analysis->nodes;
-         node < analysis->nodes + analysis->node_count; node++) {
-        for (const struct sx_skew_task *task = node->tasks; task < node->tasks + node->count;
-             task++) {
-            double elapsed = task->job->elapsed_s;
+    skew->excess_cpu_s = 0;
+    for (const struct sx_skew_task *task = skew->tasks; task < skew->tasks + skew->count; task++) {
+        double elapsed = task->job->elapsed_s;
 
-            data |= task->heavy;
-            slow |= task->on_slow_node;
-            unexplained |= task->unexplained;
-            inconclusive |= task->job->outcome == SX_TIMED_OUT;
-            normal = fmax(normal, task->normal_s);
-            worst = fmax(worst, elapsed / task->normal_s);
-            skew->longest_s = fmax(skew->longest_s, elapsed);
-            skew->excess_cpu_s += (elapsed - task->normal_s) * task->job->cpus;
-        }
+        data |= task->heavy;
+        slow |= task->on_slow_node;
+        inconclusive |= task->unexplained || task->job->outcome == SX_TIMED_OUT;
+        normal = fmax(normal, task->normal_s);
+        worst = fmax(worst, elapsed / task->normal_s);
+        skew->longest_s = fmax(skew->longest_s, elapsed);
+        skew->excess_cpu_s += (elapsed - task->normal_s) * task->job->cpus;
     }
-    skew->cause = data || slow ? (data ? SX_SKEW_DATA : 0) | (slow ? SX_SKEW_NODE : 0)
-                  : unexplained || inconclusive ? SX_SKEW_UNKNOWN
-                                                : SX_SKEW_NONE;
+    skew->cause = data || slow   ? (data ? SX_SKEW_DATA : 0) | (slow ? SX_SKEW_NODE : 0)
+                  : inconclusive ? SX_SKEW_UNKNOWN
+                                 : SX_SKEW_NONE;
     skew->cost_s = skew->longest_s - normal;
     skew->evenness = 1 / worst;
 }
 
-int sx_skew_diagnose(struct sx_skew *skew, const struct sx_acct_job *const *tasks, int count,
-                     const struct sx_skew_node_types *node_types)
+static bool has_run_time(const struct sx_acct_job *job)
 {
-    struct skew_analysis analysis = {skew};
+    return job->elapsed_s >= 0 && (job->outcome == SX_SUCCEEDED || job->outcome == SX_TIMED_OUT ||
+                                   (!job->state && job->outcome != SX_UNFINISHED));
+}
+
+/* Fills the diagnosis from its jobs. The caller frees skew->tasks. Returns 0, or -1 (ENOMEM). */
+static int diagnose(struct sx_skew *skew)
+{
+    struct skew_analysis analysis = {.skew = skew};
     int rc = -1;
 
-    *skew = (struct sx_skew){SX_SKEW_UNKNOWN, .median_s = NAN, .longest_s = NAN, .cost_s = NAN,
-                             .evenness = NAN};
-    if (!SX_NEW(skew->tasks, count) || !SX_NEW(analysis.nodes, count) ||
-        !SX_NEW(analysis.scratch, count))
+    skew->cause = SX_SKEW_UNKNOWN;
+    skew->median_s = skew->longest_s = skew->cost_s = skew->excess_cpu_s = skew->evenness = NAN;
+    if (!SX_NEW(skew->tasks, skew->job_count) || !SX_NEW(analysis.nodes, skew->job_count) ||
+        !SX_NEW(analysis.scratch, skew->job_count))
         goto done;
-    for (int i = 0; i < count; i++)
-        if (tasks[i]->elapsed_s >= 0 &&
-            (tasks[i]->outcome == SX_SUCCEEDED || tasks[i]->outcome == SX_TIMED_OUT ||
-             (!tasks[i]->state && tasks[i]->outcome != SX_UNFINISHED)))
-            skew->tasks[skew->count++].job = tasks[i];
+    for (int i = 0; i < skew->job_count; i++)
+        if (has_run_time(skew->jobs[i]))
+            skew->tasks[skew->count++].job = skew->jobs[i];
     sx_array_sort(skew->tasks, skew->count, sizeof(*skew->tasks), by_node);
-    if ((rc = list_nodes(&analysis, node_types)) < 0 || skew->count == 0) {
-        skew->excess_cpu_s = NAN;
+    if ((rc = list_nodes(&analysis)) < 0 || skew->count == 0)
         goto done;
-    }
     for (int i = 0, same; i < analysis.node_count; i += same) {
         for (same = 1; i + same < analysis.node_count &&
                        analysis.nodes[i + same].type == analysis.nodes[i].type;)
@@ -250,10 +251,9 @@ int sx_skew_diagnose(struct sx_skew *skew, const struct sx_acct_job *const *task
     skew->median_s = median_of(&analysis, offsetof(struct sx_acct_job, elapsed_s));
     analysis.io = median_of(&analysis, offsetof(struct sx_acct_job, io_bytes));
     analysis.memory = median_of(&analysis, offsetof(struct sx_acct_job, peak_memory_bytes));
-
     for (int i = 0; i < analysis.node_count; i++)
         classify_node(&analysis, &analysis.nodes[i]);
-    conclude(&analysis);
+    conclude(skew);
 done:
     free(analysis.nodes);
     free(analysis.scratch);
@@ -267,26 +267,36 @@ static int by_array(const void *left, const void *right)
 
     if (a->cluster != b->cluster)
         return strcmp(a->cluster ? a->cluster : "", b->cluster ? b->cluster : "");
-    return a->base_id != b->base_id ? (a->base_id < b->base_id ? -1 : 1) : a->task - b->task;
+    if (a->base_id != b->base_id)
+        return a->base_id < b->base_id ? -1 : 1;
+    return (a->task > b->task) - (a->task < b->task);
 }
 
 int sx_skew_each_array(const struct sx_acct_jobs *jobs,
-                       int (*visit)(const struct sx_acct_job *const *tasks, int count,
-                                    void *context),
-                       void *context)
+                       int (*visit)(struct sx_skew *skew, void *context), void *context)
 {
     const struct sx_acct_job **tasks = sx_array_create(jobs->count, sizeof(struct sx_acct_job *));
     int count = 0, rc = tasks ? 0 : -1;
 
     for (int i = 0; tasks && i < jobs->count; i++)
-        if (jobs->items[i].task >= 0)
+        if (jobs->items[i].task >= 0 || strchr(jobs->items[i].id, '['))
             tasks[count++] = &jobs->items[i];
     sx_array_sort(tasks, count, sizeof(struct sx_acct_job *), by_array);
-    for (int i = 0, same; rc >= 0 && i < count; i += same) {
-        for (same = 1; i + same < count && tasks[i + same]->base_id == tasks[i]->base_id &&
-                       tasks[i + same]->cluster == tasks[i]->cluster;)
-            same++;
-        rc = visit(tasks + i, same, context);
+    for (int first = 0, end = 0; rc >= 0 && first < count; first = end) {
+        int ranges = 0; /* which sort before the tasks */
+
+        for (; end < count && tasks[end]->base_id == tasks[first]->base_id &&
+               tasks[end]->cluster == tasks[first]->cluster;
+             end++)
+            ranges += tasks[end]->task < 0;
+
+        struct sx_skew skew = {.jobs = tasks + first + ranges,
+                               .job_count = end - first - ranges,
+                               .has_unstarted = ranges > 0};
+
+        if (skew.job_count > 0)
+            rc = diagnose(&skew) < 0 ? -1 : visit(&skew, context);
+        free(skew.tasks);
     }
     free(tasks);
     return rc < 0 ? -1 : 0;

@@ -22,26 +22,25 @@ struct sx_skew_task {
     double normal_s;    /* its run time, had nothing been wrong */
 };
 
+/* One array's diagnosis. */
 struct sx_skew {
+    const struct sx_acct_job *const *jobs; /* all its tasks that have a record, by index */
+    int job_count;
+    bool has_unstarted; /* it also has a record such as 12_[5-9], of tasks that never began */
+
     enum sx_skew_cause cause;
-    struct sx_skew_task *tasks; /* of the tasks that ran to their end or their limit, by node */
+    struct sx_skew_task *tasks; /* those that ran to their end or their time limit, by node */
     int count;
     double median_s, longest_s;
     double cost_s;       /* how much shorter the longest task would have been */
-    double excess_cpu_s; /* CPU seconds spent beyond the normal */
+    double excess_cpu_s; /* spent beyond the normal run times */
     double evenness;     /* the worst task's normal run time over its real one */
 };
 
-/* Tells a node's type, as text that lasts; NULL if it does not know. */
-struct sx_skew_node_types {
-    const char *(*type_of)(void *context, const char *node);
-    void *context;
-};
-
-/* Diagnoses the tasks of one array. typing may be NULL. Returns 0, or -1 (ENOMEM).
- * The caller frees diagnosis->findings in either case. */
-int sx_skew_diagnose(struct sx_skew *skew, const struct sx_acct_job *const *tasks, int count,
-                     const struct sx_skew_node_types *node_types);
+/* Diagnoses each array among the jobs. The diagnosis lasts until visit returns, which may reorder
+ * its tasks. Returns 0, or -1 if memory runs out or visit returns -1. */
+int sx_skew_each_array(const struct sx_acct_jobs *jobs,
+                       int (*visit)(struct sx_skew *skew, void *context), void *context);
 
 /* What `sextant balance` would make of the array, if its work could be cut finely. */
 struct sx_skew_balance_estimate {
@@ -51,11 +50,5 @@ struct sx_skew_balance_estimate {
 
 /* Returns 0, or -1 (ENOMEM). */
 int sx_skew_estimate_balance(const struct sx_skew *skew, struct sx_skew_balance_estimate *estimate);
-
-/* Calls visit for each array among the jobs, until it fails. Returns 0 or -1. */
-int sx_skew_each_array(const struct sx_acct_jobs *jobs,
-                       int (*visit)(const struct sx_acct_job *const *tasks, int count,
-                                    void *context),
-                       void *context);
 
 #endif

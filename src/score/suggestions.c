@@ -3,7 +3,6 @@
 
 #include "common/array.h"
 #include "common/hash.h"
-#include "job/kind.h"
 #include "score/waste.h"
 #include "score/sizing.h"
 
@@ -13,9 +12,9 @@ enum {
     MIN_RUNS = 3
 };
 
-/* A change is one line in one script: so it covers a user's jobs of one name, digits aside, that
- * made the same request. A name is mere likeness, so it asks for enough for every job of that name,
- * whatever that one asked for. */
+/* A suggestion changes one line in one script, so it covers a user's jobs of one name (digits
+ * aside) that made the same request. Jobs of one name may do different work, so it asks for enough
+ * for all of them, whatever each asked for. */
 struct keyed_job {
     uint64_t script, request;
     const struct sx_acct_job *job;
@@ -50,10 +49,10 @@ static int consider(struct sx_waste *waste, const struct request_group *group,
                       ? group->lower.gpus
                       : group->lower.memory * fmax(job->node_count, 1) / GIBIBYTE;
     int place = waste->suggestion_count;
-    struct sx_waste_suggestion suggestion = {job->user,
-                                             job->name,
-                                             names[resource][0],
-                                             names[resource][1],
+    struct sx_waste_suggestion suggestion = {.user = job->user,
+                                             .name = job->name,
+                                             .resource = names[resource][0],
+                                             .unit = names[resource][1],
                                              .example = job->id,
                                              .tasks = group->tasks,
                                              .hours = (sx_waste_held(job, resource) - need) *
@@ -140,19 +139,17 @@ static uint64_t request_of(const struct sx_acct_job *job)
 
 static void sort_by_script(const struct sx_acct_jobs *jobs, struct keyed_job *keyed)
 {
-    const char *name = NULL;
-    int64_t name_hash = 0;
 
     for (int i = 0; i < jobs->count; i++) {
         const struct sx_acct_job *job = &jobs->items[i];
         uint64_t owner = sx_hash_text(sx_hash_text(SX_HASH_START, job->user), job->cluster);
 
-        if (job->name != name)
-            name_hash = sx_kind_of(&(struct sx_submission){.name = name = job->name}).name_hash;
-        /* Jobs with no telling name are tied only by their array. */
-        keyed[i] = (struct keyed_job){
-            sx_hash_number(owner, name_hash ? (uint64_t)name_hash : job->base_id), request_of(job),
-            job};
+        /* Jobs whose name says nothing, such as "wrap", are grouped only by their array. */
+        keyed[i] =
+            (struct keyed_job){.script = sx_hash_number(
+                                   owner, job->name_hash ? (uint64_t)job->name_hash : job->base_id),
+                               .request = request_of(job),
+                               .job = job};
     }
     sx_array_sort(keyed, jobs->count, sizeof(*keyed), by_script);
 }

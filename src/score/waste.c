@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "acct/values.h"
 #include "common/array.h"
 
 #define GIBIBYTE 1073741824.0
@@ -28,17 +29,13 @@ static double use_of(const struct sx_acct_job *job, enum sx_waste_resource resou
     return job->gpu_use / job->gpus;
 }
 
-static void add_known(double *sum, double value)
-{
-    *sum = isnan(value) ? *sum : isnan(*sum) ? value : *sum + value;
-}
-
 static struct sx_waste_group new_group(const char *key)
 {
-    struct sx_waste_group group = {key, .score = NAN};
+    struct sx_waste_group group = {.key = key, .score = NAN};
 
     for (int r = 0; r < SX_WASTE_RESOURCES; r++)
-        group.hours[r] = (struct sx_waste_hours){NAN, NAN, NAN, NAN};
+        group.hours[r] =
+            (struct sx_waste_hours){.held = NAN, .measured = NAN, .wasted = NAN, .efficiency = NAN};
     return group;
 }
 
@@ -50,14 +47,14 @@ static void add_job(struct sx_waste_group *group, const struct sx_acct_job *job,
     group->failed += job->outcome == SX_FAILED || job->outcome == SX_TIMED_OUT ||
                      job->outcome == SX_OUT_OF_MEMORY;
     group->scored += !isnan(score);
-    add_known(&group->score, score);
+    group->score = sx_sum_known(group->score, score);
     for (int r = 0; r < SX_WASTE_RESOURCES; r++) {
         double held = sx_waste_held(job, r) * job->elapsed_s / 3600, use = use_of(job, r);
 
-        add_known(&group->hours[r].held, held);
+        group->hours[r].held = sx_sum_known(group->hours[r].held, held);
         if (!isnan(use) && !isnan(held)) {
-            add_known(&group->hours[r].measured, held);
-            add_known(&group->hours[r].wasted, held * fmax(1 - use, 0));
+            group->hours[r].measured = sx_sum_known(group->hours[r].measured, held);
+            group->hours[r].wasted = sx_sum_known(group->hours[r].wasted, held * fmax(1 - use, 0));
         }
     }
 }
@@ -132,7 +129,7 @@ int sx_waste_tally(struct sx_waste *waste, const struct sx_scorer *scorer,
     struct sx_strtab keys = {0}, arrays = {0};
     int rc = 0;
 
-    *waste = (struct sx_waste){new_group("all")};
+    *waste = (struct sx_waste){.total = new_group("all")};
     for (int i = 0; rc == 0 && i < jobs->count; i++) {
         const struct sx_acct_job *job = &jobs->items[i];
         struct sx_score score;

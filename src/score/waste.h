@@ -3,7 +3,8 @@
 
 #include "score/score.h"
 
-/* What groups of jobs held and did not use, and the changes that would free the most. */
+/* What groups of jobs were allocated and did not use, and the smaller requests that would free the
+ * most. */
 
 enum sx_waste_grouping {
     SX_WASTE_BY_JOB, /* with each array as one */
@@ -34,7 +35,7 @@ struct sx_waste_group {
     double jobs, tasks, failed;    /* an array is one job; failed counts tasks */
     double score;
     struct sx_waste_hours hours[SX_WASTE_RESOURCES];
-    double rank; /* its shares of all that was held, wasted, summed over the resources */
+    double rank; /* its waste over all groups' allocation, summed over the resources */
     int scored;
 };
 
@@ -65,7 +66,7 @@ int sx_waste_tally(struct sx_waste *waste, const struct sx_scorer *scorer,
 int sx_waste_suggest(struct sx_waste *waste, const struct sx_acct_jobs *jobs);
 void sx_waste_clear(struct sx_waste *waste);
 
-/* What a job held of a resource, in CPUs, GiB or GPUs. */
+/* What a job was allocated of a resource, in CPUs, GiB or GPUs. */
 double sx_waste_held(const struct sx_acct_job *job, enum sx_waste_resource resource);
 
 #endif

@@ -8,12 +8,10 @@
 #include "proto/messages.h"
 #include "proto/wire.h"
 #include "proto/client.h"
+#include "render/json_writer.h"
 #include "sextant/commands.h"
 #include "sextant/sacct_args.h"
 
-enum {
-    JSON = 0x100
-};
 enum {
     BATCH = 1000,
     MAX_NAME_BYTES = 200
@@ -21,26 +19,12 @@ enum {
 
 struct import_command {
     struct sx_sacct_args sacct;
-    bool json;
+
     struct sx_strtab users;
     double *uids; /* by user; NaN if there is none here */
     int uid_count;
     int without_run_time, without_user, added, known;
 };
-
-static error_t parse_option(int key, char *text, struct argp_state *state)
-{
-    struct import_command *command = state->input;
-
-    (void)text;
-    if (key == ARGP_KEY_INIT)
-        state->child_inputs[0] = &command->sacct;
-    else if (key == JSON)
-        command->json = true;
-    else
-        return ARGP_ERR_UNKNOWN;
-    return 0;
-}
 
 static double uid_of(struct import_command *command, const struct sx_acct_job *job)
 {
@@ -96,17 +80,9 @@ static void add_job(struct import_command *command, const struct sx_acct_job *jo
     sx_fields_write(sx_job_end_fields, &ending, sx_json_push_object(runs));
 }
 
-static int by_end(const void *left, const void *right)
-{
-    const struct sx_acct_job *a = left, *b = right;
-    double first = fmax(a->end, 0), second = fmax(b->end, 0);
-
-    return first != second ? (first < second ? -1 : 1) : strverscmp(a->id, b->id);
-}
-
 static int send_all(struct import_command *command, struct sx_acct_jobs *jobs, struct sx_error *err)
 {
-    sx_array_sort(jobs->items, jobs->count, sizeof(*jobs->items), by_end);
+    sx_acct_jobs_sort_by_end(jobs);
     sx_cli_progress_begin("Importing");
     for (int first = 0; first == 0 || first < jobs->count; first += BATCH) {
         json_object *message = sx_wire_request("import"),
@@ -132,30 +108,42 @@ static int send_all(struct import_command *command, struct sx_acct_jobs *jobs, s
     return 0;
 }
 
+static void print_counts(const struct import_command *command)
+{
+    struct sx_json_writer writer = {.out = stdout};
+
+    if (!command->sacct.json) {
+        printf("Imported %d jobs; %d were known already. Left out %d with no final state or run "
+               "time, and %d with no UID and no user of their name here.\n",
+               command->added, command->known, command->without_run_time, command->without_user);
+        return;
+    }
+    sx_json_write_open(&writer, NULL, '{');
+    sx_json_write_number(&writer, "imported", command->added);
+    sx_json_write_number(&writer, "known", command->known);
+    sx_json_write_number(&writer, "without_run_time", command->without_run_time);
+    sx_json_write_number(&writer, "without_user", command->without_user);
+    sx_json_write_close(&writer, '}');
+    putchar('\n');
+}
+
 int sx_command_import(int argc, char **argv)
 {
-    static const struct argp_option options[] = {{"json", JSON, NULL, 0, "Print one JSON object"},
-                                                 {0}};
-    static const struct argp parser = {
-        options, parse_option, "[JOBID...]",
-        "Loads past accounting into the daemon's history, as in: sextant import -a -S now-90days",
-        sx_sacct_args_parser};
+    static const struct argp parser = {.args_doc = "[JOBID...]",
+                                       .doc = "Loads past accounting into the daemon's history, as "
+                                              "in: sextant import -a -S now-90days",
+                                       .children = sx_sacct_args_parser};
     struct import_command command = {0};
     struct sx_acct_jobs jobs = {0};
     struct sx_error err;
 
-    argp_parse(&parser, argc, argv, 0, NULL, &command);
+    argp_parse(&parser, argc, argv, 0, NULL, &command.sacct);
 
     bool ok = sx_sacct_args_read(&command.sacct, false, &jobs, &err) == 0 &&
               send_all(&command, &jobs, &err) == 0;
 
     if (ok)
-        printf(
-            command.json
-                ? "{\"imported\":%d,\"known\":%d,\"without_run_time\":%d,\"without_user\":%d}\n"
-                : "Imported %d jobs; %d were known already. Left out %d with no final state or run "
-                  "time, and %d with no UID and no user of their name here.\n",
-            command.added, command.known, command.without_run_time, command.without_user);
+        print_counts(&command);
     sx_acct_jobs_clear(&jobs);
     sx_strtab_clear(&command.users);
     free(command.uids);

@@ -11,8 +11,7 @@ enum {
     MODEL,
     LIMIT,
     HTML,
-    CSV,
-    JSON
+    CSV
 };
 enum {
     TEXT_ROWS = 30,
@@ -26,7 +25,7 @@ static const struct argp_option options[] = {
      "List at most N groups; 0 is all (30 as text, 2000 in a page, else all)"},
     {"html", HTML, "FILE", 0, "Write a self-contained page"},
     {"csv", CSV, NULL, 0, "Print the groups as CSV"},
-    {"json", JSON, NULL, 0, "Print one JSON object"},
+
     {0},
 };
 
@@ -34,7 +33,8 @@ struct report_command {
     struct sx_sacct_args sacct;
     enum sx_waste_grouping by;
     const char *model, *html;
-    int limit, form;
+    int limit;
+    bool csv;
 };
 
 static error_t parse_option(int key, char *text, struct argp_state *state)
@@ -49,12 +49,12 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
         *(key == MODEL ? &command->model : &command->html) = text;
     else if (key == LIMIT)
         command->limit = sx_cli_integer(state, "--limit", text, 0, INT_MAX);
-    else if (key != CSV && key != JSON)
-        return ARGP_ERR_UNKNOWN;
-    else if (command->form && command->form != key)
+    else if (key == CSV)
+        command->csv = true;
+    else if (key == ARGP_KEY_END && command->csv && command->sacct.json)
         argp_error(state, "takes --csv or --json, not both");
     else
-        command->form = key;
+        return ARGP_ERR_UNKNOWN;
     return 0;
 }
 
@@ -75,8 +75,8 @@ static int write_report(const struct report_command *command, const struct sx_wa
         if (sx_cli_close(page, command->html, err) < 0)
             return -1;
     }
-    if (command->form)
-        (command->form == CSV ? sx_report_print_csv : sx_report_print_json)(
+    if (command->csv || command->sacct.json)
+        (command->csv ? sx_report_print_csv : sx_report_print_json)(
             waste, command->by, limit_of(command, INT_MAX), stdout);
     else if (!command->html)
         sx_report_print_text(waste, command->by, limit_of(command, TEXT_ROWS), stdout);
@@ -103,9 +103,11 @@ static void warn_of_gaps(const struct sx_acct_jobs *jobs, const struct sx_waste_
 int sx_command_report(int argc, char **argv)
 {
     static const struct argp parser = {
-        options, parse_option, "[JOBID...]",
-        "Ranks what jobs held and did not use, and the changes that would free the most.",
-        sx_sacct_args_parser};
+        .options = options,
+        .parser = parse_option,
+        .args_doc = "[JOBID...]",
+        .doc = "Ranks what jobs held and did not use, and the changes that would free the most.",
+        .children = sx_sacct_args_parser};
     static struct sx_scorer scorer;
     struct report_command command = {.sacct.opts.submit_lines = true, .limit = -1};
     struct sx_acct_jobs jobs = {0};
@@ -117,7 +119,7 @@ int sx_command_report(int argc, char **argv)
     bool ok =
         sx_sacct_args_read(&command.sacct, false, &jobs, &err) == 0 &&
         sx_scorer_init(&scorer, command.model ? command.model : sx_cli_site_model(), &err) == 0 &&
-        sx_scorer_compare(&scorer, &jobs, NULL, &err) == 0;
+        sx_scorer_compare(&scorer, &jobs, &err) == 0;
 
     if (ok &&
         (sx_waste_tally(&waste, &scorer, command.by) < 0 || sx_waste_suggest(&waste, &jobs) < 0))

@@ -63,14 +63,18 @@ static struct sx_table group_table(const struct sx_waste *waste, enum sx_waste_g
     }
     for (int i = by == SX_WASTE_BY_JOB; i < SX_COUNT(figures); i++)
         columns[count++] = figures[i];
-    return (struct sx_table){columns, waste->groups, sizeof(*waste->groups),
-                             SX_MIN(waste->group_count, limit)};
+    return (struct sx_table){.columns = columns,
+                             .rows = waste->groups,
+                             .row_size = sizeof(*waste->groups),
+                             .count = SX_MIN(waste->group_count, limit)};
 }
 
 static struct sx_table suggestion_table(const struct sx_waste *waste)
 {
-    return (struct sx_table){suggestion_columns, waste->suggestions, sizeof(*waste->suggestions),
-                             waste->suggestion_count};
+    return (struct sx_table){.columns = suggestion_columns,
+                             .rows = waste->suggestions,
+                             .row_size = sizeof(*waste->suggestions),
+                             .count = waste->suggestion_count};
 }
 
 static const char *const units[SX_WASTE_RESOURCES] = {"CPU-hours", "GiB-hours of memory",
@@ -125,7 +129,7 @@ void sx_report_print_json(const struct sx_waste *waste, enum sx_waste_grouping b
     group_columns columns;
     struct sx_table groups = group_table(waste, by, limit, columns),
                     suggestions = suggestion_table(waste);
-    struct sx_json_writer writer = {out};
+    struct sx_json_writer writer = {.out = out};
 
     sx_json_write_open(&writer, NULL, '{');
     sx_json_write_string(&writer, "by", sx_waste_grouping_names[by]);
@@ -136,7 +140,8 @@ void sx_report_print_json(const struct sx_waste *waste, enum sx_waste_grouping b
     sx_json_write_close(&writer, '}');
     sx_table_write_json(&suggestions, &writer, "changes");
     sx_table_write_json(&groups, &writer, "groups");
-    fputs("}\n", out);
+    sx_json_write_close(&writer, '}');
+    fputc('\n', out);
 }
 
 void sx_report_print_csv(const struct sx_waste *waste, enum sx_waste_grouping by, int limit,
@@ -157,9 +162,10 @@ static void chart_resource(const struct sx_waste *waste, enum sx_waste_resource 
     for (const struct sx_waste_group *group = waste->groups;
          group < waste->groups + waste->group_count; group++) {
         const struct sx_waste_hours *hours = &group->hours[resource];
-        struct sx_bar_chart_row bar = {group->key ? group->key : "unknown", hours->held,
-                                       fmax(hours->wasted, 0),
-                                       hours->held - fmax(hours->measured, 0)};
+        struct sx_bar_chart_row bar = {.label = group->key ? group->key : "unknown",
+                                       .total = hours->held,
+                                       .bad = fmax(hours->wasted, 0),
+                                       .unknown = hours->held - fmax(hours->measured, 0)};
         int at = count;
 
         if (!(hours->held > 0))
@@ -184,7 +190,7 @@ static void chart_scores(const struct sx_waste *waste, FILE *out)
 
         snprintf(labels[i], sizeof(labels[i]), "%d to %d%%", 100 * bin / SX_SCORE_BINS,
                  100 * (bin + 1) / SX_SCORE_BINS);
-        bars[i] = (struct sx_bar_chart_row){labels[i], waste->scores[bin]};
+        bars[i] = (struct sx_bar_chart_row){.label = labels[i], .total = waste->scores[bin]};
     }
     sx_bar_chart_print_html(out, "Tasks by score", bars, SX_SCORE_BINS, false);
 }

@@ -12,6 +12,7 @@ enum {
     SACCT = 0x2000,
     FIELDS,
     SKIP,
+    JSON,
     NAME,
     MAX_COMPARISON_QUERIES = 5,
     ARRAYS_PER_QUERY = 1000
@@ -21,6 +22,7 @@ static const struct argp_option options[] = {
     {"sacct", SACCT, "FILE", 0, "Read saved output of sacct (- is stdin), and do not run it"},
     {"fields", FIELDS, "A,B,C", 0, "The columns of a FILE that has no header"},
     {"skip-bad-rows", SKIP, NULL, 0, "Name rows that cannot be read, and go on"},
+    {"json", JSON, NULL, 0, "Print one JSON object"},
     {NULL, 0, NULL, 0, "Filters, which go to sacct:", 1},
     {"allusers", 'a', NULL, 0, "Every user's jobs"},
     {"accounts", 'A', "LIST", 0, "Jobs of these accounts"},
@@ -82,8 +84,8 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
         add_ids(state, text);
     } else if (key == SACCT || key == FIELDS) {
         *(key == SACCT ? &args->file : &args->opts.fields) = text;
-    } else if (key == SKIP) {
-        args->opts.lenient = true;
+    } else if (key == SKIP || key == JSON) {
+        *(key == SKIP ? &args->opts.lenient : &args->json) = true;
     } else if (key != ARGP_KEY_END) {
         return ARGP_ERR_UNKNOWN;
     } else if (args->file ? args->filter_count > 0 : args->opts.fields != NULL) {
@@ -93,7 +95,7 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
     return 0;
 }
 
-static const struct argp parser = {options, parse_option};
+static const struct argp parser = {.options = options, .parser = parse_option};
 const struct argp_child sx_sacct_args_parser[] = {{&parser}, {0}};
 
 static const char *input_name;
@@ -130,7 +132,8 @@ static int run_sacct(struct sx_sacct_args *args, struct sx_acct_jobs *jobs, stru
     return 0;
 }
 
-/* Makes context of the jobs that were not asked for, and fails if one that was is missing. */
+/* Keeps the jobs that were not asked for only for comparison, and fails if one that was is missing.
+ */
 static int select_ids(char *ids, struct sx_acct_jobs *jobs, struct sx_error *err)
 {
     for (int i = 0; i < jobs->count; i++)
@@ -152,7 +155,8 @@ static int select_ids(char *ids, struct sx_acct_jobs *jobs, struct sx_error *err
     return 0;
 }
 
-/* An id or a filter can pick some of an array's tasks, and advice must cover them all. */
+/* An id or a filter can pick some of an array's tasks, and a smaller request must cover them all.
+ */
 static int complete_arrays(const struct sx_sacct_args *args, struct sx_acct_jobs *jobs,
                            struct sx_error *err)
 {
@@ -211,7 +215,8 @@ int sx_sacct_args_read(struct sx_sacct_args *args, bool with_comparisons, struct
 
     int rc = args->file ? read_file(args, jobs, err) : run_sacct(args, jobs, err);
 
-    /* sacct also knows an array's task by its raw id, so its answer stands unless it is empty. */
+    /* sacct also knows an array's task by its raw id, so its answer is trusted unless it is empty.
+     */
     if (rc == 0 && args->ids && (args->file || jobs->count == 0))
         rc = select_ids(args->ids, jobs, err);
 

@@ -12,14 +12,15 @@ struct sx_sacct_args {
     const char **filters; /* arguments for sacct */
     int filter_count;
     char *ids; /* separated by commas, or NULL */
+    bool json; /* --json, which all these subcommands have */
 };
 
-/* A child parser, whose input is a struct sx_sacct_args. It takes the arguments too. */
+/* A child parser, whose input is a struct sx_sacct_args. It takes the arguments too. Where the
+ * subcommand has no parser of its own, argp passes it the subcommand's input. */
 extern const struct argp_child sx_sacct_args_parser[];
 
-/* With context, an array's tasks come with the rest of it, and jobs that are named by id with
- * earlier runs of their names, to be compared with. Returns 0 or -1. Frees what the source holds.
- */
+/* With comparisons, it also fetches the rest of each array, and earlier runs of the jobs that are
+ * named by id, as comparison_only jobs. Returns 0 or -1. Frees the filters and the ids. */
 int sx_sacct_args_read(struct sx_sacct_args *args, bool with_comparisons, struct sx_acct_jobs *jobs,
                        struct sx_error *err);
 

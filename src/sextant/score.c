@@ -11,8 +11,7 @@ enum {
     MODEL = 0x100,
     METRICS,
     SHOW_MODEL,
-    DETAIL,
-    JSON
+    DETAIL
 };
 enum {
     MAX_JOBS_IN_DETAIL = 4,
@@ -25,14 +24,14 @@ static const struct argp_option options[] = {
     {"show-model", SHOW_MODEL, NULL, 0,
      "Print the model's weights and, if it is built in, its file"},
     {"detail", DETAIL, NULL, 0, "Explain every job, however many there are"},
-    {"json", JSON, NULL, 0, "Print one JSON object"},
+
     {0},
 };
 
 struct score_command {
     struct sx_sacct_args sacct;
     const char *model, *metrics;
-    bool show_model, detail, json;
+    bool show_model, detail;
     struct sx_scorer scorer;
     struct sx_json_writer writer;
 };
@@ -45,10 +44,8 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
         state->child_inputs[0] = &command->sacct;
     else if (key == MODEL || key == METRICS)
         *(key == MODEL ? &command->model : &command->metrics) = text;
-    else if (key == SHOW_MODEL || key == DETAIL || key == JSON)
-        *(key == JSON     ? &command->json
-          : key == DETAIL ? &command->detail
-                          : &command->show_model) = true;
+    else if (key == SHOW_MODEL || key == DETAIL)
+        *(key == DETAIL ? &command->detail : &command->show_model) = true;
     else if (key == ARGP_KEY_END && command->metrics &&
              (command->sacct.file || command->sacct.ids || command->sacct.filters))
         argp_error(state, "--metrics takes the place of jobs, filters and --sacct");
@@ -81,12 +78,12 @@ static void print_metrics(const struct sx_metrics *row, void *context)
     struct score_command *command = context;
     const struct sx_ahp_model *model = &command->scorer.model;
     struct sx_json_writer *writer = &command->writer;
-    struct sx_score score = {row->class};
+    struct sx_score score = {.class = row->class};
 
     for (int c = 0; c < model->count; c++)
         score.value[c] = row->value[c];
     score.total = sx_ahp_model_score(model, row->class, score.value, score.weight, &score.coverage);
-    if (!command->json) {
+    if (!command->sacct.json) {
         sx_escape_print_column(writer->out, row->id, SX_MAX_CRITERION_NAME / 2);
         fprintf(writer->out, isnan(score.total) ? " unknown\n" : " %.3f\n", score.total);
         return;
@@ -109,28 +106,33 @@ static int score_metrics(struct score_command *command, struct sx_error *err)
         return -1;
     if (!(command->writer.out = open_memstream(&text, &size)))
         return sx_fail_memory(err);
+    if (command->sacct.json)
+        sx_json_write_begin_list(&command->writer, "jobs");
 
     int rc = sx_metrics_read(command->metrics, &command->scorer.model, print_metrics, command, err);
 
+    if (command->sacct.json)
+        sx_json_write_end_list(&command->writer);
     fclose(command->writer.out);
     if (rc == 0)
-        printf(command->json ? "{\"jobs\":[%s]}\n" : "%s", text);
+        fputs(text, stdout);
     free(text);
     return rc;
 }
 
-/* Wording the advice takes longer than reading the jobs, so threads share it. */
+/* Writing the hints takes longer than reading the jobs, so threads share it. */
 static int write_jobs_json(const struct sx_scorer *scorer, struct sx_error *err)
 {
     const struct sx_acct_jobs *jobs = scorer->jobs;
-    bool ok = true, follows = false;
+    struct sx_json_writer output = {.out = stdout};
+    bool ok = true;
 
-    fputs("{\"jobs\":[", stdout);
+    sx_json_write_begin_list(&output, "jobs");
 #pragma omp parallel for ordered schedule(dynamic) if (jobs->count > BATCH)
     for (int first = 0; first < jobs->count; first += BATCH) {
         char *text = NULL;
         size_t size = 0;
-        struct sx_json_writer writer = {open_memstream(&text, &size)};
+        struct sx_json_writer writer = {.out = open_memstream(&text, &size)};
 
         for (int i = first; writer.out && i < jobs->count && i < first + BATCH; i++)
             if (!jobs->items[i].comparison_only)
@@ -141,13 +143,14 @@ static int write_jobs_json(const struct sx_scorer *scorer, struct sx_error *err)
         whole = writer.out && fclose(writer.out) == 0 && whole;
 #pragma omp ordered
         if ((ok = ok && whole) && size > 0) {
-            fputs(follows ? "," : "", stdout);
+            fputs(output.needs_comma ? "," : "", stdout);
             fwrite(text, 1, size, stdout);
-            follows = true;
+            output.needs_comma = true;
         }
         free(text);
     }
-    fputs(ok ? "]}\n" : "", stdout);
+    if (ok)
+        sx_json_write_end_list(&output);
     return ok ? 0 : sx_fail_memory(err);
 }
 
@@ -156,7 +159,7 @@ static int print_jobs(struct score_command *command, struct sx_error *err)
     const struct sx_acct_jobs *jobs = command->scorer.jobs;
     int shown = 0;
 
-    if (command->json)
+    if (command->sacct.json)
         return write_jobs_json(&command->scorer, err);
 
     for (int i = 0; i < jobs->count; i++)
@@ -185,8 +188,7 @@ static int score_jobs(struct score_command *command, struct sx_error *err)
     struct sx_acct_jobs jobs = {0};
     bool ok = sx_sacct_args_read(&command->sacct, true, &jobs, err) == 0 &&
               sx_scorer_init(&command->scorer, command->model, err) == 0 &&
-              sx_scorer_compare(&command->scorer, &jobs, NULL, err) == 0 &&
-              print_jobs(command, err) == 0;
+              sx_scorer_compare(&command->scorer, &jobs, err) == 0 && print_jobs(command, err) == 0;
 
     sx_scorer_clear(&command->scorer);
     sx_acct_jobs_clear(&jobs);
@@ -195,9 +197,11 @@ static int score_jobs(struct score_command *command, struct sx_error *err)
 
 int sx_command_score(int argc, char **argv)
 {
-    static const struct argp parser = {options, parse_option, "[JOBID...]",
-                                       "Says how good jobs were, why, and what to change.",
-                                       sx_sacct_args_parser};
+    static const struct argp parser = {.options = options,
+                                       .parser = parse_option,
+                                       .args_doc = "[JOBID...]",
+                                       .doc = "Says how good jobs were, why, and what to change.",
+                                       .children = sx_sacct_args_parser};
     static struct score_command command = {.sacct.opts.submit_lines = true};
     struct sx_error err;
 

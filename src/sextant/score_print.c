@@ -153,18 +153,21 @@ int sx_score_print_table(const struct sx_scorer *scorer)
         sx_scorer_score(scorer, i, &score);
         rank_losses(&scorer->model, &score, order);
         rows[count++] = (struct score_row){
-            job->id,
-            job->name,
-            job->user,
-            job->state,
-            sx_class_names[score.class],
-            points_lost(&score, order[0]) >= 1 ? scorer->model.name[order[0]] : "",
-            100 * score.total,
-            sx_acct_job_cpu_efficiency(job),
-            sx_acct_job_memory_efficiency(job),
-            sx_acct_job_time_efficiency(job)};
+            .id = job->id,
+            .name = job->name,
+            .user = job->user,
+            .state = job->state,
+            .class = sx_class_names[score.class],
+            .weakest = points_lost(&score, order[0]) >= 1 ? scorer->model.name[order[0]] : "",
+            .score = 100 * score.total,
+            .cpu = sx_acct_job_cpu_efficiency(job),
+            .memory = sx_acct_job_memory_efficiency(job),
+            .time = sx_acct_job_time_efficiency(job)};
     }
-    sx_table_print_text(&(struct sx_table){columns, rows, sizeof(*rows), count}, stdout);
+    sx_table_print_text(
+        &(struct sx_table){
+            .columns = columns, .rows = rows, .row_size = sizeof(*rows), .count = count},
+        stdout);
     free(rows);
     return 0;
 }

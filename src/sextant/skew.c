@@ -10,32 +10,15 @@
 #include "sextant/sacct_args.h"
 
 enum {
-    JSON = 0x100
-};
-enum {
     MAX_LISTED_TASKS = 12
 };
 
 struct skew_command {
     struct sx_sacct_args sacct;
-    bool json;
+
     struct sx_json_writer writer;
     int arrays;
 };
-
-static error_t parse_option(int key, char *text, struct argp_state *state)
-{
-    struct skew_command *command = state->input;
-
-    (void)text;
-    if (key == ARGP_KEY_INIT)
-        state->child_inputs[0] = &command->sacct;
-    else if (key == JSON)
-        command->json = true;
-    else
-        return ARGP_ERR_UNKNOWN;
-    return 0;
-}
 
 static int by_index(const void *left, const void *right)
 {
@@ -43,7 +26,7 @@ static int by_index(const void *left, const void *right)
            ((const struct sx_skew_task *)right)->job->task;
 }
 
-/* Whether this is the first finding of a slow node. They are in the order of their nodes. */
+/* Whether this is the first task of a slow node. The tasks are in the order of their nodes. */
 static bool opens_slow_node(const struct sx_skew *skew, const struct sx_skew_task *task)
 {
     return task->on_slow_node && (task == skew->tasks || task[-1].job->nodes != task->job->nodes);
@@ -63,9 +46,10 @@ static struct balance_line line_for(struct sx_skew_balance_estimate estimate)
     return line;
 }
 
-static void write_json(struct sx_json_writer *writer, const struct sx_acct_job *first, int tasks,
-                       struct sx_skew *skew, struct sx_skew_balance_estimate estimate)
+static void write_json(struct sx_json_writer *writer, struct sx_skew *skew,
+                       struct sx_skew_balance_estimate estimate)
 {
+    const struct sx_acct_job *first = skew->jobs[0];
     struct sx_skew_task *end = skew->tasks + skew->count;
     char id[16];
 
@@ -74,7 +58,7 @@ static void write_json(struct sx_json_writer *writer, const struct sx_acct_job *
     sx_json_write_string(writer, "id", id);
     sx_json_write_string(writer, "cluster", first->cluster);
     sx_json_write_string(writer, "name", first->name);
-    sx_json_write_number(writer, "tasks", tasks);
+    sx_json_write_number(writer, "tasks", skew->job_count);
     sx_json_write_number(writer, "timed_tasks", skew->count);
     sx_json_write_number(writer, "skew", skew->longest_s / skew->median_s);
     sx_json_write_string(writer, "cause", sx_skew_cause_names[skew->cause]);
@@ -114,17 +98,17 @@ static void print_tasks(const struct sx_skew *skew, bool heavy, const char *head
     fputs(named ? "\n" : "", stdout);
 }
 
-static void print(const struct sx_acct_job *first, int tasks, struct sx_skew *skew,
-                  struct sx_skew_balance_estimate estimate)
+static void print(struct sx_skew *skew, struct sx_skew_balance_estimate estimate)
 {
     static const char *const causes[] = {"nothing is wrong", "heavy inputs", "a slow node",
                                          "heavy inputs and a slow node",
                                          "the records cannot tell why"};
+    const struct sx_acct_job *first = skew->jobs[0];
 
     printf("Array %u ", first->base_id);
     sx_escape_print(stdout, first->name ? first->name : "");
     if (skew->count == 0) {
-        printf(": none of its %d tasks has a run time to judge\n", tasks);
+        printf(": none of its %d tasks has a run time to judge\n", skew->job_count);
         return;
     }
     if (skew->count == 1) {
@@ -132,8 +116,9 @@ static void print(const struct sx_acct_job *first, int tasks, struct sx_skew *sk
                sx_units_duration(skew->longest_s).text);
         return;
     }
-    printf(": %d tasks, median %s, longest %s; %s\n", tasks, sx_units_duration(skew->median_s).text,
-           sx_units_duration(skew->longest_s).text, causes[skew->cause]);
+    printf(": %d tasks, median %s, longest %s; %s\n", skew->job_count,
+           sx_units_duration(skew->median_s).text, sx_units_duration(skew->longest_s).text,
+           causes[skew->cause]);
     for (const struct sx_skew_task *task = skew->tasks; task < skew->tasks + skew->count; task++) {
         if (opens_slow_node(skew, task)) {
             printf("  Tasks took %.1f times as long on one node as on its like. To avoid it: "
@@ -160,54 +145,48 @@ static void print(const struct sx_acct_job *first, int tasks, struct sx_skew *sk
             sx_units_duration(skew->longest_s - estimate.seconds).text, line_for(estimate).text);
 }
 
-static int diagnose(const struct sx_acct_job *const *tasks, int count, void *context)
+static int show_array(struct sx_skew *skew, void *context)
 {
     struct skew_command *command = context;
-    struct sx_skew skew;
     struct sx_skew_balance_estimate estimate;
     bool asked = false;
 
-    for (int i = 0; i < count; i++)
-        asked |= !tasks[i]->comparison_only;
+    for (int i = 0; i < skew->job_count; i++)
+        asked |= !skew->jobs[i]->comparison_only;
     if (!asked)
         return 0;
-
-    int rc = sx_skew_diagnose(&skew, tasks, count, NULL);
-
-    rc = rc < 0 ? -1 : sx_skew_estimate_balance(&skew, &estimate);
+    if (sx_skew_estimate_balance(skew, &estimate) < 0)
+        return -1;
     command->arrays++;
-    if (rc == 0 && command->json)
-        write_json(&command->writer, tasks[0], count, &skew, estimate);
-    else if (rc == 0)
-        print(tasks[0], count, &skew, estimate);
-    free(skew.tasks);
-    return rc;
+    if (command->sacct.json)
+        write_json(&command->writer, skew, estimate);
+    else
+        print(skew, estimate);
+    return 0;
 }
 
 int sx_command_skew(int argc, char **argv)
 {
-    static const struct argp_option options[] = {{"json", JSON, NULL, 0, "Print one JSON object"},
-                                                 {0}};
     static const struct argp parser = {
-        options, parse_option, "[JOBID...]",
-        "Says why some of an array's tasks took longer than the rest.", sx_sacct_args_parser};
-    struct skew_command command = {.writer = {stdout}};
+        .args_doc = "[JOBID...]",
+        .doc = "Says why some of an array's tasks took longer than the rest.",
+        .children = sx_sacct_args_parser};
+    struct skew_command command = {.writer = {.out = stdout}};
     struct sx_acct_jobs jobs = {0};
     struct sx_error err;
 
-    argp_parse(&parser, argc, argv, 0, NULL, &command);
+    argp_parse(&parser, argc, argv, 0, NULL, &command.sacct);
 
     int rc = sx_sacct_args_read(&command.sacct, true, &jobs, &err);
 
-    if (rc == 0) {
-        fputs(command.json ? "{\"arrays\":[" : "", stdout);
-        if (sx_skew_each_array(&jobs, diagnose, &command) < 0)
-            rc = sx_fail_memory(&err);
-        fputs(command.json     ? "]}\n"
-              : command.arrays ? ""
-                               : "There are no arrays among these jobs.\n",
-              stdout);
-    }
+    if (rc == 0 && command.sacct.json)
+        sx_json_write_begin_list(&command.writer, "arrays");
+    if (rc == 0 && sx_skew_each_array(&jobs, show_array, &command) < 0)
+        rc = sx_fail_memory(&err);
+    if (rc == 0 && command.sacct.json)
+        sx_json_write_end_list(&command.writer);
+    else if (rc == 0 && command.arrays == 0)
+        puts("There are no arrays among these jobs.");
     sx_acct_jobs_clear(&jobs);
     return rc < 0 ? sx_cli_refuse(&err) : EXIT_SUCCESS;
 }

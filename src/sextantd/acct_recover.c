@@ -140,14 +140,6 @@ static int add_missed(struct sx_daemon *daemon, const struct sx_acct_job *jobs, 
     return rc;
 }
 
-static int by_end(const void *left, const void *right)
-{
-    double a = fmax(((const struct sx_acct_job *)left)->end, 0);
-    double b = fmax(((const struct sx_acct_job *)right)->end, 0);
-
-    return (a > b) - (a < b);
-}
-
 static int read_window(struct sx_acct_recover *catchup, struct sx_daemon *daemon,
                        const struct sx_acct_read_opts *opts, struct sx_error *err)
 {
@@ -155,7 +147,7 @@ static int read_window(struct sx_acct_recover *catchup, struct sx_daemon *daemon
     struct sx_acct_jobs jobs = {0};
     int rc = sx_sacct_ended(&jobs, catchup->at, end, opts, err), added = 0;
 
-    sx_array_sort(jobs.items, jobs.count, sizeof(*jobs.items), by_end);
+    sx_acct_jobs_sort_by_end(&jobs);
     for (int i = 0; rc >= 0 && i < jobs.count && !daemon->stopping; i += STEP_JOBS) {
         rc = add_missed(daemon, &jobs.items[i], SX_MIN(jobs.count - i, STEP_JOBS), err);
         added += SX_MAX(rc, 0);

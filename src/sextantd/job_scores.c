@@ -128,16 +128,12 @@ static int blame_nodes(const struct hearing *hearing, const struct sx_skew *diag
     return rc;
 }
 
-static int diagnose(const struct sx_acct_job *const *tasks, int count, void *context)
+static int diagnose(struct sx_skew *skew, void *context)
 {
     const struct hearing *hearing = context;
-    struct sx_skew diagnosis;
-    struct row row = row_of(tasks[0]);
-    int rc =
-        sx_skew_diagnose(&diagnosis, tasks, count,
-                         &(struct sx_skew_node_types){sx_job_scores_type_of, hearing->daemon}) < 0
-            ? sx_fail_memory(hearing->err)
-            : 0;
+    struct sx_skew diagnosis = *skew;
+    struct row row = row_of(skew->jobs[0]);
+    int rc = 0;
 
     if (rc >= 0 && (diagnosis.cause == SX_SKEW_NODE || diagnosis.cause == SX_SKEW_BOTH))
         rc = blame_nodes(hearing, &diagnosis);
@@ -151,7 +147,7 @@ static int diagnose(const struct sx_acct_job *const *tasks, int count, void *con
                 "UPDATE stages SET cause = :cause, skew = :skew, cost = :cost WHERE id = :id",
                 fields, &row},
             hearing->err);
-    free(diagnosis.tasks);
+
     return rc;
 }
 
@@ -190,8 +186,10 @@ static int store_score(struct sx_daemon *daemon, struct sx_scorer *scorer, int n
 int sx_job_scores_record(struct sx_daemon *daemon, struct sx_scorer *scorer,
                          const struct sx_acct_jobs *jobs, struct sx_error *err)
 {
-    if (sx_scorer_compare(scorer, jobs, &(struct sx_skew_node_types){sx_job_scores_type_of, daemon},
-                          err) < 0 ||
+    for (int i = 0; i < jobs->count; i++)
+        if (jobs->items[i].nodes)
+            jobs->items[i].node_type = sx_job_scores_type_of(daemon, jobs->items[i].nodes);
+    if (sx_scorer_compare(scorer, jobs, err) < 0 ||
         sx_skew_each_array(jobs, diagnose, &(struct hearing){daemon, err}) < 0)
         return -1;
     for (int i = 0; i < jobs->count; i++)
