@@ -359,7 +359,7 @@ bool sx_column_read(const struct sx_column *column, char *value, struct sx_acct_
     case SX_COLUMN_RAW_ID: {
         struct sx_acct_row spare;
 
-        row->raw_id = strtod(value, NULL);
+        row->raw_id = (double)strtoull(value, NULL, 10);
         return read_id(value, row->id ? &spare : row);
     }
     case SX_COLUMN_STATE:

@@ -19,11 +19,15 @@ static bool digit(char c)
 /* Takes digits, and returns how many. */
 static int take_digits(const char **text, double *value)
 {
-    const char *start = *text;
+    const char *at = *text;
+    double sum = 0;
+    int count = 0;
 
-    for (*value = 0; digit(**text) && *text - start < 20; (*text)++)
-        *value = 10 * *value + (**text - '0');
-    return (int)(*text - start);
+    for (; digit(at[count]) && count < 20; count++)
+        sum = 10 * sum + (at[count] - '0');
+    *text += count;
+    *value = sum;
+    return count;
 }
 
 /* What follows the leading digits. */
@@ -101,14 +105,16 @@ bool sx_value_duration(const char *text, double *out)
     if (*text++ != ':')
         return false;
 
-    double seconds = take_decimal(&text);
-    bool has_hours = *text == ':' && seconds == floor(seconds);
+    bool has_hours = first_mark(text) == ':';
 
-    if (has_hours && ++text) {
+    if (has_hours) {
         hours = minutes;
-        minutes = seconds;
-        seconds = take_decimal(&text);
+        if (!take_digits(&text, &minutes) || *text++ != ':')
+            return false;
     }
+
+    double seconds = take_decimal(&text);
+
     /* A spreadsheet may have taken it for a time of day. */
     if (has_hours && *text && (!strcasecmp(text, " AM") || !strcasecmp(text, " PM")) &&
         hours <= 12) {

@@ -26,12 +26,14 @@ int sx_csv_split_plain(struct sx_csv_cells *cells, const char *record, const cha
     if (reserve(cells, size) < 0)
         return -1;
     cells->cell[cells->count++] = memcpy(cells->text, record, size);
-    for (char *at = cells->text; *at; at++) {
-        if (*at == *delimiter && (gap == 1 || !strncmp(at, delimiter, gap))) {
-            *at = '\0';
-            at += gap - 1;
-            cells->cell[cells->count++] = at + 1;
+    for (const char *at = record; (at = strchr(at, *delimiter));) {
+        if (gap > 1 && strncmp(at, delimiter, gap) != 0) {
+            at++;
+            continue;
         }
+        cells->text[at - record] = '\0';
+        at += gap;
+        cells->cell[cells->count++] = cells->text + (at - record);
     }
     return 0;
 }

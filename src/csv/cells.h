@@ -24,7 +24,8 @@ struct sx_csv_fixed_columns {
 
 /* These return 0, or -1 (ENOMEM). */
 
-/* Cuts at every delimiter. The cells keep the positions that they had in the record. */
+/* Cuts at every delimiter, which is not empty. The cells keep the positions that they had in the
+ * record. */
 int sx_csv_split_plain(struct sx_csv_cells *cells, const char *record, const char *delimiter);
 
 /* Cuts as CSV does, with quotes. Fails with EINVAL if they are misplaced, and with EAGAIN if one is

@@ -155,13 +155,17 @@ bool sx_csv_is_missing(const char *text)
                                         "N/A",       "NA",
                                         "NaN",       "null",
                                         "-"};
-    size_t length = is_digit(*text) ? 0 : strlen(text);
+
+    if (!*text || is_digit(*text))
+        return !*text;
+
+    size_t length = strlen(text);
     /* sacct ends a word with + where a fixed width has cut it short. */
     bool cut = length > 3 && text[length - 1] == '+';
 
-    for (int i = 0; length > 0 && i < SX_COUNT(words); i++)
+    for (int i = 0; i < SX_COUNT(words); i++)
         if ((*text | ' ') == (*words[i] | ' ') &&
             (cut ? !strncasecmp(text, words[i], length - 1) : !strcasecmp(text, words[i])))
             return true;
-    return !*text;
+    return false;
 }
