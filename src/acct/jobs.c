@@ -72,11 +72,7 @@ static bool intern(struct sx_acct_jobs *jobs, const char *text, const char *like
     *out = text && *text ? likely : NULL;
     if (!text || !*text || (likely && !strcmp(text, likely)))
         return true;
-
-    int number = sx_strtab_add(&jobs->texts, text);
-
-    *out = number < 0 ? NULL : jobs->texts.text[number];
-    return number >= 0;
+    return (*out = sx_strtab_intern(&jobs->texts, text)) != NULL;
 }
 
 /* Whether the row has a user, a partition or a time limit, as steps' rows do not. */

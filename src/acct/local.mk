@@ -26,3 +26,11 @@ src_acct_libacct_a_SOURCES = \
 	src/acct/submit_line.h \
 	src/acct/values.c \
 	src/acct/values.h
+
+if HAVE_CMOCKA
+check_PROGRAMS += tests/unit/test_acct
+tests_unit_test_acct_LDFLAGS = $(call whole_archive,src/acct/libacct.a)
+tests_unit_test_acct_LDADD = $(LIBACCT) $(TEST_LIBS)
+tests_unit_test_acct_SOURCES = \
+	tests/unit/acct/values.c
+endif

@@ -17,6 +17,8 @@ src_common_libcommon_a_SOURCES = \
 	src/common/file.h \
 	src/common/hash.h \
 	src/common/hashtab.h \
+	src/common/hostlist.c \
+	src/common/hostlist.h \
 	src/common/ini.c \
 	src/common/ini.h \
 	src/common/json.c \
@@ -24,6 +26,8 @@ src_common_libcommon_a_SOURCES = \
 	src/common/linereader.c \
 	src/common/linereader.h \
 	src/common/random.h \
+	src/common/ranges.c \
+	src/common/ranges.h \
 	src/common/signals.c \
 	src/common/signals.h \
 	src/common/spawn.c \
@@ -43,6 +47,8 @@ check_PROGRAMS += tests/unit/test_common
 tests_unit_test_common_LDFLAGS = $(call whole_archive,src/common/libcommon.a)
 tests_unit_test_common_LDADD = $(LIBCOMMON) $(TEST_LIBS)
 tests_unit_test_common_SOURCES = \
+	tests/unit/common/hostlist.c \
+	tests/unit/common/ranges.c \
 	tests/unit/common/stats.c \
 	tests/unit/common/test_common.c
 endif

@@ -16,3 +16,11 @@ src_render_librender_a_SOURCES = \
 	src/render/json_writer.h \
 	src/render/table.c \
 	src/render/table.h
+
+if HAVE_CMOCKA
+check_PROGRAMS += tests/unit/test_render
+tests_unit_test_render_LDFLAGS = $(call whole_archive,src/render/librender.a)
+tests_unit_test_render_LDADD = $(LIBRENDER) $(TEST_LIBS)
+tests_unit_test_render_SOURCES = \
+	tests/unit/render/output.c
+endif

@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "common/array.h"
+#include "common/stats.h"
 #include "score/skew.h"
 
 /* Less is not worth changing a script for. */
@@ -13,8 +14,8 @@ static int max_concurrent(double *starts, double *ends, int count)
 {
     int max = 1;
 
-    sx_array_quantile(starts, count, 0);
-    sx_array_quantile(ends, count, 0);
+    sx_stats_sort(starts, count);
+    sx_stats_sort(ends, count);
     for (int started = 0, ended = 0; started < count; started++) {
         while (ended < started && ends[ended] <= starts[started])
             ended++;

@@ -26,5 +26,7 @@ check_PROGRAMS += tests/unit/test_score
 tests_unit_test_score_LDFLAGS = $(call whole_archive,src/score/libscore.a)
 tests_unit_test_score_LDADD = $(LIBSCORE) $(TEST_LIBS)
 tests_unit_test_score_SOURCES = \
-	tests/unit/score/test_score.c
+	tests/unit/score/ahp.c \
+	tests/unit/score/sizing.c \
+	tests/unit/score/skew.c
 endif

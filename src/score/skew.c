@@ -7,6 +7,7 @@
 
 #include "common/array.h"
 #include "common/hostlist.h"
+#include "common/stats.h"
 
 /* As factors on what is normal. */
 #define SLOW_NODE_FACTOR 1.35
@@ -83,7 +84,7 @@ static int list_nodes(struct skew_analysis *analysis)
              count++)
             analysis->scratch[count] = log_time(&tasks[i + count]);
 
-        double level = sx_array_quantile(analysis->scratch, count, 0.5),
+        double level = sx_stats_median(analysis->scratch, count),
                low = analysis->scratch[(count - 1) / 4];
 
         rc = type_of(&types, tasks[i].job);
@@ -137,7 +138,7 @@ static double robust_sd(const struct skew_analysis *analysis)
                                              ? fabs(log_time(&node->tasks[i]) - node->base)
                                              : fabs(log_time(&node->tasks[i]) - node->level) *
                                                    sqrt(node->count / (node->count - 1.5));
-    return 1.4826 * sx_array_quantile(analysis->scratch, count, 0.5);
+    return 1.4826 * sx_stats_median(analysis->scratch, count);
 }
 
 static double median_of(const struct skew_analysis *analysis, size_t member)
@@ -150,7 +151,7 @@ static double median_of(const struct skew_analysis *analysis, size_t member)
         if (!isnan(value))
             analysis->scratch[count++] = value;
     }
-    return sx_array_quantile(analysis->scratch, count, 0.5);
+    return sx_stats_median(analysis->scratch, count);
 }
 
 static bool moved_more_data(const struct skew_analysis *analysis, const struct sx_acct_job *task)

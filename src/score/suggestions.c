@@ -68,11 +68,9 @@ static int consider(struct sx_waste *waste, const struct request_group *group,
         (resource == SX_CPU_HOURS   ? sx_sizing_cpus_options
          : resource == SX_GPU_HOURS ? sx_sizing_gpus_options
                                     : sx_sizing_memory_options)(job, &group->lower);
-    int text = sx_strtab_add(&waste->texts, option.text);
 
-    if (text < 0)
+    if (!(suggestion.option = sx_strtab_intern(&waste->texts, option.text)))
         return -1;
-    suggestion.option = waste->texts.text[text];
     waste->suggestion_count += waste->suggestion_count < SX_WASTE_MAX_SUGGESTIONS;
     for (int i = waste->suggestion_count - 1; i > place; i--)
         waste->suggestions[i] = waste->suggestions[i - 1];

@@ -111,11 +111,11 @@ static struct sx_waste_group *group_of(struct sx_waste *waste, struct sx_strtab 
         struct sx_waste_group *group = SX_PUSH(waste->groups, waste->group_count);
 
         id[length] = '\0';
-        if (!group || (by == SX_WASTE_BY_JOB && array && sx_strtab_add(&waste->texts, id) < 0))
+        if (by == SX_WASTE_BY_JOB)
+            key = array ? sx_strtab_intern(&waste->texts, id) : job->id;
+        if (!group || (by == SX_WASTE_BY_JOB && !key))
             return NULL;
-        *group = new_group(by != SX_WASTE_BY_JOB ? key
-                           : array ? waste->texts.text[sx_strtab_find(&waste->texts, id)]
-                                   : job->id);
+        *group = new_group(key);
         group->name = job->name;
         group->user = job->user;
     }

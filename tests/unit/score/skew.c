@@ -1,0 +1,115 @@
+#include "test.h"
+
+#include "score/skew.h"
+
+enum {
+    TASKS = 64,
+    NODES = 8,
+    ARRAYS = 400
+};
+
+struct test_array {
+    struct sx_acct_job jobs[TASKS];
+
+    bool heavy[TASKS];
+    int node[TASKS];
+    enum sx_skew_cause cause; /* that is to be found */
+    int slow_node;            /* or -1 */
+    bool exact;               /* just that was found */
+};
+
+/* Each task goes to the node that is free first, or else to any. */
+static void generate(struct test_array *array, const char *const *names, const double *slowdown,
+                     int heavies, uint64_t *random)
+{
+    double busy[NODES] = {0};
+    bool queued = sx_random_below(random, 2);
+
+    memset(array, 0, sizeof(*array));
+    for (int i = 0; i < heavies; i++)
+        array->heavy[sx_random_below(random, TASKS)] = true;
+    for (int t = 0; t < TASKS; t++) {
+        int node = sx_random_below(random, NODES);
+
+        for (int n = 0; queued && n < NODES; n++)
+            node = busy[n] < busy[node] ? n : node;
+
+        double seconds = round(600 * slowdown[node] * (array->heavy[t] ? 4 : 1) *
+                               (1 + 0.1 * sx_random_normal(random)));
+
+        busy[node] += seconds;
+        array->jobs[t] = (struct sx_acct_job){.nodes = names[node],
+                                              .state = "",
+                                              .task = t,
+                                              .outcome = SX_SUCCEEDED,
+                                              .elapsed_s = seconds,
+                                              .peak_memory_bytes = NAN,
+                                              .io_bytes = NAN};
+
+        array->node[t] = node;
+    }
+}
+
+static int compare_with_truth(struct sx_skew *skew, void *context)
+{
+    struct test_array *array = context;
+    bool exact = skew->cause == array->cause && skew->count == TASKS;
+
+    for (const struct sx_skew_task *task = skew->tasks; task < skew->tasks + skew->count; task++)
+        exact &= task->heavy == array->heavy[task->job->task] &&
+                 task->on_slow_node == (array->node[task->job->task] == array->slow_node);
+    array->exact = exact;
+    return 0;
+}
+
+static bool diagnosed_exactly(struct test_array *array, enum sx_skew_cause cause, int slow_node)
+{
+    array->cause = cause;
+    array->slow_node = slow_node;
+    require(sx_skew_each_array(&(struct sx_acct_jobs){.items = array->jobs, .count = TASKS},
+                               compare_with_truth, array) == 0);
+    return array->exact;
+}
+
+TEST(generated_arrays_are_diagnosed_exactly)
+{
+    static const char *const names[NODES] = {"n1", "n2", "n3", "n4", "n5", "n6", "n7", "n8"};
+    static struct test_array array;
+    uint64_t random = 1;
+
+    for (int cause = SX_SKEW_NONE; cause <= SX_SKEW_BOTH; cause++) {
+        int exact = 0;
+
+        for (int i = 0; i < ARRAYS; i++) {
+            double slowdown[NODES] = {1, 1, 1, 1, 1, 1, 1, 1};
+            int slow = cause & SX_SKEW_NODE ? sx_random_below(&random, NODES) : -1;
+
+            if (slow >= 0)
+                slowdown[slow] = 2;
+            generate(&array, names, slowdown,
+                     cause & SX_SKEW_DATA ? 2 + sx_random_below(&random, 4) : 0, &random);
+            exact += diagnosed_exactly(&array, cause, slow);
+        }
+        print_message("# %s: %d of %d exact\n", sx_skew_cause_names[cause], exact, ARRAYS);
+        assert_true(exact >= 0.95 * ARRAYS);
+    }
+}
+
+TEST(slower_types_are_no_fault)
+{
+    static const char *const named[NODES] = {"new1", "new2", "new3", "new4",
+                                             "new5", "mid1", "mid2", "old1"};
+    static const char *const unnamed[NODES] = {"n1", "n2", "n3", "n4", "n5", "n6", "n7", "n8"};
+    static struct test_array array;
+    uint64_t random = 2;
+    int quiet = 0;
+
+    for (int i = 0; i < ARRAYS; i++) {
+        generate(&array, i % 2 ? named : unnamed,
+                 i % 2 ? (double[]){1, 1, 1, 1, 1, 1.7, 1.7, 3}
+                       : (double[]){1, 2, 1, 2, 1, 2, 1, 2},
+                 0, &random);
+        quiet += diagnosed_exactly(&array, SX_SKEW_NONE, -1);
+    }
+    assert_true(quiet >= 0.97 * ARRAYS);
+}
