@@ -15,8 +15,8 @@
 #define FROM_CLIENT "sextant client "
 #define FROM_DAEMON "sextant daemon "
 enum {
-    NONCE = 17,
-    SECONDS_TO_LIVE = 60
+    NONCE_SIZE = 17,
+    CREDENTIAL_TTL_S = 60
 };
 
 static munge_ctx_t open_munge(const struct sx_config *config)
@@ -39,15 +39,15 @@ static int close_munge(munge_ctx_t munge, munge_err_t code, struct sx_error *err
 }
 
 /* Adds a credential that only the reader can decode. */
-static int sign(const struct sx_config *config, const char *role, const char *nonce, uid_t reader,
-                json_object *message, struct sx_error *err)
+static int encode_credential(const struct sx_config *config, const char *role, const char *nonce,
+                             uid_t reader, json_object *message, struct sx_error *err)
 {
     munge_ctx_t munge = open_munge(config);
     munge_err_t code = EMUNGE_NO_MEMORY;
     char payload[64], *credential = NULL;
 
     if (munge) {
-        munge_ctx_set(munge, MUNGE_OPT_TTL, SECONDS_TO_LIVE);
+        munge_ctx_set(munge, MUNGE_OPT_TTL, CREDENTIAL_TTL_S);
         munge_ctx_set(munge, MUNGE_OPT_UID_RESTRICTION, reader);
         code = munge_encode(&credential, munge, payload,
                             snprintf(payload, sizeof(payload), "%s%s", role, nonce));
@@ -57,8 +57,8 @@ static int sign(const struct sx_config *config, const char *role, const char *no
     return close_munge(munge, code, err);
 }
 
-static int verify(const struct sx_config *config, const char *role, json_object *message,
-                  time_t since, char *nonce, uid_t *uid, struct sx_error *err)
+static int decode_credential(const struct sx_config *config, const char *role, json_object *message,
+                             time_t since, char *nonce, uid_t *uid, struct sx_error *err)
 {
     munge_ctx_t munge = open_munge(config);
     void *payload = NULL;
@@ -66,19 +66,19 @@ static int verify(const struct sx_config *config, const char *role, json_object 
     munge_err_t code = munge ? munge_decode(sx_json_string(message, "credential", "none"), munge,
                                             &payload, &length, uid, NULL)
                              : EMUNGE_NO_MEMORY;
-    time_t made = 0;
+    time_t encoded_at = 0;
 
     if (code == EMUNGE_SUCCESS)
-        munge_ctx_get(munge, MUNGE_OPT_ENCODE_TIME, &made);
+        munge_ctx_get(munge, MUNGE_OPT_ENCODE_TIME, &encoded_at);
 
     int rc = close_munge(munge, code, err);
 
-    if (rc == 0 && (length != prefix + NONCE - 1 || memcmp(payload, role, prefix) != 0))
+    if (rc == 0 && (length != prefix + NONCE_SIZE - 1 || memcmp(payload, role, prefix) != 0))
         rc = sx_fail(err, EACCES, "the credential was not made for Sextant");
-    if (rc == 0 && made < since)
+    if (rc == 0 && encoded_at < since)
         rc = sx_fail(err, EACCES, "the credential is older than this run of sextantd; try again");
     if (rc == 0)
-        snprintf(nonce, NONCE, "%.*s", NONCE - 1, (char *)payload + prefix);
+        snprintf(nonce, NONCE_SIZE, "%.*s", NONCE_SIZE - 1, (char *)payload + prefix);
     free(payload);
     return rc;
 }
@@ -87,7 +87,7 @@ static int greet(const struct sx_config *config, int fd, double deadline, struct
 {
     json_object *greeting = sx_wire_request("hello"), *answer = NULL;
     uid_t expected = sx_config_uid(config->user), daemon;
-    char nonce[NONCE], echo[NONCE];
+    char nonce[NONCE_SIZE], echo[NONCE_SIZE];
     uint64_t random = 0;
     int rc = -1;
 
@@ -97,9 +97,9 @@ static int greet(const struct sx_config *config, int fd, double deadline, struct
         sx_error_set(err, errno, "getrandom: %s", strerror(errno));
     } else {
         snprintf(nonce, sizeof(nonce), "%016" PRIx64, random);
-        if (sign(config, FROM_CLIENT, nonce, expected, greeting, err) == 0 &&
+        if (encode_credential(config, FROM_CLIENT, nonce, expected, greeting, err) == 0 &&
             (answer = sx_wire_call(fd, greeting, deadline, err)))
-            rc = verify(config, FROM_DAEMON, answer, 0, echo, &daemon, err);
+            rc = decode_credential(config, FROM_DAEMON, answer, 0, echo, &daemon, err);
     }
     if (rc == 0 && (daemon != expected || strcmp(nonce, echo) != 0))
         rc = sx_fail(err, EACCES, "what answered is not run by user %s", config->user);
@@ -125,10 +125,10 @@ json_object *sx_auth_answer(const struct sx_config *config, json_object *greetin
                             uid_t *uid, struct sx_error *err)
 {
     json_object *answer = json_object_new_object();
-    char nonce[NONCE];
+    char nonce[NONCE_SIZE];
 
-    if (verify(config, FROM_CLIENT, greeting, (time_t)since, nonce, uid, err) == 0 &&
-        sign(config, FROM_DAEMON, nonce, *uid, answer, err) == 0)
+    if (decode_credential(config, FROM_CLIENT, greeting, (time_t)since, nonce, uid, err) == 0 &&
+        encode_credential(config, FROM_DAEMON, nonce, *uid, answer, err) == 0)
         return answer;
     json_object_put(answer);
     return NULL;

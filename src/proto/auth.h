@@ -4,7 +4,7 @@
 #include "proto/config.h"
 #include "common/json.h"
 
-/* The greeting on a TCP connection, in which munge vouches for each side to the other.
+/* The greeting on a TCP connection, in which each side authenticates itself with munge.
  * The client goes first. The daemon's credential can be decoded only by that client's user, so
  * nobody can collect a credential of the daemon's to show elsewhere. */
 

@@ -9,8 +9,8 @@
 #include "common/clock.h"
 #include "proto/wire.h"
 
-#define CONNECT_SECONDS 5
-#define ANSWER_SECONDS 60
+#define CONNECT_TIMEOUT_S 5
+#define ANSWER_TIMEOUT_S 60
 
 json_object *sx_client_call(json_object *request, struct sx_error *err)
 {
@@ -18,10 +18,10 @@ json_object *sx_client_call(json_object *request, struct sx_error *err)
     json_object *answer = NULL;
     int fd = sx_config_load(&config, NULL, err) < 0
                  ? -1
-                 : sx_auth_connect(&config, sx_clock_steady() + CONNECT_SECONDS, err);
+                 : sx_auth_connect(&config, sx_clock_steady() + CONNECT_TIMEOUT_S, err);
 
     if (fd >= 0) {
-        answer = sx_wire_call(fd, request, sx_clock_steady() + ANSWER_SECONDS, err);
+        answer = sx_wire_call(fd, request, sx_clock_steady() + ANSWER_TIMEOUT_S, err);
         if (!answer && errno != EREMOTE)
             sx_error_set(err, errno, "sextantd did not answer: %s", err->text);
         close(fd);

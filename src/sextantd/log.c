@@ -7,19 +7,20 @@
 #include "sextantd/daemon.h"
 
 /* A fault that lasts, such as a full disk, is logged this often and not at each occurrence. */
-#define REPEAT_SECONDS 60
+#define REPEAT_INTERVAL_S 60
 
-/* Whether the text is due, which it then is not for a while. Several faults may take turns. */
-static bool is_due(const char *text)
+/* Remembers the latest 32 distinct lines, as several faults may alternate. */
+static bool should_log(const char *text)
 {
-    static struct line {
+    static struct logged_line {
         uint64_t hash;
         double time;
     } lines[32];
-    struct line line = {sx_hash_text(SX_HASH_START, text), sx_clock_steady()}, *oldest = lines;
+    struct logged_line line = {sx_hash_text(SX_HASH_START, text), sx_clock_steady()},
+                       *oldest = lines;
 
     for (int i = 0; i < SX_COUNT(lines); i++) {
-        if (lines[i].hash == line.hash && line.time < lines[i].time + REPEAT_SECONDS)
+        if (lines[i].hash == line.hash && line.time < lines[i].time + REPEAT_INTERVAL_S)
             return false;
         oldest = lines[i].time < oldest->time ? &lines[i] : oldest;
     }
@@ -40,7 +41,7 @@ void sx_log(const char *format, ...)
     va_end(args);
     strftime(stamp, sizeof(stamp), "%FT%T", localtime_r(&now, &local));
     pthread_mutex_lock(&mutex);
-    if (is_due(text)) {
+    if (should_log(text)) {
         fprintf(stderr, "%s sextantd: ", stamp);
         sx_escape_print(stderr, text);
         fputc('\n', stderr);
