@@ -1,6 +1,5 @@
 #include "proto/config.h"
 
-#include <math.h>
 #include <pwd.h>
 #include <stddef.h>
 #include <stdio.h>
@@ -13,93 +12,125 @@
 #include "common/ini.h"
 #include "common/units.h"
 
-#define KEY(member, initial, ...)                                                                  \
-    {                                                                                              \
-#member, offsetof(struct sx_config, member), initial, __VA_ARGS__                          \
-    }
-
-/* A key is a choice if it has choices, a number if it has a range, and otherwise text. */
-static const struct key {
-    const char *name;
-    size_t offset;
-    const char *initial;
-    double low, high;
-    const char *choices; /* each followed by a space, in the order of their numbers */
-} keys[] = {
-    KEY(host, "localhost", 0),
-    KEY(listen, "", 0),
-    KEY(port, "6821", 1, 65535),
-    KEY(socket, "/run/sextant/sextantd.sock", 0),
-    KEY(munge_socket, "", 0),
-    KEY(state_dir, "/var/lib/sextant", 0),
-    KEY(user, "sextant", 0),
-    KEY(slurm_user, "slurm", 0),
-    KEY(jobcomp, "", 0),
-    KEY(algorithm, "auto", .choices = "auto heft peft mcs-heft "),
-    KEY(model, "default", 0),
-    KEY(accounting, "yes", .choices = "no yes "),
-    KEY(admin_comment, "no", .choices = "no yes "),
-    KEY(shadow, "no", .choices = "no yes "),
-    KEY(sampling, "yes", .choices = "no yes "),
-    KEY(submit, "advise", .choices = "off advise apply "),
-    KEY(always_print, "no", .choices = "no yes "),
-    KEY(aim, "soonest", .choices = "soonest cheapest "),
-    KEY(trials, "4", 0, 100),
-    KEY(budget, "0.05", 0, 0.5),
-    KEY(history_days, "180", 1, 36500),
+enum key_type {
+    KEY_TEXT,
+    KEY_NUMBER,
+    KEY_FLAG,
+    KEY_CHOICE,
+    KEY_ALGORITHM,
+    KEY_PRICE,
+    KEY_NODE_TYPE,
 };
 
-static int set_choice(const struct key *key, const char *value, int *out, struct sx_error *err)
+#define KEY(member) #member, offsetof(struct sx_config, member)
+
+static const char *const flags[] = {"no", "yes", NULL};
+static const char *const submit_modes[] = {
+    [SX_SUBMIT_OFF] = "off", [SX_SUBMIT_ADVISE] = "advise", [SX_SUBMIT_APPLY] = "apply", NULL};
+static const char *const aims[] = {
+    [SX_AIM_SOONEST] = "soonest", [SX_AIM_CHEAPEST] = "cheapest", NULL};
+
+static const struct config_key {
+    const char *name;
+    size_t offset;
+    enum key_type type;
+    const char *default_value; /* NULL for zero */
+    double min, max;
+    const char *const *choices;
+} keys[] = {
+    {KEY(host), KEY_TEXT, "localhost"},
+    {KEY(listen), KEY_TEXT},
+    {KEY(port), KEY_NUMBER, "6821", .min = 1, .max = 65535},
+    {KEY(socket), KEY_TEXT, "/run/sextant/sextantd.sock"},
+    {KEY(munge_socket), KEY_TEXT},
+    {KEY(state_dir), KEY_TEXT, "/var/lib/sextant"},
+    {KEY(user), KEY_TEXT, "sextant"},
+    {KEY(slurm_user), KEY_TEXT, "slurm"},
+    {KEY(jobcomp), KEY_TEXT},
+    {KEY(algorithm), KEY_ALGORITHM},
+    {KEY(model), KEY_TEXT, "default"},
+    {KEY(accounting), KEY_FLAG, "yes", .choices = flags},
+    {KEY(admin_comment), KEY_FLAG, "no", .choices = flags},
+    {KEY(shadow), KEY_FLAG, "no", .choices = flags},
+    {KEY(sampling), KEY_FLAG, "yes", .choices = flags},
+    {KEY(submit), KEY_CHOICE, "advise", .choices = submit_modes},
+    {KEY(always_print), KEY_FLAG, "no", .choices = flags},
+    {KEY(aim), KEY_CHOICE, "soonest", .choices = aims},
+    {KEY(trials), KEY_NUMBER, "4", .max = 100},
+    {KEY(budget), KEY_NUMBER, "0.05", .max = 0.5},
+    {KEY(history_days), KEY_NUMBER, "180", .min = 1, .max = 36500},
+    {"price", .type = KEY_PRICE},
+    {"type", .type = KEY_NODE_TYPE},
+};
+
+struct config_reader {
+    struct sx_config *config;
+    const struct sx_config_extras *extras;
+};
+
+/* Returns the value's index, or -1. */
+static int find_choice(const char *key, const char *const *choices, const char *value,
+                       struct sx_error *err)
 {
-    const char *choice = key->choices;
-
-    for (int number = 0; *choice; number++) {
-        size_t length = strcspn(choice, " ");
-
-        if (strlen(value) == length && !strncasecmp(choice, value, length)) {
-            *out = number;
-            return 0;
-        }
-        choice += length + 1;
-    }
-    return sx_fail(err, EINVAL, "%s cannot be '%s'; its values are: %s", key->name, value,
-                   key->choices);
+    for (int i = 0; choices[i]; i++)
+        if (!strcasecmp(choices[i], value))
+            return i;
+    sx_error_set(err, EINVAL, "%s cannot be '%s'; its values are:", key, value);
+    for (int i = 0; err && choices[i]; i++)
+        sx_error_set(err, EINVAL, "%s %s", err->text, choices[i]);
+    return -1;
 }
 
-static int set(struct sx_config *config, const struct key *key, const char *value,
-               struct sx_error *err)
+static int set_member(const struct config_reader *reader, const struct config_key *key,
+                      const char *value, struct sx_error *err)
 {
-    void *at = (char *)config + key->offset;
+    const char *const *choices =
+        key->type == KEY_ALGORITHM ? reader->extras->algorithms : key->choices;
+    void *member = (char *)reader->config + key->offset;
+    int choice = choices ? find_choice(key->name, choices, value, err) : 0;
     double number = sx_units_parse_number(value);
 
-    if (key->choices)
-        return set_choice(key, value, at, err);
-    if (key->high == 0)
-        snprintf(at, SX_CONFIG_TEXT_SIZE, "%s", value);
-    else if (number >= key->low && number <= key->high)
-        *(double *)at = number;
+    if (choice < 0)
+        return -1;
+    if (key->type == KEY_TEXT)
+        snprintf(member, SX_CONFIG_TEXT_SIZE, "%s", value);
+    else if (key->type == KEY_FLAG)
+        *(bool *)member = choice;
+    else if (key->type != KEY_NUMBER)
+        *(int *)member = choice;
+    else if (number >= key->min && number <= key->max)
+        *(double *)member = number;
     else
         return sx_fail(err, EINVAL, "%s takes a number from %g to %g, not '%s'", key->name,
-                       key->low, key->high, value);
+                       key->min, key->max, value);
     return 0;
 }
 
-const char *sx_config_subject(const char *key, const char *word)
+const char *sx_config_subject(const char *key, const char *prefix)
 {
-    size_t length = strlen(word);
-    size_t gap = strncasecmp(key, word, length) ? 0 : strspn(key + length, "._- \t");
+    size_t length = strlen(prefix);
+    size_t gap = strncasecmp(key, prefix, length) ? 0 : strspn(key + length, "._- \t");
 
     return gap && key[length + gap] ? key + length + gap : NULL;
 }
 
-static int take(void *config, const struct sx_ini_entry *setting, struct sx_error *err)
+static int read_entry(void *context, const struct sx_ini_entry *entry, struct sx_error *err)
 {
-    for (int i = 0; i < SX_COUNT(keys); i++)
-        if (sx_same_name(keys[i].name, setting->key))
-            return set(config, &keys[i], setting->value, err);
-    if (sx_config_subject(setting->key, "price") || sx_config_subject(setting->key, "type"))
-        return 0;
-    return sx_fail(err, EINVAL, "'%s' is not a key", setting->key);
+    const struct config_reader *reader = context;
+    const struct sx_config_extras *extras = reader->extras;
+
+    for (const struct config_key *key = keys; key < keys + SX_COUNT(keys); key++) {
+        const char *name = sx_config_subject(entry->key, key->name);
+
+        if (key->type == KEY_PRICE && name)
+            return extras->add_price ? extras->add_price(extras->types, name, entry->value, err)
+                                     : 0;
+        if (key->type == KEY_NODE_TYPE && name)
+            return extras->add_type ? extras->add_type(extras->types, name, entry->value, err) : 0;
+        if (key->type < KEY_PRICE && sx_same_name(key->name, entry->key))
+            return set_member(reader, key, entry->value, err);
+    }
+    return sx_fail(err, EINVAL, "'%s' is not a key", entry->key);
 }
 
 static bool find_file(char *path)
@@ -118,10 +149,15 @@ static bool find_file(char *path)
     return false;
 }
 
-int sx_config_load(struct sx_config *config, const char *path, struct sx_error *err)
+int sx_config_load_all(struct sx_config *config, const char *path,
+                       const struct sx_config_extras *extras, struct sx_error *err)
 {
+    struct config_reader reader = {config, extras};
+
+    *config = (struct sx_config){0};
     for (int i = 0; i < SX_COUNT(keys); i++)
-        set(config, &keys[i], keys[i].initial, NULL);
+        if (keys[i].default_value)
+            set_member(&reader, &keys[i], keys[i].default_value, NULL);
     if (!path)
         path = getenv("SEXTANT_CONF");
     if (path && *path)
@@ -134,10 +170,15 @@ int sx_config_load(struct sx_config *config, const char *path, struct sx_error *
     if (!file)
         return sx_fail(err, errno, "%s: %s", config->path, strerror(errno));
 
-    int rc = sx_ini_read(file, take, config, err);
+    int rc = sx_ini_read(file, read_entry, &reader, err);
 
     fclose(file);
     return rc < 0 ? sx_fail(err, EINVAL, "%s: %s", config->path, err ? err->text : "") : 0;
+}
+
+int sx_config_load(struct sx_config *config, const char *path, struct sx_error *err)
+{
+    return sx_config_load_all(config, path, &(struct sx_config_extras){0}, err);
 }
 
 uid_t sx_config_uid(const char *user)

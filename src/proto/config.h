@@ -5,6 +5,7 @@
 #include <sys/types.h>
 
 struct sx_error;
+struct sx_type_config;
 
 enum {
     SX_CONFIG_TEXT_SIZE = 1024
@@ -30,12 +31,10 @@ struct sx_config {
         state_dir[SX_CONFIG_TEXT_SIZE];
     char user[SX_CONFIG_TEXT_SIZE], slurm_user[SX_CONFIG_TEXT_SIZE];
     char jobcomp[SX_CONFIG_TEXT_SIZE], model[SX_CONFIG_TEXT_SIZE];
-    int accounting, admin_comment; /* 0 or 1 */
-    int always_print;              /* 0 or 1 */
-    int shadow, sampling;          /* 0 or 1 */
-    int submit;                    /* an enum sx_submit_mode */
-    int aim;                       /* an enum sx_aim */
-    int algorithm;                 /* an enum sx_algorithm */
+    bool accounting, admin_comment, always_print, shadow, sampling;
+    int submit;    /* an enum sx_submit_mode */
+    int aim;       /* an enum sx_aim */
+    int algorithm; /* an index into sx_config_extras.algorithms, or 0 */
     double budget, history_days, trials;
 };
 
@@ -44,8 +43,23 @@ struct sx_config {
  * defaults hold. Returns 0, or -1 with the line in err. Either way, every other key is set. */
 int sx_config_load(struct sx_config *config, const char *path, struct sx_error *err);
 
-/* The NAME of a key such as price.NAME, given "price"; NULL for any other key. Keys of this form
- * are the daemon's alone, and src/probe/rules.h reads them. */
+/* For the keys whose values only higher layers understand. A key whose member is NULL is accepted
+ * and ignored. */
+struct sx_config_extras {
+    const char *const *algorithms; /* up to NULL; the first is the default */
+    /* These get price.NAME and type.NAME. They return 0, or -1 with err. */
+    int (*add_price)(struct sx_type_config *, const char *name, const char *value,
+                     struct sx_error *err);
+    int (*add_type)(struct sx_type_config *, const char *name, const char *value,
+                    struct sx_error *err);
+    struct sx_type_config *types;
+};
+
+/* The same, with those keys too. */
+int sx_config_load_all(struct sx_config *config, const char *path,
+                       const struct sx_config_extras *extras, struct sx_error *err);
+
+/* The NAME of a key such as price.NAME, given "price"; NULL for any other key. */
 const char *sx_config_subject(const char *key, const char *word);
 
 /* The id of a user given by name or number, or -1. */

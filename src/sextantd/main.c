@@ -8,6 +8,7 @@
 
 #include "common/clock.h"
 #include "common/signals.h"
+#include "plan/plan.h"
 #include "sextantd/acct_poller.h"
 #include "sextantd/server.h"
 #include "sextantd/startup.h"
@@ -60,6 +61,7 @@ int main(int argc, char **argv)
         "Sextant's daemon: keeps a Slurm cluster's history, learns from it, and plans pipelines. "
         "It stays in the foreground, and logs to stderr."};
     static struct sx_daemon daemon = {.lock = PTHREAD_MUTEX_INITIALIZER, .state_lock_fd = -1};
+    const struct sx_config_extras extras = {.algorithms = sx_algorithm_names};
     const char *path = NULL;
     struct sx_error err;
 
@@ -71,7 +73,7 @@ int main(int argc, char **argv)
     setvbuf(stderr, NULL, _IOLBF, 0);
     daemon.started = sx_clock_wall();
 
-    int stop_fd = catch_signals(), rc = sx_config_load(&daemon.config, path, &err);
+    int stop_fd = catch_signals(), rc = sx_config_load_all(&daemon.config, path, &extras, &err);
 
     daemon.slurm_uid = sx_config_uid(daemon.config.slurm_user);
     if (rc == 0)

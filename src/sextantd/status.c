@@ -8,8 +8,8 @@
 #include "common/clock.h"
 #include "sextantd/daemon.h"
 
-#define STALE 30.0 /* seconds; the plugin reports every few */
-#define LOW_DISK (64.0 * 1048576)
+#define MAX_SILENCE_S 30.0 /* the plugin reports every few seconds */
+#define MIN_FREE_BYTES (64.0 * 1048576)
 
 void sx_status_problem(struct sx_rpc *rpc, const char *name, const char *sentence)
 {
@@ -35,16 +35,16 @@ static void describe_database(struct sx_rpc *rpc)
     struct statvfs disk;
     struct stat file;
     glob_t found;
-    double spare =
+    double free_bytes =
         statvfs(folder, &disk) == 0 ? (double)disk.f_bavail * (double)disk.f_frsize : NAN;
 
     snprintf(path, sizeof(path), "%s/sextant.db", folder);
     sx_json_set_number(rpc->answer, "database_bytes",
                        stat(path, &file) == 0 ? (double)file.st_size : NAN);
-    sx_json_set_number(rpc->answer, "disk_free_bytes", spare);
+    sx_json_set_number(rpc->answer, "disk_free_bytes", free_bytes);
     if (fault)
         report(rpc, "database", "the history cannot be stored", fault);
-    if (spare < LOW_DISK)
+    if (free_bytes < MIN_FREE_BYTES)
         report(rpc, "disk", "the database's disk is nearly full", folder);
     snprintf(path, sizeof(path), "%s/sextant.db.damaged-*[0-9]", folder);
     if (glob(path, 0, NULL, &found) == 0)
@@ -73,7 +73,8 @@ int sx_handle_status(struct sx_rpc *rpc)
     sx_json_set_bool(answer, "healthy", true);
     sx_json_set_object(answer, "problems");
     /* A site may do without the sched plugin, and then hears only of jobs that end. */
-    if (silence > STALE || (daemon->last_contact == 0 && now > daemon->started + STALE))
+    if (silence > MAX_SILENCE_S ||
+        (daemon->last_contact == 0 && now > daemon->started + MAX_SILENCE_S))
         sx_status_problem(rpc, "slurmctld", "slurmctld is not reporting");
     if (*daemon->accounting_fault.text)
         report(rpc, "accounting", "jobs are neither scored nor caught up on for now",
