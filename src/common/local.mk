@@ -50,5 +50,6 @@ tests_unit_test_common_SOURCES = \
 	tests/unit/common/hostlist.c \
 	tests/unit/common/ranges.c \
 	tests/unit/common/stats.c \
-	tests/unit/common/test_common.c
+	tests/unit/common/test_common.c \
+	tests/unit/common/test_thread_pool.c
 endif

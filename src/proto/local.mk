@@ -22,5 +22,9 @@ check_PROGRAMS += tests/unit/test_proto
 tests_unit_test_proto_LDFLAGS = $(call whole_archive,src/proto/libproto.a)
 tests_unit_test_proto_LDADD = $(LIBPROTO) $(TEST_LIBS)
 tests_unit_test_proto_SOURCES = \
-	tests/unit/proto/test_messages.c
+	tests/unit/proto/test_client.c \
+	tests/unit/proto/test_config.c \
+	tests/unit/proto/test_messages.c \
+	tests/unit/proto/test_socket.c \
+	tests/unit/proto/test_wire.c
 endif
