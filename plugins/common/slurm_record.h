@@ -1,17 +1,14 @@
 #ifndef SEXTANT_PLUGINS_COMMON_SLURM_RECORD_H
 #define SEXTANT_PLUGINS_COMMON_SLURM_RECORD_H
 
+#include "job/node_type.h"
 #include "plugins/common/compat.h"
 
 /* Slurm's records in Sextant's terms. None of this walks a Slurm list, so it is safe wherever a
  * job may end. */
 
-enum {
-    SX_MAX_TYPE_ID = 512
-};
-
-/* The node's type: its features, partitions, CPUs, memory and generic resources. */
-void sx_slurm_type_id(const node_record_t *node, char text[SX_MAX_TYPE_ID]);
+/* Writes the id of the node's type, before any refinement. */
+void sx_slurm_type_id(const node_record_t *node, char id[SX_MAX_TYPE_ID]);
 
 static inline int64_t sx_slurm_job_id(const job_record_t *job)
 {

@@ -10,9 +10,6 @@
 
 #define SIZE_ERROR 0.02 /* sizes are passed on to within 0.6% */
 
-const char *const sx_job_class_names[] = {NULL, "cpu", "io", "mixed"};
-const char *const sx_job_class_labels[] = {NULL, "CPU-bound", "I/O-bound", "mixed CPU and I/O"};
-
 #define F(member) SX_FIELD(struct sx_kind_profile, member)
 static const struct sx_field dossier_fields[] = {
     F(key.uid),
@@ -57,14 +54,6 @@ static const struct sx_field showing_fields[] = {
 #define F(member) SX_FIELD(struct sx_repeat_range, member)
 static const struct sx_field range_fields[] = {F(first), F(last), F(step), F(repeats), {0}};
 #undef F
-
-enum sx_job_class sx_job_class_parse(const char *name)
-{
-    for (int class = SX_JOB_CLASS_CPU; name && class <= SX_JOB_CLASS_MIXED; class ++)
-        if (!strcmp(name, sx_job_class_names[class]))
-            return class;
-    return SX_JOB_CLASS_UNKNOWN;
-}
 
 static struct sx_profile_quantiles grown(struct sx_profile_quantiles amount,
                                          struct sx_size_exponent growth, double ratio)

@@ -4,6 +4,7 @@
 #include <stdint.h>
 
 #include "common/fields.h"
+#include "job/class.h"
 
 /* What a kind of job has shown, worked out beforehand so that sbatch need not wait for it. */
 
@@ -64,17 +65,6 @@ struct sx_kind_profile {
     int range_count;
     bool erratic; /* on one type its times differ widely, so its runs are not alike after all */
 };
-
-enum sx_job_class {
-    SX_JOB_CLASS_UNKNOWN,
-    SX_JOB_CLASS_CPU,
-    SX_JOB_CLASS_IO,
-    SX_JOB_CLASS_MIXED,
-};
-
-/* By class: its name in JSON, and for people. Both are NULL for the unknown one. */
-extern const char *const sx_job_class_names[], *const sx_job_class_labels[];
-enum sx_job_class sx_job_class_parse(const char *name);
 
 /* The showing on a type, for an input of that size, which may be NaN. False if there is none. */
 bool sx_kind_profile_find(const struct sx_kind_profile *profile, int64_t type, double size,

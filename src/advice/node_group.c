@@ -47,22 +47,6 @@ const struct sx_field sx_job_request_fields[] = {
 
 #define OPERATORS "|[]()*"
 
-bool sx_token_next(const char **list, const char *separators, struct sx_token *item)
-{
-    item->text = *list + strspn(*list, separators);
-    item->length = (int)strcspn(item->text, separators);
-    *list = item->text + item->length;
-    return item->length > 0;
-}
-
-bool sx_token_is_in(struct sx_token item, const char *list)
-{
-    for (struct sx_token other; sx_token_next(&list, ",", &other);)
-        if (other.length == item.length && !memcmp(other.text, item.text, item.length))
-            return true;
-    return false;
-}
-
 /* Whether the list holds all the wanted items, or else any. */
 static bool holds(const char *list, const char *wanted, const char *separators, bool all)
 {

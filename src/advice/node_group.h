@@ -4,6 +4,7 @@
 #include <stdint.h>
 
 #include "common/fields.h"
+#include "common/token.h"
 
 /* Where a job could run, and what it asks for. */
 
@@ -56,16 +57,6 @@ struct sx_job_request {
 };
 
 extern const struct sx_field sx_node_group_fields[], sx_job_request_fields[];
-
-/* Steps through a list whose items any of the separators part. False at its end. */
-struct sx_token {
-    const char *text;
-    int length;
-};
-bool sx_token_next(const char **list, const char *separators, struct sx_token *item);
-
-/* Whether a list with commas holds the item. */
-bool sx_token_is_in(struct sx_token item, const char *list);
 
 /* Whether a constraint only joins features with &. */
 bool sx_constraint_is_plain(const char *constraint);

@@ -38,6 +38,8 @@ src_common_libcommon_a_SOURCES = \
 	src/common/strtab.h \
 	src/common/thread_pool.c \
 	src/common/thread_pool.h \
+	src/common/token.c \
+	src/common/token.h \
 	src/common/token_bucket.h \
 	src/common/units.c \
 	src/common/units.h

@@ -4,6 +4,8 @@ LIBJOB = src/job/libjob.a $(LIBCOMMON)
 
 noinst_LIBRARIES += src/job/libjob.a
 src_job_libjob_a_SOURCES = \
+	src/job/class.c \
+	src/job/class.h \
 	src/job/exact_hash.c \
 	src/job/exact_hash.h \
 	src/job/gain.h \
@@ -13,6 +15,8 @@ src_job_libjob_a_SOURCES = \
 	src/job/job_key.h \
 	src/job/kind.c \
 	src/job/kind.h \
+	src/job/node_type.c \
+	src/job/node_type.h \
 	src/job/placement.c \
 	src/job/placement.h \
 	src/job/run.c \

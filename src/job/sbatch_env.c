@@ -1,11 +1,12 @@
 #include "job/sbatch_env.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "common/array.h"
-#include "advice/node_group.h"
+#include "common/token.h"
 
 /* Takes over the entry, which is NULL after ENOMEM. A later value replaces an earlier one. */
 static int put(struct sx_sbatch_env *environment, char *entry)

@@ -1,107 +1,88 @@
 #include "nodes/type_config.h"
 
-#include <ctype.h>
-#include <regex.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "common/array.h"
-#include "proto/config.h"
+#include "common/hostlist.h"
 #include "common/ini.h"
+#include "common/token.h"
 #include "common/units.h"
+#include "proto/config.h"
 
-#define RANGE "[0-9]{1,9}(-[0-9]{1,9})?"
-#define NODES "^([[:alnum:]_., -]|\\[" RANGE "(," RANGE ")*\\])+$"
-#define DIGITS "0123456789"
-
-/* A number is in 08-12 if it is written with two digits, and in 8-12 if it has no leading zero. */
-static bool in_ranges(const char *ranges, const char *digits, int length)
+static int add_rule(struct sx_type_config *config, struct sx_type_rule rule, struct sx_error *err)
 {
-    long number = 0;
+    struct sx_type_rule *slot;
 
-    for (int i = 0; i < length; i++)
-        number = 10 * number + digits[i] - '0';
-    for (char *end; *ranges != ']'; ranges = end) {
-        int width = (int)strspn(++ranges, DIGITS);
-        long low = strtol(ranges, &end, 10), high = *end == '-' ? strtol(end + 1, &end, 10) : low;
-
-        if (number >= low && number <= high &&
-            (length == width || (length > width && *digits != '0')))
-            return true;
-    }
-    return false;
-}
-
-/* NOLINTNEXTLINE(misc-no-recursion): once for each bracket of one line */
-static bool matches(const char *item, const char *node)
-{
-    for (; *item && !strchr(", [", *item); item++, node++)
-        if (*item != *node)
-            return false;
-    if (*item != '[')
-        return !*node;
-    for (int length = 1; length < 10 && isdigit((unsigned char)node[length - 1]); length++)
-        if (in_ranges(item, node, length) && matches(strchr(item, ']') + 1, node + length))
-            return true;
-    return false;
-}
-
-bool sx_type_config_lists(const char *list, const char *node)
-{
-    while (*(list += strspn(list, ", "))) {
-        if (matches(list, node))
-            return true;
-        while (*list && !strchr(", ", *list))
-            list = *list == '[' ? strchr(list, ']') : list + 1;
-    }
-    return false;
-}
-
-static bool is_list(const char *text)
-{
-    regex_t pattern;
-
-    if (regcomp(&pattern, NODES, REG_EXTENDED | REG_NOSUB) != 0)
-        return false;
-
-    bool fits = regexec(&pattern, text, 0, NULL, 0) == 0;
-
-    regfree(&pattern);
-    return fits;
-}
-
-static const char *keep(struct sx_type_config *rules, const char *text)
-{
-    int number = sx_strtab_add(&rules->strings, text);
-
-    return number < 0 ? NULL : rules->strings.text[number];
-}
-
-static int take(void *context, const struct sx_ini_entry *setting, struct sx_error *err)
-{
-    struct sx_type_config *rules = context;
-    const char *priced = sx_config_subject(setting->key, "price");
-    const char *typed = sx_config_subject(setting->key, "type");
-    struct sx_type_rule rule = {.price = sx_units_parse_number(setting->value)}, *slot;
-
-    if (!priced && !typed)
-        return 0;
-    if (priced && !(rule.price >= 0))
-        return sx_fail(err, EINVAL, "%s takes a number such as 2.50, not '%s'", setting->key,
-                       setting->value);
-    if (priced && sx_type_config_price(rules, priced) >= 0)
-        return sx_fail(err, EINVAL, "%s has a price already", priced);
-    if (typed && !is_list(setting->value))
-        return sx_fail(err, EINVAL, "%s takes nodes such as n[01-04],n9, not '%s'", setting->key,
-                       setting->value);
-    if (strpbrk(priced ? priced : typed, "|,"))
-        return sx_fail(err, EINVAL, "'%s' must have one name, with no comma or bar", setting->key);
-    if (!(rule.name = keep(rules, priced ? priced : typed)) ||
-        (typed && !(rule.nodes = keep(rules, setting->value))) ||
-        !(slot = SX_PUSH(rules->items, rules->count)))
+    if (strpbrk(rule.name, "|,"))
+        return sx_fail(err, EINVAL, "'%s.%s' must have one name, with no comma or bar",
+                       rule.nodes ? "type" : "price", rule.name);
+    if (!(rule.name = sx_strtab_intern(&config->strings, rule.name)) ||
+        (rule.nodes && !(rule.nodes = sx_strtab_intern(&config->strings, rule.nodes))) ||
+        !(slot = SX_PUSH(config->rules, config->count)))
         return sx_fail_memory(err);
     *slot = rule;
     return 0;
+}
+
+int sx_type_config_add_price(struct sx_type_config *config, const char *name, const char *value,
+                             struct sx_error *err)
+{
+    double price = sx_units_parse_number(value);
+
+    if (!(price >= 0))
+        return sx_fail(err, EINVAL, "price.%s takes a number such as 2.50, not '%s'", name, value);
+    if (sx_type_config_price_of(config, name))
+        return sx_fail(err, EINVAL, "%s has a price already", name);
+    return add_rule(config, (struct sx_type_rule){.name = name, .price = price}, err);
+}
+
+int sx_type_config_add_type(struct sx_type_config *config, const char *name, const char *value,
+                            struct sx_error *err)
+{
+    if (!sx_hostlist_is_valid(value))
+        return sx_fail(err, EINVAL, "type.%s takes nodes such as n[01-04],n9, not '%s'", name,
+                       value);
+    return add_rule(config, (struct sx_type_rule){.name = name, .nodes = value}, err);
+}
+
+void sx_type_config_clear(struct sx_type_config *config)
+{
+    free(config->rules);
+    sx_strtab_clear(&config->strings);
+    *config = (struct sx_type_config){0};
+}
+
+const char *sx_type_config_type_of(const struct sx_type_config *config, const char *node)
+{
+    for (int i = 0; i < config->count; i++)
+        if (config->rules[i].nodes && sx_hostlist_contains(config->rules[i].nodes, node))
+            return config->rules[i].name;
+    return NULL;
+}
+
+const struct sx_type_rule *sx_type_config_price_of(const struct sx_type_config *config,
+                                                   const char *names)
+{
+    for (int i = 0; i < config->count; i++) {
+        const struct sx_type_rule *rule = &config->rules[i];
+        const char *list = names;
+
+        for (struct sx_token name; !rule->nodes && sx_token_next(&list, ",", &name);)
+            if (!strncasecmp(name.text, rule->name, name.length) && !rule->name[name.length])
+                return rule;
+    }
+    return NULL;
+}
+
+static int take(void *config, const struct sx_ini_entry *entry, struct sx_error *err)
+{
+    const char *price = sx_config_subject(entry->key, "price");
+    const char *type = sx_config_subject(entry->key, "type");
+
+    return price  ? sx_type_config_add_price(config, price, entry->value, err)
+           : type ? sx_type_config_add_type(config, type, entry->value, err)
+                  : 0;
 }
 
 int sx_type_config_load(struct sx_type_config *rules, const char *path, struct sx_error *err)
@@ -115,35 +96,4 @@ int sx_type_config_load(struct sx_type_config *rules, const char *path, struct s
 
     fclose(file);
     return rc < 0 ? sx_fail(err, EINVAL, "%s: %s", path, err ? err->text : "") : 0;
-}
-
-void sx_type_config_clear(struct sx_type_config *rules)
-{
-    free(rules->items);
-    sx_strtab_clear(&rules->strings);
-    *rules = (struct sx_type_config){0};
-}
-
-const char *sx_type_config_type(const struct sx_type_config *rules, const char *node)
-{
-    for (int i = 0; i < rules->count; i++)
-        if (rules->items[i].nodes && sx_type_config_lists(rules->items[i].nodes, node))
-            return rules->items[i].name;
-    return NULL;
-}
-
-int sx_type_config_price(const struct sx_type_config *rules, const char *names)
-{
-    for (int i = 0; i < rules->count; i++) {
-        const char *name = rules->items[i].name;
-
-        for (const char *at = names; !rules->items[i].nodes && *at; at += *at == ',') {
-            size_t length = strcspn(at, ",");
-
-            if (length == strlen(name) && !strncasecmp(at, name, length))
-                return i;
-            at += length;
-        }
-    }
-    return -1;
 }

@@ -1,8 +1,6 @@
 #ifndef SEXTANT_NODES_TYPE_CONFIG_H
 #define SEXTANT_NODES_TYPE_CONFIG_H
 
-#include <stdbool.h>
-
 #include "common/error.h"
 #include "common/strtab.h"
 
@@ -10,25 +8,26 @@
 struct sx_type_config {
     struct sx_type_rule {
         const char *name;
-        const char *nodes; /* of a type; NULL for a price */
+        const char *nodes; /* a type's host list; NULL for a price */
         double price;
-    } * items;
+    } * rules;
     int count;
     struct sx_strtab strings;
 };
 
-/* An empty path is a file with no rules. Returns 0, or -1 with the file and line in err. Clear the
- * rules in either case. */
+/* These take a line's NAME and its value. They return 0, or -1 (EINVAL, ENOMEM). */
+int sx_type_config_add_price(struct sx_type_config *config, const char *name, const char *value,
+                             struct sx_error *err);
+int sx_type_config_add_type(struct sx_type_config *config, const char *name, const char *value,
+                            struct sx_error *err);
 int sx_type_config_load(struct sx_type_config *rules, const char *path, struct sx_error *err);
-void sx_type_config_clear(struct sx_type_config *rules);
+void sx_type_config_clear(struct sx_type_config *config);
 
 /* The name of the first type that lists the node, or NULL. */
-const char *sx_type_config_type(const struct sx_type_config *rules, const char *node);
+const char *sx_type_config_type_of(const struct sx_type_config *config, const char *node);
 
-/* The number of the first price whose name is in the list, which has commas; or -1. */
-int sx_type_config_price(const struct sx_type_config *rules, const char *names);
-
-/* Whether a list as Slurm writes it, such as "a[01-04,7],b1", names the node. */
-bool sx_type_config_lists(const char *list, const char *node);
+/* The first price whose name, in any case, is in the comma-separated list; or NULL. */
+const struct sx_type_rule *sx_type_config_price_of(const struct sx_type_config *config,
+                                                   const char *names);
 
 #endif

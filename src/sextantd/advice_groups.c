@@ -6,7 +6,6 @@
 
 #include "common/array.h"
 #include "common/hash.h"
-#include "nodes/types.h"
 #include "sextantd/nodes.h"
 
 /* A wait is a rough figure, so it rests on a sample. */
@@ -43,27 +42,29 @@ static int berth_of(struct census *census, int number)
 {
     const struct sx_node *host = &census->daemon->engine->snapshot.nodes[number];
     struct sx_node_groups *groups = census->groups;
+    const struct sx_node_type *type =
+        sx_node_registry_type_of(census->daemon->engine->nodes, host->name);
     char sort[1100];
 
     snprintf(sort, sizeof(sort), "%s\n%s", host->type_id, host->slurm_type);
 
-    int group = *host->name ? sx_strtab_add(&census->sorts, sort) : -1;
+    int group = type ? sx_strtab_add(&census->sorts, sort) : -1;
 
     if (group != groups->count || group >= SX_MAX_NODE_GROUPS)
         return group < groups->count ? group : -1;
     groups->items[groups->count++] = (struct sx_node_group){
         .type = sx_node_groups_type_key(host->type_id),
-        .label = keep(census, sx_nodes_label(census->daemon, host->type_id)),
+        .label = type->label,
         .node = keep(census, host->name),
         .slurm_type = keep(census, host->slurm_type),
-        .features = keep(census, sx_types_field(host->slurm_type, SX_TYPE_FEATURES).text),
-        .gres = keep(census, sx_types_field(host->slurm_type, SX_TYPE_GRES).text),
-        .partitions = keep(census, sx_types_field(host->slurm_type, SX_TYPE_PARTITIONS).text),
+        .features = type->features,
+        .gres = type->gres,
+        .partitions = type->partitions,
         .cpus = host->cpus,
         .threads = host->threads,
         .gpus = host->gpus,
         .memory_bytes = host->memory > 0 ? (double)host->memory : NAN,
-        .price = sx_nodes_price(census->daemon, host->type_id),
+        .price = type->price,
         .next_free_s = NAN,
         .next_idle_s = NAN,
     };

@@ -8,6 +8,7 @@
 #include "proto/config.h"
 #include "common/error.h"
 #include "engine/state.h"
+#include "nodes/type_config.h"
 #include "proto/messages.h"
 #include "store/store.h"
 
@@ -27,6 +28,7 @@ struct sx_daemon {
     struct sx_error accounting_fault; /* empty while sacct answers */
 
     int state_lock_fd; /* a descriptor that keeps other daemons out of the state folder, or -1 */
+    struct sx_type_config type_config;
     struct sx_store *store;
     struct sx_engine engine[1];
     struct sx_balance_session *sessions;

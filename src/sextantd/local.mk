@@ -35,11 +35,7 @@ src_sextantd_libdaemon_a_SOURCES = \
 	src/sextantd/job_scores.c \
 	src/sextantd/job_scores.h \
 	src/sextantd/log.c \
-	src/sextantd/nodes.c \
 	src/sextantd/nodes.h \
-	src/sextantd/nodes_probes.c \
-	src/sextantd/nodes_report.c \
-	src/sextantd/nodes_state.h \
 	src/sextantd/peer.c \
 	src/sextantd/peer.h \
 	src/sextantd/periodic.c \
@@ -56,6 +52,7 @@ src_sextantd_libdaemon_a_SOURCES = \
 	src/sextantd/rpc_eta.c \
 	src/sextantd/rpc_gantt.c \
 	src/sextantd/rpc_ingest.c \
+	src/sextantd/rpc_nodes.c \
 	src/sextantd/rpc_pause.c \
 	src/sextantd/savings_tracker.c \
 	src/sextantd/savings_tracker.h \

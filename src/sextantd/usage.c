@@ -121,10 +121,11 @@ static int show(void *stored, void *context)
 {
     const struct row *row = stored;
     struct sx_rpc *rpc = context;
+    const struct sx_node_type *type = sx_node_registry_find(rpc->daemon->engine->nodes, row->type);
     json_object *step = sx_json_push_object(sx_json_get(rpc->answer, "steps"));
 
     sx_fields_write(sx_usage_fields, &row->usage, step);
-    sx_json_set_string(step, "type", sx_nodes_label(rpc->daemon, row->type));
+    sx_json_set_string(step, "type", type ? type->label : row->type);
     if (step)
         json_object_object_add(step, "points", json_tokener_parse(row->points));
     return 0;

@@ -8,6 +8,8 @@ src_store_libstore_a_SOURCES = \
 	src/store/gains.h \
 	src/store/inputs.c \
 	src/store/inputs.h \
+	src/store/probes.c \
+	src/store/probes.h \
 	src/store/query.h \
 	src/store/runs.c \
 	src/store/runs.h \

@@ -121,7 +121,7 @@ static void settings(char *text, const char *path)
 
     sx_config_load(&config, path, &err);
     if (sx_type_config_load(&rules, path, &err) == 0)
-        sx_type_config_type(&rules, "a07");
+        sx_type_config_type_of(&rules, "a07");
     sx_type_config_clear(&rules);
     sx_ahp_model_parse(&model, text, &err);
 }

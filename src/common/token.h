@@ -1,0 +1,24 @@
+#ifndef SEXTANT_COMMON_TOKEN_H
+#define SEXTANT_COMMON_TOKEN_H
+
+#include <stdbool.h>
+
+/* A part of a string, which it points into. Unlike strtok(), these change and allocate nothing. */
+struct sx_token {
+    const char *text;
+    int length;
+};
+
+/* Takes the next token off a list, in which any of the separators ends one. False at the end. */
+bool sx_token_next(const char **list, const char *separators, struct sx_token *token);
+
+bool sx_token_equals(struct sx_token token, const char *text);
+
+/* Whether a comma-separated list holds the token. */
+bool sx_token_is_in(struct sx_token token, const char *list);
+
+/* Whether a comma-separated list holds each token of wanted, or at least one. */
+bool sx_token_all_in(const char *wanted, const char *separators, const char *list);
+bool sx_token_any_in(const char *wanted, const char *separators, const char *list);
+
+#endif

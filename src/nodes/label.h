@@ -1,0 +1,10 @@
+#ifndef SEXTANT_NODES_LABEL_H
+#define SEXTANT_NODES_LABEL_H
+
+#include "job/node_type.h"
+
+/* Gives each of Slurm's types the plainest label that tells it from the others, and is not in
+ * taken. The labels are added to taken, and point into it. Returns 0, or -1 (ENOMEM). */
+int sx_label_types(struct sx_node_type *types, int count, struct sx_strtab *taken);
+
+#endif

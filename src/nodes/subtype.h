@@ -1,0 +1,20 @@
+#ifndef SEXTANT_NODES_SUBTYPE_H
+#define SEXTANT_NODES_SUBTYPE_H
+
+#include "nodes/probe.h"
+
+/* Splits a type of Slurm's into subtypes, where probes show that its nodes differ. */
+
+/* A probed node. Subtype 0 also has the nodes that have not been probed. */
+struct sx_subtype_member {
+    const struct sx_probe *probe;
+    int subtype;
+};
+
+/* The subtype for a newly probed node, given the other probed nodes of its type: that of the
+ * nearest peer, or a new one if all are clearly unlike it. It leaves its old subtype only if it
+ * must, or was alone there. */
+int sx_subtype_choose(struct sx_subtype_member node, const struct sx_subtype_member *peers,
+                      int count);
+
+#endif
