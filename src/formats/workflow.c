@@ -14,7 +14,7 @@ static int read_noise(struct sx_workflow_reader *reader, json_object *noise)
     json_object *given =
         json_object_is_type(noise, json_type_object) ? sx_json_get(noise, "model") : noise;
     const char *name = given ? json_object_get_string(given) : sx_noise_names[0];
-    json_object *spread = sx_json_get(noise, "cv");
+    json_object *given_cv = sx_json_get(noise, "cv");
     double cv = PAPER_CV;
     int model = 0;
 
@@ -23,7 +23,7 @@ static int read_noise(struct sx_workflow_reader *reader, json_object *noise)
     if (!sx_noise_names[model])
         return sx_fail(reader->err, EINVAL,
                        "the noise model must be normal, lognormal or none, not '%s'", name);
-    if (spread && sx_workflow_read_number(reader, spread, "noise", name, "cv", 0, 10, &cv) < 0)
+    if (given_cv && sx_workflow_read_number(reader, given_cv, "noise", name, "cv", 0, 10, &cv) < 0)
         return -1;
     reader->problem->noise = options->noise < 0 ? model : options->noise;
     for (int t = 0; t < reader->problem->task_count; t++) {

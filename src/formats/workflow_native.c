@@ -11,7 +11,7 @@
 static int check_spelling(struct sx_workflow_reader *reader, json_object *item, const char *owner,
                           const char *name)
 {
-    static const char *const slips[][2] = {
+    static const char *const misspellings[][2] = {
         {"after", "after"},      {"parents", "after"},
         {"deps", "after"},       {"depends", "after"},
         {"depends_on", "after"}, {"dependencies", "after"},
@@ -25,10 +25,10 @@ static int check_spelling(struct sx_workflow_reader *reader, json_object *item, 
 
     json_object_object_foreach (item, key, value) {
         (void)value;
-        for (int i = 0; i < SX_COUNT(slips); i++)
-            if (!strcasecmp(key, slips[i][0]) && strcmp(key, slips[i][1]) != 0)
+        for (int i = 0; i < SX_COUNT(misspellings); i++)
+            if (!strcasecmp(key, misspellings[i][0]) && strcmp(key, misspellings[i][1]) != 0)
                 return sx_fail(reader->err, EINVAL, "%s '%s': '%s' is not a field; write '%s'",
-                               owner, name, key, slips[i][1]);
+                               owner, name, key, misspellings[i][1]);
     }
     return 0;
 }

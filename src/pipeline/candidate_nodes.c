@@ -8,7 +8,7 @@
 /* Until a type's speed is measured, each step in the nodes' weights counts as this much slower.
  * It only breaks ties the way that Slurm would. */
 #define WEIGHT_STEP 0.01
-#define MOST_WEIGHT_STEPS 5
+#define MAX_WEIGHT_STEPS 5
 
 struct candidate {
     int host;
@@ -54,26 +54,26 @@ static int mark_usable(const struct sx_pipelines *all, int pipeline, bool *usabl
 
 /* Keeps, of each type in turn, the hosts that have most room, as far as the horizon goes. */
 static int shortlist(const struct sx_cluster *cluster, struct candidate *list, int count,
-                     struct sx_plan_limits horizon)
+                     struct sx_plan_limits limits)
 {
-    int kept = 0, tenants = 0, place = 0;
+    int kept = 0, allocs = 0, place = 0;
 
     for (int i = 0; i < count; i++) {
-        const struct sx_cluster_node *site = &cluster->nodes[list[i].host];
+        const struct sx_cluster_node *state = &cluster->nodes[list[i].host];
 
-        list[i] = (struct candidate){list[i].host, site->spec.type, -site->free.slots};
+        list[i] = (struct candidate){list[i].host, state->spec.type, -state->free.slots};
     }
     sx_array_sort(list, count, sizeof(*list), by_keys);
     for (int i = 0, type = -1; i < count; i++) {
-        const struct sx_cluster_node *site = &cluster->nodes[list[i].host];
+        const struct sx_cluster_node *state = &cluster->nodes[list[i].host];
 
-        place = site->spec.type == type ? place + 1 : 0;
-        type = site->spec.type;
-        list[i].major = place + (site->free.slots == 0 && place > 0 ? count : 0);
+        place = state->spec.type == type ? place + 1 : 0;
+        type = state->spec.type;
+        list[i].major = place + (state->free.slots == 0 && place > 0 ? count : 0);
     }
     sx_array_sort(list, count, sizeof(*list), by_keys);
-    for (; kept < count && kept < horizon.nodes && tenants < horizon.allocs; kept++)
-        tenants += cluster->nodes[list[kept].host].alloc_count;
+    for (; kept < count && kept < limits.nodes && allocs < limits.allocs; kept++)
+        allocs += cluster->nodes[list[kept].host].alloc_count;
     return kept;
 }
 
@@ -87,7 +87,7 @@ static int type_number(const struct sx_candidate_nodes *hosts, int type)
 }
 
 int sx_candidate_nodes_choose(struct sx_candidate_nodes *hosts, const struct sx_cluster *cluster,
-                              int pipeline, struct sx_plan_limits horizon)
+                              int pipeline, struct sx_plan_limits limits)
 {
     const struct sx_snapshot *snapshot = cluster->all->snapshot;
     int total = snapshot->node_count, rc = -1;
@@ -104,7 +104,7 @@ int sx_candidate_nodes_choose(struct sx_candidate_nodes *hosts, const struct sx_
         if (usable[h])
             list[hosts->count++].host = h;
     }
-    hosts->count = shortlist(cluster, list, hosts->count, horizon);
+    hosts->count = shortlist(cluster, list, hosts->count, limits);
     for (int n = 0; n < hosts->count; n++)
         list[n] = (struct candidate){list[n].host, (double)snapshot->nodes[list[n].host].weight};
     sx_array_sort(list, hosts->count, sizeof(*list), by_keys);
@@ -147,7 +147,7 @@ struct sx_problem *sx_candidate_nodes_problem(const struct sx_candidate_nodes *h
         }
         steps += n > 0 && described[hosts->host[n]].weight > described[hosts->host[n - 1]].weight;
         if (isnan(sx_model_type_slowdown(cluster->predictor->model, known.type)))
-            known.slowdown *= 1 + WEIGHT_STEP * SX_MIN(steps, MOST_WEIGHT_STEPS);
+            known.slowdown *= 1 + WEIGHT_STEP * SX_MIN(steps, MAX_WEIGHT_STEPS);
         known.name = node->name;
         known.type = type_number(hosts, known.type);
         *node = known;

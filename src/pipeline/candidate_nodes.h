@@ -13,7 +13,7 @@ struct sx_candidate_nodes {
 
 /* Returns 0, or -1 (ENOMEM). Clear the hosts in either case. */
 int sx_candidate_nodes_choose(struct sx_candidate_nodes *hosts, const struct sx_cluster *cluster,
-                              int pipeline, struct sx_plan_limits horizon);
+                              int pipeline, struct sx_plan_limits limits);
 void sx_candidate_nodes_clear(struct sx_candidate_nodes *hosts);
 
 /* A problem that has the hosts as its nodes. The caller owns it. NULL on failure. */

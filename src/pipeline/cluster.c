@@ -17,12 +17,12 @@
 #define BLIND_DOUBT 1.2
 #define HINT_DOUBT 0.35
 
-struct sx_job_predictor sx_job_predictor_for(const struct sx_predictor *knowledge,
+struct sx_job_predictor sx_job_predictor_for(const struct sx_predictor *predictor,
                                              const struct sx_job *job)
 {
-    struct sx_job_predictor estimator = {knowledge->model,
+    struct sx_job_predictor estimator = {predictor->model,
                                          job,
-                                         job->key.inputs ? knowledge->sizes(knowledge->context, job)
+                                         job->key.inputs ? predictor->sizes(predictor->context, job)
                                                          : NULL,
                                          {ASSUMED_WITHOUT_LIMIT, BLIND_DOUBT, NAN}};
 
@@ -103,59 +103,59 @@ bool sx_cluster_has_room(const struct sx_cluster *cluster, const struct sx_job *
 int sx_cluster_allocate(struct sx_cluster *cluster, const struct sx_job *job, int task, int host,
                         int pipeline)
 {
-    struct sx_cluster_alloc *tenant = SX_PUSH(cluster->allocs, cluster->alloc_count);
-    struct sx_cluster_node *site = &cluster->nodes[host];
+    struct sx_cluster_alloc *alloc = SX_PUSH(cluster->allocs, cluster->alloc_count);
+    struct sx_cluster_node *state = &cluster->nodes[host];
     struct sx_resource_set load = sx_cluster_demand(cluster, job, host);
 
-    if (!tenant)
+    if (!alloc)
         return -1;
-    *tenant = (struct sx_cluster_alloc){job, task, pipeline, site->first_alloc, NAN, NAN};
-    site->first_alloc = cluster->alloc_count - 1;
-    site->alloc_count++;
+    *alloc = (struct sx_cluster_alloc){job, task, pipeline, state->first_alloc, NAN, NAN};
+    state->first_alloc = cluster->alloc_count - 1;
+    state->alloc_count++;
     cluster->user_starts += job->state != SX_JOB_RUNNING;
-    site->free = (struct sx_resource_set){SX_MAX(site->free.slots - load.slots, 0),
-                                          SX_MAX(site->free.gpus - load.gpus, 0),
-                                          fmax(site->free.memory - load.memory, 0)};
+    state->free = (struct sx_resource_set){SX_MAX(state->free.slots - load.slots, 0),
+                                           SX_MAX(state->free.gpus - load.gpus, 0),
+                                           fmax(state->free.memory - load.memory, 0)};
     return 0;
 }
 
 const struct sx_cluster_alloc *sx_cluster_predict_alloc(struct sx_cluster *cluster, int number,
                                                         int host)
 {
-    struct sx_cluster_alloc *tenant = &cluster->allocs[number];
-    const struct sx_job *job = tenant->job;
+    struct sx_cluster_alloc *alloc = &cluster->allocs[number];
+    const struct sx_job *job = alloc->job;
     const struct sx_plan_node *node = &cluster->nodes[host].spec;
 
-    if (!isnan(tenant->remaining_s))
-        return tenant;
+    if (!isnan(alloc->remaining_s))
+        return alloc;
 
     struct sx_job_predictor estimator = sx_job_predictor_for(cluster->predictor, job);
-    struct sx_estimate estimate = sx_job_predictor_estimate(&estimator, tenant->task, node->type);
+    struct sx_estimate estimate = sx_job_predictor_estimate(&estimator, alloc->task, node->type);
     struct sx_predictive guess = estimate.log;
     /* Slurm cuts start times down to whole seconds. */
     double elapsed = job->state != SX_JOB_RUNNING
                          ? 0
                          : fmax(cluster->all->snapshot->now - (double)job->start - 0.5, 0);
 
-    tenant->samples = estimate.samples;
+    alloc->samples = estimate.samples;
     guess.residual_sd = hypot(guess.residual_sd, guess.mean_se);
-    tenant->late = elapsed > sx_estimate_quantile(&estimate, 0.95) * node->slowdown + 1;
-    tenant->cv = sqrt(expm1(guess.residual_sd * guess.residual_sd));
-    tenant->remaining_s = sx_noise_remaining(
+    alloc->late = elapsed > sx_estimate_quantile(&estimate, 0.95) * node->slowdown + 1;
+    alloc->cv = sqrt(expm1(guess.residual_sd * guess.residual_sd));
+    alloc->remaining_s = sx_noise_remaining(
         SX_NOISE_LOGNORMAL, node->slowdown * sx_job_predictor_mean(&estimator, guess), elapsed,
-        &tenant->cv);
+        &alloc->cv);
     if (job->limit > 0 && (double)job->limit > elapsed)
-        tenant->remaining_s = fmin(tenant->remaining_s, (double)job->limit - elapsed);
-    tenant->remaining_s = fmax(tenant->remaining_s, HANDOVER);
-    return tenant;
+        alloc->remaining_s = fmin(alloc->remaining_s, (double)job->limit - elapsed);
+    alloc->remaining_s = fmax(alloc->remaining_s, HANDOVER);
+    return alloc;
 }
 
 int sx_cluster_init(struct sx_cluster *cluster, const struct sx_pipelines *all,
-                    const struct sx_predictor *knowledge)
+                    const struct sx_predictor *predictor)
 {
     const struct sx_snapshot *snapshot = all->snapshot;
 
-    *cluster = (struct sx_cluster){all, knowledge};
+    *cluster = (struct sx_cluster){all, predictor};
     if (!SX_NEW(cluster->nodes, snapshot->node_count) ||
         !SX_NEW(cluster->work, snapshot->job_count))
         return -1;
@@ -163,12 +163,12 @@ int sx_cluster_init(struct sx_cluster *cluster, const struct sx_pipelines *all,
         const struct sx_node *host = &snapshot->nodes[h];
         struct sx_plan_node node = {
             .name = host->name,
-            .type = sx_model_type(knowledge->model, host->type_id),
+            .type = sx_model_type(predictor->model, host->type_id),
             .slots = SX_MAX(SX_MIN(host->cpus, SX_MAX_SLOTS), 1),
             .threads_per_core = SX_MAX(host->threads, 1),
             .gpus = host->gpus,
             .memory = host->memory > 0 ? (double)host->memory : INFINITY,
-            .slowdown = sx_model_node_slowdown(knowledge->model, host->name, snapshot->now),
+            .slowdown = sx_model_node_slowdown(predictor->model, host->name, snapshot->now),
         };
 
         if (node.type < 0)

@@ -56,7 +56,7 @@ struct sx_job_predictor {
 
 /* Returns 0, or -1 (ENOMEM). Clear the cluster in either case. */
 int sx_cluster_init(struct sx_cluster *cluster, const struct sx_pipelines *all,
-                    const struct sx_predictor *knowledge);
+                    const struct sx_predictor *predictor);
 void sx_cluster_clear(struct sx_cluster *cluster);
 
 /* Forgets what was in store for the last pipeline, to plan one of this user's. */
@@ -77,7 +77,7 @@ int sx_cluster_headroom(const struct sx_cluster *cluster, const struct sx_job *j
 bool sx_cluster_has_room(const struct sx_cluster *cluster, const struct sx_job *job, int host);
 
 /* The tenant, with its remaining time worked out. */
-const struct sx_cluster_alloc *sx_cluster_predict_alloc(struct sx_cluster *cluster, int tenant,
+const struct sx_cluster_alloc *sx_cluster_predict_alloc(struct sx_cluster *cluster, int alloc,
                                                         int host);
 
 /* A task as the model sees it. sizes may be NULL. */
@@ -85,7 +85,7 @@ struct sx_features sx_predictor_features(int64_t uid, int64_t id, int task,
                                          const struct sx_job_key *traits,
                                          const struct sx_input_sizes *sizes);
 
-struct sx_job_predictor sx_job_predictor_for(const struct sx_predictor *knowledge,
+struct sx_job_predictor sx_job_predictor_for(const struct sx_predictor *predictor,
                                              const struct sx_job *job);
 struct sx_estimate sx_job_predictor_estimate(const struct sx_job_predictor *estimator, int task,
                                              int type);

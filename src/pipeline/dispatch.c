@@ -20,10 +20,10 @@ enum {
 struct dispatcher {
     struct sx_cluster *cluster;
     int pipeline;
-    const struct sx_pipeline_problem *outlook;
+    const struct sx_pipeline_problem *input;
     const struct sx_problem *problem;
-    const struct sx_timed_schedule *table;
-    struct sx_placements *orders;
+    const struct sx_timed_schedule *timed;
+    struct sx_placements *placements;
     int *waiting,
         waiting_count; /* movable tasks that have no order to start, in the plan's order */
     int starts;
@@ -32,30 +32,30 @@ struct dispatcher {
     bool plenty, failed;
 };
 
-static const struct sx_task_ref *origin_of(const struct dispatcher *d, int task)
+static const struct sx_task_ref *ref_of(const struct dispatcher *d, int task)
 {
-    return &d->outlook->refs[task];
+    return &d->input->refs[task];
 }
 
 static void order(struct dispatcher *d, int task, int node, enum sx_placement_action when)
 {
-    const struct sx_task_ref *origin = origin_of(d, task);
-    struct sx_placement *slot = SX_PUSH(d->orders->items, d->orders->count);
-    int host = d->outlook->cluster_node[node];
+    const struct sx_task_ref *ref = ref_of(d, task);
+    struct sx_placement *slot = SX_PUSH(d->placements->items, d->placements->count);
+    int host = d->input->cluster_node[node];
 
     if (slot)
         *slot =
-            (struct sx_placement){origin->job->id, origin->task, host, when,
+            (struct sx_placement){ref->job->id, ref->task, host, when,
                                   (int)fmin(sx_problem_duration(d->problem, task, node), INT_MAX)};
-    d->failed |= !slot || (when == SX_PLACEMENT_START &&
-                           sx_cluster_allocate(d->cluster, origin->job, origin->task, host,
-                                               d->pipeline) < 0);
+    d->failed |=
+        !slot || (when == SX_PLACEMENT_START &&
+                  sx_cluster_allocate(d->cluster, ref->job, ref->task, host, d->pipeline) < 0);
     d->starts += when == SX_PLACEMENT_START;
 }
 
 static bool has_room(const struct dispatcher *d, int task, int node)
 {
-    return sx_cluster_has_room(d->cluster, origin_of(d, task)->job, d->outlook->cluster_node[node]);
+    return sx_cluster_has_room(d->cluster, ref_of(d, task)->job, d->input->cluster_node[node]);
 }
 
 /* The node with room on which the task would end first, or SX_NOWHERE. */
@@ -91,7 +91,7 @@ static void drop_started(struct dispatcher *d)
 
 static bool is_due(const struct dispatcher *d, int task)
 {
-    return origin_of(d, task)->ready && sx_timed_schedule_due(d->table, d->problem, task);
+    return ref_of(d, task)->ready && sx_timed_schedule_due(d->timed, d->problem, task);
 }
 
 /* A search may put a heavy task late where that costs nothing by the estimates. It is safer first,
@@ -106,13 +106,13 @@ static int heaviest_for(const struct dispatcher *d, int place, int node)
         int task = d->waiting[i];
 
         if (task < 0 || problem->tasks[task].stage != problem->tasks[due].stage ||
-            !origin_of(d, task)->ready || is_due(d, task))
+            !ref_of(d, task)->ready || is_due(d, task))
             continue;
 
         double seconds = sx_problem_duration(problem, task, node);
 
         if (seconds > longest &&
-            seconds <= ALIKE * sx_problem_duration(problem, task, d->table->plan.node[task]) &&
+            seconds <= ALIKE * sx_problem_duration(problem, task, d->timed->plan.node[task]) &&
             has_room(d, task, node)) {
             longest = seconds;
             heaviest = i;
@@ -134,9 +134,9 @@ static void start_due(struct dispatcher *d)
         if (task < 0 || !is_due(d, task))
             continue;
 
-        int node = sx_cluster_headroom(d->cluster, origin_of(d, task)->job) < due--
+        int node = sx_cluster_headroom(d->cluster, ref_of(d, task)->job) < due--
                        ? best_room(d, task)
-                       : d->table->plan.node[task];
+                       : d->timed->plan.node[task];
 
         if (node != SX_NOWHERE)
             start(d, heaviest_for(d, i, node), node);
@@ -165,13 +165,13 @@ static int list_candidates(const struct dispatcher *d, struct candidate *candida
     for (int i = 0; i < d->waiting_count; i++) {
         int task = d->waiting[i];
 
-        if (!origin_of(d, task)->ready || origin_of(d, task)->job == full)
+        if (!ref_of(d, task)->ready || ref_of(d, task)->job == full)
             continue;
 
         int node = best_room(d, task);
 
         if (node == SX_NOWHERE)
-            full = origin_of(d, task)->job;
+            full = ref_of(d, task)->job;
         else
             candidates[count++] =
                 (struct candidate){i, sx_problem_duration(d->problem, task, node)};
@@ -186,14 +186,14 @@ static int count_room(const struct dispatcher *d, int task)
 
     for (int n = 0; n < d->problem->node_count; n++)
         if (has_room(d, task, n))
-            count += d->cluster->nodes[d->outlook->cluster_node[n]].free.slots /
+            count += d->cluster->nodes[d->input->cluster_node[n]].free.slots /
                      sx_task_slots(&d->problem->tasks[task], &d->problem->nodes[n]);
     return count;
 }
 
 static enum sx_idle_wait_reason wait_ground(const struct dispatcher *d, int task, double seconds)
 {
-    struct sx_pipeline_plan plan = {d->cluster, d->pipeline, d->outlook, d->table};
+    struct sx_pipeline_plan plan = {d->cluster, d->pipeline, d->input, d->timed};
 
     return sx_idle_wait_reason_for(d->wait, &plan, task, seconds);
 }
@@ -232,11 +232,11 @@ static bool fill_room(struct dispatcher *d, struct candidate *candidates, int co
 static void judge_wait(struct dispatcher *d, const struct sx_idle_waits *last,
                        struct sx_idle_waits *current)
 {
-    struct sx_pipeline_plan plan = {d->cluster, d->pipeline, d->outlook, d->table};
+    struct sx_pipeline_plan plan = {d->cluster, d->pipeline, d->input, d->timed};
     int ready = 0;
 
     for (int i = 0; i < d->waiting_count; i++)
-        ready += origin_of(d, d->waiting[i])->ready;
+        ready += ref_of(d, d->waiting[i])->ready;
     if (ready > 0 && !d->blind)
         d->failed |= sx_idle_wait_update(&plan, ready, last, current, &d->wait) < 0;
 }
@@ -259,15 +259,15 @@ static void queue_head(struct dispatcher *d)
     bool running = d->starts > 0;
 
     for (int s = 0; s < d->cluster->all->items[d->pipeline].stage_count; s++)
-        running |= d->outlook->stages[s].running > 0;
+        running |= d->input->stages[s].running > 0;
     for (int i = 0; i < d->waiting_count; i++) {
-        int task = d->waiting[i], node = d->table->plan.node[task];
+        int task = d->waiting[i], node = d->timed->plan.node[task];
 
-        if (!origin_of(d, task)->ready)
+        if (!ref_of(d, task)->ready)
             continue;
         /* The plan knows no limits, so its node may be the worst for the one task that can start.
          */
-        if (sx_cluster_headroom(d->cluster, origin_of(d, task)->job) == 0)
+        if (sx_cluster_headroom(d->cluster, ref_of(d, task)->job) == 0)
             return;
         if (!has_room(d, task, node))
             order(d, task, node, SX_PLACEMENT_QUEUE);
@@ -285,12 +285,12 @@ static bool about_to_be_ready(const struct dispatcher *d, int task)
     /* Looks through the join of an array. */
     for (int e = problem->first_parent[task]; e < problem->first_parent[task + 1]; e++) {
         int parent = problem->parents[e].task;
-        bool join = !origin_of(d, parent)->job;
+        bool join = !ref_of(d, parent)->job;
         int first = join ? problem->first_parent[parent] : e;
         int last = join ? problem->first_parent[parent + 1] : e + 1;
 
         for (int i = first; i < last; i++, running++)
-            if (origin_of(d, problem->parents[i].task)->job->state != SX_JOB_RUNNING)
+            if (ref_of(d, problem->parents[i].task)->job->state != SX_JOB_RUNNING)
                 return false;
     }
     return running == 1;
@@ -306,9 +306,9 @@ static int list_offers(const struct dispatcher *d, int node, struct candidate *c
     for (int i = 0; i < d->waiting_count; i++) {
         int task = d->waiting[i];
         double seconds = sx_problem_duration(problem, task, node);
-        bool planned = problem->nodes[d->table->plan.node[task]].type == problem->nodes[node].type;
+        bool planned = problem->nodes[d->timed->plan.node[task]].type == problem->nodes[node].type;
 
-        if (isfinite(seconds) && (origin_of(d, task)->ready || about_to_be_ready(d, task)) &&
+        if (isfinite(seconds) && (ref_of(d, task)->ready || about_to_be_ready(d, task)) &&
             (planned || wait_ground(d, task, seconds) == SX_IDLE_WAIT_NEVER))
             candidates[count++] = (struct candidate){i, planned ? 0 : seconds};
     }
@@ -323,7 +323,7 @@ static void offer_type(struct dispatcher *d, int node, struct candidate *candida
 
     for (int i = 0; i < count; i++) {
         int task = d->waiting[candidates[i].place];
-        bool ready = origin_of(d, task)->ready;
+        bool ready = ref_of(d, task)->ready;
 
         if (!ready && spares > 0)
             continue;
@@ -373,7 +373,7 @@ static void steer_stages(struct dispatcher *d)
     const struct sx_pipeline *pipeline = &all->items[d->pipeline];
 
     for (int s = pipeline->first_stage; s >= 0 && !d->failed; s = all->stages[s].next) {
-        struct sx_managed_job *slot = SX_PUSH(d->orders->jobs, d->orders->job_count);
+        struct sx_managed_job *slot = SX_PUSH(d->placements->jobs, d->placements->job_count);
 
         if (slot)
             *slot = (struct sx_managed_job){all->stages[s].id, pipeline->id,
@@ -390,29 +390,29 @@ static void describe_stages(struct dispatcher *d, struct sx_managed_job *stages,
     for (int s = 0; s < d->cluster->all->items[d->pipeline].stage_count; s++) {
         stages[s].standby_overflow = d->plenty;
         stages[s].waits = waits;
-        stages[s].in_order = d->outlook->stages[s].in_order;
+        stages[s].in_order = d->input->stages[s].in_order;
     }
     for (int i = d->waiting_count - 1; i >= 0; i--)
         stages[d->problem->tasks[d->waiting[i]].stage].start =
-            (int64_t)ceil(now + fmin(d->table->start[d->waiting[i]], SX_MAX_SECONDS));
+            (int64_t)ceil(now + fmin(d->timed->start[d->waiting[i]], SX_MAX_SECONDS));
 }
 
-int sx_dispatch(struct sx_cluster *cluster, int pipeline, const struct sx_pipeline_problem *outlook,
-                const struct sx_timed_schedule *table, const struct sx_idle_waits *last_waits,
-                struct sx_idle_waits *waits, struct sx_placements *orders)
+int sx_dispatch(struct sx_cluster *cluster, int pipeline, const struct sx_pipeline_problem *input,
+                const struct sx_timed_schedule *timed, const struct sx_idle_waits *last_waits,
+                struct sx_idle_waits *waits, struct sx_placements *placements)
 {
-    const struct sx_problem *problem = outlook->problem;
-    struct dispatcher d = {cluster, pipeline, outlook, problem, table, orders};
-    int first_steered = orders->job_count;
+    const struct sx_problem *problem = input->problem;
+    struct dispatcher d = {cluster, pipeline, input, problem, timed, placements};
+    int first_steered = placements->job_count;
 
     if (!SX_NEW(d.waiting, problem->task_count))
         return -1;
     for (int i = 0; i < problem->task_count; i++)
-        if (sx_task_movable(&problem->tasks[table->plan.order[i]]))
-            d.waiting[d.waiting_count++] = table->plan.order[i];
+        if (sx_task_movable(&problem->tasks[timed->plan.order[i]]))
+            d.waiting[d.waiting_count++] = timed->plan.order[i];
     for (int i = 0; i < d.waiting_count; i++)
-        d.blind |= !outlook->refs[d.waiting[i]].trusted;
-    if (sx_pipeline_is_manageable(cluster, pipeline, outlook, table)) {
+        d.blind |= !input->refs[d.waiting[i]].trusted;
+    if (sx_pipeline_is_manageable(cluster, pipeline, input, timed)) {
         steer_stages(&d);
         start_due(&d);
         judge_wait(&d, last_waits, waits);
@@ -423,7 +423,7 @@ int sx_dispatch(struct sx_cluster *cluster, int pipeline, const struct sx_pipeli
         if (cluster->all->snapshot->throttled || sx_queue_is_contested(cluster->all, pipeline))
             make_offers(&d);
         if (!d.failed)
-            describe_stages(&d, &orders->jobs[first_steered], waiting);
+            describe_stages(&d, &placements->jobs[first_steered], waiting);
     }
     free(d.waiting);
     return d.failed ? -1 : 0;

@@ -32,19 +32,19 @@ enum {
 /* Marks the hosts that the plan uses, and those that it passes over. */
 static void mark_hosts(const struct sx_pipeline_plan *plan, bool *hosts)
 {
-    const struct sx_pipeline_problem *outlook = plan->outlook;
-    const struct sx_problem *problem = outlook->problem;
+    const struct sx_pipeline_problem *input = plan->input;
+    const struct sx_problem *problem = input->problem;
     const struct sx_job *marked = NULL;
 
     for (int t = 0; t < problem->task_count; t++) {
-        const struct sx_job *job = outlook->refs[t].job;
+        const struct sx_job *job = input->refs[t].job;
 
         if (!sx_task_movable(&problem->tasks[t]))
             continue;
-        hosts[outlook->cluster_node[plan->table->plan.node[t]]] = true;
+        hosts[input->cluster_node[plan->timed->plan.node[t]]] = true;
         for (int n = 0; job != marked && n < problem->node_count; n++)
-            hosts[outlook->cluster_node[n]] |=
-                sx_cluster_has_room(plan->cluster, job, outlook->cluster_node[n]);
+            hosts[input->cluster_node[n]] |=
+                sx_cluster_has_room(plan->cluster, job, input->cluster_node[n]);
         marked = job;
     }
 }
@@ -67,11 +67,11 @@ static bool any_closes(const struct sx_pipeline_plan *plan, const bool *hosts, d
     return false;
 }
 
-static const struct sx_job *first_ready_job(const struct sx_pipeline_problem *outlook)
+static const struct sx_job *first_ready_job(const struct sx_pipeline_problem *input)
 {
-    for (int t = 0; t < outlook->problem->task_count; t++)
-        if (sx_task_movable(&outlook->problem->tasks[t]) && outlook->refs[t].ready)
-            return outlook->refs[t].job;
+    for (int t = 0; t < input->problem->task_count; t++)
+        if (sx_task_movable(&input->problem->tasks[t]) && input->refs[t].ready)
+            return input->refs[t].job;
     return NULL;
 }
 
@@ -87,8 +87,8 @@ static double nth_smallest(double *values, int count, int n)
 static double find_turnover(const struct sx_pipeline_plan *plan, int ready)
 {
     struct sx_cluster *cluster = plan->cluster;
-    const struct sx_job *job = first_ready_job(plan->outlook);
-    int nodes = plan->outlook->problem->node_count, slots = 0, hosts = 0;
+    const struct sx_job *job = first_ready_job(plan->input);
+    int nodes = plan->input->problem->node_count, slots = 0, hosts = 0;
     double *ends = SX_NEW(ends, cluster->alloc_count + nodes);
 
     if (!ends)
@@ -97,18 +97,18 @@ static double find_turnover(const struct sx_pipeline_plan *plan, int ready)
     double *firsts = ends + cluster->alloc_count;
 
     for (int n = 0; job && n < nodes; n++) {
-        int host = plan->outlook->cluster_node[n];
+        int host = plan->input->cluster_node[n];
         double first = INFINITY;
 
         if (cluster->all->snapshot->node_masks.text[job->node_mask][host] != SX_ELIGIBLE_NOW)
             continue;
         for (int i = cluster->nodes[host].first_alloc; i >= 0; i = cluster->allocs[i].next) {
-            const struct sx_cluster_alloc *tenant = sx_cluster_predict_alloc(cluster, i, host);
+            const struct sx_cluster_alloc *alloc = sx_cluster_predict_alloc(cluster, i, host);
 
-            if (tenant->samples >= MIN_SAMPLES && !tenant->late &&
-                sx_resource_set_covers(sx_cluster_demand(cluster, tenant->job, host),
+            if (alloc->samples >= MIN_SAMPLES && !alloc->late &&
+                sx_resource_set_covers(sx_cluster_demand(cluster, alloc->job, host),
                                        sx_cluster_demand(cluster, job, host)))
-                first = fmin(first, ends[slots++] = tenant->remaining_s);
+                first = fmin(first, ends[slots++] = alloc->remaining_s);
         }
         if (isfinite(first))
             firsts[hosts++] = first;
@@ -126,7 +126,7 @@ static int find_grounds(struct sx_idle_wait *wait, const struct sx_pipeline_plan
 {
     const struct sx_snapshot *snapshot = plan->cluster->all->snapshot;
     double seconds =
-        MAKESPAN_MARGIN * plan->table->makespan + MARGIN_SECONDS + snapshot->start_delay;
+        MAKESPAN_MARGIN * plan->timed->makespan + MARGIN_SECONDS + snapshot->start_delay;
     bool *hosts = SX_NEW(hosts, snapshot->node_count);
 
     if (!hosts)
@@ -134,7 +134,7 @@ static int find_grounds(struct sx_idle_wait *wait, const struct sx_pipeline_plan
     wait->alone = false;
     wait->turnover = INFINITY;
     mark_hosts(plan, hosts);
-    if (!plan->outlook->may_use_powered_down && !snapshot->throttled &&
+    if (!plan->input->may_use_powered_down && !snapshot->throttled &&
         !any_closes(plan, hosts, seconds)) {
         enum sx_competition competition =
             sx_queue_competition(plan->cluster, plan->pipeline, hosts, seconds);
@@ -149,28 +149,28 @@ static int find_grounds(struct sx_idle_wait *wait, const struct sx_pipeline_plan
 
 static struct sx_idle_wait begin_wait(const struct sx_pipeline_plan *plan)
 {
-    const struct sx_problem *problem = plan->outlook->problem;
-    const struct sx_timed_schedule *table = plan->table;
+    const struct sx_problem *problem = plan->input->problem;
+    const struct sx_timed_schedule *timed = plan->timed;
     struct sx_idle_wait wait = {.running = (uint64_t)plan->cluster->all->items[plan->pipeline].id,
                                 .since = plan->cluster->all->snapshot->now,
                                 .planned = INFINITY,
                                 .late = INFINITY};
 
     for (int t = 0; t < problem->task_count; t++) {
-        const struct sx_task_ref *origin = &plan->outlook->refs[t];
+        const struct sx_task_ref *ref = &plan->input->refs[t];
         const struct sx_task *task = &problem->tasks[t];
-        bool running = origin->job && origin->job->state == SX_JOB_RUNNING;
+        bool running = ref->job && ref->job->state == SX_JOB_RUNNING;
 
         if (running)
-            wait.running += sx_hash_number(sx_hash_number(SX_HASH_START, origin->job->id),
-                                           (uint64_t)origin->task);
+            wait.running +=
+                sx_hash_number(sx_hash_number(SX_HASH_START, ref->job->id), (uint64_t)ref->task);
         if (!running && !sx_task_movable(task))
             continue;
 
-        double next = table->start[t] > 0 ? table->start[t] : table->end[t];
+        double next = timed->start[t] > 0 ? timed->start[t] : timed->end[t];
 
         wait.planned = fmin(wait.planned, next);
-        if (table->start[t] <= 0)
+        if (timed->start[t] <= 0)
             wait.late = fmin(wait.late, next * (1 + Z_95 * hypot(task->cv, task->stage_log_sd)));
     }
     return wait;
@@ -189,7 +189,7 @@ int sx_idle_wait_update(const struct sx_pipeline_plan *plan, int ready,
     *wait = NULL;
     if (find_grounds(&found, plan, ready) < 0)
         return -1;
-    if (!begun && !(found.alone && plan->outlook->can_start) && isinf(found.turnover))
+    if (!begun && !(found.alone && plan->input->can_start) && isinf(found.turnover))
         return 0;
 
     struct sx_idle_wait *slot = SX_PUSH(current->items, current->count);
@@ -229,7 +229,7 @@ enum sx_idle_wait_reason sx_idle_wait_reason_for(const struct sx_idle_wait *wait
                                                  const struct sx_pipeline_plan *plan, int task,
                                                  double seconds)
 {
-    double soon = MAX_PLANNED_SHARE * seconds + CLOCK_SECONDS, end = plan->table->end[task];
+    double soon = MAX_PLANNED_SHARE * seconds + CLOCK_SECONDS, end = plan->timed->end[task];
 
     if (!wait || wait->planned > soon)
         return SX_IDLE_WAIT_NEVER;
@@ -243,7 +243,7 @@ enum sx_idle_wait_reason sx_idle_wait_reason_for(const struct sx_idle_wait *wait
         waited > fmax(tolerated, fmin(wait->late, MAX_SHARE * seconds + CLOCK_SECONDS)))
         return SX_IDLE_WAIT_NEVER;
 
-    double overrun = overrun_on(plan, plan->outlook->cluster_node[plan->table->plan.node[task]]);
+    double overrun = overrun_on(plan, plan->input->cluster_node[plan->timed->plan.node[task]]);
 
     return overrun == 0 || end + overrun <= seconds ? SX_IDLE_WAIT_UNCONTESTED : SX_IDLE_WAIT_NEVER;
 }

@@ -31,8 +31,8 @@ struct sx_idle_waits {
 struct sx_pipeline_plan {
     struct sx_cluster *cluster;
     int pipeline;
-    const struct sx_pipeline_problem *outlook;
-    const struct sx_timed_schedule *table;
+    const struct sx_pipeline_problem *input;
+    const struct sx_timed_schedule *timed;
 };
 
 /* Judges whether the pipeline's tasks that are still ready may wait. Its wait goes on from the last

@@ -11,7 +11,7 @@ enum {
 
 /* False if the pipeline is better left to Slurm for this round, whatever its plan. */
 bool sx_pipeline_is_manageable(const struct sx_cluster *cluster, int pipeline,
-                               const struct sx_pipeline_problem *outlook,
-                               const struct sx_timed_schedule *table);
+                               const struct sx_pipeline_problem *input,
+                               const struct sx_timed_schedule *timed);
 
 #endif

@@ -87,7 +87,7 @@ int sx_pipelines_stage(const struct sx_pipelines *all, int64_t id)
 }
 
 /* While stages are being joined, sx_stage.pipeline leads to the group's first stage. */
-static int leader(struct sx_stage *stages, int stage)
+static int find_root(struct sx_stage *stages, int stage)
 {
     while (stages[stage].pipeline != stage)
         stage = stages[stage].pipeline = stages[stages[stage].pipeline].pipeline;
@@ -96,12 +96,12 @@ static int leader(struct sx_stage *stages, int stage)
 
 static void join(struct sx_stage *stages, int one, int other)
 {
-    int a = leader(stages, one), b = leader(stages, other);
+    int a = find_root(stages, one), b = find_root(stages, other);
 
     stages[SX_MAX(a, b)].pipeline = SX_MIN(a, b);
 }
 
-static int jobs_by_bond(const void *left, const void *right)
+static int jobs_by_pipeline_id(const void *left, const void *right)
 {
     const struct sx_job *a = *(struct sx_job *const *)left, *b = *(struct sx_job *const *)right;
 
@@ -109,7 +109,7 @@ static int jobs_by_bond(const void *left, const void *right)
 }
 
 /* Keeps together the branches of a pipeline whose common parent has ended. */
-static int join_bonds(struct sx_pipelines *all)
+static int join_by_pipeline_id(struct sx_pipelines *all)
 {
     struct sx_job **heads = sx_array_create(all->stage_count, sizeof(struct sx_job *));
 
@@ -117,7 +117,7 @@ static int join_bonds(struct sx_pipelines *all)
         return -1;
     for (int s = 0; s < all->stage_count; s++)
         heads[s] = all->stages[s].jobs[0];
-    sx_array_sort(heads, all->stage_count, sizeof(struct sx_job *), jobs_by_bond);
+    sx_array_sort(heads, all->stage_count, sizeof(struct sx_job *), jobs_by_pipeline_id);
     for (int s = 1; s < all->stage_count; s++)
         if (heads[s]->pipeline_id && heads[s]->pipeline_id == heads[s - 1]->pipeline_id)
             join(all->stages, sx_pipelines_stage(all, heads[s]->id),
@@ -191,7 +191,7 @@ int sx_pipelines_find(struct sx_pipelines *all, const struct sx_snapshot *snapsh
     for (int s = 0; s < all->stage_count; s++)
         for (int j = 0; j < all->stages[s].job_count; j++)
             join_parents(all, s, all->stages[s].jobs[j]);
-    if (join_bonds(all) < 0)
+    if (join_by_pipeline_id(all) < 0)
         return -1;
     gather(all);
     return 0;

@@ -10,16 +10,16 @@
 
 /* In place of a task's number: why it is not in the problem. A child inherits its parent's. */
 enum {
-    STUCK = -1,
-    UNLIKELY = -2,
+    BLOCKED = -1,
+    CONDITIONAL = -2,
     DEFERRED = -3,
     DONE = -4,
     FAILURE = -5
 };
 
 enum {
-    LEAST_HORIZON = 64,
-    MOST_PARENTS = 1024
+    MIN_STAGE_TASKS = 64,
+    MAX_PARENTS = 1024
 };
 
 struct member {
@@ -41,55 +41,54 @@ struct access_key {
 };
 
 struct builder {
-    struct sx_pipeline_problem *outlook;
+    struct sx_pipeline_problem *input;
     struct sx_cluster *cluster;
     const struct sx_pipelines *all;
     struct sx_candidate_nodes hosts;
     struct sx_error *err;
-    int pipeline, origin_count, row_count;
+    int pipeline, ref_count, row_count;
     struct access_key *rows;   /* by the problem's row of access */
     int *place;                /* by the snapshot's stage: its place in this pipeline */
     struct built_stage *built; /* by place */
 };
 
 /* Records what the newest task stands for, and returns its number. */
-static int note_origin(struct builder *builder, struct sx_task_ref origin)
+static int add_ref(struct builder *builder, struct sx_task_ref ref)
 {
-    struct sx_task_ref *slot = SX_PUSH(builder->outlook->refs, builder->origin_count);
+    struct sx_task_ref *slot = SX_PUSH(builder->input->refs, builder->ref_count);
 
     if (!slot) {
         (void)sx_fail_memory(builder->err);
         return FAILURE;
     }
-    *slot = origin;
-    return builder->origin_count - 1;
+    *slot = ref;
+    return builder->ref_count - 1;
 }
 
-static int add_step(struct builder *builder, double seconds, struct sx_task_ref origin)
+static int add_delay(struct builder *builder, double seconds, struct sx_task_ref ref)
 {
-    if (sx_problem_add_delay(builder->outlook->problem, NULL, seconds, builder->err) < 0)
+    if (sx_problem_add_delay(builder->input->problem, NULL, seconds, builder->err) < 0)
         return FAILURE;
-    return note_origin(builder, origin);
+    return add_ref(builder, ref);
 }
 
 /* Adds a running task: on its node if the plan has that, and otherwise as a step. */
-static int add_tenant(struct builder *builder, int number, int host, bool own)
+static int add_running(struct builder *builder, int number, int host, bool own)
 {
-    struct sx_problem *problem = builder->outlook->problem;
-    const struct sx_cluster_alloc *tenant =
-        sx_cluster_predict_alloc(builder->cluster, number, host);
+    struct sx_problem *problem = builder->input->problem;
+    const struct sx_cluster_alloc *alloc = sx_cluster_predict_alloc(builder->cluster, number, host);
     int node = builder->hosts.node[host];
     double slowdown = node == SX_NOWHERE ? 1 : problem->nodes[node].slowdown;
-    int t = add_step(builder, tenant->remaining_s / slowdown,
-                     (struct sx_task_ref){own ? tenant->job : NULL, tenant->task});
+    int t = add_delay(builder, alloc->remaining_s / slowdown,
+                      (struct sx_task_ref){own ? alloc->job : NULL, alloc->task});
 
     if (t < 0)
         return t;
 
     struct sx_task *task = &problem->tasks[t];
-    struct sx_resource_set load = sx_cluster_demand(builder->cluster, tenant->job, host);
+    struct sx_resource_set load = sx_cluster_demand(builder->cluster, alloc->job, host);
 
-    task->cv = tenant->cv;
+    task->cv = alloc->cv;
     task->background = !own;
     if (node != SX_NOWHERE) {
         const struct sx_plan_node *room = &problem->nodes[node];
@@ -114,7 +113,7 @@ static int add_member(struct builder *builder, int place, struct member member)
     return 0;
 }
 
-static int add_tenants(struct builder *builder)
+static int add_all_running(struct builder *builder)
 {
     struct sx_cluster *cluster = builder->cluster;
 
@@ -126,7 +125,7 @@ static int add_tenants(struct builder *builder)
             if (!own && builder->hosts.node[h] == SX_NOWHERE)
                 continue;
 
-            int t = add_tenant(builder, i, h, own);
+            int t = add_running(builder, i, h, own);
 
             if (t < 0)
                 return -1;
@@ -135,8 +134,8 @@ static int add_tenants(struct builder *builder)
 
             int place = builder->place[sx_pipelines_stage(builder->all, job->id)];
 
-            builder->outlook->problem->tasks[t].stage = place;
-            builder->outlook->stages[place].samples = cluster->allocs[i].samples;
+            builder->input->problem->tasks[t].stage = place;
+            builder->input->stages[place].samples = cluster->allocs[i].samples;
             if (add_member(builder, place, (struct member){job, job->task, t, INFINITY}) < 0)
                 return -1;
         }
@@ -148,7 +147,7 @@ static int add_tenants(struct builder *builder)
 static int access_of(struct builder *builder, const struct sx_job *job)
 {
     const struct sx_snapshot *snapshot = builder->all->snapshot;
-    struct sx_problem *problem = builder->outlook->problem;
+    struct sx_problem *problem = builder->input->problem;
 
     for (int i = builder->row_count - 1; i >= 0; i--)
         if (builder->rows[i].access == job->node_mask && builder->rows[i].limit == job->limit)
@@ -160,24 +159,24 @@ static int access_of(struct builder *builder, const struct sx_job *job)
         return sx_fail_memory(builder->err);
     *key = (struct access_key){job->node_mask, job->limit};
 
-    double *opens = sx_problem_add_availability(problem, builder->err);
+    double *available_at = sx_problem_add_availability(problem, builder->err);
 
-    if (!opens)
+    if (!available_at)
         return -1;
     for (int n = 0; n < problem->node_count; n++) {
         int host = builder->hosts.host[n];
-        const struct sx_cluster_node *site = &builder->cluster->nodes[host];
+        const struct sx_cluster_node *state = &builder->cluster->nodes[host];
         char access = snapshot->node_masks.text[job->node_mask][host];
 
         /* A slot that is free now is Slurm's to refuse. Later ones go to the queue ahead first. */
-        if (access == SX_ELIGIBLE_NOW && site->free.slots == 0)
-            opens[n] = site->queue_wait_s;
+        if (access == SX_ELIGIBLE_NOW && state->free.slots == 0)
+            available_at[n] = state->queue_wait_s;
         else if (access == SX_ELIGIBLE_NOW)
-            opens[n] = sx_job_limit(job) <= site->reserved_in_s
-                           ? 0
-                           : fmax(site->reserved_in_s, 1) + site->queue_wait_s;
+            available_at[n] = sx_job_limit(job) <= state->reserved_in_s
+                                  ? 0
+                                  : fmax(state->reserved_in_s, 1) + state->queue_wait_s;
         else if (access == SX_ELIGIBLE_LATER)
-            opens[n] = fmax((double)snapshot->nodes[host].available_at - snapshot->now, 1);
+            available_at[n] = fmax((double)snapshot->nodes[host].available_at - snapshot->now, 1);
     }
     return builder->row_count - 1;
 }
@@ -193,12 +192,12 @@ static int resolve(const struct builder *builder, struct sx_dependency dependenc
     int stage = sx_pipelines_stage(builder->all, dependency.id);
 
     if (dependency.letter != 'e' && dependency.letter != 'c')
-        return dependency.letter != 'f' ? STUCK : stage < 0 ? DONE : UNLIKELY;
+        return dependency.letter != 'f' ? BLOCKED : stage < 0 ? DONE : CONDITIONAL;
     if (stage < 0)
         return DONE;
     if (builder->all->stages[stage].pipeline != builder->pipeline ||
         !builder->built[builder->place[stage]].complete)
-        return STUCK;
+        return BLOCKED;
 
     const struct built_stage *parent = &builder->built[builder->place[stage]];
     struct member key = {.task = dependency.letter == 'c' ? task : dependency.task};
@@ -219,13 +218,13 @@ static int find_parents(const struct builder *builder, const struct member *memb
     int count = 0;
 
     if (member->job->state == SX_JOB_HELD || member->job->state == SX_JOB_DEP_NEVER)
-        return member->job->state == SX_JOB_HELD ? STUCK : UNLIKELY;
+        return member->job->state == SX_JOB_HELD ? BLOCKED : CONDITIONAL;
     for (const char *text = member->job->dependency; sx_dependency_next(&text, &dependency);) {
         int parent = resolve(builder, dependency, member->task);
 
         if (parent < 0 && parent != DONE)
             return parent;
-        if (parent >= 0 && count < MOST_PARENTS)
+        if (parent >= 0 && count < MAX_PARENTS)
             parents[count++] = parent;
     }
     return count;
@@ -242,11 +241,11 @@ static bool fits_somewhere(const struct sx_problem *problem, int task)
 /* Adds a pending task. One that the plugin cannot place becomes a step of its mean length. */
 static int add_task(struct builder *builder, const struct member *member, int place)
 {
-    struct sx_problem *problem = builder->outlook->problem;
+    struct sx_problem *problem = builder->input->problem;
     const struct sx_job *job = member->job;
     struct sx_job_predictor estimator = sx_job_predictor_for(builder->cluster->predictor, job);
     int access = job->manageable ? access_of(builder, job) : 0, types = problem->type_count;
-    int t = access < 0 ? FAILURE : add_step(builder, 0, (struct sx_task_ref){job, member->task});
+    int t = access < 0 ? FAILURE : add_delay(builder, 0, (struct sx_task_ref){job, member->task});
     struct sx_estimate estimate = {0};
     double mean = 0, doubt = 0;
 
@@ -269,8 +268,8 @@ static int add_task(struct builder *builder, const struct member *member, int pl
     task->release = job->state == SX_JOB_WAITING
                         ? fmax((double)job->start - builder->all->snapshot->now, 0)
                         : 0;
-    builder->outlook->refs[t].trusted = estimate.enough_samples || job->key.hint > 0;
-    builder->outlook->stages[place].samples = estimate.samples;
+    builder->input->refs[t].trusted = estimate.enough_samples || job->key.hint > 0;
+    builder->input->stages[place].samples = estimate.samples;
 
     struct sx_task step = *task;
 
@@ -330,7 +329,7 @@ static int list_pending(struct builder *builder, const struct sx_stage *stage, i
                         bool in_order)
 {
     struct built_stage *built = &builder->built[place];
-    int parents[MOST_PARENTS];
+    int parents[MAX_PARENTS];
 
     for (int j = 0; j < stage->job_count; j++) {
         const struct sx_job *job = stage->jobs[j];
@@ -357,8 +356,8 @@ static int list_pending(struct builder *builder, const struct sx_stage *stage, i
 static int add_pending(struct builder *builder, const struct member *member, int place, int turn,
                        bool room)
 {
-    struct sx_problem *problem = builder->outlook->problem;
-    int parents[MOST_PARENTS + 1], count = find_parents(builder, member, parents);
+    struct sx_problem *problem = builder->input->problem;
+    int parents[MAX_PARENTS + 1], count = find_parents(builder, member, parents);
 
     if (count < 0 || !room)
         return count < 0 ? count : DEFERRED;
@@ -371,7 +370,7 @@ static int add_pending(struct builder *builder, const struct member *member, int
         if (sx_problem_add_edge(problem, parents[i], t, 0, builder->err) < 0)
             return FAILURE;
     if (t >= 0)
-        builder->outlook->refs[t].ready = count == 0 && problem->tasks[t].release == 0;
+        builder->input->refs[t].ready = count == 0 && problem->tasks[t].release == 0;
     return t;
 }
 
@@ -379,14 +378,14 @@ static int join_stage(struct builder *builder, struct built_stage *built,
                       const struct sx_stage_counts *counts)
 {
     if (counts->blocked || counts->deferred || counts->conditional)
-        return counts->blocked ? STUCK : counts->deferred ? DEFERRED : UNLIKELY;
+        return counts->blocked ? BLOCKED : counts->deferred ? DEFERRED : CONDITIONAL;
     if (built->count <= 1)
         return built->count == 1 ? built->members[0].number : DONE;
 
-    int join = add_step(builder, 0, (struct sx_task_ref){0});
+    int join = add_delay(builder, 0, (struct sx_task_ref){0});
 
     for (int i = 0; join >= 0 && i < built->count; i++)
-        if (sx_problem_add_edge(builder->outlook->problem, built->members[i].number, join, 0,
+        if (sx_problem_add_edge(builder->input->problem, built->members[i].number, join, 0,
                                 builder->err) < 0)
             return FAILURE;
     return join;
@@ -395,7 +394,7 @@ static int join_stage(struct builder *builder, struct built_stage *built,
 static int add_stage(struct builder *builder, const struct sx_stage *stage, int place, int most)
 {
     struct built_stage *built = &builder->built[place];
-    struct sx_stage_counts *counts = &builder->outlook->stages[place];
+    struct sx_stage_counts *counts = &builder->input->stages[place];
     int lead = 0; /* a throttle of N makes each task wait for the Nth before it */
     bool serial = runs_one_at_a_time(builder, stage);
 
@@ -418,14 +417,14 @@ static int add_stage(struct builder *builder, const struct sx_stage *stage, int 
             return -1;
         lead += throttled && member->number >= 0;
         counts->planned += member->number >= 0;
-        counts->blocked += member->number == STUCK;
-        counts->conditional += member->number == UNLIKELY;
+        counts->blocked += member->number == BLOCKED;
+        counts->conditional += member->number == CONDITIONAL;
         counts->deferred += member->number == DEFERRED;
     }
     /* With more work beyond the horizon, no node is worth leaving idle. */
     for (int i = 0; counts->deferred > 0 && i < built->count; i++)
         if (built->members[i].number >= 0)
-            builder->outlook->refs[built->members[i].number].trusted = false;
+            builder->input->refs[built->members[i].number].trusted = false;
     sx_array_sort(built->members, built->count, sizeof(struct member), member_by_index);
     built->complete = true;
     return (built->join = join_stage(builder, built, counts)) == FAILURE ? -1 : 0;
@@ -452,18 +451,18 @@ static bool has_room(const struct builder *builder)
     return false;
 }
 
-int sx_pipeline_problem_build(struct sx_pipeline_problem *outlook, struct sx_cluster *cluster,
-                              int pipeline, struct sx_plan_limits horizon, struct sx_error *err)
+int sx_pipeline_problem_build(struct sx_pipeline_problem *input, struct sx_cluster *cluster,
+                              int pipeline, struct sx_plan_limits limits, struct sx_error *err)
 {
     const struct sx_pipelines *all = cluster->all;
     const struct sx_pipeline *own = &all->items[pipeline];
-    struct builder builder = {outlook, cluster, all, .err = err, .pipeline = pipeline};
+    struct builder builder = {input, cluster, all, .err = err, .pipeline = pipeline};
     int rc = -1, place = 0;
 
-    *outlook = (struct sx_pipeline_problem){0};
-    if (sx_candidate_nodes_choose(&builder.hosts, cluster, pipeline, horizon) < 0 ||
+    *input = (struct sx_pipeline_problem){0};
+    if (sx_candidate_nodes_choose(&builder.hosts, cluster, pipeline, limits) < 0 ||
         sx_queue_consider(cluster, pipeline) < 0 || !SX_NEW(builder.place, all->stage_count) ||
-        !SX_NEW(builder.built, own->stage_count) || !SX_NEW(outlook->stages, own->stage_count)) {
+        !SX_NEW(builder.built, own->stage_count) || !SX_NEW(input->stages, own->stage_count)) {
         (void)sx_fail_memory(err);
         goto done;
     }
@@ -473,21 +472,21 @@ int sx_pipeline_problem_build(struct sx_pipeline_problem *outlook, struct sx_clu
     }
     for (int s = own->first_stage; s >= 0; s = all->stages[s].next)
         builder.place[s] = place++;
-    outlook->can_start = has_room(&builder);
-    outlook->may_use_powered_down = builder.hosts.asleep;
-    if (!(outlook->problem = sx_candidate_nodes_problem(&builder.hosts, cluster, err)) ||
-        add_tenants(&builder) < 0)
+    input->can_start = has_room(&builder);
+    input->may_use_powered_down = builder.hosts.asleep;
+    if (!(input->problem = sx_candidate_nodes_problem(&builder.hosts, cluster, err)) ||
+        add_all_running(&builder) < 0)
         goto done;
     for (int s = own->first_stage; s >= 0; s = all->stages[s].next) {
-        int left = horizon.tasks - outlook->problem->task_count;
+        int left = limits.tasks - input->problem->task_count;
         int most =
-            SX_MAX(left / 2, left > 0 || own->stage_count < LEAST_HORIZON ? LEAST_HORIZON : 1);
+            SX_MAX(left / 2, left > 0 || own->stage_count < MIN_STAGE_TASKS ? MIN_STAGE_TASKS : 1);
 
         if (add_stage(&builder, &all->stages[s], builder.place[s], most) < 0)
             goto done;
     }
-    rc = sx_problem_seal(outlook->problem, err);
-    outlook->cluster_node = builder.hosts.host;
+    rc = sx_problem_seal(input->problem, err);
+    input->cluster_node = builder.hosts.host;
     builder.hosts.host = NULL;
 done:
     for (int i = 0; builder.built && i < own->stage_count; i++)
@@ -499,11 +498,11 @@ done:
     return rc;
 }
 
-void sx_pipeline_problem_clear(struct sx_pipeline_problem *outlook)
+void sx_pipeline_problem_clear(struct sx_pipeline_problem *input)
 {
-    sx_problem_destroy(outlook->problem);
-    free(outlook->refs);
-    free(outlook->cluster_node);
-    free(outlook->stages);
-    *outlook = (struct sx_pipeline_problem){0};
+    sx_problem_destroy(input->problem);
+    free(input->refs);
+    free(input->cluster_node);
+    free(input->stages);
+    *input = (struct sx_pipeline_problem){0};
 }

@@ -38,8 +38,8 @@ struct sx_plan_limits {
 };
 
 /* Returns 0, or -1. Clear the outlook in either case. */
-int sx_pipeline_problem_build(struct sx_pipeline_problem *outlook, struct sx_cluster *cluster,
-                              int pipeline, struct sx_plan_limits horizon, struct sx_error *err);
-void sx_pipeline_problem_clear(struct sx_pipeline_problem *outlook);
+int sx_pipeline_problem_build(struct sx_pipeline_problem *input, struct sx_cluster *cluster,
+                              int pipeline, struct sx_plan_limits limits, struct sx_error *err);
+void sx_pipeline_problem_clear(struct sx_pipeline_problem *input);
 
 #endif

@@ -17,63 +17,63 @@ static int by_task(const void *left, const void *right)
     return a->id != b->id ? (a->id < b->id ? -1 : 1) : a->task - b->task;
 }
 
-int sx_warm_start_add(struct sx_warm_start *memory, const struct sx_pipeline_problem *outlook,
-                      const struct sx_timed_schedule *table, double now)
+int sx_warm_start_add(struct sx_warm_start *warm_start, const struct sx_pipeline_problem *input,
+                      const struct sx_timed_schedule *timed, double now)
 {
-    for (int t = 0; t < outlook->problem->task_count; t++) {
-        if (!sx_task_movable(&outlook->problem->tasks[t]))
+    for (int t = 0; t < input->problem->task_count; t++) {
+        if (!sx_task_movable(&input->problem->tasks[t]))
             continue;
 
-        struct sx_warm_start_entry *item = SX_PUSH(memory->items, memory->count);
+        struct sx_warm_start_entry *item = SX_PUSH(warm_start->items, warm_start->count);
 
         if (!item)
             return -1;
-        *item = (struct sx_warm_start_entry){outlook->refs[t].job->id, outlook->refs[t].task,
-                                             outlook->cluster_node[table->plan.node[t]],
-                                             now + table->start[t]};
+        *item = (struct sx_warm_start_entry){input->refs[t].job->id, input->refs[t].task,
+                                             input->cluster_node[timed->plan.node[t]],
+                                             now + timed->start[t]};
     }
     return 0;
 }
 
-void sx_warm_start_replace(struct sx_warm_start *memory, struct sx_warm_start *newer)
+void sx_warm_start_replace(struct sx_warm_start *warm_start, struct sx_warm_start *newer)
 {
-    sx_warm_start_clear(memory);
-    *memory = *newer;
+    sx_warm_start_clear(warm_start);
+    *warm_start = *newer;
     *newer = (struct sx_warm_start){0};
-    sx_array_sort(memory->items, memory->count, sizeof(*memory->items), by_task);
+    sx_array_sort(warm_start->items, warm_start->count, sizeof(*warm_start->items), by_task);
 }
 
-struct sx_plan_hint *sx_warm_start_hints(const struct sx_warm_start *memory,
-                                         const struct sx_pipeline_problem *outlook, int host_count)
+struct sx_plan_hint *sx_warm_start_hints(const struct sx_warm_start *warm_start,
+                                         const struct sx_pipeline_problem *input, int host_count)
 {
-    const struct sx_problem *problem = outlook->problem;
-    struct sx_plan_hint *precedent = SX_NEW(precedent, problem->task_count);
+    const struct sx_problem *problem = input->problem;
+    struct sx_plan_hint *hints = SX_NEW(hints, problem->task_count);
     int *node = SX_NEW(node, host_count); /* by host, plus 1 */
 
-    if (!precedent || !node) {
-        free(precedent);
+    if (!hints || !node) {
+        free(hints);
         free(node);
         return NULL;
     }
     for (int n = 0; n < problem->node_count; n++)
-        node[outlook->cluster_node[n]] = n + 1;
+        node[input->cluster_node[n]] = n + 1;
     for (int t = 0; t < problem->task_count; t++) {
-        const struct sx_task_ref *origin = &outlook->refs[t];
-        struct sx_warm_start_entry key = {origin->job ? origin->job->id : 0, origin->task};
+        const struct sx_task_ref *ref = &input->refs[t];
+        struct sx_warm_start_entry key = {ref->job ? ref->job->id : 0, ref->task};
         const struct sx_warm_start_entry *found =
-            sx_array_search(&key, memory->items, memory->count, sizeof(key), by_task);
+            sx_array_search(&key, warm_start->items, warm_start->count, sizeof(key), by_task);
 
-        precedent[t] = found && found->host < host_count
-                           ? (struct sx_plan_hint){node[found->host] - 1, found->start}
-                           : (struct sx_plan_hint){SX_NOWHERE, 0};
+        hints[t] = found && found->host < host_count
+                       ? (struct sx_plan_hint){node[found->host] - 1, found->start}
+                       : (struct sx_plan_hint){SX_NOWHERE, 0};
     }
     free(node);
-    return precedent;
+    return hints;
 }
 
-void sx_warm_start_clear(struct sx_warm_start *memory)
+void sx_warm_start_clear(struct sx_warm_start *warm_start)
 {
-    free(memory->items);
-    free(memory->waits.items);
-    *memory = (struct sx_warm_start){0};
+    free(warm_start->items);
+    free(warm_start->waits.items);
+    *warm_start = (struct sx_warm_start){0};
 }

@@ -12,16 +12,16 @@ struct sx_warm_start {
 };
 
 /* Adds a plan that was made at the given time. Returns 0, or -1 (ENOMEM). */
-int sx_warm_start_add(struct sx_warm_start *memory, const struct sx_pipeline_problem *outlook,
-                      const struct sx_timed_schedule *table, double now);
+int sx_warm_start_add(struct sx_warm_start *warm_start, const struct sx_pipeline_problem *input,
+                      const struct sx_timed_schedule *timed, double now);
 
 /* Replaces what memory holds by what newer holds, and leaves newer empty. */
-void sx_warm_start_replace(struct sx_warm_start *memory, struct sx_warm_start *newer);
+void sx_warm_start_replace(struct sx_warm_start *warm_start, struct sx_warm_start *newer);
 
 /* Precedents for an outlook's tasks, which the caller frees. NULL means ENOMEM. */
-struct sx_plan_hint *sx_warm_start_hints(const struct sx_warm_start *memory,
-                                         const struct sx_pipeline_problem *outlook, int host_count);
+struct sx_plan_hint *sx_warm_start_hints(const struct sx_warm_start *warm_start,
+                                         const struct sx_pipeline_problem *input, int host_count);
 
-void sx_warm_start_clear(struct sx_warm_start *memory);
+void sx_warm_start_clear(struct sx_warm_start *warm_start);
 
 #endif

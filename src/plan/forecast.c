@@ -10,10 +10,10 @@
 
 /* A large pipeline's makespan varies little, and gets fewer draws. */
 enum {
-    MOST_DRAWS = 2048,
-    TASK_DRAWS = 1000000,
-    MOST_RUNS = 256,
-    RUN_PAIRS = 2000000
+    MAX_DRAWS = 2048,
+    MAX_TASK_DRAWS = 1000000,
+    MAX_RUNS = 256,
+    MAX_RUN_PAIRS = 2000000
 };
 
 /* Far from the streams that planners use. */
@@ -29,33 +29,33 @@ struct sx_forecast sx_forecast_of(double *values, int count)
                                 sx_array_quantile(values, count, 0.9)};
 }
 
-int sx_forecast_fixed(const struct sx_problem *problem, const struct sx_timed_schedule *table,
+int sx_forecast_fixed(const struct sx_problem *problem, const struct sx_timed_schedule *timed,
                       const struct sx_plan_options *options, struct sx_forecast *out)
 {
     struct sx_noise *noise = sx_noise_create(problem, options->kernel);
-    struct sx_schedule_eval *replay = sx_schedule_eval_create(problem, options->kernel);
+    struct sx_schedule_eval *eval = sx_schedule_eval_create(problem, options->kernel);
     float *factor = SX_NEW(factor, (size_t)problem->task_count * SX_LANES);
-    int wanted = SX_MIN(TASK_DRAWS / (problem->task_count + 1) + 128, MOST_DRAWS), draws = 0;
-    double makespan[MOST_DRAWS];
-    bool ok = noise && replay && factor;
+    int wanted = SX_MIN(MAX_TASK_DRAWS / (problem->task_count + 1) + 128, MAX_DRAWS), draws = 0;
+    double makespan[MAX_DRAWS];
+    bool ok = noise && eval && factor;
 
     if (ok && sx_noise_is_zero(noise)) {
-        *out = (struct sx_forecast){table->makespan, table->makespan, table->makespan};
+        *out = (struct sx_forecast){timed->makespan, timed->makespan, timed->makespan};
     } else if (ok) {
-        sx_schedule_eval_load(replay, &table->plan);
+        sx_schedule_eval_load(eval, &timed->plan);
         while (draws + SX_LANES <= wanted) {
-            struct sx_schedule_eval_result outcome;
+            struct sx_schedule_eval_result result;
 
             sx_noise_draw(noise, sx_random_stream(options->seed, HELD_OUT + draws), SX_LANES,
                           factor);
-            sx_schedule_eval_block(replay, factor, SX_LANES, &outcome);
+            sx_schedule_eval_block(eval, factor, SX_LANES, &result);
             for (int lane = 0; lane < SX_LANES; lane++)
-                makespan[draws++] = outcome.makespan[lane];
+                makespan[draws++] = result.makespan[lane];
         }
         *out = sx_forecast_of(makespan, draws);
     }
     sx_noise_destroy(noise);
-    sx_schedule_eval_destroy(replay);
+    sx_schedule_eval_destroy(eval);
     free(factor);
     return ok ? 0 : -1;
 }
@@ -63,12 +63,12 @@ int sx_forecast_fixed(const struct sx_problem *problem, const struct sx_timed_sc
 /* Planning again at each end of each draw would take far too long. Two cheap ways to run a draw
  * stand in for it, and the one that is better on average is believed: keeping to the plan, and
  * keeping its order while choosing each node once the earlier tasks' luck is known. */
-int sx_forecast_replanned(const struct sx_problem *problem, const struct sx_timed_schedule *table,
+int sx_forecast_replanned(const struct sx_problem *problem, const struct sx_timed_schedule *timed,
                           const struct sx_plan_options *options, struct sx_forecast *out)
 {
     int tasks = problem->task_count;
-    double pairs = (double)(tasks + 1) * (problem->node_count + 8), makespan[2][MOST_RUNS];
-    int runs = (int)fmax(fmin(RUN_PAIRS / pairs, MOST_RUNS), 16);
+    double pairs = (double)(tasks + 1) * (problem->node_count + 8), makespan[2][MAX_RUNS];
+    int runs = (int)fmax(fmin(MAX_RUN_PAIRS / pairs, MAX_RUNS), 16);
     struct sx_noise *noise = sx_noise_create(problem, options->kernel);
     struct sx_list_sched *list = sx_list_sched_create(problem);
     struct sx_schedule scratch;
@@ -80,19 +80,19 @@ int sx_forecast_replanned(const struct sx_problem *problem, const struct sx_time
 
         sx_noise_draw(noise, seed, 1, factor);
         sx_noise_add_stage_error(noise, seed, 1, factor);
-        for (int loyal = 0; loyal < 2; loyal++) {
-            struct sx_list_sched_opts rules = {.node = loyal ? table->plan.node : NULL,
-                                               .realised = factor};
+        for (int keep_nodes = 0; keep_nodes < 2; keep_nodes++) {
+            struct sx_list_sched_opts opts = {.node = keep_nodes ? timed->plan.node : NULL,
+                                              .realised = factor};
 
-            makespan[loyal][run] = sx_list_sched_run(list, table->plan.order, &rules, &scratch);
-            ok = ok && makespan[loyal][run] >= 0;
+            makespan[keep_nodes][run] = sx_list_sched_run(list, timed->plan.order, &opts, &scratch);
+            ok = ok && makespan[keep_nodes][run] >= 0;
         }
     }
     if (ok) {
-        struct sx_forecast roaming = sx_forecast_of(makespan[0], runs);
-        struct sx_forecast loyal = sx_forecast_of(makespan[1], runs);
+        struct sx_forecast free_nodes = sx_forecast_of(makespan[0], runs);
+        struct sx_forecast keep_nodes = sx_forecast_of(makespan[1], runs);
 
-        *out = roaming.mean < loyal.mean ? roaming : loyal;
+        *out = free_nodes.mean < keep_nodes.mean ? free_nodes : keep_nodes;
     }
     sx_noise_destroy(noise);
     sx_list_sched_destroy(list);

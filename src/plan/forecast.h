@@ -14,11 +14,11 @@ struct sx_forecast sx_forecast_of(double *values, int count);
 /* Both calls use draws that played no part in choosing the plan, and return 0 or -1 (ENOMEM). */
 
 /* The makespan if the plan is followed whatever happens. */
-int sx_forecast_fixed(const struct sx_problem *problem, const struct sx_timed_schedule *table,
+int sx_forecast_fixed(const struct sx_problem *problem, const struct sx_timed_schedule *timed,
                       const struct sx_plan_options *options, struct sx_forecast *out);
 
 /* The makespan if the work is planned again as tasks end. It counts the stages' doubt too. */
-int sx_forecast_replanned(const struct sx_problem *problem, const struct sx_timed_schedule *table,
+int sx_forecast_replanned(const struct sx_problem *problem, const struct sx_timed_schedule *timed,
                           const struct sx_plan_options *options, struct sx_forecast *out);
 
 #endif

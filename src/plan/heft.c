@@ -17,14 +17,14 @@ int sx_heft(const struct sx_problem *problem, struct sx_list_sched *list, struct
 
 int sx_peft(const struct sx_problem *problem, struct sx_list_sched *list, struct sx_schedule *out)
 {
-    double *ahead = sx_rank_optimistic(problem);
-    double *rank = ahead ? sx_rank_means(problem, ahead) : NULL;
+    double *oct = sx_rank_optimistic(problem);
+    double *rank = oct ? sx_rank_means(problem, oct) : NULL;
     int *order = SX_NEW(order, problem->task_count), rc = -1;
 
     if (rank && order && sx_task_order_topological(problem, rank, order) >= 0 &&
-        sx_list_sched_run(list, order, &(struct sx_list_sched_opts){.penalty = ahead}, out) >= 0)
+        sx_list_sched_run(list, order, &(struct sx_list_sched_opts){.penalty = oct}, out) >= 0)
         rc = 0;
-    free(ahead);
+    free(oct);
     free(rank);
     free(order);
     return rc;

@@ -12,14 +12,14 @@
 /* Up to this many pairs of task and node, every promising node's gaps are searched.
  * Past it, only those of a few nodes for each task. */
 enum {
-    EXHAUSTIVE_PAIRS = 4000000,
-    FEW_SEARCHES = 12
+    MAX_EXHAUSTIVE_PAIRS = 4000000,
+    MAX_GAP_SEARCHES = 12
 };
 
 struct sx_list_sched {
     const struct sx_problem *problem;
-    struct sx_resource_profile *lines; /* by node */
-    struct sx_resource_set least;
+    struct sx_resource_profile *profiles; /* by node */
+    struct sx_resource_set min_demand;
     int searches;
     bool uniform;               /* see is_uniform() */
     double *start, *end, *rank; /* by task */
@@ -30,8 +30,8 @@ struct sx_list_sched {
 
 /* When a task's inputs arrive: at one time on all nodes but the one that holds the last input. */
 struct arrival {
-    double elsewhere, at_home;
-    int home;
+    double elsewhere, at_source;
+    int source;
 };
 
 struct choice {
@@ -40,9 +40,10 @@ struct choice {
 };
 
 /* Whether every task asks for the same, which every node has, and may use any node at any time. */
-static bool is_uniform(const struct sx_problem *problem, struct sx_resource_set least)
+static bool is_uniform(const struct sx_problem *problem, struct sx_resource_set min_demand)
 {
-    struct sx_task sample = {.cpus = least.slots, .gpus = least.gpus, .memory = least.memory};
+    struct sx_task sample = {
+        .cpus = min_demand.slots, .gpus = min_demand.gpus, .memory = min_demand.memory};
 
     for (const struct sx_task *task = problem->tasks; task < problem->tasks + problem->task_count;
          task++)
@@ -65,23 +66,23 @@ struct sx_list_sched *sx_list_sched_create(const struct sx_problem *problem)
     if (!list)
         return NULL;
     list->problem = problem;
-    if (!SX_NEW(list->lines, nodes) || !SX_NEW(list->start, tasks) || !SX_NEW(list->end, tasks) ||
-        !SX_NEW(list->rank, tasks) || !SX_NEW(list->duration, nodes) ||
+    if (!SX_NEW(list->profiles, nodes) || !SX_NEW(list->start, tasks) ||
+        !SX_NEW(list->end, tasks) || !SX_NEW(list->rank, tasks) || !SX_NEW(list->duration, nodes) ||
         !SX_NEW(list->bound, nodes) || !SX_NEW(list->order, tasks) ||
         !SX_NEW(list->placed, tasks) || !SX_NEW(list->scratch, 2 * (size_t)tasks)) {
         sx_list_sched_destroy(list);
         return NULL;
     }
-    list->searches = (long long)tasks * nodes <= EXHAUSTIVE_PAIRS ? INT_MAX : FEW_SEARCHES;
-    list->least = (struct sx_resource_set){SX_MAX_SLOTS, INT_MAX, INFINITY};
+    list->searches = (long long)tasks * nodes <= MAX_EXHAUSTIVE_PAIRS ? INT_MAX : MAX_GAP_SEARCHES;
+    list->min_demand = (struct sx_resource_set){SX_MAX_SLOTS, INT_MAX, INFINITY};
     for (const struct sx_task *task = problem->tasks; task < problem->tasks + tasks; task++) {
         if (task->cpus == 0)
             continue;
-        list->least.slots = SX_MIN(list->least.slots, task->cpus);
-        list->least.gpus = SX_MIN(list->least.gpus, task->gpus);
-        list->least.memory = SX_MIN(list->least.memory, task->memory);
+        list->min_demand.slots = SX_MIN(list->min_demand.slots, task->cpus);
+        list->min_demand.gpus = SX_MIN(list->min_demand.gpus, task->gpus);
+        list->min_demand.memory = SX_MIN(list->min_demand.memory, task->memory);
     }
-    list->uniform = is_uniform(problem, list->least);
+    list->uniform = is_uniform(problem, list->min_demand);
     return list;
 }
 
@@ -89,9 +90,9 @@ void sx_list_sched_destroy(struct sx_list_sched *list)
 {
     if (!list)
         return;
-    for (int n = 0; list->lines && n < list->problem->node_count; n++)
-        sx_resource_profile_clear(&list->lines[n]);
-    free(list->lines);
+    for (int n = 0; list->profiles && n < list->problem->node_count; n++)
+        sx_resource_profile_clear(&list->profiles[n]);
+    free(list->profiles);
     free(list->start);
     free(list->end);
     free(list->rank);
@@ -119,13 +120,13 @@ static struct arrival gather_inputs(const struct sx_list_sched *list, int task, 
     for (const struct sx_task_link *link = first; link < last; link++) {
         if (list->end[link->task] + link->cost > arrival.elsewhere) {
             arrival.elsewhere = list->end[link->task] + link->cost;
-            arrival.home = node[link->task];
+            arrival.source = node[link->task];
         }
     }
     for (const struct sx_task_link *link = first; link < last; link++) {
-        double at = list->end[link->task] + (node[link->task] == arrival.home ? 0 : link->cost);
+        double at = list->end[link->task] + (node[link->task] == arrival.source ? 0 : link->cost);
 
-        arrival.at_home = SX_MAX(arrival.at_home, at);
+        arrival.at_source = SX_MAX(arrival.at_source, at);
     }
     return arrival;
 }
@@ -133,7 +134,7 @@ static struct arrival gather_inputs(const struct sx_list_sched *list, int task, 
 static inline double ready_on(const struct sx_problem *problem, int task, int node,
                               const struct arrival *arrival)
 {
-    double ready = node == arrival->home ? arrival->at_home : arrival->elsewhere;
+    double ready = node == arrival->source ? arrival->at_source : arrival->elsewhere;
 
     if (problem->tasks[task].availability < 0)
         return ready;
@@ -147,12 +148,12 @@ static inline struct sx_resource_set load_on(const struct sx_task *task,
 }
 
 /* No start on this line is earlier. */
-static inline double earliest_hope(const struct sx_resource_profile *line, double ready,
-                                   double duration)
+static inline double start_bound(const struct sx_resource_profile *profile, double ready,
+                                 double duration)
 {
-    bool gap_may_do = (duration <= line->gap) & (ready + duration <= line->tail);
+    bool gap_may_do = (duration <= profile->gap) & (ready + duration <= profile->tail);
 
-    double from = line->tail * !gap_may_do;
+    double from = profile->tail * !gap_may_do;
 
     return SX_MAX(ready, from);
 }
@@ -161,38 +162,38 @@ static double find_start(const struct sx_list_sched *list, int task, int node, d
                          double duration)
 {
     const struct sx_problem *problem = list->problem;
-    const struct sx_resource_profile *line = &list->lines[node];
+    const struct sx_resource_profile *profile = &list->profiles[node];
     struct sx_resource_set load = load_on(&problem->tasks[task], &problem->nodes[node]);
-    double hope = earliest_hope(line, ready, duration);
+    double earliest = start_bound(profile, ready, duration);
 
-    if (hope >= line->tail && sx_resource_set_covers(list->least, load))
-        return hope;
-    return sx_resource_profile_find(line, hope, duration, load);
+    if (earliest >= profile->tail && sx_resource_set_covers(list->min_demand, load))
+        return earliest;
+    return sx_resource_profile_find(profile, earliest, duration, load);
 }
 
 static inline double penalty_on(const struct sx_problem *problem,
-                                const struct sx_list_sched_opts *rules, int task, int node)
+                                const struct sx_list_sched_opts *opts, int task, int node)
 {
-    if (!rules->penalty)
+    if (!opts->penalty)
         return 0;
-    return rules->penalty[(size_t)task * problem->type_count + problem->nodes[node].type];
+    return opts->penalty[(size_t)task * problem->type_count + problem->nodes[node].type];
 }
 
 /* Bounds the task's score on every node, and returns the node that looks best without gaps. */
-static int survey(struct sx_list_sched *list, int t, const struct arrival *arrival,
-                  const struct sx_list_sched_opts *rules)
+static int bound_scores(struct sx_list_sched *list, int t, const struct arrival *arrival,
+                        const struct sx_list_sched_opts *opts)
 {
     const struct sx_problem *problem = list->problem;
     const struct sx_task task = problem->tasks[t];
     const double *runtime = sx_problem_runtimes(problem, t);
-    const float *factor = rules->factor ? &rules->factor[(size_t)t * problem->node_count] : NULL;
-    bool wide = task.cpus > list->least.slots;
+    const float *factor = opts->factor ? &opts->factor[(size_t)t * problem->node_count] : NULL;
+    bool wide = task.cpus > list->min_demand.slots;
     double best = INFINITY;
-    int favourite = 0;
+    int likely = 0;
 
     for (int n = 0; n < problem->node_count; n++) {
         const struct sx_plan_node *node = &problem->nodes[n];
-        const struct sx_resource_profile *line = &list->lines[n];
+        const struct sx_resource_profile *profile = &list->profiles[n];
         double duration = runtime[node->type] * node->slowdown * (factor ? factor[n] : 1);
 
         if (!sx_task_fits(&task, node) || !(duration < INFINITY)) {
@@ -200,30 +201,30 @@ static int survey(struct sx_list_sched *list, int t, const struct arrival *arriv
             continue;
         }
 
-        double ready = ready_on(problem, t, n, arrival), free = line->tail;
-        double cost = duration + penalty_on(problem, rules, t, n);
+        double ready = ready_on(problem, t, n, arrival), free = profile->tail;
+        double cost = duration + penalty_on(problem, opts, t, n);
 
         if (wide)
-            free += (sx_resource_profile_idle(line) - free) * task.cpus / node->slots;
+            free += (sx_resource_profile_idle(profile) - free) * task.cpus / node->slots;
 
-        double guess = SX_MAX(ready, free) + cost;
+        double score = SX_MAX(ready, free) + cost;
 
         list->duration[n] = duration;
-        list->bound[n] = earliest_hope(line, ready, duration) + cost;
-        favourite = guess < best ? n : favourite;
-        best = SX_MIN(guess, best);
+        list->bound[n] = start_bound(profile, ready, duration) + cost;
+        likely = score < best ? n : likely;
+        best = SX_MIN(score, best);
     }
-    return favourite;
+    return likely;
 }
 
 static struct choice try_node(const struct sx_list_sched *list, int task, int node,
-                              const struct arrival *arrival, const struct sx_list_sched_opts *rules)
+                              const struct arrival *arrival, const struct sx_list_sched_opts *opts)
 {
     double ready = ready_on(list->problem, task, node, arrival), duration = list->duration[node];
     double start = find_start(list, task, node, ready, duration);
 
     return (struct choice){node, start,
-                           start + (duration + penalty_on(list->problem, rules, task, node))};
+                           start + (duration + penalty_on(list->problem, opts, task, node))};
 }
 
 /* A short cut for a uniform problem, with no branch that depends on the data. If the node with the
@@ -231,48 +232,48 @@ static struct choice try_node(const struct sx_list_sched *list, int task, int no
  * choice has no node. */
 static struct choice choose_quickly(struct sx_list_sched *list, int t,
                                     const struct arrival *arrival,
-                                    const struct sx_list_sched_opts *rules)
+                                    const struct sx_list_sched_opts *opts)
 {
     const struct sx_problem *problem = list->problem;
     const double *runtime = sx_problem_runtimes(problem, t),
-                 ready_at[] = {arrival->elsewhere, arrival->at_home};
-    const float *factor = rules->factor ? &rules->factor[(size_t)t * problem->node_count] : NULL;
+                 ready_at[] = {arrival->elsewhere, arrival->at_source};
+    const float *factor = opts->factor ? &opts->factor[(size_t)t * problem->node_count] : NULL;
     double *restrict durations = list->duration, best = INFINITY;
     int chosen = 0;
 
     for (int n = 0; n < problem->node_count; n++) {
         const struct sx_plan_node *node = &problem->nodes[n];
         double duration = runtime[node->type] * node->slowdown * (factor ? factor[n] : 1);
-        double score = earliest_hope(&list->lines[n], ready_at[n == arrival->home], duration) +
-                       (duration + penalty_on(problem, rules, t, n));
+        double score = start_bound(&list->profiles[n], ready_at[n == arrival->source], duration) +
+                       (duration + penalty_on(problem, opts, t, n));
 
         durations[n] = duration;
         chosen += (n - chosen) & -(score < best);
         best = SX_MIN(score, best);
     }
 
-    double start =
-        earliest_hope(&list->lines[chosen], ready_at[chosen == arrival->home], durations[chosen]);
+    double start = start_bound(&list->profiles[chosen], ready_at[chosen == arrival->source],
+                               durations[chosen]);
 
-    return (struct choice){start >= list->lines[chosen].tail ? chosen : SX_NOWHERE, start};
+    return (struct choice){start >= list->profiles[chosen].tail ? chosen : SX_NOWHERE, start};
 }
 
 /* The best node for the task; the first wins a tie. */
 static struct choice choose(struct sx_list_sched *list, int task, const struct arrival *arrival,
-                            const struct sx_list_sched_opts *rules)
+                            const struct sx_list_sched_opts *opts)
 {
-    int favourite = survey(list, task, arrival, rules), searches = list->searches;
+    int likely = bound_scores(list, task, arrival, opts), searches = list->searches;
     int nodes = list->problem->node_count;
-    struct choice best = try_node(list, task, favourite, arrival, rules);
+    struct choice best = try_node(list, task, likely, arrival, opts);
 
     /* Each task begins at another node, so that a limited search comes by every gap in time. */
-    for (int i = 0, n = searches == INT_MAX ? 0 : favourite; i < nodes && searches > 0;
+    for (int i = 0, n = searches == INT_MAX ? 0 : likely; i < nodes && searches > 0;
          i++, n = n + 1 < nodes ? n + 1 : 0) {
         if (list->bound[n] > best.score || (list->bound[n] == best.score && n >= best.node) ||
-            n == favourite)
+            n == likely)
             continue;
 
-        struct choice other = try_node(list, task, n, arrival, rules);
+        struct choice other = try_node(list, task, n, arrival, opts);
 
         if (other.score < best.score || (other.score == best.score && n < best.node))
             best = other;
@@ -281,23 +282,23 @@ static struct choice choose(struct sx_list_sched *list, int task, const struct a
     return best;
 }
 
-static int place(struct sx_list_sched *list, int t, const struct sx_list_sched_opts *rules,
+static int place(struct sx_list_sched *list, int t, const struct sx_list_sched_opts *opts,
                  int *placement)
 {
     const struct sx_problem *problem = list->problem;
     const struct sx_task *task = &problem->tasks[t];
     struct arrival arrival = gather_inputs(list, t, placement);
-    int node = sx_task_movable(task) && rules->node ? rules->node[t] : task->fixed;
+    int node = sx_task_movable(task) && opts->node ? opts->node[t] : task->fixed;
     double start = arrival.elsewhere, duration;
 
     if (task->cpus == 0) {
         duration = sx_problem_duration(problem, t, node);
     } else if (node == SX_NOWHERE) {
         struct choice choice =
-            list->uniform ? choose_quickly(list, t, &arrival, rules) : (struct choice){SX_NOWHERE};
+            list->uniform ? choose_quickly(list, t, &arrival, opts) : (struct choice){SX_NOWHERE};
 
         if (choice.node == SX_NOWHERE)
-            choice = choose(list, t, &arrival, rules);
+            choice = choose(list, t, &arrival, opts);
 
         node = choice.node;
         start = choice.start;
@@ -306,8 +307,8 @@ static int place(struct sx_list_sched *list, int t, const struct sx_list_sched_o
         duration = sx_problem_duration(problem, t, node);
         start = find_start(list, t, node, ready_on(problem, t, node, &arrival), duration);
     }
-    if (rules->realised)
-        duration *= rules->realised[t];
+    if (opts->realised)
+        duration *= opts->realised[t];
     placement[t] = node;
     list->start[t] = start;
     list->end[t] = start + duration;
@@ -316,14 +317,14 @@ static int place(struct sx_list_sched *list, int t, const struct sx_list_sched_o
     /* A task of no length still needs its slot for an instant. */
     if (list->end[t] == start)
         list->end[t] = nextafter(start, INFINITY);
-    return sx_resource_profile_book(&list->lines[node], start, list->end[t],
+    return sx_resource_profile_book(&list->profiles[node], start, list->end[t],
                                     load_on(task, &problem->nodes[node]));
 }
 
 double sx_list_sched_run(struct sx_list_sched *list, const int *order,
-                         const struct sx_list_sched_opts *rules, struct sx_schedule *out)
+                         const struct sx_list_sched_opts *opts, struct sx_schedule *out)
 {
-    static const struct sx_list_sched_opts plain;
+    static const struct sx_list_sched_opts defaults;
     const struct sx_problem *problem = list->problem;
     int tasks = problem->task_count, placed = 0, running = 0;
     double makespan = 0;
@@ -332,7 +333,7 @@ double sx_list_sched_run(struct sx_list_sched *list, const int *order,
         const struct sx_plan_node *node = &problem->nodes[n];
         struct sx_resource_set capacity = {node->slots, node->gpus, node->memory};
 
-        if (sx_resource_profile_reset(&list->lines[n], capacity, list->least) < 0)
+        if (sx_resource_profile_reset(&list->profiles[n], capacity, list->min_demand) < 0)
             return -1;
     }
     while (running < tasks && problem->tasks[problem->topological[running]].fixed != SX_NOWHERE)
@@ -343,7 +344,7 @@ double sx_list_sched_run(struct sx_list_sched *list, const int *order,
     for (int i = 0; i < tasks; i++) {
         int task = list->placed[i];
 
-        if (place(list, task, rules ? rules : &plain, out->node) < 0)
+        if (place(list, task, opts ? opts : &defaults, out->node) < 0)
             return -1;
         if (!problem->tasks[task].background)
             makespan = SX_MAX(makespan, list->end[task]);
@@ -355,12 +356,12 @@ double sx_list_sched_run(struct sx_list_sched *list, const int *order,
 }
 
 double sx_list_sched_run_ranked(struct sx_list_sched *list, const double *weight,
-                                const struct sx_list_sched_opts *rules, struct sx_schedule *out)
+                                const struct sx_list_sched_opts *opts, struct sx_schedule *out)
 {
     const struct sx_problem *problem = list->problem;
 
     sx_rank_upward(problem, weight, list->rank);
     sx_task_order_sort(list->rank, -1, problem->topological, list->order, problem->task_count,
                        list->scratch);
-    return sx_list_sched_run(list, list->order, rules, out);
+    return sx_list_sched_run(list, list->order, opts, out);
 }

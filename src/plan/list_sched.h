@@ -23,11 +23,11 @@ void sx_list_sched_destroy(struct sx_list_sched *list);
 
 /* Schedules tasks in the order, which has parents first. Returns the makespan, or -1 (ENOMEM). */
 double sx_list_sched_run(struct sx_list_sched *list, const int *order,
-                         const struct sx_list_sched_opts *rules, struct sx_schedule *out);
+                         const struct sx_list_sched_opts *opts, struct sx_schedule *out);
 
 /* The same, in the order of HEFT's upward rank, each task counting as its weight. */
 double sx_list_sched_run_ranked(struct sx_list_sched *list, const double *weight,
-                                const struct sx_list_sched_opts *rules, struct sx_schedule *out);
+                                const struct sx_list_sched_opts *opts, struct sx_schedule *out);
 
 /* The last run's ends, by task. */
 const double *sx_list_ends(const struct sx_list_sched *list);

@@ -6,6 +6,6 @@
 /* Local search on the runner's best plan: moves, swaps and reorders single tasks, mostly those
  * that hold up the end. Stops at the deadline, or when nothing helps any more.
  * Returns 0, or -1 (ENOMEM). */
-int sx_local_search(struct sx_search_worker *runner, double deadline);
+int sx_local_search(struct sx_search_worker *worker, double deadline);
 
 #endif

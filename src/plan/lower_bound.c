@@ -37,7 +37,7 @@ double sx_lower_bound_task_cost(const struct sx_problem *problem, const double *
 }
 
 /* Puts each task of an even sample on its cheapest type, and returns what all of it costs. */
-static double buy(const struct sx_problem *problem, const double *price, double *load)
+static double assign_cheapest(const struct sx_problem *problem, const double *price, double *load)
 {
     double cost = 0, stride = fmax(1, (double)problem->task_count / PRICE_SAMPLE);
 
@@ -75,7 +75,7 @@ int sx_lower_bound_prices(const struct sx_problem *problem, int rounds, double *
         for (int type = 0; total > 0 && type < types; type++)
             trial[type] /= total;
 
-        double cost = buy(problem, trial, load);
+        double cost = assign_cheapest(problem, trial, load);
 
         if (cost > best) {
             best = cost;
@@ -90,8 +90,8 @@ int sx_lower_bound_prices(const struct sx_problem *problem, int rounds, double *
 }
 
 /* The least time before (upward) or after each task, with no transfers and no waiting. */
-static void least_margins(const struct sx_problem *problem, bool upward, double pace,
-                          double *margin)
+static void shortest_paths(const struct sx_problem *problem, bool upward, double min_slowdown,
+                           double *path_s)
 {
     const int *first = upward ? problem->first_parent : problem->first_child;
     const struct sx_task_link *links = upward ? problem->parents : problem->children;
@@ -99,16 +99,17 @@ static void least_margins(const struct sx_problem *problem, bool upward, double 
     for (int i = 0; i < problem->task_count; i++) {
         int task = problem->topological[upward ? i : problem->task_count - 1 - i];
 
-        margin[task] = upward ? problem->tasks[task].release : 0;
+        path_s[task] = upward ? problem->tasks[task].release : 0;
         for (int e = first[task]; e < first[task + 1]; e++)
-            margin[task] = fmax(margin[task], margin[links[e].task] +
-                                                  pace * sx_rank_fastest(problem, links[e].task));
+            path_s[task] =
+                fmax(path_s[task], path_s[links[e].task] +
+                                       min_slowdown * sx_rank_fastest(problem, links[e].task));
     }
 }
 
 /* Tasks that cannot start before h, and leave at least q to do, need h + their cost + q. */
-static double squeeze(const struct sx_problem *problem, const double *price, const double *head,
-                      const double *tail, double path)
+static double energetic_bound(const struct sx_problem *problem, const double *price,
+                              const double *head, const double *tail, double path)
 {
     struct cell {
         double cost, head, tail;
@@ -148,7 +149,8 @@ static double squeeze(const struct sx_problem *problem, const double *price, con
 double sx_lower_bound_makespan(const struct sx_problem *problem)
 {
     int tasks = problem->task_count;
-    double *head = SX_NEW(head, 2 * (size_t)tasks + problem->type_count), pace = 1, path = 0;
+    double *head = SX_NEW(head, 2 * (size_t)tasks + problem->type_count), min_slowdown = 1,
+           path = 0;
 
     if (!head)
         return -1;
@@ -160,14 +162,14 @@ double sx_lower_bound_makespan(const struct sx_problem *problem)
         return -1;
     }
     for (int n = 0; n < problem->node_count; n++)
-        pace = fmin(pace, problem->nodes[n].slowdown);
-    least_margins(problem, true, pace, head);
-    least_margins(problem, false, pace, tail);
+        min_slowdown = fmin(min_slowdown, problem->nodes[n].slowdown);
+    shortest_paths(problem, true, min_slowdown, head);
+    shortest_paths(problem, false, min_slowdown, tail);
     for (int t = 0; t < tasks; t++)
         if (!problem->tasks[t].background)
-            path = fmax(path, head[t] + pace * sx_rank_fastest(problem, t) + tail[t]);
+            path = fmax(path, head[t] + min_slowdown * sx_rank_fastest(problem, t) + tail[t]);
 
-    double bound = path > 0 ? fmax(path, squeeze(problem, price, head, tail, path)) : 0;
+    double bound = path > 0 ? fmax(path, energetic_bound(problem, price, head, tail, path)) : 0;
 
     free(head);
     return bound;

@@ -14,7 +14,7 @@ enum {
     SELECTING_DRAWS = 30
 };
 
-struct contest {
+struct mcs {
     const struct sx_problem *problem;
     const struct sx_plan_options *options;
     struct sx_noise *noise;
@@ -28,7 +28,7 @@ struct contest {
 
 struct worker {
     struct sx_list_sched *list;
-    struct sx_schedule_eval *replay;
+    struct sx_schedule_eval *eval;
     struct sx_schedule plan;
     float *factor; /* [task][node] */
     double *weight;
@@ -40,77 +40,78 @@ static float *tabulate_usable(const struct sx_problem *problem)
     float *usable = SX_NEW(usable, (size_t)problem->task_count * nodes);
 
     for (int t = 0; usable && t < problem->task_count; t++) {
-        int hosts = 0;
+        int fitting = 0;
 
         for (int n = 0; n < nodes; n++)
-            hosts += sx_problem_fits(problem, t, n);
+            fitting += sx_problem_fits(problem, t, n);
         for (int n = 0; n < nodes; n++)
             if (sx_problem_fits(problem, t, n))
-                usable[(size_t)t * nodes + n] = (float)(sx_problem_duration(problem, t, n) / hosts);
+                usable[(size_t)t * nodes + n] =
+                    (float)(sx_problem_duration(problem, t, n) / fitting);
     }
     return usable;
 }
 
 /* HEFT's plan for one draw; draw 0 is the mean run times. */
-static int generate(const struct contest *contest, struct worker *worker, int draw)
+static int generate(const struct mcs *mcs, struct worker *worker, int draw)
 {
-    const struct sx_problem *problem = contest->problem;
+    const struct sx_problem *problem = mcs->problem;
     size_t nodes = problem->node_count;
-    struct sx_list_sched_opts rules = {.factor = worker->factor};
+    struct sx_list_sched_opts opts = {.factor = worker->factor};
 
     if (draw == 0)
         return sx_heft(problem, worker->list, &worker->plan);
-    sx_noise_draw(contest->noise, sx_random_stream(contest->options->seed, draw), (int)nodes,
+    sx_noise_draw(mcs->noise, sx_random_stream(mcs->options->seed, draw), (int)nodes,
                   worker->factor);
     for (int t = 0; t < problem->task_count; t++) {
         float sum = 0;
 
         for (size_t i = t * nodes; i < (t + 1) * nodes; i++)
-            sum += contest->usable[i] * worker->factor[i];
+            sum += mcs->usable[i] * worker->factor[i];
         worker->weight[t] = sum;
     }
-    return sx_list_sched_run_ranked(worker->list, worker->weight, &rules, &worker->plan) < 0 ? -1
-                                                                                             : 0;
+    return sx_list_sched_run_ranked(worker->list, worker->weight, &opts, &worker->plan) < 0 ? -1
+                                                                                            : 0;
 }
 
-static void enter(struct contest *contest, struct worker *worker, int draw)
+static void evaluate(struct mcs *mcs, struct worker *worker, int draw)
 {
-    struct sx_schedule_eval_result outcome;
+    struct sx_schedule_eval_result result;
     double mean = 0;
 
-    sx_schedule_eval_load(worker->replay, &worker->plan);
-    sx_schedule_eval_block(worker->replay, contest->selecting, SELECTING_DRAWS, &outcome);
+    sx_schedule_eval_load(worker->eval, &worker->plan);
+    sx_schedule_eval_block(worker->eval, mcs->selecting, SELECTING_DRAWS, &result);
     for (int lane = 0; lane < SELECTING_DRAWS; lane++)
-        mean += (double)outcome.makespan[lane] / SELECTING_DRAWS;
+        mean += (double)result.makespan[lane] / SELECTING_DRAWS;
 #pragma omp critical(sx_mcs_best)
-    if (mean < contest->best_mean || (mean == contest->best_mean && draw < contest->best_draw)) {
-        contest->best_mean = mean;
-        contest->best_draw = draw;
-        sx_schedule_copy(contest->best, &worker->plan);
+    if (mean < mcs->best_mean || (mean == mcs->best_mean && draw < mcs->best_draw)) {
+        mcs->best_mean = mean;
+        mcs->best_draw = draw;
+        sx_schedule_copy(mcs->best, &worker->plan);
     }
 }
 
 /* One thread's share of the draws. */
-static bool compete(struct contest *contest, int draws)
+static bool run_thread(struct mcs *mcs, int draws)
 {
-    const struct sx_problem *problem = contest->problem;
+    const struct sx_problem *problem = mcs->problem;
     struct worker worker = {sx_list_sched_create(problem),
-                            sx_schedule_eval_create(problem, contest->options->kernel)};
-    bool ok = worker.list && worker.replay &&
+                            sx_schedule_eval_create(problem, mcs->options->kernel)};
+    bool ok = worker.list && worker.eval &&
               sx_schedule_init(&worker.plan, problem->task_count) == 0 &&
               SX_NEW(worker.factor, (size_t)problem->task_count * problem->node_count) &&
               SX_NEW(worker.weight, problem->task_count);
 
 #pragma omp for schedule(dynamic, 4) nowait
     for (int draw = 0; draw <= draws; draw++) {
-        ok = ok && generate(contest, &worker, draw) == 0;
+        ok = ok && generate(mcs, &worker, draw) == 0;
         if (ok)
-            enter(contest, &worker, draw);
-        if (contest->options->progress && omp_get_thread_num() == 0)
-            contest->options->progress((double)draw / GENERATING_DRAWS);
+            evaluate(mcs, &worker, draw);
+        if (mcs->options->progress && omp_get_thread_num() == 0)
+            mcs->options->progress((double)draw / GENERATING_DRAWS);
     }
     sx_list_sched_destroy(worker.list);
-    sx_schedule_eval_destroy(worker.replay);
+    sx_schedule_eval_destroy(worker.eval);
     sx_schedule_clear(&worker.plan);
     free(worker.factor);
     free(worker.weight);
@@ -120,23 +121,22 @@ static bool compete(struct contest *contest, int draws)
 int sx_mcs_heft(const struct sx_problem *problem, const struct sx_plan_options *options,
                 struct sx_schedule *out)
 {
-    struct contest contest = {.problem = problem,
-                              .options = options,
-                              .noise = sx_noise_create(problem, options->kernel),
-                              .usable = tabulate_usable(problem),
-                              .best = out,
-                              .best_mean = INFINITY};
-    bool ok = contest.noise && contest.usable &&
-              SX_NEW(contest.selecting, (size_t)problem->task_count * SX_LANES);
+    struct mcs mcs = {.problem = problem,
+                      .options = options,
+                      .noise = sx_noise_create(problem, options->kernel),
+                      .usable = tabulate_usable(problem),
+                      .best = out,
+                      .best_mean = INFINITY};
+    bool ok =
+        mcs.noise && mcs.usable && SX_NEW(mcs.selecting, (size_t)problem->task_count * SX_LANES);
 
     if (ok) {
-        sx_noise_draw(contest.noise, sx_random_stream(options->seed, 0), SX_LANES,
-                      contest.selecting);
+        sx_noise_draw(mcs.noise, sx_random_stream(options->seed, 0), SX_LANES, mcs.selecting);
 #pragma omp parallel num_threads(options->threads) reduction(&& : ok)
-        ok = compete(&contest, sx_noise_is_zero(contest.noise) ? 0 : GENERATING_DRAWS);
+        ok = run_thread(&mcs, sx_noise_is_zero(mcs.noise) ? 0 : GENERATING_DRAWS);
     }
-    sx_noise_destroy(contest.noise);
-    free(contest.selecting);
-    free(contest.usable);
+    sx_noise_destroy(mcs.noise);
+    free(mcs.selecting);
+    free(mcs.usable);
     return ok ? 0 : -1;
 }

@@ -14,53 +14,53 @@ enum {
 struct sx_multistart {
     const struct sx_problem *problem;
     double *mean;  /* by task */
-    double *ahead; /* PEFT's table */
+    double *oct;   /* PEFT's table */
     double *price; /* by type, scaled so that an average slot costs 1 */
 };
 
-struct recipe {
-    double thrift;    /* how many seconds later a task may end, to waste one second less */
-    double tilt;      /* how far the prices are shaken */
-    double foresight; /* the weight of PEFT's table */
-    double memory;    /* how far ranks use the run times of the best plan, and not the means */
-    double jitter;    /* how far ranks are shaken */
-    double loyalty;   /* the share of tasks that keep their node in the best plan */
-    uint64_t tilt_seed;
+struct params {
+    double cost_weight;  /* how many seconds later a task may end, to waste one second less */
+    double price_jitter; /* how far the prices are shaken */
+    double oct_weight;   /* the weight of PEFT's table */
+    double best_weight;  /* how far ranks use the run times of the best plan, and not the means */
+    double rank_jitter;  /* how far ranks are shaken */
+    double keep_share;   /* the share of tasks that keep their node in the best plan */
+    uint64_t price_seed;
 };
 
-struct kitchen {
+struct scratch {
     double *weight, *penalty, *price;
     int *node;
 };
 
 struct sx_multistart *sx_multistart_create(const struct sx_problem *problem)
 {
-    struct sx_multistart *variety = calloc(1, sizeof(*variety));
+    struct sx_multistart *multistart = calloc(1, sizeof(*multistart));
     double slots = 0;
 
-    if (!variety || !(variety->mean = sx_rank_means(problem, problem->runtime)) ||
-        !(variety->ahead = sx_rank_optimistic(problem)) ||
-        !SX_NEW(variety->price, problem->type_count) ||
-        sx_lower_bound_prices(problem, PRICE_ROUNDS, variety->price) < 0) {
-        sx_multistart_destroy(variety);
+    if (!multistart || !(multistart->mean = sx_rank_means(problem, problem->runtime)) ||
+        !(multistart->oct = sx_rank_optimistic(problem)) ||
+        !SX_NEW(multistart->price, problem->type_count) ||
+        sx_lower_bound_prices(problem, PRICE_ROUNDS, multistart->price) < 0) {
+        sx_multistart_destroy(multistart);
         return NULL;
     }
-    variety->problem = problem;
+    multistart->problem = problem;
     for (int n = 0; n < problem->node_count; n++)
         slots += problem->nodes[n].slots;
     for (int type = 0; type < problem->type_count; type++)
-        variety->price[type] *= slots;
-    return variety;
+        multistart->price[type] *= slots;
+    return multistart;
 }
 
-void sx_multistart_destroy(struct sx_multistart *variety)
+void sx_multistart_destroy(struct sx_multistart *multistart)
 {
-    if (!variety)
+    if (!multistart)
         return;
-    free(variety->mean);
-    free(variety->ahead);
-    free(variety->price);
-    free(variety);
+    free(multistart->mean);
+    free(multistart->oct);
+    free(multistart->price);
+    free(multistart);
 }
 
 static double log_uniform(uint64_t *random, double low, double high)
@@ -69,86 +69,88 @@ static double log_uniform(uint64_t *random, double low, double high)
 }
 
 /* Redraws each ingredient with the given chance. */
-static struct recipe vary(struct recipe recipe, double chance, uint64_t *random)
+static struct params vary(struct params params, double chance, uint64_t *random)
 {
     if (sx_random_unit(random) < chance)
-        recipe.thrift = sx_random_below(random, 6) ? log_uniform(random, 0.1, 300) : 0;
+        params.cost_weight = sx_random_below(random, 6) ? log_uniform(random, 0.1, 300) : 0;
     if (sx_random_unit(random) < chance) {
-        recipe.tilt = sx_random_below(random, 4) ? log_uniform(random, 0.01, 0.6) : 0;
-        recipe.tilt_seed = sx_random_next(random);
+        params.price_jitter = sx_random_below(random, 4) ? log_uniform(random, 0.01, 0.6) : 0;
+        params.price_seed = sx_random_next(random);
     }
     if (sx_random_unit(random) < chance)
-        recipe.foresight = sx_random_below(random, 2) ? sx_random_unit(random) : 0;
+        params.oct_weight = sx_random_below(random, 2) ? sx_random_unit(random) : 0;
     if (sx_random_unit(random) < chance)
-        recipe.memory = sx_random_below(random, 3) / 2.0;
+        params.best_weight = sx_random_below(random, 3) / 2.0;
     if (sx_random_unit(random) < chance)
-        recipe.jitter = sx_random_below(random, 4) ? log_uniform(random, 0.01, 0.6) : 0;
-    recipe.loyalty = sx_random_below(random, 3) ? 0 : 1 - log_uniform(random, 0.01, 0.5);
-    return recipe;
+        params.rank_jitter = sx_random_below(random, 4) ? log_uniform(random, 0.01, 0.6) : 0;
+    params.keep_share = sx_random_below(random, 3) ? 0 : 1 - log_uniform(random, 0.01, 0.5);
+    return params;
 }
 
-static int cook(const struct sx_multistart *variety, struct recipe recipe, struct kitchen *kitchen,
-                struct sx_search_worker *runner)
+static int build_schedule(const struct sx_multistart *multistart, struct params params,
+                          struct scratch *scratch, struct sx_search_worker *worker)
 {
-    const struct sx_problem *problem = variety->problem;
-    const int *was = runner->best.plan.node;
+    const struct sx_problem *problem = multistart->problem;
+    const int *was = worker->best.plan.node;
     int types = problem->type_count;
-    struct sx_list_sched_opts rules = {.penalty = kitchen->penalty, .node = kitchen->node};
+    struct sx_list_sched_opts opts = {.penalty = scratch->penalty, .node = scratch->node};
 
     for (int type = 0; type < types; type++)
-        kitchen->price[type] =
-            variety->price[type] * exp(recipe.tilt * sx_random_normal(&recipe.tilt_seed));
+        scratch->price[type] = multistart->price[type] *
+                               exp(params.price_jitter * sx_random_normal(&params.price_seed));
     for (int t = 0; t < problem->task_count; t++) {
         const double *runtime = sx_problem_runtimes(problem, t);
-        double shake = 1 + recipe.jitter * (2 * sx_random_unit(&runner->random) - 1);
+        double jitter = 1 + params.rank_jitter * (2 * sx_random_unit(&worker->random) - 1);
         size_t row = (size_t)t * types;
 
-        kitchen->weight[t] = shake * (recipe.memory * sx_problem_duration(problem, t, was[t]) +
-                                      (1 - recipe.memory) * variety->mean[t]);
-        kitchen->node[t] = sx_random_unit(&runner->random) < recipe.loyalty ? was[t] : SX_NOWHERE;
+        scratch->weight[t] =
+            jitter * (params.best_weight * sx_problem_duration(problem, t, was[t]) +
+                      (1 - params.best_weight) * multistart->mean[t]);
+        scratch->node[t] =
+            sx_random_unit(&worker->random) < params.keep_share ? was[t] : SX_NOWHERE;
         for (int type = 0; type < types; type++)
             if (runtime[type] < INFINITY)
-                kitchen->penalty[row + type] =
-                    recipe.thrift * kitchen->price[type] * runtime[type] +
-                    recipe.foresight * variety->ahead[row + type];
+                scratch->penalty[row + type] =
+                    params.cost_weight * scratch->price[type] * runtime[type] +
+                    params.oct_weight * multistart->oct[row + type];
     }
-    runner->work += runner->list_work;
-    return sx_list_sched_run_ranked(runner->list, kitchen->weight, &rules, &runner->trial.plan) < 0
+    worker->work_s += worker->list_work_s;
+    return sx_list_sched_run_ranked(worker->list, scratch->weight, &opts, &worker->trial.plan) < 0
                ? -1
                : 0;
 }
 
-int sx_multistart_run(const struct sx_multistart *variety, struct sx_search_worker *runner,
+int sx_multistart_run(const struct sx_multistart *multistart, struct sx_search_worker *worker,
                       double deadline)
 {
-    const struct sx_problem *problem = variety->problem;
-    int patience = SX_MIN(40 * problem->task_count, 3000), rc = -1;
-    struct recipe winner = {0};
-    struct kitchen kitchen = {0};
-    double last = sx_search_worker_now(runner), took = runner->list_work;
+    const struct sx_problem *problem = multistart->problem;
+    int max_failures = SX_MIN(40 * problem->task_count, 3000), rc = -1;
+    struct params best_params = {0};
+    struct scratch scratch = {0};
+    double last = sx_search_worker_now(worker), took = worker->list_work_s;
 
-    if (!SX_NEW(kitchen.weight, problem->task_count) ||
-        !SX_NEW(kitchen.node, problem->task_count) || !SX_NEW(kitchen.price, problem->type_count) ||
-        !SX_NEW(kitchen.penalty, (size_t)problem->task_count * problem->type_count))
+    if (!SX_NEW(scratch.weight, problem->task_count) ||
+        !SX_NEW(scratch.node, problem->task_count) || !SX_NEW(scratch.price, problem->type_count) ||
+        !SX_NEW(scratch.penalty, (size_t)problem->task_count * problem->type_count))
         goto done;
-    for (int losses = 0; losses < patience && last + took < deadline; losses++) {
-        struct recipe recipe =
-            vary(winner, sx_random_below(&runner->random, 3) ? 0.35 : 1, &runner->random);
+    for (int failures = 0; failures < max_failures && last + took < deadline; failures++) {
+        struct params params =
+            vary(best_params, sx_random_below(&worker->random, 3) ? 0.35 : 1, &worker->random);
 
-        if (cook(variety, recipe, &kitchen, runner) < 0)
+        if (build_schedule(multistart, params, &scratch, worker) < 0)
             goto done;
-        if (sx_search_worker_evaluate(runner)) {
-            winner = recipe.loyalty > 0 ? winner : recipe;
-            losses = 0;
+        if (sx_search_worker_evaluate(worker)) {
+            best_params = params.keep_share > 0 ? best_params : params;
+            failures = 0;
         }
-        took = sx_search_worker_now(runner) - last;
+        took = sx_search_worker_now(worker) - last;
         last += took;
     }
     rc = 0;
 done:
-    free(kitchen.weight);
-    free(kitchen.node);
-    free(kitchen.price);
-    free(kitchen.penalty);
+    free(scratch.weight);
+    free(scratch.node);
+    free(scratch.price);
+    free(scratch.penalty);
     return rc;
 }

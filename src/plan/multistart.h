@@ -9,12 +9,12 @@ struct sx_multistart;
 
 /* The caller owns the result, and the problem must outlive it. NULL means ENOMEM. */
 struct sx_multistart *sx_multistart_create(const struct sx_problem *problem);
-void sx_multistart_destroy(struct sx_multistart *variety);
+void sx_multistart_destroy(struct sx_multistart *multistart);
 
 /* Races schedules against the runner's best plan, which must exist, drawing each from near the
  * last winner's recipe. Stops at the deadline, or when they no longer win.
  * Returns 0, or -1 (ENOMEM). */
-int sx_multistart_run(const struct sx_multistart *variety, struct sx_search_worker *runner,
+int sx_multistart_run(const struct sx_multistart *multistart, struct sx_search_worker *worker,
                       double deadline);
 
 #endif

@@ -13,7 +13,7 @@ enum {
     QUANTILES = 1 << QUANTILE_BITS,
     MAX_TABLES = 64
 };
-#define SAME_SPREAD 0.08
+#define CV_TOLERANCE 0.08
 
 struct sx_noise {
     const struct sx_problem *problem;
@@ -93,7 +93,7 @@ static int table_for(struct sx_noise *noise, double cv)
         if (fabs(noise->cv[i] - cv) < fabs(noise->cv[nearest] - cv))
             nearest = i;
     if (noise->table_count == MAX_TABLES ||
-        (noise->table_count > 0 && fabs(noise->cv[nearest] - cv) <= SAME_SPREAD * cv))
+        (noise->table_count > 0 && fabs(noise->cv[nearest] - cv) <= CV_TOLERANCE * cv))
         return nearest;
     noise->cv[noise->table_count] = cv;
     noise->table[noise->table_count] = make_table(noise->problem->noise, cv);
@@ -220,10 +220,11 @@ double sx_noise_remaining(enum sx_noise_model model, double mean, double elapsed
         return elapsed;
     }
 
-    double alive = normal_cdf(-z), first = mean * normal_cdf(sigma - z) / alive;
-    double second = mean * mean * exp(sigma * sigma) * normal_cdf(2 * sigma - z) / alive;
-    double remaining = fmax(first - elapsed, 1e-6 * mean), doubt = mistaken / (mistaken + alive);
+    double survival = normal_cdf(-z), first = mean * normal_cdf(sigma - z) / survival;
+    double second = mean * mean * exp(sigma * sigma) * normal_cdf(2 * sigma - z) / survival;
+    double remaining = fmax(first - elapsed, 1e-6 * mean),
+           p_mistaken = mistaken / (mistaken + survival);
 
     *cv = fmin(sqrt(fmax(second - first * first, 0)) / remaining, 2);
-    return (1 - doubt) * remaining + doubt * fmax(elapsed, remaining);
+    return (1 - p_mistaken) * remaining + p_mistaken * fmax(elapsed, remaining);
 }

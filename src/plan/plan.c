@@ -7,8 +7,8 @@
 
 const char *const sx_algorithm_names[] = {"auto", "heft", "peft", "mcs-heft", NULL};
 
-static int plan_classic(const struct sx_problem *problem, enum sx_algorithm algorithm,
-                        struct sx_schedule *out)
+static int plan_heft_or_peft(const struct sx_problem *problem, enum sx_algorithm algorithm,
+                             struct sx_schedule *out)
 {
     struct sx_list_sched *list = sx_list_sched_create(problem);
     int rc = !list                            ? -1
@@ -33,7 +33,7 @@ int sx_plan(const struct sx_problem *problem, const struct sx_plan_options *opti
     enum sx_algorithm algorithm = has_choices(problem) ? options->algorithm : SX_ALGORITHM_HEFT;
     int rc = algorithm == SX_ALGORITHM_AUTO       ? sx_search(problem, options, out)
              : algorithm == SX_ALGORITHM_MCS_HEFT ? sx_mcs_heft(problem, options, out)
-                                                  : plan_classic(problem, algorithm, out);
+                                                  : plan_heft_or_peft(problem, algorithm, out);
 
     return rc < 0 ? sx_fail_memory(err) : 0;
 }

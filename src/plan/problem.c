@@ -45,7 +45,7 @@ void sx_problem_destroy(struct sx_problem *problem)
     free(problem);
 }
 
-static const char *keep(struct sx_problem *problem, const char *text)
+static const char *intern(struct sx_problem *problem, const char *text)
 {
     if (!text)
         return "";
@@ -62,7 +62,7 @@ struct sx_plan_node *sx_problem_add_node(struct sx_problem *problem, const char 
 
     if (problem->node_count >= SX_MAX_NODES)
         sx_error_set(err, E2BIG, "more than the limit of %d nodes", SX_MAX_NODES);
-    else if (!(name = keep(problem, name)) ||
+    else if (!(name = intern(problem, name)) ||
              !(node = SX_PUSH(problem->nodes, problem->node_count)))
         (void)sx_fail_memory(err);
     else
@@ -95,7 +95,7 @@ struct sx_task *sx_problem_add_task(struct sx_problem *problem, const char *id,
         sx_error_set(err, E2BIG, "more than the limit of %d tasks", SX_MAX_TASKS);
     else if ((long long)rows * problem->type_count >= SX_MAX_RUNTIMES)
         sx_error_set(err, E2BIG, "tasks times node types is over the limit of %d", SX_MAX_RUNTIMES);
-    else if (!(id = keep(problem, id)) ||
+    else if (!(id = intern(problem, id)) ||
              !push_row(&problem->runtime, &rows, problem->type_count) ||
              !(task = SX_PUSH(problem->tasks, problem->task_count)))
         (void)sx_fail_memory(err);
@@ -166,19 +166,19 @@ static void index_edges(const struct sx_problem *problem, bool upward, int *firs
 /* Only the first `sorted` tasks of the topological order could be sorted. */
 static int name_cycle(const struct sx_problem *problem, int sorted, struct sx_error *err)
 {
-    bool *clear;
+    bool *is_sorted;
     int task = 0, *next = SX_NEW(next, problem->task_count);
 
-    if (!SX_NEW(clear, problem->task_count) || !next) {
-        free(clear);
+    if (!SX_NEW(is_sorted, problem->task_count) || !next) {
+        free(is_sorted);
         free(next);
         return sx_fail_memory(err);
     }
     for (int i = 0; i < sorted; i++)
-        clear[problem->topological[i]] = true;
+        is_sorted[problem->topological[i]] = true;
     for (int t = 0; t < problem->task_count; t++)
         for (int e = problem->first_parent[t]; e < problem->first_parent[t + 1]; e++)
-            if (!clear[problem->parents[e].task])
+            if (!is_sorted[problem->parents[e].task])
                 next[task = t] = problem->parents[e].task;
     /* Every task left over has a parent left over, so a long enough walk ends on the cycle. */
     for (int i = 0; i < problem->task_count; i++)
@@ -190,23 +190,23 @@ static int name_cycle(const struct sx_problem *problem, int sorted, struct sx_er
         sx_error_set(err, ELOOP,
                      "task '%s' is on a cycle: it waits for '%s', which leads back to it",
                      problem->tasks[task].id, problem->tasks[next[task]].id);
-    free(clear);
+    free(is_sorted);
     free(next);
     return -1;
 }
 
 static int sort_tasks(struct sx_problem *problem, struct sx_error *err)
 {
-    double *urgency = SX_NEW(urgency, problem->task_count);
+    double *priority = SX_NEW(priority, problem->task_count);
 
-    if (!urgency)
+    if (!priority)
         return sx_fail_memory(err);
     for (int t = 0; t < problem->task_count; t++)
-        urgency[t] = problem->tasks[t].fixed != SX_NOWHERE;
+        priority[t] = problem->tasks[t].fixed != SX_NOWHERE;
 
-    int sorted = sx_task_order_topological(problem, urgency, problem->topological);
+    int sorted = sx_task_order_topological(problem, priority, problem->topological);
 
-    free(urgency);
+    free(priority);
     if (sorted < 0)
         return sx_fail_memory(err);
     return sorted < problem->task_count ? name_cycle(problem, sorted, err) : 0;
@@ -220,14 +220,14 @@ static bool same_needs(const struct sx_task *a, const struct sx_task *b)
 }
 
 /* Counts by type the nodes that have room for the task, and notes tight resources. */
-static void count_hosts(struct sx_problem *problem, int t, int *hosts)
+static void count_usable(struct sx_problem *problem, int t, int *usable)
 {
     const struct sx_task *task = &problem->tasks[t];
     bool fixed = task->fixed != SX_NOWHERE;
 
-    memset(hosts, 0, problem->type_count * sizeof(*hosts));
+    memset(usable, 0, problem->type_count * sizeof(*usable));
     if (task->cpus == 0) {
-        hosts[0] = 1;
+        usable[0] = 1;
         return;
     }
     for (int n = fixed ? task->fixed : 0; n < (fixed ? task->fixed + 1 : problem->node_count);
@@ -236,7 +236,7 @@ static void count_hosts(struct sx_problem *problem, int t, int *hosts)
 
         if (!sx_task_fits(task, node) || isinf(sx_problem_release(problem, t, n)))
             continue;
-        hosts[node->type]++;
+        usable[node->type]++;
         problem->multi_resource |=
             task->gpus > 0 || task->memory * node->slots > node->memory * sx_task_slots(task, node);
     }
@@ -259,31 +259,31 @@ static int refuse_task(const struct sx_problem *problem, int t, struct sx_error 
         task->id, task->cpus, task->memory, task->gpus);
 }
 
-static int share_out(struct sx_problem *problem, struct sx_error *err)
+static int find_type_shares(struct sx_problem *problem, struct sx_error *err)
 {
-    int *hosts = SX_NEW(hosts, problem->type_count), rc = 0;
+    int *usable = SX_NEW(usable, problem->type_count), rc = 0;
 
-    if (!hosts)
+    if (!usable)
         return sx_fail_memory(err);
     for (int t = 0; t < problem->task_count && rc == 0; t++) {
         double *runtime = sx_problem_runtimes(problem, t);
         int total = 0;
 
         if (t == 0 || !same_needs(&problem->tasks[t], &problem->tasks[t - 1]))
-            count_hosts(problem, t, hosts);
+            count_usable(problem, t, usable);
         for (int type = 0; type < problem->type_count; type++)
-            total += isfinite(runtime[type]) ? hosts[type] : 0;
+            total += isfinite(runtime[type]) ? usable[type] : 0;
         if (total == 0)
             rc = refuse_task(problem, t, err);
         for (int type = 0; total > 0 && type < problem->type_count; type++) {
             if (isfinite(runtime[type]))
                 problem->type_share[(size_t)t * problem->type_count + type] =
-                    (float)hosts[type] / (float)total;
-            if (hosts[type] == 0 && problem->tasks[t].cpus > 0)
+                    (float)usable[type] / (float)total;
+            if (usable[type] == 0 && problem->tasks[t].cpus > 0)
                 runtime[type] = INFINITY;
         }
     }
-    free(hosts);
+    free(usable);
     return rc;
 }
 
@@ -298,5 +298,5 @@ int sx_problem_seal(struct sx_problem *problem, struct sx_error *err)
         return sx_fail_memory(err);
     index_edges(problem, true, problem->first_parent, problem->parents);
     index_edges(problem, false, problem->first_child, problem->children);
-    return sort_tasks(problem, err) < 0 ? -1 : share_out(problem, err);
+    return sort_tasks(problem, err) < 0 ? -1 : find_type_shares(problem, err);
 }

@@ -126,12 +126,12 @@ static inline double sx_problem_duration(const struct sx_problem *problem, int t
 static inline double sx_problem_release(const struct sx_problem *problem, int task, int node)
 {
     const struct sx_task *t = &problem->tasks[task];
-    double opens =
+    double available_at =
         t->availability < 0 || node < 0
             ? 0
             : problem->available_at[(size_t)t->availability * problem->node_count + node];
 
-    return opens > t->release ? opens : t->release;
+    return available_at > t->release ? available_at : t->release;
 }
 
 /* The slots that the task takes on the node. */

@@ -43,14 +43,14 @@ void sx_rank_upward(const struct sx_problem *problem, const double *weight, doub
 {
     for (int i = problem->task_count - 1; i >= 0; i--) {
         int task = problem->topological[i];
-        double ahead = 0;
+        double longest = 0;
 
         for (int e = problem->first_child[task]; e < problem->first_child[task + 1]; e++) {
             double path = problem->children[e].cost + rank[problem->children[e].task];
 
-            ahead = SX_MAX(ahead, path);
+            longest = SX_MAX(longest, path);
         }
-        rank[task] = weight[task] + ahead;
+        rank[task] = weight[task] + longest;
     }
 }
 
@@ -62,17 +62,17 @@ double *sx_rank_optimistic(const struct sx_problem *problem)
     for (int i = problem->task_count - 1; table && i >= 0; i--) {
         int child = problem->topological[i];
         const double *runtime = sx_problem_runtimes(problem, child);
-        const double *ahead = &table[(size_t)child * types];
+        const double *longest = &table[(size_t)child * types];
         double anywhere = INFINITY;
 
         for (int type = 0; type < types; type++)
-            anywhere = SX_MIN(anywhere, runtime[type] + ahead[type]);
+            anywhere = SX_MIN(anywhere, runtime[type] + longest[type]);
         for (int e = problem->first_parent[child]; e < problem->first_parent[child + 1]; e++) {
             double *row = &table[(size_t)problem->parents[e].task * types];
             double moved = anywhere + problem->parents[e].cost;
 
             for (int type = 0; type < types; type++)
-                row[type] = fmax(row[type], fmin(moved, runtime[type] + ahead[type]));
+                row[type] = fmax(row[type], fmin(moved, runtime[type] + longest[type]));
         }
     }
     return table;

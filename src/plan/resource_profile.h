@@ -18,28 +18,28 @@ struct sx_resource_segment {
 struct sx_resource_profile {
     struct sx_resource_segment *segments;
     int count, capacity;
-    struct sx_resource_set least; /* what is too little for any task counts as nothing */
-    double tail;                  /* when the node is last full */
-    double gap;                   /* no stretch with room before the tail is longer than this */
+    struct sx_resource_set min_demand; /* what is too little for any task counts as nothing */
+    double tail;                       /* when the node is last full */
+    double gap; /* no stretch with room before the tail is longer than this */
 };
 
 /* Makes the node idle at all times. Returns 0, or -1 (ENOMEM). */
-int sx_resource_profile_reset(struct sx_resource_profile *line, struct sx_resource_set capacity,
-                              struct sx_resource_set least);
+int sx_resource_profile_reset(struct sx_resource_profile *profile, struct sx_resource_set capacity,
+                              struct sx_resource_set min_demand);
 
 /* The first moment from ready on at which load, which must fit the idle node, is free for
  * the duration. On a very fragmented line it skips the gaps in the middle. */
-double sx_resource_profile_find(const struct sx_resource_profile *line, double ready,
+double sx_resource_profile_find(const struct sx_resource_profile *profile, double ready,
                                 double duration, struct sx_resource_set load);
 
 /* Takes load from start to a later end. Returns 0, or -1 (ENOMEM). */
-int sx_resource_profile_book(struct sx_resource_profile *line, double start, double end,
+int sx_resource_profile_book(struct sx_resource_profile *profile, double start, double end,
                              struct sx_resource_set load);
 
 /* When the node becomes idle for good. */
-static inline double sx_resource_profile_idle(const struct sx_resource_profile *line)
+static inline double sx_resource_profile_idle(const struct sx_resource_profile *profile)
 {
-    return line->segments[line->count - 1].from;
+    return profile->segments[profile->count - 1].from;
 }
 
 static inline bool sx_resource_set_covers(struct sx_resource_set free, struct sx_resource_set need)
@@ -47,6 +47,6 @@ static inline bool sx_resource_set_covers(struct sx_resource_set free, struct sx
     return free.slots >= need.slots && free.gpus >= need.gpus && free.memory >= need.memory;
 }
 
-void sx_resource_profile_clear(struct sx_resource_profile *line);
+void sx_resource_profile_clear(struct sx_resource_profile *profile);
 
 #endif

@@ -11,19 +11,20 @@ enum {
 }; /* memory and GPUs */
 
 /* One task of a schedule, with all that does not depend on the draw looked up. */
-struct move {
+struct entry {
     int task, row, slots, taken;
     bool counts;
     double release, duration;
-    double share[SHARES];             /* of the node's memory and GPUs */
-    const struct sx_task_link *waits; /* up to the next move's, with the cost that is really paid */
+    double share[SHARES]; /* of the node's memory and GPUs */
+    const struct sx_task_link
+        *inputs; /* up to the next move's, with the cost that is really paid */
 };
 
 struct sx_schedule_eval {
     const struct sx_problem *problem;
     enum sx_kernel kernel;
-    struct move *moves;
-    struct sx_task_link *waits;
+    struct entry *entries;
+    struct sx_task_link *inputs;
     /* A node's rows of the state: its last start, when each slot is free, and an infinity. */
     int *first_row, rows;
     void *state;
@@ -59,100 +60,100 @@ static void *aligned_rows(size_t rows)
 struct sx_schedule_eval *sx_schedule_eval_create(const struct sx_problem *problem,
                                                  enum sx_kernel kernel)
 {
-    struct sx_schedule_eval *replay = calloc(1, sizeof(*replay));
+    struct sx_schedule_eval *eval = calloc(1, sizeof(*eval));
 
-    if (!replay || !SX_NEW(replay->first_row, problem->node_count + 1))
+    if (!eval || !SX_NEW(eval->first_row, problem->node_count + 1))
         goto fail;
-    replay->problem = problem;
-    replay->kernel = kernel;
+    eval->problem = problem;
+    eval->kernel = kernel;
     for (int n = 0; n < problem->node_count; n++)
-        replay->first_row[n + 1] = replay->rows += problem->nodes[n].slots + 2;
-    if (!SX_NEW(replay->moves, problem->task_count + 1) ||
-        !SX_NEW(replay->waits, problem->edge_count) ||
-        !(replay->state =
-              aligned_rows((size_t)replay->rows * (problem->multi_resource ? 1 + SHARES : 1))) ||
-        !(replay->ends = aligned_rows(problem->task_count)))
+        eval->first_row[n + 1] = eval->rows += problem->nodes[n].slots + 2;
+    if (!SX_NEW(eval->entries, problem->task_count + 1) ||
+        !SX_NEW(eval->inputs, problem->edge_count) ||
+        !(eval->state =
+              aligned_rows((size_t)eval->rows * (problem->multi_resource ? 1 + SHARES : 1))) ||
+        !(eval->ends = aligned_rows(problem->task_count)))
         goto fail;
-    return replay;
+    return eval;
 fail:
-    sx_schedule_eval_destroy(replay);
+    sx_schedule_eval_destroy(eval);
     return NULL;
 }
 
-void sx_schedule_eval_destroy(struct sx_schedule_eval *replay)
+void sx_schedule_eval_destroy(struct sx_schedule_eval *eval)
 {
-    if (!replay)
+    if (!eval)
         return;
-    free(replay->moves);
-    free(replay->waits);
-    free(replay->first_row);
-    free(replay->state);
-    free(replay->ends);
-    free(replay);
+    free(eval->entries);
+    free(eval->inputs);
+    free(eval->first_row);
+    free(eval->state);
+    free(eval->ends);
+    free(eval);
 }
 
-void sx_schedule_eval_load(struct sx_schedule_eval *replay, const struct sx_schedule *schedule)
+void sx_schedule_eval_load(struct sx_schedule_eval *eval, const struct sx_schedule *schedule)
 {
-    const struct sx_problem *problem = replay->problem;
-    struct sx_task_link *wait = replay->waits;
+    const struct sx_problem *problem = eval->problem;
+    struct sx_task_link *input = eval->inputs;
 
     for (int i = 0; i < problem->task_count; i++) {
         int t = schedule->order[i], n = schedule->node[t];
         const struct sx_task *task = &problem->tasks[t];
-        struct move *move = &replay->moves[i];
+        struct entry *entry = &eval->entries[i];
 
-        *move = (struct move){.task = t,
-                              .counts = !task->background,
-                              .release = sx_problem_release(problem, t, n),
-                              .duration = sx_problem_duration(problem, t, n),
-                              .waits = wait};
+        *entry = (struct entry){.task = t,
+                                .counts = !task->background,
+                                .release = sx_problem_release(problem, t, n),
+                                .duration = sx_problem_duration(problem, t, n),
+                                .inputs = input};
         for (int e = problem->first_parent[t]; e < problem->first_parent[t + 1]; e++) {
             const struct sx_task_link *link = &problem->parents[e];
             bool moved = n == SX_NOWHERE || schedule->node[link->task] != n;
 
-            *wait++ = (struct sx_task_link){link->task, link->cost * moved};
+            *input++ = (struct sx_task_link){link->task, link->cost * moved};
         }
         if (task->cpus == 0)
             continue;
 
         const struct sx_plan_node *node = &problem->nodes[n];
 
-        move->row = replay->first_row[n];
-        move->slots = node->slots;
-        move->taken = sx_task_slots(task, node);
+        entry->row = eval->first_row[n];
+        entry->slots = node->slots;
+        entry->taken = sx_task_slots(task, node);
         if (problem->multi_resource) {
-            move->share[0] = task->memory > 0 ? task->memory / node->memory : 0;
-            move->share[1] = task->gpus > 0 ? (double)task->gpus / node->gpus : 0;
+            entry->share[0] = task->memory > 0 ? task->memory / node->memory : 0;
+            entry->share[1] = task->gpus > 0 ? (double)task->gpus / node->gpus : 0;
         }
     }
-    replay->moves[problem->task_count].waits = wait;
+    eval->entries[problem->task_count].inputs = input;
 }
 
 SX_VECTORISED
-static void play_block(struct sx_schedule_eval *replay, const float *factor,
-                       struct sx_schedule_eval_result *out)
+static void evaluate_block(struct sx_schedule_eval *eval, const float *factor,
+                           struct sx_schedule_eval_result *out)
 {
-    play_vector(replay, factor, SX_LANES, NULL, replay->ends, out->makespan, out->total_end);
+    evaluate_vector(eval, factor, SX_LANES, NULL, eval->ends, out->makespan, out->total_end);
 }
 
-void sx_schedule_eval_block(struct sx_schedule_eval *replay, const float *factor, int draws,
+void sx_schedule_eval_block(struct sx_schedule_eval *eval, const float *factor, int draws,
                             struct sx_schedule_eval_result *out)
 {
-    if (replay->kernel != SX_KERNEL_SCALAR) {
-        play_block(replay, factor, out);
+    if (eval->kernel != SX_KERNEL_SCALAR) {
+        evaluate_block(eval, factor, out);
         return;
     }
     for (int draw = 0; draw < draws; draw++)
-        play_scalar(replay, factor + draw, SX_LANES, NULL, replay->ends, &out->makespan[draw],
-                    &out->total_end[draw]);
+        evaluate_scalar(eval, factor + draw, SX_LANES, NULL, eval->ends, &out->makespan[draw],
+                        &out->total_end[draw]);
 }
 
-double sx_schedule_eval_exact(struct sx_schedule_eval *replay, const float *factor, double *start,
+double sx_schedule_eval_exact(struct sx_schedule_eval *eval, const float *factor, double *start,
                               double *end)
 {
     const float one = 1;
     double makespan, total_end;
 
-    play_exact(replay, factor ? factor : &one, factor ? 1 : 0, start, end, &makespan, &total_end);
+    evaluate_exact(eval, factor ? factor : &one, factor ? 1 : 0, start, end, &makespan, &total_end);
     return makespan;
 }

@@ -17,18 +17,18 @@ struct sx_schedule_eval_result {
 /* The caller owns the result, and the problem must outlive it. NULL means ENOMEM. */
 struct sx_schedule_eval *sx_schedule_eval_create(const struct sx_problem *problem,
                                                  enum sx_kernel kernel);
-void sx_schedule_eval_destroy(struct sx_schedule_eval *replay);
+void sx_schedule_eval_destroy(struct sx_schedule_eval *eval);
 
 /* Sets the schedule that the calls below play. */
-void sx_schedule_eval_load(struct sx_schedule_eval *replay, const struct sx_schedule *schedule);
+void sx_schedule_eval_load(struct sx_schedule_eval *eval, const struct sx_schedule *schedule);
 
 /* Plays the first `draws` columns of factor[task][SX_LANES], in single precision. */
-void sx_schedule_eval_block(struct sx_schedule_eval *replay, const float *factor, int draws,
+void sx_schedule_eval_block(struct sx_schedule_eval *eval, const float *factor, int draws,
                             struct sx_schedule_eval_result *out);
 
 /* Plays one run in double precision and returns its makespan. factor is by task, or NULL for the
  * mean run times. start and end receive each task's times. */
-double sx_schedule_eval_exact(struct sx_schedule_eval *replay, const float *factor, double *start,
+double sx_schedule_eval_exact(struct sx_schedule_eval *eval, const float *factor, double *start,
                               double *end);
 
 #endif

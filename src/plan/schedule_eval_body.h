@@ -58,56 +58,57 @@ static inline void NAME(take_slots)(REAL *free_at, int slots, int taken, const R
 }
 
 /* factor[task * stride + lane] scales the run times. starts may be NULL. */
-static inline void NAME(play)(const struct sx_schedule_eval *replay, const float *factor,
-                              size_t stride, REAL *starts, REAL *ends, REAL *makespan,
-                              REAL *total_end)
+static inline void NAME(evaluate)(const struct sx_schedule_eval *eval, const float *factor,
+                                  size_t stride, REAL *starts, REAL *ends, REAL *makespan,
+                                  REAL *total_end)
 {
-    const struct sx_problem *problem = replay->problem;
-    const size_t plane = (size_t)replay->rows * WIDTH;
-    REAL *state = replay->state, longest[WIDTH] = {0}, total[WIDTH] = {0};
+    const struct sx_problem *problem = eval->problem;
+    const size_t plane = (size_t)eval->rows * WIDTH;
+    REAL *state = eval->state, longest[WIDTH] = {0}, total[WIDTH] = {0};
 
     memset(state, 0, plane * (problem->multi_resource ? 1 + SHARES : 1) * sizeof(REAL));
     for (int n = 0; n < problem->node_count; n++)
         SX_EACH_LANE (l)
-            state[(size_t)(replay->first_row[n + 1] - 1) * WIDTH + l] = INFINITY;
+            state[(size_t)(eval->first_row[n + 1] - 1) * WIDTH + l] = INFINITY;
 
-    for (const struct move *move = replay->moves; move < replay->moves + problem->task_count;
-         move++) {
-        REAL start[WIDTH], end[WIDTH], duration = (REAL)move->duration;
-        REAL *last_start = &state[(size_t)move->row * WIDTH], *free_at = last_start + WIDTH;
+    for (const struct entry *entry = eval->entries; entry < eval->entries + problem->task_count;
+         entry++) {
+        REAL start[WIDTH], end[WIDTH], duration = (REAL)entry->duration;
+        REAL *last_start = &state[(size_t)entry->row * WIDTH], *free_at = last_start + WIDTH;
 
         SX_EACH_LANE (l)
-            start[l] = (REAL)move->release;
-        for (const struct sx_task_link *wait = move->waits; wait < move[1].waits; wait++) {
-            const REAL *parent = &ends[(size_t)wait->task * WIDTH], cost = (REAL)wait->cost;
+            start[l] = (REAL)entry->release;
+        for (const struct sx_task_link *input = entry->inputs; input < entry[1].inputs; input++) {
+            const REAL *parent = &ends[(size_t)input->task * WIDTH], cost = (REAL)input->cost;
 
             SX_EACH_LANE (l)
                 start[l] = SX_MAX(start[l], parent[l] + cost);
         }
-        if (move->taken > 0) {
+        if (entry->taken > 0) {
             for (int r = 0; problem->multi_resource && r < SHARES; r++)
                 NAME(await_share)
-            (free_at, free_at + (r + 1) * plane, move->slots, (REAL)move->share[r], start);
+            (free_at, free_at + (r + 1) * plane, entry->slots, (REAL)entry->share[r], start);
             SX_EACH_LANE (l) {
-                REAL turn = SX_MAX(last_start[l], free_at[(size_t)(move->taken - 1) * WIDTH + l]);
+                REAL slots_free =
+                    SX_MAX(last_start[l], free_at[(size_t)(entry->taken - 1) * WIDTH + l]);
 
-                last_start[l] = start[l] = SX_MAX(start[l], turn);
+                last_start[l] = start[l] = SX_MAX(start[l], slots_free);
             }
         }
         SX_EACH_LANE (l) {
-            end[l] = start[l] + duration * factor[move->task * stride + l];
-            ends[(size_t)move->task * WIDTH + l] = end[l];
+            end[l] = start[l] + duration * factor[entry->task * stride + l];
+            ends[(size_t)entry->task * WIDTH + l] = end[l];
         }
         if (starts)
-            starts[move->task] = start[0];
-        if (move->taken > 0) {
+            starts[entry->task] = start[0];
+        if (entry->taken > 0) {
             for (int r = 0; problem->multi_resource && r < SHARES; r++)
                 NAME(take_share)
-            (free_at, free_at + (r + 1) * plane, move->slots, move->taken,
-             (REAL)(move->share[r] / move->taken), end);
-            NAME(take_slots)(free_at, move->slots, move->taken, end);
+            (free_at, free_at + (r + 1) * plane, entry->slots, entry->taken,
+             (REAL)(entry->share[r] / entry->taken), end);
+            NAME(take_slots)(free_at, entry->slots, entry->taken, end);
         }
-        if (move->counts) {
+        if (entry->counts) {
             SX_EACH_LANE (l) {
                 longest[l] = SX_MAX(longest[l], end[l]);
                 total[l] += end[l];

@@ -13,44 +13,44 @@
 
 /* A fixed number of runners keeps the plan independent of the number of threads. */
 enum {
-    RUNNERS = 2
+    WORKERS = 2
 };
 
 /* Each leg ends at a share of the budget. After it, all runners go on from the best plan. */
-static const struct leg {
-    bool explore;
+static const struct phase {
+    bool multistart;
     double until;
-} legs[] = {{true, 0.25}, {false, 0.5}, {false, 0.75}, {false, 0.97}};
+} phases[] = {{true, 0.25}, {false, 0.5}, {false, 0.75}, {false, 0.97}};
 
 struct search {
     const struct sx_problem *problem;
     const struct sx_plan_options *options;
-    struct sx_search_worker runners[RUNNERS];
+    struct sx_search_worker workers[WORKERS];
     struct sx_noise *noise;
-    struct sx_multistart *variety;
-    struct sx_search_draws course;
+    struct sx_multistart *multistart;
+    struct sx_search_draws draws;
     double began;
-    int courses;
+    int draw_sets;
 };
 
 /* Starts afresh on new draws, so that a plan does not grow used to the old ones. The runners'
  * plans and the reference meet there, and the first runner keeps the winner. */
-static int change_course(struct search *search, const struct sx_schedule *reference)
+static int redraw(struct search *search, const struct sx_schedule *reference)
 {
-    struct sx_search_worker *lead = &search->runners[0];
+    struct sx_search_worker *first = &search->workers[0];
 
-    free(search->course.factor);
-    if (sx_search_draws_init(&search->course, lead, search->noise, search->options->budget,
-                             sx_random_stream(search->options->seed, RUNNERS + search->courses++)) <
-        0)
+    free(search->draws.factor);
+    if (sx_search_draws_init(
+            &search->draws, first, search->noise, search->options->budget,
+            sx_random_stream(search->options->seed, WORKERS + search->draw_sets++)) < 0)
         return -1;
-    if (search->courses > 1) {
-        lead->best.mean = INFINITY;
-        sx_search_worker_evaluate_copy(lead, &lead->best.plan);
-        for (int r = 1; r < RUNNERS; r++)
-            sx_search_worker_evaluate_copy(lead, &search->runners[r].best.plan);
+    if (search->draw_sets > 1) {
+        first->best.mean = INFINITY;
+        sx_search_worker_evaluate_copy(first, &first->best.plan);
+        for (int r = 1; r < WORKERS; r++)
+            sx_search_worker_evaluate_copy(first, &search->workers[r].best.plan);
     }
-    sx_search_worker_evaluate_copy(lead, reference);
+    sx_search_worker_evaluate_copy(first, reference);
     return 0;
 }
 
@@ -67,51 +67,50 @@ static void favour_types(const struct sx_problem *problem, const int *node, doub
 }
 
 /* Races the earlier plan's order: with its nodes, and then ever freer to choose others. */
-static int race_precedent(struct sx_search_worker *runner, const struct sx_plan_hint *precedent)
+static int evaluate_hints(struct sx_search_worker *worker, const struct sx_plan_hint *hints)
 {
-    static const double loyalties[] = {INFINITY, 4, 0.5, 0};
-    const struct sx_problem *problem = runner->problem;
+    static const double change_penalties[] = {INFINITY, 4, 0.5, 0};
+    const struct sx_problem *problem = worker->problem;
     int tasks = problem->task_count, *order = SX_NEW(order, 2 * (size_t)tasks), rc = -1;
-    double *urgency = SX_NEW(urgency, (size_t)tasks * (1 + problem->type_count));
+    double *priority = SX_NEW(priority, (size_t)tasks * (1 + problem->type_count));
 
-    if (!order || !urgency)
+    if (!order || !priority)
         goto done;
 
     int *node = order + tasks;
 
     for (int t = 0; t < tasks; t++) {
-        bool movable = sx_task_movable(&problem->tasks[t]), known = precedent[t].node != SX_NOWHERE;
+        bool movable = sx_task_movable(&problem->tasks[t]), known = hints[t].node != SX_NOWHERE;
 
-        node[t] = movable && known && sx_problem_fits(problem, t, precedent[t].node)
-                      ? precedent[t].node
-                      : SX_NOWHERE;
-        urgency[t] = !movable ? INFINITY : known ? -precedent[t].start : -INFINITY;
+        node[t] = movable && known && sx_problem_fits(problem, t, hints[t].node) ? hints[t].node
+                                                                                 : SX_NOWHERE;
+        priority[t] = !movable ? INFINITY : known ? -hints[t].start : -INFINITY;
     }
-    if (sx_task_order_topological(problem, urgency, order) < 0)
+    if (sx_task_order_topological(problem, priority, order) < 0)
         goto done;
-    for (int i = 0; i < SX_COUNT(loyalties); i++) {
-        struct sx_list_sched_opts rules = {.node = isinf(loyalties[i]) ? node : NULL,
-                                           .penalty = urgency + tasks};
+    for (int i = 0; i < SX_COUNT(change_penalties); i++) {
+        struct sx_list_sched_opts opts = {.node = isinf(change_penalties[i]) ? node : NULL,
+                                          .penalty = priority + tasks};
 
-        favour_types(problem, node, rules.node ? 0 : loyalties[i], urgency + tasks);
-        if (sx_list_sched_run(runner->list, order, &rules, &runner->trial.plan) < 0)
+        favour_types(problem, node, opts.node ? 0 : change_penalties[i], priority + tasks);
+        if (sx_list_sched_run(worker->list, order, &opts, &worker->trial.plan) < 0)
             goto done;
-        runner->work += runner->list_work;
-        sx_search_worker_evaluate(runner);
+        worker->work_s += worker->list_work_s;
+        sx_search_worker_evaluate(worker);
     }
     rc = 0;
 done:
     free(order);
-    free(urgency);
+    free(priority);
     return rc;
 }
 
 /* Of plans that tie, takes the one whose nodes start with their longest work. If a run time then
  * proves wrong, short tasks are left with which to even it out. */
-static int break_tie(struct sx_search_worker *runner)
+static int break_tie(struct sx_search_worker *worker)
 {
-    const double handicap = 1.0001;
-    const struct sx_problem *problem = runner->problem;
+    const double tolerance = 1.0001;
+    const struct sx_problem *problem = worker->problem;
     int tasks = problem->task_count, rc = -1;
     double *weight = SX_NEW(weight, 2 * (size_t)tasks);
 
@@ -120,57 +119,58 @@ static int break_tie(struct sx_search_worker *runner)
 
     double *rank = weight + tasks;
 
-    runner->makespan_only = true;
-    runner->best.mean = INFINITY;
-    sx_search_worker_evaluate_copy(runner, &runner->best.plan);
-    sx_schedule_copy(&runner->trial.plan, &runner->best.plan);
+    worker->makespan_only = true;
+    worker->best.mean = INFINITY;
+    sx_search_worker_evaluate_copy(worker, &worker->best.plan);
+    sx_schedule_copy(&worker->trial.plan, &worker->best.plan);
     for (int t = 0; t < tasks; t++)
-        weight[t] = sx_problem_duration(problem, t, runner->best.plan.node[t]);
+        weight[t] = sx_problem_duration(problem, t, worker->best.plan.node[t]);
     sx_rank_upward(problem, weight, rank);
     for (int t = 0; t < tasks; t++)
         if (problem->tasks[t].fixed != SX_NOWHERE)
             rank[t] = INFINITY;
-    if (sx_task_order_topological(problem, rank, runner->trial.plan.order) >= 0) {
-        for (int i = 0; i < SX_COUNT(runner->best.cost); i++)
-            runner->best.cost[i] *= handicap;
-        runner->best.mean *= handicap;
-        sx_search_worker_evaluate(runner);
+    if (sx_task_order_topological(problem, rank, worker->trial.plan.order) >= 0) {
+        for (int i = 0; i < SX_COUNT(worker->best.cost); i++)
+            worker->best.cost[i] *= tolerance;
+        worker->best.mean *= tolerance;
+        sx_search_worker_evaluate(worker);
         rc = 0;
     }
     free(weight);
     return rc;
 }
 
-static int run_leg(struct search *search, const struct leg *leg)
+static int run_phase(struct search *search, const struct phase *phase)
 {
     const struct sx_plan_options *options = search->options;
-    struct sx_search_worker *lead = &search->runners[0];
-    double from = sx_search_worker_now(lead), until = search->began + leg->until * options->budget;
-    int threads = SX_MIN(options->threads, RUNNERS);
+    struct sx_search_worker *first = &search->workers[0];
+    double from = sx_search_worker_now(first),
+           until = search->began + phase->until * options->budget;
+    int threads = SX_MIN(options->threads, WORKERS);
     bool ok = true;
 
-    for (int r = 1; r < RUNNERS; r++) {
-        struct sx_search_worker *runner = &search->runners[r];
-        struct sx_schedule plan = runner->best.plan;
+    for (int r = 1; r < WORKERS; r++) {
+        struct sx_search_worker *worker = &search->workers[r];
+        struct sx_schedule plan = worker->best.plan;
 
-        sx_schedule_copy(&plan, &lead->best.plan);
-        runner->best = lead->best;
-        runner->best.plan = plan;
-        runner->work = lead->work;
+        sx_schedule_copy(&plan, &first->best.plan);
+        worker->best = first->best;
+        worker->best.plan = plan;
+        worker->work_s = first->work_s;
     }
 #pragma omp parallel for num_threads(threads) reduction(&& : ok)
-    for (int r = 0; r < RUNNERS; r++) {
+    for (int r = 0; r < WORKERS; r++) {
         /* Runners that share a thread share its time. */
-        double share = threads == 1 && !options->counted ? (r + 1.0) / RUNNERS : 1;
+        double share = threads == 1 && !options->counted ? (r + 1.0) / WORKERS : 1;
         double deadline = from + share * (until - from);
-        struct sx_search_worker *runner = &search->runners[r];
+        struct sx_search_worker *worker = &search->workers[r];
 
-        ok = (leg->explore ? sx_multistart_run(search->variety, runner, deadline)
-                           : sx_local_search(runner, deadline)) == 0 &&
+        ok = (phase->multistart ? sx_multistart_run(search->multistart, worker, deadline)
+                                : sx_local_search(worker, deadline)) == 0 &&
              ok;
     }
     if (options->progress)
-        options->progress(leg->until);
+        options->progress(phase->until);
     return ok ? 0 : -1;
 }
 
@@ -178,51 +178,51 @@ static int run_leg(struct search *search, const struct leg *leg)
 static int improve(struct search *search, const struct sx_schedule *heft, double heft_time)
 {
     const struct sx_problem *problem = search->problem;
-    struct sx_search_worker *lead = &search->runners[0];
+    struct sx_search_worker *first = &search->workers[0];
     double deadline = search->began + search->options->budget;
 
     if (!(search->noise = sx_noise_create(problem, search->options->kernel)) ||
-        !(search->variety = sx_multistart_create(problem)) || change_course(search, heft) < 0)
+        !(search->multistart = sx_multistart_create(problem)) || redraw(search, heft) < 0)
         return -1;
-    if (search->options->hints && race_precedent(lead, search->options->hints) < 0)
+    if (search->options->hints && evaluate_hints(first, search->options->hints) < 0)
         return -1;
-    if (sx_search_worker_now(lead) + 2 * heft_time < deadline) {
-        if (sx_peft(problem, lead->list, &lead->trial.plan) < 0)
+    if (sx_search_worker_now(first) + 2 * heft_time < deadline) {
+        if (sx_peft(problem, first->list, &first->trial.plan) < 0)
             return -1;
-        lead->work += lead->list_work;
-        sx_search_worker_evaluate(lead);
+        first->work_s += first->list_work_s;
+        sx_search_worker_evaluate(first);
     }
-    for (int i = 0; i < SX_COUNT(legs) && sx_search_worker_now(lead) < deadline; i++)
-        if (run_leg(search, &legs[i]) < 0 || change_course(search, heft) < 0)
+    for (int i = 0; i < SX_COUNT(phases) && sx_search_worker_now(first) < deadline; i++)
+        if (run_phase(search, &phases[i]) < 0 || redraw(search, heft) < 0)
             return -1;
-    return break_tie(lead);
+    return break_tie(first);
 }
 
 int sx_search(const struct sx_problem *problem, const struct sx_plan_options *options,
               struct sx_schedule *out)
 {
     struct search search = {.problem = problem, .options = options};
-    struct sx_search_worker *lead = &search.runners[0];
+    struct sx_search_worker *first = &search.workers[0];
     int rc = 0;
 
-    for (int r = 0; r < RUNNERS && rc == 0; r++) {
-        rc = sx_search_worker_init(&search.runners[r], problem, options, r);
-        search.runners[r].course = &search.course;
+    for (int r = 0; r < WORKERS && rc == 0; r++) {
+        rc = sx_search_worker_init(&search.workers[r], problem, options, r);
+        search.workers[r].draws = &search.draws;
     }
-    search.began = sx_search_worker_now(lead);
+    search.began = sx_search_worker_now(first);
     if (rc == 0)
-        rc = sx_heft(problem, lead->list, out);
-    lead->work += lead->list_work;
+        rc = sx_heft(problem, first->list, out);
+    first->work_s += first->list_work_s;
 
-    double heft_time = sx_search_worker_now(lead) - search.began;
+    double heft_time = sx_search_worker_now(first) - search.began;
 
     /* With no time for a second plan, the first is the best. */
     if (rc == 0 && 2 * heft_time < options->budget && (rc = improve(&search, out, heft_time)) == 0)
-        sx_schedule_copy(out, &lead->best.plan);
-    for (int r = 0; r < RUNNERS; r++)
-        sx_search_worker_clear(&search.runners[r]);
+        sx_schedule_copy(out, &first->best.plan);
+    for (int r = 0; r < WORKERS; r++)
+        sx_search_worker_clear(&search.workers[r]);
     sx_noise_destroy(search.noise);
-    sx_multistart_destroy(search.variety);
-    free(search.course.factor);
+    sx_multistart_destroy(search.multistart);
+    free(search.draws.factor);
     return rc;
 }

@@ -7,13 +7,14 @@
 #include "plan/problem.h"
 
 struct heap {
-    const double *urgency;
+    const double *priority;
     int *items, count;
 };
 
 static bool before(const struct heap *heap, int a, int b)
 {
-    return heap->urgency[a] > heap->urgency[b] || (heap->urgency[a] == heap->urgency[b] && a < b);
+    return heap->priority[a] > heap->priority[b] ||
+           (heap->priority[a] == heap->priority[b] && a < b);
 }
 
 static void push(struct heap *heap, int task)
@@ -40,14 +41,14 @@ static int pop(struct heap *heap)
     return top;
 }
 
-int sx_task_order_topological(const struct sx_problem *problem, const double *urgency, int *order)
+int sx_task_order_topological(const struct sx_problem *problem, const double *priority, int *order)
 {
     int *waiting = SX_NEW(waiting, 2 * (size_t)problem->task_count), taken = 0;
 
     if (!waiting)
         return -1;
 
-    struct heap ready = {urgency, waiting + problem->task_count, 0};
+    struct heap ready = {priority, waiting + problem->task_count, 0};
 
     for (int t = 0; t < problem->task_count; t++)
         if ((waiting[t] = problem->first_parent[t + 1] - problem->first_parent[t]) == 0)

@@ -9,7 +9,7 @@ struct sx_problem;
 
 /* Repeatedly takes the most urgent task whose parents are all taken; the lower number wins a tie.
  * Returns how many were taken (fewer than all means a cycle), or -1 (ENOMEM). */
-int sx_task_order_topological(const struct sx_problem *problem, const double *urgency, int *order);
+int sx_task_order_topological(const struct sx_problem *problem, const double *priority, int *order);
 
 /* Sorts from[] into to[] by key[task], which is not negative: upward, or downward if sign is -1.
  * Keys are compared in single precision, so that sums that differ only by rounding tie, and

@@ -14,18 +14,18 @@ struct sx_timed_schedule {
 };
 
 /* Plans a sealed problem. Returns 0, or -1 (ENOMEM). Clear the timetable in either case. */
-int sx_timed_schedule_make(struct sx_timed_schedule *table, const struct sx_problem *problem,
+int sx_timed_schedule_make(struct sx_timed_schedule *timed, const struct sx_problem *problem,
                            const struct sx_plan_options *options, struct sx_error *err);
 
 /* Accepts a zeroed timetable. */
-void sx_timed_schedule_clear(struct sx_timed_schedule *table);
+void sx_timed_schedule_clear(struct sx_timed_schedule *timed);
 
 /* Whether the plan starts the task now. Whoever follows a plan starts just these tasks, and plans
  * again when something changes: that binds each task to its node as late as can be. */
-static inline bool sx_timed_schedule_due(const struct sx_timed_schedule *table,
+static inline bool sx_timed_schedule_due(const struct sx_timed_schedule *timed,
                                          const struct sx_problem *problem, int task)
 {
-    return sx_task_movable(&problem->tasks[task]) && table->start[task] <= 0;
+    return sx_task_movable(&problem->tasks[task]) && timed->start[task] <= 0;
 }
 
 #endif

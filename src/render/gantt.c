@@ -32,7 +32,7 @@ static int by_band_then_start(const void *left, const void *right)
 }
 
 /* Gives a bar the first rows that are free, side by side. free_at[] grows as needed. */
-static int fit(struct sx_gantt_bar *bar, double slack, double **free_at, int *rows)
+static int fit(struct sx_gantt_bar *bar, double slack_s, double **free_at, int *rows)
 {
     int run = 0, row = 0;
 
@@ -40,7 +40,7 @@ static int fit(struct sx_gantt_bar *bar, double slack, double **free_at, int *ro
     for (; run < bar->rows; row++) {
         if (row == *rows && !SX_PUSH(*free_at, *rows))
             return -1;
-        run = (*free_at)[row] <= bar->start + slack ? run + 1 : 0;
+        run = (*free_at)[row] <= bar->start + slack_s ? run + 1 : 0;
     }
     bar->row = row - run;
     for (int i = bar->row; i < row; i++) {

@@ -13,7 +13,7 @@ enum {
     BAND_GAP = 5,
     LETTER = 7, /* a generous guess at a letter's width */
     LINE = 18,
-    MOST_IN_LEGEND = 24,
+    MAX_IN_LEGEND = 24,
 };
 
 struct frame {
@@ -99,7 +99,7 @@ static void print_bar(const struct frame *frame, const struct sx_gantt_bar *bar)
 static double print_legend(const struct frame *frame, FILE *out, double top)
 {
     const struct sx_gantt *gantt = frame->gantt;
-    int shown = SX_MIN(gantt->stages.count, MOST_IN_LEGEND);
+    int shown = SX_MIN(gantt->stages.count, MAX_IN_LEGEND);
     double x = frame->left, y = top;
     bool critical = false;
 

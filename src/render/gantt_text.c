@@ -8,8 +8,8 @@
 
 /* A larger chart shows each node on one line, and then only the first nodes. */
 enum {
-    MOST_LINES = 40,
-    NAME_COLUMNS = 14,
+    MAX_LINES = 40,
+    MAX_NAME_COLUMNS = 14,
     LETTERS = 26
 };
 
@@ -127,13 +127,13 @@ static void print_legend(const struct canvas *canvas)
 int sx_gantt_print_text(const struct sx_gantt *gantt, FILE *out, int columns, bool colour)
 {
     int rows = gantt->first_row[gantt->nodes.count];
-    struct canvas canvas = {gantt, out, colour, .folded = rows > MOST_LINES};
+    struct canvas canvas = {gantt, out, colour, .folded = rows > MAX_LINES};
 
     for (int n = 0; n < gantt->nodes.count; n++)
         canvas.margin = SX_MAX(canvas.margin, sx_escape_width(gantt->nodes.text[n]));
-    canvas.margin = SX_MIN(canvas.margin, NAME_COLUMNS);
+    canvas.margin = SX_MIN(canvas.margin, MAX_NAME_COLUMNS);
     canvas.width = SX_MAX(columns - canvas.margin - 3, 20);
-    canvas.lines = canvas.folded ? SX_MIN(gantt->nodes.count, MOST_LINES) : rows;
+    canvas.lines = canvas.folded ? SX_MIN(gantt->nodes.count, MAX_LINES) : rows;
     if (!SX_NEW(canvas.cells, (size_t)canvas.lines * canvas.width))
         return -1;
     for (int panel = 0; panel < gantt->panels; panel++) {

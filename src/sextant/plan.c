@@ -29,7 +29,7 @@ enum {
 };
 
 enum {
-    MOST_ON_PATH = 12
+    MAX_PATH_SHOWN = 12
 };
 
 static const struct argp_option options[] = {
@@ -63,8 +63,8 @@ struct request {
 
 struct result {
     struct sx_problem *problem;
-    struct sx_timed_schedule table;
-    struct sx_forecast spread;
+    struct sx_timed_schedule timed;
+    struct sx_forecast forecast;
     double bound;
     struct sx_workflow_sim simulation;
 };
@@ -132,43 +132,44 @@ static bool shown(const struct result *result, int task)
     return result->problem->tasks[task].cpus > 0;
 }
 
-static json_object *set_spread(json_object *parent, const char *key, struct sx_forecast spread)
+static json_object *set_forecast(json_object *parent, const char *key, struct sx_forecast forecast)
 {
     json_object *object = sx_json_set_object(parent, key);
 
-    sx_json_set_number(object, "mean", spread.mean);
-    sx_json_set_number(object, "p50", spread.p50);
-    sx_json_set_number(object, "p90", spread.p90);
+    sx_json_set_number(object, "mean", forecast.mean);
+    sx_json_set_number(object, "p50", forecast.p50);
+    sx_json_set_number(object, "p90", forecast.p90);
     return object;
 }
 
 static void print_json(const struct request *request, const struct result *result)
 {
     const struct sx_problem *problem = result->problem;
-    const struct sx_timed_schedule *table = &result->table;
+    const struct sx_timed_schedule *timed = &result->timed;
     json_object *root = json_object_new_object();
 
     sx_json_set_string(root, "algorithm", sx_algorithm_names[request->planning.algorithm]);
-    sx_json_set_number(set_spread(root, "makespan_s", result->spread), "nominal", table->makespan);
+    sx_json_set_number(set_forecast(root, "makespan_s", result->forecast), "nominal",
+                       timed->makespan);
     sx_json_set_number(root, "lower_bound_s", result->bound);
     if (request->simulate) {
         json_object *simulation = sx_json_set_object(root, "simulation");
 
         sx_json_set_number(simulation, "runs", request->runs);
-        set_spread(simulation, "replanned_s", result->simulation.replanned);
-        set_spread(simulation, "fixed_heft_s", result->simulation.fixed_heft);
-        set_spread(simulation, "greedy_s", result->simulation.greedy);
-        set_spread(simulation, "clairvoyant_heft_s", result->simulation.clairvoyant);
+        set_forecast(simulation, "replanned_s", result->simulation.replanned);
+        set_forecast(simulation, "fixed_heft_s", result->simulation.fixed_heft);
+        set_forecast(simulation, "greedy_s", result->simulation.greedy);
+        set_forecast(simulation, "clairvoyant_heft_s", result->simulation.clairvoyant);
     }
 
     json_object *path = sx_json_set_array(root, "critical_path");
     json_object *tasks = sx_json_set_array(root, "tasks");
 
-    for (int i = 0; i < table->path_length; i++)
-        if (shown(result, table->path[i]))
-            json_object_array_add(path, json_object_new_string(problem->tasks[table->path[i]].id));
+    for (int i = 0; i < timed->path_length; i++)
+        if (shown(result, timed->path[i]))
+            json_object_array_add(path, json_object_new_string(problem->tasks[timed->path[i]].id));
     for (int i = 0; i < problem->task_count; i++) {
-        int t = table->plan.order[i];
+        int t = timed->plan.order[i];
 
         if (!shown(result, t))
             continue;
@@ -176,17 +177,17 @@ static void print_json(const struct request *request, const struct result *resul
         json_object *task = sx_json_push_object(tasks);
 
         sx_json_set_string(task, "id", problem->tasks[t].id);
-        sx_json_set_string(task, "node", problem->nodes[table->plan.node[t]].name);
-        sx_json_set_number(task, "start_s", table->start[t]);
-        sx_json_set_number(task, "end_s", table->end[t]);
+        sx_json_set_string(task, "node", problem->nodes[timed->plan.node[t]].name);
+        sx_json_set_number(task, "start_s", timed->start[t]);
+        sx_json_set_number(task, "end_s", timed->end[t]);
     }
     sx_cli_print_json(root);
 }
 
-static void print_way(const char *name, struct sx_forecast spread)
+static void print_policy(const char *name, struct sx_forecast forecast)
 {
-    printf("  %-38s %13s %13s %13s\n", name, sx_units_duration(spread.mean).text,
-           sx_units_duration(spread.p50).text, sx_units_duration(spread.p90).text);
+    printf("  %-38s %13s %13s %13s\n", name, sx_units_duration(forecast.mean).text,
+           sx_units_duration(forecast.p50).text, sx_units_duration(forecast.p90).text);
 }
 
 static void print_summary(const struct request *request, const struct result *result,
@@ -195,50 +196,50 @@ static void print_summary(const struct request *request, const struct result *re
     int listed = 0;
 
     printf("\n%s\nCritical path:", caption);
-    for (int i = 0; i < result->table.path_length; i++) {
-        if (!shown(result, result->table.path[i]) || listed++ >= MOST_ON_PATH)
+    for (int i = 0; i < result->timed.path_length; i++) {
+        if (!shown(result, result->timed.path[i]) || listed++ >= MAX_PATH_SHOWN)
             continue;
         fputs(listed > 1 ? " > " : " ", stdout);
-        sx_escape_print(stdout, result->problem->tasks[result->table.path[i]].id);
+        sx_escape_print(stdout, result->problem->tasks[result->timed.path[i]].id);
     }
-    if (listed > MOST_ON_PATH)
-        printf(" and %d more", listed - MOST_ON_PATH);
+    if (listed > MAX_PATH_SHOWN)
+        printf(" and %d more", listed - MAX_PATH_SHOWN);
     putchar('\n');
     if (!request->simulate)
         return;
     printf("\nMakespan in %5d simulated runs         %13s %13s %13s\n", request->runs, "mean",
            "p50", "p90");
-    print_way("planning again as tasks end", result->simulation.replanned);
-    print_way("a fixed HEFT plan", result->simulation.fixed_heft);
-    print_way("a greedy queue in rank order", result->simulation.greedy);
-    print_way("HEFT, told every run time in advance", result->simulation.clairvoyant);
+    print_policy("planning again as tasks end", result->simulation.replanned);
+    print_policy("a fixed HEFT plan", result->simulation.fixed_heft);
+    print_policy("a greedy queue in rank order", result->simulation.greedy);
+    print_policy("HEFT, told every run time in advance", result->simulation.clairvoyant);
 }
 
 static int draw(const struct result *result, struct sx_gantt *gantt)
 {
     const struct sx_problem *problem = result->problem;
-    const struct sx_timed_schedule *table = &result->table;
+    const struct sx_timed_schedule *timed = &result->timed;
 
     for (int n = 0; n < problem->node_count; n++)
         if (sx_strtab_add(&gantt->nodes, problem->nodes[n].name) < 0)
             return -1;
     /* The path is in the plan's order, so one walk finds its tasks. */
     for (int i = 0, on_path = 0; i < problem->task_count; i++) {
-        int t = table->plan.order[i];
+        int t = timed->plan.order[i];
         const struct sx_task *task = &problem->tasks[t];
         struct sx_gantt_bar bar = {.label = task->id,
                                    .slots = task->cpus,
-                                   .start = table->start[t],
-                                   .end = table->end[t],
+                                   .start = timed->start[t],
+                                   .end = timed->end[t],
                                    .critical =
-                                       on_path < table->path_length && table->path[on_path] == t};
+                                       on_path < timed->path_length && timed->path[on_path] == t};
         const char *stage = task->stage >= 0           ? problem->stages.text[task->stage]
                             : problem->task_count > 26 ? "task"
                                                        : task->id;
 
         on_path += bar.critical;
         if (shown(result, t) &&
-            sx_gantt_add(gantt, problem->nodes[table->plan.node[t]].name, stage, bar) < 0)
+            sx_gantt_add(gantt, problem->nodes[timed->plan.node[t]].name, stage, bar) < 0)
             return -1;
     }
     return 0;
@@ -253,9 +254,9 @@ static int present(const struct request *request, const struct result *result, s
     snprintf(
         caption, sizeof(caption),
         "Makespan %s on mean run times; no plan beats %s. With noise: mean %s, p50 %s, p90 %s.",
-        sx_units_duration(result->table.makespan).text, sx_units_duration(result->bound).text,
-        sx_units_duration(result->spread.mean).text, sx_units_duration(result->spread.p50).text,
-        sx_units_duration(result->spread.p90).text);
+        sx_units_duration(result->timed.makespan).text, sx_units_duration(result->bound).text,
+        sx_units_duration(result->forecast.mean).text, sx_units_duration(result->forecast.p50).text,
+        sx_units_duration(result->forecast.p90).text);
     if (!request->json || request->files.html || request->files.svg)
         rc = draw(result, &gantt) < 0 ? sx_fail_memory(err)
                                       : sx_chart_output(&gantt, &request->files, !request->json,
@@ -289,16 +290,16 @@ static int solve(struct request *request, struct result *result, struct sx_error
             return -1;
     }
     sx_cli_progress_begin("Planning");
-    if (sx_timed_schedule_make(&result->table, result->problem, &request->planning, err) < 0)
+    if (sx_timed_schedule_make(&result->timed, result->problem, &request->planning, err) < 0)
         return -1;
     sx_cli_progress_end();
-    if (sx_forecast_fixed(result->problem, &result->table, &request->planning, &result->spread) <
+    if (sx_forecast_fixed(result->problem, &result->timed, &request->planning, &result->forecast) <
             0 ||
         (result->bound = sx_lower_bound_makespan(result->problem)) < 0)
         return sx_fail_memory(err);
     /* Rounding can put a bound that is met a hair above the plan that meets it. */
-    if (fabs(result->bound - result->table.makespan) < 1e-9 * result->bound)
-        result->bound = result->table.makespan;
+    if (fabs(result->bound - result->timed.makespan) < 1e-9 * result->bound)
+        result->bound = result->timed.makespan;
     return 0;
 }
 
@@ -323,7 +324,7 @@ int sx_command_plan(int argc, char **argv)
 
     bool ok = solve(&request, &result, &err) == 0 && present(&request, &result, &err) == 0;
 
-    sx_timed_schedule_clear(&result.table);
+    sx_timed_schedule_clear(&result.timed);
     sx_problem_destroy(result.problem);
     return ok ? EXIT_SUCCESS : sx_cli_refuse(&err);
 }

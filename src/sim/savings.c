@@ -14,7 +14,7 @@
 
 struct sx_savings {
     struct sx_problem *problem;
-    struct sx_timed_schedule table;
+    struct sx_timed_schedule timed;
     struct task_id {
         int64_t id; /* 0 for the planner's own steps, and for others' jobs */
         int task;
@@ -35,36 +35,36 @@ static int by_id_and_index(const void *left, const void *right, void *tasks)
     return a->id != b->id ? (a->id > b->id) - (a->id < b->id) : a->task - b->task;
 }
 
-struct sx_savings *sx_savings_create(struct sx_pipeline_problem *outlook, double now)
+struct sx_savings *sx_savings_create(struct sx_pipeline_problem *input, double now)
 {
     struct sx_plan_options options = {.threads = 1, .budget = SEARCH_SECONDS};
-    int count = outlook->problem->task_count;
+    int count = input->problem->task_count;
 
     for (int t = 0; t < count; t++)
-        if (sx_task_movable(&outlook->problem->tasks[t]) && !outlook->refs[t].trusted)
+        if (sx_task_movable(&input->problem->tasks[t]) && !input->refs[t].trusted)
             return NULL;
 
     struct sx_savings *savings = calloc(1, sizeof(*savings));
 
     if (!savings || !SX_NEW(savings->tasks, count) || !SX_NEW(savings->factor, count) ||
         !SX_NEW(savings->order, count) ||
-        sx_timed_schedule_make(&savings->table, outlook->problem, &options, NULL) < 0) {
+        sx_timed_schedule_make(&savings->timed, input->problem, &options, NULL) < 0) {
         sx_savings_destroy(savings);
         return NULL;
     }
     for (int t = 0; t < count; t++) {
-        const struct sx_job *job = outlook->refs[t].job;
+        const struct sx_job *job = input->refs[t].job;
 
         if (job)
             savings->tasks[t] =
-                (struct task_id){job->id, outlook->refs[t].task, job->state == SX_JOB_RUNNING};
+                (struct task_id){job->id, input->refs[t].task, job->state == SX_JOB_RUNNING};
         savings->factor[t] = 1;
         savings->order[t] = t;
     }
     qsort_r(savings->order, count, sizeof(int), by_id_and_index, savings->tasks);
     savings->since = savings->last_end = now;
-    savings->problem = outlook->problem;
-    outlook->problem = NULL;
+    savings->problem = input->problem;
+    input->problem = NULL;
     return savings;
 }
 
@@ -72,7 +72,7 @@ void sx_savings_destroy(struct sx_savings *savings)
 {
     if (!savings)
         return;
-    sx_timed_schedule_clear(&savings->table);
+    sx_timed_schedule_clear(&savings->timed);
     sx_problem_destroy(savings->problem);
     free(savings->tasks);
     free(savings->order);
@@ -88,7 +88,7 @@ static int node_named(const struct sx_savings *savings, int task, const char *na
     for (int n = 0; sx_task_movable(&problem->tasks[task]) && n < problem->node_count; n++)
         if (!strcmp(problem->nodes[n].name, name))
             return n;
-    return savings->table.plan.node[task];
+    return savings->timed.plan.node[task];
 }
 
 /* The geometric mean of the factors of the tasks that ran on the type, or with -1 on any. */
@@ -135,16 +135,16 @@ static bool correct_types(struct sx_savings *savings)
 
 static double replay_plan(const struct sx_savings *savings)
 {
-    struct sx_schedule_eval *replay = sx_schedule_eval_create(savings->problem, SX_KERNEL_SCALAR);
+    struct sx_schedule_eval *eval = sx_schedule_eval_create(savings->problem, SX_KERNEL_SCALAR);
     int count = savings->problem->task_count;
     double *times = SX_NEW(times, 2 * (size_t)count), makespan = NAN;
 
-    if (replay && times) {
-        sx_schedule_eval_load(replay, &savings->table.plan);
-        makespan = sx_schedule_eval_exact(replay, savings->factor, times, times + count);
+    if (eval && times) {
+        sx_schedule_eval_load(eval, &savings->timed.plan);
+        makespan = sx_schedule_eval_exact(eval, savings->factor, times, times + count);
     }
     free(times);
-    sx_schedule_eval_destroy(replay);
+    sx_schedule_eval_destroy(eval);
     return makespan;
 }
 

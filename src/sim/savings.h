@@ -24,7 +24,7 @@ struct sx_savings_result {
 
 /* Plans the outlook, which was made at the given time, and takes over its problem. The caller owns
  * the result. NULL if some run times are guesses, or for ENOMEM. */
-struct sx_savings *sx_savings_create(struct sx_pipeline_problem *outlook, double now);
+struct sx_savings *sx_savings_create(struct sx_pipeline_problem *input, double now);
 
 /* Accepts NULL. */
 void sx_savings_destroy(struct sx_savings *savings);

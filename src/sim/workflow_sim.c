@@ -27,16 +27,16 @@ static int run_heft(const struct sx_problem *problem, const float *factor, doubl
 {
     size_t tasks = problem->task_count, nodes = problem->node_count;
     struct sx_list_sched *list = sx_list_sched_create(problem);
-    struct sx_schedule_eval *replay = sx_schedule_eval_create(problem, SX_KERNEL_AUTO);
+    struct sx_schedule_eval *eval = sx_schedule_eval_create(problem, SX_KERNEL_AUTO);
     double *weight = sx_rank_means(problem, problem->runtime), *times = SX_NEW(times, 2 * tasks);
     float *known = SX_NEW(known, tasks * nodes);
     struct sx_schedule plan;
-    bool ok = sx_schedule_init(&plan, (int)tasks) == 0 && list && replay && weight && times &&
+    bool ok = sx_schedule_init(&plan, (int)tasks) == 0 && list && eval && weight && times &&
               known && sx_heft(problem, list, &plan) == 0;
 
     if (ok) {
-        sx_schedule_eval_load(replay, &plan);
-        *fixed = sx_schedule_eval_exact(replay, factor, times, times + tasks);
+        sx_schedule_eval_load(eval, &plan);
+        *fixed = sx_schedule_eval_exact(eval, factor, times, times + tasks);
         for (size_t t = 0; t < tasks; t++) {
             weight[t] *= factor[t];
             for (size_t n = 0; n < nodes; n++)
@@ -46,7 +46,7 @@ static int run_heft(const struct sx_problem *problem, const float *factor, doubl
             list, weight, &(struct sx_list_sched_opts){.factor = known}, &plan);
     }
     sx_list_sched_destroy(list);
-    sx_schedule_eval_destroy(replay);
+    sx_schedule_eval_destroy(eval);
     sx_schedule_clear(&plan);
     free(weight);
     free(times);

@@ -23,16 +23,16 @@
 #define FOUR "{'id': 1, 'task': -1, 'tasks': '0-3', 'limit': 600, " READY "}"
 #define OTHER "'id': 9, 'uid': 7, 'task': -1, 'cpus': 2"
 
-static struct scene {
+static struct fixture {
     struct sx_snapshot snapshot;
     struct sx_pipelines all;
-    struct sx_predictor knowledge;
+    struct sx_predictor predictor;
     struct sx_cluster cluster;
-    struct sx_pipeline_problem outlook;
-    struct sx_timed_schedule table;
-    struct sx_placements orders;
+    struct sx_pipeline_problem input;
+    struct sx_timed_schedule timed;
+    struct sx_placements placements;
     struct sx_idle_waits last_waits, waits;
-} scene;
+} fixture;
 
 /* Plans the first pipeline among these jobs, whose kind 1 takes 100 s on the fast host. */
 static void plan_at(double now, const char *hosts, const char *jobs)
@@ -40,29 +40,29 @@ static void plan_at(double now, const char *hosts, const char *jobs)
     struct sx_plan_options options = {SX_ALGORITHM_HEFT, .threads = 1};
     char text[2048];
 
-    scene = (struct scene){.knowledge = {sx_model_create()}, .last_waits = scene.waits};
-    require(scene.knowledge.model);
+    fixture = (struct fixture){.predictor = {sx_model_create()}, .last_waits = fixture.waits};
+    require(fixture.predictor.model);
     for (int i = 0; i < 80; i++) {
         struct sx_observation lesson = {
             {.kind = 1, .exact_hash = 1, .input_bytes = NAN},
-            sx_model_type(scene.knowledge.model, i % 2 ? "slow" : "fast"),
+            sx_model_type(fixture.predictor.model, i % 2 ? "slow" : "fast"),
             .value = i % 2 ? 400 : 100};
 
-        sx_model_observe(scene.knowledge.model, &lesson);
+        sx_model_observe(fixture.predictor.model, &lesson);
     }
     snprintf(text, sizeof(text), "{'now': %f, %s, 'jobs': [%s]}", now, hosts, jobs);
 
     json_object *object = json_tokener_parse(text);
 
-    require(object && sx_snapshot_read(&scene.snapshot, object) == 0);
+    require(object && sx_snapshot_read(&fixture.snapshot, object) == 0);
     json_object_put(object);
-    require(sx_pipelines_find(&scene.all, &scene.snapshot) == 0);
-    require(sx_cluster_init(&scene.cluster, &scene.all, &scene.knowledge) == 0);
-    require(sx_pipeline_problem_build(&scene.outlook, &scene.cluster, 0,
+    require(sx_pipelines_find(&fixture.all, &fixture.snapshot) == 0);
+    require(sx_cluster_init(&fixture.cluster, &fixture.all, &fixture.predictor) == 0);
+    require(sx_pipeline_problem_build(&fixture.input, &fixture.cluster, 0,
                                       (struct sx_plan_limits){100000, 9, 99}, NULL) == 0);
-    require(sx_timed_schedule_make(&scene.table, scene.outlook.problem, &options, NULL) == 0);
-    require(sx_dispatch(&scene.cluster, 0, &scene.outlook, &scene.table, &scene.last_waits,
-                        &scene.waits, &scene.orders) == 0);
+    require(sx_timed_schedule_make(&fixture.timed, fixture.input.problem, &options, NULL) == 0);
+    require(sx_dispatch(&fixture.cluster, 0, &fixture.input, &fixture.timed, &fixture.last_waits,
+                        &fixture.waits, &fixture.placements) == 0);
 }
 
 static void plan(const char *jobs)
@@ -73,42 +73,43 @@ static void plan(const char *jobs)
 /* Keeps the waits, for the next round. */
 static void end_round(void)
 {
-    free(scene.last_waits.items);
-    sx_placements_clear(&scene.orders);
-    sx_timed_schedule_clear(&scene.table);
-    sx_pipeline_problem_clear(&scene.outlook);
-    sx_cluster_clear(&scene.cluster);
-    sx_pipelines_clear(&scene.all);
-    sx_snapshot_clear(&scene.snapshot);
-    sx_model_destroy(scene.knowledge.model);
-    scene = (struct scene){.waits = scene.waits};
+    free(fixture.last_waits.items);
+    sx_placements_clear(&fixture.placements);
+    sx_timed_schedule_clear(&fixture.timed);
+    sx_pipeline_problem_clear(&fixture.input);
+    sx_cluster_clear(&fixture.cluster);
+    sx_pipelines_clear(&fixture.all);
+    sx_snapshot_clear(&fixture.snapshot);
+    sx_model_destroy(fixture.predictor.model);
+    fixture = (struct fixture){.waits = fixture.waits};
 }
 
 static int tear_down(void **state)
 {
     (void)state;
     end_round();
-    free(scene.waits.items);
-    scene = (struct scene){0};
+    free(fixture.waits.items);
+    fixture = (struct fixture){0};
     return 0;
 }
 
-static int orders(int when, int host)
+static int placements(int when, int host)
 {
     int count = 0;
 
-    for (int i = 0; i < scene.orders.count; i++)
-        count += scene.orders.items[i].action == when && scene.orders.items[i].node == host;
+    for (int i = 0; i < fixture.placements.count; i++)
+        count +=
+            fixture.placements.items[i].action == when && fixture.placements.items[i].node == host;
     return count;
 }
 
 TEST_WITH(a_slow_host_stays_idle_when_waiting_is_quicker, NULL, tear_down)
 {
     plan("{'id': 1, 'task': -1, 'tasks': '0-2,7', " READY "}");
-    assert_int_equal(orders(SX_PLACEMENT_START, 0), 2);
-    assert_int_equal(orders(SX_PLACEMENT_START, 1), 0);
-    assert_int_equal(orders(SX_PLACEMENT_QUEUE, 0), 1);
-    assert_near(scene.table.makespan, 200, 5);
+    assert_int_equal(placements(SX_PLACEMENT_START, 0), 2);
+    assert_int_equal(placements(SX_PLACEMENT_START, 1), 0);
+    assert_int_equal(placements(SX_PLACEMENT_QUEUE, 0), 1);
+    assert_near(fixture.timed.makespan, 200, 5);
 }
 
 TEST_WITH(an_array_that_waits_for_an_array_takes_few_edges, NULL, tear_down)
@@ -116,31 +117,31 @@ TEST_WITH(an_array_that_waits_for_an_array_takes_few_edges, NULL, tear_down)
     plan("{'id': 1, 'task': -1, 'tasks': '0-999', " READY "},"
          "{'id': 2, 'task': -1, 'tasks': '0-999', 'dependency': 'e1', " WAITING "},"
          "{'id': 3, 'task': -1, 'tasks': '0-999', 'dependency': 'c2', " WAITING "}");
-    assert_int_equal(scene.all.count, 1);
-    assert_true(scene.outlook.problem->edge_count <= 5000);
-    assert_int_equal(scene.outlook.stages[2].planned, 1000);
+    assert_int_equal(fixture.all.count, 1);
+    assert_true(fixture.input.problem->edge_count <= 5000);
+    assert_int_equal(fixture.input.stages[2].planned, 1000);
 }
 
 TEST_WITH(a_throttle_limits_the_starts, NULL, tear_down)
 {
     plan("{'id': 1, 'task': 0, 'state': 0, 'start': 999, 'node': 1, " TASK "},"
          "{'id': 1, 'task': -1, 'tasks': '1-9', 'throttle': 2, " READY "}");
-    assert_int_equal(orders(SX_PLACEMENT_START, 0) + orders(SX_PLACEMENT_START, 1), 1);
+    assert_int_equal(placements(SX_PLACEMENT_START, 0) + placements(SX_PLACEMENT_START, 1), 1);
 }
 
 TEST_WITH(a_job_that_ends_soon_is_waited_for, NULL, tear_down)
 {
     plan("{'id': 1, 'task': 0, " READY "},"
          "{'id': 2, 'uid': 7, 'task': -1, 'cpus': 2, 'start': 950, 'limit': 60}");
-    assert_int_equal(orders(SX_PLACEMENT_QUEUE, 0), 1);
-    assert_near(scene.table.makespan, 110, 5);
+    assert_int_equal(placements(SX_PLACEMENT_QUEUE, 0), 1);
+    assert_near(fixture.timed.makespan, 110, 5);
 }
 
 TEST_WITH(a_job_that_ends_late_is_not, NULL, tear_down)
 {
     plan("{'id': 1, 'task': 0, " READY "},"
          "{'id': 2, 'uid': 7, 'task': -1, 'cpus': 2, 'start': 950, 'limit': 36000}");
-    assert_int_equal(orders(SX_PLACEMENT_START, 1), 1);
+    assert_int_equal(placements(SX_PLACEMENT_START, 1), 1);
 }
 
 TEST_WITH(nor_is_a_host_that_a_queue_ahead_will_take, NULL, tear_down)
@@ -148,13 +149,13 @@ TEST_WITH(nor_is_a_host_that_a_queue_ahead_will_take, NULL, tear_down)
     plan("{'id': 1, 'task': 0, " READY "},"
          "{'id': 2, 'uid': 7, 'task': -1, 'cpus': 2, 'start': 950, 'limit': 60},"
          "{'id': 3, 'uid': 7, 'task': -1, 'tasks': '0-99', " READY ", 'priority': 9}");
-    assert_int_equal(orders(SX_PLACEMENT_START, 1), 1);
+    assert_int_equal(placements(SX_PLACEMENT_START, 1), 1);
 }
 
 TEST_WITH(nor_is_a_long_reservation, NULL, tear_down)
 {
     plan("{'id': 1, 'task': 0, 'node_mask': 1, " READY "}");
-    assert_int_equal(orders(SX_PLACEMENT_START, 1), 1);
+    assert_int_equal(placements(SX_PLACEMENT_START, 1), 1);
 }
 
 TEST_WITH(a_full_cluster_holds_nothing_and_makes_offers, NULL, tear_down)
@@ -164,9 +165,9 @@ TEST_WITH(a_full_cluster_holds_nothing_and_makes_offers, NULL, tear_down)
          "{'id': 2, 'uid': 7, 'task': -1, 'cpus': 2, 'start': 950, 'node': 1, 'secondary_node': "
          "true},"
          "{'id': 3, 'uid': 7, 'task': -1, " READY ", 'priority': 1}");
-    require(scene.orders.job_count == 1);
-    assert_true(scene.orders.jobs[0].unheld);
-    assert_true(orders(SX_PLACEMENT_STANDBY, 0) > 0 && orders(SX_PLACEMENT_STANDBY, 1) > 0);
+    require(fixture.placements.job_count == 1);
+    assert_true(fixture.placements.jobs[0].unheld);
+    assert_true(placements(SX_PLACEMENT_STANDBY, 0) > 0 && placements(SX_PLACEMENT_STANDBY, 1) > 0);
 }
 
 TEST_WITH(a_hold_keeps_its_descendants_out_of_the_plan, NULL, tear_down)
@@ -175,10 +176,10 @@ TEST_WITH(a_hold_keeps_its_descendants_out_of_the_plan, NULL, tear_down)
          "{'id': 2, 'task': -1, 'tasks': '0-1', 'dependency': 'c1', " WAITING "},"
          "{'id': 3, 'task': -1, 'dependency': 'f1', " WAITING "},"
          "{'id': 4, 'uid': 7, 'task': -1, 'dependency': 'e1', " WAITING "}");
-    assert_int_equal(scene.all.count, 2);
-    assert_int_equal(scene.outlook.stages[1].blocked, 1);
-    assert_int_equal(scene.outlook.stages[1].planned, 1);
-    assert_int_equal(scene.outlook.stages[2].conditional, 1);
+    assert_int_equal(fixture.all.count, 2);
+    assert_int_equal(fixture.input.stages[1].blocked, 1);
+    assert_int_equal(fixture.input.stages[1].planned, 1);
+    assert_int_equal(fixture.input.stages[2].conditional, 1);
 }
 
 TEST_WITH(a_wait_needs_hosts_that_nobody_else_can_take, NULL, tear_down)
@@ -209,9 +210,10 @@ TEST_WITH(a_wait_needs_hosts_that_nobody_else_can_take, NULL, tear_down)
                  cases[i].hosts);
         snprintf(jobs, sizeof(jobs), FOUR ", {" OTHER ", %s}", cases[i].other);
         plan_at(1000, hosts, jobs);
-        if (orders(SX_PLACEMENT_START, 1) != cases[i].started_on_slow)
-            fail_msg("case %d: %d tasks start on the slow host", i, orders(SX_PLACEMENT_START, 1));
-        assert_int_equal(scene.orders.jobs[0].waits, cases[i].started_on_slow == 0);
+        if (placements(SX_PLACEMENT_START, 1) != cases[i].started_on_slow)
+            fail_msg("case %d: %d tasks start on the slow host", i,
+                     placements(SX_PLACEMENT_START, 1));
+        assert_int_equal(fixture.placements.jobs[0].waits, cases[i].started_on_slow == 0);
         end_round();
     }
 }
@@ -223,7 +225,8 @@ TEST_WITH(a_wait_ends_when_nothing_has_ended_in_time, NULL, tear_down)
                        "{'id': 1, 'task': -1, 'tasks': '2-3', " READY "}";
     int now = 1000;
 
-    for (plan(jobs); orders(SX_PLACEMENT_START, 1) == 0 && now < 2000; plan_at(now, HOSTS, jobs)) {
+    for (plan(jobs); placements(SX_PLACEMENT_START, 1) == 0 && now < 2000;
+         plan_at(now, HOSTS, jobs)) {
         end_round();
         now += 5;
     }
@@ -261,8 +264,9 @@ TEST_WITH(a_slot_is_left_to_another_only_while_others_are_about_to_come_free, NU
                 "'cpus': 1},"
                 "{'name': 's', 'type_id': 'slow', 'cpus': 1}]",
                 jobs);
-        if (orders(SX_PLACEMENT_START, 3) != cases[i].started_on_slow)
-            fail_msg("case %d: %d tasks start on the slow host", i, orders(SX_PLACEMENT_START, 3));
+        if (placements(SX_PLACEMENT_START, 3) != cases[i].started_on_slow)
+            fail_msg("case %d: %d tasks start on the slow host", i,
+                     placements(SX_PLACEMENT_START, 3));
         end_round();
     }
 }
@@ -270,41 +274,41 @@ TEST_WITH(a_slot_is_left_to_another_only_while_others_are_about_to_come_free, NU
 TEST_WITH(a_job_with_no_limit_is_not_waited_for, NULL, tear_down)
 {
     plan("{'id': 1, 'task': 0, " READY "}, {" OTHER ", 'start': 999, 'hint': 2}");
-    assert_int_equal(orders(SX_PLACEMENT_START, 1), 1);
+    assert_int_equal(placements(SX_PLACEMENT_START, 1), 1);
 }
 
 TEST_WITH(a_suspended_job_leaves_its_cpus, NULL, tear_down)
 {
     plan("{'id': 1, 'task': 0, " READY "}, {" OTHER ", 'start': 999, 'suspended': true}");
-    assert_int_equal(orders(SX_PLACEMENT_START, 0), 1);
+    assert_int_equal(placements(SX_PLACEMENT_START, 0), 1);
 }
 
 TEST_WITH(a_host_that_is_asleep_gets_no_order, NULL, tear_down)
 {
     plan("{'id': 1, 'task': -1, 'tasks': '0-3', 'node_mask': 2, " READY "}");
-    assert_int_equal(orders(SX_PLACEMENT_START, 1), 2);
-    assert_int_equal(orders(SX_PLACEMENT_START, 0) + orders(SX_PLACEMENT_QUEUE, 0), 0);
+    assert_int_equal(placements(SX_PLACEMENT_START, 1), 2);
+    assert_int_equal(placements(SX_PLACEMENT_START, 0) + placements(SX_PLACEMENT_QUEUE, 0), 0);
 }
 
 TEST_WITH(a_host_that_backfill_keeps_for_another_is_passed_over, NULL, tear_down)
 {
     plan(FOUR ", {" OTHER
               ", 'state': 1, 'priority': 9, 'expected_start': 1300, 'sched_nodes': '0'}");
-    assert_int_equal(orders(SX_PLACEMENT_START, 0), 0);
-    assert_int_equal(orders(SX_PLACEMENT_START, 1), 2);
+    assert_int_equal(placements(SX_PLACEMENT_START, 0), 0);
+    assert_int_equal(placements(SX_PLACEMENT_START, 1), 2);
 }
 
 TEST_WITH(a_limits_allowance_goes_to_the_best_host, NULL, tear_down)
 {
     plan("{'id': 1, 'task': -1, 'tasks': '0-99', 'limited': true, 'headroom': 2, " READY "}");
-    assert_int_equal(orders(SX_PLACEMENT_START, 0), 2);
-    assert_int_equal(scene.orders.count, 2);
+    assert_int_equal(placements(SX_PLACEMENT_START, 0), 2);
+    assert_int_equal(fixture.placements.count, 2);
 }
 
 TEST_WITH(an_order_that_people_gave_is_left_to_slurm, NULL, tear_down)
 {
     plan(FOUR ", {'id': 1, 'task': 7, 'precedence': 5, " READY "}");
-    assert_int_equal(scene.orders.job_count + scene.orders.count, 0);
+    assert_int_equal(fixture.placements.job_count + fixture.placements.count, 0);
 }
 
 /* Whatever the queue, no order breaks a job's access, its limit, or a host's size. */
@@ -332,16 +336,16 @@ TEST_WITH(orders_are_always_within_what_is_free, NULL, tear_down)
             1000 * (draw[6] / 3));
         plan(jobs);
 
-        int starts = orders(SX_PLACEMENT_START, 0) + orders(SX_PLACEMENT_START, 1);
+        int starts = placements(SX_PLACEMENT_START, 0) + placements(SX_PLACEMENT_START, 1);
 
         assert_true(starts <= headroom && (throttle == 0 || starts <= throttle));
         for (int host = 0; host < 2; host++)
             assert_true(
-                orders(SX_PLACEMENT_START, host) <=
-                (scene.snapshot.node_masks.text[access][host] == 'y' ? 2 - (host == busy) : 0));
-        for (int i = 0; throttle == 1 && i < scene.orders.count; i++)
-            assert_true(scene.orders.items[i].action != SX_PLACEMENT_START ||
-                        scene.orders.items[i].task == 3);
+                placements(SX_PLACEMENT_START, host) <=
+                (fixture.snapshot.node_masks.text[access][host] == 'y' ? 2 - (host == busy) : 0));
+        for (int i = 0; throttle == 1 && i < fixture.placements.count; i++)
+            assert_true(fixture.placements.items[i].action != SX_PLACEMENT_START ||
+                        fixture.placements.items[i].task == 3);
         started += starts;
         end_round();
     }
@@ -383,7 +387,7 @@ TEST_WITH(savings_rest_on_what_really_happened, NULL, tear_down)
 
         plan(FOUR);
 
-        struct sx_savings *savings = sx_savings_create(&scene.outlook, 1000);
+        struct sx_savings *savings = sx_savings_create(&fixture.input, 1000);
 
         require(savings);
 

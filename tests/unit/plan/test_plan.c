@@ -8,15 +8,15 @@
 
 enum {
     PROBLEMS = 150,
-    MOST_TASKS = 30
+    MAX_TASKS = 30
 };
-#define DUST 1e-9
+#define EPSILON 1e-9
 
 /* A random problem that uses every kind of resource. Node 0 can run anything. */
 static struct sx_problem *random_problem(uint64_t seed)
 {
     int types = 1 + sx_random_below(&seed, 3), nodes = types + sx_random_below(&seed, 3);
-    int tasks = 1 + sx_random_below(&seed, MOST_TASKS);
+    int tasks = 1 + sx_random_below(&seed, MAX_TASKS);
     bool plain = sx_random_below(&seed, 3) == 0;
     struct sx_problem *problem = sx_problem_create(types, NULL);
 
@@ -55,18 +55,18 @@ static struct sx_problem *random_problem(uint64_t seed)
 }
 
 /* Whether the task fits at that moment beside those before it in the order. */
-static bool fits_at(const struct sx_problem *problem, const struct sx_timed_schedule *table,
+static bool fits_at(const struct sx_problem *problem, const struct sx_timed_schedule *timed,
                     int place, double moment)
 {
-    int task = table->plan.order[place], slots = 0, gpus = 0;
-    const struct sx_plan_node *node = &problem->nodes[table->plan.node[task]];
+    int task = timed->plan.order[place], slots = 0, gpus = 0;
+    const struct sx_plan_node *node = &problem->nodes[timed->plan.node[task]];
     double memory = 0;
 
     for (int i = 0; i <= place; i++) {
-        int other = table->plan.order[i];
+        int other = timed->plan.order[i];
 
-        if (table->plan.node[other] != table->plan.node[task] ||
-            (i < place && table->end[other] <= moment))
+        if (timed->plan.node[other] != timed->plan.node[task] ||
+            (i < place && timed->end[other] <= moment))
             continue;
         slots += sx_task_slots(&problem->tasks[other], node);
         gpus += problem->tasks[other].gpus;
@@ -77,31 +77,31 @@ static bool fits_at(const struct sx_problem *problem, const struct sx_timed_sche
 
 /* The rule of the interface, written out slowly: each node starts its tasks in order, each as soon
  * as it has the resources and its parents' data. */
-static double rightful_start(const struct sx_problem *problem,
-                             const struct sx_timed_schedule *table, int place)
+static double expected_start(const struct sx_problem *problem,
+                             const struct sx_timed_schedule *timed, int place)
 {
-    int task = table->plan.order[place], node = table->plan.node[task], parents = 0;
+    int task = timed->plan.order[place], node = timed->plan.node[task], parents = 0;
     double ready = problem->tasks[task].release, start = INFINITY;
 
     for (int i = 0; i < place; i++) {
-        int other = table->plan.order[i];
+        int other = timed->plan.order[i];
 
-        if (table->plan.node[other] == node)
-            ready = fmax(ready, table->start[other]);
+        if (timed->plan.node[other] == node)
+            ready = fmax(ready, timed->start[other]);
         for (int e = problem->first_parent[task]; e < problem->first_parent[task + 1]; e++) {
             if (problem->parents[e].task != other)
                 continue;
             parents++;
             ready =
-                fmax(ready, table->end[other] +
-                                (table->plan.node[other] == node ? 0 : problem->parents[e].cost));
+                fmax(ready, timed->end[other] +
+                                (timed->plan.node[other] == node ? 0 : problem->parents[e].cost));
         }
     }
     assert_int_equal(parents, problem->first_parent[task + 1] - problem->first_parent[task]);
     for (int i = -1; i < place; i++) {
-        double moment = i < 0 ? ready : fmax(ready, table->end[table->plan.order[i]]);
+        double moment = i < 0 ? ready : fmax(ready, timed->end[timed->plan.order[i]]);
 
-        if (moment < start && fits_at(problem, table, place, moment))
+        if (moment < start && fits_at(problem, timed, place, moment))
             start = moment;
     }
     return start;
@@ -113,19 +113,19 @@ TEST(every_plan_keeps_the_rules_and_the_bound)
         struct sx_problem *problem = random_problem(seed);
         struct sx_plan_options options = {seed % 4, .seed = seed, .threads = 2, .budget = 0.002,
                                           .counted = true};
-        struct sx_timed_schedule table;
+        struct sx_timed_schedule timed;
 
-        require(sx_timed_schedule_make(&table, problem, &options, NULL) == 0);
+        require(sx_timed_schedule_make(&timed, problem, &options, NULL) == 0);
         for (int i = 0; i < problem->task_count; i++) {
-            int task = table.plan.order[i], node = table.plan.node[task];
+            int task = timed.plan.order[i], node = timed.plan.node[task];
 
             assert_true(sx_problem_fits(problem, task, node));
-            assert_near(table.start[task], rightful_start(problem, &table, i), DUST);
-            assert_near(table.end[task] - table.start[task],
-                        sx_problem_duration(problem, task, node), DUST);
+            assert_near(timed.start[task], expected_start(problem, &timed, i), EPSILON);
+            assert_near(timed.end[task] - timed.start[task],
+                        sx_problem_duration(problem, task, node), EPSILON);
         }
-        assert_true(sx_lower_bound_makespan(problem) <= table.makespan + DUST);
-        sx_timed_schedule_clear(&table);
+        assert_true(sx_lower_bound_makespan(problem) <= timed.makespan + EPSILON);
+        sx_timed_schedule_clear(&timed);
         sx_problem_destroy(problem);
     }
 }
@@ -135,45 +135,45 @@ TEST(the_kernels_agree_to_the_bit_and_with_the_exact_replay)
     for (uint64_t seed = 0; seed < PROBLEMS; seed++) {
         struct sx_problem *problem = random_problem(seed);
         struct sx_plan_options options = {SX_ALGORITHM_HEFT, .threads = 1};
-        float factor[2][MOST_TASKS * SX_LANES] = {{0}}, first[MOST_TASKS];
+        float factor[2][MAX_TASKS * SX_LANES] = {{0}}, first[MAX_TASKS];
         struct sx_schedule_eval_result outcome[2];
-        struct sx_timed_schedule table;
+        struct sx_timed_schedule timed;
 
-        require(sx_timed_schedule_make(&table, problem, &options, NULL) == 0);
+        require(sx_timed_schedule_make(&timed, problem, &options, NULL) == 0);
         for (int kernel = 0; kernel < 2; kernel++) {
             struct sx_noise *noise = sx_noise_create(problem, kernel);
-            struct sx_schedule_eval *replay = sx_schedule_eval_create(problem, kernel);
+            struct sx_schedule_eval *eval = sx_schedule_eval_create(problem, kernel);
 
-            require(noise && replay);
+            require(noise && eval);
             sx_noise_draw(noise, seed, SX_LANES, factor[kernel]);
-            sx_schedule_eval_load(replay, &table.plan);
-            sx_schedule_eval_block(replay, factor[kernel], SX_LANES, &outcome[kernel]);
-            for (size_t t = 0; t < MOST_TASKS; t++)
+            sx_schedule_eval_load(eval, &timed.plan);
+            sx_schedule_eval_block(eval, factor[kernel], SX_LANES, &outcome[kernel]);
+            for (size_t t = 0; t < MAX_TASKS; t++)
                 first[t] = factor[kernel][t * SX_LANES];
             assert_near(outcome[kernel].makespan[0],
-                        sx_schedule_eval_exact(replay, first, table.start, table.end), 0.01);
-            sx_schedule_eval_destroy(replay);
+                        sx_schedule_eval_exact(eval, first, timed.start, timed.end), 0.01);
+            sx_schedule_eval_destroy(eval);
             sx_noise_destroy(noise);
         }
         assert_memory_equal(factor[0], factor[1], sizeof(factor[0]));
         assert_memory_equal(&outcome[0], &outcome[1], sizeof(outcome[0]));
-        sx_timed_schedule_clear(&table);
+        sx_timed_schedule_clear(&timed);
         sx_problem_destroy(problem);
     }
 }
 
 TEST(a_simulation_ends_and_beats_no_bound)
 {
-    float factor[MOST_TASKS];
+    float factor[MAX_TASKS];
 
-    for (int t = 0; t < MOST_TASKS; t++)
+    for (int t = 0; t < MAX_TASKS; t++)
         factor[t] = 1;
     for (uint64_t seed = 0; seed < PROBLEMS; seed++) {
         struct sx_problem *problem = random_problem(seed);
         struct sx_plan_options options = {.threads = 1, .budget = 1e-4, .counted = true};
         double makespan = sx_world_run(problem, factor, seed % 2, &options);
 
-        assert_true(isfinite(makespan) && makespan >= sx_lower_bound_makespan(problem) - DUST);
+        assert_true(isfinite(makespan) && makespan >= sx_lower_bound_makespan(problem) - EPSILON);
         sx_problem_destroy(problem);
     }
 }
