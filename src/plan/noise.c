@@ -6,14 +6,20 @@
 #include "common/array.h"
 #include "common/random.h"
 
-/* A draw picks one of a distribution's evenly spaced quantiles. Tasks whose spreads are within
- * a few percent share a table. */
+/* A draw picks one of a distribution's evenly spaced quantiles. Tasks whose cv is within a few
+ * percent share a table. */
 enum {
     QUANTILE_BITS = 10,
     QUANTILES = 1 << QUANTILE_BITS,
-    MAX_TABLES = 64
+    MAX_TABLES = 64,
+    GRID_TABLES = 40
 };
 #define CV_TOLERANCE 0.08
+
+/* Each running task has a cv of its own, and making their tables would be most of the cost of a
+ * small plan. They take the nearest of a geometric grid of lognormal tables, which is made once. */
+#define GRID_MIN_CV 0.02
+#define GRID_RATIO 1.13
 
 struct sx_noise {
     const struct sx_problem *problem;
@@ -21,10 +27,12 @@ struct sx_noise {
     int table_count;
     double cv[MAX_TABLES];
     float *table[MAX_TABLES];
-    unsigned char *table_of; /* by task */
+    const float **table_of; /* by task */
+    bool varies;
 };
 
-static double normal_quantiles[QUANTILES];
+static double standard_normal[QUANTILES];
+static float grid[GRID_TABLES][QUANTILES];
 
 static double normal_cdf(double z)
 {
@@ -51,41 +59,31 @@ static void fill_quantiles(double limit, double *z)
     }
 }
 
-static void fill_normal_quantiles(void)
+static void fill_table(enum sx_noise_model model, double cv, float *table)
 {
-    fill_quantiles(INFINITY, normal_quantiles);
-}
+    double z[QUANTILES], sum = 0, sigma = sqrt(log1p(cv * cv));
 
-static const double *standard_normal(void)
-{
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-
-    pthread_once(&once, fill_normal_quantiles);
-    return normal_quantiles;
-}
-
-static float *make_table(enum sx_noise_model model, double cv)
-{
-    float *table = SX_NEW(table, QUANTILES);
-    double z[QUANTILES] = {0}, sum = 0, sigma = sqrt(log1p(cv * cv));
-    const double *standard = standard_normal();
-
-    if (!table)
-        return NULL;
     if (model == SX_NOISE_NORMAL && cv > 0)
         fill_quantiles(0.5 / cv, z);
     for (int i = 0; i < QUANTILES; i++) {
         table[i] = cv == 0                    ? 1
                    : model == SX_NOISE_NORMAL ? (float)(1 + cv * z[i])
-                                              : expf((float)(sigma * standard[i]));
+                                              : expf((float)(sigma * standard_normal[i]));
         sum += table[i];
     }
     for (int i = 0; i < QUANTILES; i++)
         table[i] = (float)(table[i] * (QUANTILES / sum));
-    return table;
 }
 
-static int table_for(struct sx_noise *noise, double cv)
+static void fill_shared_tables(void)
+{
+    fill_quantiles(INFINITY, standard_normal);
+    for (int i = 0; i < GRID_TABLES; i++)
+        fill_table(SX_NOISE_LOGNORMAL, GRID_MIN_CV * pow(GRID_RATIO, i), grid[i]);
+}
+
+/* NULL means ENOMEM. */
+static const float *table_for(struct sx_noise *noise, double cv)
 {
     int nearest = 0;
 
@@ -94,27 +92,39 @@ static int table_for(struct sx_noise *noise, double cv)
             nearest = i;
     if (noise->table_count == MAX_TABLES ||
         (noise->table_count > 0 && fabs(noise->cv[nearest] - cv) <= CV_TOLERANCE * cv))
-        return nearest;
-    noise->cv[noise->table_count] = cv;
-    noise->table[noise->table_count] = make_table(noise->problem->noise, cv);
-    return noise->table[noise->table_count] ? noise->table_count++ : -1;
+        return noise->table[nearest];
+
+    float *table = SX_NEW(table, QUANTILES);
+
+    if (table) {
+        fill_table(noise->problem->noise, cv, table);
+        noise->cv[noise->table_count] = cv;
+        noise->table[noise->table_count++] = table;
+    }
+    return table;
 }
 
 struct sx_noise *sx_noise_create(const struct sx_problem *problem, enum sx_kernel kernel)
 {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
     struct sx_noise *noise = calloc(1, sizeof(*noise));
 
-    if (!noise || !SX_NEW(noise->table_of, problem->task_count))
+    pthread_once(&once, fill_shared_tables);
+    if (!noise || !(noise->table_of = sx_array_create(problem->task_count, sizeof(float *))))
         goto fail;
     noise->problem = problem;
     noise->kernel = kernel;
-    /* Backward, as tasks that have yet to start come last, and theirs are the spreads to match. */
+    /* Backward, as tasks that have yet to start come last, and their cv matters most. */
     for (int t = problem->task_count - 1; t >= 0; t--) {
-        int table = table_for(noise, problem->noise == SX_NOISE_NONE ? 0 : problem->tasks[t].cv);
+        const struct sx_task *task = &problem->tasks[t];
+        double cv = problem->noise == SX_NOISE_NONE ? 0 : task->cv;
 
-        if (table < 0)
+        if (problem->noise == SX_NOISE_LOGNORMAL && task->fixed != SX_NOWHERE && cv >= GRID_MIN_CV)
+            noise->table_of[t] =
+                grid[lround(fmin(log(cv / GRID_MIN_CV) / log(GRID_RATIO), GRID_TABLES - 1))];
+        else if (!(noise->table_of[t] = table_for(noise, cv)))
             goto fail;
-        noise->table_of[t] = (unsigned char)table;
+        noise->varies |= cv > 0;
     }
     return noise;
 fail:
@@ -134,7 +144,7 @@ void sx_noise_destroy(struct sx_noise *noise)
 
 bool sx_noise_is_zero(const struct sx_noise *noise)
 {
-    return noise->table_count == 0 || (noise->table_count == 1 && noise->cv[0] == 0);
+    return !noise->varies;
 }
 
 /* A quantile's number, from a counter. It needs no state and only 32-bit multiplications. */
@@ -177,15 +187,13 @@ void sx_noise_draw(const struct sx_noise *noise, uint64_t seed, int width, float
         while (last < tasks && noise->table_of[last] == noise->table_of[first])
             last++;
         (noise->kernel == SX_KERNEL_SCALAR ? look_up_scalar : look_up_vector)(
-            noise->table[noise->table_of[first]], seed, (size_t)first * width, (size_t)last * width,
-            factor);
+            noise->table_of[first], seed, (size_t)first * width, (size_t)last * width, factor);
     }
 }
 
 void sx_noise_add_stage_error(const struct sx_noise *noise, uint64_t seed, int width, float *factor)
 {
     const struct sx_problem *problem = noise->problem;
-    const double *standard = standard_normal();
 
     seed = sx_random_stream(seed, 1);
     for (int t = 0; t < problem->task_count; t++) {
@@ -194,7 +202,7 @@ void sx_noise_add_stage_error(const struct sx_noise *noise, uint64_t seed, int w
         for (int lane = 0; task->stage_log_sd > 0 && lane < width; lane++)
             factor[(size_t)t * width + lane] *=
                 expf((float)(task->stage_log_sd *
-                             standard[pick(seed, (uint32_t)(task->stage * width + lane))]));
+                             standard_normal[pick(seed, (uint32_t)(task->stage * width + lane))]));
     }
 }
 

@@ -1,6 +1,5 @@
 #include "plan/plan.h"
 
-#include "common/error.h"
 #include "plan/heft.h"
 #include "plan/mcs.h"
 #include "plan/search.h"
@@ -27,13 +26,14 @@ static bool has_choices(const struct sx_problem *problem)
     return false;
 }
 
-int sx_plan(const struct sx_problem *problem, const struct sx_plan_options *options,
-            struct sx_schedule *out, struct sx_error *err)
+double sx_plan(const struct sx_problem *problem, const struct sx_plan_options *options,
+               struct sx_schedule *out)
 {
     enum sx_algorithm algorithm = has_choices(problem) ? options->algorithm : SX_ALGORITHM_HEFT;
-    int rc = algorithm == SX_ALGORITHM_AUTO       ? sx_search(problem, options, out)
-             : algorithm == SX_ALGORITHM_MCS_HEFT ? sx_mcs_heft(problem, options, out)
-                                                  : plan_heft_or_peft(problem, algorithm, out);
 
-    return rc < 0 ? sx_fail_memory(err) : 0;
+    if (algorithm == SX_ALGORITHM_AUTO && options->budget > 0)
+        return sx_search(problem, options, out);
+    if (algorithm == SX_ALGORITHM_MCS_HEFT)
+        return sx_mcs_heft(problem, options, out);
+    return plan_heft_or_peft(problem, algorithm, out);
 }

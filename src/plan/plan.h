@@ -27,16 +27,18 @@ struct sx_plan_options {
     enum sx_algorithm algorithm;
     enum sx_kernel kernel;
     uint64_t seed;
-    int threads;   /* at least 1; the plan does not depend on it, unless the budget runs out */
-    double budget; /* seconds, for auto */
-    /* Count the budget in estimated work and not by the clock, so that a run can be repeated. */
-    bool counted;
+    int threads; /* at least 1; the plan does not depend on it, unless a clock cuts it short */
+    /* How long `auto` may search, in seconds. With no clock these are seconds of counted work: a
+     * count of operations, scaled to about a second of one core. The plan then repeats exactly. */
+    double budget;
+    double (*clock)(void);            /* seconds that never jump; or NULL */
     const struct sx_plan_hint *hints; /* by task, for auto to start from; or NULL */
     void (*progress)(double done);    /* from 0 to 1, called by one thread at a time; or NULL */
 };
 
-/* Plans a sealed problem into an initialised schedule. Returns 0, or -1 (ENOMEM). */
-int sx_plan(const struct sx_problem *problem, const struct sx_plan_options *options,
-            struct sx_schedule *out, struct sx_error *err);
+/* Plans a sealed problem into an initialised schedule. Returns the counted work of auto's search
+ * in seconds, which is 0 for the other algorithms; or -1 (ENOMEM). */
+double sx_plan(const struct sx_problem *problem, const struct sx_plan_options *options,
+               struct sx_schedule *out);
 
 #endif

@@ -1,6 +1,7 @@
 #include "plan/search.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "common/array.h"
 #include "common/random.h"
@@ -11,16 +12,21 @@
 #include "plan/rank.h"
 #include "plan/multistart.h"
 
-/* A fixed number of runners keeps the plan independent of the number of threads. */
+/* A fixed number of workers keeps the plan independent of the number of threads. */
 enum {
     WORKERS = 2
 };
 
-/* Each leg ends at a share of the budget. After it, all runners go on from the best plan. */
+/* Each phase ends at a share of the budget. After it, all workers go on from the best plan. */
 static const struct phase {
     bool multistart;
     double until;
 } phases[] = {{true, 0.25}, {false, 0.5}, {false, 0.75}, {false, 0.97}};
+
+/* Counted work: of one run time's draw, and of preparing the search, in list schedules. */
+#define DRAW_WORK_S 1e-9
+#define SETUP_WORK_S 10e-6
+#define SETUP_LISTS 2
 
 struct search {
     const struct sx_problem *problem;
@@ -33,17 +39,18 @@ struct search {
     int draw_sets;
 };
 
-/* Starts afresh on new draws, so that a plan does not grow used to the old ones. The runners'
- * plans and the reference meet there, and the first runner keeps the winner. */
-static int redraw(struct search *search, const struct sx_schedule *reference)
+/* Replaces the draws, so that plans are not overfitted to them. The first worker then keeps the
+ * best of all workers' plans and the reference. */
+static void redraw(struct search *search, const struct sx_schedule *reference)
 {
     struct sx_search_worker *first = &search->workers[0];
+    size_t block = (size_t)search->problem->task_count * SX_LANES;
+    uint64_t seed = sx_random_stream(search->options->seed, WORKERS + search->draw_sets++);
 
-    free(search->draws.factor);
-    if (sx_search_draws_init(
-            &search->draws, first, search->noise, search->options->budget,
-            sx_random_stream(search->options->seed, WORKERS + search->draw_sets++)) < 0)
-        return -1;
+    for (int b = 0; b < search->draws.blocks; b++)
+        sx_noise_draw(search->noise, sx_random_stream(seed, b), SX_LANES,
+                      search->draws.factor + b * block);
+    first->work_s += DRAW_WORK_S * (double)block * search->draws.blocks;
     if (search->draw_sets > 1) {
         first->best.mean = INFINITY;
         sx_search_worker_evaluate_copy(first, &first->best.plan);
@@ -51,7 +58,6 @@ static int redraw(struct search *search, const struct sx_schedule *reference)
             sx_search_worker_evaluate_copy(first, &search->workers[r].best.plan);
     }
     sx_search_worker_evaluate_copy(first, reference);
-    return 0;
 }
 
 /* Makes each task count as later by a share of its run time on any type but its earlier node's. */
@@ -66,7 +72,7 @@ static void favour_types(const struct sx_problem *problem, const int *node, doub
     }
 }
 
-/* Races the earlier plan's order: with its nodes, and then ever freer to choose others. */
+/* Tries the hinted order: with the hinted nodes, and then ever freer to choose others. */
 static int evaluate_hints(struct sx_search_worker *worker, const struct sx_plan_hint *hints)
 {
     static const double change_penalties[] = {INFINITY, 4, 0.5, 0};
@@ -130,7 +136,7 @@ static int break_tie(struct sx_search_worker *worker)
         if (problem->tasks[t].fixed != SX_NOWHERE)
             rank[t] = INFINITY;
     if (sx_task_order_topological(problem, rank, worker->trial.plan.order) >= 0) {
-        for (int i = 0; i < SX_COUNT(worker->best.cost); i++)
+        for (int i = 0; i < worker->draws->blocks * SX_LANES; i++)
             worker->best.cost[i] *= tolerance;
         worker->best.mean *= tolerance;
         sx_search_worker_evaluate(worker);
@@ -140,89 +146,122 @@ static int break_tie(struct sx_search_worker *worker)
     return rc;
 }
 
+static bool run_worker(struct search *search, const struct phase *phase, int number,
+                       double deadline)
+{
+    struct sx_search_worker *worker = &search->workers[number];
+
+    return (phase->multistart ? sx_multistart_run(search->multistart, worker, deadline)
+                              : sx_local_search(worker, deadline)) == 0;
+}
+
 static int run_phase(struct search *search, const struct phase *phase)
 {
     const struct sx_plan_options *options = search->options;
     struct sx_search_worker *first = &search->workers[0];
-    double from = sx_search_worker_now(first),
-           until = search->began + phase->until * options->budget;
-    int threads = SX_MIN(options->threads, WORKERS);
+    double from = sx_search_worker_now(first), work_s = first->work_s;
+    double until = search->began + phase->until * options->budget, share = (until - from) / WORKERS;
     bool ok = true;
 
-    for (int r = 1; r < WORKERS; r++) {
-        struct sx_search_worker *worker = &search->workers[r];
-        struct sx_schedule plan = worker->best.plan;
-
-        sx_schedule_copy(&plan, &first->best.plan);
-        worker->best = first->best;
-        worker->best.plan = plan;
-        worker->work_s = first->work_s;
+    for (struct sx_search_worker *other = first + 1; other < first + WORKERS; other++) {
+        sx_schedule_copy(&other->best.plan, &first->best.plan);
+        memcpy(other->best.cost, first->best.cost, sizeof(float) * search->draws.blocks * SX_LANES);
+        other->best.mean = first->best.mean;
+        other->work_s = work_s;
     }
-#pragma omp parallel for num_threads(threads) reduction(&& : ok)
-    for (int r = 0; r < WORKERS; r++) {
-        /* Runners that share a thread share its time. */
-        double share = threads == 1 && !options->counted ? (r + 1.0) / WORKERS : 1;
-        double deadline = from + share * (until - from);
-        struct sx_search_worker *worker = &search->workers[r];
-
-        ok = (phase->multistart ? sx_multistart_run(search->multistart, worker, deadline)
-                                : sx_local_search(worker, deadline)) == 0 &&
-             ok;
+    /* Counted work is shared out equally. So is a clock's time, if the workers take turns. */
+    if (options->threads > 1) {
+#pragma omp parallel for num_threads(WORKERS) reduction(&& : ok)
+        for (int w = 0; w < WORKERS; w++)
+            ok = run_worker(search, phase, w, options->clock ? until : from + share) && ok;
+    } else {
+        for (int w = 0; w < WORKERS && ok; w++)
+            ok = run_worker(search, phase, w, from + share * (options->clock ? w + 1 : 1));
     }
+    for (int w = 1; w < WORKERS; w++)
+        first->work_s += search->workers[w].work_s - work_s;
     if (options->progress)
         options->progress(phase->until);
     return ok ? 0 : -1;
 }
 
-/* heft holds HEFT's plan, which took heft_time. */
-static int improve(struct search *search, const struct sx_schedule *heft, double heft_time)
+/* Allocates all but the first worker. */
+static int prepare(struct search *search)
 {
     const struct sx_problem *problem = search->problem;
     struct sx_search_worker *first = &search->workers[0];
+
+    for (int w = 0; w < WORKERS; w++) {
+        if (w > 0 && sx_search_worker_init(&search->workers[w], problem, search->options, w) < 0)
+            return -1;
+        search->workers[w].draws = &search->draws;
+    }
+    if (!(search->noise = sx_noise_create(problem, search->options->kernel)) ||
+        !(search->multistart = sx_multistart_create(problem)))
+        return -1;
+    first->work_s += SETUP_WORK_S + SETUP_LISTS * first->list_work_s;
+
+    /* The more plans are tried, the more draws it takes to tell a better plan from a lucky one. */
+    double blocks = sx_noise_is_zero(search->noise)
+                        ? 1
+                        : sqrt(search->options->budget / first->block_work_s) / 4;
+
+    search->draws.blocks = (int)fmax(1, fmin(blocks, SX_MAX_BLOCKS));
+    return SX_NEW(search->draws.factor,
+                  (size_t)search->draws.blocks * problem->task_count * SX_LANES)
+               ? 0
+               : -1;
+}
+
+/* heft holds HEFT's plan, which took heft_s. */
+static int improve(struct search *search, const struct sx_schedule *heft, double heft_s)
+{
+    struct sx_search_worker *first = &search->workers[0];
     double deadline = search->began + search->options->budget;
 
-    if (!(search->noise = sx_noise_create(problem, search->options->kernel)) ||
-        !(search->multistart = sx_multistart_create(problem)) || redraw(search, heft) < 0)
+    if (prepare(search) < 0)
         return -1;
+    redraw(search, heft);
     if (search->options->hints && evaluate_hints(first, search->options->hints) < 0)
         return -1;
-    if (sx_search_worker_now(first) + 2 * heft_time < deadline) {
-        if (sx_peft(problem, first->list, &first->trial.plan) < 0)
+    if (sx_search_worker_now(first) + 2 * heft_s < deadline) {
+        if (sx_peft(search->problem, first->list, &first->trial.plan) < 0)
             return -1;
         first->work_s += first->list_work_s;
         sx_search_worker_evaluate(first);
     }
-    for (int i = 0; i < SX_COUNT(phases) && sx_search_worker_now(first) < deadline; i++)
-        if (run_phase(search, &phases[i]) < 0 || redraw(search, heft) < 0)
+    for (int i = 0; i < SX_COUNT(phases); i++) {
+        if (sx_search_worker_now(first) >=
+            search->began + phases[i].until * search->options->budget)
+            continue;
+        if (run_phase(search, &phases[i]) < 0)
             return -1;
+        redraw(search, heft);
+    }
     return break_tie(first);
 }
 
-int sx_search(const struct sx_problem *problem, const struct sx_plan_options *options,
-              struct sx_schedule *out)
+double sx_search(const struct sx_problem *problem, const struct sx_plan_options *options,
+                 struct sx_schedule *out)
 {
     struct search search = {.problem = problem, .options = options};
     struct sx_search_worker *first = &search.workers[0];
-    int rc = 0;
+    int rc = sx_search_worker_init(first, problem, options, 0);
 
-    for (int r = 0; r < WORKERS && rc == 0; r++) {
-        rc = sx_search_worker_init(&search.workers[r], problem, options, r);
-        search.workers[r].draws = &search.draws;
-    }
     search.began = sx_search_worker_now(first);
     if (rc == 0)
         rc = sx_heft(problem, first->list, out);
     first->work_s += first->list_work_s;
 
-    double heft_time = sx_search_worker_now(first) - search.began;
+    double heft_s = sx_search_worker_now(first) - search.began;
 
     /* With no time for a second plan, the first is the best. */
-    if (rc == 0 && 2 * heft_time < options->budget && (rc = improve(&search, out, heft_time)) == 0)
+    if (rc == 0 && 2 * heft_s < options->budget && (rc = improve(&search, out, heft_s)) == 0)
         sx_schedule_copy(out, &first->best.plan);
-    for (int r = 0; r < WORKERS; r++)
-        sx_search_worker_clear(&search.workers[r]);
+    for (int w = 0; w < WORKERS; w++)
+        sx_search_worker_clear(&search.workers[w]);
     sx_noise_destroy(search.noise);
     sx_multistart_destroy(search.multistart);
     free(search.draws.factor);
-    return rc;
+    return rc < 0 ? -1 : first->work_s;
 }

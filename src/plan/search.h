@@ -3,9 +3,10 @@
 
 #include "plan/plan.h"
 
-/* The algorithm `auto`: races HEFT, PEFT, the earlier plan and varied candidates on shared draws,
- * polishes the winner, and checks it against HEFT on fresh draws. Returns 0, or -1 (ENOMEM). */
-int sx_search(const struct sx_problem *problem, const struct sx_plan_options *options,
-              struct sx_schedule *out);
+/* The algorithm `auto`. It compares HEFT's plan, PEFT's, the hints and randomised list schedules on
+ * common random numbers, and improves the best by local search. Returns its counted work in
+ * seconds, or -1 (ENOMEM). */
+double sx_search(const struct sx_problem *problem, const struct sx_plan_options *options,
+                 struct sx_schedule *out);
 
 #endif

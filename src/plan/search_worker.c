@@ -3,26 +3,18 @@
 #include <stdlib.h>
 
 #include "common/array.h"
-#include "common/clock.h"
 #include "common/random.h"
 
 /* A plan's cost is its makespan plus this much of its tasks' mean end. Among plans that end
- * together, that prefers the one that has more in hand when something goes wrong. */
+ * together, that prefers the one with more slack. */
 #define MEAN_END_WEIGHT 0.02
 
-int sx_search_draws_init(struct sx_search_draws *draws, const struct sx_search_worker *worker,
-                         const struct sx_noise *noise, double budget, uint64_t seed)
+static int init_scored_plan(struct sx_scored_plan *scored, int tasks)
 {
-    size_t block = (size_t)worker->problem->task_count * SX_LANES;
-    /* The more plans are tried, the more draws it takes to tell skill from luck. */
-    double blocks = sx_noise_is_zero(noise) ? 1 : sqrt(budget / worker->block_work_s) / 4;
-
-    draws->blocks = (int)fmax(1, fmin(blocks, SX_MAX_BLOCKS));
-    if (!SX_NEW(draws->factor, draws->blocks * block))
+    scored->mean = INFINITY;
+    if (!SX_NEW(scored->cost, (size_t)SX_MAX_BLOCKS * SX_LANES))
         return -1;
-    for (int b = 0; b < draws->blocks; b++)
-        sx_noise_draw(noise, sx_random_stream(seed, b), SX_LANES, draws->factor + b * block);
-    return 0;
+    return sx_schedule_init(&scored->plan, tasks);
 }
 
 int sx_search_worker_init(struct sx_search_worker *worker, const struct sx_problem *problem,
@@ -36,17 +28,15 @@ int sx_search_worker_init(struct sx_search_worker *worker, const struct sx_probl
         .problem = problem,
         .list = sx_list_sched_create(problem),
         .eval = sx_schedule_eval_create(problem, options->kernel),
-        .best.mean = INFINITY,
         .random = sx_random_stream(options->seed, number),
-        .counted = options->counted,
+        .clock = options->clock,
         .list_work_s = 1e-9 * (1500 + tasks * (90 + 5 * nodes) + 6.0 * problem->edge_count),
         .block_work_s =
             1e-9 * (100 + 2 * slots + tasks * (12 + slots / nodes) + 3.0 * problem->edge_count),
     };
-    if (!worker->list || !worker->eval ||
-        sx_schedule_init(&worker->best.plan, problem->task_count) < 0)
+    if (!worker->list || !worker->eval || init_scored_plan(&worker->best, problem->task_count) < 0)
         return -1;
-    return sx_schedule_init(&worker->trial.plan, problem->task_count);
+    return init_scored_plan(&worker->trial, problem->task_count);
 }
 
 void sx_search_worker_clear(struct sx_search_worker *worker)
@@ -55,11 +45,8 @@ void sx_search_worker_clear(struct sx_search_worker *worker)
     sx_schedule_eval_destroy(worker->eval);
     sx_schedule_clear(&worker->best.plan);
     sx_schedule_clear(&worker->trial.plan);
-}
-
-double sx_search_worker_now(const struct sx_search_worker *worker)
-{
-    return worker->counted ? worker->work_s : sx_clock_steady();
+    free(worker->best.cost);
+    free(worker->trial.cost);
 }
 
 bool sx_search_worker_evaluate(struct sx_search_worker *worker)

@@ -6,27 +6,27 @@
 #include "plan/plan.h"
 #include "plan/schedule_eval.h"
 
-/* Compares plans on shared draws, and gives up on one as soon as it is not ahead. That loses some
- * good plans, but measures better than patience, as it leaves time to try more. */
+/* Compares plans on common random numbers, and drops a plan as soon as it is not ahead. That loses
+ * some good plans, but leaves time to try more, which gives better results. */
 
 enum {
     SX_MAX_BLOCKS = 16
 };
 
-/* A set of draws, read-only once filled. */
+/* The common random numbers. Read-only once filled. */
 struct sx_search_draws {
     int blocks;
     float *factor; /* [block][task][SX_LANES] */
 };
 
-/* A plan, and its cost in each draw of a course. */
+/* A plan, and its cost in each of the draws. */
 struct sx_scored_plan {
     struct sx_schedule plan;
-    float cost[SX_MAX_BLOCKS * SX_LANES];
+    float *cost;
     double mean;
 };
 
-/* One line of search: its best plan, its working memory and its clock. */
+/* What one thread of the search owns. */
 struct sx_search_worker {
     const struct sx_problem *problem;
     const struct sx_search_draws *draws;
@@ -34,28 +34,29 @@ struct sx_search_worker {
     struct sx_schedule_eval *eval;
     struct sx_scored_plan best, trial;
     uint64_t random;
-    bool counted;                     /* see sx_plan_options */
-    bool makespan_only;               /* early ends of other tasks count for nothing */
-    double work_s;                    /* estimated seconds so far */
-    double list_work_s, block_work_s; /* estimates for one list schedule, and one block of draws */
+    double (*clock)(void);            /* see sx_plan_options */
+    bool makespan_only;               /* the cost leaves out the tasks' mean end */
+    double work_s;                    /* counted so far */
+    double list_work_s, block_work_s; /* of one list schedule, and of one block of draws */
 };
-
-/* Draws as many blocks as the budget can use. Returns 0, or -1 (ENOMEM). Free its factor. */
-int sx_search_draws_init(struct sx_search_draws *draws, const struct sx_search_worker *worker,
-                         const struct sx_noise *noise, double budget, uint64_t seed);
 
 /* Starts with no best plan. Returns 0, or -1 (ENOMEM). Clear it in either case. */
 int sx_search_worker_init(struct sx_search_worker *worker, const struct sx_problem *problem,
                           const struct sx_plan_options *options, int number);
+
+/* Accepts a zeroed worker. */
 void sx_search_worker_clear(struct sx_search_worker *worker);
 
-/* Seconds, on the clock or in estimated work. */
-double sx_search_worker_now(const struct sx_search_worker *worker);
+/* Seconds by the clock, or else of counted work. */
+static inline double sx_search_worker_now(const struct sx_search_worker *worker)
+{
+    return worker->clock ? worker->clock() : worker->work_s;
+}
 
-/* Races the trial plan against the best. If it wins the two change places, and this is true. */
+/* Compares the trial plan with the best. If it is better the two are swapped, and this is true. */
 bool sx_search_worker_evaluate(struct sx_search_worker *worker);
 
-/* Races a copy of the plan. */
+/* The same for a copy of the plan. */
 bool sx_search_worker_evaluate_copy(struct sx_search_worker *worker,
                                     const struct sx_schedule *plan);
 

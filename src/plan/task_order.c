@@ -6,6 +6,11 @@
 #include "common/array.h"
 #include "plan/problem.h"
 
+/* So few items never exceed the moves that insertion_sort() allows. */
+enum {
+    MAX_INSERTION_SORTED = 17
+};
+
 struct heap {
     const double *priority;
     int *items, count;
@@ -116,8 +121,10 @@ void sx_task_order_sort(const double *key, int sign, const int *from, int *to, i
 
     int shift = low < high ? 32 + SX_MAX(16 - __builtin_clz(low ^ high), 0) : 32;
 
-    radix_pass(items, other, count, shift);
-    radix_pass(other, items, count, shift + 8);
+    if (count > MAX_INSERTION_SORTED) {
+        radix_pass(items, other, count, shift);
+        radix_pass(other, items, count, shift + 8);
+    }
     /* Equal keys are still in their first order, so a full sort can start from here. */
     if (!insertion_sort(items, count)) {
         for (shift = 32; shift < 64; shift += 16) {

@@ -51,8 +51,8 @@ int sx_timed_schedule_make(struct sx_timed_schedule *timed, const struct sx_prob
 
     *timed = (struct sx_timed_schedule){0};
     if (sx_schedule_init(&timed->plan, tasks) == 0 &&
-        sx_plan(problem, options, &timed->plan, err) == 0 && SX_NEW(timed->start, tasks) &&
-        SX_NEW(timed->end, tasks) && SX_NEW(timed->path, tasks) &&
+        (timed->work_s = sx_plan(problem, options, &timed->plan)) >= 0 &&
+        SX_NEW(timed->start, tasks) && SX_NEW(timed->end, tasks) && SX_NEW(timed->path, tasks) &&
         SX_NEW(scratch, 2 * (size_t)tasks) &&
         (eval = sx_schedule_eval_create(problem, options->kernel))) {
         sx_schedule_eval_load(eval, &timed->plan);

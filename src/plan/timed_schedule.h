@@ -8,6 +8,7 @@ struct sx_timed_schedule {
     struct sx_schedule plan; /* its order is by start */
     double *start, *end;     /* by task */
     double makespan;
+    double work_s; /* what sx_plan() returned */
     /* The chain of dependencies behind the last end, each link being the last input to arrive.
      * Parents first. */
     int *path, path_length;

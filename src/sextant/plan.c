@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "common/array.h"
+#include "common/clock.h"
 #include "common/file.h"
 #include "common/escape.h"
 #include "plan/lower_bound.h"
@@ -312,6 +313,7 @@ int sx_command_plan(int argc, char **argv)
     struct request request = {
         .planning = {.seed = 1,
                      .budget = 1,
+                     .clock = sx_clock_steady,
                      .threads = omp_get_max_threads(),
                      .progress = sx_cli_progress},
         .reading = {.bandwidth = 50e6, .seed = 1, .noise = -1, .cv = NAN},

@@ -65,7 +65,7 @@ static bool run_once(const struct sx_problem *problem, const struct sx_noise *no
         return false;
     options.seed = sx_random_stream(options.seed, TRUTH + run);
     options.threads = 1;
-    options.counted = true;
+    options.clock = NULL;
     options.progress = NULL;
     sx_noise_draw(noise, options.seed, 1, factor);
     *replanned = sx_world_run(problem, factor, SX_WORLD_REPLAN, &options);

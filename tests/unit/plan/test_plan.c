@@ -111,8 +111,7 @@ TEST(every_plan_keeps_the_rules_and_the_bound)
 {
     for (uint64_t seed = 0; seed < PROBLEMS; seed++) {
         struct sx_problem *problem = random_problem(seed);
-        struct sx_plan_options options = {seed % 4, .seed = seed, .threads = 2, .budget = 0.002,
-                                          .counted = true};
+        struct sx_plan_options options = {seed % 4, .seed = seed, .threads = 2, .budget = 0.002};
         struct sx_timed_schedule timed;
 
         require(sx_timed_schedule_make(&timed, problem, &options, NULL) == 0);
@@ -170,7 +169,7 @@ TEST(a_simulation_ends_and_beats_no_bound)
         factor[t] = 1;
     for (uint64_t seed = 0; seed < PROBLEMS; seed++) {
         struct sx_problem *problem = random_problem(seed);
-        struct sx_plan_options options = {.threads = 1, .budget = 1e-4, .counted = true};
+        struct sx_plan_options options = {.threads = 1, .budget = 1e-4};
         double makespan = sx_world_run(problem, factor, seed % 2, &options);
 
         assert_true(isfinite(makespan) && makespan >= sx_lower_bound_makespan(problem) - EPSILON);
