@@ -18,7 +18,7 @@ struct wfformat {
     struct sx_strtab file_names;
     double *file_size; /* by file, from 1.5 */
     int file_count;
-    struct output {
+    struct wfformat_output {
         int task, next; /* the next output of the same file, or -1 */
         double size;
     } * outputs;
@@ -87,12 +87,13 @@ static int each_file(struct wfformat *format, int task, const char *link,
 
 static int note_output(struct wfformat *format, int task, int file, double size, double *unused)
 {
-    struct output *output = SX_PUSH(format->outputs, format->output_count);
+    struct wfformat_output *output = SX_PUSH(format->outputs, format->output_count);
 
     (void)unused;
     if (!output)
         return sx_fail_memory(format->reader->err);
-    *output = (struct output){task, format->last_output[file], size};
+    *output =
+        (struct wfformat_output){.task = task, .next = format->last_output[file], .size = size};
     format->last_output[file] = format->output_count - 1;
     return 0;
 }

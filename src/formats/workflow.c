@@ -7,7 +7,7 @@
 
 const char *const sx_noise_names[] = {"normal", "lognormal", "none", NULL};
 
-/* Gives the problem its model, and the common spread to tasks that have none of their own. */
+/* Gives the problem its model, and the common cv to tasks that have none of their own. */
 static int read_noise(struct sx_workflow_reader *reader, json_object *noise)
 {
     const struct sx_workflow_options *options = reader->options;

@@ -12,10 +12,10 @@
 struct sx_workflow_options {
     const char *nodes; /* such as fast:2x4@1.0,slow:2x4@0.4; WfFormat needs it */
     double bandwidth;  /* bytes a second between nodes, for WfFormat */
-    double affinity; /* log standard deviation of each kind's liking for each type, for WfFormat */
-    uint64_t seed;   /* of those likings */
-    int noise;       /* an enum sx_noise_model that overrides the file's, or -1 */
-    double cv;       /* overrides the file's, or NaN */
+    double affinity;   /* for WfFormat: log standard deviation of a factor by kind and type */
+    uint64_t seed;     /* of those factors */
+    int noise;         /* an enum sx_noise_model that overrides the file's, or -1 */
+    double cv;         /* overrides the file's, or NaN */
 };
 
 /* By enum sx_noise_model, then NULL. */

@@ -158,7 +158,7 @@ static int read_task(struct sx_workflow_reader *reader, json_object *item)
     return read_runtimes(reader, sx_json_get(item, "runtime"), problem->task_count - 1);
 }
 
-/* One step waits for all of an array's tasks, so waiting for an array takes one edge. */
+/* One delay task waits for all of an array's tasks, so waiting for an array takes one edge. */
 static int join_arrays(struct sx_workflow_reader *reader)
 {
     struct sx_problem *problem = reader->problem;

@@ -4,6 +4,7 @@
 
 #include "common/array.h"
 #include "common/random.h"
+#include "common/stats.h"
 #include "plan/list_sched.h"
 #include "plan/noise.h"
 #include "plan/schedule_eval.h"
@@ -25,8 +26,9 @@ struct sx_forecast sx_forecast_of(double *values, int count)
 
     for (int i = 0; i < count; i++)
         sum += values[i];
-    return (struct sx_forecast){sum / count, sx_array_quantile(values, count, 0.5),
-                                sx_array_quantile(values, count, 0.9)};
+    return (struct sx_forecast){.mean = sum / count,
+                                .p50 = sx_stats_quantile(values, count, 0.5),
+                                .p90 = sx_stats_quantile(values, count, 0.9)};
 }
 
 int sx_forecast_fixed(const struct sx_problem *problem, const struct sx_timed_schedule *timed,
@@ -40,7 +42,8 @@ int sx_forecast_fixed(const struct sx_problem *problem, const struct sx_timed_sc
     bool ok = noise && eval && factor;
 
     if (ok && sx_noise_is_zero(noise)) {
-        *out = (struct sx_forecast){timed->makespan, timed->makespan, timed->makespan};
+        *out = (struct sx_forecast){
+            .mean = timed->makespan, .p50 = timed->makespan, .p90 = timed->makespan};
     } else if (ok) {
         sx_schedule_eval_load(eval, &timed->plan);
         while (draws + SX_LANES <= wanted) {
@@ -61,8 +64,8 @@ int sx_forecast_fixed(const struct sx_problem *problem, const struct sx_timed_sc
 }
 
 /* Planning again at each end of each draw would take far too long. Two cheap ways to run a draw
- * stand in for it, and the one that is better on average is believed: keeping to the plan, and
- * keeping its order while choosing each node once the earlier tasks' luck is known. */
+ * stand in for it, and the one that is better on average is taken: keeping to the plan, and
+ * keeping its order while choosing each node once the earlier tasks' run times are known. */
 int sx_forecast_replanned(const struct sx_problem *problem, const struct sx_timed_schedule *timed,
                           const struct sx_plan_options *options, struct sx_forecast *out)
 {

@@ -17,7 +17,7 @@ struct sx_forecast sx_forecast_of(double *values, int count);
 int sx_forecast_fixed(const struct sx_problem *problem, const struct sx_timed_schedule *timed,
                       const struct sx_plan_options *options, struct sx_forecast *out);
 
-/* The makespan if the work is planned again as tasks end. It counts the stages' doubt too. */
+/* The makespan if the work is planned again as tasks end. It includes each stage's shared error. */
 int sx_forecast_replanned(const struct sx_problem *problem, const struct sx_timed_schedule *timed,
                           const struct sx_plan_options *options, struct sx_forecast *out);
 

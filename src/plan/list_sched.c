@@ -23,7 +23,7 @@ struct sx_list_sched {
     int searches;
     bool uniform;               /* see is_uniform() */
     double *start, *end, *rank; /* by task */
-    double *duration, *bound;   /* by node, for the task in hand */
+    double *duration, *bound;   /* by node, for the task being placed */
     int *order, *placed;
     uint64_t *scratch;
 };
@@ -34,7 +34,7 @@ struct arrival {
     int source;
 };
 
-struct choice {
+struct node_choice {
     int node;
     double start, score;
 };
@@ -74,7 +74,8 @@ struct sx_list_sched *sx_list_sched_create(const struct sx_problem *problem)
         return NULL;
     }
     list->searches = (long long)tasks * nodes <= MAX_EXHAUSTIVE_PAIRS ? INT_MAX : MAX_GAP_SEARCHES;
-    list->min_demand = (struct sx_resource_set){SX_MAX_SLOTS, INT_MAX, INFINITY};
+    list->min_demand =
+        (struct sx_resource_set){.slots = SX_MAX_SLOTS, .gpus = INT_MAX, .memory = INFINITY};
     for (const struct sx_task *task = problem->tasks; task < problem->tasks + tasks; task++) {
         if (task->cpus == 0)
             continue;
@@ -104,18 +105,13 @@ void sx_list_sched_destroy(struct sx_list_sched *list)
     free(list);
 }
 
-const double *sx_list_ends(const struct sx_list_sched *list)
-{
-    return list->end;
-}
-
 static struct arrival gather_inputs(const struct sx_list_sched *list, int task, const int *node)
 {
     const struct sx_problem *problem = list->problem;
     const struct sx_task_link *first = &problem->parents[problem->first_parent[task]];
     const struct sx_task_link *last = &problem->parents[problem->first_parent[task + 1]];
     double release = problem->tasks[task].release;
-    struct arrival arrival = {release, release, SX_NOWHERE};
+    struct arrival arrival = {.elsewhere = release, .at_source = release, .source = SX_NOWHERE};
 
     for (const struct sx_task_link *link = first; link < last; link++) {
         if (list->end[link->task] + link->cost > arrival.elsewhere) {
@@ -141,13 +137,7 @@ static inline double ready_on(const struct sx_problem *problem, int task, int no
     return fmax(ready, sx_problem_release(problem, task, node));
 }
 
-static inline struct sx_resource_set load_on(const struct sx_task *task,
-                                             const struct sx_plan_node *node)
-{
-    return (struct sx_resource_set){sx_task_slots(task, node), task->gpus, task->memory};
-}
-
-/* No start on this line is earlier. */
+/* No start on this node is earlier. */
 static inline double start_bound(const struct sx_resource_profile *profile, double ready,
                                  double duration)
 {
@@ -163,7 +153,8 @@ static double find_start(const struct sx_list_sched *list, int task, int node, d
 {
     const struct sx_problem *problem = list->problem;
     const struct sx_resource_profile *profile = &list->profiles[node];
-    struct sx_resource_set load = load_on(&problem->tasks[task], &problem->nodes[node]);
+    struct sx_resource_set load =
+        sx_resource_set_of_task(&problem->tasks[task], &problem->nodes[node]);
     double earliest = start_bound(profile, ready, duration);
 
     if (earliest >= profile->tail && sx_resource_set_covers(list->min_demand, load))
@@ -217,22 +208,25 @@ static int bound_scores(struct sx_list_sched *list, int t, const struct arrival 
     return likely;
 }
 
-static struct choice try_node(const struct sx_list_sched *list, int task, int node,
-                              const struct arrival *arrival, const struct sx_list_sched_opts *opts)
+static struct node_choice try_node(const struct sx_list_sched *list, int task, int node,
+                                   const struct arrival *arrival,
+                                   const struct sx_list_sched_opts *opts)
 {
     double ready = ready_on(list->problem, task, node, arrival), duration = list->duration[node];
     double start = find_start(list, task, node, ready, duration);
 
-    return (struct choice){node, start,
-                           start + (duration + penalty_on(list->problem, opts, task, node))};
+    return (struct node_choice){.node = node,
+                                .start = start,
+                                .score = start +
+                                         (duration + penalty_on(list->problem, opts, task, node))};
 }
 
 /* A short cut for a uniform problem, with no branch that depends on the data. If the node with the
  * best bound has no gap to offer, that bound is met, and the search is over. Otherwise the
  * choice has no node. */
-static struct choice choose_quickly(struct sx_list_sched *list, int t,
-                                    const struct arrival *arrival,
-                                    const struct sx_list_sched_opts *opts)
+static struct node_choice choose_quickly(struct sx_list_sched *list, int t,
+                                         const struct arrival *arrival,
+                                         const struct sx_list_sched_opts *opts)
 {
     const struct sx_problem *problem = list->problem;
     const double *runtime = sx_problem_runtimes(problem, t),
@@ -255,16 +249,18 @@ static struct choice choose_quickly(struct sx_list_sched *list, int t,
     double start = start_bound(&list->profiles[chosen], ready_at[chosen == arrival->source],
                                durations[chosen]);
 
-    return (struct choice){start >= list->profiles[chosen].tail ? chosen : SX_NOWHERE, start};
+    return (struct node_choice){.node = start >= list->profiles[chosen].tail ? chosen : SX_NOWHERE,
+                                .start = start};
 }
 
 /* The best node for the task; the first wins a tie. */
-static struct choice choose(struct sx_list_sched *list, int task, const struct arrival *arrival,
-                            const struct sx_list_sched_opts *opts)
+static struct node_choice choose(struct sx_list_sched *list, int task,
+                                 const struct arrival *arrival,
+                                 const struct sx_list_sched_opts *opts)
 {
     int likely = bound_scores(list, task, arrival, opts), searches = list->searches;
     int nodes = list->problem->node_count;
-    struct choice best = try_node(list, task, likely, arrival, opts);
+    struct node_choice best = try_node(list, task, likely, arrival, opts);
 
     /* Each task begins at another node, so that a limited search comes by every gap in time. */
     for (int i = 0, n = searches == INT_MAX ? 0 : likely; i < nodes && searches > 0;
@@ -273,7 +269,7 @@ static struct choice choose(struct sx_list_sched *list, int task, const struct a
             n == likely)
             continue;
 
-        struct choice other = try_node(list, task, n, arrival, opts);
+        struct node_choice other = try_node(list, task, n, arrival, opts);
 
         if (other.score < best.score || (other.score == best.score && n < best.node))
             best = other;
@@ -294,8 +290,8 @@ static int place(struct sx_list_sched *list, int t, const struct sx_list_sched_o
     if (task->cpus == 0) {
         duration = sx_problem_duration(problem, t, node);
     } else if (node == SX_NOWHERE) {
-        struct choice choice =
-            list->uniform ? choose_quickly(list, t, &arrival, opts) : (struct choice){SX_NOWHERE};
+        struct node_choice choice = list->uniform ? choose_quickly(list, t, &arrival, opts)
+                                                  : (struct node_choice){.node = SX_NOWHERE};
 
         if (choice.node == SX_NOWHERE)
             choice = choose(list, t, &arrival, opts);
@@ -318,7 +314,7 @@ static int place(struct sx_list_sched *list, int t, const struct sx_list_sched_o
     if (list->end[t] == start)
         list->end[t] = nextafter(start, INFINITY);
     return sx_resource_profile_book(&list->profiles[node], start, list->end[t],
-                                    load_on(task, &problem->nodes[node]));
+                                    sx_resource_set_of_task(task, &problem->nodes[node]));
 }
 
 double sx_list_sched_run(struct sx_list_sched *list, const int *order,
@@ -330,8 +326,7 @@ double sx_list_sched_run(struct sx_list_sched *list, const int *order,
     double makespan = 0;
 
     for (int n = 0; n < problem->node_count; n++) {
-        const struct sx_plan_node *node = &problem->nodes[n];
-        struct sx_resource_set capacity = {node->slots, node->gpus, node->memory};
+        struct sx_resource_set capacity = sx_resource_set_of_node(&problem->nodes[n]);
 
         if (sx_resource_profile_reset(&list->profiles[n], capacity, list->min_demand) < 0)
             return -1;

@@ -13,7 +13,7 @@ struct sx_list_sched_opts {
     const float *factor;   /* [task][node], multiplies the mean run time */
     const double *penalty; /* [task][type], counts as lateness when nodes are compared */
     const int *node;       /* [task], the node to use, or SX_NOWHERE to choose */
-    /* [task], multiplies the run time only after the node is chosen: luck that nobody foresaw. */
+    /* [task], multiplies the run time only after the node is chosen, as in a real run. */
     const float *realised;
 };
 
@@ -28,8 +28,5 @@ double sx_list_sched_run(struct sx_list_sched *list, const int *order,
 /* The same, in the order of HEFT's upward rank, each task counting as its weight. */
 double sx_list_sched_run_ranked(struct sx_list_sched *list, const double *weight,
                                 const struct sx_list_sched_opts *opts, struct sx_schedule *out);
-
-/* The last run's ends, by task. */
-const double *sx_list_ends(const struct sx_list_sched *list);
 
 #endif

@@ -10,7 +10,7 @@ enum {
     MOVES_PER_CHAIN = 24
 };
 
-struct search {
+struct local_search {
     const struct sx_problem *problem;
     uint64_t *random;
     int *position; /* by task, in the best plan's order */
@@ -21,7 +21,7 @@ struct search {
 };
 
 /* The task whose end, or whose start, let this one start; or -1. */
-static int blocker(const struct search *search, const struct sx_schedule *plan, int task)
+static int blocker(const struct local_search *search, const struct sx_schedule *plan, int task)
 {
     const struct sx_problem *problem = search->problem;
     double start = search->start[task];
@@ -43,7 +43,7 @@ static int blocker(const struct search *search, const struct sx_schedule *plan, 
 }
 
 /* Finds the chain of tasks that decides the makespan in one of the draws. */
-static void find_critical_chain(struct search *search, struct sx_search_worker *worker)
+static void find_critical_chain(struct local_search *search, struct sx_search_worker *worker)
 {
     const struct sx_problem *problem = search->problem;
     const struct sx_schedule *plan = &worker->best.plan;
@@ -70,7 +70,7 @@ static void find_critical_chain(struct search *search, struct sx_search_worker *
 }
 
 /* The positions that the task could take between its parents and its children. */
-static void window(const struct search *search, int task, int *low, int *high)
+static void window(const struct local_search *search, int task, int *low, int *high)
 {
     const struct sx_problem *problem = search->problem;
 
@@ -83,7 +83,7 @@ static void window(const struct search *search, int task, int *low, int *high)
 }
 
 /* A position from low to high, more likely near from. */
-static int near(const struct search *search, int from, int low, int high)
+static int near(const struct local_search *search, int from, int low, int high)
 {
     int reach = (int)pow(high - low + 2, sx_random_unit(search->random)) + 4;
 
@@ -92,7 +92,7 @@ static int near(const struct search *search, int from, int low, int high)
     return low + sx_random_below(search->random, high - low + 1);
 }
 
-static bool shift(const struct search *search, struct sx_schedule *plan, int task)
+static bool shift(const struct local_search *search, struct sx_schedule *plan, int task)
 {
     int from = search->position[task], low, high;
 
@@ -108,7 +108,7 @@ static bool shift(const struct search *search, struct sx_schedule *plan, int tas
     return to != from;
 }
 
-static bool relocate(const struct search *search, struct sx_schedule *plan, int task)
+static bool relocate(const struct local_search *search, struct sx_schedule *plan, int task)
 {
     int node = sx_random_below(search->random, search->problem->node_count);
 
@@ -119,7 +119,7 @@ static bool relocate(const struct search *search, struct sx_schedule *plan, int 
 }
 
 /* Two tasks exchange nodes and, where their dependencies allow, positions. */
-static bool exchange(const struct search *search, struct sx_schedule *plan, int task)
+static bool exchange(const struct local_search *search, struct sx_schedule *plan, int task)
 {
     const struct sx_problem *problem = search->problem;
     int here = search->position[task], node = plan->node[task], low, high, other_low, other_high;
@@ -142,7 +142,7 @@ static bool exchange(const struct search *search, struct sx_schedule *plan, int 
 }
 
 /* Changes a copy of the best plan a little. False if that came to nothing. */
-static bool mutate(const struct search *search, struct sx_schedule *plan)
+static bool mutate(const struct local_search *search, struct sx_schedule *plan)
 {
     int task = search->critical_count > 0 && sx_random_below(search->random, 3)
                    ? search->critical[sx_random_below(search->random, search->critical_count)]
@@ -166,7 +166,7 @@ static bool mutate(const struct search *search, struct sx_schedule *plan)
 int sx_local_search(struct sx_search_worker *worker, double deadline)
 {
     const struct sx_problem *problem = worker->problem;
-    struct search search = {.problem = problem, .random = &worker->random};
+    struct local_search search = {.problem = problem, .random = &worker->random};
     int tasks = problem->task_count, rc = -1;
     long long max_failures = 0, failures = 0;
 

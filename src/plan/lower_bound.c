@@ -29,7 +29,7 @@ static int cheapest_type(const struct sx_problem *problem, const double *price, 
     return best;
 }
 
-double sx_lower_bound_task_cost(const struct sx_problem *problem, const double *price, int task)
+static double task_cost(const struct sx_problem *problem, const double *price, int task)
 {
     int type = cheapest_type(problem, price, task);
 
@@ -66,7 +66,7 @@ int sx_lower_bound_prices(const struct sx_problem *problem, int rounds, double *
         slots[problem->nodes[n].type] += problem->nodes[n].slots / problem->nodes[n].slowdown;
     for (int type = 0; type < types; type++)
         trial[type] = 1;
-    /* Overloaded types get dearer and idle ones cheaper, in shrinking steps. */
+    /* Overloaded types get dearer and idle ones cheaper: subgradient ascent. */
     for (int round = 0; round < rounds; round++) {
         double total = 0, step = 0.5 * pow(0.004, (double)round / rounds);
 
@@ -107,38 +107,46 @@ static void shortest_paths(const struct sx_problem *problem, bool upward, double
     }
 }
 
+struct work_group {
+    double cost, head, tail;
+};
+
+static void merge(struct work_group *into, struct work_group other)
+{
+    into->cost += other.cost;
+    into->head = fmin(into->head, other.head);
+    into->tail = fmin(into->tail, other.tail);
+}
+
 /* Tasks that cannot start before h, and leave at least q to do, need h + their cost + q. */
 static double energetic_bound(const struct sx_problem *problem, const double *price,
                               const double *head, const double *tail, double path)
 {
-    struct cell {
-        double cost, head, tail;
-    } grid[LEVELS + 1][LEVELS + 1];
+    struct work_group grid[LEVELS + 1][LEVELS + 1], none = {.head = path, .tail = path};
     double bound = 0;
 
     for (int h = 0; h <= LEVELS; h++)
         for (int q = 0; q <= LEVELS; q++)
-            grid[h][q] = (struct cell){0, path, path};
+            grid[h][q] = none;
     for (int t = 0; t < problem->task_count; t++) {
         if (problem->tasks[t].background)
             continue;
 
-        struct cell *cell =
+        struct work_group *cell =
             &grid[(int)(head[t] / path * (LEVELS - 1))][(int)(tail[t] / path * (LEVELS - 1))];
 
-        *cell = (struct cell){cell->cost + sx_lower_bound_task_cost(problem, price, t),
-                              fmin(cell->head, head[t]), fmin(cell->tail, tail[t])};
+        merge(cell, (struct work_group){
+                        .cost = task_cost(problem, price, t), .head = head[t], .tail = tail[t]});
     }
     for (int h = LEVELS - 1; h >= 0; h--) {
-        struct cell row = {0, path, path};
+        struct work_group row = none;
 
         for (int q = LEVELS - 1; q >= 0; q--) {
-            struct cell *cell = &grid[h][q], *later = &grid[h + 1][q];
+            struct work_group *cell = &grid[h][q];
 
-            row = (struct cell){row.cost + cell->cost, fmin(row.head, cell->head),
-                                fmin(row.tail, cell->tail)};
-            *cell = (struct cell){row.cost + later->cost, fmin(row.head, later->head),
-                                  fmin(row.tail, later->tail)};
+            merge(&row, *cell);
+            *cell = row;
+            merge(cell, grid[h + 1][q]);
             if (cell->cost > 0)
                 bound = fmax(bound, cell->head + cell->cost + cell->tail);
         }

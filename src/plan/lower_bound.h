@@ -3,14 +3,11 @@
 
 struct sx_problem;
 
-/* Prices a second of a slot of each type, so that all slots together cost 1 a second and the
- * work is as dear as can be, even with every task on its cheapest type. These are the dual
- * values of sharing out the work as a fluid: a task that runs where it is not cheapest wastes
- * the difference. Returns 0, or -1 (ENOMEM). */
+/* The dual values of the linear relaxation in which work may be split freely among node types.
+ * price[type] is that of a slot for a second. All slots together cost 1 a second, and the prices
+ * maximise the cost of the work with each task on its cheapest type, which is then a lower bound on
+ * the makespan. Returns 0, or -1 (ENOMEM). */
 int sx_lower_bound_prices(const struct sx_problem *problem, int rounds, double *price);
-
-/* What the task costs on its cheapest type. */
-double sx_lower_bound_task_cost(const struct sx_problem *problem, const double *price, int task);
 
 /* A time that no plan beats when tasks take their mean run times. -1 means ENOMEM. */
 double sx_lower_bound_makespan(const struct sx_problem *problem);

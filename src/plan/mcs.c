@@ -14,7 +14,7 @@ enum {
     SELECTING_DRAWS = 30
 };
 
-struct mcs {
+struct mcs_state {
     const struct sx_problem *problem;
     const struct sx_plan_options *options;
     struct sx_noise *noise;
@@ -26,7 +26,7 @@ struct mcs {
     int best_draw;
 };
 
-struct worker {
+struct mcs_worker {
     struct sx_list_sched *list;
     struct sx_schedule_eval *eval;
     struct sx_schedule plan;
@@ -53,7 +53,7 @@ static float *tabulate_usable(const struct sx_problem *problem)
 }
 
 /* HEFT's plan for one draw; draw 0 is the mean run times. */
-static int generate(const struct mcs *mcs, struct worker *worker, int draw)
+static int generate(const struct mcs_state *mcs, struct mcs_worker *worker, int draw)
 {
     const struct sx_problem *problem = mcs->problem;
     size_t nodes = problem->node_count;
@@ -74,7 +74,7 @@ static int generate(const struct mcs *mcs, struct worker *worker, int draw)
                                                                                             : 0;
 }
 
-static void evaluate(struct mcs *mcs, struct worker *worker, int draw)
+static void evaluate(struct mcs_state *mcs, struct mcs_worker *worker, int draw)
 {
     struct sx_schedule_eval_result result;
     double mean = 0;
@@ -92,11 +92,11 @@ static void evaluate(struct mcs *mcs, struct worker *worker, int draw)
 }
 
 /* One thread's share of the draws. */
-static bool run_thread(struct mcs *mcs, int draws)
+static bool run_thread(struct mcs_state *mcs, int draws)
 {
     const struct sx_problem *problem = mcs->problem;
-    struct worker worker = {sx_list_sched_create(problem),
-                            sx_schedule_eval_create(problem, mcs->options->kernel)};
+    struct mcs_worker worker = {.list = sx_list_sched_create(problem),
+                                .eval = sx_schedule_eval_create(problem, mcs->options->kernel)};
     bool ok = worker.list && worker.eval &&
               sx_schedule_init(&worker.plan, problem->task_count) == 0 &&
               SX_NEW(worker.factor, (size_t)problem->task_count * problem->node_count) &&
@@ -121,12 +121,12 @@ static bool run_thread(struct mcs *mcs, int draws)
 int sx_mcs_heft(const struct sx_problem *problem, const struct sx_plan_options *options,
                 struct sx_schedule *out)
 {
-    struct mcs mcs = {.problem = problem,
-                      .options = options,
-                      .noise = sx_noise_create(problem, options->kernel),
-                      .usable = tabulate_usable(problem),
-                      .best = out,
-                      .best_mean = INFINITY};
+    struct mcs_state mcs = {.problem = problem,
+                            .options = options,
+                            .noise = sx_noise_create(problem, options->kernel),
+                            .usable = tabulate_usable(problem),
+                            .best = out,
+                            .best_mean = INFINITY};
     bool ok =
         mcs.noise && mcs.usable && SX_NEW(mcs.selecting, (size_t)problem->task_count * SX_LANES);
 

@@ -14,21 +14,21 @@ enum {
 struct sx_multistart {
     const struct sx_problem *problem;
     double *mean;  /* by task */
-    double *oct;   /* PEFT's table */
+    double *oct;   /* PEFT's optimistic cost table */
     double *price; /* by type, scaled so that an average slot costs 1 */
 };
 
-struct params {
+struct multistart_params {
     double cost_weight;  /* how many seconds later a task may end, to waste one second less */
-    double price_jitter; /* how far the prices are shaken */
+    double price_jitter; /* how far the prices are perturbed */
     double oct_weight;   /* the weight of PEFT's table */
     double best_weight;  /* how far ranks use the run times of the best plan, and not the means */
-    double rank_jitter;  /* how far ranks are shaken */
+    double rank_jitter;  /* how far ranks are perturbed */
     double keep_share;   /* the share of tasks that keep their node in the best plan */
     uint64_t price_seed;
 };
 
-struct scratch {
+struct multistart_scratch {
     double *weight, *penalty, *price;
     int *node;
 };
@@ -68,8 +68,9 @@ static double log_uniform(uint64_t *random, double low, double high)
     return low * pow(high / low, sx_random_unit(random));
 }
 
-/* Redraws each ingredient with the given chance. */
-static struct params vary(struct params params, double chance, uint64_t *random)
+/* Redraws each parameter with the given chance. */
+static struct multistart_params vary(struct multistart_params params, double chance,
+                                     uint64_t *random)
 {
     if (sx_random_unit(random) < chance)
         params.cost_weight = sx_random_below(random, 6) ? log_uniform(random, 0.1, 300) : 0;
@@ -87,8 +88,8 @@ static struct params vary(struct params params, double chance, uint64_t *random)
     return params;
 }
 
-static int build_schedule(const struct sx_multistart *multistart, struct params params,
-                          struct scratch *scratch, struct sx_search_worker *worker)
+static int build_schedule(const struct sx_multistart *multistart, struct multistart_params params,
+                          struct multistart_scratch *scratch, struct sx_search_worker *worker)
 {
     const struct sx_problem *problem = multistart->problem;
     const int *was = worker->best.plan.node;
@@ -125,8 +126,8 @@ int sx_multistart_run(const struct sx_multistart *multistart, struct sx_search_w
 {
     const struct sx_problem *problem = multistart->problem;
     int max_failures = SX_MIN(40 * problem->task_count, 3000), rc = -1;
-    struct params best_params = {0};
-    struct scratch scratch = {0};
+    struct multistart_params best_params = {0};
+    struct multistart_scratch scratch = {0};
     double last = sx_search_worker_now(worker), took = worker->list_work_s;
 
     if (!SX_NEW(scratch.weight, problem->task_count) ||
@@ -134,7 +135,7 @@ int sx_multistart_run(const struct sx_multistart *multistart, struct sx_search_w
         !SX_NEW(scratch.penalty, (size_t)problem->task_count * problem->type_count))
         goto done;
     for (int failures = 0; failures < max_failures && last + took < deadline; failures++) {
-        struct params params =
+        struct multistart_params params =
             vary(best_params, sx_random_below(&worker->random, 3) ? 0.35 : 1, &worker->random);
 
         if (build_schedule(multistart, params, &scratch, worker) < 0)

@@ -5,6 +5,7 @@
 
 #include "common/array.h"
 #include "common/random.h"
+#include "common/stats.h"
 
 /* A draw picks one of a distribution's evenly spaced quantiles. Tasks whose cv is within a few
  * percent share a table. */
@@ -34,28 +35,14 @@ struct sx_noise {
 static double standard_normal[QUANTILES];
 static float grid[GRID_TABLES][QUANTILES];
 
-static double normal_cdf(double z)
-{
-    return 0.5 * erfc(-z * M_SQRT1_2);
-}
-
-/* Newton's method, from a guess between the answer and 0 or close to the answer. */
-static double normal_quantile(double p, double z)
-{
-    for (double step = 1; fabs(step) > 1e-6; z -= step)
-        step = (normal_cdf(z) - p) * sqrt(2 * M_PI) * exp(z * z / 2);
-    return z;
-}
-
 /* The quantiles of a standard normal that is cut off at plus and minus limit. */
 static void fill_quantiles(double limit, double *z)
 {
-    double mass = 2 * normal_cdf(limit) - 1, last = 0;
+    double mass = 2 * sx_stats_normal_cdf(limit) - 1;
 
     for (int i = 0; i < QUANTILES / 2; i++) {
-        last = normal_quantile(0.5 + mass * (i + 0.5) / QUANTILES, last);
-        z[QUANTILES / 2 + i] = last;
-        z[QUANTILES / 2 - 1 - i] = -last;
+        z[QUANTILES / 2 + i] = sx_stats_normal_quantile(0.5 + mass * (i + 0.5) / QUANTILES);
+        z[QUANTILES / 2 - 1 - i] = -z[QUANTILES / 2 + i];
     }
 }
 
@@ -228,8 +215,10 @@ double sx_noise_remaining(enum sx_noise_model model, double mean, double elapsed
         return elapsed;
     }
 
-    double survival = normal_cdf(-z), first = mean * normal_cdf(sigma - z) / survival;
-    double second = mean * mean * exp(sigma * sigma) * normal_cdf(2 * sigma - z) / survival;
+    double survival = sx_stats_normal_cdf(-z),
+           first = mean * sx_stats_normal_cdf(sigma - z) / survival;
+    double second =
+        mean * mean * exp(sigma * sigma) * sx_stats_normal_cdf(2 * sigma - z) / survival;
     double remaining = fmax(first - elapsed, 1e-6 * mean),
            p_mistaken = mistaken / (mistaken + survival);
 

@@ -136,7 +136,7 @@ int sx_problem_add_edge(struct sx_problem *problem, int parent, int child, doubl
 
     if (!edge)
         return sx_fail_memory(err);
-    *edge = (struct sx_problem_edge){parent, child, cost};
+    *edge = (struct sx_problem_edge){.parent = parent, .child = child, .cost = cost};
     return 0;
 }
 
@@ -219,7 +219,7 @@ static bool same_needs(const struct sx_task *a, const struct sx_task *b)
            a->fixed == b->fixed;
 }
 
-/* Counts by type the nodes that have room for the task, and notes tight resources. */
+/* Counts by type the nodes that have room for the task, and sets multi_resource. */
 static void count_usable(struct sx_problem *problem, int t, int *usable)
 {
     const struct sx_task *task = &problem->tasks[t];

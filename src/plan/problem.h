@@ -27,7 +27,7 @@ struct sx_plan_node {
     const char *name;
     int type;
     int slots;
-    int threads_per_core; /* slots are handed out in multiples of this: the threads of a core */
+    int threads_per_core; /* slots are handed out in multiples of this */
     int gpus;
     double memory;   /* bytes */
     double slowdown; /* multiplies its type's run times */
@@ -35,15 +35,15 @@ struct sx_plan_node {
 
 struct sx_task {
     const char *id;
-    /* 0 makes a step that takes time but no resources, such as the join of an array. It runs
-     * nowhere, or on its fixed node, and lasts its run time on type 0. */
+    /* 0 makes a delay task, which takes time but no resources, such as the join of an array. It
+     * runs nowhere, or on its fixed node, and lasts its run time on type 0. */
     int cpus;
     int gpus;
     double memory;
     bool exclusive;      /* takes every slot of its node */
     bool background;     /* only occupies its node: its end is not part of the makespan */
     int fixed;           /* the node on which it is already running, or SX_NOWHERE */
-    int availability;    /* its row of sx_problem.opens, or -1 for any node at any time */
+    int availability;    /* its row of sx_problem.available_at, or -1 for any node at any time */
     int stage;           /* its number in sx_problem.stages, or -1 */
     double release;      /* the earliest start */
     double cv;           /* the run time's standard deviation over its mean */
@@ -64,7 +64,7 @@ struct sx_problem {
     struct sx_plan_node *nodes;
     struct sx_task *tasks;
     double *runtime;      /* [task][type], the mean; INFINITY where it cannot run */
-    double *available_at; /* [access][node], when the node may be used; INFINITY for never */
+    double *available_at; /* [row][node], when the node may be used; INFINITY for never */
     struct sx_strtab stages, strings;
     struct sx_problem_edge *edges;
 
@@ -79,20 +79,20 @@ struct sx_problem {
 /* The caller owns the result. NULL on failure (ENOMEM). */
 struct sx_problem *sx_problem_create(int type_count, struct sx_error *err);
 
-/* Accepts NULL; preserves errno. */
+/* Accepts NULL. */
 void sx_problem_destroy(struct sx_problem *problem);
 
 /* These add an element with neutral defaults, for the caller to fill in, or give NULL with
  * ENOMEM or E2BIG. The pointer lasts until the next call. Names are copied, and may be NULL.
- * A new task can run on no type, and a new row of access opens no node.
- * Add all nodes before any access. */
+ * A new task can run on no type, and a new row of availability allows no node.
+ * Add all nodes before any such row. */
 struct sx_plan_node *sx_problem_add_node(struct sx_problem *problem, const char *name, int type,
                                          struct sx_error *err);
 struct sx_task *sx_problem_add_task(struct sx_problem *problem, const char *id,
                                     struct sx_error *err);
 double *sx_problem_add_availability(struct sx_problem *problem, struct sx_error *err);
 
-/* Adds a step (see sx_task.cpus) and returns its number, or -1. */
+/* Adds a delay task (see sx_task.cpus) and returns its number, or -1. */
 int sx_problem_add_delay(struct sx_problem *problem, const char *id, double seconds,
                          struct sx_error *err);
 
@@ -150,7 +150,7 @@ static inline bool sx_task_fits(const struct sx_task *task, const struct sx_plan
            task->gpus <= node->gpus;
 }
 
-/* Whether the planner has a say in where the task runs. */
+/* Whether the planner chooses where the task runs. */
 static inline bool sx_task_movable(const struct sx_task *task)
 {
     return task->cpus > 0 && task->fixed == SX_NOWHERE;

@@ -5,7 +5,7 @@
 
 #include "common/array.h"
 
-/* Segments searched at each end of a line. It keeps a plan's cost linear in its tasks. */
+/* Segments searched at each end of a profile. It keeps a plan's cost linear in its tasks. */
 enum {
     MAX_SCANNED = 384
 };
@@ -90,7 +90,7 @@ static bool full(const struct sx_resource_segment *segment)
     return segment->free.slots == 0;
 }
 
-/* Joins full neighbours from first to last, which keeps a busy node's line short. */
+/* Joins full neighbours from first to last, which keeps a busy node's profile short. */
 static void join_full(struct sx_resource_profile *profile, int first, int last)
 {
     struct sx_resource_segment *segment = profile->segments;

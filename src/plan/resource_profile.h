@@ -1,7 +1,7 @@
 #ifndef SEXTANT_PLAN_RESOURCE_PROFILE_H
 #define SEXTANT_PLAN_RESOURCE_PROFILE_H
 
-#include <stdbool.h>
+#include "plan/problem.h"
 
 struct sx_resource_set {
     int slots, gpus;
@@ -28,7 +28,7 @@ int sx_resource_profile_reset(struct sx_resource_profile *profile, struct sx_res
                               struct sx_resource_set min_demand);
 
 /* The first moment from ready on at which load, which must fit the idle node, is free for
- * the duration. On a very fragmented line it skips the gaps in the middle. */
+ * the duration. On a very fragmented profile it skips the gaps in the middle. */
 double sx_resource_profile_find(const struct sx_resource_profile *profile, double ready,
                                 double duration, struct sx_resource_set load);
 
@@ -40,6 +40,20 @@ int sx_resource_profile_book(struct sx_resource_profile *profile, double start, 
 static inline double sx_resource_profile_idle(const struct sx_resource_profile *profile)
 {
     return profile->segments[profile->count - 1].from;
+}
+
+static inline struct sx_resource_set sx_resource_set_of_node(const struct sx_plan_node *node)
+{
+    return (struct sx_resource_set){
+        .slots = node->slots, .gpus = node->gpus, .memory = node->memory};
+}
+
+/* What the task takes on the node. */
+static inline struct sx_resource_set sx_resource_set_of_task(const struct sx_task *task,
+                                                             const struct sx_plan_node *node)
+{
+    return (struct sx_resource_set){
+        .slots = sx_task_slots(task, node), .gpus = task->gpus, .memory = task->memory};
 }
 
 static inline bool sx_resource_set_covers(struct sx_resource_set free, struct sx_resource_set need)

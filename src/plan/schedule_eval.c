@@ -7,23 +7,23 @@
 #include "common/array.h"
 
 enum {
-    SHARES = 2
-}; /* memory and GPUs */
+    SHARES = 2 /* memory and GPUs */
+};
 
 /* One task of a schedule, with all that does not depend on the draw looked up. */
-struct entry {
+struct eval_entry {
     int task, row, slots, taken;
     bool counts;
     double release, duration;
     double share[SHARES]; /* of the node's memory and GPUs */
     const struct sx_task_link
-        *inputs; /* up to the next move's, with the cost that is really paid */
+        *inputs; /* up to the next entry's, with the cost that is really paid */
 };
 
 struct sx_schedule_eval {
     const struct sx_problem *problem;
     enum sx_kernel kernel;
-    struct entry *entries;
+    struct eval_entry *entries;
     struct sx_task_link *inputs;
     /* A node's rows of the state: its last start, when each slot is free, and an infinity. */
     int *first_row, rows;
@@ -100,13 +100,13 @@ void sx_schedule_eval_load(struct sx_schedule_eval *eval, const struct sx_schedu
     for (int i = 0; i < problem->task_count; i++) {
         int t = schedule->order[i], n = schedule->node[t];
         const struct sx_task *task = &problem->tasks[t];
-        struct entry *entry = &eval->entries[i];
+        struct eval_entry *entry = &eval->entries[i];
 
-        *entry = (struct entry){.task = t,
-                                .counts = !task->background,
-                                .release = sx_problem_release(problem, t, n),
-                                .duration = sx_problem_duration(problem, t, n),
-                                .inputs = input};
+        *entry = (struct eval_entry){.task = t,
+                                     .counts = !task->background,
+                                     .release = sx_problem_release(problem, t, n),
+                                     .duration = sx_problem_duration(problem, t, n),
+                                     .inputs = input};
         for (int e = problem->first_parent[t]; e < problem->first_parent[t + 1]; e++) {
             const struct sx_task_link *link = &problem->parents[e];
             bool moved = n == SX_NOWHERE || schedule->node[link->task] != n;

@@ -1,9 +1,9 @@
-/* The body of a replay, which replay.c includes once for each form that it needs:
+/* The evaluation itself, which schedule_eval.c includes once for each form that it needs:
  *   NAME(x)  the form's own name for x       REAL   the type of a time
- *   WIDTH    the draws played side by side   SLACK  the rounding error to forgive in a share
+ *   WIDTH    the draws taken side by side    SLACK  the rounding error to forgive in a share
  *
  * As a node starts its tasks in order, all that matters of its past is when each slot comes
- * free. Those times are kept sorted, so a step is a few maxima and minima with no branch that
+ * free. Those times are kept sorted, so a task takes a few maxima and minima with no branch that
  * depends on the draw. */
 
 /* Delays start until the node's running tasks hold no more than 1 - need of a resource. */
@@ -71,8 +71,8 @@ static inline void NAME(evaluate)(const struct sx_schedule_eval *eval, const flo
         SX_EACH_LANE (l)
             state[(size_t)(eval->first_row[n + 1] - 1) * WIDTH + l] = INFINITY;
 
-    for (const struct entry *entry = eval->entries; entry < eval->entries + problem->task_count;
-         entry++) {
+    for (const struct eval_entry *entry = eval->entries;
+         entry < eval->entries + problem->task_count; entry++) {
         REAL start[WIDTH], end[WIDTH], duration = (REAL)entry->duration;
         REAL *last_start = &state[(size_t)entry->row * WIDTH], *free_at = last_start + WIDTH;
 

@@ -18,7 +18,7 @@ enum {
 };
 
 /* Each phase ends at a share of the budget. After it, all workers go on from the best plan. */
-static const struct phase {
+static const struct search_phase {
     bool multistart;
     double until;
 } phases[] = {{true, 0.25}, {false, 0.5}, {false, 0.75}, {false, 0.97}};
@@ -28,7 +28,7 @@ static const struct phase {
 #define SETUP_WORK_S 10e-6
 #define SETUP_LISTS 2
 
-struct search {
+struct plan_search {
     const struct sx_problem *problem;
     const struct sx_plan_options *options;
     struct sx_search_worker workers[WORKERS];
@@ -41,7 +41,7 @@ struct search {
 
 /* Replaces the draws, so that plans are not overfitted to them. The first worker then keeps the
  * best of all workers' plans and the reference. */
-static void redraw(struct search *search, const struct sx_schedule *reference)
+static void redraw(struct plan_search *search, const struct sx_schedule *reference)
 {
     struct sx_search_worker *first = &search->workers[0];
     size_t block = (size_t)search->problem->task_count * SX_LANES;
@@ -146,7 +146,7 @@ static int break_tie(struct sx_search_worker *worker)
     return rc;
 }
 
-static bool run_worker(struct search *search, const struct phase *phase, int number,
+static bool run_worker(struct plan_search *search, const struct search_phase *phase, int number,
                        double deadline)
 {
     struct sx_search_worker *worker = &search->workers[number];
@@ -155,7 +155,7 @@ static bool run_worker(struct search *search, const struct phase *phase, int num
                               : sx_local_search(worker, deadline)) == 0;
 }
 
-static int run_phase(struct search *search, const struct phase *phase)
+static int run_phase(struct plan_search *search, const struct search_phase *phase)
 {
     const struct sx_plan_options *options = search->options;
     struct sx_search_worker *first = &search->workers[0];
@@ -186,7 +186,7 @@ static int run_phase(struct search *search, const struct phase *phase)
 }
 
 /* Allocates all but the first worker. */
-static int prepare(struct search *search)
+static int prepare(struct plan_search *search)
 {
     const struct sx_problem *problem = search->problem;
     struct sx_search_worker *first = &search->workers[0];
@@ -214,7 +214,7 @@ static int prepare(struct search *search)
 }
 
 /* heft holds HEFT's plan, which took heft_s. */
-static int improve(struct search *search, const struct sx_schedule *heft, double heft_s)
+static int improve(struct plan_search *search, const struct sx_schedule *heft, double heft_s)
 {
     struct sx_search_worker *first = &search->workers[0];
     double deadline = search->began + search->options->budget;
@@ -244,7 +244,7 @@ static int improve(struct search *search, const struct sx_schedule *heft, double
 double sx_search(const struct sx_problem *problem, const struct sx_plan_options *options,
                  struct sx_schedule *out)
 {
-    struct search search = {.problem = problem, .options = options};
+    struct plan_search search = {.problem = problem, .options = options};
     struct sx_search_worker *first = &search.workers[0];
     int rc = sx_search_worker_init(first, problem, options, 0);
 

@@ -11,18 +11,18 @@ enum {
     MAX_INSERTION_SORTED = 17
 };
 
-struct heap {
+struct ready_heap {
     const double *priority;
     int *items, count;
 };
 
-static bool before(const struct heap *heap, int a, int b)
+static bool before(const struct ready_heap *heap, int a, int b)
 {
     return heap->priority[a] > heap->priority[b] ||
            (heap->priority[a] == heap->priority[b] && a < b);
 }
 
-static void push(struct heap *heap, int task)
+static void push(struct ready_heap *heap, int task)
 {
     int at = heap->count++;
 
@@ -31,7 +31,7 @@ static void push(struct heap *heap, int task)
     heap->items[at] = task;
 }
 
-static int pop(struct heap *heap)
+static int pop(struct ready_heap *heap)
 {
     int top = heap->items[0], last = heap->items[--heap->count], at = 0;
 
@@ -53,7 +53,7 @@ int sx_task_order_topological(const struct sx_problem *problem, const double *pr
     if (!waiting)
         return -1;
 
-    struct heap ready = {priority, waiting + problem->task_count, 0};
+    struct ready_heap ready = {.priority = priority, .items = waiting + problem->task_count};
 
     for (int t = 0; t < problem->task_count; t++)
         if ((waiting[t] = problem->first_parent[t + 1] - problem->first_parent[t]) == 0)

@@ -7,8 +7,8 @@ struct sx_problem;
 
 /* Ways to put tasks in an order. */
 
-/* Repeatedly takes the most urgent task whose parents are all taken; the lower number wins a tie.
- * Returns how many were taken (fewer than all means a cycle), or -1 (ENOMEM). */
+/* Takes in turn the task of highest priority whose parents are all taken; the lower number wins a
+ * tie. Returns how many were taken (fewer than all means a cycle), or -1 (ENOMEM). */
 int sx_task_order_topological(const struct sx_problem *problem, const double *priority, int *order);
 
 /* Sorts from[] into to[] by key[task], which is not negative: upward, or downward if sign is -1.

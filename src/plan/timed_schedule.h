@@ -14,11 +14,11 @@ struct sx_timed_schedule {
     int *path, path_length;
 };
 
-/* Plans a sealed problem. Returns 0, or -1 (ENOMEM). Clear the timetable in either case. */
+/* Plans a sealed problem. Returns 0, or -1 (ENOMEM). Clear the result in either case. */
 int sx_timed_schedule_make(struct sx_timed_schedule *timed, const struct sx_problem *problem,
                            const struct sx_plan_options *options, struct sx_error *err);
 
-/* Accepts a zeroed timetable. */
+/* Accepts a zeroed one. */
 void sx_timed_schedule_clear(struct sx_timed_schedule *timed);
 
 /* Whether the plan starts the task now. Whoever follows a plan starts just these tasks, and plans

@@ -16,7 +16,7 @@ enum {
     MAX_IN_LEGEND = 24,
 };
 
-struct frame {
+struct svg_frame {
     const struct sx_gantt *gantt;
     FILE *out;
     double left, scale; /* pixels a second */
@@ -32,7 +32,7 @@ static const char *colour_of(int stage)
     return colours[stage % SX_COUNT(colours)];
 }
 
-static double top_of(const struct frame *frame, int panel, int node)
+static double top_of(const struct svg_frame *frame, int panel, int node)
 {
     return panel * (HEADING + frame->bands + AXIS) + HEADING +
            frame->gantt->first_row[node] * frame->row + node * frame->gap;
@@ -45,7 +45,7 @@ static void print_label(FILE *out, double x, double y, const char *attributes, c
     fputs("</text>\n", out);
 }
 
-static void print_panel(const struct frame *frame, int panel)
+static void print_panel(const struct svg_frame *frame, int panel)
 {
     const struct sx_gantt *gantt = frame->gantt;
     double top = top_of(frame, panel, 0), tick = sx_gantt_tick(gantt->span, 12), named = 0;
@@ -76,7 +76,7 @@ static void print_panel(const struct frame *frame, int panel)
     }
 }
 
-static void print_bar(const struct frame *frame, const struct sx_gantt_bar *bar)
+static void print_bar(const struct svg_frame *frame, const struct sx_gantt_bar *bar)
 {
     double x = frame->left + bar->start * frame->scale;
     double y = top_of(frame, bar->panel, bar->node) + bar->row * frame->row;
@@ -96,7 +96,7 @@ static void print_bar(const struct frame *frame, const struct sx_gantt_bar *bar)
 }
 
 /* Returns the legend's height. With no stream, it only measures. */
-static double print_legend(const struct frame *frame, FILE *out, double top)
+static double print_legend(const struct svg_frame *frame, FILE *out, double top)
 {
     const struct sx_gantt *gantt = frame->gantt;
     int shown = SX_MIN(gantt->stages.count, MAX_IN_LEGEND);
@@ -127,7 +127,7 @@ static double print_legend(const struct frame *frame, FILE *out, double top)
 void sx_gantt_print_svg(const struct sx_gantt *gantt, FILE *out)
 {
     int nodes = gantt->nodes.count, rows = SX_MAX(gantt->first_row[nodes], 1), name = 3;
-    struct frame frame = {gantt, out};
+    struct svg_frame frame = {.gantt = gantt, .out = out};
 
     for (int n = 0; n < nodes; n++)
         name = SX_MAX(name, sx_escape_width(gantt->nodes.text[n]));

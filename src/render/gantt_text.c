@@ -13,18 +13,18 @@ enum {
     LETTERS = 26
 };
 
-struct canvas {
+struct text_canvas {
     const struct sx_gantt *gantt;
     FILE *out;
     bool colour, folded;
     int margin, width, lines;
-    struct cell {
+    struct text_cell {
         char letter; /* a capital where a task starts */
         float cover; /* how much of the cell that task covers */
     } * cells;
 };
 
-static void put_letter(const struct canvas *canvas, char letter)
+static void put_letter(const struct text_canvas *canvas, char letter)
 {
     static const int colours[] = {75, 214, 77, 204, 141, 51, 227, 173, 213, 250};
 
@@ -37,7 +37,7 @@ static void put_letter(const struct canvas *canvas, char letter)
         fputc(letter, canvas->out);
 }
 
-static void paint(struct canvas *canvas, const struct sx_gantt_bar *bar)
+static void paint(struct text_canvas *canvas, const struct sx_gantt_bar *bar)
 {
     double scale = canvas->width / canvas->gantt->span;
     double from = bar->start * scale, to = bar->end * scale;
@@ -48,18 +48,18 @@ static void paint(struct canvas *canvas, const struct sx_gantt_bar *bar)
         char base = 'A';
 
         for (int x = SX_MAX((int)from, 0); x < to && x < canvas->width; x++) {
-            struct cell *cell = &canvas->cells[line * canvas->width + x];
+            struct text_cell *cell = &canvas->cells[line * canvas->width + x];
             float cover = (float)(fmin(to, x + 1) - fmax(from, x));
 
             if (cover > cell->cover) {
-                *cell = (struct cell){(char)(base + bar->stage % LETTERS), cover};
+                *cell = (struct text_cell){(char)(base + bar->stage % LETTERS), cover};
                 base = 'a';
             }
         }
     }
 }
 
-static void print_panel(struct canvas *canvas, int panel)
+static void print_panel(struct text_canvas *canvas, int panel)
 {
     const struct sx_gantt *gantt = canvas->gantt;
     int node = 0;
@@ -85,7 +85,7 @@ static void print_panel(struct canvas *canvas, int panel)
         fprintf(canvas->out, "and %d more nodes\n", gantt->nodes.count - node);
 }
 
-static void print_axis(const struct canvas *canvas)
+static void print_axis(const struct text_canvas *canvas)
 {
     double span = canvas->gantt->span, tick = sx_gantt_tick(span, canvas->width / 10);
     int column = 0;
@@ -101,7 +101,7 @@ static void print_axis(const struct canvas *canvas)
     fputc('\n', canvas->out);
 }
 
-static void print_legend(const struct canvas *canvas)
+static void print_legend(const struct text_canvas *canvas)
 {
     const struct sx_strtab *stages = &canvas->gantt->stages;
     int column = 0;
@@ -127,7 +127,8 @@ static void print_legend(const struct canvas *canvas)
 int sx_gantt_print_text(const struct sx_gantt *gantt, FILE *out, int columns, bool colour)
 {
     int rows = gantt->first_row[gantt->nodes.count];
-    struct canvas canvas = {gantt, out, colour, .folded = rows > MAX_LINES};
+    struct text_canvas canvas = {
+        .gantt = gantt, .out = out, .colour = colour, .folded = rows > MAX_LINES};
 
     for (int n = 0; n < gantt->nodes.count; n++)
         canvas.margin = SX_MAX(canvas.margin, sx_escape_width(gantt->nodes.text[n]));

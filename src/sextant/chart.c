@@ -23,8 +23,8 @@ static const struct argp_option options[] = {
     {"svg", SVG, "FILE", 0, "Write the Gantt chart as a picture"},
     {0},
 };
-static const struct argp parser = {options, parse_option};
-const struct argp_child sx_chart_options[] = {{&parser}, {0}};
+static const struct argp parser = {.options = options, .parser = parse_option};
+const struct argp_child sx_chart_options[] = {{.argp = &parser}, {0}};
 
 /* With no title, the file is the bare picture. */
 static int write_file(const struct sx_gantt *gantt, const char *path, const char *title,

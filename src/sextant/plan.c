@@ -42,7 +42,7 @@ static const struct argp_option options[] = {
     {"nodes", NODES, "LIST", 0, "The cluster, for WfFormat: TYPE:COUNTxSLOTS@SPEED,..."},
     {"bandwidth", BANDWIDTH, "MB/S", 0, "Transfer rate between nodes, for WfFormat (50)"},
     {"affinity", AFFINITY, "SIGMA", 0,
-     "Give each kind of task a random liking for each node type, for WfFormat (0)"},
+     "Give each kind of task a random speed on each node type, for WfFormat (0)"},
     {"noise", NOISE, "MODEL", 0, "normal, lognormal or none, in place of the file's"},
     {"cv", CV, "RATIO", 0, "Run times' standard deviation over their mean, in place of the file's"},
     {"simulate", SIMULATE, NULL, 0, "Also run the daemon's replanning against drawn run times"},
@@ -52,7 +52,7 @@ static const struct argp_option options[] = {
     {0},
 };
 
-struct request {
+struct plan_args {
     const char *path;
     struct sx_plan_options planning;
     struct sx_workflow_options reading;
@@ -62,7 +62,7 @@ struct request {
     double replan_budget;
 };
 
-struct result {
+struct plan_result {
     struct sx_problem *problem;
     struct sx_timed_schedule timed;
     struct sx_forecast forecast;
@@ -73,62 +73,62 @@ struct result {
 static error_t parse_option(int key, char *text, struct argp_state *state)
 {
     static const char *const kernels[] = {"auto", "scalar", NULL};
-    struct request *request = state->input;
+    struct plan_args *args = state->input;
 
     switch (key) {
     case ARGP_KEY_INIT:
-        state->child_inputs[0] = &request->files;
+        state->child_inputs[0] = &args->files;
         break;
     case ALGORITHM:
-        request->planning.algorithm = sx_cli_choice(state, "--algorithm", text, sx_algorithm_names);
+        args->planning.algorithm = sx_cli_choice(state, "--algorithm", text, sx_algorithm_names);
         break;
     case SEED:
-        request->planning.seed = request->reading.seed = sx_cli_seed(state, text);
+        args->planning.seed = args->reading.seed = sx_cli_seed(state, text);
         break;
     case BUDGET:
-        request->planning.budget = sx_cli_number(state, "--budget", text, 0, 86400);
+        args->planning.budget = sx_cli_number(state, "--budget", text, 0, 86400);
         break;
     case THREADS:
-        request->planning.threads = sx_cli_integer(state, "--threads", text, 1, 256);
+        args->planning.threads = sx_cli_integer(state, "--threads", text, 1, 256);
         break;
     case KERNEL:
-        request->planning.kernel = sx_cli_choice(state, "--kernel", text, kernels);
+        args->planning.kernel = sx_cli_choice(state, "--kernel", text, kernels);
         break;
     case NODES:
-        request->reading.nodes = text;
+        args->reading.nodes = text;
         break;
     case BANDWIDTH:
-        request->reading.bandwidth = 1e6 * sx_cli_number(state, "--bandwidth", text, 1e-3, 1e12);
+        args->reading.bandwidth = 1e6 * sx_cli_number(state, "--bandwidth", text, 1e-3, 1e12);
         break;
     case AFFINITY:
-        request->reading.affinity = sx_cli_number(state, "--affinity", text, 0, 2);
+        args->reading.affinity = sx_cli_number(state, "--affinity", text, 0, 2);
         break;
     case NOISE:
-        request->reading.noise = sx_cli_choice(state, "--noise", text, sx_noise_names);
+        args->reading.noise = sx_cli_choice(state, "--noise", text, sx_noise_names);
         break;
     case CV:
-        request->reading.cv = sx_cli_number(state, "--cv", text, 0, 10);
+        args->reading.cv = sx_cli_number(state, "--cv", text, 0, 10);
         break;
     case SIMULATE:
-        request->simulate = true;
+        args->simulate = true;
         break;
     case RUNS:
-        request->runs = sx_cli_integer(state, "--runs", text, 1, 100000);
+        args->runs = sx_cli_integer(state, "--runs", text, 1, 100000);
         break;
     case REPLAN_BUDGET:
-        request->replan_budget = sx_cli_number(state, "--replan-budget", text, 0, 60);
+        args->replan_budget = sx_cli_number(state, "--replan-budget", text, 0, 60);
         break;
     case JSON:
-        request->json = true;
+        args->json = true;
         break;
     default:
-        return sx_cli_one_argument(state, key, text, "FILE", &request->path);
+        return sx_cli_one_argument(state, key, text, "FILE", &args->path);
     }
     return 0;
 }
 
-/* The planner's own steps, such as the join of an array, are not the user's tasks. */
-static bool shown(const struct result *result, int task)
+/* Delay tasks, such as the join of an array, are not the user's tasks. */
+static bool shown(const struct plan_result *result, int task)
 {
     return result->problem->tasks[task].cpus > 0;
 }
@@ -143,20 +143,20 @@ static json_object *set_forecast(json_object *parent, const char *key, struct sx
     return object;
 }
 
-static void print_json(const struct request *request, const struct result *result)
+static void print_json(const struct plan_args *args, const struct plan_result *result)
 {
     const struct sx_problem *problem = result->problem;
     const struct sx_timed_schedule *timed = &result->timed;
     json_object *root = json_object_new_object();
 
-    sx_json_set_string(root, "algorithm", sx_algorithm_names[request->planning.algorithm]);
+    sx_json_set_string(root, "algorithm", sx_algorithm_names[args->planning.algorithm]);
     sx_json_set_number(set_forecast(root, "makespan_s", result->forecast), "nominal",
                        timed->makespan);
     sx_json_set_number(root, "lower_bound_s", result->bound);
-    if (request->simulate) {
+    if (args->simulate) {
         json_object *simulation = sx_json_set_object(root, "simulation");
 
-        sx_json_set_number(simulation, "runs", request->runs);
+        sx_json_set_number(simulation, "runs", args->runs);
         set_forecast(simulation, "replanned_s", result->simulation.replanned);
         set_forecast(simulation, "fixed_heft_s", result->simulation.fixed_heft);
         set_forecast(simulation, "greedy_s", result->simulation.greedy);
@@ -191,7 +191,7 @@ static void print_policy(const char *name, struct sx_forecast forecast)
            sx_units_duration(forecast.p50).text, sx_units_duration(forecast.p90).text);
 }
 
-static void print_summary(const struct request *request, const struct result *result,
+static void print_summary(const struct plan_args *args, const struct plan_result *result,
                           const char *caption)
 {
     int listed = 0;
@@ -206,17 +206,17 @@ static void print_summary(const struct request *request, const struct result *re
     if (listed > MAX_PATH_SHOWN)
         printf(" and %d more", listed - MAX_PATH_SHOWN);
     putchar('\n');
-    if (!request->simulate)
+    if (!args->simulate)
         return;
-    printf("\nMakespan in %5d simulated runs         %13s %13s %13s\n", request->runs, "mean",
-           "p50", "p90");
+    printf("\nMakespan in %5d simulated runs         %13s %13s %13s\n", args->runs, "mean", "p50",
+           "p90");
     print_policy("planning again as tasks end", result->simulation.replanned);
     print_policy("a fixed HEFT plan", result->simulation.fixed_heft);
     print_policy("a greedy queue in rank order", result->simulation.greedy);
     print_policy("HEFT, told every run time in advance", result->simulation.clairvoyant);
 }
 
-static int draw(const struct result *result, struct sx_gantt *gantt)
+static int draw(const struct plan_result *result, struct sx_gantt *gantt)
 {
     const struct sx_problem *problem = result->problem;
     const struct sx_timed_schedule *timed = &result->timed;
@@ -246,7 +246,8 @@ static int draw(const struct result *result, struct sx_gantt *gantt)
     return 0;
 }
 
-static int present(const struct request *request, const struct result *result, struct sx_error *err)
+static int present(const struct plan_args *args, const struct plan_result *result,
+                   struct sx_error *err)
 {
     struct sx_gantt gantt = {.title = {"Plan"}};
     char caption[512];
@@ -258,43 +259,43 @@ static int present(const struct request *request, const struct result *result, s
         sx_units_duration(result->timed.makespan).text, sx_units_duration(result->bound).text,
         sx_units_duration(result->forecast.mean).text, sx_units_duration(result->forecast.p50).text,
         sx_units_duration(result->forecast.p90).text);
-    if (!request->json || request->files.html || request->files.svg)
-        rc = draw(result, &gantt) < 0 ? sx_fail_memory(err)
-                                      : sx_chart_output(&gantt, &request->files, !request->json,
-                                                        request->path, caption, err);
-    if (rc == 0 && request->json)
-        print_json(request, result);
+    if (!args->json || args->files.html || args->files.svg)
+        rc = draw(result, &gantt) < 0
+                 ? sx_fail_memory(err)
+                 : sx_chart_output(&gantt, &args->files, !args->json, args->path, caption, err);
+    if (rc == 0 && args->json)
+        print_json(args, result);
     else if (rc == 0)
-        print_summary(request, result, caption);
+        print_summary(args, result, caption);
     sx_gantt_clear(&gantt);
     return rc;
 }
 
-static int solve(struct request *request, struct result *result, struct sx_error *err)
+static int solve(struct plan_args *args, struct plan_result *result, struct sx_error *err)
 {
-    char *text = sx_file_read(request->path, SX_MAX_WORKFLOW_BYTES, err);
-    struct sx_plan_options replanning = request->planning;
+    char *text = sx_file_read(args->path, SX_MAX_WORKFLOW_BYTES, err);
+    struct sx_plan_options replanning = args->planning;
 
     if (!text)
         return -1;
-    result->problem = sx_workflow_parse(text, &request->reading, err);
+    result->problem = sx_workflow_parse(text, &args->reading, err);
     free(text);
     if (!result->problem)
-        return sx_fail(err, EINVAL, "%s: %s", request->path, err->text);
-    if (request->simulate) {
-        if (request->runs == 0)
-            request->runs = SX_MAX(SX_MIN(4000 / (result->problem->task_count + 1), 100), 4);
-        replanning.budget = request->replan_budget;
+        return sx_fail(err, EINVAL, "%s: %s", args->path, err->text);
+    if (args->simulate) {
+        if (args->runs == 0)
+            args->runs = SX_MAX(SX_MIN(4000 / (result->problem->task_count + 1), 100), 4);
+        replanning.budget = args->replan_budget;
         sx_cli_progress_begin("Simulating");
-        if (sx_workflow_sim_run(result->problem, &replanning, request->runs, &result->simulation,
+        if (sx_workflow_sim_run(result->problem, &replanning, args->runs, &result->simulation,
                                 err) < 0)
             return -1;
     }
     sx_cli_progress_begin("Planning");
-    if (sx_timed_schedule_make(&result->timed, result->problem, &request->planning, err) < 0)
+    if (sx_timed_schedule_make(&result->timed, result->problem, &args->planning, err) < 0)
         return -1;
     sx_cli_progress_end();
-    if (sx_forecast_fixed(result->problem, &result->timed, &request->planning, &result->forecast) <
+    if (sx_forecast_fixed(result->problem, &result->timed, &args->planning, &result->forecast) <
             0 ||
         (result->bound = sx_lower_bound_makespan(result->problem)) < 0)
         return sx_fail_memory(err);
@@ -307,10 +308,13 @@ static int solve(struct request *request, struct result *result, struct sx_error
 int sx_command_plan(int argc, char **argv)
 {
     static const struct argp parser = {
-        options, parse_option, "FILE",
-        "Plans the workflow in FILE (WfFormat or Sextant's JSON; - is stdin) on unlike nodes.",
-        sx_chart_options};
-    struct request request = {
+        .options = options,
+        .parser = parse_option,
+        .args_doc = "FILE",
+        .doc =
+            "Plans the workflow in FILE (WfFormat or Sextant's JSON; - is stdin) on unlike nodes.",
+        .children = sx_chart_options};
+    struct plan_args args = {
         .planning = {.seed = 1,
                      .budget = 1,
                      .clock = sx_clock_steady,
@@ -319,12 +323,12 @@ int sx_command_plan(int argc, char **argv)
         .reading = {.bandwidth = 50e6, .seed = 1, .noise = -1, .cv = NAN},
         .replan_budget = 0.002,
     };
-    struct result result = {0};
+    struct plan_result result = {0};
     struct sx_error err;
 
-    argp_parse(&parser, argc, argv, 0, NULL, &request);
+    argp_parse(&parser, argc, argv, 0, NULL, &args);
 
-    bool ok = solve(&request, &result, &err) == 0 && present(&request, &result, &err) == 0;
+    bool ok = solve(&args, &result, &err) == 0 && present(&args, &result, &err) == 0;
 
     sx_timed_schedule_clear(&result.timed);
     sx_problem_destroy(result.problem);
