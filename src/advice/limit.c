@@ -66,7 +66,7 @@ struct sx_shortstr sx_limit_time_option_exact(double seconds)
 
 struct sx_shortstr sx_limit_memory_option_exact(double bytes, enum sx_memory_per per)
 {
-    static const char *const names[] = {"--mem", "--mem-per-cpu", "--mem-per-gpu"};
+    static const char *const names[] = {"--mem", "--mem", "--mem-per-cpu", "--mem-per-gpu"};
     struct sx_shortstr label;
     bool large = bytes > LARGE && fmod(bytes, GIBIBYTE) == 0;
 

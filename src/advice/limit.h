@@ -1,36 +1,33 @@
 #ifndef SEXTANT_ADVICE_LIMIT_H
 #define SEXTANT_ADVICE_LIMIT_H
 
-#include <stdbool.h>
-
 #include "common/units.h"
+#include "job/resources.h"
 
-/* The limits to ask for: a need with its safety margin, and sbatch's option for a limit. */
+/* The one rule for the limits to ask for, behind sbatch's advice and a score's hints. It has three
+ * steps: what a run needed, a safety margin on that, and sbatch's option for the result. */
 
-/* The need that a run shows. One that was stopped at its limit needed more: with the margin, twice
- * as much. */
+/* A run that was stopped at its limit needed more than it used. Its need is set so that, with the
+ * margin, the next limit is twice the last. */
 double sx_limit_time_need(double seconds, bool timed_out);
 double sx_limit_memory_need(double bytes, bool ran_out);
 
+/* A need with its margin. */
 double sx_limit_time(double seconds);
 double sx_limit_memory(double bytes);
 
-/* sbatch takes only one of --mem, --mem-per-cpu and --mem-per-gpu, so advice keeps the job's. */
-enum sx_memory_per {
-    SX_MEMORY_PER_NODE,
-    SX_MEMORY_PER_CPU,
-    SX_MEMORY_PER_GPU,
-};
+/* These round a limit up to a figure that people would write. */
+double sx_limit_time_rounded(double seconds);
+double sx_limit_memory_rounded(double bytes);
 
+/* The option for a limit as it is, so that the caller can keep it under a maximum. The memory is
+ * that of one node, CPU or GPU. */
+struct sx_shortstr sx_limit_time_option_exact(double seconds);
+struct sx_shortstr sx_limit_memory_option_exact(double bytes, enum sx_memory_per per);
+
+/* The option for a limit, rounded up. */
 struct sx_shortstr sx_limit_time_option(double seconds);
 struct sx_shortstr sx_limit_memory_option(double bytes); /* of one node */
 struct sx_shortstr sx_limit_memory_option_per(double bytes, enum sx_memory_per per);
-
-/* The same in two steps, so that a limit can be kept under a maximum: rounding up to a figure that
- * people would write, and the option for a limit as it is. */
-double sx_limit_time_rounded(double seconds);
-double sx_limit_memory_rounded(double bytes);
-struct sx_shortstr sx_limit_time_option_exact(double seconds);
-struct sx_shortstr sx_limit_memory_option_exact(double bytes, enum sx_memory_per per);
 
 #endif

@@ -19,6 +19,8 @@ src_job_libjob_a_SOURCES = \
 	src/job/node_type.h \
 	src/job/placement.c \
 	src/job/placement.h \
+	src/job/resources.c \
+	src/job/resources.h \
 	src/job/run.c \
 	src/job/run.h \
 	src/job/sbatch_env.c \

@@ -60,7 +60,8 @@ static void begin(int completed)
     job = (struct job){{idle[FAST], idle[SLOW]},
                        {"main", "", "", 1, 1, .memory = 4000 * MIB, .limit = 36000,
                         .deadline_s = NAN, .input_bytes = NAN, .indexes = "", .task_cpus = 1,
-                        .min_time_s = NAN, .max_time_s = NAN, .max_memory_bytes = NAN}};
+                        .memory_per = SX_MEMORY_PER_NODE, .min_time_s = NAN, .max_time_s = NAN,
+                        .max_memory_bytes = NAN}};
     for (int type = FAST; type <= SLOW; type++) {
         double time = type == FAST ? 40 : 160, memory = 60 * MIB;
 
