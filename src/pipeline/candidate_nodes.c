@@ -1,6 +1,5 @@
 #include "pipeline/candidate_nodes.h"
 
-#include <math.h>
 #include <stdlib.h>
 
 #include "common/array.h"
@@ -10,62 +9,61 @@
 #define WEIGHT_STEP 0.01
 #define MAX_WEIGHT_STEPS 5
 
-struct candidate {
-    int host;
+struct keyed_node {
+    int node;
     double major, minor;
 };
 
 static int by_keys(const void *left, const void *right)
 {
-    const struct candidate *a = left, *b = right;
+    const struct keyed_node *a = left, *b = right;
 
     if (a->major != b->major)
         return a->major < b->major ? -1 : 1;
-    return a->minor != b->minor ? (a->minor < b->minor ? -1 : 1) : a->host - b->host;
+    return a->minor != b->minor ? (a->minor < b->minor ? -1 : 1) : a->node - b->node;
 }
 
-static int mark_usable(const struct sx_pipelines *all, int pipeline, bool *usable, bool *asleep)
+static int mark_usable(const struct sx_snapshot *snapshot, const struct sx_pipeline *pipeline,
+                       bool *usable, bool *powered_down)
 {
-    const struct sx_snapshot *snapshot = all->snapshot;
     bool *seen = SX_NEW(seen, snapshot->node_masks.count);
 
     if (!seen)
         return -1;
-    for (int s = all->items[pipeline].first_stage; s >= 0; s = all->stages[s].next) {
-        for (int j = 0; j < all->stages[s].job_count; j++) {
-            const struct sx_job *job = all->stages[s].jobs[j];
+    for (int j = 0; j < pipeline->job_count; j++) {
+        const struct sx_job *job = pipeline->jobs[j];
 
-            if (job->state == SX_JOB_RUNNING)
-                usable[job->node] = true;
-            if (job->state == SX_JOB_RUNNING || !job->manageable || seen[job->node_mask])
-                continue;
-            seen[job->node_mask] = true;
-            for (int h = 0; h < snapshot->node_count; h++) {
-                char access = snapshot->node_masks.text[job->node_mask][h];
+        if (job->state == SX_JOB_RUNNING)
+            usable[job->node] = true;
+        if (job->state == SX_JOB_RUNNING || !job->manageable || seen[job->node_mask])
+            continue;
+        seen[job->node_mask] = true;
+        for (int n = 0; n < snapshot->node_count; n++) {
+            int eligibility = sx_eligibility_of(snapshot, job->node_mask, n);
 
-                usable[h] |= access == SX_ELIGIBLE_NOW || access == SX_ELIGIBLE_LATER;
-                *asleep |= access == SX_ELIGIBLE_POWERED_DOWN;
-            }
+            usable[n] |= eligibility == SX_ELIGIBLE_NOW || eligibility == SX_ELIGIBLE_LATER;
+            *powered_down |= eligibility == SX_ELIGIBLE_POWERED_DOWN;
         }
     }
     free(seen);
     return 0;
 }
 
-/* Keeps, of each type in turn, the hosts that have most room, as far as the horizon goes. */
-static int shortlist(const struct sx_cluster *cluster, struct candidate *list, int count,
+/* Keeps, of each type in turn, the nodes that have most free slots, up to the limits. */
+static int shortlist(const struct sx_cluster *cluster, struct keyed_node *list, int count,
                      struct sx_plan_limits limits)
 {
     int kept = 0, allocs = 0, place = 0;
 
+    if (count <= limits.nodes && cluster->alloc_count < limits.allocs)
+        return count;
     for (int i = 0; i < count; i++) {
-        const struct sx_cluster_node *state = &cluster->nodes[list[i].host];
-
-        list[i] = (struct candidate){list[i].host, state->spec.type, -state->free.slots};
+        list[i].major = cluster->nodes[list[i].node].spec.type;
+        list[i].minor = -cluster->nodes[list[i].node].free.slots;
     }
     sx_array_sort(list, count, sizeof(*list), by_keys);
     for (int i = 0, type = -1; i < count; i++) {
-        const struct sx_cluster_node *state = &cluster->nodes[list[i].host];
+        const struct sx_cluster_node *state = &cluster->nodes[list[i].node];
 
         place = state->spec.type == type ? place + 1 : 0;
         type = state->spec.type;
@@ -73,47 +71,52 @@ static int shortlist(const struct sx_cluster *cluster, struct candidate *list, i
     }
     sx_array_sort(list, count, sizeof(*list), by_keys);
     for (; kept < count && kept < limits.nodes && allocs < limits.allocs; kept++)
-        allocs += cluster->nodes[list[kept].host].alloc_count;
+        allocs += cluster->nodes[list[kept].node].alloc_count;
     return kept;
 }
 
-static int type_number(const struct sx_candidate_nodes *hosts, int type)
+static int type_number(const struct sx_candidate_nodes *candidates, int type)
 {
     int number = 0;
 
-    while (number < hosts->type_count && hosts->types[number] != type)
+    while (number < candidates->type_count && candidates->types[number] != type)
         number++;
     return number;
 }
 
-int sx_candidate_nodes_choose(struct sx_candidate_nodes *hosts, const struct sx_cluster *cluster,
-                              int pipeline, struct sx_plan_limits limits)
+int sx_candidate_nodes_choose(struct sx_candidate_nodes *candidates,
+                              const struct sx_cluster *cluster, int pipeline,
+                              struct sx_plan_limits limits)
 {
     const struct sx_snapshot *snapshot = cluster->all->snapshot;
-    int total = snapshot->node_count, rc = -1;
-    struct candidate *list = SX_NEW(list, total);
+    int total = snapshot->node_count, count = 0, rc = -1;
+    struct keyed_node *list = SX_NEW(list, total);
     bool *usable = SX_NEW(usable, total);
 
-    *hosts = (struct sx_candidate_nodes){0};
-    if (!list || !usable || !SX_NEW(hosts->host, total) || !SX_NEW(hosts->node, total) ||
-        !SX_NEW(hosts->types, total) ||
-        mark_usable(cluster->all, pipeline, usable, &hosts->asleep) < 0)
+    *candidates = (struct sx_candidate_nodes){0};
+    if (!list || !usable || !SX_NEW(candidates->cluster_node, total) ||
+        !SX_NEW(candidates->plan_node, total) || !SX_NEW(candidates->types, total) ||
+        mark_usable(snapshot, &cluster->all->items[pipeline], usable,
+                    &candidates->may_use_powered_down) < 0)
         goto done;
-    for (int h = 0; h < total; h++) {
-        hosts->node[h] = SX_NOWHERE;
-        if (usable[h])
-            list[hosts->count++].host = h;
+    for (int node = 0; node < total; node++) {
+        candidates->plan_node[node] = SX_NOWHERE;
+        if (usable[node])
+            list[count++].node = node;
     }
-    hosts->count = shortlist(cluster, list, hosts->count, limits);
-    for (int n = 0; n < hosts->count; n++)
-        list[n] = (struct candidate){list[n].host, (double)snapshot->nodes[list[n].host].weight};
-    sx_array_sort(list, hosts->count, sizeof(*list), by_keys);
-    for (int n = 0; n < hosts->count; n++) {
-        int type = cluster->nodes[list[n].host].spec.type;
+    candidates->count = count = shortlist(cluster, list, count, limits);
+    for (int n = 0; n < count; n++) {
+        list[n].major = (double)snapshot->nodes[list[n].node].weight;
+        list[n].minor = 0;
+    }
+    sx_array_sort(list, count, sizeof(*list), by_keys);
+    for (int n = 0; n < count; n++) {
+        int type = cluster->nodes[list[n].node].spec.type;
 
-        hosts->node[hosts->host[n] = list[n].host] = n;
-        if (type_number(hosts, type) == hosts->type_count)
-            hosts->types[hosts->type_count++] = type;
+        candidates->cluster_node[n] = list[n].node;
+        candidates->plan_node[list[n].node] = n;
+        if (type_number(candidates, type) == candidates->type_count)
+            candidates->types[candidates->type_count++] = type;
     }
     rc = 0;
 done:
@@ -122,35 +125,36 @@ done:
     return rc;
 }
 
-void sx_candidate_nodes_clear(struct sx_candidate_nodes *hosts)
+void sx_candidate_nodes_clear(struct sx_candidate_nodes *candidates)
 {
-    free(hosts->host);
-    free(hosts->node);
-    free(hosts->types);
-    *hosts = (struct sx_candidate_nodes){0};
+    free(candidates->cluster_node);
+    free(candidates->plan_node);
+    free(candidates->types);
+    *candidates = (struct sx_candidate_nodes){0};
 }
 
-struct sx_problem *sx_candidate_nodes_problem(const struct sx_candidate_nodes *hosts,
+struct sx_problem *sx_candidate_nodes_problem(const struct sx_candidate_nodes *candidates,
                                               const struct sx_cluster *cluster,
                                               struct sx_error *err)
 {
-    const struct sx_node *described = cluster->all->snapshot->nodes;
-    struct sx_problem *problem = sx_problem_create(hosts->type_count, err);
+    const struct sx_node *nodes = cluster->all->snapshot->nodes;
+    const int *number = candidates->cluster_node;
+    struct sx_problem *problem = sx_problem_create(candidates->type_count, err);
 
-    for (int n = 0, steps = 0; problem && n < hosts->count; n++) {
-        struct sx_plan_node known = cluster->nodes[hosts->host[n]].spec;
-        struct sx_plan_node *node = sx_problem_add_node(problem, known.name, 0, err);
+    for (int n = 0, steps = 0; problem && n < candidates->count; n++) {
+        struct sx_plan_node spec = cluster->nodes[number[n]].spec;
+        struct sx_plan_node *added = sx_problem_add_node(problem, spec.name, 0, err);
 
-        if (!node) {
+        if (!added) {
             sx_problem_destroy(problem);
             return NULL;
         }
-        steps += n > 0 && described[hosts->host[n]].weight > described[hosts->host[n - 1]].weight;
-        if (isnan(sx_model_type_slowdown(cluster->predictor->model, known.type)))
-            known.slowdown *= 1 + WEIGHT_STEP * SX_MIN(steps, MAX_WEIGHT_STEPS);
-        known.name = node->name;
-        known.type = type_number(hosts, known.type);
-        *node = known;
+        steps += n > 0 && nodes[number[n]].weight > nodes[number[n - 1]].weight;
+        if (isnan(sx_model_type_slowdown(cluster->predictor->model, spec.type)))
+            spec.slowdown *= 1 + WEIGHT_STEP * SX_MIN(steps, MAX_WEIGHT_STEPS);
+        spec.name = added->name;
+        spec.type = type_number(candidates, spec.type);
+        *added = spec;
     }
     if (problem)
         problem->noise = SX_NOISE_LOGNORMAL;

@@ -1,86 +1,24 @@
 #include "pipeline/cluster.h"
 
 #include <limits.h>
-#include <math.h>
 #include <stdlib.h>
 
 #include "common/array.h"
 #include "plan/noise.h"
 
-#define HANDOVER 0.25 /* seconds from a task's end to the next one's start */
-
-/* With no history and no hint, a task is taken to use a share of its time limit, up to an hour,
- * with a doubt of a factor of three or so. */
-#define SHARE_OF_LIMIT 0.3
-#define MOST_ASSUMED 3600.0
-#define ASSUMED_WITHOUT_LIMIT 60.0
-#define BLIND_DOUBT 1.2
-#define HINT_DOUBT 0.35
-
-struct sx_job_predictor sx_job_predictor_for(const struct sx_predictor *predictor,
-                                             const struct sx_job *job)
-{
-    struct sx_job_predictor estimator = {predictor->model,
-                                         job,
-                                         job->key.inputs ? predictor->sizes(predictor->context, job)
-                                                         : NULL,
-                                         {ASSUMED_WITHOUT_LIMIT, BLIND_DOUBT, NAN}};
-
-    if (job->key.hint > 0)
-        estimator.fallback = (struct sx_fallback){job->key.hint, HINT_DOUBT, NAN};
-    else if (job->limit > 0)
-        estimator.fallback.value = fmin(SHARE_OF_LIMIT * (double)job->limit, MOST_ASSUMED);
-    if (estimator.sizes)
-        estimator.fallback.input_bytes = estimator.sizes->typical;
-    return estimator;
-}
-
-struct sx_estimate sx_job_predictor_estimate(const struct sx_job_predictor *estimator, int task,
-                                             int type)
-{
-    const struct sx_job *job = estimator->job;
-    struct sx_features subject =
-        sx_predictor_features(job->uid, job->id, task, &job->key, estimator->sizes);
-
-    return sx_model_estimate(estimator->model, &subject, type, &estimator->fallback);
-}
-
-struct sx_features sx_predictor_features(int64_t uid, int64_t id, int task,
-                                         const struct sx_job_key *traits,
-                                         const struct sx_input_sizes *sizes)
-{
-    return (struct sx_features){.uid = uid,
-                                .kind = traits->kind,
-                                .name_hash = traits->name_hash,
-                                .exact_hash = traits->exact_hash,
-                                .array_id = task < 0 ? 0 : id,
-                                .index = task,
-                                .input_bytes = sx_input_sizes_find(sizes, traits->first, task)};
-}
-
-double sx_job_predictor_mean(const struct sx_job_predictor *estimator, struct sx_predictive guess)
-{
-    double limit = estimator->job->limit > 0 ? (double)estimator->job->limit : 1e9;
-
-    return fmin(exp(guess.mean + guess.residual_sd * guess.residual_sd / 2), limit) + HANDOVER;
-}
-
 struct sx_resource_set sx_cluster_demand(const struct sx_cluster *cluster, const struct sx_job *job,
-                                         int host)
+                                         int node)
 {
-    const struct sx_plan_node *node = &cluster->nodes[host].spec;
     struct sx_task task = {.cpus = SX_MAX(job->cpus, 1), .exclusive = job->exclusive};
 
-    return (struct sx_resource_set){job->suspended ? 0 : sx_task_slots(&task, node), job->gpus,
-                                    (double)job->memory};
+    return (struct sx_resource_set){
+        .slots = job->suspended ? 0 : sx_task_slots(&task, &cluster->nodes[node].spec),
+        .gpus = job->gpus,
+        .memory = (double)job->memory};
 }
 
-void sx_cluster_turn_to(struct sx_cluster *cluster, int64_t uid)
+void sx_cluster_set_user(struct sx_cluster *cluster, int64_t uid)
 {
-    for (int h = 0; h < cluster->all->snapshot->node_count; h++) {
-        cluster->nodes[h].queue_wait_s = 0;
-        cluster->nodes[h].reserved_in_s = INFINITY;
-    }
     cluster->user_starts = 0;
     for (int i = cluster->alloc_count - 1;
          i >= 0 && cluster->allocs[i].job->state != SX_JOB_RUNNING; i--)
@@ -92,61 +30,88 @@ int sx_cluster_headroom(const struct sx_cluster *cluster, const struct sx_job *j
     return job->limited ? SX_MAX(job->headroom - cluster->user_starts, 0) : INT_MAX;
 }
 
-bool sx_cluster_has_room(const struct sx_cluster *cluster, const struct sx_job *job, int host)
+bool sx_cluster_has_room(const struct sx_cluster *cluster, const struct sx_job *job, int node)
 {
-    return cluster->all->snapshot->node_masks.text[job->node_mask][host] == SX_ELIGIBLE_NOW &&
-           sx_job_limit(job) <= cluster->nodes[host].reserved_in_s &&
+    return sx_eligibility_of(cluster->all->snapshot, job->node_mask, node) == SX_ELIGIBLE_NOW &&
+           sx_job_limit(job) <= cluster->nodes[node].reserved_in_s &&
            sx_cluster_headroom(cluster, job) > 0 &&
-           sx_resource_set_covers(cluster->nodes[host].free, sx_cluster_demand(cluster, job, host));
+           sx_resource_set_covers(cluster->nodes[node].free, sx_cluster_demand(cluster, job, node));
 }
 
-int sx_cluster_allocate(struct sx_cluster *cluster, const struct sx_job *job, int task, int host,
+bool sx_cluster_has_room_for_any(const struct sx_cluster *cluster, struct sx_job *const *jobs,
+                                 int count, bool ready_only)
+{
+    const struct sx_job *last = NULL;
+
+    for (int j = 0; j < count; j++) {
+        const struct sx_job *job = jobs[j];
+
+        if (!job->manageable || job->state == SX_JOB_RUNNING ||
+            (ready_only && job->state != SX_JOB_READY))
+            continue;
+        /* An array may have thousands of records that ask for the same. */
+        if (last && last->id == job->id && last->node_mask == job->node_mask &&
+            last->limit == job->limit)
+            continue;
+        for (int node = 0; node < cluster->all->snapshot->node_count; node++)
+            if (sx_cluster_has_room(cluster, job, node))
+                return true;
+        last = job;
+    }
+    return false;
+}
+
+int sx_cluster_allocate(struct sx_cluster *cluster, const struct sx_job *job, int task, int node,
                         int pipeline)
 {
     struct sx_cluster_alloc *alloc = SX_PUSH(cluster->allocs, cluster->alloc_count);
-    struct sx_cluster_node *state = &cluster->nodes[host];
-    struct sx_resource_set load = sx_cluster_demand(cluster, job, host);
+    struct sx_cluster_node *state = &cluster->nodes[node];
+    struct sx_resource_set demand = sx_cluster_demand(cluster, job, node);
 
     if (!alloc)
         return -1;
-    *alloc = (struct sx_cluster_alloc){job, task, pipeline, state->first_alloc, NAN, NAN};
+    *alloc = (struct sx_cluster_alloc){.job = job,
+                                       .task = task,
+                                       .pipeline = pipeline,
+                                       .next = state->first_alloc,
+                                       .remaining_s = NAN};
     state->first_alloc = cluster->alloc_count - 1;
     state->alloc_count++;
     cluster->user_starts += job->state != SX_JOB_RUNNING;
-    state->free = (struct sx_resource_set){SX_MAX(state->free.slots - load.slots, 0),
-                                           SX_MAX(state->free.gpus - load.gpus, 0),
-                                           fmax(state->free.memory - load.memory, 0)};
+    state->free.slots = SX_MAX(state->free.slots - demand.slots, 0);
+    state->free.gpus = SX_MAX(state->free.gpus - demand.gpus, 0);
+    state->free.memory = fmax(state->free.memory - demand.memory, 0);
     return 0;
 }
 
 const struct sx_cluster_alloc *sx_cluster_predict_alloc(struct sx_cluster *cluster, int number,
-                                                        int host)
+                                                        int node)
 {
     struct sx_cluster_alloc *alloc = &cluster->allocs[number];
     const struct sx_job *job = alloc->job;
-    const struct sx_plan_node *node = &cluster->nodes[host].spec;
+    const struct sx_plan_node *spec = &cluster->nodes[node].spec;
 
     if (!isnan(alloc->remaining_s))
         return alloc;
 
-    struct sx_job_predictor estimator = sx_job_predictor_for(cluster->predictor, job);
-    struct sx_estimate estimate = sx_job_predictor_estimate(&estimator, alloc->task, node->type);
-    struct sx_predictive guess = estimate.log;
+    struct sx_job_predictor predictor = sx_job_predictor_for(cluster->predictor, job);
+    struct sx_estimate estimate = sx_job_predictor_estimate(&predictor, alloc->task, spec->type);
+    struct sx_predictive total = estimate.log;
     /* Slurm cuts start times down to whole seconds. */
-    double elapsed = job->state != SX_JOB_RUNNING
-                         ? 0
-                         : fmax(cluster->all->snapshot->now - (double)job->start - 0.5, 0);
+    double elapsed_s = job->state != SX_JOB_RUNNING
+                           ? 0
+                           : fmax(cluster->all->snapshot->now - (double)job->start - 0.5, 0);
 
+    total.residual_sd = hypot(total.residual_sd, total.mean_se);
     alloc->samples = estimate.samples;
-    guess.residual_sd = hypot(guess.residual_sd, guess.mean_se);
-    alloc->late = elapsed > sx_estimate_quantile(&estimate, 0.95) * node->slowdown + 1;
-    alloc->cv = sqrt(expm1(guess.residual_sd * guess.residual_sd));
+    alloc->late = elapsed_s > sx_estimate_quantile(&estimate, 0.95) * spec->slowdown + 1;
+    alloc->cv = sqrt(expm1(total.residual_sd * total.residual_sd));
     alloc->remaining_s = sx_noise_remaining(
-        SX_NOISE_LOGNORMAL, node->slowdown * sx_job_predictor_mean(&estimator, guess), elapsed,
+        SX_NOISE_LOGNORMAL, spec->slowdown * sx_job_predictor_mean(&predictor, total), elapsed_s,
         &alloc->cv);
-    if (job->limit > 0 && (double)job->limit > elapsed)
-        alloc->remaining_s = fmin(alloc->remaining_s, (double)job->limit - elapsed);
-    alloc->remaining_s = fmax(alloc->remaining_s, HANDOVER);
+    if (sx_job_limit(job) > elapsed_s)
+        alloc->remaining_s = fmin(alloc->remaining_s, sx_job_limit(job) - elapsed_s);
+    alloc->remaining_s = fmax(alloc->remaining_s, SX_TURNAROUND_S);
     return alloc;
 }
 
@@ -155,34 +120,35 @@ int sx_cluster_init(struct sx_cluster *cluster, const struct sx_pipelines *all,
 {
     const struct sx_snapshot *snapshot = all->snapshot;
 
-    *cluster = (struct sx_cluster){all, predictor};
-    if (!SX_NEW(cluster->nodes, snapshot->node_count) ||
-        !SX_NEW(cluster->work, snapshot->job_count))
+    *cluster = (struct sx_cluster){.all = all, .predictor = predictor};
+    if (!SX_NEW(cluster->nodes, snapshot->node_count))
         return -1;
-    for (int h = 0; h < snapshot->node_count; h++) {
-        const struct sx_node *host = &snapshot->nodes[h];
-        struct sx_plan_node node = {
-            .name = host->name,
-            .type = sx_model_type(predictor->model, host->type_id),
-            .slots = SX_MAX(SX_MIN(host->cpus, SX_MAX_SLOTS), 1),
-            .threads_per_core = SX_MAX(host->threads, 1),
-            .gpus = host->gpus,
-            .memory = host->memory > 0 ? (double)host->memory : INFINITY,
-            .slowdown = sx_model_node_slowdown(predictor->model, host->name, snapshot->now),
+    for (int n = 0; n < snapshot->node_count; n++) {
+        const struct sx_node *node = &snapshot->nodes[n];
+        struct sx_plan_node spec = {
+            .name = node->name,
+            .type = sx_model_type(predictor->model, node->type_id),
+            .slots = SX_MAX(SX_MIN(node->cpus, SX_MAX_SLOTS), 1),
+            .threads_per_core = SX_MAX(node->threads, 1),
+            .gpus = node->gpus,
+            .memory = node->memory > 0 ? (double)node->memory : INFINITY,
+            .slowdown = sx_model_node_slowdown(predictor->model, node->name, snapshot->now),
         };
 
-        if (node.type < 0)
+        if (spec.type < 0)
             return -1;
-        cluster->nodes[h] = (struct sx_cluster_node){
-            node, {node.slots, node.gpus, node.memory}, -1, .reserved_in_s = INFINITY};
+        cluster->type_count = SX_MAX(cluster->type_count, spec.type + 1);
+        cluster->nodes[n] = (struct sx_cluster_node){.spec = spec,
+                                                     .free = sx_resource_set_of_node(&spec),
+                                                     .first_alloc = -1,
+                                                     .reserved_in_s = INFINITY};
     }
-    for (int s = 0; s < all->stage_count; s++) {
-        for (int j = 0; j < all->stages[s].job_count; j++) {
-            const struct sx_job *job = all->stages[s].jobs[j];
+    for (int p = 0; p < all->count; p++) {
+        for (int j = 0; j < all->items[p].job_count; j++) {
+            const struct sx_job *job = all->items[p].jobs[j];
 
             if (job->state == SX_JOB_RUNNING &&
-                sx_cluster_allocate(cluster, job, job->task, job->node, all->stages[s].pipeline) <
-                    0)
+                sx_cluster_allocate(cluster, job, job->task, job->node, p) < 0)
                 return -1;
         }
     }
@@ -193,6 +159,7 @@ void sx_cluster_clear(struct sx_cluster *cluster)
 {
     free(cluster->nodes);
     free(cluster->allocs);
-    free(cluster->work);
+    free(cluster->service_s);
+    free(cluster->slots);
     *cluster = (struct sx_cluster){0};
 }

@@ -1,69 +1,63 @@
 #include "pipeline/idle_wait.h"
 
-#include <math.h>
 #include <stdlib.h>
 
 #include "common/array.h"
 #include "common/hash.h"
-#include "pipeline/queue.h"
+#include "common/stats.h"
+#include "pipeline/competition.h"
 
-/* The hosts must stay open for so many times the plan's length, and so many seconds. */
+/* The nodes must stay available for so many times the plan's length, and so many seconds. */
 #define MAKESPAN_MARGIN 1.5
-#define MARGIN_SECONDS 5.0
+#define MARGIN_S 5.0
 
-/* What a wait may cost, as shares of the task's run time on the host that has room. The first may
- * always be lost. Up to the last, a wait goes on while the tasks that it waits for are within their
- * usual spread: giving up just before they end is the worst outcome. */
+/* What a wait may cost, as shares of the task's run time on the node that has room. The first may
+ * always be lost. Up to the last, a wait goes on while the awaited tasks are not late: giving up
+ * just before they end is the worst outcome. */
 #define TOLERATED_SHARE 0.2
-#define TOLERATED_SECONDS 3.5
+#define TOLERATED_S 3.5
 #define MAX_PLANNED_SHARE 0.4
 #define MAX_SHARE 0.5
-#define CLOCK_SECONDS 2.0 /* Slurm's times are whole seconds */
+#define ROUNDING_S 2.0 /* Slurm's times are whole seconds */
 #define Z_95 1.645
 
 /* A slot may be left to another job only if others will soon come free: one for each ready task,
- * and some to spare. Predictions err together, so they must be on several hosts. */
+ * and some to spare. Predictions on one node err together, so they must be on several. */
 enum {
     SPARE_SLOTS = 2,
-    MIN_HOSTS = 3,
+    MIN_NODES = 3,
     MIN_SAMPLES = 3
 };
 
-/* Marks the hosts that the plan uses, and those that it passes over. */
-static void mark_hosts(const struct sx_pipeline_plan *plan, bool *hosts)
+/* Marks the cluster's nodes that the plan uses, and those that it passes over. */
+static void mark_nodes(const struct sx_pipeline_plan *plan, bool *nodes)
 {
     const struct sx_pipeline_problem *input = plan->input;
-    const struct sx_problem *problem = input->problem;
     const struct sx_job *marked = NULL;
 
-    for (int t = 0; t < problem->task_count; t++) {
-        const struct sx_job *job = input->refs[t].job;
-
-        if (!sx_task_movable(&problem->tasks[t]))
+    for (int t = 0; t < plan->problem->task_count; t++) {
+        if (!sx_task_movable(&plan->problem->tasks[t]))
             continue;
-        hosts[input->cluster_node[plan->timed->plan.node[t]]] = true;
-        for (int n = 0; job != marked && n < problem->node_count; n++)
-            hosts[input->cluster_node[n]] |=
-                sx_cluster_has_room(plan->cluster, job, input->cluster_node[n]);
-        marked = job;
+        nodes[input->cluster_node[plan->timed->plan.node[t]]] = true;
+        for (int n = 0; input->refs[t].job != marked && n < plan->problem->node_count; n++)
+            nodes[input->cluster_node[n]] |= sx_pipeline_plan_has_room(plan, t, n);
+        marked = input->refs[t].job;
     }
 }
 
-static bool comes_within(int64_t when, double seconds, const struct sx_snapshot *snapshot)
+/* Whether a reservation or power saving takes one of the nodes from a task that starts by then. */
+static bool loses_any(const struct sx_pipeline_plan *plan, const bool *nodes, double within_s)
 {
-    return when > 0 && (double)when <= snapshot->now + seconds;
-}
+    double by = plan->snapshot->now + within_s;
 
-/* Whether a reservation or power saving closes one of the hosts to a task that starts by then. */
-static bool any_closes(const struct sx_pipeline_plan *plan, const bool *hosts, double seconds)
-{
-    const struct sx_snapshot *snapshot = plan->cluster->all->snapshot;
-    double limit = sx_queue_longest_limit(plan->cluster->all, plan->pipeline);
+    for (int n = 0; n < plan->snapshot->node_count; n++) {
+        const struct sx_node *node = &plan->snapshot->nodes[n];
 
-    for (int h = 0; h < snapshot->node_count; h++)
-        if (hosts[h] && (comes_within(snapshot->nodes[h].reserved_at, seconds + limit, snapshot) ||
-                         comes_within(snapshot->nodes[h].power_down_at, seconds, snapshot)))
+        if (nodes[n] &&
+            ((node->reserved_at > 0 && (double)node->reserved_at <= by + plan->own->max_limit_s) ||
+             (node->power_down_at > 0 && (double)node->power_down_at <= by)))
             return true;
+    }
     return false;
 }
 
@@ -79,99 +73,98 @@ static const struct sx_job *first_ready_job(const struct sx_pipeline_problem *in
 static double nth_smallest(double *values, int count, int n)
 {
     return n > count ? INFINITY
-                     : sx_array_quantile(values, count, (n - 1.0) / SX_MAX(count - 1, 1));
+                     : sx_stats_quantile(values, count, (n - 1.0) / SX_MAX(count - 1, 1));
 }
 
 /* Seconds until enough jobs have ended that each leave room for a task. Only those count that have
- * a history, and have kept to it so far. NaN means ENOMEM. */
+ * a history, and are not late. NaN means ENOMEM. */
 static double find_turnover(const struct sx_pipeline_plan *plan, int ready)
 {
     struct sx_cluster *cluster = plan->cluster;
     const struct sx_job *job = first_ready_job(plan->input);
-    int nodes = plan->input->problem->node_count, slots = 0, hosts = 0;
-    double *ends = SX_NEW(ends, cluster->alloc_count + nodes);
+    int slots = 0, nodes = 0;
+    double *ends = SX_NEW(ends, cluster->alloc_count + plan->problem->node_count);
 
     if (!ends)
         return NAN;
 
-    double *firsts = ends + cluster->alloc_count;
+    double *first_ends = ends + cluster->alloc_count;
 
-    for (int n = 0; job && n < nodes; n++) {
-        int host = plan->input->cluster_node[n];
+    for (int n = 0; job && n < plan->problem->node_count; n++) {
+        int node = plan->input->cluster_node[n];
         double first = INFINITY;
 
-        if (cluster->all->snapshot->node_masks.text[job->node_mask][host] != SX_ELIGIBLE_NOW)
+        if (sx_eligibility_of(plan->snapshot, job->node_mask, node) != SX_ELIGIBLE_NOW)
             continue;
-        for (int i = cluster->nodes[host].first_alloc; i >= 0; i = cluster->allocs[i].next) {
-            const struct sx_cluster_alloc *alloc = sx_cluster_predict_alloc(cluster, i, host);
+        for (int i = cluster->nodes[node].first_alloc; i >= 0; i = cluster->allocs[i].next) {
+            const struct sx_cluster_alloc *alloc = sx_cluster_predict_alloc(cluster, i, node);
 
             if (alloc->samples >= MIN_SAMPLES && !alloc->late &&
-                sx_resource_set_covers(sx_cluster_demand(cluster, alloc->job, host),
-                                       sx_cluster_demand(cluster, job, host)))
+                sx_resource_set_covers(sx_cluster_demand(cluster, alloc->job, node),
+                                       sx_cluster_demand(cluster, job, node)))
                 first = fmin(first, ends[slots++] = alloc->remaining_s);
         }
         if (isfinite(first))
-            firsts[hosts++] = first;
+            first_ends[nodes++] = first;
     }
 
     double seconds = fmax(nth_smallest(ends, slots, ready + SPARE_SLOTS),
-                          nth_smallest(firsts, hosts, MIN_HOSTS));
+                          nth_smallest(first_ends, nodes, MIN_NODES));
 
     free(ends);
     return seconds;
 }
 
-/* Fills in what the wait may rest on. Returns 0, or -1 (ENOMEM). */
-static int find_grounds(struct sx_idle_wait *wait, const struct sx_pipeline_plan *plan, int ready)
+/* Fills in what allows the wait. Returns 0, or -1 (ENOMEM). */
+static int find_reasons(struct sx_idle_wait *wait, const struct sx_pipeline_plan *plan, int ready)
 {
-    const struct sx_snapshot *snapshot = plan->cluster->all->snapshot;
-    double seconds =
-        MAKESPAN_MARGIN * plan->timed->makespan + MARGIN_SECONDS + snapshot->start_delay;
-    bool *hosts = SX_NEW(hosts, snapshot->node_count);
+    const struct sx_snapshot *snapshot = plan->snapshot;
+    double within_s = MAKESPAN_MARGIN * plan->timed->makespan + MARGIN_S + snapshot->start_delay;
+    bool *nodes = SX_NEW(nodes, snapshot->node_count);
 
-    if (!hosts)
+    if (!nodes)
         return -1;
-    wait->alone = false;
-    wait->turnover = INFINITY;
-    mark_hosts(plan, hosts);
+    wait->uncontested = false;
+    wait->turnover_s = INFINITY;
+    mark_nodes(plan, nodes);
     if (!plan->input->may_use_powered_down && !snapshot->throttled &&
-        !any_closes(plan, hosts, seconds)) {
+        !loses_any(plan, nodes, within_s)) {
         enum sx_competition competition =
-            sx_queue_competition(plan->cluster, plan->pipeline, hosts, seconds);
+            sx_competition_find(plan->cluster->all, plan->pipeline, nodes, within_s);
 
-        wait->alone = competition == SX_COMPETITION_NONE;
+        wait->uncontested = competition == SX_COMPETITION_NONE;
         if (competition != SX_COMPETITION_AHEAD)
-            wait->turnover = find_turnover(plan, ready);
+            wait->turnover_s = find_turnover(plan, ready);
     }
-    free(hosts);
-    return isnan(wait->turnover) ? -1 : 0;
+    free(nodes);
+    return isnan(wait->turnover_s) ? -1 : 0;
 }
 
 static struct sx_idle_wait begin_wait(const struct sx_pipeline_plan *plan)
 {
-    const struct sx_problem *problem = plan->input->problem;
     const struct sx_timed_schedule *timed = plan->timed;
-    struct sx_idle_wait wait = {.running = (uint64_t)plan->cluster->all->items[plan->pipeline].id,
-                                .since = plan->cluster->all->snapshot->now,
-                                .planned = INFINITY,
-                                .late = INFINITY};
+    struct sx_idle_wait wait = {.running_hash = (uint64_t)plan->own->id,
+                                .since = plan->snapshot->now,
+                                .next_event_s = INFINITY,
+                                .late_s = INFINITY};
 
-    for (int t = 0; t < problem->task_count; t++) {
+    for (int t = 0; t < plan->problem->task_count; t++) {
         const struct sx_task_ref *ref = &plan->input->refs[t];
-        const struct sx_task *task = &problem->tasks[t];
+        const struct sx_task *task = &plan->problem->tasks[t];
         bool running = ref->job && ref->job->state == SX_JOB_RUNNING;
 
         if (running)
-            wait.running +=
+            wait.running_hash +=
                 sx_hash_number(sx_hash_number(SX_HASH_START, ref->job->id), (uint64_t)ref->task);
         if (!running && !sx_task_movable(task))
             continue;
 
-        double next = timed->start[t] > 0 ? timed->start[t] : timed->end[t];
+        double next_s = timed->start[t] > 0 ? timed->start[t] : timed->end[t];
 
-        wait.planned = fmin(wait.planned, next);
+        wait.next_event_s = fmin(wait.next_event_s, next_s);
         if (timed->start[t] <= 0)
-            wait.late = fmin(wait.late, next * (1 + Z_95 * hypot(task->cv, task->stage_log_sd)));
+            wait.late_s =
+                fmin(wait.late_s, next_s * (1 + Z_95 * hypot(task->cv, task->stage_log_sd)));
     }
     return wait;
 }
@@ -184,12 +177,12 @@ int sx_idle_wait_update(const struct sx_pipeline_plan *plan, int ready,
     bool begun = false;
 
     for (int i = 0; !begun && i < last->count; i++)
-        if ((begun = last->items[i].running == found.running))
+        if ((begun = last->items[i].running_hash == found.running_hash))
             found = last->items[i];
     *wait = NULL;
-    if (find_grounds(&found, plan, ready) < 0)
+    if (find_reasons(&found, plan, ready) < 0)
         return -1;
-    if (!begun && !(found.alone && plan->input->can_start) && isinf(found.turnover))
+    if (!begun && !(found.uncontested && plan->input->can_start) && isinf(found.turnover_s))
         return 0;
 
     struct sx_idle_wait *slot = SX_PUSH(current->items, current->count);
@@ -201,49 +194,51 @@ int sx_idle_wait_update(const struct sx_pipeline_plan *plan, int ready,
     return 0;
 }
 
-/* The most seconds by which others' jobs may keep the host longer than the plan expects. Their
- * predicted ends are guesses, and only their time limits are facts. */
-static double overrun_on(const struct sx_pipeline_plan *plan, int host)
+/* The most seconds by which others' jobs may keep the cluster's node longer than the plan expects.
+ * Their predicted ends may be wrong, but their time limits hold. */
+static double max_overrun(const struct sx_pipeline_plan *plan, int node)
 {
     struct sx_cluster *cluster = plan->cluster;
-    const struct sx_snapshot *snapshot = cluster->all->snapshot;
-    double most = 0;
+    const struct sx_snapshot *snapshot = plan->snapshot;
+    double overrun_s = 0;
 
-    for (int i = cluster->nodes[host].first_alloc; i >= 0; i = cluster->allocs[i].next) {
+    for (int i = cluster->nodes[node].first_alloc; i >= 0; i = cluster->allocs[i].next) {
         const struct sx_job *job = cluster->allocs[i].job;
 
         if (cluster->allocs[i].pipeline == plan->pipeline && !job->suspended)
             continue;
 
         double start = job->state == SX_JOB_RUNNING ? (double)job->start : snapshot->now;
-        double left = start + sx_job_limit(job) + snapshot->overrun - snapshot->now;
+        double left_s = start + sx_job_limit(job) + snapshot->overrun - snapshot->now;
 
-        most = fmax(most, left > 0 && !job->suspended
-                              ? left - sx_cluster_predict_alloc(cluster, i, host)->remaining_s
-                              : INFINITY);
+        if (left_s <= 0 || job->suspended)
+            return INFINITY;
+        overrun_s =
+            fmax(overrun_s, left_s - sx_cluster_predict_alloc(cluster, i, node)->remaining_s);
     }
-    return most;
+    return overrun_s;
 }
 
 enum sx_idle_wait_reason sx_idle_wait_reason_for(const struct sx_idle_wait *wait,
                                                  const struct sx_pipeline_plan *plan, int task,
-                                                 double seconds)
+                                                 double runtime_s)
 {
-    double soon = MAX_PLANNED_SHARE * seconds + CLOCK_SECONDS, end = plan->timed->end[task];
+    double soon_s = MAX_PLANNED_SHARE * runtime_s + ROUNDING_S, end_s = plan->timed->end[task];
 
-    if (!wait || wait->planned > soon)
+    if (!wait || wait->next_event_s > soon_s)
         return SX_IDLE_WAIT_NEVER;
 
-    double waited = plan->cluster->all->snapshot->now - wait->since;
-    double tolerated = TOLERATED_SHARE * seconds + TOLERATED_SECONDS;
+    double waited_s = plan->snapshot->now - wait->since;
+    double tolerated_s = TOLERATED_SHARE * runtime_s + TOLERATED_S;
 
-    if (wait->turnover <= soon && end < seconds && waited <= tolerated)
+    if (wait->turnover_s <= soon_s && end_s < runtime_s && waited_s <= tolerated_s)
         return SX_IDLE_WAIT_TURNOVER;
-    if (!wait->alone ||
-        waited > fmax(tolerated, fmin(wait->late, MAX_SHARE * seconds + CLOCK_SECONDS)))
+    if (!wait->uncontested ||
+        waited_s > fmax(tolerated_s, fmin(wait->late_s, MAX_SHARE * runtime_s + ROUNDING_S)))
         return SX_IDLE_WAIT_NEVER;
 
-    double overrun = overrun_on(plan, plan->input->cluster_node[plan->timed->plan.node[task]]);
+    double overrun_s = max_overrun(plan, plan->input->cluster_node[plan->timed->plan.node[task]]);
 
-    return overrun == 0 || end + overrun <= seconds ? SX_IDLE_WAIT_UNCONTESTED : SX_IDLE_WAIT_NEVER;
+    return overrun_s == 0 || end_s + overrun_s <= runtime_s ? SX_IDLE_WAIT_UNCONTESTED
+                                                            : SX_IDLE_WAIT_NEVER;
 }

@@ -8,18 +8,27 @@ src_pipeline_libpipeline_a_SOURCES = \
 	src/pipeline/candidate_nodes.h \
 	src/pipeline/cluster.c \
 	src/pipeline/cluster.h \
+	src/pipeline/competition.c \
+	src/pipeline/competition.h \
 	src/pipeline/dispatch.c \
 	src/pipeline/dispatch.h \
+	src/pipeline/dispatcher.c \
+	src/pipeline/dispatcher.h \
+	src/pipeline/dispatcher_standby.c \
+	src/pipeline/dispatcher_start.c \
 	src/pipeline/idle_wait.c \
 	src/pipeline/idle_wait.h \
 	src/pipeline/manageable.c \
 	src/pipeline/manageable.h \
+	src/pipeline/node_wait.c \
+	src/pipeline/node_wait.h \
 	src/pipeline/pipeline.c \
 	src/pipeline/pipeline.h \
+	src/pipeline/pipeline_plan.h \
 	src/pipeline/pipeline_problem.c \
 	src/pipeline/pipeline_problem.h \
-	src/pipeline/queue.c \
-	src/pipeline/queue.h \
+	src/pipeline/task_builder.c \
+	src/pipeline/task_builder.h \
 	src/pipeline/warm_start.c \
 	src/pipeline/warm_start.h
 

@@ -1,78 +1,65 @@
 #include "pipeline/manageable.h"
 
-#include "pipeline/queue.h"
 #include "plan/rank.h"
 
-/* Tasks this short lose more by waiting for a plan than it can win. */
+/* Shorter tasks lose more by waiting for a plan than it can win. */
 #define MIN_TASK_S 1.5
 
 /* Whether people have put some of its tasks before others, by --nice, scontrol top or a priority.
  * Stages that are not ready together have no order to keep. */
-static bool has_given_order(const struct sx_pipelines *all, int pipeline)
+static bool has_given_order(const struct sx_pipeline *pipeline)
 {
-    const struct sx_job *ready = NULL;
+    const struct sx_job *ready = NULL, *last = NULL;
 
-    for (int s = all->items[pipeline].first_stage; s >= 0; s = all->stages[s].next) {
-        const struct sx_job *sibling = NULL;
+    for (int j = 0; j < pipeline->job_count; j++) {
+        const struct sx_job *job = pipeline->jobs[j];
 
-        for (int j = 0; j < all->stages[s].job_count; j++) {
-            const struct sx_job *job = all->stages[s].jobs[j];
-
-            if (job->state != SX_JOB_READY && job->state != SX_JOB_WAITING)
-                continue;
-            if ((sibling && sibling->precedence != job->precedence) ||
-                (ready && job->state == SX_JOB_READY && ready->precedence != job->precedence))
-                return true;
-            sibling = job;
-            ready = job->state == SX_JOB_READY ? job : ready;
-        }
+        if (job->state != SX_JOB_READY && job->state != SX_JOB_WAITING)
+            continue;
+        if ((last && last->id == job->id && last->precedence != job->precedence) ||
+            (ready && job->state == SX_JOB_READY && ready->precedence != job->precedence))
+            return true;
+        last = job;
+        ready = job->state == SX_JOB_READY ? job : ready;
     }
     return false;
 }
 
 /* Under a limit of one job, the order of all the user's jobs may matter. And a task that is held
  * while it waits for its limit would lose its turn to the next job under that limit. */
-static bool is_left_to_limit(const struct sx_cluster *cluster, int pipeline,
-                             const struct sx_pipeline_problem *input)
+static bool is_at_limit(const struct sx_pipeline_plan *plan)
 {
-    bool contested = sx_queue_is_contested(cluster->all, pipeline);
-    int running = 0;
+    int running = sx_pipeline_plan_running(plan);
 
-    for (int s = 0; s < cluster->all->items[pipeline].stage_count; s++)
-        running += input->stages[s].running;
-    for (int t = 0; t < input->problem->task_count; t++) {
-        if (!sx_task_movable(&input->problem->tasks[t]))
+    for (int t = 0; t < plan->problem->task_count; t++) {
+        if (!sx_task_movable(&plan->problem->tasks[t]))
             continue;
 
-        int headroom = sx_cluster_headroom(cluster, input->refs[t].job);
+        int headroom = sx_cluster_headroom(plan->cluster, plan->input->refs[t].job);
 
-        if (headroom <= 1 - running || (headroom == 0 && contested))
+        if (headroom <= 1 - running || (headroom == 0 && plan->own->contested))
             return true;
     }
     return false;
 }
 
 /* Slurm does better alone with very short tasks, and with more starts than one answer may hold. */
-static bool is_worth_managing(const struct sx_pipeline_problem *input,
-                              const struct sx_timed_schedule *timed)
+static bool is_worth_managing(const struct sx_pipeline_plan *plan)
 {
-    const struct sx_problem *problem = input->problem;
+    const struct sx_problem *problem = plan->problem;
     int due = 0, ready = 0, brief = 0;
 
     for (int t = 0; t < problem->task_count; t++) {
         if (!sx_task_movable(&problem->tasks[t]))
             continue;
-        due += sx_timed_schedule_due(timed, problem, t);
-        ready += input->refs[t].ready;
-        brief += input->refs[t].ready && sx_rank_fastest(problem, t) < MIN_TASK_S;
+        due += sx_timed_schedule_due(plan->timed, problem, t);
+        ready += plan->input->refs[t].ready;
+        brief += plan->input->refs[t].ready && sx_rank_fastest(problem, t) < MIN_TASK_S;
     }
     return due <= 4 * SX_MAX_STARTS && (brief < ready || ready < SX_MAX_STARTS / 2);
 }
 
-bool sx_pipeline_is_manageable(const struct sx_cluster *cluster, int pipeline,
-                               const struct sx_pipeline_problem *input,
-                               const struct sx_timed_schedule *timed)
+bool sx_pipeline_is_manageable(const struct sx_pipeline_plan *plan)
 {
-    return is_worth_managing(input, timed) && !has_given_order(cluster->all, pipeline) &&
-           !is_left_to_limit(cluster, pipeline, input);
+    return is_worth_managing(plan) && !has_given_order(plan->own) && !is_at_limit(plan);
 }

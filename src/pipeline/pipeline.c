@@ -7,7 +7,7 @@
 
 /* Slurm's own limit on an array's indexes. */
 enum {
-    LAST_INDEX = 4000000
+    MAX_INDEX = 4000000
 };
 
 bool sx_dependency_next(const char **text, struct sx_dependency *out)
@@ -24,44 +24,16 @@ bool sx_dependency_next(const char **text, struct sx_dependency *out)
     return true;
 }
 
-static bool next_range(struct sx_indexes *walk)
+struct sx_ranges sx_job_tasks(const struct sx_job *job)
 {
-    char *end;
-    long first = strtol(walk->rest, &end, 10), last = first;
-
-    if (end == walk->rest)
-        return false;
-    if (*end == '-')
-        last = strtol(end + 1, &end, 10);
-    if (first <= walk->last || last < first || last > LAST_INDEX)
-        return false;
-    walk->rest = end + (*end == ',');
-    walk->index = (int)first;
-    walk->last = (int)last;
-    return true;
-}
-
-bool sx_indexes_next(struct sx_indexes *walk)
-{
-    if (!walk->rest) {
-        walk->rest = walk->job->tasks;
-        walk->index = walk->last = *walk->rest ? -1 : walk->job->task;
-        if (!*walk->rest)
-            return !walk->job->secondary_node;
-    }
-    if (walk->index == walk->last)
-        return next_range(walk);
-    walk->index++;
-    return true;
+    return sx_ranges_begin_sorted(job->tasks, MAX_INDEX);
 }
 
 int sx_job_task_count(const struct sx_job *job)
 {
-    int count = 0;
+    struct sx_ranges indexes = sx_job_tasks(job);
 
-    for (struct sx_indexes walk = {job}; sx_indexes_next(&walk); walk.index = walk.last)
-        count += walk.last - walk.index + 1;
-    return count;
+    return *job->tasks ? sx_ranges_count(&indexes) : !job->secondary_node;
 }
 
 static int jobs_by_id(const void *left, const void *right)
@@ -86,7 +58,7 @@ int sx_pipelines_stage(const struct sx_pipelines *all, int64_t id)
     return found ? (int)(found - all->stages) : -1;
 }
 
-/* While stages are being joined, sx_stage.pipeline leads to the group's first stage. */
+/* Union-find: until number_pipelines(), sx_stage.pipeline leads to the group's first stage. */
 static int find_root(struct sx_stage *stages, int stage)
 {
     while (stages[stage].pipeline != stage)
@@ -138,43 +110,62 @@ static void join_parents(struct sx_pipelines *all, int stage, const struct sx_jo
     }
 }
 
-static void gather(struct sx_pipelines *all)
+static void number_pipelines(struct sx_pipelines *all)
 {
-    /* A leader comes before its followers, so its number is known when they ask. */
+    /* A group's root comes before its other stages, so its number is known when they ask. */
     for (int s = 0; s < all->stage_count; s++) {
         struct sx_stage *stage = &all->stages[s];
 
         if (stage->pipeline == s) {
             stage->pipeline = all->count++;
-            all->items[stage->pipeline] = (struct sx_pipeline){stage->id, stage->jobs[0]->uid, -1};
+            all->items[stage->pipeline] = (struct sx_pipeline){
+                .id = stage->id, .uid = stage->jobs[0]->uid, .first_stage = -1};
         } else {
             stage->pipeline = all->stages[stage->pipeline].pipeline;
         }
-        all->items[stage->pipeline].stage_count++;
+        stage->place = all->items[stage->pipeline].stage_count++;
     }
     for (int s = all->stage_count - 1; s >= 0; s--) {
-        struct sx_stage *stage = &all->stages[s];
-        struct sx_pipeline *pipeline = &all->items[stage->pipeline];
-
-        stage->next = pipeline->first_stage;
-        pipeline->first_stage = s;
-        for (int j = 0; j < stage->job_count; j++) {
-            const struct sx_job *job = stage->jobs[j];
-
-            if (job->state == SX_JOB_READY)
-                pipeline->priority = SX_MAX(pipeline->priority, job->priority);
-            pipeline->manageable |= job->manageable &&
-                                    (job->in_pipeline || pipeline->stage_count > 1) &&
-                                    (job->state == SX_JOB_READY || job->state == SX_JOB_WAITING);
-        }
+        all->stages[s].next = all->items[all->stages[s].pipeline].first_stage;
+        all->items[all->stages[s].pipeline].first_stage = s;
     }
+}
+
+static void add_job(struct sx_pipeline *pipeline, struct sx_job *job)
+{
+    pipeline->jobs[pipeline->job_count++] = job;
+    if (job->state == SX_JOB_READY)
+        pipeline->priority = SX_MAX(pipeline->priority, job->priority);
+    if (job->state != SX_JOB_RUNNING)
+        pipeline->max_limit_s = fmax(pipeline->max_limit_s, sx_job_limit(job));
+    pipeline->manageable |= job->manageable && (job->in_pipeline || pipeline->stage_count > 1) &&
+                            (job->state == SX_JOB_READY || job->state == SX_JOB_WAITING);
+}
+
+static void list_jobs(struct sx_pipelines *all)
+{
+    struct sx_job **next = all->jobs + all->snapshot->job_count;
+    int ready = 0;
+
+    for (struct sx_pipeline *pipeline = all->items; pipeline < all->items + all->count;
+         pipeline++) {
+        pipeline->jobs = next;
+        for (int s = pipeline->first_stage; s >= 0; s = all->stages[s].next)
+            for (int j = 0; j < all->stages[s].job_count; j++)
+                add_job(pipeline, all->stages[s].jobs[j]);
+        next += pipeline->job_count;
+        ready += pipeline->priority > 0;
+    }
+    for (int p = 0; p < all->count; p++)
+        all->items[p].contested = ready > (all->items[p].priority > 0);
 }
 
 int sx_pipelines_find(struct sx_pipelines *all, const struct sx_snapshot *snapshot)
 {
     int jobs = snapshot->job_count;
 
-    *all = (struct sx_pipelines){snapshot, sx_array_create(jobs, sizeof(struct sx_job *))};
+    *all = (struct sx_pipelines){
+        .snapshot = snapshot, .jobs = sx_array_create(2 * (size_t)jobs, sizeof(struct sx_job *))};
     if (!all->jobs || !SX_NEW(all->stages, jobs) || !SX_NEW(all->items, jobs))
         return -1;
     for (int j = 0; j < jobs; j++)
@@ -182,8 +173,8 @@ int sx_pipelines_find(struct sx_pipelines *all, const struct sx_snapshot *snapsh
     sx_array_sort(all->jobs, jobs, sizeof(struct sx_job *), jobs_by_id);
     for (int j = 0; j < jobs; j++) {
         if (j == 0 || all->jobs[j]->id != all->jobs[j - 1]->id) {
-            all->stages[all->stage_count] =
-                (struct sx_stage){all->jobs[j]->id, &all->jobs[j], 0, all->stage_count};
+            all->stages[all->stage_count] = (struct sx_stage){
+                .id = all->jobs[j]->id, .jobs = &all->jobs[j], .pipeline = all->stage_count};
             all->stage_count++;
         }
         all->stages[all->stage_count - 1].job_count++;
@@ -193,7 +184,8 @@ int sx_pipelines_find(struct sx_pipelines *all, const struct sx_snapshot *snapsh
             join_parents(all, s, all->stages[s].jobs[j]);
     if (join_by_pipeline_id(all) < 0)
         return -1;
-    gather(all);
+    number_pipelines(all);
+    list_jobs(all);
     return 0;
 }
 

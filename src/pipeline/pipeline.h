@@ -3,10 +3,10 @@
 
 #include <math.h>
 
-#include "job/placement.h"
+#include "common/ranges.h"
 #include "job/snapshot.h"
 
-/* Sorts a snapshot's jobs into pipelines: one user's jobs that dependencies tie together. */
+/* Groups a snapshot's jobs into pipelines: one user's jobs that dependencies connect. */
 
 /* The records of one job or array. */
 struct sx_stage {
@@ -14,26 +14,31 @@ struct sx_stage {
     struct sx_job **jobs;
     int job_count;
     int pipeline; /* its number in sx_pipelines.items */
+    int place;    /* among its pipeline's stages, from 0 */
     int next;     /* its pipeline's next stage by id, or -1 */
 };
 
 struct sx_pipeline {
     int64_t id, uid; /* id is that of its first stage */
     int first_stage, stage_count;
-    int64_t priority; /* the highest of its jobs that are ready */
-    bool manageable;  /* it is more than a lone job, and has tasks whose start can be chosen */
+    struct sx_job **jobs; /* of all its stages, by id */
+    int job_count;
+    int64_t priority;   /* the highest of its jobs that are ready, or 0 */
+    double max_limit_s; /* the longest time limit of its pending jobs; INFINITY if one has none */
+    bool manageable;    /* it is more than a lone job, and has tasks whose start can be chosen */
+    bool contested;     /* another job is ready, and might take a slot while this one is planned */
 };
 
 struct sx_pipelines {
     const struct sx_snapshot *snapshot;
-    struct sx_job **jobs;
+    struct sx_job **jobs;    /* by id, and then again by pipeline */
     struct sx_stage *stages; /* by id */
     struct sx_pipeline *items;
     int stage_count, count;
 };
 
 struct sx_dependency {
-    char letter; /* see sx_job.after */
+    char letter; /* see sx_job.dependency */
     int64_t id;
     int task; /* or -1 */
 };
@@ -45,22 +50,20 @@ void sx_pipelines_clear(struct sx_pipelines *all);
 /* The number of the stage with this id, or -1. */
 int sx_pipelines_stage(const struct sx_pipelines *all, int64_t id);
 
-/* Takes the next dependency off sx_job.after. False at the end. */
+/* Whether Slurm considers the job before the pipeline's ready jobs. */
+static inline bool sx_pipeline_is_behind(const struct sx_pipeline *own, const struct sx_job *job)
+{
+    return job->priority != own->priority ? job->priority > own->priority : job->id < own->id;
+}
+
+/* Takes the next dependency off sx_job.dependency. False at the end. */
 bool sx_dependency_next(const char **text, struct sx_dependency *out);
 
-/* Steps through the indexes of a job's record. Start with {job}. */
-struct sx_indexes {
-    const struct sx_job *job;
-    const char *rest;
-    int index, last;
-};
-bool sx_indexes_next(struct sx_indexes *walk);
+/* The indexes in sx_job.tasks, which has none for a record of one task. */
+struct sx_ranges sx_job_tasks(const struct sx_job *job);
 
-/* The same for any rising list such as "0-5,9". */
-static inline struct sx_indexes sx_indexes_of_list(const char *list)
-{
-    return (struct sx_indexes){.rest = list, .index = -1, .last = -1};
-}
+/* The number of tasks in a job's record. A running job's secondary nodes have none. */
+int sx_job_task_count(const struct sx_job *job);
 
 /* A job's time limit in seconds, or INFINITY. */
 static inline double sx_job_limit(const struct sx_job *job)
@@ -68,7 +71,10 @@ static inline double sx_job_limit(const struct sx_job *job)
     return job->limit > 0 ? (double)job->limit : INFINITY;
 }
 
-/* The number of tasks in a job's record. A running job's extra hosts have none. */
-int sx_job_task_count(const struct sx_job *job);
+/* An SX_ELIGIBLE_ value. A job whose mask is unknown (-1) may use any node. */
+static inline int sx_eligibility_of(const struct sx_snapshot *snapshot, int node_mask, int node)
+{
+    return node_mask < 0 ? SX_ELIGIBLE_NOW : snapshot->node_masks.text[node_mask][node];
+}
 
 #endif

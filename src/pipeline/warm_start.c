@@ -6,7 +6,7 @@
 
 struct sx_warm_start_entry {
     int64_t id;
-    int task, host;
+    int task, node;
     double start;
 };
 
@@ -28,9 +28,10 @@ int sx_warm_start_add(struct sx_warm_start *warm_start, const struct sx_pipeline
 
         if (!item)
             return -1;
-        *item = (struct sx_warm_start_entry){input->refs[t].job->id, input->refs[t].task,
-                                             input->cluster_node[timed->plan.node[t]],
-                                             now + timed->start[t]};
+        *item = (struct sx_warm_start_entry){.id = input->refs[t].job->id,
+                                             .task = input->refs[t].task,
+                                             .node = input->cluster_node[timed->plan.node[t]],
+                                             .start = now + timed->start[t]};
     }
     return 0;
 }
@@ -44,11 +45,11 @@ void sx_warm_start_replace(struct sx_warm_start *warm_start, struct sx_warm_star
 }
 
 struct sx_plan_hint *sx_warm_start_hints(const struct sx_warm_start *warm_start,
-                                         const struct sx_pipeline_problem *input, int host_count)
+                                         const struct sx_pipeline_problem *input, int node_count)
 {
     const struct sx_problem *problem = input->problem;
     struct sx_plan_hint *hints = SX_NEW(hints, problem->task_count);
-    int *node = SX_NEW(node, host_count); /* by host, plus 1 */
+    int *node = SX_NEW(node, node_count); /* by node of the cluster: the problem's, plus 1 */
 
     if (!hints || !node) {
         free(hints);
@@ -59,12 +60,12 @@ struct sx_plan_hint *sx_warm_start_hints(const struct sx_warm_start *warm_start,
         node[input->cluster_node[n]] = n + 1;
     for (int t = 0; t < problem->task_count; t++) {
         const struct sx_task_ref *ref = &input->refs[t];
-        struct sx_warm_start_entry key = {ref->job ? ref->job->id : 0, ref->task};
+        struct sx_warm_start_entry key = {.id = ref->job ? ref->job->id : 0, .task = ref->task};
         const struct sx_warm_start_entry *found =
             sx_array_search(&key, warm_start->items, warm_start->count, sizeof(key), by_task);
 
-        hints[t] = found && found->host < host_count
-                       ? (struct sx_plan_hint){node[found->host] - 1, found->start}
+        hints[t] = found && found->node < node_count
+                       ? (struct sx_plan_hint){node[found->node] - 1, found->start}
                        : (struct sx_plan_hint){SX_NOWHERE, 0};
     }
     free(node);

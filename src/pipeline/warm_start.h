@@ -15,12 +15,13 @@ struct sx_warm_start {
 int sx_warm_start_add(struct sx_warm_start *warm_start, const struct sx_pipeline_problem *input,
                       const struct sx_timed_schedule *timed, double now);
 
-/* Replaces what memory holds by what newer holds, and leaves newer empty. */
+/* Moves the contents of newer to warm_start, and leaves newer empty. */
 void sx_warm_start_replace(struct sx_warm_start *warm_start, struct sx_warm_start *newer);
 
-/* Precedents for an outlook's tasks, which the caller frees. NULL means ENOMEM. */
+/* Hints for the problem's tasks, in a cluster of node_count nodes. The caller frees them.
+ * NULL means ENOMEM. */
 struct sx_plan_hint *sx_warm_start_hints(const struct sx_warm_start *warm_start,
-                                         const struct sx_pipeline_problem *input, int host_count);
+                                         const struct sx_pipeline_problem *input, int node_count);
 
 void sx_warm_start_clear(struct sx_warm_start *warm_start);
 

@@ -1,7 +1,7 @@
 #include "plan/resource_profile.h"
 
+#include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "common/array.h"
 
@@ -9,6 +9,15 @@
 enum {
     MAX_SCANNED = 384
 };
+
+int sx_resource_set_count(struct sx_resource_set free, struct sx_resource_set need)
+{
+    int count = need.slots > 0 ? free.slots / need.slots : SX_MAX_SLOTS;
+
+    if (need.gpus > 0)
+        count = SX_MIN(count, free.gpus / need.gpus);
+    return need.memory > 0 ? (int)fmin(count, free.memory / need.memory) : count;
+}
 
 static int make_room(struct sx_resource_profile *profile)
 {

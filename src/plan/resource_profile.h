@@ -56,6 +56,9 @@ static inline struct sx_resource_set sx_resource_set_of_task(const struct sx_tas
         .slots = sx_task_slots(task, node), .gpus = task->gpus, .memory = task->memory};
 }
 
+/* How many times need fits into free, up to SX_MAX_SLOTS. */
+int sx_resource_set_count(struct sx_resource_set free, struct sx_resource_set need);
+
 static inline bool sx_resource_set_covers(struct sx_resource_set free, struct sx_resource_set need)
 {
     return free.slots >= need.slots && free.gpus >= need.gpus && free.memory >= need.memory;

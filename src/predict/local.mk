@@ -22,6 +22,8 @@ src_predict_libpredict_a_SOURCES = \
 	src/predict/node_effect.h \
 	src/predict/noop.c \
 	src/predict/noop.h \
+	src/predict/predictor.c \
+	src/predict/predictor.h \
 	src/predict/sample.h \
 	src/predict/type_effects.c \
 	src/predict/type_effects.h

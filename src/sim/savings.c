@@ -40,9 +40,8 @@ struct sx_savings *sx_savings_create(struct sx_pipeline_problem *input, double n
     struct sx_plan_options options = {.threads = 1, .budget = SEARCH_SECONDS};
     int count = input->problem->task_count;
 
-    for (int t = 0; t < count; t++)
-        if (sx_task_movable(&input->problem->tasks[t]) && !input->refs[t].trusted)
-            return NULL;
+    if (!input->trusted)
+        return NULL;
 
     struct sx_savings *savings = calloc(1, sizeof(*savings));
 
