@@ -6,8 +6,8 @@
 
 #include "common/error.h"
 
-/* Cuts lines into partitions by the hash of a key, so that the lines of one key stay together and
- * in their order. Its memory does not grow with the input. */
+/* Cuts lines into data partitions by the hash of a key, so that the lines of one key stay together
+ * and in their order. Its memory does not grow with the input. */
 
 enum {
     SX_MAX_PARTS = 10000
@@ -32,7 +32,7 @@ struct sx_part_file {
 
 /* Fills in count parts, which start zeroed, and writes their list to FOLDER/items.txt. Returns 0,
  * or -1 with nothing written. The caller frees each part's text in either case. */
-int sx_partitioner_opts(const struct sx_partitioner_opts *split, struct sx_part_file *parts,
-                        struct sx_error *err);
+int sx_partitioner_run(const struct sx_partitioner_opts *opts, struct sx_part_file *parts,
+                       struct sx_error *err);
 
 #endif

@@ -12,45 +12,45 @@ static int by_size(const void *left, const void *right, void *context)
     return sizes[a] != sizes[b] ? (sizes[a] < sizes[b] ? 1 : -1) : a - b;
 }
 
-int sx_pending_set_init(struct sx_pending_set *pile, const float *sizes, int count)
+int sx_pending_set_init(struct sx_pending_set *pending, const float *sizes, int count)
 {
-    *pile = (struct sx_pending_set){sizes, .count = count, .first = count, .last = -1};
-    if (!SX_NEW(pile->order, count) || !SX_NEW(pile->rank, count) ||
-        !SX_NEW(pile->bits, count / 64 + 1))
+    *pending = (struct sx_pending_set){sizes, .count = count, .first = count, .last = -1};
+    if (!SX_NEW(pending->order, count) || !SX_NEW(pending->rank, count) ||
+        !SX_NEW(pending->bits, count / 64 + 1))
         return -1;
     for (int item = 0; item < count; item++)
-        pile->order[item] = item;
-    qsort_r(pile->order, count, sizeof(*pile->order), by_size, (void *)sizes);
+        pending->order[item] = item;
+    qsort_r(pending->order, count, sizeof(*pending->order), by_size, (void *)sizes);
     for (int place = 0; place < count; place++)
-        pile->rank[pile->order[place]] = place;
+        pending->rank[pending->order[place]] = place;
     return 0;
 }
 
-void sx_pending_set_clear(struct sx_pending_set *pile)
+void sx_pending_set_clear(struct sx_pending_set *pending)
 {
-    free(pile->order);
-    free(pile->rank);
-    free(pile->bits);
-    *pile = (struct sx_pending_set){.last = -1};
+    free(pending->order);
+    free(pending->rank);
+    free(pending->bits);
+    *pending = (struct sx_pending_set){.last = -1};
 }
 
 /* The first free place from this one on, or count. */
-static int forward(const struct sx_pending_set *pile, int place)
+static int forward(const struct sx_pending_set *pending, int place)
 {
-    for (place = SX_MAX(place, pile->first); place <= pile->last; place = (place | 63) + 1) {
-        uint64_t word = pile->bits[place / 64] >> place % 64;
+    for (place = SX_MAX(place, pending->first); place <= pending->last; place = (place | 63) + 1) {
+        uint64_t word = pending->bits[place / 64] >> place % 64;
 
         if (word)
             return place + __builtin_ctzll(word);
     }
-    return pile->count;
+    return pending->count;
 }
 
 /* The last free place up to this one, or -1. */
-static int backward(const struct sx_pending_set *pile, int place)
+static int backward(const struct sx_pending_set *pending, int place)
 {
-    for (place = SX_MIN(place, pile->last); place >= pile->first; place = (place & ~63) - 1) {
-        uint64_t word = pile->bits[place / 64] << (63 - place % 64);
+    for (place = SX_MIN(place, pending->last); place >= pending->first; place = (place & ~63) - 1) {
+        uint64_t word = pending->bits[place / 64] << (63 - place % 64);
 
         if (word)
             return place - __builtin_clzll(word);
@@ -58,45 +58,45 @@ static int backward(const struct sx_pending_set *pile, int place)
     return -1;
 }
 
-static int item_at(const struct sx_pending_set *pile, int place)
+static int item_at(const struct sx_pending_set *pending, int place)
 {
-    return place >= 0 && place < pile->count ? pile->order[place] : -1;
+    return place >= 0 && place < pending->count ? pending->order[place] : -1;
 }
 
-bool sx_pending_set_has(const struct sx_pending_set *pile, int item)
+bool sx_pending_set_has(const struct sx_pending_set *pending, int item)
 {
-    return pile->bits[pile->rank[item] / 64] >> pile->rank[item] % 64 & 1;
+    return pending->bits[pending->rank[item] / 64] >> pending->rank[item] % 64 & 1;
 }
 
-void sx_pending_set_add(struct sx_pending_set *pile, int item)
+void sx_pending_set_add(struct sx_pending_set *pending, int item)
 {
-    int place = pile->rank[item];
+    int place = pending->rank[item];
 
-    pile->bits[place / 64] |= (uint64_t)1 << place % 64;
-    pile->first = SX_MIN(pile->first, place);
-    pile->last = SX_MAX(pile->last, place);
-    pile->free++;
+    pending->bits[place / 64] |= (uint64_t)1 << place % 64;
+    pending->first = SX_MIN(pending->first, place);
+    pending->last = SX_MAX(pending->last, place);
+    pending->free++;
 }
 
-void sx_pending_set_remove(struct sx_pending_set *pile, int item)
+void sx_pending_set_remove(struct sx_pending_set *pending, int item)
 {
-    int place = pile->rank[item];
+    int place = pending->rank[item];
 
-    pile->bits[place / 64] &= ~((uint64_t)1 << place % 64);
-    pile->first = forward(pile, pile->first);
-    pile->last = backward(pile, pile->last);
-    pile->free--;
+    pending->bits[place / 64] &= ~((uint64_t)1 << place % 64);
+    pending->first = forward(pending, pending->first);
+    pending->last = backward(pending, pending->last);
+    pending->free--;
 }
 
 /* The first place whose item has at most this size. */
-static int place_of(const struct sx_pending_set *pile, double size)
+static int place_of(const struct sx_pending_set *pending, double size)
 {
-    int low = 0, high = pile->count;
+    int low = 0, high = pending->count;
 
     while (low < high) {
         int middle = low + (high - low) / 2;
 
-        if (pile->sizes[pile->order[middle]] > size)
+        if (pending->sizes[pending->order[middle]] > size)
             low = middle + 1;
         else
             high = middle;
@@ -104,17 +104,17 @@ static int place_of(const struct sx_pending_set *pile, double size)
     return low;
 }
 
-int sx_pending_set_at_most(const struct sx_pending_set *pile, double size)
+int sx_pending_set_at_most(const struct sx_pending_set *pending, double size)
 {
-    return item_at(pile, forward(pile, place_of(pile, size)));
+    return item_at(pending, forward(pending, place_of(pending, size)));
 }
 
-int sx_pending_set_above(const struct sx_pending_set *pile, double size)
+int sx_pending_set_above(const struct sx_pending_set *pending, double size)
 {
-    return item_at(pile, backward(pile, place_of(pile, size) - 1));
+    return item_at(pending, backward(pending, place_of(pending, size) - 1));
 }
 
-int sx_pending_set_next(const struct sx_pending_set *pile, int item)
+int sx_pending_set_next(const struct sx_pending_set *pending, int item)
 {
-    return item_at(pile, forward(pile, pile->rank[item] + 1));
+    return item_at(pending, forward(pending, pending->rank[item] + 1));
 }

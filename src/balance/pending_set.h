@@ -4,7 +4,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* The items that nobody has, in order of size. An item is its number in the user's list.
+/* The items that no worker holds, in order of size. An item is its number in the user's list.
  * Searches give -1 if there is no such item. */
 struct sx_pending_set {
     const float *sizes; /* by item; borrowed */
@@ -14,19 +14,19 @@ struct sx_pending_set {
     int first, last; /* no free item lies outside these places */
 };
 
-/* Starts with no item in it. Returns 0, or -1 (ENOMEM). Clear the pile in either case. */
-int sx_pending_set_init(struct sx_pending_set *pile, const float *sizes, int count);
-void sx_pending_set_clear(struct sx_pending_set *pile);
+/* Starts with no item in it. Returns 0, or -1 (ENOMEM). Clear the set in either case. */
+int sx_pending_set_init(struct sx_pending_set *pending, const float *sizes, int count);
+void sx_pending_set_clear(struct sx_pending_set *pending);
 
-bool sx_pending_set_has(const struct sx_pending_set *pile, int item);
-void sx_pending_set_add(struct sx_pending_set *pile, int item);
-void sx_pending_set_remove(struct sx_pending_set *pile, int item);
+bool sx_pending_set_has(const struct sx_pending_set *pending, int item);
+void sx_pending_set_add(struct sx_pending_set *pending, int item);
+void sx_pending_set_remove(struct sx_pending_set *pending, int item);
 
 /* The largest item of at most this size, and the smallest of more. */
-int sx_pending_set_at_most(const struct sx_pending_set *pile, double size);
-int sx_pending_set_above(const struct sx_pending_set *pile, double size);
+int sx_pending_set_at_most(const struct sx_pending_set *pending, double size);
+int sx_pending_set_above(const struct sx_pending_set *pending, double size);
 
 /* The next item after this one, going down in size. */
-int sx_pending_set_next(const struct sx_pending_set *pile, int item);
+int sx_pending_set_next(const struct sx_pending_set *pending, int item);
 
 #endif

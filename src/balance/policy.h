@@ -3,24 +3,24 @@
 
 #include "balance/work_queue.h"
 
-/* A worker as auto expects it to go on. Times are seconds from now. */
+/* What the auto policy forecasts for a worker. Times are seconds from now. */
 struct sx_policy_worker {
-    double free, pace, deadline;
+    double free, slowness, deadline;
 };
 
-/* A worker asks for work, and some free item is no larger than most. */
+/* A worker asks for work, and some free item is no larger than max_size. */
 struct sx_policy_input {
-    const struct sx_work_queue *share;
+    const struct sx_work_queue *queue;
     int worker;
-    double most; /* the largest size that it can finish in its time */
+    double max_size; /* the largest size that it can finish in its time */
     double now;
 };
 
 /* These add free items to an empty batch, or leave it empty to have the worker wait. */
-void sx_policy_auto(const struct sx_policy_input *question, struct sx_batch *batch);
-void sx_policy_feedback(const struct sx_policy_input *question, struct sx_batch *batch);
-void sx_policy_rbpa(const struct sx_policy_input *question, struct sx_batch *batch);
-void sx_policy_static(const struct sx_policy_input *question, struct sx_batch *batch);
+void sx_policy_auto(const struct sx_policy_input *input, struct sx_batch *batch);
+void sx_policy_feedback(const struct sx_policy_input *input, struct sx_batch *batch);
+void sx_policy_rbpa(const struct sx_policy_input *input, struct sx_batch *batch);
+void sx_policy_static(const struct sx_policy_input *input, struct sx_batch *batch);
 
 enum {
     SX_MAX_PACKED_WORKERS = 32,

@@ -3,11 +3,11 @@
 #include <math.h>
 
 enum {
-    MOST_REFINEMENTS = 64
+    MAX_REFINEMENTS = 64
 };
 
 /* A refinement must gain this share of the time, or rounding would decide who waits. */
-#define WORTHWHILE 0.002
+#define MIN_GAIN 0.002
 
 struct packing {
     const struct sx_policy_worker *workers;
@@ -19,7 +19,7 @@ struct packing {
 
 static double end_with(const struct packing *packing, int worker, double cost)
 {
-    double end = packing->end[worker] + cost * packing->workers[worker].pace;
+    double end = packing->end[worker] + cost * packing->workers[worker].slowness;
 
     return cost > 0 && end > packing->workers[worker].deadline ? INFINITY : end;
 }
@@ -40,20 +40,20 @@ static void place(struct packing *packing, int item)
         packing->end[packing->owner[item]] = best;
 }
 
-struct trade {
+struct move {
     int item, worker, other; /* the other item comes back in return, or is -1 */
     double cost, end;
 };
 
-static void weigh(const struct packing *packing, struct trade trade, struct trade *best)
+static void try_move(const struct packing *packing, struct move move, struct move *best)
 {
-    int owner = packing->owner[trade.item];
+    int owner = packing->owner[move.item];
 
-    trade.cost = packing->costs[trade.item] - (trade.other < 0 ? 0 : packing->costs[trade.other]);
-    trade.end =
-        fmax(end_with(packing, owner, -trade.cost), end_with(packing, trade.worker, trade.cost));
-    if (trade.worker != owner && trade.end < best->end)
-        *best = trade;
+    move.cost = packing->costs[move.item] - (move.other < 0 ? 0 : packing->costs[move.other]);
+    move.end =
+        fmax(end_with(packing, owner, -move.cost), end_with(packing, move.worker, move.cost));
+    if (move.worker != owner && move.end < best->end)
+        *best = move;
 }
 
 /* Makes the move or swap that best relieves the worker that ends last. False if none does. */
@@ -68,14 +68,14 @@ static bool refine(struct packing *packing)
     if (last < 0)
         return false;
 
-    struct trade best = {-1, .end = (1 - WORTHWHILE) * packing->end[last]};
+    struct move best = {-1, .end = (1 - MIN_GAIN) * packing->end[last]};
 
     for (int i = 0; i < packing->count; i++) {
         for (int w = 0; packing->owner[i] == last && w < packing->worker_count; w++)
-            weigh(packing, (struct trade){i, w, -1}, &best);
+            try_move(packing, (struct move){i, w, -1}, &best);
         for (int j = i + 1; packing->owner[i] == last && j < packing->count; j++)
             if (packing->owner[j] >= 0)
-                weigh(packing, (struct trade){i, packing->owner[j], j}, &best);
+                try_move(packing, (struct move){i, packing->owner[j], j}, &best);
     }
     if (best.item < 0)
         return false;
@@ -96,7 +96,7 @@ int sx_policy_pack(const struct sx_policy_worker *workers, int worker_count, con
         packing.end[w] = workers[w].free;
     for (int item = 0; item < count; item++)
         place(&packing, item);
-    for (int i = 0; whole && i < MOST_REFINEMENTS && refine(&packing); i++)
+    for (int i = 0; whole && i < MAX_REFINEMENTS && refine(&packing); i++)
         ;
     for (int item = 0; item < count; item++)
         if (packing.owner[item] == 0)

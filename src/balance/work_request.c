@@ -4,20 +4,20 @@
 
 #include "common/array.h"
 
-#define M(member) SX_FIELD(struct sx_worker_id, member)
+#define M(worker_id) SX_FIELD(struct sx_worker_id, worker_id)
 const struct sx_field sx_worker_id_fields[] = {
     M(job),   M(key),     M(command), M(token),   M(task),   M(process), M(restarts), M(node),
     M(items), M(workers), M(policy),  M(retries), M(number), M(round),   {0},
 };
 
-static const struct sx_field turn_fields[] = {
+static const struct sx_field request_fields[] = {
     SX_FIELD(struct sx_work_request, seconds),   SX_FIELD(struct sx_work_request, running_for),
-    SX_FIELD(struct sx_work_request, time_left), SX_FIELD(struct sx_work_request, hurried),
+    SX_FIELD(struct sx_work_request, time_left), SX_FIELD(struct sx_work_request, exit_when_idle),
     SX_FIELD(struct sx_work_request, leaving),   {0},
 };
 
-static const struct sx_field grant_fields[] = {
-    SX_FIELD(struct sx_work_reply, verdict),
+static const struct sx_field reply_fields[] = {
+    SX_FIELD(struct sx_work_reply, action),
     SX_FIELD(struct sx_work_reply, seconds),
     SX_FIELD(struct sx_work_reply, total),
     SX_FIELD(struct sx_work_reply, done),
@@ -52,33 +52,33 @@ void sx_batch_read(struct sx_batch *batch, const json_object *array, int items)
             batch->count++;
 }
 
-void sx_work_request_write(const struct sx_work_request *turn, json_object *object)
+void sx_work_request_write(const struct sx_work_request *request, json_object *object)
 {
-    sx_fields_write(turn_fields, turn, object);
-    sx_batch_write(&turn->done, sx_json_set_array(object, "done"));
-    sx_json_set_number(object, "failed", turn->failed);
-    sx_json_set_number(object, "running", turn->running);
+    sx_fields_write(request_fields, request, object);
+    sx_batch_write(&request->done, sx_json_set_array(object, "done"));
+    sx_json_set_number(object, "failed", request->failed);
+    sx_json_set_number(object, "running", request->running);
 }
 
-void sx_work_request_read(struct sx_work_request *turn, const json_object *object, int items)
+void sx_work_request_read(struct sx_work_request *request, const json_object *object, int items)
 {
-    sx_fields_read(turn_fields, turn, object);
-    sx_batch_read(&turn->done, sx_json_get(object, "done"), items);
-    turn->failed = item_of(sx_json_get(object, "failed"), items);
-    turn->running = item_of(sx_json_get(object, "running"), items);
-    turn->seconds = duration_of(turn->seconds);
-    turn->running_for = duration_of(turn->running_for);
+    sx_fields_read(request_fields, request, object);
+    sx_batch_read(&request->done, sx_json_get(object, "done"), items);
+    request->failed = item_of(sx_json_get(object, "failed"), items);
+    request->running = item_of(sx_json_get(object, "running"), items);
+    request->seconds = duration_of(request->seconds);
+    request->running_for = duration_of(request->running_for);
 }
 
-void sx_work_reply_write(const struct sx_work_reply *grant, json_object *object)
+void sx_work_reply_write(const struct sx_work_reply *reply, json_object *object)
 {
-    sx_fields_write(grant_fields, grant, object);
-    sx_batch_write(&grant->batch, sx_json_set_array(object, "batch"));
+    sx_fields_write(reply_fields, reply, object);
+    sx_batch_write(&reply->batch, sx_json_set_array(object, "batch"));
 }
 
-void sx_work_reply_read(struct sx_work_reply *grant, const json_object *object, int items)
+void sx_work_reply_read(struct sx_work_reply *reply, const json_object *object, int items)
 {
-    sx_fields_read(grant_fields, grant, object);
-    sx_batch_read(&grant->batch, sx_json_get(object, "batch"), items);
-    grant->seconds = duration_of(grant->seconds);
+    sx_fields_read(reply_fields, reply, object);
+    sx_batch_read(&reply->batch, sx_json_get(object, "batch"), items);
+    reply->seconds = duration_of(reply->seconds);
 }

@@ -12,7 +12,7 @@ enum {
     SX_MAX_WORKERS = 20000,
     SX_MAX_BATCH = 1000,
     SX_MAX_RETRIES = 100,
-    SX_MAX_NAMED = 10,        /* failed items, in a grant */
+    SX_MAX_NAMED = 10,        /* failed items, in a reply */
     SX_SIZES_AT_ONCE = 10000, /* in a message to the daemon */
 };
 
@@ -21,40 +21,41 @@ struct sx_batch {
     int items[SX_MAX_BATCH];
 };
 
-/* A worker gives back every item that it has and does not mention. A turn can be sent again. */
+/* A worker gives back every item that it has and does not mention. A request can be repeated. */
 struct sx_work_request {
     struct sx_batch done;
-    double seconds;     /* that those took */
-    int failed;         /* an item, or -1 */
-    int running;        /* an item, or -1 to ask for more */
-    double running_for; /* seconds */
-    double time_left;   /* until the worker's limit; NaN if it has none */
-    bool hurried;       /* it would rather leave than wait for the others */
+    double seconds;      /* that those took */
+    int failed;          /* an item, or -1 */
+    int running;         /* an item, or -1 to ask for more */
+    double running_for;  /* seconds */
+    double time_left;    /* until the worker's limit; NaN if it has none */
+    bool exit_when_idle; /* it would rather leave than wait for the others */
     bool leaving;
 };
 
 enum sx_work_action {
-    SX_WORK_WAIT,  /* take another turn after so many seconds */
+    SX_WORK_WAIT,  /* ask again after so many seconds */
     SX_WORK_RUN,   /* run the batch, but give back what has not started after so many seconds */
     SX_WORK_LEAVE, /* others will do the rest */
     SX_WORK_END,   /* nothing more will be done */
 };
 
 struct sx_work_reply {
-    int verdict; /* an enum sx_work_action */
+    int action; /* an enum sx_work_action */
     double seconds;
     struct sx_batch batch; /* to run; at the end, the first of the items that failed or are left */
     int total, done, failed;
     double remaining; /* seconds until all is done, or NaN; only the daemon tells it */
 };
 
-/* A task of a Slurm job, as it introduces itself in every request to the daemon. */
+/* A task of a Slurm job, as it identifies itself in every request to the daemon. */
 struct sx_worker_id {
-    int64_t job;          /* for an array's task, the array's */
-    int64_t key, command; /* hashes: of all that its fellows have in common, and of the command */
-    int64_t token;        /* new for each process */
-    int task, process;    /* its index in the array or -1, and in the step */
-    int restarts;         /* of its job */
+    int64_t job; /* for an array's task, the array's */
+    int64_t key,
+        command; /* hashes: of all that its session's workers have in common, and of the command */
+    int64_t token;     /* new for each process */
+    int task, process; /* its index in the array or -1, and in the step */
+    int restarts;      /* of its job */
     const char *node;
     int items, workers, policy, retries;
     int number; /* among the workers, or -1 to be given one */
@@ -63,13 +64,13 @@ struct sx_worker_id {
 
 extern const struct sx_field sx_worker_id_fields[];
 
-void sx_work_request_write(const struct sx_work_request *turn, json_object *object);
-void sx_work_reply_write(const struct sx_work_reply *grant, json_object *object);
+void sx_work_request_write(const struct sx_work_request *request, json_object *object);
+void sx_work_reply_write(const struct sx_work_reply *reply, json_object *object);
 void sx_batch_write(const struct sx_batch *batch, json_object *array);
 
 /* The readers drop any number that is not one of so many items. */
-void sx_work_request_read(struct sx_work_request *turn, const json_object *object, int items);
-void sx_work_reply_read(struct sx_work_reply *grant, const json_object *object, int items);
+void sx_work_request_read(struct sx_work_request *request, const json_object *object, int items);
+void sx_work_reply_read(struct sx_work_reply *reply, const json_object *object, int items);
 void sx_batch_read(struct sx_batch *batch, const json_object *array, int items);
 
 #endif

@@ -28,7 +28,7 @@ enum {
     JSON,
 };
 enum {
-    MOST_JOBS = 1000
+    MAX_JOBS = 1000
 };
 
 static const struct argp_option options[] = {
@@ -49,21 +49,21 @@ static const struct argp_option options[] = {
     {0},
 };
 
-struct request {
+struct balance_args {
     struct sx_balance balance;
     int64_t job; /* to show */
     bool watch;
 };
 
-static void check_usage(const struct request *request, struct argp_state *state)
+static void check_usage(const struct balance_args *args, struct argp_state *state)
 {
-    const struct sx_balance *balance = &request->balance;
+    const struct sx_balance *balance = &args->balance;
 
-    if (request->job && (balance->path || balance->command))
+    if (args->job && (balance->path || balance->command))
         argp_error(state, "--status and --watch take neither --items nor a command");
-    if (!request->job && !balance->path)
+    if (!args->job && !balance->path)
         argp_error(state, "needs --items FILE");
-    if (!request->job && !balance->command)
+    if (!args->job && !balance->command)
         argp_error(state, "needs a command, as in: -- ./reduce {}");
     if (balance->resume && !balance->joblog)
         argp_error(state, "--resume needs --joblog FILE, which tells what is done");
@@ -80,15 +80,15 @@ static double deadline_of(struct argp_state *state, const char *text)
 
 static error_t parse_option(int key, char *text, struct argp_state *state)
 {
-    struct request *request = state->input;
-    struct sx_balance *balance = &request->balance;
+    struct balance_args *args = state->input;
+    struct sx_balance *balance = &args->balance;
 
     switch (key) {
     case ITEMS:
         balance->path = text;
         break;
     case 'j':
-        balance->jobs = sx_cli_integer(state, "--jobs", text, 1, MOST_JOBS);
+        balance->jobs = sx_cli_integer(state, "--jobs", text, 1, MAX_JOBS);
         break;
     case POLICY:
         balance->policy = sx_cli_choice(state, "--policy", text, sx_policy_names);
@@ -112,12 +112,12 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
         balance->wait = true;
         break;
     case PATIENCE:
-        balance->patience = sx_cli_number(state, "--patience", text, 0, 1e7);
+        balance->timeout_s = sx_cli_number(state, "--patience", text, 0, 1e7);
         break;
     case STATUS:
     case WATCH:
-        request->job = sx_client_job_argument(state, text);
-        request->watch = key == WATCH;
+        args->job = sx_client_job_argument(state, text);
+        args->watch = key == WATCH;
         break;
     case JSON:
         balance->json = true;
@@ -127,7 +127,7 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
         state->next = state->argc;
         break;
     case ARGP_KEY_END:
-        check_usage(request, state);
+        check_usage(args, state);
         break;
     default:
         return ARGP_ERR_UNKNOWN;
@@ -158,16 +158,17 @@ static int prepare(struct sx_balance *balance, struct sx_error *err)
 static int run(struct sx_balance *balance, struct sx_work_reply *outcome, json_object *summary,
                struct sx_error *err)
 {
-    struct sx_worker_id member = {0};
+    struct sx_worker_id worker_id = {0};
 
-    if (!balance->jobs && balance->items.count > 0 && sx_balance_identify(&member)) {
-        int rc = sx_balance_remotely(balance, &member, outcome, err);
+    if (!balance->jobs && balance->items.count > 0 && sx_balance_identify(&worker_id)) {
+        int rc = sx_balance_remotely(balance, &worker_id, outcome, err);
 
-        if (rc == 0 || errno != ENOTCONN || member.number < 0)
+        if (rc == 0 || errno != ENOTCONN || worker_id.number < 0)
             return rc;
-        sx_cli_warn("%s; this task does a fixed share: one item in %d", err->text, member.workers);
-        sx_items_thin(&balance->items, member.number, member.workers);
-        balance->first_worker = member.number;
+        sx_cli_warn("%s; this task does a fixed share: one item in %d", err->text,
+                    worker_id.workers);
+        sx_items_thin(&balance->items, worker_id.number, worker_id.workers);
+        balance->first_worker = worker_id.number;
         balance->jobs = 1;
     }
     if (!balance->jobs)
@@ -176,9 +177,9 @@ static int run(struct sx_balance *balance, struct sx_work_reply *outcome, json_o
 }
 
 /* Names what failed or was left, and gives the exit status. */
-static int judge(const struct sx_balance *balance, const struct sx_work_reply *outcome)
+static int exit_status(const struct sx_balance *balance, const struct sx_work_reply *outcome)
 {
-    bool ended = outcome->verdict == SX_WORK_END;
+    bool ended = outcome->action == SX_WORK_END;
     int left = ended ? outcome->total - outcome->done - outcome->failed : 0;
 
     for (int i = 0; ended && !balance->stopped && i < outcome->batch.count; i++)
@@ -218,7 +219,7 @@ static int balance_items(struct sx_balance *balance)
     }
     json_object_put(summary);
 
-    int status = rc < 0 ? sx_cli_refuse(&err) : judge(balance, &outcome);
+    int status = rc < 0 ? sx_cli_refuse(&err) : exit_status(balance, &outcome);
 
     sx_items_clear(&balance->items);
     return balance->stopped ? 128 + balance->stopped : status;
@@ -232,13 +233,13 @@ int sx_command_balance(int argc, char **argv)
         "or step all run this line, and share the items by their measured speed.\v"
         "  sbatch --array=0-7 --wrap 'sextant balance --items parts.txt -- ./reduce {}'\n\n"
         "If a worker dies its item goes to another, so an item may start twice."};
-    struct request request = {{.patience = 600, .deadline = INFINITY, .log = -1}};
+    struct balance_args args = {{.timeout_s = 600, .deadline = INFINITY, .log = -1}};
     struct sx_error err;
 
-    argp_parse(&parser, argc, argv, ARGP_IN_ORDER, NULL, &request);
-    if (!request.job)
-        return balance_items(&request.balance);
-    return sx_balance_show_status(request.job, request.watch, request.balance.json, &err) < 0
+    argp_parse(&parser, argc, argv, ARGP_IN_ORDER, NULL, &args);
+    if (!args.job)
+        return balance_items(&args.balance);
+    return sx_balance_show_status(args.job, args.watch, args.balance.json, &err) < 0
                ? sx_cli_refuse(&err)
                : EXIT_SUCCESS;
 }

@@ -12,8 +12,8 @@ struct sx_balance {
     char **command;
     int jobs, policy, retries;
     bool resume, progress, json, wait;
-    double patience; /* with a daemon that does not answer */
-    double deadline; /* of --time-limit, on the steady clock */
+    double timeout_s; /* with a daemon that does not answer */
+    double deadline;  /* of --time-limit, on the steady clock */
 
     struct sx_items items;
     int log;     /* the job log's descriptor, or -1 */
@@ -24,15 +24,15 @@ struct sx_balance {
     double began, shown;
 };
 
-/* balance_worker.c: runs items, and takes turns with a coordinator. */
+/* balance_worker.c: runs items, and asks a coordinator for more. */
 
 struct sx_balance_link {
     /* Fails if the work cannot go on, or, while an item runs, if there is no answer just now. */
-    int (*turn)(struct sx_balance_link *link, const struct sx_work_request *turn,
-                struct sx_work_reply *grant, struct sx_error *err);
-    int worker;  /* its number */
-    double beat; /* seconds between turns while an item runs */
-    int wake;    /* a descriptor that ends a wait, or -1 */
+    int (*send)(struct sx_balance_link *link, const struct sx_work_request *request,
+                struct sx_work_reply *reply, struct sx_error *err);
+    int worker;         /* its number */
+    double heartbeat_s; /* seconds between requests while an item runs */
+    int wake;           /* a descriptor that ends a wait, or -1 */
 };
 
 int sx_balance_catch_signals(struct sx_balance *balance, struct sx_error *err);
@@ -40,9 +40,9 @@ int sx_balance_catch_signals(struct sx_balance *balance, struct sx_error *err);
 /* Sleeps until a signal comes, the descriptor wake is readable, or so many seconds have passed. */
 void sx_balance_sleep(struct sx_balance *balance, int wake, double seconds);
 
-/* Works until it is told to go, or is stopped. Leaves the last answer in grant. */
+/* Works until it is told to go, or is stopped. Leaves the last answer in reply. */
 int sx_balance_work(struct sx_balance *balance, struct sx_balance_link *link,
-                    struct sx_work_reply *grant, struct sx_error *err);
+                    struct sx_work_reply *reply, struct sx_error *err);
 
 /* The items' sizes, as sx_work_queue_create() takes them. NULL on failure. */
 float *sx_balance_sizes(const struct sx_balance *balance, struct sx_error *err);
@@ -55,14 +55,14 @@ int sx_balance_locally(struct sx_balance *balance, struct sx_work_reply *outcome
 /* balance_remote.c: is one of the workers that the daemon coordinates.
  * Fails with ENOTCONN if it never reached the daemon, and so has run nothing. */
 
-int sx_balance_remotely(struct sx_balance *balance, struct sx_worker_id *member,
+int sx_balance_remotely(struct sx_balance *balance, struct sx_worker_id *worker_id,
                         struct sx_work_reply *outcome, struct sx_error *err);
 
 /* balance_slurm.c: where this process stands. */
 
 /* Fills in what Slurm's environment tells. False unless this is a task of an array, or one of
  * several in a step. */
-bool sx_balance_identify(struct sx_worker_id *member);
+bool sx_balance_identify(struct sx_worker_id *worker_id);
 
 /* How many workers suit this process, when it is on its own. */
 int sx_balance_default_jobs(void);
@@ -74,7 +74,7 @@ double sx_balance_time_left(void);
 
 /* Whether --progress wants a line now; and that line, on stderr. */
 bool sx_balance_progress_due(struct sx_balance *balance);
-void sx_balance_show_progress(const struct sx_work_reply *grant);
+void sx_balance_show_progress(const struct sx_work_reply *reply);
 
 /* Asks the daemon about a job's work, and prints it. With watch, until the work has ended. */
 int sx_balance_show_status(int64_t job, bool watch, bool json, struct sx_error *err);

@@ -13,154 +13,156 @@
 #include "common/clock.h"
 #include "sextant/balance.h"
 
-#define TURN_SECONDS 0.05
-#define BEAT_SECONDS 60.0 /* a dead worker shows by its socket */
+#define BATCH_S 0.05
+#define HEARTBEAT_S 60.0 /* a dead worker shows by its socket */
 
-/* Each worker is a process, which sends its turns as they are over a socket of its own. */
-struct team {
+/* Each worker is a process, which sends its requests as plain structs over a socket of its own. */
+struct local_pool {
     struct sx_balance *balance;
-    struct sx_work_queue *share;
+    struct sx_work_queue *queue;
     pid_t *pids;
     struct pollfd *polled; /* by worker, and then the signals */
     int alive;
 };
 
-static int ask_parent(struct sx_balance_link *link, const struct sx_work_request *turn,
-                      struct sx_work_reply *grant, struct sx_error *err)
+static int ask_parent(struct sx_balance_link *link, const struct sx_work_request *request,
+                      struct sx_work_reply *reply, struct sx_error *err)
 {
     (void)err;
-    if (send(link->wake, turn, sizeof(*turn), MSG_NOSIGNAL) < 0 ||
-        recv(link->wake, grant, sizeof(*grant), 0) != sizeof(*grant))
-        grant->verdict = SX_WORK_END;
+    if (send(link->wake, request, sizeof(*request), MSG_NOSIGNAL) < 0 ||
+        recv(link->wake, reply, sizeof(*reply), 0) != sizeof(*reply))
+        reply->action = SX_WORK_END;
     return 0;
 }
 
-static _Noreturn void be_worker(const struct team *team, int number, int fd)
+static _Noreturn void run_worker(const struct local_pool *local_pool, int number, int fd)
 {
-    struct sx_balance_link link = {ask_parent, team->balance->first_worker + number, BEAT_SECONDS,
-                                   fd};
+    struct sx_balance_link link = {ask_parent, local_pool->balance->first_worker + number,
+                                   HEARTBEAT_S, fd};
     struct sx_error err;
 
     prctl(PR_SET_PDEATHSIG, SIGTERM);
-    for (int w = 0; w < team->balance->jobs; w++)
-        if (team->polled[w].fd >= 0)
-            close(team->polled[w].fd);
-    _exit(sx_balance_work(team->balance, &link, &(struct sx_work_reply){0}, &err) < 0
+    for (int w = 0; w < local_pool->balance->jobs; w++)
+        if (local_pool->polled[w].fd >= 0)
+            close(local_pool->polled[w].fd);
+    _exit(sx_balance_work(local_pool->balance, &link, &(struct sx_work_reply){0}, &err) < 0
               ? sx_cli_refuse(&err)
               : EXIT_SUCCESS);
 }
 
-static int hire(struct team *team, int number, struct sx_error *err)
+static int spawn_worker(struct local_pool *local_pool, int number, struct sx_error *err)
 {
     int ends[2];
 
     if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) < 0)
         return sx_fail(err, errno, "cannot start worker %d: %s", number, strerror(errno));
-    team->polled[number].fd = ends[0];
-    if ((team->pids[number] = fork()) == 0)
-        be_worker(team, number, ends[1]);
+    local_pool->polled[number].fd = ends[0];
+    if ((local_pool->pids[number] = fork()) == 0)
+        run_worker(local_pool, number, ends[1]);
 
     int cause = errno;
 
     close(ends[1]);
-    if (team->pids[number] < 0)
+    if (local_pool->pids[number] < 0)
         return sx_fail(err, cause, "cannot start worker %d: %s", number, strerror(cause));
-    team->alive++;
-    sx_work_queue_join(team->share, number, NAN);
+    local_pool->alive++;
+    sx_work_queue_join(local_pool->queue, number, NAN);
     return 0;
 }
 
 /* Returns the worker's status. */
-static int dismiss(struct team *team, int number)
+static int reap(struct local_pool *local_pool, int number)
 {
     int status = 0;
 
-    if (team->polled[number].fd >= 0)
-        close(team->polled[number].fd);
-    if (team->pids[number] > 0 && waitpid(team->pids[number], &status, 0) > 0)
-        team->alive--;
-    team->polled[number].fd = team->pids[number] = -1;
+    if (local_pool->polled[number].fd >= 0)
+        close(local_pool->polled[number].fd);
+    if (local_pool->pids[number] > 0 && waitpid(local_pool->pids[number], &status, 0) > 0)
+        local_pool->alive--;
+    local_pool->polled[number].fd = local_pool->pids[number] = -1;
     return status;
 }
 
 /* Only the last worker is replaced, as what killed one may kill its like. An item that kills three
  * has failed, so this ends. */
-static int mourn(struct team *team, int number, struct sx_error *err)
+static int on_worker_exit(struct local_pool *local_pool, int number, struct sx_error *err)
 {
-    const struct sx_worker *worker = &team->share->workers[number];
-    bool died = worker->presence == SX_WORKER_PRESENT, was_busy = worker->held_count > 0;
-    int status = dismiss(team, number);
+    const struct sx_worker *worker = &local_pool->queue->workers[number];
+    bool died = worker->state == SX_WORKER_PRESENT, was_busy = worker->held_count > 0;
+    int status = reap(local_pool, number);
 
     if (WIFEXITED(status) && WEXITSTATUS(status) != 0)
         return sx_fail(err, EIO, "worker %d could not go on", number);
-    if (!died || team->balance->stopped)
+    if (!died || local_pool->balance->stopped)
         return 0;
     sx_cli_warn("worker %d has died; what it had goes to another", number);
-    sx_work_queue_drop(team->share, number, true, sx_clock_steady());
-    return team->share->present == 0 && was_busy ? hire(team, number, err) : 0;
+    sx_work_queue_drop(local_pool->queue, number, true, sx_clock_steady());
+    return local_pool->queue->present == 0 && was_busy ? spawn_worker(local_pool, number, err) : 0;
 }
 
-static int serve(struct team *team, int number, struct sx_error *err)
+static int serve(struct local_pool *local_pool, int number, struct sx_error *err)
 {
-    struct sx_work_request turn;
-    struct sx_work_reply grant;
+    struct sx_work_request request;
+    struct sx_work_reply reply;
 
-    if (recv(team->polled[number].fd, &turn, sizeof(turn), 0) != sizeof(turn))
-        return mourn(team, number, err);
-    turn.time_left = fmin(turn.time_left, sx_balance_time_left());
-    turn.leaving |= team->balance->stopped && turn.running < 0;
-    if (sx_work_queue_assign(team->share, number, &turn, false, sx_clock_steady(), &grant) < 0)
+    if (recv(local_pool->polled[number].fd, &request, sizeof(request), 0) != sizeof(request))
+        return on_worker_exit(local_pool, number, err);
+    request.time_left = fmin(request.time_left, sx_balance_time_left());
+    request.leaving |= local_pool->balance->stopped && request.running < 0;
+    if (sx_work_queue_assign(local_pool->queue, number, &request, false, sx_clock_steady(),
+                             &reply) < 0)
         return sx_fail_memory(err);
-    send(team->polled[number].fd, &grant, sizeof(grant), MSG_NOSIGNAL);
+    send(local_pool->polled[number].fd, &reply, sizeof(reply), MSG_NOSIGNAL);
     return 0;
 }
 
-static void stop_all(const struct team *team)
+static void stop_all(const struct local_pool *local_pool)
 {
-    for (int w = 0; w < team->balance->jobs; w++)
-        if (team->pids[w] > 0)
-            kill(team->pids[w], SIGTERM);
+    for (int w = 0; w < local_pool->balance->jobs; w++)
+        if (local_pool->pids[w] > 0)
+            kill(local_pool->pids[w], SIGTERM);
 }
 
-static int coordinate(struct team *team, struct sx_error *err)
+static int coordinate(struct local_pool *local_pool, struct sx_error *err)
 {
-    struct sx_balance *balance = team->balance;
-    const struct sx_work_queue *share = team->share;
+    struct sx_balance *balance = local_pool->balance;
+    const struct sx_work_queue *queue = local_pool->queue;
 
-    while (team->alive > 0 && !sx_work_queue_finished(share)) {
-        poll(team->polled, balance->jobs + 1, 1000);
-        if (team->polled[balance->jobs].revents) {
+    while (local_pool->alive > 0 && !sx_work_queue_finished(queue)) {
+        poll(local_pool->polled, balance->jobs + 1, 1000);
+        if (local_pool->polled[balance->jobs].revents) {
             bool running = !balance->stopped;
 
             sx_balance_sleep(balance, -1, 0);
             if (running && balance->stopped)
-                stop_all(team);
+                stop_all(local_pool);
         }
         for (int w = 0; w < balance->jobs; w++)
-            if (team->polled[w].revents && serve(team, w, err) < 0)
+            if (local_pool->polled[w].revents && serve(local_pool, w, err) < 0)
                 return -1;
         if (sx_balance_progress_due(balance))
             sx_balance_show_progress(&(struct sx_work_reply){
-                .total = share->count,
-                .done = share->done,
-                .failed = share->failed,
-                .remaining = sx_progress_remaining(share, sx_clock_steady())});
+                .total = queue->count,
+                .done = queue->done,
+                .failed = queue->failed,
+                .remaining = sx_progress_remaining(queue, sx_clock_steady())});
     }
     return 0;
 }
 
-static int run(struct team *team, struct sx_error *err)
+static int run(struct local_pool *local_pool, struct sx_error *err)
 {
-    int jobs = team->balance->jobs, rc = 0;
+    int jobs = local_pool->balance->jobs, rc = 0;
 
     for (int w = 0; w <= jobs; w++)
-        team->polled[w] = (struct pollfd){w < jobs ? -1 : team->balance->signals, POLLIN};
-    for (int w = 0; rc == 0 && w < jobs && !sx_work_queue_finished(team->share); w++)
-        rc = hire(team, w, err);
-    if (rc < 0 || (rc = coordinate(team, err)) < 0)
-        stop_all(team);
+        local_pool->polled[w] =
+            (struct pollfd){w < jobs ? -1 : local_pool->balance->signals, POLLIN};
+    for (int w = 0; rc == 0 && w < jobs && !sx_work_queue_finished(local_pool->queue); w++)
+        rc = spawn_worker(local_pool, w, err);
+    if (rc < 0 || (rc = coordinate(local_pool, err)) < 0)
+        stop_all(local_pool);
     for (int w = 0; w < jobs; w++) {
-        int status = dismiss(team, w);
+        int status = reap(local_pool, w);
 
         if (rc == 0 && WIFEXITED(status) && WEXITSTATUS(status) != 0)
             rc = sx_fail(err, EIO, "worker %d could not go on", w);
@@ -171,26 +173,26 @@ static int run(struct team *team, struct sx_error *err)
 int sx_balance_locally(struct sx_balance *balance, struct sx_work_reply *outcome,
                        json_object *summary, struct sx_error *err)
 {
-    struct sx_work_queue_opts pact = {balance->policy, balance->jobs, balance->retries,
-                                      TURN_SECONDS};
-    struct team team = {balance};
+    struct sx_work_queue_opts opts = {balance->policy, balance->jobs, balance->retries, BATCH_S};
+    struct local_pool local_pool = {balance};
     float *sizes = sx_balance_sizes(balance, err);
     int rc;
 
     if (!sizes)
         return -1;
-    team.share = sx_work_queue_create(sizes, balance->items.count, &pact, sx_clock_steady());
-    if (team.share && SX_NEW(team.pids, balance->jobs) && SX_NEW(team.polled, balance->jobs + 1)) {
-        rc = run(&team, err);
-        sx_work_queue_summarise(team.share, outcome);
+    local_pool.queue = sx_work_queue_create(sizes, balance->items.count, &opts, sx_clock_steady());
+    if (local_pool.queue && SX_NEW(local_pool.pids, balance->jobs) &&
+        SX_NEW(local_pool.polled, balance->jobs + 1)) {
+        rc = run(&local_pool, err);
+        sx_work_queue_summarise(local_pool.queue, outcome);
         for (int w = 0; w < balance->jobs; w++)
-            sx_work_queue_drop(team.share, w, false, sx_clock_steady());
-        sx_progress_write(team.share, sx_clock_steady(), summary);
+            sx_work_queue_drop(local_pool.queue, w, false, sx_clock_steady());
+        sx_progress_write(local_pool.queue, sx_clock_steady(), summary);
     } else {
         rc = sx_fail_memory(err);
     }
-    sx_work_queue_destroy(team.share);
-    free(team.pids);
-    free(team.polled);
+    sx_work_queue_destroy(local_pool.queue);
+    free(local_pool.pids);
+    free(local_pool.polled);
     return rc;
 }

@@ -9,20 +9,20 @@
 
 /* Seconds between lines, which grow to a share of the time so far, lest they fill a job's output.
  */
-#define LEAST_GAP 1.0
+#define MIN_GAP_S 1.0
 #define GAP_SHARE 0.05
 
 enum {
     WATCH_SECONDS = 2
 };
 
-static void print_counts(FILE *out, const struct sx_work_reply *grant)
+static void print_counts(FILE *out, const struct sx_work_reply *reply)
 {
-    fprintf(out, "%d of %d items done", grant->done, grant->total);
-    if (grant->failed > 0)
-        fprintf(out, ", %d failed", grant->failed);
-    if (grant->remaining > 0)
-        fprintf(out, ", about %s to go", sx_units_duration(grant->remaining).text);
+    fprintf(out, "%d of %d items done", reply->done, reply->total);
+    if (reply->failed > 0)
+        fprintf(out, ", %d failed", reply->failed);
+    if (reply->remaining > 0)
+        fprintf(out, ", about %s to go", sx_units_duration(reply->remaining).text);
     fputc('\n', out);
 }
 
@@ -31,16 +31,16 @@ bool sx_balance_progress_due(struct sx_balance *balance)
     double now = sx_clock_steady();
 
     if (!balance->progress ||
-        now - balance->shown < fmax(LEAST_GAP, GAP_SHARE * (now - balance->began)))
+        now - balance->shown < fmax(MIN_GAP_S, GAP_SHARE * (now - balance->began)))
         return false;
     balance->shown = now;
     return true;
 }
 
-void sx_balance_show_progress(const struct sx_work_reply *grant)
+void sx_balance_show_progress(const struct sx_work_reply *reply)
 {
     fputs("sextant: ", stderr);
-    print_counts(stderr, grant);
+    print_counts(stderr, reply);
 }
 
 static void print_workers(const json_object *workers)

@@ -11,7 +11,8 @@
 #include "common/units.h"
 #include "sextant/balance.h"
 
-#define ASKING_GAP 120.0 /* seconds; a limit can be changed, and stands still in a suspension */
+#define SQUEUE_INTERVAL_S                                                                          \
+    120.0 /* seconds; a limit can be changed, and stands still in a suspension */
 
 /* Slurm's special steps have numbers beyond these, and so count as none. */
 static int variable(const char *name, int absent)
@@ -35,23 +36,24 @@ static int rank_in_array(int task, int count)
                : -1;
 }
 
-bool sx_balance_identify(struct sx_worker_id *member)
+bool sx_balance_identify(struct sx_worker_id *worker_id)
 {
     int step = variable("SLURM_STEP_ID", -1), task = variable("SLURM_ARRAY_TASK_ID", -1);
     int processes = step < 0 ? 1 : SX_MAX(variable("SLURM_STEP_NUM_TASKS", 1), 1),
         tasks = task < 0 ? 1 : SX_MAX(variable("SLURM_ARRAY_TASK_COUNT", 1), 1),
         rank = rank_in_array(task, tasks);
 
-    member->job = variable(task < 0 ? "SLURM_JOB_ID" : "SLURM_ARRAY_JOB_ID", 0);
-    member->task = task;
-    member->process = step < 0 ? 0 : variable("SLURM_PROCID", 0) % processes;
-    member->restarts = variable("SLURM_RESTART_COUNT", 0);
-    member->workers = (int)SX_MIN((int64_t)tasks * processes, INT32_MAX);
-    member->number =
-        rank < 0 || member->workers > SX_MAX_WORKERS ? -1 : rank * processes + member->process;
-    member->key = task >= 0 ? 0 : sx_hash_key(sx_hash_number(SX_HASH_START, step));
+    worker_id->job = variable(task < 0 ? "SLURM_JOB_ID" : "SLURM_ARRAY_JOB_ID", 0);
+    worker_id->task = task;
+    worker_id->process = step < 0 ? 0 : variable("SLURM_PROCID", 0) % processes;
+    worker_id->restarts = variable("SLURM_RESTART_COUNT", 0);
+    worker_id->workers = (int)SX_MIN((int64_t)tasks * processes, INT32_MAX);
+    worker_id->number = rank < 0 || worker_id->workers > SX_MAX_WORKERS
+                            ? -1
+                            : rank * processes + worker_id->process;
+    worker_id->key = task >= 0 ? 0 : sx_hash_key(sx_hash_number(SX_HASH_START, step));
     /* A worker's own command is no task of the array. */
-    return member->job > 0 && (task >= 0 || processes > 1) && !getenv("SEXTANT_WORKER");
+    return worker_id->job > 0 && (task >= 0 || processes > 1) && !getenv("SEXTANT_WORKER");
 }
 
 int sx_balance_default_jobs(void)
@@ -122,7 +124,7 @@ double sx_balance_time_left(void)
         double left = ask_slurm();
 
         deadline = isnan(left) ? deadline : now + left;
-        due = sx_clock_steady() + ASKING_GAP;
+        due = sx_clock_steady() + SQUEUE_INTERVAL_S;
     }
     return deadline - now;
 }

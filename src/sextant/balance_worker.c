@@ -17,8 +17,8 @@
 #include "sextant/balance.h"
 
 /* Seconds. */
-#define SIGNAL_LAG 1.0 /* between a signal to a job's commands and that to their worker */
-#define GRACE 10.0     /* for a command that is told to stop */
+#define SIGNAL_LAG_S 1.0 /* between a signal to a job's commands and that to their worker */
+#define KILL_WAIT_S 10.0 /* for a command that is told to stop */
 
 enum {
     CANNOT_RUN = 127,
@@ -28,10 +28,10 @@ enum {
 struct worker {
     struct sx_balance *balance;
     struct sx_balance_link *link;
-    struct sx_work_request turn;
-    struct sx_work_reply *grant;
-    double beat; /* when the next turn is due */
-    bool beaten; /* a turn has given back the rest of the batch */
+    struct sx_work_request request;
+    struct sx_work_reply *reply;
+    double next_heartbeat; /* when the next heartbeat is due */
+    bool batch_returned;   /* a heartbeat has given back the rest of the batch */
     char **environment;
     int own; /* where the worker's own variables begin in it */
     int no_input;
@@ -88,19 +88,19 @@ float *sx_balance_sizes(const struct sx_balance *balance, struct sx_error *err)
     return sizes;
 }
 
-static int take_turn(struct worker *worker, struct sx_work_reply *grant, struct sx_error *err)
+static int request_work(struct worker *worker, struct sx_work_reply *reply, struct sx_error *err)
 {
-    struct sx_work_request *turn = &worker->turn;
+    struct sx_work_request *request = &worker->request;
 
-    turn->time_left = worker->balance->deadline - sx_clock_steady();
+    request->time_left = worker->balance->deadline - sx_clock_steady();
 
-    int rc = worker->link->turn(worker->link, turn, grant, err);
+    int rc = worker->link->send(worker->link, request, reply, err);
 
-    worker->beat = sx_clock_steady() + worker->link->beat;
+    worker->next_heartbeat = sx_clock_steady() + worker->link->heartbeat_s;
     if (rc == 0) {
-        turn->done.count = 0;
-        turn->seconds = 0;
-        turn->failed = -1;
+        request->done.count = 0;
+        request->seconds = 0;
+        request->failed = -1;
     }
     return rc;
 }
@@ -157,14 +157,15 @@ static pid_t start(struct worker *worker, const char *name)
 }
 
 /* Returns the command's status, as a shell would give it. */
-static int attend(struct worker *worker, pid_t child, int item, double began)
+static int wait_child(struct worker *worker, pid_t child, int item, double began)
 {
     struct sx_balance *balance = worker->balance;
     double last = INFINITY;
     int status = 0;
 
     for (;;) {
-        sx_balance_sleep(balance, -1, (isinf(last) ? worker->beat : last) - sx_clock_steady());
+        sx_balance_sleep(balance, -1,
+                         (isinf(last) ? worker->next_heartbeat : last) - sx_clock_steady());
         if (waitpid(child, &status, WNOHANG) != 0)
             return WIFSIGNALED(status) ? SIGNALLED + WTERMSIG(status) : WEXITSTATUS(status);
 
@@ -172,13 +173,13 @@ static int attend(struct worker *worker, pid_t child, int item, double began)
 
         if (balance->stopped && (isinf(last) || now >= last)) {
             kill(child, isinf(last) ? SIGTERM : SIGKILL);
-            last = now + GRACE;
-        } else if (!balance->stopped && now >= worker->beat) {
-            worker->turn.running = item;
-            worker->turn.running_for = now - began;
-            worker->beaten = true;
-            take_turn(worker, &(struct sx_work_reply){0}, &(struct sx_error){""});
-            worker->turn.running = -1;
+            last = now + KILL_WAIT_S;
+        } else if (!balance->stopped && now >= worker->next_heartbeat) {
+            worker->request.running = item;
+            worker->request.running_for = now - began;
+            worker->batch_returned = true;
+            request_work(worker, &(struct sx_work_reply){0}, &(struct sx_error){""});
+            worker->request.running = -1;
         }
     }
 }
@@ -197,20 +198,20 @@ static int run_item(struct worker *worker, int item, struct sx_error *err)
     double began = sx_clock_steady();
     pid_t child = start(worker, name);
 
-    attempt.status = child < 0 ? CANNOT_RUN : attend(worker, child, item, began);
+    attempt.status = child < 0 ? CANNOT_RUN : wait_child(worker, child, item, began);
     attempt.seconds = sx_clock_steady() - began;
     if (from_signal(attempt.status) && !balance->stopped)
         sx_balance_sleep(balance, -1, 0); /* takes a SIGCHLD that is still pending */
     if (from_signal(attempt.status) && !balance->stopped)
-        sx_balance_sleep(balance, -1, SIGNAL_LAG);
+        sx_balance_sleep(balance, -1, SIGNAL_LAG_S);
     /* An item that was cut short has neither failed nor, whatever its status, succeeded. */
     if (balance->stopped)
         return 0;
     if (attempt.status == 0) {
-        worker->turn.done.items[worker->turn.done.count++] = item;
-        worker->turn.seconds += attempt.seconds;
+        worker->request.done.items[worker->request.done.count++] = item;
+        worker->request.seconds += attempt.seconds;
     } else {
-        worker->turn.failed = item;
+        worker->request.failed = item;
         sx_cli_warn("'%.600s' failed with status %d, on worker %d (%s)", name, attempt.status,
                     attempt.worker, balance->node);
     }
@@ -221,16 +222,17 @@ static int run_item(struct worker *worker, int item, struct sx_error *err)
 
 static int run_batch(struct worker *worker, struct sx_error *err)
 {
-    const struct sx_batch *batch = &worker->grant->batch;
-    double last = sx_clock_steady() + worker->grant->seconds;
+    const struct sx_batch *batch = &worker->reply->batch;
+    double last = sx_clock_steady() + worker->reply->seconds;
 
     /* Items that a long one holds up are soon given back. */
-    worker->beat = batch->count > 1 ? fmin(worker->beat, last) : worker->beat;
-    worker->beaten = false;
+    worker->next_heartbeat =
+        batch->count > 1 ? fmin(worker->next_heartbeat, last) : worker->next_heartbeat;
+    worker->batch_returned = false;
     for (int i = 0; i < batch->count; i++) {
         if (run_item(worker, batch->items[i], err) < 0)
             return -1;
-        if (worker->beaten || worker->turn.failed >= 0 || worker->balance->stopped ||
+        if (worker->batch_returned || worker->request.failed >= 0 || worker->balance->stopped ||
             sx_clock_steady() >= last)
             break;
     }
@@ -239,28 +241,28 @@ static int run_batch(struct worker *worker, struct sx_error *err)
 
 static int work(struct worker *worker, struct sx_error *err)
 {
-    struct sx_work_reply *grant = worker->grant;
+    struct sx_work_reply *reply = worker->reply;
     int rc = 0;
 
     while (rc == 0 && !worker->balance->stopped) {
-        if (take_turn(worker, grant, err) < 0)
+        if (request_work(worker, reply, err) < 0)
             return -1;
-        if (grant->verdict == SX_WORK_RUN)
+        if (reply->action == SX_WORK_RUN)
             rc = run_batch(worker, err);
-        else if (grant->verdict == SX_WORK_WAIT)
-            sx_balance_sleep(worker->balance, worker->link->wake, grant->seconds);
+        else if (reply->action == SX_WORK_WAIT)
+            sx_balance_sleep(worker->balance, worker->link->wake, reply->seconds);
         else
             return 0;
     }
-    worker->turn.leaving = true;
-    take_turn(worker, grant, &(struct sx_error){""});
+    worker->request.leaving = true;
+    request_work(worker, reply, &(struct sx_error){""});
     return rc;
 }
 
 int sx_balance_work(struct sx_balance *balance, struct sx_balance_link *link,
-                    struct sx_work_reply *grant, struct sx_error *err)
+                    struct sx_work_reply *reply, struct sx_error *err)
 {
-    struct worker worker = {balance, link, {.failed = -1, .running = -1}, grant};
+    struct worker worker = {balance, link, {.failed = -1, .running = -1}, reply};
     int rc;
 
     unsetenv("SEXTANT_WORKER");

@@ -134,7 +134,7 @@ int sx_command_partition(int argc, char **argv)
         setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
 
     struct sx_part_file *parts = SX_NEW(parts, request.split.count);
-    int rc = parts ? sx_partitioner_opts(&request.split, parts, &err) : sx_fail_memory(&err);
+    int rc = parts ? sx_partitioner_run(&request.split, parts, &err) : sx_fail_memory(&err);
 
     if (rc == 0)
         show(&request, parts);

@@ -51,15 +51,15 @@ static int tell_model(void *row, void *context)
                : sx_model_set_user_prior(daemon->engine->model, speed->uid, type, speed->effect);
 }
 
-void sx_balance_session_teach(struct sx_daemon *daemon, const struct sx_balance_session *crew)
+void sx_balance_session_teach(struct sx_daemon *daemon, const struct sx_balance_session *session)
 {
     struct sx_strtab types = {0};
-    struct speed *speeds = SX_NEW(speeds, crew->terms.workers);
+    struct speed *speeds = SX_NEW(speeds, session->terms.workers);
 
-    for (int w = 0; speeds && w < crew->terms.workers; w++) {
-        double effect = sx_progress_effect(crew->share, w);
+    for (int w = 0; speeds && w < session->terms.workers; w++) {
+        double effect = sx_progress_effect(session->queue, w);
         const char *name =
-            isnan(effect) ? NULL : sx_job_scores_type_of(daemon, crew->oars[w].member.node);
+            isnan(effect) ? NULL : sx_job_scores_type_of(daemon, session->slots[w].worker_id.node);
         int type = name ? sx_strtab_add(&types, name) : -1;
 
         if (type >= 0)
@@ -67,7 +67,7 @@ void sx_balance_session_teach(struct sx_daemon *daemon, const struct sx_balance_
     }
     /* One type alone compares with nothing. */
     for (int t = 0; speeds && types.count > 1 && t < types.count; t++) {
-        struct speed speed = {crew->uid, types.text[t], speeds[t].effect, sx_clock_wall()};
+        struct speed speed = {session->uid, types.text[t], speeds[t].effect, sx_clock_wall()};
 
         tell_model(&speed, daemon);
         sx_store_run(daemon->store,

@@ -20,9 +20,9 @@ enum {
     MOST_ROUNDS = 1000,
 };
 
-static double beat_of(const struct sx_balance_session *crew)
+static double beat_of(const struct sx_balance_session *session)
 {
-    return fmax(LEAST_BEAT, (double)crew->terms.workers / BEATS_A_SECOND);
+    return fmax(LEAST_BEAT, (double)session->terms.workers / BEATS_A_SECOND);
 }
 
 static const struct sx_stage *stage_of(const struct sx_daemon *daemon, int64_t job)
@@ -43,16 +43,16 @@ static bool has_pending_tasks(const struct sx_stage *stage)
 }
 
 /* A task that the snapshot does not show as running has started since. */
-static double deadline_of(const struct sx_daemon *daemon, const struct sx_worker_id *member)
+static double deadline_of(const struct sx_daemon *daemon, const struct sx_worker_id *worker_id)
 {
-    const struct sx_stage *stage = stage_of(daemon, member->job);
+    const struct sx_stage *stage = stage_of(daemon, worker_id->job);
     double deadline = NAN;
 
     for (int i = 0; stage && i < stage->job_count; i++) {
         const struct sx_job *job = stage->jobs[i];
         double limit = job->limit > 0 ? (double)job->limit : INFINITY;
 
-        if (job->state == SX_JOB_RUNNING && job->task == member->task)
+        if (job->state == SX_JOB_RUNNING && job->task == worker_id->task)
             return (double)job->start + limit;
         if (job->state != SX_JOB_RUNNING)
             deadline = fmin(deadline, daemon->engine->snapshot.now + limit);
@@ -60,15 +60,17 @@ static double deadline_of(const struct sx_daemon *daemon, const struct sx_worker
     return deadline;
 }
 
-static const char *fault_of(const struct sx_rpc *rpc, const struct sx_worker_id *member)
+static const char *fault_of(const struct sx_rpc *rpc, const struct sx_worker_id *worker_id)
 {
-    const struct sx_stage *stage = stage_of(rpc->daemon, member->job);
+    const struct sx_stage *stage = stage_of(rpc->daemon, worker_id->job);
 
-    if (member->job <= 0 || !member->token || member->items < 1 || member->items > SX_MAX_ITEMS ||
-        member->workers < 1 || member->workers > SX_MAX_WORKERS || member->policy < 0 ||
-        member->policy >= SX_POLICIES || member->retries < 0 || member->retries > SX_MAX_RETRIES ||
-        member->number < -1 || member->number >= member->workers || member->round < -1 ||
-        member->round >= MOST_ROUNDS || strlen(member->node) > 255)
+    if (worker_id->job <= 0 || !worker_id->token || worker_id->items < 1 ||
+        worker_id->items > SX_MAX_ITEMS || worker_id->workers < 1 ||
+        worker_id->workers > SX_MAX_WORKERS || worker_id->policy < 0 ||
+        worker_id->policy >= SX_POLICIES || worker_id->retries < 0 ||
+        worker_id->retries > SX_MAX_RETRIES || worker_id->number < -1 ||
+        worker_id->number >= worker_id->workers || worker_id->round < -1 ||
+        worker_id->round >= MOST_ROUNDS || strlen(worker_id->node) > 255)
         return "the request has a figure that is missing or out of range";
     if (stage && stage->jobs[0]->uid != rpc->uid)
         return "only the owner of a job can join in its work";
@@ -76,16 +78,16 @@ static const char *fault_of(const struct sx_rpc *rpc, const struct sx_worker_id 
 }
 
 /* The member's own place if it has had one, or else a free one, or else -1. */
-static int place_of(const struct sx_balance_session *crew, const struct sx_worker_id *member)
+static int place_of(const struct sx_balance_session *session, const struct sx_worker_id *worker_id)
 {
     int vacant = -1;
 
-    if (member->number >= 0)
-        return member->number < crew->terms.workers ? member->number : -1;
-    for (int w = crew->terms.workers - 1; w >= 0; w--) {
-        const struct sx_worker_id *there = &crew->oars[w].member;
+    if (worker_id->number >= 0)
+        return worker_id->number < session->terms.workers ? worker_id->number : -1;
+    for (int w = session->terms.workers - 1; w >= 0; w--) {
+        const struct sx_worker_id *there = &session->slots[w].worker_id;
 
-        if (there->token && there->task == member->task && there->process == member->process)
+        if (there->token && there->task == worker_id->task && there->process == worker_id->process)
             return w;
         vacant = there->token ? vacant : w;
     }
@@ -94,166 +96,168 @@ static int place_of(const struct sx_balance_session *crew, const struct sx_worke
 
 /* A newcomer whose place was taken in the same start of its task runs the line once more, and so
  * belongs to the next round. */
-static struct sx_balance_session *crew_for(struct sx_rpc *rpc, struct sx_worker_id *member)
+static struct sx_balance_session *crew_for(struct sx_rpc *rpc, struct sx_worker_id *worker_id)
 {
-    bool newcomer = member->round < 0;
+    bool newcomer = worker_id->round < 0;
 
-    for (member->round = SX_MAX(member->round, 0); member->round < MOST_ROUNDS; member->round++) {
-        struct sx_balance_session *crew =
-            sx_balance_session_find(rpc->daemon, rpc->uid, member, true, &rpc->err);
-        int place = crew ? place_of(crew, member) : -1;
+    for (worker_id->round = SX_MAX(worker_id->round, 0); worker_id->round < MOST_ROUNDS;
+         worker_id->round++) {
+        struct sx_balance_session *session =
+            sx_balance_session_find(rpc->daemon, rpc->uid, worker_id, true, &rpc->err);
+        int place = session ? place_of(session, worker_id) : -1;
 
-        if (!crew)
+        if (!session)
             return NULL;
-        if (place < 0 || crew->terms.items != member->items)
+        if (place < 0 || session->terms.items != worker_id->items)
             break;
 
-        const struct sx_worker_id *there = &crew->oars[place].member;
+        const struct sx_worker_id *there = &session->slots[place].worker_id;
 
-        if (!newcomer || !there->token || there->token == member->token ||
-            there->restarts < member->restarts) {
-            member->number = place;
-            return crew;
+        if (!newcomer || !there->token || there->token == worker_id->token ||
+            there->restarts < worker_id->restarts) {
+            worker_id->number = place;
+            return session;
         }
     }
     sx_error_set(&rpc->err, ENOSPC, "there is no place for another worker");
     return NULL;
 }
 
-static void tick(struct sx_daemon *daemon, struct sx_balance_session *crew, int heard)
+static void tick(struct sx_daemon *daemon, struct sx_balance_session *session, int heard)
 {
     double now = sx_clock_steady();
 
-    crew->clock += fmin(now - crew->touched, 1.5 * beat_of(crew));
-    crew->touched = now;
-    crew->oars[heard].heard = crew->clock;
-    if (!crew->share || crew->clock < crew->swept + 1)
+    session->clock += fmin(now - session->touched, 1.5 * beat_of(session));
+    session->touched = now;
+    session->slots[heard].heard = session->clock;
+    if (!session->queue || session->clock < session->swept + 1)
         return;
-    crew->swept = crew->clock;
-    for (int w = 0; w < crew->terms.workers; w++) {
-        if (crew->share->workers[w].presence == SX_WORKER_PRESENT &&
-            crew->clock > crew->oars[w].heard + MISSED_BEATS * beat_of(crew)) {
-            sx_work_queue_drop(crew->share, w, true, now);
-            sx_balance_session_save(daemon, crew, w, &(struct sx_work_request){.failed = -1});
+    session->swept = session->clock;
+    for (int w = 0; w < session->terms.workers; w++) {
+        if (session->queue->workers[w].state == SX_WORKER_PRESENT &&
+            session->clock > session->slots[w].heard + MISSED_BEATS * beat_of(session)) {
+            sx_work_queue_drop(session->queue, w, true, now);
+            sx_balance_session_save(daemon, session, w, &(struct sx_work_request){.failed = -1});
         }
     }
 }
 
 /* One member sends the sizes, so that only one has to look at every file. */
-static int load(struct sx_rpc *rpc, struct sx_balance_session *crew,
-                const struct sx_worker_id *member)
+static int load(struct sx_rpc *rpc, struct sx_balance_session *session,
+                const struct sx_worker_id *worker_id)
 {
     json_object *sizes = sx_json_get(rpc->request, "sizes");
 
-    if (sx_json_length(sizes) > 0 && sx_json_number(rpc->request, "first", -1) == crew->loaded) {
-        if (sx_balance_session_load(rpc->daemon, crew, sizes, &rpc->err) < 0)
+    if (sx_json_length(sizes) > 0 && sx_json_number(rpc->request, "first", -1) == session->loaded) {
+        if (sx_balance_session_load(rpc->daemon, session, sizes, &rpc->err) < 0)
             return -1;
-        crew->loader = 0;
+        session->loader = 0;
     }
-    if (!crew->share && (!crew->loader || crew->loader == member->token ||
-                         crew->clock > crew->loader_heard + LOADER_PATIENCE)) {
-        crew->loader = member->token;
-        crew->loader_heard = crew->clock;
-        sx_json_set_number(rpc->answer, "wanted", crew->loaded);
+    if (!session->queue && (!session->loader || session->loader == worker_id->token ||
+                            session->clock > session->loader_heard + LOADER_PATIENCE)) {
+        session->loader = worker_id->token;
+        session->loader_heard = session->clock;
+        sx_json_set_number(rpc->answer, "wanted", session->loaded);
     }
     return 0;
 }
 
 /* A task that was requeued takes its old place, and what had failed is tried anew. */
-static int seat(struct sx_balance_session *crew, const struct sx_worker_id *member)
+static int seat(struct sx_balance_session *session, const struct sx_worker_id *worker_id)
 {
-    if (crew->share && crew->oars[member->number].member.token) {
-        sx_work_queue_drop(crew->share, member->number, true, sx_clock_steady());
-        sx_work_queue_retry_failed(crew->share);
+    if (session->queue && session->slots[worker_id->number].worker_id.token) {
+        sx_work_queue_drop(session->queue, worker_id->number, true, sx_clock_steady());
+        sx_work_queue_retry_failed(session->queue);
     }
-    return sx_balance_session_seat(crew, member);
+    return sx_balance_session_seat(session, worker_id);
 }
 
 /* False if neither the snapshot nor the worker has told the time limit. */
-static bool limit_time(struct sx_rpc *rpc, struct sx_worker_slot *oar,
-                       const struct sx_worker_id *member, struct sx_work_request *turn)
+static bool limit_time(struct sx_rpc *rpc, struct sx_worker_slot *slot,
+                       const struct sx_worker_id *worker_id, struct sx_work_request *request)
 {
-    if (oar->snapshot != rpc->daemon->engine->snapshots) {
-        double deadline = deadline_of(rpc->daemon, member);
+    if (slot->snapshot != rpc->daemon->engine->snapshots) {
+        double deadline = deadline_of(rpc->daemon, worker_id);
 
-        oar->snapshot = rpc->daemon->engine->snapshots;
-        oar->deadline = isnan(deadline) ? oar->deadline : deadline;
+        slot->snapshot = rpc->daemon->engine->snapshots;
+        slot->deadline = isnan(deadline) ? slot->deadline : deadline;
     }
-    turn->time_left =
-        fmin(turn->time_left, fmin(oar->deadline - sx_clock_wall(),
-                                   sx_json_number(rpc->request, "slurm_time_left", NAN)));
-    return !isnan(oar->deadline) ||
-           json_object_get_boolean(sx_json_get(rpc->request, "timekeeper"));
+    request->time_left =
+        fmin(request->time_left, fmin(slot->deadline - sx_clock_wall(),
+                                      sx_json_number(rpc->request, "slurm_time_left", NAN)));
+    return !isnan(slot->deadline) ||
+           json_object_get_boolean(sx_json_get(rpc->request, "sends_time_left"));
 }
 
-static int take_turn(struct sx_rpc *rpc, struct sx_balance_session *crew,
-                     const struct sx_worker_id *member, struct sx_work_request *turn,
-                     struct sx_work_reply *grant)
+static int request_work(struct sx_rpc *rpc, struct sx_balance_session *session,
+                        const struct sx_worker_id *worker_id, struct sx_work_request *request,
+                        struct sx_work_reply *reply)
 {
     struct sx_daemon *daemon = rpc->daemon;
-    struct sx_work_queue *share = crew->share;
-    bool finished = sx_work_queue_finished(share);
+    struct sx_work_queue *queue = session->queue;
+    bool finished = sx_work_queue_finished(queue);
 
-    if (share->workers[member->number].presence != SX_WORKER_PRESENT) {
-        sx_work_queue_join(share, member->number,
-                           sx_balance_session_slowdown(daemon, crew->uid, member->node));
-        crew->joined = sx_clock_wall();
+    if (queue->workers[worker_id->number].state != SX_WORKER_PRESENT) {
+        sx_work_queue_join(queue, worker_id->number,
+                           sx_balance_session_slowdown(daemon, session->uid, worker_id->node));
+        session->joined = sx_clock_wall();
     }
 
     /* An older snapshot shows tasks as pending that have come already. */
-    bool relief = share->present == 1 && share->joined < crew->terms.workers &&
-                  daemon->engine->snapshot.now > crew->joined &&
-                  has_pending_tasks(stage_of(daemon, member->job));
+    bool more_will_join = queue->present == 1 && queue->joined < session->terms.workers &&
+                          daemon->engine->snapshot.now > session->joined &&
+                          has_pending_tasks(stage_of(daemon, worker_id->job));
 
-    if (sx_work_queue_assign(share, member->number, turn, relief, sx_clock_steady(), grant) < 0)
+    if (sx_work_queue_assign(queue, worker_id->number, request, more_will_join, sx_clock_steady(),
+                             reply) < 0)
         return sx_fail_memory(&rpc->err);
-    grant->remaining = sx_progress_remaining(share, sx_clock_steady());
-    if (!finished && sx_work_queue_finished(share))
-        sx_balance_session_teach(daemon, crew);
+    reply->remaining = sx_progress_remaining(queue, sx_clock_steady());
+    if (!finished && sx_work_queue_finished(queue))
+        sx_balance_session_teach(daemon, session);
     return 0;
 }
 
 static int handle_balance(struct sx_rpc *rpc)
 {
-    struct sx_worker_id member;
-    struct sx_work_request turn;
+    struct sx_worker_id worker_id;
+    struct sx_work_request request;
 
-    sx_fields_read(sx_worker_id_fields, &member, sx_json_get(rpc->request, "member"));
-    if (fault_of(rpc, &member)) {
-        sx_json_set_string(rpc->answer, "refusal", fault_of(rpc, &member));
+    sx_fields_read(sx_worker_id_fields, &worker_id, sx_json_get(rpc->request, "worker"));
+    if (fault_of(rpc, &worker_id)) {
+        sx_json_set_string(rpc->answer, "refusal", fault_of(rpc, &worker_id));
         return 0;
     }
 
-    struct sx_balance_session *crew = crew_for(rpc, &member);
+    struct sx_balance_session *session = crew_for(rpc, &worker_id);
 
-    if (!crew)
+    if (!session)
         return -1;
-    tick(rpc->daemon, crew, member.number);
-    if (!crew->complete && !crew->share && load(rpc, crew, &member) < 0)
+    tick(rpc->daemon, session, worker_id.number);
+    if (!session->complete && !session->queue && load(rpc, session, &worker_id) < 0)
         return -1;
-    if (!crew->complete && !crew->share)
+    if (!session->complete && !session->queue)
         return 0;
 
-    struct sx_worker_slot *oar = &crew->oars[member.number];
-    bool arrived = oar->member.token != member.token;
-    struct sx_work_reply grant = {SX_WORK_END, .total = member.items, .done = member.items};
+    struct sx_worker_slot *slot = &session->slots[worker_id.number];
+    bool arrived = slot->worker_id.token != worker_id.token;
+    struct sx_work_reply reply = {SX_WORK_END, .total = worker_id.items, .done = worker_id.items};
 
-    if (arrived && seat(crew, &member) < 0)
+    if (arrived && seat(session, &worker_id) < 0)
         return sx_fail_memory(&rpc->err);
-    sx_work_request_read(&turn, sx_json_get(rpc->request, "turn"), member.items);
-    if (crew->share && !sx_work_queue_finished(crew->share) &&
-        !limit_time(rpc, oar, &member, &turn)) {
-        sx_json_set_bool(rpc->answer, "keep_time", true);
+    sx_work_request_read(&request, sx_json_get(rpc->request, "request"), worker_id.items);
+    if (session->queue && !sx_work_queue_finished(session->queue) &&
+        !limit_time(rpc, slot, &worker_id, &request)) {
+        sx_json_set_bool(rpc->answer, "send_time_left", true);
         return 0;
     }
-    if (crew->share && take_turn(rpc, crew, &member, &turn, &grant) < 0)
+    if (session->queue && request_work(rpc, session, &worker_id, &request, &reply) < 0)
         return -1;
-    if (arrived || grant.verdict != SX_WORK_WAIT || turn.done.count || turn.failed >= 0)
-        sx_balance_session_save(rpc->daemon, crew, member.number, &turn);
-    sx_work_reply_write(&grant, sx_json_set_object(rpc->answer, "grant"));
-    sx_json_set_number(rpc->answer, "number", member.number);
-    sx_json_set_number(rpc->answer, "round", member.round);
-    sx_json_set_number(rpc->answer, "beat", beat_of(crew));
+    if (arrived || reply.action != SX_WORK_WAIT || request.done.count || request.failed >= 0)
+        sx_balance_session_save(rpc->daemon, session, worker_id.number, &request);
+    sx_work_reply_write(&reply, sx_json_set_object(rpc->answer, "reply"));
+    sx_json_set_number(rpc->answer, "number", worker_id.number);
+    sx_json_set_number(rpc->answer, "round", worker_id.round);
+    sx_json_set_number(rpc->answer, "heartbeat_s", beat_of(session));
     return 0;
 }
 
@@ -265,20 +269,20 @@ static int handle_status(struct sx_rpc *rpc)
         sx_pipeline_lookup_await_snapshot(rpc);
 
     const struct sx_stage *stage = stage_of(rpc->daemon, job);
-    const struct sx_balance_session *crew =
+    const struct sx_balance_session *session =
         sx_balance_session_latest(rpc->daemon, rpc->admin ? -1 : (int64_t)rpc->uid, job, &rpc->err);
 
-    if (!crew)
+    if (!session)
         return errno == ENOENT && stage && (rpc->admin || stage->jobs[0]->uid == rpc->uid) ? 0 : -1;
     sx_json_set_bool(
         rpc->answer, "ended",
-        crew->complete || (crew->share && sx_work_queue_finished(crew->share)) ||
-            (!stage && sx_clock_steady() > crew->touched + MISSED_BEATS * beat_of(crew)));
-    if (crew->share) {
-        sx_progress_write(crew->share, sx_clock_steady(), rpc->answer);
-    } else if (crew->complete) {
-        sx_json_set_number(rpc->answer, "items", crew->terms.items);
-        sx_json_set_number(rpc->answer, "done", crew->terms.items);
+        session->complete || (session->queue && sx_work_queue_finished(session->queue)) ||
+            (!stage && sx_clock_steady() > session->touched + MISSED_BEATS * beat_of(session)));
+    if (session->queue) {
+        sx_progress_write(session->queue, sx_clock_steady(), rpc->answer);
+    } else if (session->complete) {
+        sx_json_set_number(rpc->answer, "items", session->terms.items);
+        sx_json_set_number(rpc->answer, "done", session->terms.items);
         sx_json_set_number(rpc->answer, "failed", 0);
     }
 
@@ -288,7 +292,7 @@ static int handle_status(struct sx_rpc *rpc)
         json_object *entry = json_object_array_get_idx(workers, i);
 
         sx_json_set_string(entry, "node",
-                           crew->oars[(int)sx_json_number(entry, "worker", 0)].member.node);
+                           session->slots[(int)sx_json_number(entry, "worker", 0)].worker_id.node);
     }
     return 0;
 }

@@ -10,43 +10,44 @@ enum {
 #define IDEAL 10.0
 
 /* Lognormal items that workers of speeds 4, 2, 1, 4, 2, 1 could do in IDEAL. */
-struct scene {
+struct fixture {
     double work[ITEMS];
     float sizes[ITEMS];
-    struct hand hands[WORKERS];
+    struct sim_worker sim_workers[WORKERS];
     int runs[ITEMS];
-    struct crew crew;
+    struct session session;
 };
 
-static void set_scene(struct scene *scene, int policy, uint64_t seed, double error)
+static void init_fixture(struct fixture *fixture, int policy, uint64_t seed, double error)
 {
     double total = 0;
 
-    *scene = (struct scene){
-        .crew = {policy, ITEMS, WORKERS, scene->work, scene->sizes, scene->hands, scene->runs}};
+    *fixture = (struct fixture){.session = {policy, ITEMS, WORKERS, fixture->work, fixture->sizes,
+                                            fixture->sim_workers, fixture->runs}};
     for (int i = 0; i < ITEMS; i++)
-        total += scene->work[i] =
+        total += fixture->work[i] =
             exp(sqrt(-2 * log(1 - sx_random_unit(&seed))) * cos(2 * M_PI * sx_random_unit(&seed)));
     for (int i = 0; i < ITEMS; i++) {
-        scene->work[i] *= 14 * IDEAL / total;
-        scene->sizes[i] = (float)(scene->work[i] * (1 + error * (2 * sx_random_unit(&seed) - 1)));
+        fixture->work[i] *= 14 * IDEAL / total;
+        fixture->sizes[i] =
+            (float)(fixture->work[i] * (1 + error * (2 * sx_random_unit(&seed) - 1)));
     }
     for (int w = 0; w < WORKERS; w++)
-        scene->hands[w].speed = 4 >> w % 3;
+        fixture->sim_workers[w].speed = 4 >> w % 3;
 }
 
-static double mean_end(int policy, double error, void (*trouble)(struct hand *hands))
+static double mean_end(int policy, double error, void (*trouble)(struct sim_worker *sim_workers))
 {
-    struct scene scene;
+    struct fixture fixture;
     double sum = 0;
 
     for (int seed = 1; seed <= SEEDS; seed++) {
-        set_scene(&scene, policy, seed, error);
+        init_fixture(&fixture, policy, seed, error);
         if (trouble)
-            trouble(scene.hands);
-        sum += simulate(&scene.crew) / SEEDS;
+            trouble(fixture.sim_workers);
+        sum += simulate(&fixture.session) / SEEDS;
         for (int i = 0; i < ITEMS; i++)
-            assert_int_equal(scene.runs[i], 1);
+            assert_int_equal(fixture.runs[i], 1);
     }
     return sum;
 }
@@ -64,15 +65,15 @@ TEST(auto_is_near_the_ideal_and_the_papers_policies_are_in_their_order)
     }
 }
 
-static void one_is_late_and_one_absent(struct hand *hands)
+static void one_is_late_and_one_absent(struct sim_worker *sim_workers)
 {
-    hands[0].arrives = 3;
-    hands[1].arrives = INFINITY;
+    sim_workers[0].arrives = 3;
+    sim_workers[1].arrives = INFINITY;
 }
 
-static void a_fast_one_slows(struct hand *hands)
+static void a_fast_one_slows(struct sim_worker *sim_workers)
 {
-    hands[0].slows = 4;
+    sim_workers[0].slows = 4;
 }
 
 /* The ideals are 152/12 and 128/11 seconds. */
@@ -84,42 +85,43 @@ TEST(auto_copes_with_late_absent_and_slowing_workers)
 
 TEST(every_item_is_finished_once_whoever_dies)
 {
-    struct scene scene;
+    struct fixture fixture;
 
     for (uint64_t seed = 1; seed <= 200; seed++) {
         uint64_t random = seed;
 
-        set_scene(&scene, (int)(seed % SX_POLICIES), seed, 0.4);
-        scene.hands[0].dies = 12 * sx_random_unit(&random);
-        scene.hands[4].dies = 12 * sx_random_unit(&random);
-        scene.hands[2].arrives = 20 * sx_random_unit(&random);
-        simulate(&scene.crew);
-        assert_int_equal(scene.crew.done, ITEMS);
+        init_fixture(&fixture, (int)(seed % SX_POLICIES), seed, 0.4);
+        fixture.sim_workers[0].dies = 12 * sx_random_unit(&random);
+        fixture.sim_workers[4].dies = 12 * sx_random_unit(&random);
+        fixture.sim_workers[2].arrives = 20 * sx_random_unit(&random);
+        simulate(&fixture.session);
+        assert_int_equal(fixture.session.done, ITEMS);
         for (int i = 0; i < ITEMS; i++)
-            assert_true(scene.runs[i] >= 1);
+            assert_true(fixture.runs[i] >= 1);
     }
 }
 
 TEST(no_worker_runs_past_its_time_limit)
 {
-    struct scene scene;
+    struct fixture fixture;
 
     for (int seed = 1; seed <= 40; seed++) {
-        set_scene(&scene, seed % SX_POLICIES, seed, 0);
-        scene.hands[0].limit = scene.hands[3].limit = 7;
-        simulate(&scene.crew);
-        assert_false(scene.hands[0].overran || scene.hands[3].overran);
-        assert_int_equal(scene.crew.done, ITEMS);
+        init_fixture(&fixture, seed % SX_POLICIES, seed, 0);
+        fixture.sim_workers[0].limit = fixture.sim_workers[3].limit = 7;
+        simulate(&fixture.session);
+        assert_false(fixture.sim_workers[0].overran || fixture.sim_workers[3].overran);
+        assert_int_equal(fixture.session.done, ITEMS);
     }
 }
 
 TEST(a_known_slow_worker_leaves_the_only_item_to_a_fast_one)
 {
-    struct hand hands[] = {{1, 2}, {4, 0.5, .arrives = 0}};
+    struct sim_worker sim_workers[] = {{1, 2}, {4, 0.5, .arrives = 0}};
     int runs[2] = {0};
-    struct crew crew = {SX_POLICY_AUTO, 2, 2, (double[]){40, 1}, (float[]){40, 1}, hands, runs};
+    struct session session = {SX_POLICY_AUTO,   2,           2,   (double[]){40, 1},
+                              (float[]){40, 1}, sim_workers, runs};
 
-    assert_true(simulate(&crew) < 10.5);
+    assert_true(simulate(&session) < 10.5);
 }
 
 TEST(tiny_items_go_out_in_batches)
@@ -130,12 +132,12 @@ TEST(tiny_items_go_out_in_batches)
     static double work[TINY];
     static float sizes[TINY];
     static int runs[TINY];
-    struct hand hands[] = {{1}, {1}};
-    struct crew crew = {SX_POLICY_AUTO, TINY, 2, work, sizes, hands, runs};
+    struct sim_worker sim_workers[] = {{1}, {1}};
+    struct session session = {SX_POLICY_AUTO, TINY, 2, work, sizes, sim_workers, runs};
 
-    simulate(&crew);
-    assert_int_equal(crew.done, TINY);
-    assert_true(crew.turns < TINY / 10);
+    simulate(&session);
+    assert_int_equal(session.done, TINY);
+    assert_true(session.requests < TINY / 10);
 }
 
 TEST(an_item_never_becomes_part_of_a_script)
