@@ -22,5 +22,6 @@ EXTRA_DIST += \
 	tests/cases \
 	tests/cli \
 	tests/common.bash \
+	tests/daemon \
 	tests/fuzz \
 	tests/live

@@ -105,7 +105,10 @@ static int assign(struct sx_work_queue *queue, int number, const struct sx_work_
                   bool more_will_join, double now, struct sx_work_reply *reply)
 {
     struct sx_worker *worker = &queue->workers[number];
-    struct sx_policy_input input = {queue, number, size_that_fits(queue, worker, now), now};
+    struct sx_policy_input input = {.queue = queue,
+                                    .worker = number,
+                                    .max_size = size_that_fits(queue, worker, now),
+                                    .now = now};
     bool fits = false;
 
     choose(queue, &input, &reply->batch, &fits);
@@ -128,9 +131,10 @@ int sx_work_queue_assign(struct sx_work_queue *queue, int worker,
 {
     if (sx_work_queue_report(queue, worker, request, now) < 0)
         return -1;
-    *reply =
-        (struct sx_work_reply){request->leaving ? SX_WORK_LEAVE : SX_WORK_WAIT,
-                               .total = queue->count, .done = queue->done, .failed = queue->failed};
+    *reply = (struct sx_work_reply){.action = request->leaving ? SX_WORK_LEAVE : SX_WORK_WAIT,
+                                    .total = queue->count,
+                                    .done = queue->done,
+                                    .failed = queue->failed};
     if (request->running >= 0 && !request->leaving)
         return 0;
     if (sx_work_queue_finished(queue))

@@ -7,10 +7,13 @@ src_balance_libbalance_a_SOURCES = \
 	src/balance/assign.c \
 	src/balance/command_template.c \
 	src/balance/command_template.h \
+	src/balance/coordinator.c \
+	src/balance/coordinator.h \
 	src/balance/items.c \
 	src/balance/items.h \
 	src/balance/joblog.c \
 	src/balance/joblog.h \
+	src/balance/local_pool.c \
 	src/balance/partitioner.c \
 	src/balance/partitioner.h \
 	src/balance/pending_set.c \
@@ -21,12 +24,18 @@ src_balance_libbalance_a_SOURCES = \
 	src/balance/policy_pack.c \
 	src/balance/progress.c \
 	src/balance/progress.h \
+	src/balance/remote_worker.c \
+	src/balance/run.h \
+	src/balance/session.c \
+	src/balance/session.h \
+	src/balance/slurm_env.c \
 	src/balance/speed_model.c \
 	src/balance/speed_model.h \
 	src/balance/work_queue.c \
 	src/balance/work_queue.h \
 	src/balance/work_request.c \
-	src/balance/work_request.h
+	src/balance/work_request.h \
+	src/balance/worker.c
 
 if HAVE_CMOCKA
 check_PROGRAMS += tests/unit/test_balance

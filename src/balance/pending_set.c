@@ -14,7 +14,7 @@ static int by_size(const void *left, const void *right, void *context)
 
 int sx_pending_set_init(struct sx_pending_set *pending, const float *sizes, int count)
 {
-    *pending = (struct sx_pending_set){sizes, .count = count, .first = count, .last = -1};
+    *pending = (struct sx_pending_set){.sizes = sizes, .count = count, .first = count, .last = -1};
     if (!SX_NEW(pending->order, count) || !SX_NEW(pending->rank, count) ||
         !SX_NEW(pending->bits, count / 64 + 1))
         return -1;
@@ -61,11 +61,6 @@ static int backward(const struct sx_pending_set *pending, int place)
 static int item_at(const struct sx_pending_set *pending, int place)
 {
     return place >= 0 && place < pending->count ? pending->order[place] : -1;
-}
-
-bool sx_pending_set_has(const struct sx_pending_set *pending, int item)
-{
-    return pending->bits[pending->rank[item] / 64] >> pending->rank[item] % 64 & 1;
 }
 
 void sx_pending_set_add(struct sx_pending_set *pending, int item)

@@ -18,7 +18,6 @@ struct sx_pending_set {
 int sx_pending_set_init(struct sx_pending_set *pending, const float *sizes, int count);
 void sx_pending_set_clear(struct sx_pending_set *pending);
 
-bool sx_pending_set_has(const struct sx_pending_set *pending, int item);
 void sx_pending_set_add(struct sx_pending_set *pending, int item);
 void sx_pending_set_remove(struct sx_pending_set *pending, int item);
 

@@ -13,7 +13,7 @@
 #define ABSENT_LOG_SPREAD                                                                          \
     0.4 /* absent workers are taken to be this much faster or slower, as a log */
 
-struct view {
+struct auto_state {
     const struct sx_policy_input *input;
     const struct sx_work_queue *queue;
     const struct sx_worker *worker;
@@ -30,7 +30,8 @@ static struct sx_policy_worker forecast_of(const struct sx_work_queue *queue,
 {
     struct sx_speed_estimate estimate =
         sx_speed_model_estimate(&queue->speed_model, &worker->filter);
-    struct sx_policy_worker forecast = {0, estimate.slowness, worker->deadline - now};
+    struct sx_policy_worker forecast = {.slowness = estimate.slowness,
+                                        .deadline = worker->deadline - now};
 
     if (worker->held_count == 0)
         return forecast;
@@ -47,7 +48,7 @@ static struct sx_policy_worker forecast_of(const struct sx_work_queue *queue,
     return forecast;
 }
 
-static double end_of_all(const struct view *view)
+static double end_of_all(const struct auto_state *view)
 {
     double work = sx_speed_model_total(&view->queue->speed_model, &view->queue->free_cost),
            end = INFINITY;
@@ -68,14 +69,15 @@ static double end_of_all(const struct view *view)
     return end;
 }
 
-static void forecast_workers(struct view *view, bool with_absent)
+static void forecast_workers(struct auto_state *view, bool with_absent)
 {
     const struct sx_work_queue *queue = view->queue;
     double now = view->input->now,
            average =
                sx_speed_model_estimate(&queue->speed_model, &(struct sx_speed_filter){0}).slowness;
 
-    view->forecasts[0] = (struct sx_policy_worker){0, view->estimate.slowness, INFINITY};
+    view->forecasts[0] =
+        (struct sx_policy_worker){.slowness = view->estimate.slowness, .deadline = INFINITY};
     view->count = 1;
     view->may_wait = false;
     for (const struct sx_worker *other = queue->workers;
@@ -88,22 +90,23 @@ static void forecast_workers(struct view *view, bool with_absent)
             view->count++;
         } else if (other->state == SX_WORKER_EXPECTED && with_absent) {
             *next = (struct sx_policy_worker){
-                ABSENT_DELAY_FACTOR * (now - queue->began),
-                average * exp(view->count % 2 ? -ABSENT_LOG_SPREAD : ABSENT_LOG_SPREAD), INFINITY};
+                .free = ABSENT_DELAY_FACTOR * (now - queue->began),
+                .slowness = average * exp(view->count % 2 ? -ABSENT_LOG_SPREAD : ABSENT_LOG_SPREAD),
+                .deadline = INFINITY};
             view->count++;
         }
     }
     view->end = end_of_all(view);
 }
 
-static double seconds_for(const struct view *view, int item)
+static double seconds_for(const struct auto_state *view, int item)
 {
     return view->estimate.slowness *
            sx_speed_model_cost(&view->queue->speed_model, view->queue->sizes[item]);
 }
 
 /* The largest item that takes the worker no longer than this, or else the smallest. */
-static int item_for(const struct view *view, double seconds)
+static int item_for(const struct auto_state *view, double seconds)
 {
     const struct sx_work_queue *queue = view->queue;
     double size = sx_speed_model_size(&queue->speed_model, seconds / view->estimate.slowness);
@@ -113,7 +116,7 @@ static int item_for(const struct view *view, double seconds)
 }
 
 /* Passes over one item for each worker that would finish this one well before the one who asks. */
-static int skip_faster_workers(const struct view *view, int item)
+static int skip_faster_workers(const struct auto_state *view, int item)
 {
     const struct sx_work_queue *queue = view->queue;
 
@@ -130,7 +133,7 @@ static int skip_faster_workers(const struct view *view, int item)
 
 /* The worker's first item in a packing of the largest items, or -1. In a large session, every so
  * many workers and items stand for all. */
-static int planned_item(const struct view *view, int item)
+static int planned_item(const struct auto_state *view, int item)
 {
     const struct sx_work_queue *queue = view->queue;
     struct sx_policy_worker workers[SX_MAX_PACKED_WORKERS];
@@ -154,7 +157,7 @@ static int planned_item(const struct view *view, int item)
     return first >= 0 ? items[first] : item >= 0 ? item_for(view, BATCH_SHARE * view->end) : -1;
 }
 
-static int choose(const struct view *view)
+static int choose(const struct auto_state *view)
 {
     const struct sx_work_queue *queue = view->queue;
     int largest = sx_pending_set_at_most(&queue->pending, view->input->max_size);
@@ -186,7 +189,7 @@ static int choose(const struct view *view)
 }
 
 /* Batches double, so that one misleading measurement cannot hand out much. */
-static void add_tiny_items(const struct view *view, struct sx_batch *batch)
+static void add_tiny_items(const struct auto_state *view, struct sx_batch *batch)
 {
     const struct sx_work_queue *queue = view->queue;
     int max_size = SX_MIN(2 * view->worker->last_batch, SX_MAX_BATCH), item = batch->items[0];
@@ -204,8 +207,12 @@ void sx_policy_auto(const struct sx_policy_input *input, struct sx_batch *batch)
 {
     const struct sx_work_queue *queue = input->queue;
     const struct sx_worker *worker = &queue->workers[input->worker];
-    struct view view = {input, queue, worker, queue->forecasts,
-                        .estimate = sx_speed_model_estimate(&queue->speed_model, &worker->filter)};
+    struct auto_state view = {.input = input,
+                              .queue = queue,
+                              .worker = worker,
+                              .forecasts = queue->forecasts,
+                              .estimate =
+                                  sx_speed_model_estimate(&queue->speed_model, &worker->filter)};
 
     forecast_workers(&view, true);
 

@@ -68,14 +68,15 @@ static bool refine(struct packing *packing)
     if (last < 0)
         return false;
 
-    struct move best = {-1, .end = (1 - MIN_GAIN) * packing->end[last]};
+    struct move best = {.item = -1, .end = (1 - MIN_GAIN) * packing->end[last]};
 
     for (int i = 0; i < packing->count; i++) {
         for (int w = 0; packing->owner[i] == last && w < packing->worker_count; w++)
-            try_move(packing, (struct move){i, w, -1}, &best);
+            try_move(packing, (struct move){.item = i, .worker = w, .other = -1}, &best);
         for (int j = i + 1; packing->owner[i] == last && j < packing->count; j++)
             if (packing->owner[j] >= 0)
-                try_move(packing, (struct move){i, packing->owner[j], j}, &best);
+                try_move(packing, (struct move){.item = i, .worker = packing->owner[j], .other = j},
+                         &best);
     }
     if (best.item < 0)
         return false;
@@ -90,7 +91,8 @@ static bool refine(struct packing *packing)
 int sx_policy_pack(const struct sx_policy_worker *workers, int worker_count, const double *costs,
                    int count, bool whole)
 {
-    struct packing packing = {workers, costs, worker_count, count};
+    struct packing packing = {
+        .workers = workers, .costs = costs, .worker_count = worker_count, .count = count};
 
     for (int w = 0; w < worker_count; w++)
         packing.end[w] = workers[w].free;

@@ -72,7 +72,8 @@ struct sx_work_queue *sx_work_queue_create(float *sizes, int count,
         free(sizes);
         return NULL;
     }
-    *queue = (struct sx_work_queue){*opts, count, .sizes = sizes, .began = now, .ended = now};
+    *queue = (struct sx_work_queue){
+        .opts = *opts, .count = count, .sizes = sizes, .began = now, .ended = now};
     if (!SX_NEW(queue->items, count) || !SX_NEW(queue->workers, opts->workers) ||
         !SX_NEW(queue->forecasts, opts->workers))
         goto failed;
@@ -110,7 +111,7 @@ void sx_work_queue_join(struct sx_work_queue *queue, int number, double slowdown
     struct sx_worker *worker = &queue->workers[number];
 
     if (worker->filter.observations == 0 && slowdown > 0)
-        worker->filter = (struct sx_speed_filter){log(slowdown), true};
+        worker->filter = (struct sx_speed_filter){.prior = log(slowdown), .from_history = true};
     queue->joined += worker->state == SX_WORKER_EXPECTED;
     queue->present += worker->state != SX_WORKER_PRESENT;
     worker->state = SX_WORKER_PRESENT;
@@ -258,8 +259,8 @@ void sx_work_queue_summarise(const struct sx_work_queue *queue, struct sx_work_r
 {
     struct sx_batch *named = &reply->batch;
 
-    *reply = (struct sx_work_reply){SX_WORK_END, .total = queue->count, .done = queue->done,
-                                    .failed = queue->failed};
+    *reply = (struct sx_work_reply){
+        .action = SX_WORK_END, .total = queue->count, .done = queue->done, .failed = queue->failed};
     for (int failed = 1; failed >= 0 && queue->done < queue->count; failed--)
         for (int item = 0; item < queue->count && named->count < SX_MAX_NAMED; item++)
             if (queue->items[item].state != SX_ITEM_DONE &&

@@ -4,6 +4,7 @@
 #include <stdint.h>
 
 #include "common/fields.h"
+#include "job/balance_row.h"
 
 /* What a worker and its coordinator tell each other. Items are numbers in the user's list. */
 
@@ -46,20 +47,6 @@ struct sx_work_reply {
     struct sx_batch batch; /* to run; at the end, the first of the items that failed or are left */
     int total, done, failed;
     double remaining; /* seconds until all is done, or NaN; only the daemon tells it */
-};
-
-/* A task of a Slurm job, as it identifies itself in every request to the daemon. */
-struct sx_worker_id {
-    int64_t job; /* for an array's task, the array's */
-    int64_t key,
-        command; /* hashes: of all that its session's workers have in common, and of the command */
-    int64_t token;     /* new for each process */
-    int task, process; /* its index in the array or -1, and in the step */
-    int restarts;      /* of its job */
-    const char *node;
-    int items, workers, policy, retries;
-    int number; /* among the workers, or -1 to be given one */
-    int round;  /* a script may run one line several times; -1 until the daemon has said which */
 };
 
 extern const struct sx_field sx_worker_id_fields[];

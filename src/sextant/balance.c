@@ -1,4 +1,4 @@
-#include "sextant/balance.h"
+
 
 #include <math.h>
 #include <signal.h>
@@ -8,9 +8,12 @@
 
 #include "balance/command_template.h"
 #include "balance/joblog.h"
+#include "balance/run.h"
 #include "common/clock.h"
 #include "common/units.h"
 #include "proto/client.h"
+#include "sextant/balance_progress.h"
+#include "sextant/cli.h"
 #include "sextant/commands.h"
 
 enum {
@@ -233,7 +236,11 @@ int sx_command_balance(int argc, char **argv)
         "or step all run this line, and share the items by their measured speed.\v"
         "  sbatch --array=0-7 --wrap 'sextant balance --items parts.txt -- ./reduce {}'\n\n"
         "If a worker dies its item goes to another, so an item may start twice."};
-    struct balance_args args = {{.timeout_s = 600, .deadline = INFINITY, .log = -1}};
+    struct balance_args args = {.balance = {.warn = sx_cli_warn,
+                                            .show_progress = sx_balance_show_progress,
+                                            .timeout_s = 600,
+                                            .deadline = INFINITY,
+                                            .log = -1}};
     struct sx_error err;
 
     argp_parse(&parser, argc, argv, ARGP_IN_ORDER, NULL, &args);

@@ -4,13 +4,8 @@
 #include "common/clock.h"
 #include "common/escape.h"
 #include "common/units.h"
-#include "sextant/balance.h"
+#include "sextant/balance_progress.h"
 #include "proto/client.h"
-
-/* Seconds between lines, which grow to a share of the time so far, lest they fill a job's output.
- */
-#define MIN_GAP_S 1.0
-#define GAP_SHARE 0.05
 
 enum {
     WATCH_SECONDS = 2
@@ -24,17 +19,6 @@ static void print_counts(FILE *out, const struct sx_work_reply *reply)
     if (reply->remaining > 0)
         fprintf(out, ", about %s to go", sx_units_duration(reply->remaining).text);
     fputc('\n', out);
-}
-
-bool sx_balance_progress_due(struct sx_balance *balance)
-{
-    double now = sx_clock_steady();
-
-    if (!balance->progress ||
-        now - balance->shown < fmax(MIN_GAP_S, GAP_SHARE * (now - balance->began)))
-        return false;
-    balance->shown = now;
-    return true;
 }
 
 void sx_balance_show_progress(const struct sx_work_reply *reply)

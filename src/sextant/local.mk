@@ -7,12 +7,8 @@ bin_sextant_SOURCES = \
 	src/sextant/advice_print.h \
 	src/sextant/advise.c \
 	src/sextant/balance.c \
-	src/sextant/balance.h \
-	src/sextant/balance_local.c \
 	src/sextant/balance_progress.c \
-	src/sextant/balance_remote.c \
-	src/sextant/balance_slurm.c \
-	src/sextant/balance_worker.c \
+	src/sextant/balance_progress.h \
 	src/sextant/chart.c \
 	src/sextant/chart.h \
 	src/sextant/classify.c \

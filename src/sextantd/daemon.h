@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "proto/config.h"
+#include "balance/coordinator.h"
 #include "common/error.h"
 #include "engine/state.h"
 #include "nodes/type_config.h"
@@ -31,7 +32,7 @@ struct sx_daemon {
     struct sx_type_config type_config;
     struct sx_store *store;
     struct sx_engine engine[1];
-    struct sx_balance_session *sessions;
+    struct sx_coordinator coordinator; /* of `sextant balance` */
 };
 
 /* Whether Sextant may change anything about a job now. */

@@ -9,7 +9,7 @@
 #include "common/hash.h"
 #include "common/spawn.h"
 #include "common/units.h"
-#include "sextant/balance.h"
+#include "balance/run.h"
 
 #define SQUEUE_INTERVAL_S                                                                          \
     120.0 /* seconds; a limit can be changed, and stands still in a suspension */

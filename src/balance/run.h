@@ -1,11 +1,10 @@
-#ifndef SEXTANT_SEXTANT_BALANCE_H
-#define SEXTANT_SEXTANT_BALANCE_H
+#ifndef SEXTANT_BALANCE_RUN_H
+#define SEXTANT_BALANCE_RUN_H
 
 #include "balance/items.h"
 #include "balance/work_queue.h"
-#include "sextant/cli.h"
 
-/* The parts of `sextant balance`. Those that return an int give 0, or -1 with err. */
+/* One run of `sextant balance`. Those that return an int give 0, or -1 with err. */
 
 struct sx_balance {
     const char *path, *joblog;
@@ -14,6 +13,8 @@ struct sx_balance {
     bool resume, progress, json, wait;
     double timeout_s; /* with a daemon that does not answer */
     double deadline;  /* of --time-limit, on the steady clock */
+    void (*warn)(const char *format, ...) __attribute__((format(printf, 1, 2)));
+    void (*show_progress)(const struct sx_work_reply *reply);
 
     struct sx_items items;
     int log;     /* the job log's descriptor, or -1 */
@@ -24,7 +25,7 @@ struct sx_balance {
     double began, shown;
 };
 
-/* balance_worker.c: runs items, and asks a coordinator for more. */
+/* worker.c: runs items, and asks a coordinator for more. */
 
 struct sx_balance_link {
     /* Fails if the work cannot go on, or, while an item runs, if there is no answer just now. */
@@ -40,6 +41,9 @@ int sx_balance_catch_signals(struct sx_balance *balance, struct sx_error *err);
 /* Sleeps until a signal comes, the descriptor wake is readable, or so many seconds have passed. */
 void sx_balance_sleep(struct sx_balance *balance, int wake, double seconds);
 
+/* Whether --progress wants a line now. */
+bool sx_balance_progress_due(struct sx_balance *balance);
+
 /* Works until it is told to go, or is stopped. Leaves the last answer in reply. */
 int sx_balance_work(struct sx_balance *balance, struct sx_balance_link *link,
                     struct sx_work_reply *reply, struct sx_error *err);
@@ -47,18 +51,18 @@ int sx_balance_work(struct sx_balance *balance, struct sx_balance_link *link,
 /* The items' sizes, as sx_work_queue_create() takes them. NULL on failure. */
 float *sx_balance_sizes(const struct sx_balance *balance, struct sx_error *err);
 
-/* balance_local.c: coordinates workers on this machine. Adds the figures to summary. */
+/* local_pool.c: coordinates workers on this machine. Adds the figures to summary. */
 
 int sx_balance_locally(struct sx_balance *balance, struct sx_work_reply *outcome,
                        json_object *summary, struct sx_error *err);
 
-/* balance_remote.c: is one of the workers that the daemon coordinates.
+/* remote_worker.c: is one of the workers that the daemon coordinates.
  * Fails with ENOTCONN if it never reached the daemon, and so has run nothing. */
 
 int sx_balance_remotely(struct sx_balance *balance, struct sx_worker_id *worker_id,
                         struct sx_work_reply *outcome, struct sx_error *err);
 
-/* balance_slurm.c: where this process stands. */
+/* slurm_env.c: what Slurm says of this process. */
 
 /* Fills in what Slurm's environment tells. False unless this is a task of an array, or one of
  * several in a step. */
@@ -69,14 +73,5 @@ int sx_balance_default_jobs(void);
 
 /* Seconds until the limit of the job and its step, or infinity. Asks Slurm once in a while. */
 double sx_balance_time_left(void);
-
-/* balance_progress.c */
-
-/* Whether --progress wants a line now; and that line, on stderr. */
-bool sx_balance_progress_due(struct sx_balance *balance);
-void sx_balance_show_progress(const struct sx_work_reply *reply);
-
-/* Asks the daemon about a job's work, and prints it. With watch, until the work has ended. */
-int sx_balance_show_status(int64_t job, bool watch, bool json, struct sx_error *err);
 
 #endif

@@ -14,11 +14,17 @@
 #include "common/array.h"
 #include "common/clock.h"
 #include "common/signals.h"
-#include "sextant/balance.h"
+#include "balance/run.h"
 
 /* Seconds. */
 #define SIGNAL_LAG_S 1.0 /* between a signal to a job's commands and that to their worker */
 #define KILL_WAIT_S 10.0 /* for a command that is told to stop */
+
+/* Seconds between lines of progress, which grow to a share of the time so far, so that they do not
+ * fill a job's output.
+ */
+#define MIN_GAP_S 1.0
+#define GAP_SHARE 0.05
 
 enum {
     CANNOT_RUN = 127,
@@ -64,6 +70,17 @@ void sx_balance_sleep(struct sx_balance *balance, int wake, double seconds)
             balance->stopped = (int)info.ssi_signo;
 }
 
+bool sx_balance_progress_due(struct sx_balance *balance)
+{
+    double now = sx_clock_steady();
+
+    if (!balance->progress ||
+        now - balance->shown < fmax(MIN_GAP_S, GAP_SHARE * (now - balance->began)))
+        return false;
+    balance->shown = now;
+    return true;
+}
+
 float *sx_balance_sizes(const struct sx_balance *balance, struct sx_error *err)
 {
     const struct sx_items *items = &balance->items;
@@ -78,9 +95,9 @@ float *sx_balance_sizes(const struct sx_balance *balance, struct sx_error *err)
         if (isnan(sizes[item] = sx_items_size(items, item)) && unknown++ == 0)
             first = item;
     if (unknown > 0 && unknown < items->count)
-        sx_cli_warn("%s: line %u: '%.200s' is no file and has no size; such items (%d) count as "
-                    "average ones",
-                    balance->path, items->list[first].line, sx_items_name(items, first), unknown);
+        balance->warn("%s: line %u: '%.200s' is no file and has no size; such items (%d) count as "
+                      "average ones",
+                      balance->path, items->list[first].line, sx_items_name(items, first), unknown);
     if (balance->resume && sx_joblog_mark_done(balance->joblog, items, sizes, err) < 0) {
         free(sizes);
         return NULL;
@@ -149,7 +166,8 @@ static pid_t start(struct worker *worker, const char *name)
         child = spawn(worker, command);
     }
     if (child < 0)
-        sx_cli_warn("cannot run %s: %s", command ? command[0] : "the command", strerror(errno));
+        worker->balance->warn("cannot run %s: %s", command ? command[0] : "the command",
+                              strerror(errno));
     sx_command_template_free(command);
     free(number);
     free(item);
@@ -193,7 +211,10 @@ static bool from_signal(int status)
 static int run_item(struct worker *worker, int item, struct sx_error *err)
 {
     struct sx_balance *balance = worker->balance;
-    struct sx_joblog_attempt attempt = {item, worker->link->worker, balance->node, sx_clock_wall()};
+    struct sx_joblog_attempt attempt = {.item = item,
+                                        .worker = worker->link->worker,
+                                        .node = balance->node,
+                                        .start = sx_clock_wall()};
     const char *name = sx_items_name(&balance->items, item);
     double began = sx_clock_steady();
     pid_t child = start(worker, name);
@@ -212,8 +233,8 @@ static int run_item(struct worker *worker, int item, struct sx_error *err)
         worker->request.seconds += attempt.seconds;
     } else {
         worker->request.failed = item;
-        sx_cli_warn("'%.600s' failed with status %d, on worker %d (%s)", name, attempt.status,
-                    attempt.worker, balance->node);
+        balance->warn("'%.600s' failed with status %d, on worker %d (%s)", name, attempt.status,
+                      attempt.worker, balance->node);
     }
     return balance->log < 0
                ? 0
@@ -262,7 +283,8 @@ static int work(struct worker *worker, struct sx_error *err)
 int sx_balance_work(struct sx_balance *balance, struct sx_balance_link *link,
                     struct sx_work_reply *reply, struct sx_error *err)
 {
-    struct worker worker = {balance, link, {.failed = -1, .running = -1}, reply};
+    struct worker worker = {
+        .balance = balance, .link = link, .request = {.failed = -1, .running = -1}, .reply = reply};
     int rc;
 
     unsetenv("SEXTANT_WORKER");

@@ -11,7 +11,7 @@
 #include "common/hash.h"
 #include "common/units.h"
 #include "proto/wire.h"
-#include "sextant/balance.h"
+#include "balance/run.h"
 
 /* Seconds. */
 #define CONNECT_TIMEOUT_S 5.0
@@ -102,7 +102,7 @@ static enum outcome read_answer(struct remote *remote, const json_object *answer
     remote->link.heartbeat_s = sx_json_number(answer, "heartbeat_s", 1);
     worker_id->round = json_object_get_int(sx_json_get(answer, "round"));
     if (sx_balance_progress_due(remote->balance))
-        sx_balance_show_progress(reply);
+        remote->balance->show_progress(reply);
     return ANSWERED;
 }
 
@@ -169,8 +169,11 @@ static void complete_worker_id(const struct sx_balance *balance, struct sx_worke
 int sx_balance_remotely(struct sx_balance *balance, struct sx_worker_id *worker_id,
                         struct sx_work_reply *outcome, struct sx_error *err)
 {
-    struct remote remote = {
-        {ask_daemon, .heartbeat_s = 1, .wake = -1}, balance, worker_id, .fd = -1, .wanted = -1};
+    struct remote remote = {.link = {.send = ask_daemon, .heartbeat_s = 1, .wake = -1},
+                            .balance = balance,
+                            .worker_id = worker_id,
+                            .fd = -1,
+                            .wanted = -1};
 
     if (worker_id->workers > SX_MAX_WORKERS)
         return sx_fail(err, E2BIG, "%d tasks are over the limit of %d workers", worker_id->workers,
@@ -179,7 +182,7 @@ int sx_balance_remotely(struct sx_balance *balance, struct sx_worker_id *worker_
         if (errno == ENOENT)
             *remote.config.path = '\0';
         else
-            sx_cli_warn("%s", err->text);
+            balance->warn("%s", err->text);
     }
     if (!*remote.config.path)
         return sx_fail(err, ENOTCONN, "there is no sextant.conf to say where sextantd is");
