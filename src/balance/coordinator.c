@@ -263,7 +263,7 @@ int sx_coordinator_status(struct sx_coordinator *coordinator, int64_t uid, int64
                           json_object *answer, struct sx_error *err)
 {
     struct sx_balance_row row = {.uid = uid, .worker = {.job = job, .round = -1}};
-    int found = coordinator->storage->find(coordinator->store, &row, err);
+    int found = coordinator->storage->find(*coordinator->store, &row, err);
     const struct sx_session *session =
         found > 0 ? sx_session_get(coordinator, row.uid, &row.worker, err) : NULL;
 

@@ -11,7 +11,7 @@
 /* The caller fills all but sessions, which starts as NULL. */
 struct sx_coordinator {
     const struct sx_balance_storage *storage;
-    struct sx_store *store;
+    struct sx_store *const *store; /* a repair of the database replaces it */
     /* How much slower than an average node this one is for the user, or NaN. */
     double (*slowdown)(void *context, int64_t uid, const char *node);
     /* A session has ended. For each worker: its node, and the log of its slowdown or NaN. */

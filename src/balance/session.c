@@ -103,7 +103,7 @@ static int append_sizes(struct sx_session *session, const json_object *sizes)
         .workers = first->workers,
         .retries = first->retries,
         .batch_s = BATCH_S,
-        .usual_s_per_size = coordinator->storage->usual_s_per_size(coordinator->store, &row)};
+        .usual_s_per_size = coordinator->storage->usual_s_per_size(*coordinator->store, &row)};
 
     session->queue = sx_work_queue_create(session->sizes, first->items, &opts, sx_clock_steady());
     session->sizes = NULL;
@@ -116,7 +116,7 @@ int sx_session_add_sizes(struct sx_session *session, json_object *sizes, struct 
     struct sx_balance_row row = {
         .session = session->number, .state = -1, .list = sx_json_text(sizes)};
 
-    if (session->coordinator->storage->add_list(session->coordinator->store, &row, err) < 0)
+    if (session->coordinator->storage->add_list(*session->coordinator->store, &row, err) < 0)
         return -1;
     return append_sizes(session, sizes) < 0 ? sx_fail_memory(err) : 0;
 }
@@ -176,7 +176,7 @@ static struct sx_session *restore(struct sx_coordinator *coordinator,
                                    .complete = row->complete,
                                    .touched = sx_clock_steady()};
     if (!SX_NEW(session->slots, session->first.workers) ||
-        coordinator->storage->read(coordinator->store, row->session, restore_list, restore_worker,
+        coordinator->storage->read(*coordinator->store, row->session, restore_list, restore_worker,
                                    session, err) < 0) {
         destroy(session);
         return NULL;
@@ -198,15 +198,15 @@ struct sx_session *sx_session_get(struct sx_coordinator *coordinator, int64_t ui
             return session;
     row.worker.node = ""; /* the session outlasts the message */
 
-    int found = storage->find(coordinator->store, &row, err);
+    int found = storage->find(*coordinator->store, &row, err);
 
     if (found >= 0 && !has_room(coordinator, &row))
         sx_coordinator_evict(coordinator, IDLE_S);
     if (found >= 0 && !has_room(coordinator, &row))
         found = sx_fail(err, ENOSPC, "sextantd has no room for so many more items now");
     if (found == 0 &&
-        (found = storage->insert(coordinator->store, &row, MAX_STORED_OF_USER, err)) > 0)
-        found = storage->find(coordinator->store, &row, err);
+        (found = storage->insert(*coordinator->store, &row, MAX_STORED_OF_USER, err)) > 0)
+        found = storage->find(*coordinator->store, &row, err);
     if (found == 0)
         sx_error_set(err, ENOSPC, "your unfinished lists are over the limit of %d items",
                      MAX_STORED_OF_USER);
@@ -262,7 +262,7 @@ void sx_session_save(struct sx_session *session, int number, const struct sx_wor
                 : sx_speed_model_estimate(model, &(struct sx_speed_filter){0}).slowness *
                       sx_speed_model_cost(model, 1) / queue->mean_size;
     }
-    if (coordinator->storage->save_worker(coordinator->store, &row, lists, count, &err) < 0)
+    if (coordinator->storage->save_worker(*coordinator->store, &row, lists, count, &err) < 0)
         coordinator->not_saved(coordinator->context, &err);
     json_object_put(texts);
 }

@@ -74,23 +74,3 @@ double sx_units_parse_number(const char *text)
 
     return end != text && *end == '\0' && isfinite(value) ? value : NAN;
 }
-
-double sx_units_parse_ratio(const char *text)
-{
-    char bare[64], *below = bare;
-    size_t length = 0;
-    double scale = 1;
-
-    for (; *text && length + 1 < sizeof(bare); text++)
-        if (*text != ' ' || (!strchr("/% ", text[1]) && length > 0 && bare[length - 1] != '/'))
-            bare[length++] = (char)(*text == ',' ? '.' : *text);
-    if (length > 0 && bare[length - 1] == '%') {
-        length--;
-        scale = 0.01;
-    }
-    bare[length] = '\0';
-
-    double above = sx_units_parse_number(strsep(&below, "/"));
-
-    return *text ? NAN : scale * (below ? above / sx_units_parse_number(below) : above);
-}

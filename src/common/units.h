@@ -1,6 +1,9 @@
 #ifndef SEXTANT_COMMON_UNITS_H
 #define SEXTANT_COMMON_UNITS_H
 
+#define SX_MEBIBYTE 1048576.0
+#define SX_GIBIBYTE 1073741824.0
+
 /* A figure written for people. It is returned by value, to be used as printf's argument. */
 struct sx_shortstr {
     char text[48];
@@ -17,8 +20,5 @@ double sx_units_parse_time(const char *text);
 
 /* The finite number that is all of text, or NaN. */
 double sx_units_parse_number(const char *text);
-
-/* A ratio as people write it: 0.5, 0,5, 1/2 or 50%. NaN if it is not that. */
-double sx_units_parse_ratio(const char *text);
 
 #endif

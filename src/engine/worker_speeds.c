@@ -6,24 +6,6 @@
 #include "common/array.h"
 #include "common/strtab.h"
 
-double sx_worker_speeds_slowdown(struct sx_model *model, int64_t uid, const char *node,
-                                 const char *type_id, double now)
-{
-    int type = type_id ? sx_model_type(model, type_id) : -1;
-
-    if (type < 0)
-        return NAN;
-
-    /* Of a kind that it has never seen, the model tells the type's effect alone. */
-    double effect = sx_model_estimate(model, &(struct sx_features){uid, -1, -1, .input_bytes = NAN},
-                                      type, &(struct sx_fallback){1, 1, NAN})
-                        .log.mean;
-
-    if (effect == 0 && isnan(sx_model_type_slowdown(model, type)))
-        return NAN;
-    return exp(effect) * sx_model_node_slowdown(model, node, now);
-}
-
 int sx_worker_speeds_by_type(const char **types, const double *effects, int count,
                              struct sx_type_speed *speeds)
 {

@@ -4,11 +4,7 @@
 #include "job/balance_row.h"
 #include "predict/model.h"
 
-/* What the model knows of the nodes of `sextant balance`'s workers, and what those show of them. */
-
-/* How much slower than an average node this one is for the user, or NaN. The type may be NULL. */
-double sx_worker_speeds_slowdown(struct sx_model *model, int64_t uid, const char *node,
-                                 const char *type, double now);
+/* What the workers of `sextant balance` show of their node types. */
 
 /* Averages workers' effects by their types; a worker with NaN or NULL is left out. Fills in the
  * type and effect of up to count speeds, and returns their number. One type alone gives none. */

@@ -4,6 +4,7 @@ LIBJOB = src/job/libjob.a $(LIBCOMMON)
 
 noinst_LIBRARIES += src/job/libjob.a
 src_job_libjob_a_SOURCES = \
+	src/job/balance_row.h \
 	src/job/class.c \
 	src/job/class.h \
 	src/job/exact_hash.c \

@@ -218,7 +218,7 @@ static int balance_items(struct sx_balance *balance)
         sx_json_set_number(summary, "done", outcome.done);
         sx_json_set_number(summary, "failed", outcome.failed);
         sx_json_set_number(summary, "elapsed_s", sx_clock_steady() - balance->began);
-        puts(sx_json_text(summary));
+        sx_cli_print_json(json_object_get(summary));
     }
     json_object_put(summary);
 

@@ -1,11 +1,11 @@
 #include <math.h>
 #include <unistd.h>
 
-#include "common/clock.h"
 #include "common/escape.h"
 #include "common/units.h"
 #include "sextant/balance_progress.h"
 #include "proto/client.h"
+#include "sextant/cli.h"
 
 enum {
     WATCH_SECONDS = 2
@@ -58,7 +58,7 @@ static void print_status(json_object *answer, bool whole, bool json)
     if (!json)
         print_counts(stdout, &counts);
     if (whole && json)
-        puts(sx_json_text(answer));
+        sx_cli_print_json(json_object_get(answer));
     else if (whole)
         print_workers(sx_json_get(answer, "workers"));
     fflush(stdout);

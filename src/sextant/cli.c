@@ -10,6 +10,7 @@
 
 #include "common/clock.h"
 #include "proto/config.h"
+#include "render/json_writer.h"
 #include "common/escape.h"
 #include "common/units.h"
 
@@ -113,7 +114,8 @@ const char *sx_cli_site_model(void)
 
 void sx_cli_print_json(json_object *object)
 {
-    puts(sx_json_text(object));
+    sx_json_write_value(&(struct sx_json_writer){.out = stdout}, NULL, object);
+    putchar('\n');
     json_object_put(object);
 }
 

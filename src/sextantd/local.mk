@@ -21,9 +21,6 @@ src_sextantd_libdaemon_a_SOURCES = \
 	src/sextantd/advice_profile.h \
 	src/sextantd/advice_requests.c \
 	src/sextantd/advice_requests.h \
-	src/sextantd/balance_session.c \
-	src/sextantd/balance_session.h \
-	src/sextantd/balance_speeds.c \
 	src/sextantd/connection.c \
 	src/sextantd/connection.h \
 	src/sextantd/cycle.c \

@@ -18,9 +18,11 @@
 static double slowdown(void *context, int64_t uid, const char *node)
 {
     struct sx_daemon *daemon = context;
+    const char *type_id = sx_job_scores_type_of(daemon, node);
+    int type = type_id ? sx_model_type(daemon->engine->model, type_id) : -1;
 
-    return sx_worker_speeds_slowdown(daemon->engine->model, uid, node,
-                                     sx_job_scores_type_of(daemon, node), sx_clock_wall());
+    return type < 0 ? NAN
+                    : sx_model_slowdown(daemon->engine->model, uid, type, node, sx_clock_wall());
 }
 
 static int observe_speed(void *speed, void *context)
@@ -85,7 +87,6 @@ static int handle_balance(struct sx_rpc *rpc)
 
     struct sx_coordinator_job job = job_of(rpc->daemon, id.job);
 
-    rpc->daemon->coordinator.store = rpc->daemon->store;
     return sx_coordinator_answer(&rpc->daemon->coordinator, rpc->uid, &id, &job, rpc->request,
                                  rpc->answer, &rpc->err);
 }
@@ -100,7 +101,7 @@ static int handle_status(struct sx_rpc *rpc)
     if (job.count == 0 && job.as_of < rpc->received && !sx_balance_shared(daemon, rpc->uid, id) &&
         sx_rpc_defer(rpc, 3.0) < 0)
         return -1;
-    daemon->coordinator.store = daemon->store;
+
     if (sx_coordinator_status(&daemon->coordinator, rpc->admin ? -1 : (int64_t)rpc->uid, id,
                               job.count > 0, rpc->answer, &rpc->err) == 0)
         return 0;
@@ -112,6 +113,7 @@ static int handle_status(struct sx_rpc *rpc)
 static int open_module(struct sx_daemon *daemon, struct sx_error *err)
 {
     daemon->coordinator = (struct sx_coordinator){.storage = &sx_store_balance,
+                                                  .store = &daemon->store,
                                                   .slowdown = slowdown,
                                                   .measured = measured,
                                                   .not_saved = not_saved,

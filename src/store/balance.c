@@ -1,6 +1,6 @@
 #include "store/balance.h"
 
-#include "store/store.h"
+#include "store/query.h"
 
 #define W(name) SX_FIELD_AS(struct sx_balance_row, worker.name, #name)
 #define F(name) SX_FIELD(struct sx_balance_row, name)

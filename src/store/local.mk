@@ -4,6 +4,8 @@ LIBSTORE = src/store/libstore.a $(LIBJOB) $(SQLITE_LIBS)
 
 noinst_LIBRARIES += src/store/libstore.a
 src_store_libstore_a_SOURCES = \
+	src/store/balance.c \
+	src/store/balance.h \
 	src/store/gains.c \
 	src/store/gains.h \
 	src/store/inputs.c \
@@ -33,5 +35,6 @@ tests_unit_test_store_SOURCES = \
 	tests/unit/store/fixture.h \
 	tests/unit/store/runs.c \
 	tests/unit/store/small_tables.c \
-	tests/unit/store/stages.c
+	tests/unit/store/stages.c \
+	tests/unit/store/test_balance.c
 endif
