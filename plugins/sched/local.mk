@@ -31,3 +31,5 @@ sched_backfill_la_SOURCES = \
 	plugins/sched/snapshot_build.h \
 	plugins/sched/starts.c \
 	plugins/sched/starts.h
+# Not in libbase, so that the live tests run the rules under the sanitizers.
+sched_backfill_la_SOURCES += $(src_rules_librules_a_SOURCES)

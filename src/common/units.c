@@ -9,35 +9,35 @@
 
 struct sx_shortstr sx_units_duration(double seconds)
 {
-    struct sx_shortstr label = {"unknown"};
+    struct sx_shortstr result = {"unknown"};
     double whole = round(seconds), minutes = round(seconds / 60), hours = round(seconds / 3600);
-    size_t size = sizeof(label.text);
+    size_t size = sizeof(result.text);
 
     if (!isfinite(seconds))
-        return label;
+        return result;
     if (seconds < 119.95)
-        snprintf(label.text, size, seconds > 0 && seconds < 1 ? "%.2g s" : "%.1f s", seconds);
+        snprintf(result.text, size, seconds > 0 && seconds < 1 ? "%.2g s" : "%.1f s", seconds);
     else if (whole < 3600)
-        snprintf(label.text, size, "%d min %02d s", (int)whole / 60, (int)whole % 60);
+        snprintf(result.text, size, "%d min %02d s", (int)whole / 60, (int)whole % 60);
     else if (minutes < 48 * 60)
-        snprintf(label.text, size, "%d h %02d min", (int)minutes / 60, (int)minutes % 60);
+        snprintf(result.text, size, "%d h %02d min", (int)minutes / 60, (int)minutes % 60);
     else
-        snprintf(label.text, size, "%.0f d %02.0f h", floor(hours / 24), fmod(hours, 24));
-    return label;
+        snprintf(result.text, size, "%.0f d %02.0f h", floor(hours / 24), fmod(hours, 24));
+    return result;
 }
 
 struct sx_shortstr sx_units_bytes(double bytes)
 {
     static const char *const units[] = {"B", "KiB", "MiB", "GiB", "TiB", "PiB"};
-    struct sx_shortstr label = {"unknown"};
+    struct sx_shortstr result = {"unknown"};
     int unit = 0;
 
     for (; bytes >= 1023.5 && unit < 5; unit++)
         bytes /= 1024;
     if (isfinite(bytes))
-        snprintf(label.text, sizeof(label.text), "%.*f %s", unit > 0 && bytes < 9.95, bytes,
+        snprintf(result.text, sizeof(result.text), "%.*f %s", unit > 0 && bytes < 9.95, bytes,
                  units[unit]);
-    return label;
+    return result;
 }
 
 double sx_units_parse_time(const char *text)

@@ -7,6 +7,7 @@
 #include "common/escape.h"
 #include "proto/wire.h"
 #include "proto/client.h"
+#include "plan/plan.h"
 #include "sextant/commands.h"
 
 enum {
@@ -44,8 +45,8 @@ static void set_text(json_object *object, const char *key, const char *format, v
     sx_json_set_string(object, key, text);
 }
 
-void sx_doctor_say(struct sx_doctor *doctor, enum sx_health health, const char *name,
-                   const char *format, ...)
+void sx_doctor_report(struct sx_doctor *doctor, enum sx_health health, const char *name,
+                      const char *format, ...)
 {
     json_object *check = sx_json_push_object(doctor->checks);
     va_list arguments;
@@ -58,7 +59,7 @@ void sx_doctor_say(struct sx_doctor *doctor, enum sx_health health, const char *
     sx_json_set_array(check, "lines");
 }
 
-void sx_doctor_prescribe(struct sx_doctor *doctor, const char *file, const char *format, ...)
+void sx_doctor_add_fix(struct sx_doctor *doctor, const char *file, const char *format, ...)
 {
     json_object *check =
         json_object_array_get_idx(doctor->checks, sx_json_length(doctor->checks) - 1);
@@ -77,20 +78,21 @@ static void check_config(struct sx_doctor *doctor)
     struct sx_config *config = &doctor->config;
     struct sx_error err;
 
-    if (sx_config_load(config, NULL, &err) < 0)
-        sx_doctor_say(doctor, SX_HEALTH_FAULT, "sextant.conf", "%s", err.text);
+    if (sx_config_load_all(config, NULL,
+                           &(struct sx_config_extras){.algorithms = sx_algorithm_names}, &err) < 0)
+        sx_doctor_report(doctor, SX_HEALTH_FAULT, "sextant.conf", "%s", err.text);
     else if (!*config->path)
-        sx_doctor_say(doctor, SX_HEALTH_WARNING, "sextant.conf",
-                      "there is none beside %s, so "
-                      "sextantd is looked for on this host",
-                      doctor->path);
+        sx_doctor_report(doctor, SX_HEALTH_WARNING, "sextant.conf",
+                         "there is none beside %s, so "
+                         "sextantd is looked for on this host",
+                         doctor->path);
     else
-        sx_doctor_say(doctor, SX_HEALTH_OK, "sextant.conf", "%s", config->path);
+        sx_doctor_report(doctor, SX_HEALTH_OK, "sextant.conf", "%s", config->path);
     if (sx_config_uid(slurm_user) != 0 &&
         sx_config_uid(slurm_user) != sx_config_uid(config->slurm_user)) {
-        sx_doctor_say(doctor, SX_HEALTH_FAULT, "sextant.conf",
-                      "sextantd would not trust slurmctld's user");
-        sx_doctor_prescribe(doctor, "sextant.conf", "slurm_user = %s", slurm_user);
+        sx_doctor_report(doctor, SX_HEALTH_FAULT, "sextant.conf",
+                         "sextantd would not trust slurmctld's user");
+        sx_doctor_add_fix(doctor, "sextant.conf", "slurm_user = %s", slurm_user);
     }
 }
 
@@ -101,15 +103,15 @@ static void check_daemon(struct sx_doctor *doctor)
     json_object *problems = sx_json_get(status, "problems");
 
     if (!status)
-        sx_doctor_say(doctor, SX_HEALTH_FAULT, "sextantd", "%s", err.text);
+        sx_doctor_report(doctor, SX_HEALTH_FAULT, "sextantd", "%s", err.text);
     else
-        sx_doctor_say(doctor, SX_HEALTH_OK, "sextantd", "version %s, %s",
-                      sx_json_string(status, "version", "unknown"),
-                      sx_json_string(status, "mode", "steering"));
+        sx_doctor_report(doctor, SX_HEALTH_OK, "sextantd", "version %s, %s",
+                         sx_json_string(status, "version", "unknown"),
+                         sx_json_string(status, "mode", "steering"));
     if (json_object_is_type(problems, json_type_object))
         for (struct lh_entry *at = json_object_get_object(problems)->head; at; at = at->next)
-            sx_doctor_say(doctor, SX_HEALTH_WARNING, "sextantd", "%s",
-                          sx_json_string(problems, lh_entry_k(at), ""));
+            sx_doctor_report(doctor, SX_HEALTH_WARNING, "sextantd", "%s",
+                             sx_json_string(problems, lh_entry_k(at), ""));
     json_object_put(status);
 }
 

@@ -24,9 +24,9 @@ enum sx_health {
 };
 
 /* doctor.c. Records a check; and adds to the last one a line to put in a file. */
-void sx_doctor_say(struct sx_doctor *doctor, enum sx_health health, const char *name,
-                   const char *format, ...) __attribute__((format(printf, 4, 5)));
-void sx_doctor_prescribe(struct sx_doctor *doctor, const char *file, const char *format, ...)
+void sx_doctor_report(struct sx_doctor *doctor, enum sx_health health, const char *name,
+                      const char *format, ...) __attribute__((format(printf, 4, 5)));
+void sx_doctor_add_fix(struct sx_doctor *doctor, const char *file, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
 
 /* doctor_slurm.c */
@@ -38,7 +38,7 @@ int sx_doctor_read_lines(const char *path, void (*take)(char *line, void *contex
 int sx_doctor_read_slurm_conf(struct sx_doctor *doctor, struct sx_error *err);
 
 /* What a command prints, whatever its status; or NULL. The caller frees it. */
-char *sx_doctor_ask(const char *const *command);
+char *sx_doctor_output_of(const char *const *command);
 
 /* doctor_plugins.c, doctor_accounting.c and doctor_nodes.c */
 void sx_doctor_check_plugins(struct sx_doctor *doctor);

@@ -10,7 +10,8 @@
  * slurm.conf's twice. */
 static bool hides_jobs(void)
 {
-    char *said = sx_doctor_ask((const char *[]){SACCTMGR, "show", "config", NULL}), *rest = said;
+    char *said = sx_doctor_output_of((const char *[]){SACCTMGR, "show", "config", NULL}),
+         *rest = said;
     bool hides = false;
 
     for (char *line; (line = strsep(&rest, "\n"));)
@@ -31,22 +32,22 @@ void sx_doctor_check_accounting(struct sx_doctor *doctor)
         (!config->admin_comment && !hides_jobs()))
         return;
 
-    char *level = sx_doctor_ask(
+    char *level = sx_doctor_output_of(
         (const char *[]){SACCTMGR, "show", "user", config->user, "format=adminlevel", NULL});
 
     if (level && (*level == 'A' || (*level == 'O' && !config->admin_comment))) {
-        sx_doctor_say(doctor, SX_HEALTH_OK, "accounting", "%s has the rights that it needs",
-                      config->user);
+        sx_doctor_report(doctor, SX_HEALTH_OK, "accounting", "%s has the rights that it needs",
+                         config->user);
     } else {
-        sx_doctor_say(doctor, SX_HEALTH_WARNING, "accounting", "%s",
-                      config->admin_comment
-                          ? "sextantd may not write scores into AdminComment"
-                          : "PrivateData hides jobs from sextantd, so it scores none, and finds "
-                            "none that it has missed");
-        sx_doctor_prescribe(doctor, "a shell", "sacctmgr %s user %s %s adminlevel=%s",
-                            level && *level ? "modify" : "add", config->user,
-                            level && *level ? "set" : "account=root",
-                            config->admin_comment ? "admin" : "operator");
+        sx_doctor_report(doctor, SX_HEALTH_WARNING, "accounting", "%s",
+                         config->admin_comment
+                             ? "sextantd may not write scores into AdminComment"
+                             : "PrivateData hides jobs from sextantd, so it scores none, and finds "
+                               "none that it has missed");
+        sx_doctor_add_fix(doctor, "a shell", "sacctmgr %s user %s %s adminlevel=%s",
+                          level && *level ? "modify" : "add", config->user,
+                          level && *level ? "set" : "account=root",
+                          config->admin_comment ? "admin" : "operator");
     }
     free(level);
 }

@@ -6,7 +6,7 @@
 #include "sextant/doctor.h"
 
 enum {
-    MOST_NAMED = 20
+    MAX_NAMED = 20
 };
 
 /* Prints the node's name, and those of the folders in $1 that it lacks. */
@@ -15,8 +15,8 @@ static const char script[] = "IFS=:; set -f; said=$SLURMD_NODENAME; for folder i
 
 static void list_nodes(struct sx_strtab *nodes, const char *which)
 {
-    char *text = sx_doctor_ask((const char *[]){"sinfo", "--all", "--noheader", "--Node",
-                                                "--format=%N %t", which, NULL}),
+    char *text = sx_doctor_output_of((const char *[]){"sinfo", "--all", "--noheader", "--Node",
+                                                      "--format=%N %t", which, NULL}),
          *rest = text;
 
     /* A mark after its state says that a node does not answer, or is not powered up. */
@@ -40,9 +40,9 @@ static char *visit(const struct sx_strtab *nodes, const char *folders)
         fprintf(out, "%s%s", n ? "," : "--nodelist=", nodes->text[n]);
     snprintf(count, sizeof(count), "--nodes=%d", nodes->count);
     if (out && fclose(out) == 0 && nodes->count > 0)
-        said = sx_doctor_ask((const char *[]){"timeout", "60", "srun", "--no-allocate", list, count,
-                                              "--chdir=/", "--input=none", "/bin/sh", "-c", script,
-                                              "sh", folders, NULL});
+        said = sx_doctor_output_of((const char *[]){"timeout", "60", "srun", "--no-allocate", list,
+                                                    count, "--chdir=/", "--input=none", "/bin/sh",
+                                                    "-c", script, "sh", folders, NULL});
     free(list);
     return said;
 }
@@ -52,13 +52,13 @@ static void name_unchecked(struct sx_doctor *doctor, const struct sx_strtab *all
 {
     char list[1024] = "";
 
-    for (int n = 0, named = 0; n < all->count && named < MOST_NAMED; n++)
+    for (int n = 0, named = 0; n < all->count && named < MAX_NAMED; n++)
         if (sx_strtab_find(heard, all->text[n]) < 0)
             snprintf(list + strlen(list), sizeof(list) - strlen(list), "%s%s", named++ ? ", " : "",
                      all->text[n]);
-    sx_doctor_say(doctor, SX_HEALTH_WARNING, "nodes",
-                  "%d did not answer, as when slurmd lacks a folder of PluginDir: %s",
-                  all->count - heard->count, list);
+    sx_doctor_report(doctor, SX_HEALTH_WARNING, "nodes",
+                     "%d did not answer, as when slurmd lacks a folder of PluginDir: %s",
+                     all->count - heard->count, list);
 }
 
 void sx_doctor_check_nodes(struct sx_doctor *doctor)
@@ -69,8 +69,8 @@ void sx_doctor_check_nodes(struct sx_doctor *doctor)
 
     if (geteuid() != 0 &&
         geteuid() != sx_config_uid(sx_json_string(doctor->slurm, "slurmuser", "0"))) {
-        sx_doctor_say(doctor, SX_HEALTH_WARNING, "nodes",
-                      "only root and Slurm's user can check them");
+        sx_doctor_report(doctor, SX_HEALTH_WARNING, "nodes",
+                         "only root and Slurm's user can check them");
         return;
     }
     /* Before it is enabled, Sextant's folder is the one that is about to be needed. */
@@ -87,21 +87,22 @@ void sx_doctor_check_nodes(struct sx_doctor *doctor)
         const char *node = strsep(&line, " ");
 
         if (sx_strtab_find(&all, node) >= 0 && sx_strtab_add(&heard, node) >= 0 && line &&
-            lacking++ < MOST_NAMED)
-            sx_doctor_say(doctor, SX_HEALTH_FAULT, "nodes",
-                          "%s lacks %s; with that in PluginDir, Slurm does not start there", node,
-                          line);
+            lacking++ < MAX_NAMED)
+            sx_doctor_report(doctor, SX_HEALTH_FAULT, "nodes",
+                             "%s lacks %s; with that in PluginDir, Slurm does not start there",
+                             node, line);
     }
-    if (lacking > MOST_NAMED)
-        sx_doctor_say(doctor, SX_HEALTH_FAULT, "nodes", "and so do %d more", lacking - MOST_NAMED);
+    if (lacking > MAX_NAMED)
+        sx_doctor_report(doctor, SX_HEALTH_FAULT, "nodes", "and so do %d more",
+                         lacking - MAX_NAMED);
     if (all.count == 0)
-        sx_doctor_say(doctor, SX_HEALTH_WARNING, "nodes", "not checked, as sinfo lists none");
+        sx_doctor_report(doctor, SX_HEALTH_WARNING, "nodes", "not checked, as sinfo lists none");
     else if (heard.count < all.count)
         name_unchecked(doctor, &all, &heard);
     else if (lacking == 0)
-        sx_doctor_say(doctor, SX_HEALTH_OK, "nodes",
-                      "all %d have the plugins' folders; run this on each login host too",
-                      all.count);
+        sx_doctor_report(doctor, SX_HEALTH_OK, "nodes",
+                         "all %d have the plugins' folders; run this on each login host too",
+                         all.count);
     free(said);
     sx_strtab_clear(&all);
     sx_strtab_clear(&up);

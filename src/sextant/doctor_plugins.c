@@ -35,7 +35,7 @@ static void keep_other(struct folders *folders, const char *folder)
 /* With no PluginDir, only the running controller can tell where Slurm's plugins are. */
 static void ask_for_stock(struct folders *folders)
 {
-    char *config = sx_doctor_ask((const char *[]){"scontrol", "show", "config", NULL});
+    char *config = sx_doctor_output_of((const char *[]){"scontrol", "show", "config", NULL});
     char *line = config ? strstr(config, "\nPluginDir") : NULL, *rest = NULL;
 
     if (line && (rest = strchr(line, '=')))
@@ -53,9 +53,9 @@ static void check_folders(struct sx_doctor *doctor, struct folders *folders)
 
     for (char *folder; rest && (folder = strtok_r(rest, ":", &rest));) {
         if (access(folder, X_OK) < 0) {
-            sx_doctor_say(doctor, SX_HEALTH_FAULT, "PluginDir",
-                          "%s is missing, so no Slurm command or daemon starts on this host",
-                          folder);
+            sx_doctor_report(doctor, SX_HEALTH_FAULT, "PluginDir",
+                             "%s is missing, so no Slurm command or daemon starts on this host",
+                             folder);
             broken = true;
         } else if (!folders->listed && holds(folder, OWN_FILE)) {
             snprintf(folders->own, sizeof(folders->own), "%s", folder);
@@ -67,39 +67,41 @@ static void check_folders(struct sx_doctor *doctor, struct folders *folders)
     }
     free(list);
     if (given && !*folders->stock)
-        sx_doctor_say(doctor, SX_HEALTH_FAULT, "PluginDir", "Slurm's own folder is not in it");
+        sx_doctor_report(doctor, SX_HEALTH_FAULT, "PluginDir", "Slurm's own folder is not in it");
     else if (!folders->first)
-        sx_doctor_say(doctor, SX_HEALTH_OFF, "sched",
-                      "pipelines are not planned, as Sextant's folder is not first in PluginDir");
+        sx_doctor_report(
+            doctor, SX_HEALTH_OFF, "sched",
+            "pipelines are not planned, as Sextant's folder is not first in PluginDir");
     else if (!broken)
         return;
     if (!*folders->stock)
         ask_for_stock(folders);
-    sx_doctor_prescribe(doctor, "slurm.conf", "PluginDir=%s%s%s", folders->own, folders->others,
-                        *folders->stock ? "" : ":SLURM'S_OWN_FOLDER");
+    sx_doctor_add_fix(doctor, "slurm.conf", "PluginDir=%s%s%s", folders->own, folders->others,
+                      *folders->stock ? "" : ":SLURM'S_OWN_FOLDER");
 }
 
 /* Slurm's commands need a valid slurm.conf even to tell their version. */
 static void check_release(struct sx_doctor *doctor, const struct folders *folders)
 {
-    char *said = sx_doctor_ask((const char *[]){"scontrol", "--version", NULL});
+    char *said = sx_doctor_output_of((const char *[]){"scontrol", "--version", NULL});
     char release[32], folder[64];
 
     if (!holds(folders->own, OWN_FILE)) {
-        sx_doctor_say(doctor, SX_HEALTH_FAULT, "release", "Sextant's plugins are not in %s",
-                      folders->own);
+        sx_doctor_report(doctor, SX_HEALTH_FAULT, "release", "Sextant's plugins are not in %s",
+                         folders->own);
     } else if (!said || sscanf(said, "%*s %31[0-9.]", release) != 1) {
-        sx_doctor_say(doctor, SX_HEALTH_WARNING, "release",
-                      "scontrol does not tell Slurm's release");
+        sx_doctor_report(doctor, SX_HEALTH_WARNING, "release",
+                         "scontrol does not tell Slurm's release");
     } else {
         snprintf(folder, sizeof(folder), SX_RELEASE_FOLDER "%s", release);
         if (holds(folders->own, folder))
-            sx_doctor_say(doctor, SX_HEALTH_OK, "release", "built for Slurm %s", release);
+            sx_doctor_report(doctor, SX_HEALTH_OK, "release", "built for Slurm %s", release);
         else
-            sx_doctor_say(doctor, SX_HEALTH_FAULT, "release",
-                          "%s has no plugins for Slurm %s, which goes on without them. Install or "
-                          "build Sextant for this release",
-                          folders->own, release);
+            sx_doctor_report(
+                doctor, SX_HEALTH_FAULT, "release",
+                "%s has no plugins for Slurm %s, which goes on without them. Install or "
+                "build Sextant for this release",
+                folders->own, release);
     }
     free(said);
 }
@@ -109,19 +111,19 @@ static void check_sched(struct sx_doctor *doctor)
     const char *type = sx_json_string(doctor->slurm, "schedulertype", "sched/backfill");
 
     if (!strcmp(basename(type), "backfill")) {
-        sx_doctor_say(doctor, SX_HEALTH_OK, "sched", "enabled");
+        sx_doctor_report(doctor, SX_HEALTH_OK, "sched", "enabled");
         return;
     }
-    sx_doctor_say(doctor, SX_HEALTH_OFF, "sched", "Sextant wraps backfill, and not %s", type);
-    sx_doctor_prescribe(doctor, "slurm.conf", "SchedulerType=sched/backfill");
+    sx_doctor_report(doctor, SX_HEALTH_OFF, "sched", "Sextant wraps backfill, and not %s", type);
+    sx_doctor_add_fix(doctor, "slurm.conf", "SchedulerType=sched/backfill");
 }
 
 static bool say_if_lost(struct sx_doctor *doctor, const struct folders *folders, const char *name)
 {
     if (!folders->listed)
-        sx_doctor_say(doctor, SX_HEALTH_FAULT, name,
-                      "slurmctld will not start: this is enabled, but %s is not in PluginDir",
-                      folders->own);
+        sx_doctor_report(doctor, SX_HEALTH_FAULT, name,
+                         "slurmctld will not start: this is enabled, but %s is not in PluginDir",
+                         folders->own);
     return !folders->listed;
 }
 
@@ -139,16 +141,16 @@ static void check_job_submit(struct sx_doctor *doctor, const struct folders *fol
     free(list);
     if (listed && say_if_lost(doctor, folders, "job_submit"))
         return;
-    sx_doctor_say(doctor,
-                  last     ? SX_HEALTH_OK
-                  : listed ? SX_HEALTH_WARNING
-                           : SX_HEALTH_OFF,
-                  "job_submit", "%s",
-                  last     ? "enabled"
-                  : listed ? "it steers no job to a node type unless it comes last"
-                           : "no job is planned or advised");
+    sx_doctor_report(doctor,
+                     last     ? SX_HEALTH_OK
+                     : listed ? SX_HEALTH_WARNING
+                              : SX_HEALTH_OFF,
+                     "job_submit", "%s",
+                     last     ? "enabled"
+                     : listed ? "it steers no job to a node type unless it comes last"
+                              : "no job is planned or advised");
     if (!last)
-        sx_doctor_prescribe(doctor, "slurm.conf", "JobSubmitPlugins=%ssextant", others);
+        sx_doctor_add_fix(doctor, "slurm.conf", "JobSubmitPlugins=%ssextant", others);
 }
 
 static void check_jobcomp(struct sx_doctor *doctor, const struct folders *folders)
@@ -156,18 +158,19 @@ static void check_jobcomp(struct sx_doctor *doctor, const struct folders *folder
     const char *type = basename(sx_json_string(doctor->slurm, "jobcomptype", "none"));
 
     if (strcmp(type, "sextant") != 0) {
-        sx_doctor_say(doctor, SX_HEALTH_OFF, "jobcomp",
-                      "the daemon does not hear at once of jobs that end");
-        sx_doctor_prescribe(doctor, "slurm.conf", "JobCompType=jobcomp/sextant");
+        sx_doctor_report(doctor, SX_HEALTH_OFF, "jobcomp",
+                         "the daemon does not hear at once of jobs that end");
+        sx_doctor_add_fix(doctor, "slurm.conf", "JobCompType=jobcomp/sextant");
         if (strcmp(type, "none") != 0 && strcmp(type, basename(doctor->config.jobcomp)) != 0)
-            sx_doctor_prescribe(doctor, "sextant.conf", "jobcomp = %s", type);
+            sx_doctor_add_fix(doctor, "sextant.conf", "jobcomp = %s", type);
     } else if (!say_if_lost(doctor, folders, "jobcomp")) {
         bool orphaned = sx_json_get(doctor->slurm, "jobcomploc") && !*doctor->config.jobcomp;
 
-        sx_doctor_say(doctor, orphaned ? SX_HEALTH_WARNING : SX_HEALTH_OK, "jobcomp", "%s",
-                      orphaned ? "JobCompLoc gets no records: name your old JobCompType as jobcomp "
-                                 "in sextant.conf"
-                               : "enabled");
+        sx_doctor_report(doctor, orphaned ? SX_HEALTH_WARNING : SX_HEALTH_OK, "jobcomp", "%s",
+                         orphaned
+                             ? "JobCompLoc gets no records: name your old JobCompType as jobcomp "
+                               "in sextant.conf"
+                             : "enabled");
     }
 }
 
@@ -195,19 +198,19 @@ static void check_spank(struct sx_doctor *doctor, const struct folders *folders)
     snprintf(path, sizeof(path), "%.*s%s",
              *file == '/' ? 0 : (int)(basename(doctor->path) - doctor->path), doctor->path, file);
     if (access(path, F_OK) == 0 && sx_doctor_read_lines(path, take_spank, &spank, &err) < 0)
-        sx_doctor_say(doctor, SX_HEALTH_WARNING, "spank", "%s", err.text);
+        sx_doctor_report(doctor, SX_HEALTH_WARNING, "spank", "%s", err.text);
     else if (!spank.listed)
-        sx_doctor_say(doctor, SX_HEALTH_OFF, "spank",
-                      "no job is sampled, and sbatch has no --sextant and prints advice only if "
-                      "SEXTANT_ADVICE or always_print asks");
+        sx_doctor_report(doctor, SX_HEALTH_OFF, "spank",
+                         "no job is sampled, and sbatch has no --sextant and prints advice only if "
+                         "SEXTANT_ADVICE or always_print asks");
     else if (!spank.optional)
-        sx_doctor_say(doctor, SX_HEALTH_FAULT, "spank",
-                      "it is required, so its absence would fail jobs");
+        sx_doctor_report(doctor, SX_HEALTH_FAULT, "spank",
+                         "it is required, so its absence would fail jobs");
     else
-        sx_doctor_say(doctor, spank.missing ? SX_HEALTH_FAULT : SX_HEALTH_OK, "spank", "%s",
-                      spank.missing ? "the file that it names is missing" : "enabled");
+        sx_doctor_report(doctor, spank.missing ? SX_HEALTH_FAULT : SX_HEALTH_OK, "spank", "%s",
+                         spank.missing ? "the file that it names is missing" : "enabled");
     if (!spank.optional || spank.missing)
-        sx_doctor_prescribe(doctor, path, "optional %s/" OWN_FILE, folders->own);
+        sx_doctor_add_fix(doctor, path, "optional %s/" OWN_FILE, folders->own);
 }
 
 void sx_doctor_check_plugins(struct sx_doctor *doctor)

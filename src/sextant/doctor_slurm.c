@@ -11,8 +11,8 @@
 #include "sextant/doctor.h"
 
 enum {
-    MOST_BYTES = 64 << 20,
-    MOST_FILES = 1000
+    MAX_BYTES = 64 << 20,
+    MAX_FILES = 1000
 };
 
 struct reader {
@@ -43,10 +43,10 @@ static int include(struct reader *reader, const char *from, const char *name, st
 
 static int read_file(struct reader *reader, const char *path, struct sx_error *err)
 {
-    if (reader->files++ == MOST_FILES)
+    if (reader->files++ == MAX_FILES)
         return sx_fail(err, ELOOP, "%s: the files include each other", path);
 
-    char *text = sx_file_read(path, MOST_BYTES, err), *rest = text;
+    char *text = sx_file_read(path, MAX_BYTES, err), *rest = text;
     int rc = text ? 0 : -1;
 
     for (char *at = text; at && (at = strstr(at, "\\\n")); at += 2)
@@ -105,7 +105,7 @@ int sx_doctor_read_slurm_conf(struct sx_doctor *doctor, struct sx_error *err)
     return sx_doctor_read_lines(doctor->path, take_pairs, doctor->slurm, err);
 }
 
-char *sx_doctor_ask(const char *const *command)
+char *sx_doctor_output_of(const char *const *command)
 {
     struct sx_child child;
     char path[32];
@@ -114,7 +114,7 @@ char *sx_doctor_ask(const char *const *command)
         return NULL;
     snprintf(path, sizeof(path), "/dev/fd/%d", child.output);
 
-    char *text = sx_file_read(path, MOST_BYTES, &(struct sx_error){""});
+    char *text = sx_file_read(path, MAX_BYTES, &(struct sx_error){""});
 
     close(child.output);
     sx_child_finish(&child, true, NULL);
