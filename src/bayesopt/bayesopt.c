@@ -1,6 +1,7 @@
 #include "bayesopt/bayesopt.h"
 
 #include <math.h>
+#include <stddef.h>
 
 #include "bayesopt/gp_mixture.h"
 #include "bayesopt/rpch_cherrypick.h"

@@ -4,7 +4,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "advice/kind_profile.h"
+#include "job/class.h"
 
 struct sx_error;
 

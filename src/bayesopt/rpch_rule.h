@@ -2,7 +2,7 @@
 #define SEXTANT_BAYESOPT_RPCH_RULE_H
 
 #include "bayesopt/bayesopt.h"
-#include "nodes/types.h"
+#include "job/node_type.h"
 
 /* RP-CH's heuristic rule: how well a configuration suits a class of job and its input. */
 

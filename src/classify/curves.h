@@ -24,13 +24,9 @@ void sx_curves_resample(const struct sx_curves *curves,
 /* The share of the CPUs that I/O kept idle at a point, or NaN. */
 double sx_curves_io_wait(const struct sx_usage_point *point);
 
-/* "cpu", "mixed" and "io", and then NULL. */
+/* Deprecated: use sx_classify(). */
 extern const char *const sx_curves_classes[];
-
-/* The class of a run that waited for I/O for this share of its busy time. NULL for NaN. */
 const char *sx_curves_class_by_share(double share);
-
-/* The class of the nearest built-in curve. NULL if the run was never busy. */
 const char *sx_curves_class(const struct sx_curves *curves, enum sx_metric metric);
 
 #endif

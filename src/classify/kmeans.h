@@ -1,24 +1,16 @@
 #ifndef SEXTANT_CLASSIFY_KMEANS_H
 #define SEXTANT_CLASSIFY_KMEANS_H
 
+#include "job/class.h"
+
 /* Tells CPU-bound jobs from I/O-bound ones by K-means on two ratios to their busy CPU time. */
-
-enum sx_class {
-    SX_CLASS_UNKNOWN,
-    SX_CLASS_CPU,
-    SX_CLASS_IO,
-    SX_CLASSES,
-};
-
-/* By class; NULL for the unknown one. */
-extern const char *const sx_class_names[SX_CLASSES];
 
 struct sx_kmeans_point {
     double idle, iowait;
 };
 
 struct sx_kmeans_clusters {
-    struct sx_kmeans_point centre[SX_CLASSES];
+    struct sx_kmeans_point centre[SX_JOB_CLASS_IO + 1]; /* by class */
     struct sx_kmeans_point
         scale; /* the points' standard deviations, in which distances are measured */
 };
@@ -33,7 +25,18 @@ const struct sx_kmeans_clusters *sx_kmeans_reference(void);
 
 /* The nearer centre. A ratio beyond the I/O centre's counts as that centre's: a job that idles a
  * great deal, and does not wait for I/O, is not I/O-bound. */
-enum sx_class sx_kmeans_class(const struct sx_kmeans_clusters *clusters,
-                              struct sx_kmeans_point point);
+enum sx_job_class sx_kmeans_class(const struct sx_kmeans_clusters *clusters,
+                                  struct sx_kmeans_point point);
+
+/* The point of a job that was idle, and waited for I/O, for these shares of its time. */
+struct sx_kmeans_point sx_kmeans_ratios(double idle, double io_wait);
+
+/* Deprecated: use job/class.h. */
+#define sx_class sx_job_class
+#define sx_class_names sx_job_class_names
+#define SX_CLASS_UNKNOWN SX_JOB_CLASS_UNKNOWN
+#define SX_CLASS_CPU SX_JOB_CLASS_CPU
+#define SX_CLASS_IO SX_JOB_CLASS_IO
+#define SX_CLASSES (SX_JOB_CLASS_IO + 1)
 
 #endif

@@ -4,6 +4,8 @@ LIBCLASSIFY = src/classify/libclassify.a $(LIBJOB)
 
 noinst_LIBRARIES += src/classify/libclassify.a
 src_classify_libclassify_a_SOURCES = \
+	src/classify/classify.c \
+	src/classify/classify.h \
 	src/classify/curves.c \
 	src/classify/curves.h \
 	src/classify/distance.c \
@@ -18,6 +20,7 @@ check_PROGRAMS += tests/unit/test_classify
 tests_unit_test_classify_LDFLAGS = $(call whole_archive,src/classify/libclassify.a)
 tests_unit_test_classify_LDADD = $(LIBCLASSIFY) $(TEST_LIBS)
 tests_unit_test_classify_SOURCES = \
+	tests/unit/classify/classify.c \
 	tests/unit/classify/distance.c \
 	tests/unit/classify/nearest.c
 endif

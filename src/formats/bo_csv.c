@@ -3,7 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "classify/curves.h"
+#include "classify/classify.h"
 #include "common/array.h"
 #include "common/error.h"
 #include "csv/reader.h"
@@ -183,8 +183,8 @@ int sx_bo_csv_read(struct sx_bo_csv *csv, const struct sx_bo_csv_files *files, s
     problem->specs = csv->specs;
     problem->candidates = csv->candidates;
     problem->observations = csv->observations;
-    problem->class = sx_job_class_parse(
-        sx_curves_class_by_share(csv->busy > 0 ? csv->io_wait / csv->busy : NAN));
+    problem->class =
+        sx_classify(&(struct sx_classify_input){.busy = csv->busy, .io_wait = csv->io_wait});
     return 0;
 }
 

@@ -3,6 +3,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "classify/classify.h"
 #include "classify/nearest.h"
 #include "common/array.h"
 #include "common/units.h"
@@ -141,14 +142,16 @@ static int classify(const struct classify_args *args, struct sx_error *err)
         sx_curve_set_print(&runs, stdout);
     } else if (rc == 0 && (rc = sx_nearest_find(runs.runs, runs.count, library.runs, library.count,
                                                 args->opts, found, err)) == 0) {
-        for (int i = 0; i < runs.count; i++)
-            rows[i] =
-                (struct classify_row){.run = runs.runs[i].run,
-                                      .class = sx_curves_class(&runs.runs[i], args->opts.metric),
-                                      .nearest = library.runs && found[i].nearest >= 0
-                                                     ? library.runs[found[i].nearest].run
-                                                     : NULL,
-                                      .distance = found[i].distance};
+        for (int i = 0; i < runs.count; i++) {
+            struct sx_classify_input input = {.curves = &runs.runs[i], .metric = args->opts.metric};
+
+            rows[i] = (struct classify_row){.run = runs.runs[i].run,
+                                            .class = sx_job_class_names[sx_classify(&input)],
+                                            .nearest = library.runs && found[i].nearest >= 0
+                                                           ? library.runs[found[i].nearest].run
+                                                           : NULL,
+                                            .distance = found[i].distance};
+        }
         show(args, rows, runs.count);
     }
     free(rows);
