@@ -4,12 +4,12 @@
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "common/array.h"
 #include "common/error.h"
 #include "common/hash.h"
 #include "csv/reader.h"
+#include "job/state.h"
 
 enum {
     MAX_RUNS = 10000000,
@@ -37,50 +37,6 @@ static const struct sx_csv_column columns[] = {
     [STATE] = {"state", SX_CSV_OPTIONAL},
 };
 
-enum verdict {
-    USELESS,
-    EXACT,
-    AT_LEAST
-};
-
-/* What a run's state, as sacct words it, makes of its time and its memory. */
-static const struct ending {
-    const char *state;
-    enum verdict time, memory;
-} endings[] = {
-    {"COMPLETED", EXACT, EXACT},
-    {"CD", EXACT, EXACT},
-    {"TIMEOUT", AT_LEAST, EXACT},
-    {"TO", AT_LEAST, EXACT},
-    {"OUT_OF_MEMORY", USELESS, AT_LEAST},
-    {"OUT_OF_ME+", USELESS, AT_LEAST},
-    {"OOM", USELESS, AT_LEAST},
-    {"FAILED"},
-    {"F"},
-    {"CANCELLED"},
-    {"CANCELLED+"},
-    {"CA"},
-    {"NODE_FAIL"},
-    {"BOOT_FAIL"},
-    {"PREEMPTED"},
-    {"DEADLINE"},
-    {"REQUEUED"},
-    {"SUSPENDED"},
-    {"RUNNING"},
-    {"PENDING"},
-};
-
-static const struct ending *ending_of(const char *state)
-{
-    size_t length = strncasecmp(state, "CANCELLED ", 10) ? strlen(state) : 9;
-
-    for (int i = 0; i < SX_COUNT(endings); i++)
-        if (!*state ||
-            (strlen(endings[i].state) == length && !strncasecmp(endings[i].state, state, length)))
-            return &endings[i];
-    return NULL;
-}
-
 /* Returns the machine's type, which is the same in both models, or -1. */
 static int read_features(struct sx_predict_csv *csv, struct sx_csv_reader *row,
                          struct sx_features *features, struct sx_error *err)
@@ -103,17 +59,18 @@ static int read_features(struct sx_predict_csv *csv, struct sx_csv_reader *row,
 }
 
 static int observe(struct sx_model *model, struct sx_observation observation, double value,
-                   enum verdict verdict)
+                   enum sx_state_use use)
 {
     observation.value = value;
-    observation.censored = verdict == AT_LEAST;
-    return verdict == USELESS ? 0 : sx_model_observe(model, &observation);
+    observation.censored = use == SX_USE_CENSORED;
+    return use == SX_USE_NONE ? 0 : sx_model_observe(model, &observation);
 }
 
 static int read_run(struct sx_csv_reader *row, void *context, struct sx_error *err)
 {
     struct sx_predict_csv *csv = context;
-    const struct ending *ending = ending_of(sx_csv_text(row, STATE));
+    const char *text = sx_csv_text(row, STATE);
+    enum sx_state state = *text ? sx_state_parse(text) : SX_STATE_COMPLETED;
     struct sx_observation observation = {0};
     double seconds, bytes;
 
@@ -121,24 +78,17 @@ static int read_run(struct sx_csv_reader *row, void *context, struct sx_error *e
         sx_csv_number(row, RUNTIME, 0, MAX_RUNTIME_S, &seconds, err) < 0 ||
         sx_csv_number(row, PEAK, 0, MAX_BYTES, &bytes, err) < 0)
         return -1;
-    if (!ending)
+    if (state == SX_STATE_UNKNOWN)
         return sx_fail(err, EINVAL,
                        "state must be one of Slurm's, such as COMPLETED, TIMEOUT, OUT_OF_MEMORY or "
                        "FAILED, not '%.40s'",
-                       sx_csv_text(row, STATE));
+                       text);
     /* A time of 0 was rounded down from less than a second. A peak of 0 was not measured. */
-    if (observe(csv->time, observation, seconds == 0 ? 0.5 : seconds, ending->time) < 0 ||
-        observe(csv->memory, observation, bytes, ending->memory) < 0)
+    if (observe(csv->time, observation, seconds == 0 ? 0.5 : seconds, sx_state_time_use(state)) <
+            0 ||
+        observe(csv->memory, observation, bytes, sx_state_memory_use(state)) < 0)
         return sx_fail_memory(err);
     return 0;
-}
-
-static const char *keep_name(struct sx_predict_csv *csv, const struct sx_csv_reader *row,
-                             int column)
-{
-    int number = sx_strtab_add(&csv->names, sx_csv_text(row, column));
-
-    return number < 0 ? NULL : csv->names.text[number];
 }
 
 static int read_query(struct sx_csv_reader *row, void *context, struct sx_error *err)
@@ -146,9 +96,9 @@ static int read_query(struct sx_csv_reader *row, void *context, struct sx_error 
     struct sx_predict_csv *csv = context;
     struct sx_predict_csv_row *query = SX_PUSH(csv->predictions, csv->count);
 
-    if (!query || !(query->workflow = keep_name(csv, row, WORKFLOW)) ||
-        !(query->task = keep_name(csv, row, TASK)) ||
-        !(query->machine = keep_name(csv, row, MACHINE)))
+    if (!query || !(query->workflow = sx_strtab_intern(&csv->names, sx_csv_text(row, WORKFLOW))) ||
+        !(query->task = sx_strtab_intern(&csv->names, sx_csv_text(row, TASK))) ||
+        !(query->machine = sx_strtab_intern(&csv->names, sx_csv_text(row, MACHINE))))
         return sx_fail_memory(err);
     query->type = read_features(csv, row, &query->features, err);
     query->size = query->features.input_bytes;
@@ -182,17 +132,17 @@ static int by_kind(const void *a, const void *b)
 int sx_predict_csv_run(struct sx_predict_csv *csv, const char *history, const char *queries,
                        struct sx_error *err)
 {
-    static const struct sx_csv_schema runs = {
+    static const struct sx_csv_schema run_schema = {
         .columns = columns, .count = SX_COUNT(columns), .max_rows = MAX_RUNS, .on_row = read_run};
-    static const struct sx_csv_schema query_form = {
+    static const struct sx_csv_schema query_schema = {
         .columns = columns, .count = RUNTIME, .max_rows = MAX_QUERIES, .on_row = read_query};
     struct query_order *order;
 
     if (!(csv->time = sx_model_create_for_exact_times()) ||
         !(csv->memory = sx_model_create_for_memory()))
         return sx_fail_memory(err);
-    if (sx_csv_read(history, &runs, csv, err) < 0 ||
-        sx_csv_read(queries, &query_form, csv, err) < 0)
+    if (sx_csv_read(history, &run_schema, csv, err) < 0 ||
+        sx_csv_read(queries, &query_schema, csv, err) < 0)
         return -1;
     if (!SX_NEW(order, csv->count))
         return sx_fail_memory(err);
