@@ -101,7 +101,6 @@ static int read_query(struct sx_csv_reader *row, void *context, struct sx_error 
         !(query->machine = sx_strtab_intern(&csv->names, sx_csv_text(row, MACHINE))))
         return sx_fail_memory(err);
     query->type = read_features(csv, row, &query->features, err);
-    query->size = query->features.input_bytes;
     return query->type < 0 ? -1 : 0;
 }
 

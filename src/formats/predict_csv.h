@@ -17,7 +17,6 @@ struct sx_predict_csv {
 /* What is unknown is NaN. */
 struct sx_predict_csv_row {
     const char *workflow, *task, *machine;
-    double size;
     double time_p50, time_p90, memory_p50, memory_p90;
     double runs; /* of the history, behind the times */
     struct sx_features features;

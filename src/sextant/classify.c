@@ -68,7 +68,7 @@ static void show(const struct classify_args *args, const struct classify_row *ro
         {0}};
     const struct sx_table table = {
         .columns = columns, .rows = rows, .row_size = sizeof(*rows), .count = count};
-    struct sx_json_writer writer = {stdout};
+    struct sx_json_writer writer = {.out = stdout};
 
     if (!args->json) {
         sx_table_print_text(&table, stdout);

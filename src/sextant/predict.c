@@ -2,20 +2,14 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "common/array.h"
-#include "common/escape.h"
-#include "common/units.h"
 #include "formats/predict_csv.h"
-#include "render/json_writer.h"
+#include "render/table.h"
 #include "sextant/commands.h"
 #include "sextant/job_args.h"
 
 enum {
     HISTORY = 0x100,
     QUERIES
-};
-enum {
-    WIDEST_NAME = 40
 };
 
 struct predict_args {
@@ -66,9 +60,9 @@ static void write_quantiles(struct sx_json_writer *writer, const char *key, doub
 
 static void write_json(const struct sx_predict_csv *csv)
 {
-    struct sx_json_writer writer = {stdout};
+    struct sx_json_writer writer = {.out = stdout};
 
-    fputs("{\"predictions\":[", stdout);
+    sx_json_write_begin_list(&writer, "predictions");
     for (int i = 0; i < csv->count; i++) {
         const struct sx_predict_csv_row *row = &csv->predictions[i];
 
@@ -76,49 +70,40 @@ static void write_json(const struct sx_predict_csv *csv)
         sx_json_write_string(&writer, "workflow", row->workflow);
         sx_json_write_string(&writer, "task", row->task);
         sx_json_write_string(&writer, "machine", row->machine);
-        sx_json_write_number(&writer, "input_bytes", row->size);
+        sx_json_write_number(&writer, "input_bytes", row->features.input_bytes);
         sx_json_write_number(&writer, "runs", row->runs);
         write_quantiles(&writer, "runtime_s", row->time_p50, row->time_p90);
         write_quantiles(&writer, "mem_bytes", round(row->memory_p50), round(row->memory_p90));
         sx_json_write_close(&writer, '}');
     }
-    puts("]}");
+    sx_json_write_end_list(&writer);
 }
 
-static const char *name_at(const struct sx_predict_csv *csv, int row, int column)
-{
-    if (row < 0)
-        return (const char *[]){"WORKFLOW", "TASK", "MACHINE"}[column];
-
-    const struct sx_predict_csv_row *at = &csv->predictions[row];
-
-    return (const char *[]){at->workflow, at->task, at->machine}[column];
-}
+#define COLUMN(member, heading, format)                                                            \
+    {                                                                                              \
+#member, heading, format, offsetof(struct sx_predict_csv_row, member)                      \
+    }
 
 static void print(const struct sx_predict_csv *csv)
 {
-    int width[3] = {0};
+    static const struct sx_table_column columns[] = {
+        COLUMN(workflow, "WORKFLOW", SX_TABLE_TEXT),
+        COLUMN(task, "TASK", SX_TABLE_TEXT),
+        COLUMN(machine, "MACHINE", SX_TABLE_TEXT),
+        COLUMN(features.input_bytes, "INPUT", SX_TABLE_BYTES),
+        COLUMN(runs, "RUNS", SX_TABLE_COUNT),
+        COLUMN(time_p50, "TIME p50", SX_TABLE_DURATION),
+        COLUMN(time_p90, "TIME p90", SX_TABLE_DURATION),
+        COLUMN(memory_p50, "MEMORY p50", SX_TABLE_BYTES),
+        COLUMN(memory_p90, "MEMORY p90", SX_TABLE_BYTES),
+        {0},
+    };
+    const struct sx_table table = {.columns = columns,
+                                   .rows = csv->predictions,
+                                   .row_size = sizeof(*csv->predictions),
+                                   .count = csv->count};
 
-    for (int i = -1; i < csv->count; i++)
-        for (int c = 0; c < SX_COUNT(width); c++)
-            width[c] = SX_MAX(width[c], sx_escape_width(name_at(csv, i, c)));
-    for (int i = -1; i < csv->count; i++) {
-        for (int c = 0; c < SX_COUNT(width); c++) {
-            sx_escape_print_column(stdout, name_at(csv, i, c), SX_MIN(width[c], WIDEST_NAME));
-            fputs("  ", stdout);
-        }
-        if (i < 0) {
-            printf("%9s  %4s  %12s  %12s  %10s  %10s\n", "INPUT", "RUNS", "TIME p50", "TIME p90",
-                   "MEMORY p50", "MEMORY p90");
-            continue;
-        }
-
-        const struct sx_predict_csv_row *row = &csv->predictions[i];
-
-        printf("%9s  %4.0f  %12s  %12s  %10s  %10s\n", sx_units_bytes(row->size).text, row->runs,
-               sx_units_duration(row->time_p50).text, sx_units_duration(row->time_p90).text,
-               sx_units_bytes(row->memory_p50).text, sx_units_bytes(row->memory_p90).text);
-    }
+    sx_table_print_text(&table, stdout);
 }
 
 int sx_command_predict(int argc, char **argv)

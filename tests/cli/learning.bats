@@ -31,6 +31,8 @@ resave() {
     run -0 sextant predict --history runs --queries queries --json
     holds "$output" '.predictions | (.[0].runtime_s | .p50 > 125 and .p50 < 155 and .p90 > .p50)
         and .[0].mem_bytes.p50 == null and .[1].runtime_s.p50 == null'
+    equal "$(sextant predict --history runs --queries queries | awk 'NR == 3 { $1 = $1; print }')" \
+        "w novel fast 1000 B 0 - - - -"
     sed -i '2s/w,align,fast/W,Align,FAST/' runs
     resave runs
     equal "$(sextant predict --history runs.saved --queries queries --json)" "$output"
