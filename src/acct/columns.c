@@ -363,7 +363,7 @@ bool sx_column_read(const struct sx_column *column, char *value, struct sx_acct_
         return read_id(value, row->id ? &spare : row);
     }
     case SX_COLUMN_STATE:
-        return (row->state = sx_acct_state_parse(value)) >= 0 || !*value;
+        return (row->state = sx_state_parse(value)) != SX_STATE_UNKNOWN || !*value;
     case SX_COLUMN_COUNT:
     case SX_COLUMN_MINUTES:
         ok = sx_value_count(value, &number);

@@ -33,7 +33,6 @@ struct sx_acct_builder {
 struct sx_acct_row sx_acct_row_blank(long line)
 {
     return (struct sx_acct_row){.line = line,
-                                .state = -1,
                                 .raw_id = NAN,
                                 .uid = NAN,
                                 .start = NAN,
@@ -159,7 +158,7 @@ static void replace_record(struct sx_acct_jobs *jobs, int number, const struct s
 {
     const struct sx_acct_job *job = &jobs->items[number];
 
-    if (job->outcome != SX_UNFINISHED && job->elapsed_s > 0 &&
+    if (job->outcome != SX_OUTCOME_UNFINISHED && job->elapsed_s > 0 &&
         (job->elapsed_s != elapsed_of(row) || fabs(job->start - row->start) > 0)) {
         jobs->replaced_records++;
         jobs->replaced_cpu_hours += job->elapsed_s * fmax(job->cpus, 0) / 3600;
@@ -179,10 +178,9 @@ static int take_job(struct sx_acct_jobs *jobs, int number, const struct sx_acct_
     steps->orphan_line = 0;
     steps->owned = has_owner(row);
     sx_id_parse(job->id, &job->base_id, &job->task, &job->task_count);
-    job->state = row->state < 0 ? NULL : sx_acct_state_name(row->state);
-    job->outcome = row->state >= 0    ? sx_acct_state_outcome(row->state)
-                   : row->end_missing ? SX_UNFINISHED
-                                      : SX_NOT_ITS_FAULT;
+    job->state = row->state;
+    job->outcome =
+        !row->state && row->end_missing ? SX_OUTCOME_UNFINISHED : sx_state_outcome(row->state);
     job->raw_id = row->raw_id;
     job->uid = row->uid;
     job->start = row->start;
@@ -317,7 +315,7 @@ void sx_acct_jobs_clear(struct sx_acct_jobs *jobs)
 
 static double ratio(const struct sx_acct_job *job, double used, double asked)
 {
-    return job->outcome != SX_UNFINISHED && asked > 0 ? used / asked : NAN;
+    return job->outcome != SX_OUTCOME_UNFINISHED && asked > 0 ? used / asked : NAN;
 }
 
 double sx_acct_job_cpu_efficiency(const struct sx_acct_job *job)

@@ -6,6 +6,7 @@
 
 #include "common/error.h"
 #include "common/strtab.h"
+#include "job/state.h"
 
 /* Jobs' accounting records, with the usage of their steps added up. */
 
@@ -13,17 +14,6 @@ enum {
     SX_ACCT_MAX_JOBS = 20000000,
     SX_ACCT_MIN_SAMPLED_S = 60, /* twice the default JobAcctGatherFrequency */
     SX_ACCT_MAX_GPU_TYPE = 48,
-};
-
-/* How a job ended. */
-enum sx_outcome_of_job {
-    SX_UNFINISHED,
-    SX_SUCCEEDED,
-    SX_FAILED,
-    SX_TIMED_OUT,
-    SX_OUT_OF_MEMORY,
-    SX_CANCELLED,
-    SX_NOT_ITS_FAULT, /* such as a node's failure, or the state is not given */
 };
 
 enum sx_gpus_as {
@@ -44,14 +34,15 @@ struct sx_request_form {
 /* Unknown text is NULL, and an unknown number NaN. Equal texts have equal addresses. */
 struct sx_acct_job {
     const char *id; /* as sacct writes it */
-    const char *cluster, *name, *user, *account, *partition, *nodes, *state;
+    const char *cluster, *name, *user, *account, *partition, *nodes;
     const char *node_type; /* accounting has none; a caller that knows the type may set it */
     const char *gpu_type;  /* that it asked for */
     int64_t name_hash;     /* see struct sx_kind */
     uint32_t base_id;      /* the id of the job, or of its array */
     int task;              /* its index in that array, or -1 */
     int task_count;        /* 1, or the number in a pending range */
-    enum sx_outcome_of_job outcome;
+    enum sx_state state;
+    enum sx_state_outcome outcome; /* the state's; without one, End tells whether it has finished */
     double raw_id, uid, start, end, elapsed_s, time_limit_s;
     double cpu_s, req_memory_bytes, peak_memory_bytes, io_bytes;
     float cpus, node_count, gpus;
@@ -95,7 +86,7 @@ struct sx_acct_row {
     const char *cluster, *name, *user, *account, *partition, *nodes, *admin_comment, *submit_line;
     char gpu_type[SX_ACCT_MAX_GPU_TYPE]; /* from ReqTRES */
     bool on_mig;
-    int state;        /* see sx_acct_state_parse(), or -1 */
+    enum sx_state state;
     bool end_missing; /* End is given, and is not a time */
     double raw_id, uid, start, end, elapsed, limit;
     double suspended, cpu_time; /* Suspended and CPUTime */

@@ -124,7 +124,7 @@ static int take_steps(struct sx_acct_jobs *jobs, json_object *steps, const struc
         row.external = !strcmp(name, "extern");
         row.batch_or_extern =
             row.external || !strcmp(name, "batch") || !strcmp(name, "interactive");
-        row.state = sx_acct_state_parse(state_of(sx_json_get(step, "state")));
+        row.state = sx_state_parse(state_of(sx_json_get(step, "state")));
         row.node_count = small_number_of(at(step, "nodes", "count"));
         row.tasks = small_number_of(at(step, "tasks", "count"));
         take_times(step, &row);
@@ -146,8 +146,8 @@ static int take_job(struct sx_acct_jobs *jobs, json_object *job, long line,
 
     write_id(job, id, sizeof(id));
     row.id = id;
-    row.state = sx_acct_state_parse(state);
-    if (!isdigit((unsigned char)*id) || (row.state < 0 && *state)) {
+    row.state = sx_state_parse(state);
+    if (!isdigit((unsigned char)*id) || (!row.state && *state)) {
         sx_error_set(err, EINVAL,
                      isdigit((unsigned char)*id) ? "a job's state is not one of Slurm's"
                                                  : "a job has no job_id");

@@ -22,14 +22,14 @@ void sx_steps_begin(struct sx_steps *steps, struct sx_acct_job *job)
 static void take_state(struct sx_steps *steps, struct sx_acct_job *job,
                        const struct sx_acct_row *row)
 {
-    enum sx_outcome_of_job outcome =
-        row->state < 0 ? SX_SUCCEEDED : sx_acct_state_outcome(row->state);
+    enum sx_state_outcome outcome =
+        row->state ? sx_state_outcome(row->state) : SX_OUTCOME_SUCCEEDED;
 
-    job->ran_out_of_memory |= outcome == SX_OUT_OF_MEMORY;
-    if (row->external || outcome == SX_SUCCEEDED || outcome == SX_UNFINISHED)
+    job->ran_out_of_memory |= outcome == SX_OUTCOME_OUT_OF_MEMORY;
+    if (row->external || outcome == SX_OUTCOME_SUCCEEDED || outcome == SX_OUTCOME_UNFINISHED)
         return;
     job->step_failed |= row->step;
-    steps->killed |= outcome != SX_FAILED;
+    steps->killed |= outcome != SX_OUTCOME_FAILED;
 }
 
 /* Returns the most that the step may have had on one node, or NaN. */
@@ -118,7 +118,7 @@ static void finish_memory(const struct sx_steps *steps, struct sx_acct_job *job,
             : (float)sx_if_positive(max);
     /* Under OverMemoryKill, a job that is killed for memory ends as FAILED. */
     job->ran_out_of_memory |=
-        job->outcome == SX_FAILED &&
+        job->outcome == SX_OUTCOME_FAILED &&
         job->node_peak_min_bytes >= AT_THE_LIMIT * job->alloc_memory_bytes / nodes;
 }
 

@@ -223,62 +223,6 @@ bool sx_value_date(const char *text, double *out)
     return true;
 }
 
-static const struct state {
-    const char *name, *code;
-    enum sx_outcome_of_job outcome;
-} states[] = {
-    {"COMPLETED", "CD", SX_SUCCEEDED},
-    {"CANCELLED", "CA", SX_CANCELLED},
-    {"FAILED", "F", SX_FAILED},
-    {"TIMEOUT", "TO", SX_TIMED_OUT},
-    {"OUT_OF_MEMORY", "OOM", SX_OUT_OF_MEMORY},
-    {"RUNNING", "R", SX_UNFINISHED},
-    {"PENDING", "PD", SX_UNFINISHED},
-    {"SUSPENDED", "S", SX_UNFINISHED},
-    {"REQUEUED", "RQ", SX_NOT_ITS_FAULT},
-    {"NODE_FAIL", "NF", SX_NOT_ITS_FAULT},
-    {"PREEMPTED", "PR", SX_NOT_ITS_FAULT},
-    {"BOOT_FAIL", "BF", SX_NOT_ITS_FAULT},
-    {"DEADLINE", "DL", SX_TIMED_OUT},
-    {"REVOKED", "RV", SX_NOT_ITS_FAULT},
-    {"SPECIAL_EXIT", "SE", SX_FAILED},
-    {"LAUNCH_FAILED", "LF", SX_NOT_ITS_FAULT},
-    {"RECONFIG_FAIL", "RF", SX_NOT_ITS_FAULT},
-    {"RESIZING", "RS", SX_UNFINISHED},
-    {"COMPLETING", "CG", SX_UNFINISHED},
-    {"CONFIGURING", "CF", SX_UNFINISHED},
-    {"REQUEUE_HOLD", "RH", SX_UNFINISHED},
-    {"REQUEUE_FED", "RF", SX_UNFINISHED},
-    {"RESV_DEL_HOLD", "RD", SX_UNFINISHED},
-    {"SIGNALING", "SI", SX_UNFINISHED},
-    {"STAGE_OUT", "SO", SX_UNFINISHED},
-    {"STOPPED", "ST", SX_UNFINISHED},
-};
-
-int sx_acct_state_parse(const char *text)
-{
-    size_t length = strcspn(text, " +");
-    bool cut = text[length] == '+';
-
-    if (text[length] == ' ' && strncasecmp(text + length, " b", 2) != 0 && text[length + 1] != '+')
-        return -1;
-    for (int i = 0; length > 0 && i < SX_COUNT(states); i++)
-        if ((!strncasecmp(text, states[i].name, length) && (cut || !states[i].name[length])) ||
-            !strcasecmp(text, states[i].code))
-            return i;
-    return -1;
-}
-
-const char *sx_acct_state_name(int state)
-{
-    return states[state].name;
-}
-
-enum sx_outcome_of_job sx_acct_state_outcome(int state)
-{
-    return states[state].outcome;
-}
-
 /* Slurm cuts a long list short, perhaps within a range. The count is then too low. */
 static int count_tasks(const char *list)
 {

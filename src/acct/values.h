@@ -2,8 +2,8 @@
 #define SEXTANT_ACCT_VALUES_H
 
 #include <math.h>
-
-#include "acct/jobs.h"
+#include <stdbool.h>
+#include <stdint.h>
 
 /* Parsers for sacct's values, also as spreadsheets save them again. Each returns false if the text
  * is malformed. It gives NaN for what is empty, or is a word such as UNLIMITED. */
@@ -20,11 +20,6 @@ bool sx_value_bytes(const char *text, double unit, double *out, const char **end
 
 /* Seconds since the epoch. A date whose day and month cannot be told apart gives NaN too. */
 bool sx_value_date(const char *text, double *out);
-
-/* The number of a state in full, abbreviated, cut short with +, or with "by UID"; or -1. */
-int sx_acct_state_parse(const char *text);
-const char *sx_acct_state_name(int state);
-enum sx_outcome_of_job sx_acct_state_outcome(int state);
 
 /* Reads a job's id: 12, 12_3, 12_[1-9:2%4] or 12+1. Returns its length, or 0 if there is none. */
 int sx_id_parse(const char *text, uint32_t *number, int *task, int *tasks);

@@ -28,7 +28,7 @@ static struct hint_context context_of(const struct sx_scorer *scorer, int number
     else
         sx_sizing_needs_add(needs, hint.job);
     if (!sx_sizing_ran_to_end(hint.job))
-        hint.cannot_lower = hint.job->outcome == SX_SUCCEEDED
+        hint.cannot_lower = hint.job->outcome == SX_OUTCOME_SUCCEEDED
                                 ? "One of its steps did not run to its end, so it may need more"
                                 : "It did not run to its end, so it may need more";
     else if (needs->ended < needs->jobs || needs->unstarted)
@@ -67,10 +67,10 @@ static bool add_why_not_lower(char *text, const struct hint_context *hint, const
 
 static bool on_outcome(const struct sx_acct_job *job, char *text)
 {
-    if (job->outcome == SX_CANCELLED)
+    if (job->outcome == SX_OUTCOME_CANCELLED)
         return WRITE_HINT("It was cancelled, so the time that it ran may have been lost.");
     /* A timeout and a lack of memory have their own hints. */
-    return job->outcome == SX_FAILED && !job->ran_out_of_memory &&
+    return job->outcome == SX_OUTCOME_FAILED && !job->ran_out_of_memory &&
            WRITE_HINT("It failed: its output should say why.");
 }
 
@@ -103,9 +103,9 @@ static bool on_memory(const struct hint_context *hint, char *text)
     if (job->ran_out_of_memory) {
         struct sx_sizing more = {
             .cpus = NAN, .gpus = NAN, .memory = sx_limit_memory(hint->needs.memory)};
-        const char *who = job->outcome == SX_OUT_OF_MEMORY ? "It"
-                          : job->outcome == SX_FAILED      ? "It or one of its steps"
-                                                           : "One of its steps";
+        const char *who = job->outcome == SX_OUTCOME_OUT_OF_MEMORY ? "It"
+                          : job->outcome == SX_OUTCOME_FAILED      ? "It or one of its steps"
+                                                                   : "One of its steps";
 
         /* With no request to double, a peak is only the last sample before the limit. */
         return isnan(job->alloc_memory_bytes)
@@ -130,7 +130,7 @@ static bool on_time(const struct hint_context *hint, char *text)
 {
     const struct sx_acct_job *job = hint->job;
 
-    if (job->outcome == SX_TIMED_OUT)
+    if (job->outcome == SX_OUTCOME_TIMED_OUT)
         return hint->needs.seconds > 0
                    ? WRITE_HINT("It ran out of time: try %s.",
                                 sx_limit_time_option(sx_limit_time(hint->needs.seconds)).text)
@@ -173,7 +173,7 @@ static bool on_request(const struct sx_scorer *scorer, int number, enum sx_crite
     const struct sx_acct_job *job = hint.job;
     bool hit_limit = measure == SX_CRITERION_MEMORY
                          ? job->ran_out_of_memory
-                         : measure == SX_CRITERION_TIME && job->outcome == SX_TIMED_OUT;
+                         : measure == SX_CRITERION_TIME && job->outcome == SX_OUTCOME_TIMED_OUT;
 
     /* What a job used before it crashed at its start says nothing of its needs. */
     if (!hit_limit && !sx_sizing_ran_to_end(job) && job->elapsed_s < SX_ACCT_MIN_SAMPLED_S)

@@ -88,7 +88,7 @@ static int find_best_runs(struct sx_scorer *scorer)
     for (int i = 0; i < jobs->count; i++) {
         const struct sx_acct_job *job = &jobs->items[i];
 
-        if (!job->name_hash || job->outcome != SX_SUCCEEDED || !(job->elapsed_s > 0))
+        if (!job->name_hash || job->outcome != SX_OUTCOME_SUCCEEDED || !(job->elapsed_s > 0))
             continue;
 
         uint64_t kind =
@@ -153,8 +153,10 @@ static double capped(double value)
 
 static double outcome_value(const struct sx_acct_job *job)
 {
-    static const double values[] = {
-        [SX_UNFINISHED] = NAN, [SX_SUCCEEDED] = 1, [SX_CANCELLED] = 0.5, [SX_NOT_ITS_FAULT] = NAN};
+    static const double values[] = {[SX_OUTCOME_UNFINISHED] = NAN,
+                                    [SX_OUTCOME_SUCCEEDED] = 1,
+                                    [SX_OUTCOME_CANCELLED] = 0.5,
+                                    [SX_OUTCOME_INTERRUPTED] = NAN};
 
     return values[job->outcome];
 }
@@ -186,9 +188,9 @@ static double memory_value(const struct sx_acct_job *job)
 
 static double time_value(const struct sx_acct_job *job)
 {
-    if (job->outcome == SX_TIMED_OUT)
+    if (job->outcome == SX_OUTCOME_TIMED_OUT)
         return 0;
-    return job->state && job->outcome != SX_SUCCEEDED
+    return job->state && job->outcome != SX_OUTCOME_SUCCEEDED
                ? NAN
                : capped(fmax(TIME_MARGIN * job->elapsed_s, job->elapsed_s + TIME_SLACK_S) /
                         job->time_limit_s);
@@ -224,8 +226,8 @@ static void measure(const struct sx_acct_job *job, const struct sx_score_peers *
 void sx_scorer_score(const struct sx_scorer *scorer, int number, struct sx_score *score)
 {
     const struct sx_acct_job *job = &scorer->jobs->items[number];
-    bool ran = job->outcome != SX_UNFINISHED && job->cpus != 0 &&
-               !(job->outcome == SX_CANCELLED && job->elapsed_s == 0);
+    bool ran = job->outcome != SX_OUTCOME_UNFINISHED && job->cpus != 0 &&
+               !(job->outcome == SX_OUTCOME_CANCELLED && job->elapsed_s == 0);
     double value[SX_CRITERIA];
 
     measure(job, &scorer->peers[number], score, value);

@@ -13,7 +13,8 @@
 
 bool sx_sizing_ran_to_end(const struct sx_acct_job *job)
 {
-    return (job->outcome == SX_SUCCEEDED || (!job->state && job->outcome != SX_UNFINISHED)) &&
+    return (job->outcome == SX_OUTCOME_SUCCEEDED ||
+            (!job->state && job->outcome != SX_OUTCOME_UNFINISHED)) &&
            !job->step_failed && !job->ran_out_of_memory;
 }
 
@@ -35,7 +36,7 @@ static double gpus_needed(const struct sx_acct_job *job)
 
 void sx_sizing_needs_add(struct sx_sizing_needs *needs, const struct sx_acct_job *job)
 {
-    bool ended = sx_sizing_ran_to_end(job), timed_out = job->outcome == SX_TIMED_OUT;
+    bool ended = sx_sizing_ran_to_end(job), timed_out = job->outcome == SX_OUTCOME_TIMED_OUT;
     /* One that never began, or crashed at once, hides no need that the others do not show. */
     bool worked = ended || job->elapsed_s >= SX_ACCT_MIN_SAMPLED_S;
     double memory = sx_limit_memory_need(sx_acct_job_node_memory(job), job->ran_out_of_memory);
@@ -47,8 +48,8 @@ void sx_sizing_needs_add(struct sx_sizing_needs *needs, const struct sx_acct_job
     needs->seconds = fmax(needs->seconds, sx_limit_time_need(seconds, timed_out));
     needs->memory_unknown |= timed_out || ((worked || job->ran_out_of_memory) && isnan(memory));
     needs->time_unknown |= timed_out || (ended && isnan(seconds));
-    needs->memory_unknown |= worked && job->outcome == SX_UNFINISHED;
-    if (!worked || job->outcome == SX_UNFINISHED)
+    needs->memory_unknown |= worked && job->outcome == SX_OUTCOME_UNFINISHED;
+    if (!worked || job->outcome == SX_OUTCOME_UNFINISHED)
         return;
     needs->cpu_seconds = fmax(needs->cpu_seconds, job->cpu_s);
     needs->cpus = fmax(needs->cpus, sx_sizing_cpus(job));

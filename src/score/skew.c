@@ -206,7 +206,7 @@ static void conclude(struct sx_skew *skew)
 
         data |= task->heavy;
         slow |= task->on_slow_node;
-        inconclusive |= task->unexplained || task->job->outcome == SX_TIMED_OUT;
+        inconclusive |= task->unexplained || task->job->outcome == SX_OUTCOME_TIMED_OUT;
         normal = fmax(normal, task->normal_s);
         worst = fmax(worst, elapsed / task->normal_s);
         skew->longest_s = fmax(skew->longest_s, elapsed);
@@ -221,8 +221,9 @@ static void conclude(struct sx_skew *skew)
 
 static bool has_run_time(const struct sx_acct_job *job)
 {
-    return job->elapsed_s >= 0 && (job->outcome == SX_SUCCEEDED || job->outcome == SX_TIMED_OUT ||
-                                   (!job->state && job->outcome != SX_UNFINISHED));
+    return job->elapsed_s >= 0 &&
+           (job->outcome == SX_OUTCOME_SUCCEEDED || job->outcome == SX_OUTCOME_TIMED_OUT ||
+            (!job->state && job->outcome != SX_OUTCOME_UNFINISHED));
 }
 
 /* Fills the diagnosis from its jobs. The caller frees skew->tasks. Returns 0, or -1 (ENOMEM). */

@@ -87,7 +87,7 @@ static int consider_request(struct sx_waste *waste, const struct keyed_job *keye
     for (int i = 0; i < count; i++) {
         const struct sx_acct_job *job = keyed[i].job;
 
-        if (job->comparison_only || job->outcome == SX_UNFINISHED || !(job->elapsed_s > 0))
+        if (job->comparison_only || job->outcome == SX_OUTCOME_UNFINISHED || !(job->elapsed_s > 0))
             continue;
         group.tasks++;
         group.hours += job->elapsed_s / 3600;

@@ -44,8 +44,8 @@ static void add_job(struct sx_waste_group *group, const struct sx_acct_job *job,
 {
     group->jobs += first;
     group->tasks += job->task_count;
-    group->failed += job->outcome == SX_FAILED || job->outcome == SX_TIMED_OUT ||
-                     job->outcome == SX_OUT_OF_MEMORY;
+    group->failed += job->outcome == SX_OUTCOME_FAILED || job->outcome == SX_OUTCOME_TIMED_OUT ||
+                     job->outcome == SX_OUTCOME_OUT_OF_MEMORY;
     group->scored += !isnan(score);
     group->score = sx_sum_known(group->score, score);
     for (int r = 0; r < SX_WASTE_RESOURCES; r++) {
@@ -135,7 +135,7 @@ int sx_waste_tally(struct sx_waste *waste, const struct sx_scorer *scorer,
         struct sx_score score;
         bool first;
 
-        if (job->comparison_only || job->outcome == SX_UNFINISHED)
+        if (job->comparison_only || job->outcome == SX_OUTCOME_UNFINISHED)
             continue;
 
         struct sx_waste_group *group = group_of(waste, &keys, &arrays, job, by, &first);

@@ -50,7 +50,7 @@ static void add_job(struct import_command *command, const struct sx_acct_job *jo
     bool one_node = job->nodes && !strpbrk(job->nodes, "[,");
     char name[MAX_NAME_BYTES];
 
-    if (job->outcome == SX_UNFINISHED || !job->state || !(job->elapsed_s > 0)) {
+    if (job->outcome == SX_OUTCOME_UNFINISHED || !job->state || !(job->elapsed_s > 0)) {
         command->without_run_time++;
         return;
     }
@@ -71,7 +71,7 @@ static void add_job(struct import_command *command, const struct sx_acct_job *jo
         .node = one_node && strlen(job->nodes) < MAX_NAME_BYTES ? job->nodes : "",
         .nodes = one_node ? 1 : (int)fmin(fmax(job->node_count, 0), 1e9),
         .cpus = (int)fmin(fmax(job->cpus, 0), 1e9),
-        .state = job->state,
+        .state = sx_state_name(job->state),
         .start = start,
         .end = start + job->elapsed_s,
         .seconds = job->elapsed_s,

@@ -44,6 +44,11 @@ static void rank_losses(const struct sx_ahp_model *model, const struct sx_score 
     }
 }
 
+static const char *state_or(const struct sx_acct_job *job, const char *unknown)
+{
+    return job->state ? sx_state_name(job->state) : unknown;
+}
+
 void sx_score_write_job_json(struct sx_json_writer *writer, const struct sx_scorer *scorer,
                              int number)
 {
@@ -60,7 +65,7 @@ void sx_score_write_job_json(struct sx_json_writer *writer, const struct sx_scor
     sx_json_write_string(writer, "user", job->user);
     sx_json_write_string(writer, "account", job->account);
     sx_json_write_string(writer, "partition", job->partition);
-    sx_json_write_string(writer, "state", job->state);
+    sx_json_write_string(writer, "state", state_or(job, NULL));
     sx_json_write_number(writer, "cpus", job->cpus);
     sx_json_write_number(writer, "gpus", job->gpus);
     sx_json_write_number(writer, "elapsed_s", job->elapsed_s);
@@ -95,11 +100,11 @@ void sx_score_print_detail(const struct sx_scorer *scorer, int number)
     sx_scorer_score(scorer, number, &score);
     printf("Job %s ", job->id);
     sx_escape_print(stdout, job->name ? job->name : "");
-    printf("%s(%s%s): ", job->name ? " " : "", job->state ? job->state : "state unknown",
+    printf("%s(%s%s): ", job->name ? " " : "", state_or(job, "state unknown"),
            classes[score.class]);
     if (isnan(score.total)) {
-        puts(job->outcome == SX_UNFINISHED ? "no score until it has ended"
-                                           : "no score, as nothing was measured");
+        puts(job->outcome == SX_OUTCOME_UNFINISHED ? "no score until it has ended"
+                                                   : "no score, as nothing was measured");
         return;
     }
     printf("%.0f of 100\n  %-10s %6s %7s %12s\n", 100 * score.total, "criterion", "value", "weight",
@@ -156,7 +161,7 @@ int sx_score_print_table(const struct sx_scorer *scorer)
             .id = job->id,
             .name = job->name,
             .user = job->user,
-            .state = job->state,
+            .state = state_or(job, NULL),
             .class = sx_class_names[score.class],
             .weakest = points_lost(&score, order[0]) >= 1 ? scorer->model.name[order[0]] : "",
             .score = 100 * score.total,

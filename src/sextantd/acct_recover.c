@@ -93,7 +93,7 @@ static int is_known(struct sx_daemon *daemon, const struct sx_job_end *job, stru
 static int describe(struct sx_daemon *daemon, const struct sx_acct_job *job,
                     struct sx_shortstr *host, struct sx_history_entry *run, struct sx_error *err)
 {
-    if (job->outcome == SX_UNFINISHED || !job->state || !job->nodes || !(job->start > 0) ||
+    if (job->outcome == SX_OUTCOME_UNFINISHED || !job->state || !job->nodes || !(job->start > 0) ||
         !(job->end >= job->start) || !(job->uid < UINT32_MAX) || !(job->raw_id <= UINT32_MAX))
         return 0;
     *host = first_host(job->nodes);
@@ -108,7 +108,7 @@ static int describe(struct sx_daemon *daemon, const struct sx_acct_job *job,
                                 .type = type ? type : "",
                                 .nodes = (int)fmin(fmax(job->node_count, 1), 1e9),
                                 .cpus = (int)fmin(fmax(job->cpus, 0), 1e9),
-                                .state = job->state,
+                                .state = sx_state_name(job->state),
                                 .start = job->start,
                                 .end = job->end,
                                 .seconds = job->elapsed_s};

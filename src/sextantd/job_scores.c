@@ -165,7 +165,7 @@ static int store_score(struct sx_daemon *daemon, struct sx_scorer *scorer, int n
 
     if (sx_store_each(daemon->store, best, fields, &row, NULL, NULL, err) < 0)
         return -1;
-    scorer->peers[number].best_s = job->outcome == SX_SUCCEEDED ? (float)row.best : NAN;
+    scorer->peers[number].best_s = job->outcome == SX_OUTCOME_SUCCEEDED ? (float)row.best : NAN;
     scorer->peers[number].best_id = NULL;
     sx_scorer_score(scorer, number, &score);
     row.score = score.total;
@@ -193,7 +193,8 @@ int sx_job_scores_record(struct sx_daemon *daemon, struct sx_scorer *scorer,
         sx_skew_each_array(jobs, diagnose, &(struct hearing){daemon, err}) < 0)
         return -1;
     for (int i = 0; i < jobs->count; i++)
-        if (jobs->items[i].outcome != SX_UNFINISHED && store_score(daemon, scorer, i, err) < 0)
+        if (jobs->items[i].outcome != SX_OUTCOME_UNFINISHED &&
+            store_score(daemon, scorer, i, err) < 0)
             return -1;
     return 0;
 }

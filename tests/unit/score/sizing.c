@@ -1,6 +1,5 @@
 #include "test.h"
 
-#include "acct/values.h"
 #include "score/sizing.h"
 
 enum {
@@ -52,7 +51,7 @@ TEST(lower_memory_covers_the_fullest_node_however_steps_are_spread)
         int nodes = 1 + sx_random_below(&random, JOB_NODES);
 
         row.id = "1";
-        row.state = sx_acct_state_parse("COMPLETED");
+        row.state = SX_STATE_COMPLETED;
         row.elapsed = JOB_SECONDS;
         row.node_count = nodes;
         row.memory = nodes * 256 * 1073741824.0;

@@ -39,9 +39,9 @@ static void generate(struct test_array *array, const char *const *names, const d
 
         busy[node] += seconds;
         array->jobs[t] = (struct sx_acct_job){.nodes = names[node],
-                                              .state = "",
+                                              .state = SX_STATE_COMPLETED,
                                               .task = t,
-                                              .outcome = SX_SUCCEEDED,
+                                              .outcome = SX_OUTCOME_SUCCEEDED,
                                               .elapsed_s = seconds,
                                               .peak_memory_bytes = NAN,
                                               .io_bytes = NAN};
