@@ -1,11 +1,9 @@
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
+#include "acct/to_run.h"
 #include "common/array.h"
 #include "proto/config.h"
-#include "job/kind.h"
-#include "proto/messages.h"
 #include "proto/wire.h"
 #include "proto/client.h"
 #include "render/json_writer.h"
@@ -35,49 +33,25 @@ static double uid_of(struct import_command *command, const struct sx_acct_job *j
 
         command->uids[user] = uid == (uid_t)-1 ? NAN : (double)uid;
     }
-    return user >= 0 && user < command->uid_count ? command->uids[user]
-           : job->uid < UINT32_MAX                ? job->uid
-                                                  : NAN;
+    return user >= 0 && user < command->uid_count ? command->uids[user] : job->uid;
 }
 
-/* Accounting has no scripts, so a job's kind is its name alone. */
-static void add_job(struct import_command *command, const struct sx_acct_job *job,
-                    json_object *runs)
+static void add_job(struct import_command *command, struct sx_acct_job *job, json_object *runs)
 {
-    double uid = uid_of(command, job),
-           start = isnan(job->start) ? job->end - job->elapsed_s : job->start;
-    int64_t family = sx_kind_of(&(struct sx_submission){.name = job->name}).name_hash;
-    bool one_node = job->nodes && !strpbrk(job->nodes, "[,");
-    char name[MAX_NAME_BYTES];
+    char name[MAX_NAME_BYTES], node[SX_ACCT_MAX_NODE_NAME];
+    struct sx_run run;
 
-    if (job->outcome == SX_OUTCOME_UNFINISHED || !job->state || !(job->elapsed_s > 0)) {
+    job->uid = uid_of(command, job);
+    if (!(job->elapsed_s > 0)) {
         command->without_run_time++;
-        return;
+    } else if (sx_acct_to_run(job, &run, node) < 0) {
+        ++*(errno == ENOENT ? &command->without_user : &command->without_run_time);
+    } else {
+        /* A batch must fit in one message. */
+        snprintf(name, sizeof(name), "%s", run.name);
+        run.name = name;
+        sx_run_write(&run, sx_json_push_object(runs));
     }
-    if (isnan(uid)) {
-        command->without_user++;
-        return;
-    }
-    snprintf(name, sizeof(name), "%s", job->name ? job->name : "");
-    start = isnan(start) ? 0 : start;
-
-    struct sx_job_end ending = {
-        /* A heterogeneous job's parts have ids that follow its own. */
-        .id = job->base_id + (strchr(job->id, '+') ? strtol(strchr(job->id, '+'), NULL, 10) : 0),
-        .uid = (int64_t)uid,
-        .task = job->task,
-        .name = name,
-        .key = {.kind = family, .name_hash = family},
-        .node = one_node && strlen(job->nodes) < MAX_NAME_BYTES ? job->nodes : "",
-        .nodes = one_node ? 1 : (int)fmin(fmax(job->node_count, 0), 1e9),
-        .cpus = (int)fmin(fmax(job->cpus, 0), 1e9),
-        .state = sx_state_name(job->state),
-        .start = start,
-        .end = start + job->elapsed_s,
-        .seconds = job->elapsed_s,
-    };
-
-    sx_fields_write(sx_job_end_fields, &ending, sx_json_push_object(runs));
 }
 
 static int send_all(struct import_command *command, struct sx_acct_jobs *jobs, struct sx_error *err)

@@ -1,0 +1,53 @@
+#include "acct/to_run.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "acct/values.h"
+#include "common/hostlist.h"
+
+int64_t sx_acct_run_id(const struct sx_acct_job *job)
+{
+    const char *offset = strchr(job->id, '+');
+
+    if (!offset)
+        return job->base_id;
+    /* The parts' ids normally follow that of the first. */
+    return job->raw_id <= UINT32_MAX ? (int64_t)job->raw_id
+                                     : job->base_id + (uint32_t)strtoul(offset, NULL, 10);
+}
+
+static int count_of(double value)
+{
+    return (int)fmin(fmax(value, 0), 1e9);
+}
+
+int sx_acct_to_run(const struct sx_acct_job *job, struct sx_run *run,
+                   char node[SX_ACCT_MAX_NODE_NAME])
+{
+    double start = sx_either(job->start, sx_either(job->end - job->elapsed_s, 0));
+    /* A job that was cancelled in the queue has a start too, but no nodes. */
+    bool started = job->elapsed_s > 0 || (job->elapsed_s == 0 && job->nodes && start > 0);
+
+    if (!job->state || job->outcome == SX_OUTCOME_UNFINISHED || !started)
+        return sx_fail(NULL, ENODATA, "it has not run");
+    if (!(job->uid < UINT32_MAX))
+        return sx_fail(NULL, ENOENT, "it has no uid");
+    sx_hostlist_first(job->nodes ? job->nodes : "", node, SX_ACCT_MAX_NODE_NAME);
+    *run = (struct sx_run){
+        .id = sx_acct_run_id(job),
+        .uid = (int64_t)job->uid,
+        .task = job->task,
+        .name = job->name ? job->name : "",
+        .key = {.kind = job->name_hash, .name_hash = job->name_hash},
+        .node = node,
+        .type = "",
+        .nodes = job->nodes && sx_hostlist_is_single(job->nodes) ? 1 : count_of(job->node_count),
+        .cpus = count_of(job->cpus),
+        .state = job->state,
+        .start = start,
+        .end = job->end >= start ? job->end : start + job->elapsed_s,
+        .seconds = job->elapsed_s,
+    };
+    return 0;
+}
