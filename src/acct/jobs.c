@@ -196,6 +196,7 @@ static int take_job(struct sx_acct_jobs *jobs, int number, const struct sx_acct_
     job->node_count = (float)row->node_count;
     job->gpus = (float)row->gpus;
     job->on_mig = row->on_mig;
+    job->input_bytes = NAN;
     job->form = (struct sx_request_form){.memory_per = row->memory_per};
     if (row->submit_line)
         sx_submit_line_read(row->submit_line, &job->form);

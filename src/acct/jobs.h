@@ -35,12 +35,11 @@ struct sx_request_form {
 struct sx_acct_job {
     const char *id; /* as sacct writes it */
     const char *cluster, *name, *user, *account, *partition, *nodes;
-    const char *node_type; /* accounting has none; a caller that knows the type may set it */
-    const char *gpu_type;  /* that it asked for */
-    int64_t name_hash;     /* see struct sx_kind */
-    uint32_t base_id;      /* the id of the job, or of its array */
-    int task;              /* its index in that array, or -1 */
-    int task_count;        /* 1, or the number in a pending range */
+    const char *gpu_type; /* that it asked for */
+    int64_t name_hash;    /* see struct sx_kind */
+    uint32_t base_id;     /* the id of the job, or of its array */
+    int task;             /* its index in that array, or -1 */
+    int task_count;       /* 1, or the number in a pending range */
     enum sx_state state;
     enum sx_state_outcome outcome; /* the state's; without one, End tells whether it has finished */
     double raw_id, uid, start, end, elapsed_s, time_limit_s;
@@ -54,6 +53,9 @@ struct sx_acct_job {
     float gpu_memory_bytes; /* on all its GPUs */
     float gpu_use;          /* in whole GPUs */
     float evenness;         /* of its longest step of several tasks: mean CPU time over the most */
+    /* Accounting has neither of these. A caller that knows them may set them. */
+    float input_bytes;
+    const char *node_type;
     struct sx_request_form form;
     bool ran_out_of_memory; /* it did or a step did, whatever its state */
     bool step_failed;       /* a step did not complete */

@@ -24,6 +24,10 @@ src_acct_libacct_a_SOURCES = \
 	src/acct/steps.h \
 	src/acct/submit_line.c \
 	src/acct/submit_line.h \
+	src/acct/sweep.c \
+	src/acct/sweep.h \
+	src/acct/to_run.c \
+	src/acct/to_run.h \
 	src/acct/values.c \
 	src/acct/values.h
 
@@ -32,5 +36,7 @@ check_PROGRAMS += tests/unit/test_acct
 tests_unit_test_acct_LDFLAGS = $(call whole_archive,src/acct/libacct.a)
 tests_unit_test_acct_LDADD = $(LIBACCT) $(TEST_LIBS)
 tests_unit_test_acct_SOURCES = \
+	tests/unit/acct/sweep.c \
+	tests/unit/acct/to_run.c \
 	tests/unit/acct/values.c
 endif

@@ -1,14 +1,22 @@
 #include "acct/sacct.h"
 
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <time.h>
+#include <unistd.h>
 
 #include "acct/columns.h"
 #include "common/array.h"
 #include "common/spawn.h"
 
 #define SACCT_STARTUP_S 10 /* that sacct may take to look at the clock */
+
+static void publish_child(const struct sx_acct_read_opts *opts, pid_t pid)
+{
+    if (opts->child)
+        *opts->child = pid;
+}
 
 static int run(struct sx_acct_jobs *jobs, const char *columns, const char *const *arguments,
                const struct sx_acct_read_opts *opts, struct sx_error *err)
@@ -37,11 +45,9 @@ static int run(struct sx_acct_jobs *jobs, const char *columns, const char *const
 
     struct sx_linereader *lines = sx_linereader_adopt(child.output, err);
 
-    if (opts->child)
-        *opts->child = child.pid;
+    publish_child(opts, child.pid);
     rc = lines ? sx_acct_read(jobs, lines, opts, err) : -1;
-    if (opts->child)
-        *opts->child = 0;
+    publish_child(opts, 0);
     sx_linereader_close(lines);
     return sx_child_finish(&child, rc < 0, err) < 0 ? -1 : rc;
 }
@@ -78,4 +84,31 @@ int sx_sacct_ended(struct sx_acct_jobs *jobs, double from, double to,
                "JobID,JobIDRaw,UID,Partition,State,Start,End,Elapsed,AllocCPUS,NNodes,NodeList,"
                "JobName,ExitCode",
                arguments, opts, err);
+}
+
+int sx_sacct_write_score(const struct sx_acct_job *job, double score,
+                         const struct sx_acct_read_opts *opts, struct sx_error *err)
+{
+    char where[48], set[64], ignored[256];
+    const char *command[] = {"sacctmgr", "--immediate", "modify", "job", "where",
+                             where,      "set",         set,      NULL};
+    struct sx_child child;
+
+    if (job->comparison_only || job->has_admin_comment || isnan(score) || isnan(job->raw_id))
+        return 0;
+    snprintf(where, sizeof(where), "jobid=%.0f", job->raw_id);
+    snprintf(set, sizeof(set), "AdminComment=sextant:score=%.2f", score);
+    if (sx_child_start(&child, command, err) == 0) {
+        publish_child(opts, child.pid);
+        while (read(child.output, ignored, sizeof(ignored)) > 0)
+            ;
+        publish_child(opts, 0);
+        close(child.output);
+        if (sx_child_finish(&child, false, err) == 0)
+            return 0;
+    }
+    return sx_fail(
+        err, errno,
+        "cannot write job %s's AdminComment (is the daemon's user a Slurm administrator?): %s",
+        job->id, err->text);
 }

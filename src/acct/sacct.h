@@ -13,4 +13,9 @@ int sx_sacct_run(struct sx_acct_jobs *jobs, const char *const *arguments,
 int sx_sacct_ended(struct sx_acct_jobs *jobs, double from, double to,
                    const struct sx_acct_read_opts *opts, struct sx_error *err);
 
+/* Writes a score to a finished job's AdminComment, through sacctmgr, as nothing else reaches its
+ * record. Does nothing if the job has a comment, or if the score is NaN. Returns 0 or -1. */
+int sx_sacct_write_score(const struct sx_acct_job *job, double score,
+                         const struct sx_acct_read_opts *opts, struct sx_error *err);
+
 #endif

@@ -127,6 +127,14 @@ int sx_scorer_compare(struct sx_scorer *scorer, const struct sx_acct_jobs *jobs,
     return 0;
 }
 
+void sx_scorer_set_best(struct sx_scorer *scorer, int job, double best_s)
+{
+    bool completed = scorer->jobs->items[job].outcome == SX_OUTCOME_SUCCEEDED;
+
+    scorer->peers[job].best_s = completed ? (float)best_s : NAN;
+    scorer->peers[job].best_id = NULL;
+}
+
 void sx_scorer_clear(struct sx_scorer *scorer)
 {
     free(scorer->peers);

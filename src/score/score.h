@@ -51,6 +51,10 @@ int sx_scorer_compare(struct sx_scorer *scorer, const struct sx_acct_jobs *jobs,
                       struct sx_error *err);
 void sx_scorer_clear(struct sx_scorer *scorer);
 
+/* Compares a job with the best run that a longer history has, which may be NaN, in place of the
+ * best among the jobs. */
+void sx_scorer_set_best(struct sx_scorer *scorer, int job, double best_s);
+
 void sx_scorer_score(const struct sx_scorer *scorer, int job, struct sx_score *score);
 
 enum {

@@ -303,3 +303,34 @@ int sx_skew_each_array(const struct sx_acct_jobs *jobs,
     free(tasks);
     return rc < 0 ? -1 : 0;
 }
+
+/* The diagnosis knows only run times, and a node is not slow for having had the larger inputs. Any
+ * few tasks may have decided it, so the extremes are compared: the node's largest input with the
+ * smallest on the nodes of normal speed. Heavy tasks played no part. */
+static bool sizes_explain(const struct sx_skew *skew, const struct sx_skew_slow_node *node)
+{
+    double smallest = NAN, largest = NAN;
+
+    for (const struct sx_skew_task *task = node->tasks; task < node->tasks + node->count; task++)
+        if (!task->heavy)
+            largest = fmax(largest, task->job->input_bytes);
+    for (int i = 0; !isnan(largest) && i < skew->count; i++)
+        if (!skew->tasks[i].heavy && !skew->tasks[i].on_slow_node)
+            smallest = fmin(smallest, skew->tasks[i].job->input_bytes);
+    return log1p(largest) - log1p(smallest) > log(node->tasks->node_factor) / 2;
+}
+
+bool sx_skew_next_slow_node(const struct sx_skew *skew, struct sx_skew_slow_node *node)
+{
+    const struct sx_skew_task *task = node->tasks ? node->tasks + node->count : skew->tasks;
+
+    for (const struct sx_skew_task *end = skew->tasks + skew->count; task < end;) {
+        *node = (struct sx_skew_slow_node){.tasks = task};
+        for (; task < end && task->job->nodes == node->tasks->job->nodes; task++, node->count++)
+            node->usual_s += task->normal_s;
+        node->usual_s /= node->count;
+        if (node->tasks->on_slow_node && !sizes_explain(skew, node))
+            return true;
+    }
+    return false;
+}

@@ -42,6 +42,16 @@ struct sx_skew {
 int sx_skew_each_array(const struct sx_acct_jobs *jobs,
                        int (*visit)(struct sx_skew *skew, void *context), void *context);
 
+struct sx_skew_slow_node {
+    const struct sx_skew_task *tasks; /* that ran there */
+    int count;
+    double usual_s; /* the mean of their normal run times */
+};
+
+/* Steps through the slow nodes, from a zeroed node on, while the tasks are in their first order. It
+ * skips a node whose times the tasks' input_bytes could explain. False at the end. */
+bool sx_skew_next_slow_node(const struct sx_skew *skew, struct sx_skew_slow_node *node);
+
 /* What `sextant balance` would make of the array, if its work could be cut finely. */
 struct sx_skew_balance_estimate {
     int workers;    /* as many as ran at once */

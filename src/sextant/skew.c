@@ -26,12 +26,6 @@ static int by_index(const void *left, const void *right)
            ((const struct sx_skew_task *)right)->job->task;
 }
 
-/* Whether this is the first task of a slow node. The tasks are in the order of their nodes. */
-static bool opens_slow_node(const struct sx_skew *skew, const struct sx_skew_task *task)
-{
-    return task->on_slow_node && (task == skew->tasks || task[-1].job->nodes != task->job->nodes);
-}
-
 struct balance_line {
     char text[96];
 };
@@ -70,9 +64,8 @@ static void write_json(struct sx_json_writer *writer, struct sx_skew *skew,
     sx_json_write_string(writer, "balance_line",
                          isnan(estimate.seconds) ? NULL : line_for(estimate).text);
     sx_json_write_open(writer, "slow_nodes", '[');
-    for (const struct sx_skew_task *task = skew->tasks; task < end; task++)
-        if (opens_slow_node(skew, task))
-            sx_json_write_string(writer, NULL, task->job->nodes);
+    for (struct sx_skew_slow_node node = {0}; sx_skew_next_slow_node(skew, &node);)
+        sx_json_write_string(writer, NULL, node.tasks->job->nodes);
     sx_json_write_close(writer, ']');
     sx_array_sort(skew->tasks, skew->count, sizeof(*end), by_index);
     for (int heavy = 1; heavy >= 0; heavy--) {
@@ -119,14 +112,12 @@ static void print(struct sx_skew *skew, struct sx_skew_balance_estimate estimate
     printf(": %d tasks, median %s, longest %s; %s\n", skew->job_count,
            sx_units_duration(skew->median_s).text, sx_units_duration(skew->longest_s).text,
            causes[skew->cause]);
-    for (const struct sx_skew_task *task = skew->tasks; task < skew->tasks + skew->count; task++) {
-        if (opens_slow_node(skew, task)) {
-            printf("  Tasks took %.1f times as long on one node as on its like. To avoid it: "
-                   "--exclude=",
-                   task->node_factor);
-            sx_escape_print(stdout, task->job->nodes);
-            putchar('\n');
-        }
+    for (struct sx_skew_slow_node node = {0}; sx_skew_next_slow_node(skew, &node);) {
+        printf(
+            "  Tasks took %.1f times as long on one node as on its like. To avoid it: --exclude=",
+            node.tasks->node_factor);
+        sx_escape_print(stdout, node.tasks->job->nodes);
+        putchar('\n');
     }
     sx_array_sort(skew->tasks, skew->count, sizeof(*skew->tasks), by_index);
     print_tasks(skew, true, "  Heavy tasks, to split or to start first: ");

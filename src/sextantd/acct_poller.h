@@ -1,16 +1,32 @@
 #ifndef SEXTANT_SEXTANTD_ACCT_POLLER_H
 #define SEXTANT_SEXTANTD_ACCT_POLLER_H
 
+#include "acct/sacct.h"
+#include "acct/sweep.h"
+#include "score/score.h"
 #include "sextantd/daemon.h"
 
-/* A thread that fetches the accounting records of jobs that have ended, in batches, scores the
- * jobs, and diagnoses the arrays. It also catches up on jobs that the daemon missed. */
-struct sx_acct_poller;
+/* The state of sx_acct_module, which polls sacct. Only its background function writes to it. */
+struct sx_acct_poller {
+    struct sx_scorer scorer;
+    struct sx_sweep sweep;
+    struct sx_acct_read_opts opts;
+    _Atomic pid_t child; /* the command that it waits for, or 0 */
+    double last_failure; /* or the start */
+    double pause_s;
 
-/* The caller owns the result. NULL on failure, such as a faulty model. */
-struct sx_acct_poller *sx_acct_poller_start(struct sx_daemon *daemon, struct sx_error *err);
+    /* Under the daemon's lock. */
+    struct sx_error fault; /* empty while sacct answers */
+    int64_t recovered;
+};
 
-/* Accepts NULL. Call it once the daemon is stopping, without its lock. */
-void sx_acct_poller_stop(struct sx_acct_poller *keeper);
+/* The two halves of a turn. They take the lock for short steps. Each returns 1 if sacct answered, 0
+ * if it was not asked, or -1. */
+
+/* Adds the runs that the daemon missed in one window of time, if one is due. */
+int sx_acct_recover(struct sx_daemon *daemon, struct sx_error *err);
+
+/* Scores a batch of finished jobs, and diagnoses the arrays among them. */
+int sx_acct_score(struct sx_daemon *daemon, struct sx_error *err);
 
 #endif

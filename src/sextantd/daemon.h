@@ -24,15 +24,15 @@ struct sx_daemon {
     _Atomic double listening_since;
     struct sx_periodic *periodic; /* a list, which does not change while workers run */
     atomic_long requests, refused_requests, refused_connections;
-    atomic_bool reports_may_be_lost;  /* slurmctld has connected anew */
-    double last_contact;              /* when slurmctld last sent something, or 0 */
-    struct sx_error accounting_fault; /* empty while sacct answers */
+    atomic_bool reports_may_be_lost; /* slurmctld has connected anew */
+    double last_contact;             /* when slurmctld last sent something, or 0 */
 
     int state_lock_fd; /* a descriptor that keeps other daemons out of the state folder, or -1 */
     struct sx_type_config type_config;
     struct sx_store *store;
     struct sx_engine engine[1];
-    struct sx_coordinator coordinator; /* of `sextant balance` */
+    struct sx_coordinator coordinator;  /* of `sextant balance` */
+    struct sx_acct_poller *acct_poller; /* NULL without accounting */
 };
 
 /* Whether Sextant may change anything about a job now. */
@@ -74,8 +74,10 @@ void sx_rpc_unlock(struct sx_rpc *rpc);
  * slurmctld's next request, or at the timeout. */
 int sx_rpc_defer(struct sx_rpc *rpc, double timeout_s);
 
-/* For a status hook: reports that something is wrong. Any user may read the sentence. */
-void sx_status_problem(struct sx_rpc *rpc, const char *name, const char *sentence);
+/* For a status hook: reports that something is wrong. Any user may read the sentence. The cause,
+ * which may be NULL, is for admins, as it may name a job or a file. */
+void sx_status_problem(struct sx_rpc *rpc, const char *name, const char *sentence,
+                       const char *cause);
 
 /* Handlers run on a worker, with the lock held. They may release it, but never to sleep.
  * They fill the answer and return 0, or fill err and return -1. */
@@ -119,7 +121,7 @@ struct sx_module {
 void sx_daemon_wake(struct sx_daemon *daemon, const struct sx_module *module);
 
 extern const struct sx_module sx_nodes_module, sx_usage_module, sx_advice_module, sx_balance_module,
-    sx_savings_module, sx_pause_module;
+    sx_savings_module, sx_pause_module, sx_acct_module;
 extern const struct sx_module *const sx_modules[]; /* up to NULL */
 
 /* One line on stderr. */

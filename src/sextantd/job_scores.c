@@ -4,27 +4,34 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "acct/to_run.h"
+#include "common/array.h"
 #include "common/clock.h"
+#include "engine/feedback.h"
+#include "sextantd/acct_poller.h"
 #include "sextantd/advice.h"
+#include "store/runs_accounting.h"
+#include "store/stages.h"
 
-struct row {
-    int64_t id, uid, kind, variant;
-    int task;
-    double start, score, best, node_effect, skew, cost, memory, size;
-    const char *class, *cause;
+enum {
+    MAX_BATCH_JOBS = 200,
+    MAX_BATCH_TASKS = 20000,
+    JOBS_PER_LOCK = 200,
 };
 
-#define F(member) SX_FIELD(struct row, member)
-static const struct sx_field fields[] = {
-    F(id),   F(uid),  F(kind),  F(task),  F(start),  F(score),   F(best), F(node_effect),
-    F(skew), F(cost), F(class), F(cause), F(memory), F(variant), F(size), {0},
-};
+#define USAGE_DELAY_S                                                                              \
+    2.0 /* usage reaches slurmdbd after a job's end, the more so if it was cancelled */
+#define RECORD_TIMEOUT_S 600.0
 
-#define THIS_RUN "id = :id AND task = :task AND start = :start"
-
-struct hearing {
+struct score_batch {
     struct sx_daemon *daemon;
     struct sx_error *err;
+    struct sx_store_unscored due[MAX_BATCH_JOBS];
+    int count, tasks;
+    char ids[MAX_BATCH_JOBS * sizeof("4294967295,")];
+    struct sx_acct_jobs jobs;
+    struct sx_run *runs; /* by job */
+    double *best_s;
 };
 
 const char *sx_job_scores_type_of(void *context, const char *node)
@@ -37,164 +44,166 @@ const char *sx_job_scores_type_of(void *context, const char *node)
     return NULL;
 }
 
-static struct row row_of(const struct sx_acct_job *job)
+/* An array waits for its last task, as its tasks are compared with each other. */
+static int add_if_due(void *row, void *context)
 {
-    bool part = strchr(job->id, '+') && !isnan(job->raw_id);
+    const struct sx_store_unscored *job = row;
+    struct score_batch *batch = context;
 
-    return (struct row){part ? (int64_t)job->raw_id : job->base_id, .task = job->task,
-                        .start = job->start, .best = NAN};
-}
-
-/* The task was slow for its node's sake. That moves from the task's account to the node's, so the
- * next run neither takes the task for heavy nor trusts the node. */
-static int blame_node(const struct hearing *hearing, const struct sx_skew_task *finding)
-{
-    struct sx_daemon *daemon = hearing->daemon;
-    struct row row = row_of(finding->job);
-    double effect = log(finding->node_factor);
-    int found = sx_store_each(
-        daemon->store,
-        (struct sx_query){"SELECT uid, kind, node_effect FROM runs WHERE unscored AND " THIS_RUN,
-                          fields, &row},
-        fields, &row, NULL, NULL, hearing->err);
-
-    if (found <= 0 || isnan(row.node_effect))
-        return found;
-    sx_model_reassign_node_effect(
-        daemon->engine->model,
-        &(struct sx_features){row.uid, row.kind, .array_id = row.id, .index = row.task},
-        finding->job->nodes, row.node_effect, effect, sx_clock_wall());
-    row.node_effect = effect;
-    return sx_store_run(
-        daemon->store,
-        (struct sx_query){"UPDATE runs SET node_effect = :node_effect WHERE " THIS_RUN, fields,
-                          &row},
-        hearing->err);
-}
-
-/* Reads the largest log size of the tasks on nodes that are slow, or the smallest of those on the
- * others, and one of their runs. The size is NaN if none is known. */
-static int read_sizes(const struct hearing *hearing, const struct sx_skew_task *findings, int count,
-                      bool slow, struct row *run, double *extreme)
-{
-    *extreme = NAN;
-    for (int i = 0; i < count; i++) {
-        struct row row = row_of(findings[i].job);
-        struct sx_query query = {"SELECT uid, kind, variant, size FROM runs WHERE " THIS_RUN,
-                                 fields, &row};
-        int found = findings[i].on_slow_node != slow || findings[i].heavy
-                        ? 0
-                        : sx_store_each(hearing->daemon->store, query, fields, &row, NULL, NULL,
-                                        hearing->err);
-
-        if (found < 0)
-            return -1;
-        if (!found)
-            continue;
-        *run = row;
-        *extreme = slow ? fmax(*extreme, log1p(row.size)) : fmin(*extreme, log1p(row.size));
-    }
+    if (batch->count == MAX_BATCH_JOBS || batch->tasks > MAX_BATCH_TASKS ||
+        job->end > sx_clock_wall() - USAGE_DELAY_S ||
+        sx_engine_expects_runs(batch->daemon->engine, job->id))
+        return 0;
+    sprintf(strchr(batch->ids, '\0'), "%s%u", batch->count ? "," : "", (uint32_t)job->id);
+    batch->due[batch->count++] = *job;
+    batch->tasks += job->tasks;
     return 0;
 }
 
-/* The diagnosis knows only the run times. A node is not slow for having had the larger inputs, or
- * the only tasks with work to do. Any few tasks may have been compared, so it is believed only
- * where no difference in size could explain it. */
-static int blame_nodes(const struct hearing *hearing, const struct sx_skew *diagnosis)
+/* Copies what the daemon knows of a job and accounting does not, so that the rest needs no lock. */
+static int read_run(struct score_batch *batch, int number)
 {
-    const struct sx_skew_task *findings = diagnosis->tasks;
-    struct row run = {0};
-    double smallest, largest;
-    int rc = read_sizes(hearing, findings, diagnosis->count, false, &run, &smallest);
+    struct sx_acct_job *job = &batch->jobs.items[number];
+    struct sx_run *run = &batch->runs[number];
 
-    for (int first = 0, end = 0; rc >= 0 && first < diagnosis->count; first = end) {
-        double usual = 0;
+    *run = (struct sx_run){
+        .id = sx_acct_run_id(job), .task = job->task, .start = job->start, .node = job->nodes};
+    sx_daemon_lock(batch->daemon);
 
-        for (; end < diagnosis->count && findings[end].job->nodes == findings[first].job->nodes;
-             end++)
-            usual += findings[end].normal_s;
-        if (!findings[first].on_slow_node ||
-            (rc = read_sizes(hearing, findings + first, end - first, true, &run, &largest)) < 0 ||
-            largest - smallest > log(findings[first].node_factor) / 2 ||
-            !sx_model_can_compare_nodes(hearing->daemon->engine->model,
-                                        &(struct sx_features){run.uid, run.kind,
-                                                              .exact_hash = run.variant,
-                                                              .array_id = run.id},
-                                        usual / (end - first), findings[first].node_factor))
-            continue;
-        for (int i = first; rc >= 0 && i < end; i++)
-            rc = blame_node(hearing, &findings[i]);
+    const char *type = job->nodes ? sx_job_scores_type_of(batch->daemon, job->nodes) : NULL;
+    int rc = sx_store_read_for_score(batch->daemon->store, run, &batch->best_s[number], batch->err);
+
+    job->node_type = type ? sx_strtab_intern(&batch->jobs.texts, type) : NULL;
+    job->input_bytes = (float)run->input_bytes;
+    sx_daemon_unlock(batch->daemon);
+    return rc;
+}
+
+static int store_skew(struct sx_skew *skew, void *context)
+{
+    const struct score_batch *batch = context;
+    struct sx_daemon *daemon = batch->daemon;
+    struct sx_run *runs = SX_NEW(runs, skew->count);
+
+    if (!runs)
+        return -1;
+    sx_daemon_lock(daemon);
+
+    int begun = sx_store_begin(daemon->store, batch->err), rc = begun;
+
+    for (struct sx_skew_slow_node node = {0}; rc >= 0 && sx_skew_next_slow_node(skew, &node);) {
+        int count = 0;
+
+        for (int i = 0; i < node.count; i++) {
+            runs[count] = batch->runs[node.tasks[i].job - batch->jobs.items];
+            count += !isnan(runs[count].node_effect);
+        }
+        if (count > 0 && sx_engine_blame_node(daemon->engine, runs, count, node.usual_s,
+                                              node.tasks->node_factor, sx_clock_wall()))
+            for (int i = 0; rc >= 0 && i < count; i++)
+                rc = sx_store_update_run(daemon->store, &runs[i], batch->err);
     }
-    return rc;
-}
-
-static int diagnose(struct sx_skew *skew, void *context)
-{
-    const struct hearing *hearing = context;
-    struct sx_skew diagnosis = *skew;
-    struct row row = row_of(skew->jobs[0]);
-    int rc = 0;
-
-    if (rc >= 0 && (diagnosis.cause == SX_SKEW_NODE || diagnosis.cause == SX_SKEW_BOTH))
-        rc = blame_nodes(hearing, &diagnosis);
-    row.cause = sx_skew_cause_names[diagnosis.cause];
-    row.skew = diagnosis.longest_s / diagnosis.median_s;
-    row.cost = diagnosis.cost_s;
     if (rc >= 0)
-        rc = sx_store_run(
-            hearing->daemon->store,
-            (struct sx_query){
-                "UPDATE stages SET cause = :cause, skew = :skew, cost = :cost WHERE id = :id",
-                fields, &row},
-            hearing->err);
-
+        rc = sx_store_set_skew_cause(daemon->store, skew->jobs[0]->base_id,
+                                     sx_skew_cause_names[skew->cause], batch->err);
+    rc = begun < 0 ? -1 : sx_store_end(daemon->store, rc, batch->err);
+    sx_daemon_unlock(daemon);
+    free(runs);
     return rc;
 }
 
-static int store_score(struct sx_daemon *daemon, struct sx_scorer *scorer, int number,
-                       struct sx_error *err)
+static int store_scores(const struct score_batch *batch, int first, int count)
 {
-    const struct sx_acct_job *job = &scorer->jobs->items[number];
-    struct row row = row_of(job);
-    struct sx_query best = {
-        "SELECT min(other.seconds) AS best FROM (SELECT * FROM runs WHERE " THIS_RUN ") AS own "
-        "JOIN runs AS other USING (uid, kind, task, cpus) WHERE own.kind != 0 AND "
-        "other.id != own.id AND other.state = 'COMPLETED'",
-        fields, &row};
+    struct sx_daemon *daemon = batch->daemon;
+    struct sx_acct_poller *poller = daemon->acct_poller;
+    const struct sx_acct_job *jobs = &batch->jobs.items[first];
+    struct sx_store_score scores[JOBS_PER_LOCK];
     struct sx_score score;
 
-    if (sx_store_each(daemon->store, best, fields, &row, NULL, NULL, err) < 0)
-        return -1;
-    scorer->peers[number].best_s = job->outcome == SX_OUTCOME_SUCCEEDED ? (float)row.best : NAN;
-    scorer->peers[number].best_id = NULL;
-    sx_scorer_score(scorer, number, &score);
-    row.score = score.total;
-    row.class = sx_class_names[score.class];
-    row.memory = sx_acct_job_node_memory(job);
-    sx_advice_touch(daemon, row.id);
-    /* Earlier attempts of a requeued job are done with too. */
-    return sx_store_run(
-        daemon->store,
-        (struct sx_query){
-            "UPDATE runs SET unscored = 0, score = CASE start WHEN :start THEN :score END, "
-            "memory = CASE start WHEN :start THEN :memory END, "
-            "class = :class WHERE id = :id AND task = :task AND unscored",
-            fields, &row},
-        err);
+    for (int i = 0; i < count; i++) {
+        sx_scorer_set_best(&poller->scorer, first + i, batch->best_s[first + i]);
+        sx_scorer_score(&poller->scorer, first + i, &score);
+        scores[i] = (struct sx_store_score){.score = score.total,
+                                            .memory_bytes = sx_acct_job_node_memory(&jobs[i]),
+                                            .class = sx_class_names[score.class]};
+    }
+    sx_daemon_lock(daemon);
+
+    int begun = sx_store_begin(daemon->store, batch->err), rc = begun;
+
+    for (int i = 0; rc >= 0 && i < count; i++) {
+        if (jobs[i].outcome == SX_OUTCOME_UNFINISHED)
+            continue;
+        rc = sx_store_set_score(daemon->store, &batch->runs[first + i], &scores[i], batch->err);
+        sx_advice_touch(daemon, batch->runs[first + i].id);
+    }
+    rc = begun < 0 ? -1 : sx_store_end(daemon->store, rc, batch->err);
+    sx_daemon_unlock(daemon);
+    return rc;
 }
 
-int sx_job_scores_record(struct sx_daemon *daemon, struct sx_scorer *scorer,
-                         const struct sx_acct_jobs *jobs, struct sx_error *err)
+static void write_comments(const struct score_batch *batch)
 {
-    for (int i = 0; i < jobs->count; i++)
-        if (jobs->items[i].nodes)
-            jobs->items[i].node_type = sx_job_scores_type_of(daemon, jobs->items[i].nodes);
-    if (sx_scorer_compare(scorer, jobs, err) < 0 ||
-        sx_skew_each_array(jobs, diagnose, &(struct hearing){daemon, err}) < 0)
+    const struct sx_acct_poller *poller = batch->daemon->acct_poller;
+    struct sx_score score;
+    struct sx_error err;
+
+    for (int i = 0; i < batch->jobs.count && !batch->daemon->stopping; i++) {
+        sx_scorer_score(&poller->scorer, i, &score);
+        if (sx_sacct_write_score(&batch->jobs.items[i], score.total, &poller->opts, &err) < 0)
+            sx_log("%s", err.text);
+    }
+}
+
+static int score_batch(struct score_batch *batch)
+{
+    struct sx_daemon *daemon = batch->daemon;
+    struct sx_acct_poller *poller = daemon->acct_poller;
+    int count = batch->jobs.count, rc = 0;
+
+    /* For whatever fails below without a text of its own. */
+    sx_error_set(batch->err, ENOMEM, "out of memory");
+    if (!SX_NEW(batch->runs, count) || !SX_NEW(batch->best_s, count))
         return -1;
-    for (int i = 0; i < jobs->count; i++)
-        if (jobs->items[i].outcome != SX_OUTCOME_UNFINISHED &&
-            store_score(daemon, scorer, i, err) < 0)
+    for (int i = 0; i < count; i++)
+        if (read_run(batch, i) < 0)
             return -1;
-    return 0;
+    if (sx_scorer_compare(&poller->scorer, &batch->jobs, batch->err) < 0 ||
+        sx_skew_each_array(&batch->jobs, store_skew, batch) < 0)
+        return -1;
+    for (int first = 0; first < count; first += JOBS_PER_LOCK)
+        if (store_scores(batch, first, SX_MIN(count - first, JOBS_PER_LOCK)) < 0)
+            return -1;
+    sx_daemon_lock(daemon);
+    for (int i = 0; rc >= 0 && i < batch->count; i++)
+        if (fmax(batch->due[i].end, poller->last_failure) < sx_clock_wall() - RECORD_TIMEOUT_S)
+            rc = sx_store_skip_scores(daemon->store, batch->due[i].id, batch->err);
+
+    bool acts = sx_daemon_acts(daemon);
+
+    sx_daemon_unlock(daemon);
+    if (rc >= 0 && acts && daemon->config.admin_comment)
+        write_comments(batch);
+    return rc;
+}
+
+int sx_acct_score(struct sx_daemon *daemon, struct sx_error *err)
+{
+    struct score_batch batch = {.daemon = daemon, .err = err};
+
+    sx_daemon_lock(daemon);
+
+    int rc = sx_store_each_unscored(daemon->store, add_if_due, &batch, err);
+
+    sx_daemon_unlock(daemon);
+    if (rc < 0 || batch.count == 0)
+        return rc < 0 ? -1 : 0;
+    rc = sx_sacct_run(&batch.jobs, (const char *[]){"--allusers", "-j", batch.ids, NULL},
+                      &daemon->acct_poller->opts, err);
+    if (rc == 0)
+        rc = score_batch(&batch);
+    sx_acct_jobs_clear(&batch.jobs);
+    free(batch.runs);
+    free(batch.best_s);
+    return rc < 0 ? -1 : 1;
 }

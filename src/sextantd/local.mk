@@ -12,7 +12,6 @@ src_sextantd_libdaemon_a_SOURCES = \
 	src/sextantd/acct_poller.c \
 	src/sextantd/acct_poller.h \
 	src/sextantd/acct_recover.c \
-	src/sextantd/acct_recover.h \
 	src/sextantd/advice.c \
 	src/sextantd/advice.h \
 	src/sextantd/advice_groups.c \

@@ -9,7 +9,6 @@
 #include "common/clock.h"
 #include "common/signals.h"
 #include "plan/plan.h"
-#include "sextantd/acct_poller.h"
 #include "sextantd/server.h"
 #include "sextantd/startup.h"
 
@@ -21,19 +20,6 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
         return ARGP_ERR_UNKNOWN;
     *(const char **)state->input = text;
     return 0;
-}
-
-/* Serves, beside the threads that work in the background. */
-static int run(struct sx_daemon *daemon, int stop_fd, struct sx_error *err)
-{
-    struct sx_acct_poller *keeper = NULL;
-    int rc = -1;
-
-    if (!daemon->config.accounting || (keeper = sx_acct_poller_start(daemon, err)))
-        rc = sx_server_run(daemon, stop_fd, err);
-    daemon->stopping = true;
-    sx_acct_poller_stop(keeper);
-    return rc;
 }
 
 /* A descriptor that becomes readable when the daemon is told to stop. */
@@ -79,7 +65,7 @@ int main(int argc, char **argv)
     if (rc == 0)
         rc = sx_daemon_load(&daemon, &err);
     if (rc == 0)
-        rc = run(&daemon, stop_fd, &err);
+        rc = sx_server_run(&daemon, stop_fd, &err);
     sx_log("%s", rc == 0 ? "stopped" : err.text);
     sx_daemon_unload(&daemon);
     return rc == 0 ? EXIT_SUCCESS : EXIT_FAILURE;

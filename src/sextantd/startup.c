@@ -7,19 +7,16 @@
 #include <unistd.h>
 
 #include "common/array.h"
-#include "sextantd/acct_recover.h"
 #include "sextantd/history.h"
 #include "sextantd/inputs.h"
+#include "sextantd/purge.h"
 #include "sextantd/stages.h"
+#include "store/catchup.h"
 #include "store/salvage.h"
 
-const struct sx_module *const sx_modules[] = {&sx_nodes_module,
-                                              &sx_usage_module,
-                                              &sx_savings_module,
-                                              &sx_advice_module,
-                                              &sx_balance_module,
-                                              &sx_pause_module,
-                                              NULL};
+const struct sx_module *const sx_modules[] = {
+    &sx_nodes_module,   &sx_usage_module, &sx_savings_module, &sx_advice_module,
+    &sx_balance_module, &sx_pause_module, &sx_acct_module,    NULL};
 
 struct path {
     char text[SX_CONFIG_TEXT_SIZE + 16];
@@ -73,7 +70,9 @@ int sx_daemon_repair_store(struct sx_daemon *daemon, struct sx_error *err)
         return -1;
     sx_store_close(daemon->store);
     daemon->store = store;
-    return sx_acct_recover_rewind(daemon, err) < 0 ? -1 : sx_history_count(daemon, err);
+    return sx_store_set_mark(store, sx_purge_cutoff(daemon), 0, err) < 0
+               ? -1
+               : sx_history_count(daemon, err);
 }
 
 /* Returns 0, 1 if the database is damaged, or -1. */

@@ -11,20 +11,15 @@
 #define MAX_SILENCE_S 30.0 /* the plugin reports every few seconds */
 #define MIN_FREE_BYTES (64.0 * 1048576)
 
-void sx_status_problem(struct sx_rpc *rpc, const char *name, const char *sentence)
-{
-    sx_json_set_string(sx_json_get(rpc->answer, "problems"), name, sentence);
-    sx_json_set_bool(rpc->answer, "healthy", false);
-}
-
-/* The cause may name a job or a file, so it is for admins. */
-static void report(struct sx_rpc *rpc, const char *name, const char *sentence, const char *cause)
+void sx_status_problem(struct sx_rpc *rpc, const char *name, const char *sentence,
+                       const char *cause)
 {
     char text[SX_CONFIG_TEXT_SIZE + 256];
 
-    snprintf(text, sizeof(text), "%s%s%s", sentence, rpc->admin ? ": " : "",
-             rpc->admin ? cause : "");
-    sx_status_problem(rpc, name, text);
+    snprintf(text, sizeof(text), "%s: %s", sentence, cause ? cause : "");
+    sx_json_set_string(sx_json_get(rpc->answer, "problems"), name,
+                       cause && rpc->admin ? text : sentence);
+    sx_json_set_bool(rpc->answer, "healthy", false);
 }
 
 static void describe_database(struct sx_rpc *rpc)
@@ -43,13 +38,14 @@ static void describe_database(struct sx_rpc *rpc)
                        stat(path, &file) == 0 ? (double)file.st_size : NAN);
     sx_json_set_number(rpc->answer, "disk_free_bytes", free_bytes);
     if (fault)
-        report(rpc, "database", "the history cannot be stored", fault);
+        sx_status_problem(rpc, "database", "the history cannot be stored", fault);
     if (free_bytes < MIN_FREE_BYTES)
-        report(rpc, "disk", "the database's disk is nearly full", folder);
+        sx_status_problem(rpc, "disk", "the database's disk is nearly full", folder);
     snprintf(path, sizeof(path), "%s/sextant.db.damaged-*[0-9]", folder);
     if (glob(path, 0, NULL, &found) == 0)
-        report(rpc, "damaged", "a damaged database was set aside, and waits to be removed",
-               found.gl_pathv[0]);
+        sx_status_problem(rpc, "damaged",
+                          "a damaged database was set aside, and waits to be removed",
+                          found.gl_pathv[0]);
     globfree(&found);
 }
 
@@ -66,7 +62,6 @@ int sx_handle_status(struct sx_rpc *rpc)
     sx_json_set_number(answer, "pipelines", daemon->engine->steered);
     sx_json_set_number(answer, "runs", (double)daemon->engine->runs);
     sx_json_set_number(answer, "plans", (double)daemon->engine->plans);
-    sx_json_set_number(answer, "recovered_runs", (double)daemon->engine->recovered);
     sx_json_set_number(answer, "requests", (double)daemon->requests);
     sx_json_set_number(answer, "refused_requests", (double)daemon->refused_requests);
     sx_json_set_number(answer, "refused_connections", (double)daemon->refused_connections);
@@ -75,10 +70,7 @@ int sx_handle_status(struct sx_rpc *rpc)
     /* A site may do without the sched plugin, and then hears only of jobs that end. */
     if (silence > MAX_SILENCE_S ||
         (daemon->last_contact == 0 && now > daemon->started + MAX_SILENCE_S))
-        sx_status_problem(rpc, "slurmctld", "slurmctld is not reporting");
-    if (*daemon->accounting_fault.text)
-        report(rpc, "accounting", "jobs are neither scored nor caught up on for now",
-               daemon->accounting_fault.text);
+        sx_status_problem(rpc, "slurmctld", "slurmctld is not reporting", NULL);
     describe_database(rpc);
     for (int i = 0; sx_modules[i]; i++)
         if (sx_modules[i]->status)

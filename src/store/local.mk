@@ -6,6 +6,8 @@ noinst_LIBRARIES += src/store/libstore.a
 src_store_libstore_a_SOURCES = \
 	src/store/balance.c \
 	src/store/balance.h \
+	src/store/catchup.c \
+	src/store/catchup.h \
 	src/store/gains.c \
 	src/store/gains.h \
 	src/store/inputs.c \
@@ -15,6 +17,8 @@ src_store_libstore_a_SOURCES = \
 	src/store/query.h \
 	src/store/runs.c \
 	src/store/runs.h \
+	src/store/runs_accounting.c \
+	src/store/runs_accounting.h \
 	src/store/salvage.c \
 	src/store/salvage.h \
 	src/store/schema.c \
@@ -31,6 +35,7 @@ check_PROGRAMS += tests/unit/test_store
 tests_unit_test_store_LDFLAGS = $(call whole_archive,src/store/libstore.a)
 tests_unit_test_store_LDADD = $(LIBSTORE) $(TEST_LIBS)
 tests_unit_test_store_SOURCES = \
+	tests/unit/store/accounting.c \
 	tests/unit/store/files.c \
 	tests/unit/store/fixture.h \
 	tests/unit/store/runs.c \

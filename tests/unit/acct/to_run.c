@@ -29,7 +29,7 @@ TEST(a_record_becomes_the_run_that_the_plugin_would_have_reported)
     struct sx_acct_jobs jobs =
         read_dump(HEADER "7_3|12|1000|TIMEOUT|1700000000|1700000100|00:01:00|8|3|n[07-08],m1|map1\n"
                          "20+1|25|1000|COMPLETED||1700000100|00:01:00|1||n1|map2\n"
-                         "30+2||1000|FAILED|||00:00:10|1|||\n"
+                         "JobID|UID|State|Elapsed\n30+2|1000|FAILED|00:00:10\n" HEADER
                          "40|40|0|FAILED|1700000000|1700000000|00:00:00|1|1|n1|crash\n");
     struct sx_run runs[4];
     char nodes[4][SX_ACCT_MAX_NODE_NAME];

@@ -113,3 +113,47 @@ TEST(slower_types_are_no_fault)
     }
     assert_true(quiet >= 0.97 * ARRAYS);
 }
+
+static int count_blamed_nodes(struct sx_skew *skew, void *blamed)
+{
+    assert_int_equal(skew->cause, SX_SKEW_NODE);
+    for (struct sx_skew_slow_node node = {0}; sx_skew_next_slow_node(skew, &node);) {
+        assert_string_equal(node.tasks->job->nodes, "n3");
+        assert_int_equal(node.count, TASKS / 4);
+        assert_near(node.usual_s, 600, 1e-6);
+        ++*(int *)blamed;
+    }
+    return 0;
+}
+
+/* Tasks on n3 take twice as long. */
+TEST(no_node_is_blamed_where_the_sizes_of_the_inputs_could_explain_its_times)
+{
+    static const char *const names[] = {"n0", "n1", "n2", "n3"};
+    static const struct {
+        float usual, on_n3, first; /* input sizes; the first task runs on n0 */
+        int blamed;
+    } cases[] = {
+        {NAN, NAN, NAN, 1},    {1e9F, 1e9F, 1e9F, 1}, {1e9F, 1.2e9F, 1e9F, 1},
+        {1e9F, 5e8F, 1e9F, 1}, {1e9F, 2e9F, 1e9F, 0}, {0, 1e9F, 0, 0},
+        {1e9F, 1e9F, 5e8F, 0},
+    };
+    static struct sx_acct_job items[TASKS];
+
+    for (int c = 0; c < SX_COUNT(cases); c++) {
+        int blamed = 0;
+
+        for (int t = 0; t < TASKS; t++)
+            items[t] =
+                (struct sx_acct_job){.nodes = names[t % 4],
+                                     .task = t,
+                                     .outcome = SX_OUTCOME_SUCCEEDED,
+                                     .elapsed_s = t % 4 == 3 ? 1200 : 600,
+                                     .input_bytes = t % 4 == 3 ? cases[c].on_n3 : cases[c].usual};
+        items[0].input_bytes = cases[c].first;
+        require(sx_skew_each_array(&(struct sx_acct_jobs){.items = items, .count = TASKS},
+                                   count_blamed_nodes, &blamed) == 0);
+        if (blamed != cases[c].blamed)
+            fail_msg("case %d blamed %d nodes", c, blamed);
+    }
+}

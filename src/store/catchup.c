@@ -1,0 +1,31 @@
+#include "store/catchup.h"
+
+#include "store/query.h"
+
+struct mark_row {
+    double mark, min_old;
+};
+
+static const struct sx_field fields[] = {
+    SX_FIELD(struct mark_row, mark), SX_FIELD(struct mark_row, min_old), {0}};
+
+int sx_store_read_mark(struct sx_store *store, double *mark, struct sx_error *err)
+{
+    struct sx_query query = {.sql = "SELECT mark FROM catchup"};
+    struct mark_row row = {0};
+    int rc = sx_store_each(store, query, fields, &row, NULL, NULL, err);
+
+    *mark = row.mark;
+    return rc < 0 ? -1 : 0;
+}
+
+int sx_store_set_mark(struct sx_store *store, double mark, double min_old, struct sx_error *err)
+{
+    struct sx_query query = {.sql =
+                                 "INSERT OR REPLACE INTO catchup (rowid, mark) SELECT 1, :mark "
+                                 "WHERE NOT EXISTS (SELECT 1 FROM catchup WHERE mark < :min_old)",
+                             .fields = fields,
+                             .record = &(struct mark_row){mark, min_old}};
+
+    return sx_store_run(store, query, err) < 0 ? -1 : 0;
+}
