@@ -16,5 +16,4 @@ src_nodes_libnodes_a_SOURCES = \
 	src/nodes/type_config.c \
 	src/nodes/type_config.h \
 	src/nodes/type_summary.c \
-	src/nodes/type_summary.h \
-	src/nodes/types.h
+	src/nodes/type_summary.h

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "classify/curves.h"
+#include "classify/classify.h"
 #include "common/array.h"
 #include "common/clock.h"
 #include "sextantd/nodes.h"
@@ -106,7 +106,8 @@ static int handle_usage(struct sx_rpc *rpc)
     if (curves.count > SX_USAGE_MAX_POINTS || !is_sound(usage, &curves))
         return sx_fail(&rpc->err, EINVAL, "the usage has a figure that is missing or out of range");
 
-    const char *class = sx_curves_class(&curves, SX_METRIC_AUTO);
+    const char *class =
+        sx_job_class_names[sx_classify(&(struct sx_classify_input){.curves = &curves})];
 
     if (class && usage->cpu_seconds + usage->wait_seconds >=
                      fmax(LEAST_BUSY, LEAST_BUSY_SHARE * usage->seconds))
@@ -165,8 +166,7 @@ struct totals {
     double peak, share, highest, lowest;
 };
 
-/* A node's clock may be a little off slurmctld's. A requeued job waits longer than that. Classes
- * are numbered as in sx_curves_classes. */
+/* A node's clock may be a little off slurmctld's. A requeued job waits longer than that. */
 struct sx_usage_summary sx_usage_of(struct sx_daemon *daemon, int64_t uid, int64_t id, int task,
                                     double start)
 {
@@ -193,9 +193,15 @@ struct sx_usage_summary sx_usage_of(struct sx_daemon *daemon, int64_t uid, int64
 
     if (sx_store_each(daemon->store, query, fields, &totals, NULL, NULL, NULL) != 1)
         return (struct sx_usage_summary){NAN, NULL};
-    return (struct sx_usage_summary){totals.peak, totals.highest == totals.lowest
-                                                      ? sx_curves_classes[(int)totals.lowest]
-                                                      : sx_curves_class_by_share(totals.share)};
+
+    static const enum sx_job_class by_rank[] = {SX_JOB_CLASS_CPU, SX_JOB_CLASS_MIXED,
+                                                SX_JOB_CLASS_IO};
+    enum sx_job_class class =
+        totals.highest == totals.lowest
+            ? by_rank[(int)totals.lowest]
+            : sx_classify(&(struct sx_classify_input){.busy = 1, .io_wait = totals.share});
+
+    return (struct sx_usage_summary){totals.peak, sx_job_class_names[class]};
 }
 
 /* Rows are numbered as they come, so the oldest are the first. */

@@ -1,1 +1,0 @@
-#include "job/node_type.h"
