@@ -4,11 +4,32 @@ LIBSIM = src/sim/libsim.a $(LIBENGINE) $(LIBRULES)
 
 noinst_LIBRARIES += src/sim/libsim.a
 src_sim_libsim_a_SOURCES = \
+	src/sim/controller.h \
+	src/sim/queue.c \
+	src/sim/queue.h \
+	src/sim/running.c \
+	src/sim/running.h \
 	src/sim/savings.c \
 	src/sim/savings.h \
+	src/sim/schedulers.c \
+	src/sim/schedulers.h \
+	src/sim/select.c \
+	src/sim/select.h \
+	src/sim/sim.c \
+	src/sim/sim.h \
 	src/sim/stock.c \
 	src/sim/stock.h \
 	src/sim/workflow_sim.c \
 	src/sim/workflow_sim.h \
 	src/sim/world.c \
 	src/sim/world.h
+
+if HAVE_CMOCKA
+check_PROGRAMS += tests/unit/test_sim
+tests_unit_test_sim_LDFLAGS = $(call whole_archive,src/sim/libsim.a)
+tests_unit_test_sim_LDADD = $(LIBSIM) $(TEST_LIBS)
+tests_unit_test_sim_SOURCES = \
+	tests/unit/sim/invariants.c \
+	tests/unit/sim/invariants.h \
+	tests/unit/sim/test_stock.c
+endif

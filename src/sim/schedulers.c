@@ -1,0 +1,145 @@
+#include "sim/schedulers.h"
+
+#include <limits.h>
+#include <math.h>
+#include <string.h>
+
+#include "sim/queue.h"
+#include "sim/running.h"
+#include "sim/select.h"
+
+/* How many nodes would take the job now; unless with_room, if they were idle. */
+static int count_nodes(const struct sx_sim *sim, const struct sx_sim_job *job, bool with_room)
+{
+    int count = 0;
+
+    for (int n = 0; n < sim->input.node_count; n++)
+        count += (!with_room || sx_sim_select_has_room(sim, job, n)) &&
+                 sx_sim_select_suits(sim, job, n) && sx_sim_select_is_unreserved(sim, job, n);
+    return count;
+}
+
+/* A job that waits for resources keeps later ones off its partition, or off the node that it
+ * requires. One that waits for maintenance to end does not. Returns the nodes newly blocked. */
+static int block_nodes(struct sx_sim *sim, const struct sx_sim_record *record)
+{
+    bool busy = record->required_node < 0 &&
+                count_nodes(sim, record->job, false) >= sx_sim_node_count(record->job);
+    int count = 0;
+
+    for (int n = 0; n < sim->input.node_count; n++) {
+        if (busy ? sx_sim_in_mask(record->job->partition, n) : n == record->required_node) {
+            count += !sim->nodes[n].blocked;
+            sim->nodes[n].blocked = true;
+        }
+    }
+    return count;
+}
+
+static bool try_start(struct sx_sim *sim, struct sx_sim_record *record)
+{
+    if (sx_sim_select(sim, record, false) == sim->now) {
+        sx_sim_running_start(sim, record);
+        return true;
+    }
+    if (sim->input.config.preemption && record->job->qos > 0 &&
+        sx_sim_select(sim, record, true) == sim->now)
+        sx_sim_running_preempt_for(sim, record);
+    return false;
+}
+
+void sx_sim_schedule(struct sx_sim *sim, bool full)
+{
+    const struct sx_sim_job *rejected = NULL; /* one task that fails stands for its array */
+    int depth = full ? INT_MAX : sim->input.config.default_queue_depth, blocked = 0;
+
+    sx_sim_queue_update(sim);
+    for (int i = 0, count = sim->queue_count; i < count && blocked < sim->input.node_count; i++) {
+        struct sx_sim_record *record = sim->queue[i];
+
+        while (!sim->failed && record->job != rejected && sx_sim_queue_is_runnable(sim, record) &&
+               depth-- >= 0) {
+            if (!try_start(sim, record)) {
+                rejected = record->job;
+                blocked += block_nodes(sim, record);
+            }
+        }
+    }
+    for (int n = 0; blocked > 0 && n < sim->input.node_count; n++)
+        sim->nodes[n].blocked = false;
+}
+
+/* Backfill reserves whole nodes, and rounds the times down. */
+static void reserve(struct sx_sim *sim, const struct sx_sim_job *job, double start)
+{
+    struct sx_sim_reservation reservation = {.start = sx_sim_bf_round(sim, start),
+                                             .end =
+                                                 sx_sim_bf_round(sim, start + sx_sim_limit(job))};
+
+    reservation.end = fmax(reservation.end, reservation.start + sim->input.config.bf_resolution_s);
+    for (int i = 0; i < sx_sim_node_count(job); i++)
+        sx_sim_select_reserve(sim, sim->selected[i], reservation);
+}
+
+/* Starts as many of the record's tasks as can start, and reserves nodes for the next ones. Returns
+ * false if one could not start within bf_window. */
+static bool backfill_record(struct sx_sim *sim, struct sx_sim_record *record, int *tests)
+{
+    const struct sx_sim_config *config = &sim->input.config;
+    const struct sx_sim_job *job = record->job;
+
+    for (int reserved = 0;
+         !sim->failed && sx_sim_queue_is_runnable(sim, record) && (*tests)-- > 0;) {
+        double start = sx_sim_select(sim, record, false);
+
+        if (start == sim->now) {
+            sx_sim_running_start(sim, record);
+            continue;
+        }
+        if (start > sim->now + config->bf_window_s) {
+            record->expected = reserved > 0 ? record->expected : INFINITY;
+            return false;
+        }
+        if (reserved++ == 0) {
+            record->expected = start;
+            memcpy(record->nodes, sim->selected, sx_sim_node_count(job) * sizeof(int));
+        }
+        reserve(sim, job, start);
+        if (record->task >= 0 ||
+            reserved >= SX_MIN(record->progress->unsplit, config->bf_max_job_array_resv) ||
+            (job->throttle > 0 && record->progress->running + reserved >= job->throttle))
+            break;
+    }
+    return true;
+}
+
+/* The length of the queue up to its last record that has room now. */
+static int count_candidates(struct sx_sim *sim)
+{
+    int most_cpus = 0, count = sim->queue_count;
+
+    for (int n = 0; n < sim->input.node_count; n++)
+        most_cpus = SX_MAX(most_cpus, sim->nodes[n].free.cpus);
+    for (; count > 0; count--) {
+        struct sx_sim_record *record = sim->queue[count - 1];
+
+        if (record->job->cpus <= most_cpus && sx_sim_queue_is_runnable(sim, record) &&
+            count_nodes(sim, record->job, true) >= sx_sim_node_count(record->job))
+            break;
+    }
+    return count;
+}
+
+void sx_sim_backfill(struct sx_sim *sim, bool full)
+{
+    const struct sx_sim_job *rejected = NULL;
+    int tests = sim->input.config.bf_max_job_test;
+
+    sx_sim_queue_update(sim);
+    for (int i = 0; i < sim->queue_count; i++)
+        sim->queue[i]->expected = NAN;
+    for (int i = 0, count = full ? sim->queue_count : count_candidates(sim); i < count; i++)
+        if (sim->queue[i]->job != rejected && !backfill_record(sim, sim->queue[i], &tests))
+            rejected = sim->queue[i]->job;
+    sx_sim_select_unreserve(sim);
+}

@@ -1,0 +1,13 @@
+#ifndef SEXTANT_SIM_SCHEDULERS_H
+#define SEXTANT_SIM_SCHEDULERS_H
+
+#include "sim/controller.h"
+
+/* One cycle of the main scheduler. Unless it is full, it stops at default_queue_depth. */
+void sx_sim_schedule(struct sx_sim *sim, bool full);
+
+/* One cycle of backfill. Unless it is full, it stops after the last job that has room now: the
+ * same tasks start, but later ones get no expected start. */
+void sx_sim_backfill(struct sx_sim *sim, bool full);
+
+#endif
