@@ -5,8 +5,33 @@ LIBENGINE = src/engine/libengine.a $(LIBNODES) $(LIBCLASSIFY) $(LIBBAYESOPT) $(L
 
 noinst_LIBRARIES += src/engine/libengine.a
 src_engine_libengine_a_SOURCES = \
+	src/engine/cycle.c \
+	src/engine/engine.c \
+	src/engine/engine.h \
+	src/engine/eta.c \
+	src/engine/eta.h \
 	src/engine/feedback.c \
 	src/engine/feedback.h \
+	src/engine/input_cache.c \
+	src/engine/input_cache.h \
+	src/engine/observe.c \
+	src/engine/pipeline_lookup.c \
+	src/engine/pipeline_lookup.h \
+	src/engine/stage_cache.c \
+	src/engine/stage_cache.h \
 	src/engine/state.h \
+	src/engine/storage.h \
 	src/engine/worker_speeds.c \
 	src/engine/worker_speeds.h
+
+if HAVE_CMOCKA
+check_PROGRAMS += tests/unit/test_engine
+tests_unit_test_engine_LDFLAGS = $(call whole_archive,src/engine/libengine.a)
+tests_unit_test_engine_LDADD = $(LIBENGINE) $(TEST_LIBS)
+tests_unit_test_engine_SOURCES = \
+	tests/unit/engine/cycle.c \
+	tests/unit/engine/eta.c \
+	tests/unit/engine/fixture.c \
+	tests/unit/engine/fixture.h \
+	tests/unit/engine/observe.c
+endif

@@ -2,28 +2,43 @@
 #define SEXTANT_ENGINE_STATE_H
 
 #include "common/token_bucket.h"
-#include "job/job_end.h"
+#include "engine/engine.h"
 #include "pipeline/warm_start.h"
 
+/* The engine's members, for the files of this folder alone. */
 struct sx_engine {
-    struct sx_model *model;
-    struct sx_predictor knowledge;
-    struct sx_cached_sizes *sizes;
-    struct sx_known_stage *stages;
-
-    struct sx_snapshot snapshot; /* the latest; its time is 0 before the first */
-    struct sx_pipelines pipelines;
-    struct sx_warm_start memory;
-    int64_t snapshots, runs, recovered, plans, starts;
-    int steered;
-    struct sx_token_bucket search; /* the seconds that planners may search */
-
-    /* Each part's own state. */
-    struct sx_node_registry *nodes;
+    struct sx_engine_options options;
+    union {
+        struct sx_engine_stats stats;
+        int64_t snapshots;
+    };
     struct sx_usage_state *usage;
     struct sx_advisor *adviser;
-    struct sx_tracked_pipeline *gains;
-    bool paused;
+
+    union {
+        struct sx_predictor predictor, knowledge;
+        struct sx_model *model;
+    };
+    struct sx_node_registry *nodes;
+    struct sx_cached_input_sizes *input_sizes;
+    struct sx_cached_stage *stages;
+
+    struct sx_snapshot snapshot; /* its contents are the caller's */
+    struct sx_pipelines pipelines;
+    struct sx_warm_start warm_start;
+    struct sx_token_bucket search_s; /* CPU time that the planner's searches may take */
 };
+
+/* Calls one of the storage's callbacks, or gives the value absent if there is none. */
+#define SX_STORAGE_CALL(engine, absent, callback, ...)                                             \
+    ((engine)->options.storage->callback                                                           \
+         ? (engine)->options.storage->callback((engine)->options.store, __VA_ARGS__)               \
+         : (absent))
+
+/* Seconds for deadlines. Without a timer, they pass only from one snapshot to the next. */
+static inline double sx_engine_timer(const struct sx_engine *engine)
+{
+    return engine->options.steady_timer ? engine->options.steady_timer() : engine->snapshot.now;
+}
 
 #endif

@@ -150,7 +150,7 @@ int sx_command_eta(int argc, char **argv)
         if (request.watch && !request.json && isatty(STDOUT_FILENO))
             fputs("\033[H\033[J", stdout);
         if (request.json)
-            puts(sx_json_text(answer));
+            sx_cli_print_json(json_object_get(answer));
         else
             print_answer(answer);
         ended = !request.watch || json_object_get_boolean(sx_json_get(answer, "ended")) ||

@@ -114,8 +114,10 @@ static int draw(const struct request *request, json_object *answer, json_object 
         rc = sx_fail_memory(err);
     else
         rc = sx_chart_output(&gantt, &request->files, !request->json, title, caption, err);
-    if (rc == 0 && (request->json || *caption))
-        puts(request->json ? sx_json_text(answer) : caption);
+    if (rc == 0 && request->json)
+        sx_cli_print_json(json_object_get(answer));
+    else if (rc == 0 && *caption)
+        puts(caption);
     sx_gantt_clear(&gantt);
     return rc;
 }

@@ -2,51 +2,17 @@
 #include "common/array.h"
 #include "common/clock.h"
 #include "sextantd/acct_poller.h"
-#include "sextantd/history.h"
-#include "sextantd/job_scores.h"
 #include "sextantd/purge.h"
+#include "sextantd/rpc_ingest.h"
 #include "store/catchup.h"
 #include "store/runs_accounting.h"
-
-enum {
-    JOBS_PER_LOCK = 100
-};
-
-static int ingest(struct sx_daemon *daemon, const struct sx_run *runs, int count,
-                  struct sx_error *err)
-{
-    struct sx_history_entry entries[JOBS_PER_LOCK];
-
-    for (int i = 0; i < count; i++) {
-        const struct sx_run *run = &runs[i];
-        const char *type = sx_job_scores_type_of(daemon, run->node);
-        struct sx_job_end end = {.id = run->id,
-                                 .uid = run->uid,
-                                 .task = run->task,
-                                 .name = run->name,
-                                 .key = run->key,
-                                 .node = run->node,
-                                 .type = type ? type : "unknown",
-                                 .nodes = run->nodes,
-                                 .cpus = run->cpus,
-                                 .state = sx_state_name(run->state),
-                                 .start = run->start,
-                                 .end = run->end,
-                                 .seconds = run->seconds};
-
-        entries[i] = sx_history_run(daemon, &end);
-        entries[i].recovered = true;
-        entries[i].seen = run->end;
-    }
-    return sx_history_add(daemon, entries, count, err);
-}
 
 /* Returns the number of runs that were new, or -1. */
 static int add_missed(struct sx_daemon *daemon, const struct sx_acct_job *jobs, int count,
                       struct sx_error *err)
 {
-    struct sx_run runs[JOBS_PER_LOCK];
-    char nodes[JOBS_PER_LOCK][SX_ACCT_MAX_NODE_NAME];
+    struct sx_run runs[SX_MAX_INGEST_RUNS];
+    char nodes[SX_MAX_INGEST_RUNS][SX_ACCT_MAX_NODE_NAME];
     int rc = 0, missed = 0;
 
     sx_daemon_lock(daemon);
@@ -56,7 +22,7 @@ static int add_missed(struct sx_daemon *daemon, const struct sx_acct_job *jobs, 
             runs[missed++].source = SX_RUN_RECOVERED;
     }
     if (rc >= 0)
-        rc = missed > 0 ? ingest(daemon, runs, missed, err) : 0;
+        rc = missed > 0 ? sx_ingest_runs(daemon, runs, missed, err) : 0;
     daemon->acct_poller->recovered += SX_MAX(rc, 0);
     sx_daemon_unlock(daemon);
     return rc;
@@ -71,10 +37,10 @@ static int read_window(struct sx_daemon *daemon, struct sx_error *err)
     int count = jobs.count, added = 0;
 
     sx_acct_jobs_sort_by_end(&jobs);
-    for (int i = 0; rc >= 0 && i < count; i += JOBS_PER_LOCK) {
+    for (int i = 0; rc >= 0 && i < count; i += SX_MAX_INGEST_RUNS) {
         rc = daemon->stopping
                  ? sx_fail(err, ECANCELED, "sextantd is stopping")
-                 : add_missed(daemon, &jobs.items[i], SX_MIN(count - i, JOBS_PER_LOCK), err);
+                 : add_missed(daemon, &jobs.items[i], SX_MIN(count - i, SX_MAX_INGEST_RUNS), err);
         added += SX_MAX(rc, 0);
     }
     if (added > 0)

@@ -30,15 +30,18 @@ struct sx_daemon {
     int state_lock_fd; /* a descriptor that keeps other daemons out of the state folder, or -1 */
     struct sx_type_config type_config;
     struct sx_store *store;
-    struct sx_engine engine[1];
     struct sx_coordinator coordinator;  /* of `sextant balance` */
     struct sx_acct_poller *acct_poller; /* NULL without accounting */
+    struct sx_engine *engine;
+    struct sx_snapshot snapshot; /* the latest, which the engine has borrowed */
+    int open_modules;
+    struct sx_savings_tracker *savings;
 };
 
 /* Whether Sextant may change anything about a job now. */
 static inline bool sx_daemon_acts(const struct sx_daemon *daemon)
 {
-    return !daemon->config.shadow && !daemon->engine->paused;
+    return sx_engine_acts(daemon->engine);
 }
 
 static inline bool sx_daemon_is_admin(const struct sx_daemon *daemon, uid_t uid)
@@ -81,11 +84,6 @@ void sx_status_problem(struct sx_rpc *rpc, const char *name, const char *sentenc
 
 /* Handlers run on a worker, with the lock held. They may release it, but never to sleep.
  * They fill the answer and return 0, or fill err and return -1. */
-int sx_handle_snapshot(struct sx_rpc *rpc);
-int sx_handle_reports(struct sx_rpc *rpc);
-int sx_handle_import(struct sx_rpc *rpc);
-int sx_handle_eta(struct sx_rpc *rpc);
-int sx_handle_gantt(struct sx_rpc *rpc);
 int sx_handle_status(struct sx_rpc *rpc);
 
 enum sx_sender {
@@ -104,7 +102,7 @@ struct sx_route {
 /* One feature of the daemon. Any member may be NULL. */
 struct sx_module {
     const struct sx_route *routes; /* up to one with no type */
-    /* At the start and at the end, even if open failed. No lock. */
+    /* At the start, and at the end even if this open failed. No lock. */
     int (*open)(struct sx_daemon *daemon, struct sx_error *err);
     void (*close)(struct sx_daemon *daemon);
     /* With the lock held: once a minute, to delete what is old; and to add figures to status. */
@@ -121,7 +119,7 @@ struct sx_module {
 void sx_daemon_wake(struct sx_daemon *daemon, const struct sx_module *module);
 
 extern const struct sx_module sx_nodes_module, sx_usage_module, sx_advice_module, sx_balance_module,
-    sx_savings_module, sx_pause_module, sx_acct_module;
+    sx_savings_module, sx_cycle_module, sx_ingest_module, sx_pipeline_module, sx_acct_module;
 extern const struct sx_module *const sx_modules[]; /* up to NULL */
 
 /* One line on stderr. */

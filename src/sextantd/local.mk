@@ -22,11 +22,7 @@ src_sextantd_libdaemon_a_SOURCES = \
 	src/sextantd/advice_requests.h \
 	src/sextantd/connection.c \
 	src/sextantd/connection.h \
-	src/sextantd/cycle.c \
 	src/sextantd/daemon.h \
-	src/sextantd/history.c \
-	src/sextantd/history.h \
-	src/sextantd/inputs.c \
 	src/sextantd/inputs.h \
 	src/sextantd/job_scores.c \
 	src/sextantd/job_scores.h \
@@ -36,7 +32,6 @@ src_sextantd_libdaemon_a_SOURCES = \
 	src/sextantd/peer.h \
 	src/sextantd/periodic.c \
 	src/sextantd/periodic.h \
-	src/sextantd/pipeline_lookup.c \
 	src/sextantd/pipeline_lookup.h \
 	src/sextantd/purge.c \
 	src/sextantd/purge.h \
@@ -45,17 +40,15 @@ src_sextantd_libdaemon_a_SOURCES = \
 	src/sextantd/rpc_advise.c \
 	src/sextantd/rpc_balance.c \
 	src/sextantd/rpc_balance.h \
-	src/sextantd/rpc_eta.c \
-	src/sextantd/rpc_gantt.c \
+	src/sextantd/rpc_cycle.c \
 	src/sextantd/rpc_ingest.c \
+	src/sextantd/rpc_ingest.h \
 	src/sextantd/rpc_nodes.c \
-	src/sextantd/rpc_pause.c \
-	src/sextantd/savings_tracker.c \
-	src/sextantd/savings_tracker.h \
+	src/sextantd/rpc_pipeline.c \
+	src/sextantd/rpc_pipeline.h \
+	src/sextantd/savings.c \
 	src/sextantd/server.c \
 	src/sextantd/server.h \
-	src/sextantd/stages.c \
-	src/sextantd/stages.h \
 	src/sextantd/startup.c \
 	src/sextantd/startup.h \
 	src/sextantd/status.c \

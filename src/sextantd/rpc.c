@@ -53,11 +53,6 @@ int sx_rpc_defer(struct sx_rpc *rpc, double timeout_s)
 }
 
 static const struct sx_route core_routes[] = {
-    {"snapshot", SX_CONTROLLER, sx_handle_snapshot},
-    {"reports", SX_CONTROLLER, sx_handle_reports},
-    {"import", SX_ADMIN, sx_handle_import},
-    {"eta", SX_ANY_USER, sx_handle_eta},
-    {"gantt", SX_ANY_USER, sx_handle_gantt},
     {"status", SX_ANY_USER, sx_handle_status},
     {0},
 };

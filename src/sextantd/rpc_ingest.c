@@ -1,74 +1,90 @@
-#include <math.h>
-#include <stdlib.h>
+#include "sextantd/rpc_ingest.h"
+
 #include <string.h>
 
-#include "common/array.h"
 #include "common/clock.h"
-#include "sextantd/history.h"
-#include "sextantd/inputs.h"
-#include "sextantd/job_scores.h"
+#include "sextantd/rpc_balance.h"
 
-/* An import lets go of the lock after so many runs, as each timeout among them takes a fit. */
-enum {
-    IMPORT_STEP = 100
-};
-
-/* A node that the cluster does not have now counts as a type of its own. */
-static struct sx_history_entry imported(struct sx_daemon *daemon, const json_object *record)
+int sx_ingest_runs(struct sx_daemon *daemon, struct sx_run *runs, int count, struct sx_error *err)
 {
-    struct sx_history_entry run = {.size = NAN, .counted = NAN, .seen = sx_clock_wall()};
+    for (struct sx_run *run = runs; run < runs + count; run++) {
+        const struct sx_node_type *type =
+            sx_node_registry_type_of(sx_engine_nodes(daemon->engine), run->node);
 
-    sx_fields_read(sx_job_end_fields, &run.ending, record);
-    if (!(run.ending.type = sx_job_scores_type_of(daemon, run.ending.node)))
-        run.ending.type = "unknown";
-    return run;
-}
-
-int sx_handle_import(struct sx_rpc *rpc)
-{
-    json_object *records = sx_json_get(rpc->request, "runs");
-    struct sx_history_entry runs[IMPORT_STEP];
-    int rc = 0, added = 0, total = sx_json_length(records);
-
-    for (int first = 0; rc >= 0 && (first == 0 || first < total); first += IMPORT_STEP) {
-        int count = SX_MIN(total - first, IMPORT_STEP);
-
-        if (rpc->daemon->engine->snapshot.node_count == 0)
-            return sx_fail(&rpc->err, EAGAIN,
-                           "slurmctld has not told sextantd of its nodes yet; is Sextant's sched "
-                           "plugin loaded?");
-        for (int i = 0; i < count; i++)
-            runs[i] = imported(rpc->daemon, json_object_array_get_idx(records, first + i));
-        added += rc = sx_history_add(rpc->daemon, runs, count, &rpc->err);
-        sx_rpc_unlock(rpc);
-        sx_rpc_lock(rpc);
+        /* Accounting has no types. Nodes that the cluster lacks count as a type of their own. */
+        if (run->source != SX_RUN_REPORTED)
+            run->type = type ? type->id : "unknown";
+        if (run->source == SX_RUN_IMPORTED)
+            continue;
+        run->unscored = daemon->config.accounting;
+        /* A worker of `balance` runs as long as the others do, on any node. */
+        if (sx_balance_shared(daemon, run->uid, run->id))
+            run->type = "";
     }
-    sx_json_set_number(rpc->answer, "added", added);
-    return rc < 0 ? -1 : 0;
+    return sx_engine_observe(daemon->engine, runs, count, sx_clock_wall(), err);
 }
 
-/* If this fails, the plugin keeps the reports and sends them again. */
-int sx_handle_reports(struct sx_rpc *rpc)
+static int add_input_sizes(struct sx_rpc *rpc, const json_object *report)
 {
-    json_object *reports = sx_json_get(rpc->request, "reports");
-    struct sx_history_entry *runs = SX_NEW(runs, sx_json_length(reports));
-    int rc = runs ? 0 : sx_fail_memory(&rpc->err), count = 0;
+    return sx_engine_add_input_sizes(
+        rpc->daemon->engine, json_object_get_int64(sx_json_get(report, "uid")),
+        json_object_get_int64(sx_json_get(report, "inputs")), sx_json_string(report, "sizes", ""),
+        sx_clock_wall(), &rpc->err);
+}
 
-    for (int i = 0; rc >= 0 && i < sx_json_length(reports); i++) {
-        json_object *report = json_object_array_get_idx(reports, i);
-        const char *type = sx_json_string(report, "report", "");
-        struct sx_job_end ending;
+/* Takes the records in batches, between which others may have the lock. Returns the number of runs
+ * that were new, or -1. */
+static int ingest_records(struct sx_rpc *rpc, const json_object *records, enum sx_run_source source)
+{
+    struct sx_run runs[SX_MAX_INGEST_RUNS];
+    int total = sx_json_length(records), count = 0, added = 0, rc = 0;
 
-        if (!strcmp(type, "inputs")) {
-            rc = sx_inputs_add(rpc->daemon, report, &rpc->err);
-        } else if (!strcmp(type, "ending")) {
-            sx_fields_read(sx_job_end_fields, &ending, report);
-            runs[count++] = sx_history_run(rpc->daemon, &ending);
+    for (int i = 0; rc >= 0 && i < total; i++) {
+        const json_object *record = json_object_array_get_idx(records, i);
+        const char *type = sx_json_string(record, "report", "");
+
+        if (source == SX_RUN_IMPORTED || !strcmp(type, "ending")) {
+            sx_run_read(&runs[count], record);
+            runs[count++].source = source;
+        } else if (!strcmp(type, "inputs")) {
+            rc = add_input_sizes(rpc, record);
+        }
+        if (rc >= 0 && (i + 1 == total || (i + 1) % SX_MAX_INGEST_RUNS == 0)) {
+            added += rc = sx_ingest_runs(rpc->daemon, runs, count, &rpc->err);
+            count = 0;
+            sx_rpc_unlock(rpc);
+            sx_rpc_lock(rpc);
         }
     }
-    if (rc >= 0)
-        rc = sx_history_add(rpc->daemon, runs, count, &rpc->err);
-    sx_json_set_number(rpc->answer, "stored", sx_json_length(reports));
-    free(runs);
-    return rc < 0 ? -1 : 0;
+    return rc < 0 ? -1 : added;
 }
+
+static int handle_import(struct sx_rpc *rpc)
+{
+    if (sx_engine_snapshot(rpc->daemon->engine)->node_count == 0)
+        return sx_fail(&rpc->err, EAGAIN,
+                       "slurmctld has not told sextantd of its nodes yet; is Sextant's sched "
+                       "plugin loaded?");
+
+    int added = ingest_records(rpc, sx_json_get(rpc->request, "runs"), SX_RUN_IMPORTED);
+
+    sx_json_set_number(rpc->answer, "added", added);
+    return added < 0 ? -1 : 0;
+}
+
+/* If this fails, the plugin keeps the reports and sends them all again. */
+static int handle_reports(struct sx_rpc *rpc)
+{
+    const json_object *reports = sx_json_get(rpc->request, "reports");
+
+    sx_json_set_number(rpc->answer, "stored", sx_json_length(reports));
+    return ingest_records(rpc, reports, SX_RUN_REPORTED) < 0 ? -1 : 0;
+}
+
+static const struct sx_route routes[] = {
+    {.type = "reports", .sender = SX_CONTROLLER, .handle = handle_reports},
+    {.type = "import", .sender = SX_ADMIN, .handle = handle_import},
+    {0},
+};
+
+const struct sx_module sx_ingest_module = {.routes = routes};

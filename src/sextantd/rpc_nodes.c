@@ -123,10 +123,8 @@ static int handle_nodes(struct sx_rpc *rpc)
 
 static int open_module(struct sx_daemon *daemon, struct sx_error *err)
 {
-    struct sx_node_registry *registry = daemon->engine->nodes = sx_node_registry_create();
+    struct sx_node_registry *registry = sx_engine_nodes(daemon->engine);
 
-    if (!registry)
-        return sx_fail_memory(err);
     if (sx_type_config_load(&daemon->type_config, daemon->config.path, err) < 0)
         return -1;
     sx_node_registry_configure(registry, &daemon->type_config);
@@ -135,7 +133,6 @@ static int open_module(struct sx_daemon *daemon, struct sx_error *err)
 
 static void close_module(struct sx_daemon *daemon)
 {
-    sx_node_registry_destroy(daemon->engine->nodes);
     sx_type_config_clear(&daemon->type_config);
 }
 

@@ -107,7 +107,7 @@ static int serve(struct sx_server *server, const int *fds, int count, struct sx_
         (server->request_pool = sx_thread_pool_create(REQUEST_WORKERS, "request", err)) &&
         (server->controller_pool = sx_thread_pool_create(CONTROLLER_WORKERS, "controller", err)) &&
         sx_periodic_start(server, err) == 0) {
-        sx_log("ready, with %lld runs of history", (long long)daemon->engine->runs);
+        sx_log("ready, with %lld runs of history", (long long)sx_store_run_count(daemon->store));
         rc = event_base_dispatch(server->base) < 0 ? sx_fail(err, EIO, "the event loop failed") : 0;
     }
 done:

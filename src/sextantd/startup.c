@@ -1,60 +1,43 @@
 #include "sextantd/startup.h"
 
-#include <fcntl.h>
-#include <string.h>
-#include <sys/file.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
-#include "common/array.h"
-#include "sextantd/history.h"
-#include "sextantd/inputs.h"
+#include "common/clock.h"
 #include "sextantd/purge.h"
-#include "sextantd/stages.h"
 #include "store/catchup.h"
+#include "store/inputs.h"
+#include "store/runs.h"
 #include "store/salvage.h"
+#include "store/stages.h"
 
+/* In the order in which they are opened. */
 const struct sx_module *const sx_modules[] = {
-    &sx_nodes_module,   &sx_usage_module, &sx_savings_module, &sx_advice_module,
-    &sx_balance_module, &sx_pause_module, &sx_acct_module,    NULL};
+    &sx_nodes_module, &sx_usage_module,  &sx_savings_module,  &sx_advice_module, &sx_balance_module,
+    &sx_cycle_module, &sx_ingest_module, &sx_pipeline_module, &sx_acct_module,   NULL};
 
-struct path {
-    char text[SX_CONFIG_TEXT_SIZE + 16];
+static const struct sx_storage storage = {
+    .begin = sx_store_begin,
+    .end = sx_store_end,
+    .add_run = sx_store_add_run,
+    .update_run = sx_store_update_run,
+    .each_run = sx_store_each_run,
+    .add_input_sizes = sx_store_add_input_sizes,
+    .find_input_sizes = sx_store_find_input_sizes,
+    .add_stage = sx_store_add_stage,
+    .find_stage = sx_store_find_stage,
+    .each_stage = sx_store_each_stage,
+    .merge_pipelines = sx_store_merge_pipelines,
+    .add_planned_task = sx_store_add_planned_task,
 };
 
-static struct path database_of(const struct sx_daemon *daemon)
+static double thread_cpu_s(void)
 {
-    struct path path;
-
-    snprintf(path.text, sizeof(path.text), "%s/sextant.db", daemon->config.state_dir);
-    return path;
-}
-
-static const struct sx_input_sizes *sizes_of(void *daemon, const struct sx_job *job)
-{
-    return sx_inputs_find(daemon, job->uid, job->key.inputs);
-}
-
-/* A second daemon must not migrate or replace the first one's database. Returns the descriptor that
- * holds the claim, or -1. */
-static int claim_folder(const char *folder, struct sx_error *err)
-{
-    if (mkdir(folder, 0700) < 0 && errno != EEXIST)
-        return sx_fail(err, errno, "cannot create %s: %s", folder, strerror(errno));
-
-    int fd = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-
-    if (fd < 0)
-        return sx_fail(err, errno, "cannot open %s: %s", folder, strerror(errno));
-    if (flock(fd, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK)
-        return fd;
-    close(fd);
-    return sx_fail(err, EBUSY, "another sextantd is using %s", folder);
+    return sx_clock_read(CLOCK_THREAD_CPUTIME_ID);
 }
 
 int sx_daemon_repair_store(struct sx_daemon *daemon, struct sx_error *err)
 {
-    struct path path = database_of(daemon);
+    struct sx_store_path path = sx_store_path(daemon->config.state_dir);
     struct sx_salvage salvage;
 
     sx_log("%s is damaged; copying what can be read of it", path.text);
@@ -63,54 +46,54 @@ int sx_daemon_repair_store(struct sx_daemon *daemon, struct sx_error *err)
                        err->text);
     sx_log("saved %lld rows; the damaged file is kept as %s", (long long)salvage.rows,
            salvage.kept);
-
-    struct sx_store *store = sx_store_open(path.text, err);
-
-    if (!store)
+    if (sx_store_reopen(&daemon->store, path.text, err) < 0)
         return -1;
-    sx_store_close(daemon->store);
-    daemon->store = store;
-    return sx_store_set_mark(store, sx_purge_cutoff(daemon), 0, err) < 0
-               ? -1
-               : sx_history_count(daemon, err);
+    return sx_store_set_mark(daemon->store, sx_purge_cutoff(daemon), 0, err) < 0 ? -1 : 0;
 }
 
 /* Returns 0, 1 if the database is damaged, or -1. */
 static int load(struct sx_daemon *daemon, struct sx_error *err)
 {
-    if (!(daemon->engine->model = sx_model_create()))
-        return sx_fail_memory(err);
-    daemon->engine->knowledge = (struct sx_predictor){daemon->engine->model, sizes_of, daemon};
-    if (!(daemon->store = sx_store_open(database_of(daemon).text, err)))
+    if (sx_store_reopen(&daemon->store, sx_store_path(daemon->config.state_dir).text, err) < 0)
         return errno == EBADMSG ? 1 : -1;
-    /* The history is learned by node type, so the nodes' part comes before it. */
-    for (int i = 0; sx_modules[i]; i++)
-        if ((sx_modules[i]->open && sx_modules[i]->open(daemon, err) < 0) ||
-            (sx_modules[i] == &sx_nodes_module && sx_history_load(daemon, err) < 0))
+    daemon->engine =
+        sx_engine_create(&(struct sx_engine_options){.algorithm = daemon->config.algorithm,
+                                                     .budget_s = daemon->config.budget,
+                                                     .shadow = daemon->config.shadow,
+                                                     .steady_timer = sx_clock_steady,
+                                                     .cpu_timer = thread_cpu_s,
+                                                     .log = sx_log,
+                                                     .storage = &storage,
+                                                     .store = daemon->store});
+    if (!daemon->engine)
+        return sx_fail_memory(err);
+    /* The history is learned by node type, so the nodes' module comes before it. */
+    while (sx_modules[daemon->open_modules]) {
+        const struct sx_module *module = sx_modules[daemon->open_modules++];
+
+        if ((module->open && module->open(daemon, err) < 0) ||
+            (module == &sx_nodes_module &&
+             sx_engine_load_history(daemon->engine, sx_purge_cutoff(daemon), err) < 0))
             return sx_store_is_damaged(daemon->store) ? 1 : -1;
+    }
     return 0;
 }
 
 static void unload(struct sx_daemon *daemon)
 {
-    for (int i = SX_COUNT(sx_modules) - 2; i >= 0; i--)
-        if (sx_modules[i]->close)
-            sx_modules[i]->close(daemon);
-    sx_pipelines_clear(&daemon->engine->pipelines);
-    sx_snapshot_clear(&daemon->engine->snapshot);
-    sx_warm_start_clear(&daemon->engine->memory);
-    sx_stages_clear(daemon);
-    sx_inputs_sweep(daemon, true);
-    sx_model_destroy(daemon->engine->model);
+    while (daemon->open_modules > 0)
+        if (sx_modules[--daemon->open_modules]->close)
+            sx_modules[daemon->open_modules]->close(daemon);
+    sx_engine_destroy(daemon->engine);
+    sx_snapshot_clear(&daemon->snapshot);
     sx_store_close(daemon->store);
-    *daemon = (struct sx_daemon){daemon->config, daemon->slurm_uid, daemon->started,
-                                 .lock = PTHREAD_MUTEX_INITIALIZER,
-                                 .state_lock_fd = daemon->state_lock_fd};
+    daemon->engine = NULL;
+    daemon->store = NULL;
 }
 
 int sx_daemon_load(struct sx_daemon *daemon, struct sx_error *err)
 {
-    if ((daemon->state_lock_fd = claim_folder(daemon->config.state_dir, err)) < 0)
+    if ((daemon->state_lock_fd = sx_store_lock_folder(daemon->config.state_dir, err)) < 0)
         return -1;
 
     int rc = load(daemon, err);
@@ -118,10 +101,7 @@ int sx_daemon_load(struct sx_daemon *daemon, struct sx_error *err)
     if (rc <= 0)
         return rc;
     unload(daemon);
-    if (sx_daemon_repair_store(daemon, err) < 0)
-        return -1;
-    sx_store_close(daemon->store);
-    return load(daemon, err) == 0 ? 0 : -1;
+    return sx_daemon_repair_store(daemon, err) == 0 && load(daemon, err) == 0 ? 0 : -1;
 }
 
 void sx_daemon_unload(struct sx_daemon *daemon)

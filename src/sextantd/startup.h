@@ -3,8 +3,8 @@
 
 #include "sextantd/daemon.h"
 
-/* Opens the database, which is repaired if need be, and the parts, and learns the history.
- * Returns 0 or -1. Close the state in either case. */
+/* Opens the database, which is repaired if need be, the engine and the modules, and learns the
+ * history. Returns 0 or -1. Unload the daemon in either case. */
 int sx_daemon_load(struct sx_daemon *daemon, struct sx_error *err);
 void sx_daemon_unload(struct sx_daemon *daemon);
 

@@ -54,14 +54,14 @@ int sx_handle_status(struct sx_rpc *rpc)
     const struct sx_daemon *daemon = rpc->daemon;
     json_object *answer = rpc->answer;
     double now = sx_clock_wall(),
-           silence = daemon->engine->snapshot.now > 0 ? now - daemon->engine->snapshot.now : NAN;
+           silence = daemon->snapshot.now > 0 ? now - daemon->snapshot.now : NAN;
 
     sx_json_set_string(answer, "version", PACKAGE_VERSION);
     sx_json_set_number(answer, "uptime_s", round(now - daemon->started));
     sx_json_set_number(answer, "last_snapshot_s", round(10 * silence) / 10);
-    sx_json_set_number(answer, "pipelines", daemon->engine->steered);
-    sx_json_set_number(answer, "runs", (double)daemon->engine->runs);
-    sx_json_set_number(answer, "plans", (double)daemon->engine->plans);
+    sx_json_set_number(answer, "pipelines", sx_engine_stats(daemon->engine).pipelines);
+    sx_json_set_number(answer, "runs", (double)sx_store_run_count(daemon->store));
+    sx_json_set_number(answer, "plans", (double)sx_engine_stats(daemon->engine).plans);
     sx_json_set_number(answer, "requests", (double)daemon->requests);
     sx_json_set_number(answer, "refused_requests", (double)daemon->refused_requests);
     sx_json_set_number(answer, "refused_connections", (double)daemon->refused_connections);

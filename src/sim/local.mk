@@ -11,6 +11,8 @@ src_sim_libsim_a_SOURCES = \
 	src/sim/running.h \
 	src/sim/savings.c \
 	src/sim/savings.h \
+	src/sim/savings_tracker.c \
+	src/sim/savings_tracker.h \
 	src/sim/schedulers.c \
 	src/sim/schedulers.h \
 	src/sim/select.c \

@@ -1,0 +1,168 @@
+#include <math.h>
+#include <stdlib.h>
+
+#include "common/array.h"
+#include "common/error.h"
+#include "engine/input_cache.h"
+#include "engine/stage_cache.h"
+#include "pipeline/dispatch.h"
+
+/* Far enough ahead to decide what starts now, and near enough to plan in milliseconds. */
+static const struct sx_plan_limits limits = {.tasks = 3000, .nodes = 256, .allocs = 2000};
+
+/* A cycle may take this long beyond its budget. Pipelines that it does not reach are left to Slurm
+ * until the next. */
+#define GRACE_S 0.2
+
+/* The share of its budget that a plan gets when it has nothing to start. */
+#define IDLE_SHARE 0.2
+
+/* The share of a CPU that searches may take, and how much of that can be saved up. */
+#define SEARCH_SHARE 0.15
+#define SEARCH_BURST_S 3.0
+
+enum {
+    /* While the sched plugin is throttled, only the head of the queue is planned, by HEFT. */
+    MAX_THROTTLED_PIPELINES = 8,
+    /* MCS-HEFT has no budget, and its thousand plans of a larger problem would take seconds. */
+    MAX_MCS_SIZE = 20000,
+};
+
+struct cycle {
+    struct sx_engine *engine;
+    struct sx_cluster cluster;
+    struct sx_warm_start warm_start; /* for the next cycle */
+    struct sx_placements *placements;
+    struct sx_error *err;
+};
+
+/* While an estimate cannot be trusted, a search would only fit its plan to guesses. */
+static enum sx_algorithm choose_algorithm(const struct sx_engine *engine,
+                                          const struct sx_pipeline_problem *problem)
+{
+    int size = problem->problem->task_count * (problem->problem->node_count + 20);
+
+    if (!problem->trusted || engine->snapshot.throttled ||
+        (engine->options.algorithm == SX_ALGORITHM_MCS_HEFT && size > MAX_MCS_SIZE))
+        return SX_ALGORITHM_HEFT;
+    return engine->options.algorithm;
+}
+
+/* Plans the problem, and adds the search to the cycle's CPU time. */
+static int make_schedule(struct sx_engine *engine, const struct sx_pipeline_problem *problem,
+                         double budget_s, struct sx_timed_schedule *schedule, struct sx_error *err)
+{
+    double (*cpu_timer)(void) = engine->options.cpu_timer;
+    struct sx_plan_hint *hints =
+        sx_warm_start_hints(&engine->warm_start, problem, engine->snapshot.node_count);
+    struct sx_plan_options options = {
+        .algorithm = choose_algorithm(engine, problem),
+        .seed = engine->options.seed + (uint64_t)engine->stats.plans++,
+        .threads = 1,
+        .budget = problem->can_start ? budget_s : IDLE_SHARE * budget_s,
+        .clock = engine->options.steady_timer,
+        .hints = hints};
+    double began = cpu_timer ? cpu_timer() : 0;
+    int rc = sx_timed_schedule_make(schedule, problem->problem, &options, err);
+
+    engine->stats.search_s += fmin(cpu_timer ? cpu_timer() - began : schedule->work_s, budget_s);
+    free(hints);
+    return rc;
+}
+
+static int plan_pipeline(struct cycle *cycle, int pipeline, double budget_s)
+{
+    struct sx_engine *engine = cycle->engine;
+    struct sx_pipeline_problem problem;
+    struct sx_timed_schedule schedule = {0};
+    int rc = sx_pipeline_problem_build(&problem, &cycle->cluster, pipeline, limits, cycle->err);
+
+    if (rc == 0)
+        rc = make_schedule(engine, &problem, budget_s, &schedule, cycle->err);
+    if (rc == 0 &&
+        (sx_dispatch(&cycle->cluster, pipeline, &problem, &schedule, &engine->warm_start.waits,
+                     &cycle->warm_start.waits, cycle->placements) < 0 ||
+         sx_warm_start_add(&cycle->warm_start, &problem, &schedule, engine->snapshot.now) < 0))
+        rc = sx_fail_memory(cycle->err);
+    if (rc == 0)
+        sx_stage_cache_save_plan(engine, pipeline, &problem, &schedule);
+    sx_timed_schedule_clear(&schedule);
+    sx_pipeline_problem_clear(&problem);
+    return rc;
+}
+
+/* In the order in which Slurm would serve them. */
+static int by_priority(const void *left, const void *right, void *pipelines)
+{
+    const struct sx_pipeline *items = pipelines;
+    const struct sx_pipeline *a = &items[*(const int *)left], *b = &items[*(const int *)right];
+
+    if (a->priority != b->priority)
+        return a->priority > b->priority ? -1 : 1;
+    return (a->id > b->id) - (a->id < b->id);
+}
+
+static double available_budget_s(struct sx_engine *engine, double timer)
+{
+    if (engine->search_s.rate == 0)
+        engine->search_s = sx_token_bucket_full(SEARCH_SHARE, SEARCH_BURST_S, timer);
+
+    double left = fmax(sx_token_bucket_refill(&engine->search_s, timer), 0);
+
+    return engine->snapshot.throttled ? 0 : fmin(engine->options.budget_s, left);
+}
+
+static int plan_pipelines(struct cycle *cycle)
+{
+    struct sx_engine *engine = cycle->engine;
+    const struct sx_pipelines *all = &engine->pipelines;
+    double began = sx_engine_timer(engine), budget_s = available_budget_s(engine, began);
+    int *queue = SX_NEW(queue, all->count), count = 0;
+
+    for (int p = 0; queue && p < all->count; p++)
+        if (all->items[p].manageable)
+            queue[count++] = p;
+    if (!queue || (count > 0 && sx_cluster_init(&cycle->cluster, all, &engine->predictor) < 0)) {
+        free(queue);
+        return sx_fail_memory(cycle->err);
+    }
+    qsort_r(queue, count, sizeof(*queue), by_priority, all->items);
+    if (engine->snapshot.throttled)
+        count = SX_MIN(count, MAX_THROTTLED_PIPELINES);
+    for (int i = 0; i < count && sx_engine_timer(engine) < began + budget_s + GRACE_S; i++) {
+        engine->stats.pipelines++;
+        if (plan_pipeline(cycle, queue[i], budget_s / count) < 0)
+            engine->options.log("the pipeline of job %lld is left to Slurm: %s",
+                                (long long)all->items[queue[i]].id, cycle->err->text);
+    }
+    engine->search_s.tokens -= engine->stats.search_s;
+    free(queue);
+    return 0;
+}
+
+int sx_engine_cycle(struct sx_engine *engine, struct sx_snapshot *snapshot,
+                    struct sx_placements *placements, struct sx_error *err)
+{
+    struct sx_error unwanted;
+    struct cycle cycle = {.engine = engine, .placements = placements, .err = err ? err : &unwanted};
+
+    *placements = (struct sx_placements){.observe_only = !sx_engine_acts(engine)};
+    sx_pipelines_clear(&engine->pipelines);
+    sx_input_cache_sweep(engine);
+    engine->snapshot = *snapshot;
+    engine->stats.cycles++;
+    engine->stats.pipelines = 0;
+    engine->stats.search_s = 0;
+    if (sx_node_registry_update(engine->nodes, &engine->snapshot) < 0 ||
+        sx_stage_cache_update(engine) < 0) {
+        sx_pipelines_clear(&engine->pipelines);
+        engine->snapshot = (struct sx_snapshot){0};
+        return sx_fail_memory(err);
+    }
+
+    int rc = placements->observe_only ? 0 : plan_pipelines(&cycle);
+
+    sx_warm_start_replace(&engine->warm_start, &cycle.warm_start);
+    sx_cluster_clear(&cycle.cluster);
+    return rc;
+}

@@ -1,0 +1,142 @@
+#include <math.h>
+
+#include "common/array.h"
+#include "common/error.h"
+#include "engine/stage_cache.h"
+
+/* Slurm's clock ticks in seconds, so shorter run times are guesses. */
+#define MIN_RUN_S 0.3
+
+/* What a start may spend on imputing the run times of timeouts; see load_run(). */
+#define MAX_IMPUTING_S 1.0
+
+static bool needs_imputing(const struct sx_run *run)
+{
+    return sx_state_time_use(run->state) == SX_USE_CENSORED && isnan(run->imputed_s);
+}
+
+/* Adds the run to the model, if it counts, and fills in its node_effect and imputed_s.
+ * Returns 0, or -1 (ENOMEM). */
+static int learn(struct sx_engine *engine, struct sx_run *run)
+{
+    if (sx_state_time_use(run->state) == SX_USE_NONE || !*run->type)
+        return 0;
+
+    const char *type = sx_node_registry_refine(engine->nodes, run->node, run->type);
+    struct sx_observation observation = {
+        .features = sx_predictor_features(run->uid, run->id, run->task, &run->key, NULL),
+        .type = type ? sx_model_type(engine->predictor.model, type) : -1,
+        .node = run->nodes == 1 && *run->node ? run->node : NULL,
+        .value = fmax(run->seconds, MIN_RUN_S),
+        .censored = needs_imputing(run),
+        .end_time = run->start > 0 ? fmin(run->end, run->seen) : 0,
+        .node_effect = run->node_effect,
+    };
+
+    observation.features.input_bytes = run->input_bytes;
+    if (sx_state_time_use(run->state) == SX_USE_CENSORED && !observation.censored)
+        observation.value = run->imputed_s;
+    if (observation.type < 0 || sx_model_observe(engine->predictor.model, &observation) < 0)
+        return -1;
+    run->node_effect = observation.node_effect;
+    if (observation.censored)
+        run->imputed_s = observation.imputed;
+    return 0;
+}
+
+struct history_load {
+    struct sx_engine *engine;
+    double since, imputing_s;
+};
+
+/* Imputing a timeout's run time takes a fit, so the result is stored. Where many runs lack it, as
+ * in a database of version 1, each start imputes some more, and the rest count as they are. */
+static int load_run(struct sx_run *run, void *context)
+{
+    struct history_load *load = context;
+    struct sx_engine *engine = load->engine;
+
+    if (run->seen < load->since)
+        return 0;
+    if (needs_imputing(run) && load->imputing_s >= MAX_IMPUTING_S)
+        run->imputed_s = fmax(run->seconds, MIN_RUN_S);
+    if (!needs_imputing(run))
+        return learn(engine, run);
+
+    double began = sx_engine_timer(engine);
+    int rc = learn(engine, run);
+
+    (void)SX_STORAGE_CALL(engine, 0, update_run, run, NULL);
+    load->imputing_s += sx_engine_timer(engine) - began;
+    return rc;
+}
+
+int sx_engine_load_history(struct sx_engine *engine, double since, struct sx_error *err)
+{
+    struct history_load load = {.engine = engine, .since = since};
+    bool in_transaction = SX_STORAGE_CALL(engine, 0, begin, NULL) == 0;
+    int rc = SX_STORAGE_CALL(engine, 0, each_run, load_run, &load, err);
+
+    if (in_transaction)
+        (void)SX_STORAGE_CALL(engine, 0, end, rc, NULL);
+    return rc < 0 ? -1 : 0;
+}
+
+static double input_bytes_of(struct sx_engine *engine, const struct sx_run *run)
+{
+    struct sx_job_key key = run->key;
+    struct sx_stage_record stage;
+
+    if (!key.inputs && sx_stage_cache_find(engine, run->id, &stage) && stage.uid == run->uid &&
+        stage.kind == key.kind) {
+        key.inputs = stage.inputs;
+        key.first = stage.first;
+    }
+    return sx_input_sizes_find(sx_engine_input_sizes(engine, run->uid, key.inputs),
+                               SX_MAX(key.first, 0), run->task);
+}
+
+/* Fills in the members that the run's sender does not know. */
+static void complete(struct sx_engine *engine, struct sx_run *run, double now)
+{
+    /* An import may be from long ago, so it says nothing of its node's speed today. */
+    run->node_effect = run->source == SX_RUN_IMPORTED ? 0 : NAN;
+    run->input_bytes = run->source == SX_RUN_IMPORTED ? NAN : input_bytes_of(engine, run);
+    run->seen = run->source == SX_RUN_RECOVERED ? run->end : now;
+    run->imputed_s = NAN;
+    run->is_new = run->seconds >= 0 && !isnan(run->start) && !isnan(run->end);
+}
+
+/* The runs are stored by now. If this fails, they only lack what the model adds to them. */
+static void learn_new_runs(struct sx_engine *engine, struct sx_run *runs, int count)
+{
+    struct sx_error err;
+    int begun = SX_STORAGE_CALL(engine, 0, begin, &err), rc = begun;
+
+    for (int i = 0; i < count; i++) {
+        if (runs[i].is_new && learn(engine, &runs[i]) < 0)
+            rc = sx_fail_memory(&err);
+        if (runs[i].is_new && rc >= 0)
+            rc = SX_STORAGE_CALL(engine, 0, update_run, &runs[i], &err);
+    }
+    if (begun < 0 || SX_STORAGE_CALL(engine, rc, end, rc, &err) < 0)
+        engine->options.log("%s", err.text);
+}
+
+int sx_engine_observe(struct sx_engine *engine, struct sx_run *runs, int count, double now,
+                      struct sx_error *err)
+{
+    int rc = 0, added = 0;
+
+    if (SX_STORAGE_CALL(engine, 0, begin, err) < 0)
+        return -1;
+    for (int i = 0; rc >= 0 && i < count; i++) {
+        complete(engine, &runs[i], now);
+        if (runs[i].is_new)
+            added += (rc = SX_STORAGE_CALL(engine, 1, add_run, &runs[i], err)) > 0;
+    }
+    if (SX_STORAGE_CALL(engine, rc, end, rc, err) < 0)
+        return -1;
+    learn_new_runs(engine, runs, count);
+    return added;
+}
