@@ -8,12 +8,12 @@
 
 #include "acct/values.h"
 #include "common/array.h"
+#include "common/units.h"
 #include "csv/cells.h"
 #include "common/ini.h"
 #include "csv/number.h"
 
-#define MEBIBYTE 1048576.0
-#define PER_CPU_FLAG (2147483648.0 * MEBIBYTE)
+#define PER_CPU_FLAG (2147483648.0 * SX_MEBIBYTE)
 #define INTO(member) offsetof(struct sx_acct_row, member)
 
 const char sx_columns_wanted[] =
@@ -272,8 +272,8 @@ static bool read_tres(char *text, enum sx_column_type type, struct sx_acct_row *
             continue;
         if (slot == &tres.cpu && usage
                 ? !sx_value_duration(equals + 1, &value)
-                : !sx_value_bytes(equals + 1, slot == &tres.memory && !usage ? MEBIBYTE : 1, &value,
-                                  NULL))
+                : !sx_value_bytes(equals + 1, slot == &tres.memory && !usage ? SX_MEBIBYTE : 1,
+                                  &value, NULL))
             return false;
         if (!isnan(*slot) && slot != &tres.typed_gpus)
             return false;
@@ -299,7 +299,7 @@ static bool read_memory(const char *text, struct sx_acct_row *row)
 {
     const char *suffix;
 
-    if (!sx_value_bytes(text, MEBIBYTE, &row->memory, &suffix) ||
+    if (!sx_value_bytes(text, SX_MEBIBYTE, &row->memory, &suffix) ||
         (*suffix && (suffix[1] || !strchr("ncNC?", *suffix))))
         return false;
     row->memory_per = (char)(*suffix == '?' ? 0 : *suffix | (*suffix ? ' ' : 0));

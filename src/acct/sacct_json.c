@@ -7,8 +7,8 @@
 #include "acct/read.h"
 #include "acct/values.h"
 #include "common/json.h"
+#include "common/units.h"
 
-#define MEBIBYTE 1048576.0
 #define SLURM_NO_VALUE 4294967294.0
 
 static json_object *at(json_object *object, const char *outer, const char *inner)
@@ -58,7 +58,7 @@ static void take_tres(json_object *list, enum sx_column_type type, struct sx_acc
         if (slot && count < 0x1p62)
             *slot = fmax(*slot, 0) + count;
     }
-    tres.memory *= usage ? 1 : MEBIBYTE;
+    tres.memory *= usage ? 1 : SX_MEBIBYTE;
     tres.cpu /= usage ? 1000 : 1;
     if (sx_json_length(list) > 0)
         sx_tres_apply(&tres, type, row);

@@ -3,9 +3,10 @@
 #include <math.h>
 
 #include "acct/values.h"
+#include "common/units.h"
 
 /* So little may be only the shell, if there were few samples and the program ran between them. */
-#define SHELL_BYTES (64 * 1048576.0)
+#define SHELL_BYTES (64 * SX_MEBIBYTE)
 #define FEW_SAMPLES_S 600
 #define AT_THE_LIMIT 0.99 /* of the allocated memory */
 

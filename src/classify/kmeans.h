@@ -31,12 +31,4 @@ enum sx_job_class sx_kmeans_class(const struct sx_kmeans_clusters *clusters,
 /* The point of a job that was idle, and waited for I/O, for these shares of its time. */
 struct sx_kmeans_point sx_kmeans_ratios(double idle, double io_wait);
 
-/* Deprecated: use job/class.h. */
-#define sx_class sx_job_class
-#define sx_class_names sx_job_class_names
-#define SX_CLASS_UNKNOWN SX_JOB_CLASS_UNKNOWN
-#define SX_CLASS_CPU SX_JOB_CLASS_CPU
-#define SX_CLASS_IO SX_JOB_CLASS_IO
-#define SX_CLASSES (SX_JOB_CLASS_IO + 1)
-
 #endif

@@ -1,5 +1,6 @@
 #include "formats/metrics.h"
 
+#include "classify/classify.h"
 #include "csv/reader.h"
 
 enum {
@@ -27,7 +28,7 @@ static int take_row(struct sx_csv_reader *reader, void *context, struct sx_error
     if (sx_csv_ratio(reader, IDLE, 1e9, &point.idle, err) < 0 ||
         sx_csv_ratio(reader, IOWAIT, 1e9, &point.iowait, err) < 0)
         return -1;
-    row.class = sx_kmeans_class(sx_kmeans_reference(), point);
+    row.class = sx_classify(&(struct sx_classify_input){.ratios = &point});
     reading->visit(&row, reading->context);
     return 0;
 }

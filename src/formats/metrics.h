@@ -7,7 +7,7 @@
 
 struct sx_metrics {
     const char *id;
-    enum sx_class class; /* from the columns idle_ratio and iowait_ratio, if it has them */
+    enum sx_job_class class; /* from the columns idle_ratio and iowait_ratio, if it has them */
     double value[SX_MAX_CRITERIA]; /* NaN where a cell is empty */
 };
 

@@ -18,7 +18,7 @@ enum {
 
 struct ahp_group {
     char name[SX_MAX_CRITERION_NAME], member[SX_AHP_MAX_ORDER][SX_MAX_CRITERION_NAME];
-    enum sx_class class; /* unknown stands for every class that has no group of its own */
+    enum sx_job_class class; /* unknown stands for every class that has no group of its own */
     struct sx_ahp ahp;
     int line[SX_AHP_MAX_ORDER]
             [SX_AHP_MAX_ORDER]; /* of each judgement; of each weight on the diagonal */
@@ -34,7 +34,7 @@ struct ahp_parser {
 };
 
 static struct ahp_group *find_group(const struct ahp_parser *parser, const char *name,
-                                    enum sx_class class)
+                                    enum sx_job_class class)
 {
     for (int g = 0; g < parser->count; g++)
         if (parser->groups[g].class == class && sx_same_name(parser->groups[g].name, name))
@@ -46,18 +46,18 @@ static struct ahp_group *group_of(struct ahp_parser *parser, const struct sx_ini
                                   struct sx_error *err)
 {
     char heading[128], *qualifier = heading;
-    int class = SX_CLASS_UNKNOWN;
+    int class = SX_JOB_CLASS_UNKNOWN;
 
     snprintf(heading, sizeof(heading), "%s", *setting->section ? setting->section : "score");
 
     const char *name = sx_csv_trim(strsep(&qualifier, ":"));
 
-    for (int c = SX_CLASS_CPU; qualifier && c < SX_CLASSES; c++)
-        class = sx_same_name(qualifier, sx_class_names[c]) ? c : class;
+    for (int c = SX_JOB_CLASS_CPU; qualifier && c < SX_AHP_CLASSES; c++)
+        class = sx_same_name(qualifier, sx_job_class_names[c]) ? c : class;
 
     struct ahp_group *group = find_group(parser, name, class);
 
-    if (qualifier && class == SX_CLASS_UNKNOWN) {
+    if (qualifier && class == SX_JOB_CLASS_UNKNOWN) {
         sx_error_set(err, EINVAL, "the class of [%s] must be cpu or io", setting->section);
         return NULL;
     }
@@ -164,7 +164,7 @@ static int weigh_pairs(struct ahp_group *group, struct sx_error *err)
         group->member[i], group->member[j], ahp->judgement[i][j], ahp->implied);
 }
 
-static int add_criterion(struct ahp_parser *parser, const char *name, enum sx_class class,
+static int add_criterion(struct ahp_parser *parser, const char *name, enum sx_job_class class,
                          double weight)
 {
     struct sx_ahp_model *model = parser->model;
@@ -181,10 +181,10 @@ static int add_criterion(struct ahp_parser *parser, const char *name, enum sx_cl
 }
 
 /* Weights multiply down the hierarchy. A name that has no group is a criterion. */
-static int descend(struct ahp_parser *parser, const char *name, enum sx_class class, double weight,
-                   bool *entered)
+static int descend(struct ahp_parser *parser, const char *name, enum sx_job_class class,
+                   double weight, bool *entered)
 {
-    struct ahp_group *general = find_group(parser, name, SX_CLASS_UNKNOWN),
+    struct ahp_group *general = find_group(parser, name, SX_JOB_CLASS_UNKNOWN),
                      *group = find_group(parser, name, class);
 
     if (!general)
@@ -209,12 +209,12 @@ static int build(struct ahp_parser *parser)
          group++) {
         if ((group->pairwise ? weigh_pairs : weigh_directly)(group, parser->err) < 0)
             return -1;
-        if (!find_group(parser, group->name, SX_CLASS_UNKNOWN))
+        if (!find_group(parser, group->name, SX_JOB_CLASS_UNKNOWN))
             return sx_fail(parser->err, EINVAL,
                            "line %d: there is no plain [%s] for jobs of other classes",
                            group->first_line, group->name);
     }
-    for (int class = 0; class < SX_CLASSES; class ++)
+    for (int class = 0; class < SX_AHP_CLASSES; class ++)
         if (descend(parser, parser->groups[0].name, class, 1, (bool[MAX_GROUPS]){0}) < 0)
             return -1;
     for (const struct ahp_group *group = parser->groups; group < parser->groups + parser->count;
@@ -255,7 +255,7 @@ int sx_ahp_model_load(struct sx_ahp_model *model, const char *name, struct sx_er
     return rc < 0 ? sx_fail(err, EINVAL, "%s: %s", name, err->text) : 0;
 }
 
-double sx_ahp_model_score(const struct sx_ahp_model *model, enum sx_class class,
+double sx_ahp_model_score(const struct sx_ahp_model *model, enum sx_job_class class,
                           const double *values, double *weights, double *coverage)
 {
     double sum = 0;

@@ -1,13 +1,13 @@
 #ifndef SEXTANT_SCORE_AHP_MODEL_H
 #define SEXTANT_SCORE_AHP_MODEL_H
 
-#include "classify/kmeans.h"
 #include "common/error.h"
+#include "job/class.h"
 
-/* A scoring model, reduced to its criteria and their weights. sextant-score(1) describes its file.
- */
+/* An AHP model, reduced to its criteria and their weights. sextant-score(1) describes its file. */
 
 enum {
+    SX_AHP_CLASSES = SX_JOB_CLASS_IO + 1, /* accounting never shows a job to be mixed */
     SX_MAX_CRITERIA = 64,
     SX_MAX_CRITERION_NAME = 48
 };
@@ -15,7 +15,7 @@ enum {
 struct sx_ahp_model {
     int count;
     char name[SX_MAX_CRITERIA][SX_MAX_CRITERION_NAME];
-    double weight[SX_CLASSES][SX_MAX_CRITERIA]; /* each class's sum to 1 */
+    double weight[SX_AHP_CLASSES][SX_MAX_CRITERIA]; /* each class's sum to 1 */
 };
 
 /* The text of the built-in model of that name, or NULL. */
@@ -27,7 +27,7 @@ int sx_ahp_model_parse(struct sx_ahp_model *model, const char *text, struct sx_e
 
 /* The weighted mean of values, by criterion, without those that are NaN; or NaN if all are.
  * weights receives the weights scaled up to match, and *coverage how much weight was measured. */
-double sx_ahp_model_score(const struct sx_ahp_model *model, enum sx_class class,
+double sx_ahp_model_score(const struct sx_ahp_model *model, enum sx_job_class class,
                           const double *values, double *weights, double *coverage);
 
 #endif

@@ -3,9 +3,11 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "classify/classify.h"
 #include "common/array.h"
 #include "common/hash.h"
 #include "common/ini.h"
+#include "common/units.h"
 
 /* Accounting has no I/O wait, so it is estimated at this many bytes a second on each node. */
 #define FILE_SYSTEM_BYTES_PER_S 200e6
@@ -16,7 +18,7 @@
 #define GOOD_EVENNESS 0.85
 #define GOOD_SPEED 0.8 /* of the best run's */
 #define MEMORY_MARGIN 1.7
-#define MEMORY_SLACK_BYTES (256 * 1048576.0)
+#define MEMORY_SLACK_BYTES (256 * SX_MEBIBYTE)
 #define TIME_MARGIN 2.5
 #define TIME_SLACK_S 600.0
 #define CLOCK_SLACK_S 2.0 /* for times in whole seconds, and for a job's launch */
@@ -169,20 +171,6 @@ static double outcome_value(const struct sx_acct_job *job)
     return values[job->outcome];
 }
 
-/* idle and waiting are shares of the time. */
-static enum sx_class class_of(double idle, double waiting)
-{
-    const struct sx_kmeans_clusters *clusters = sx_kmeans_reference();
-    const struct sx_kmeans_point *io = &clusters->centre[SX_CLASS_IO];
-    double busy = fmax(1 - idle, 0.01);
-
-    /* Beside next to no work, any I/O is a large ratio. So it must also make up as much of the idle
-     * time as it does at the I/O centre. */
-    if (waiting < idle * io->iowait / io->idle)
-        waiting = 0;
-    return sx_kmeans_class(clusters, (struct sx_kmeans_point){idle / busy, waiting / busy});
-}
-
 static double memory_value(const struct sx_acct_job *job)
 {
     double used = sx_acct_job_memory_used(job);
@@ -213,14 +201,18 @@ static void measure(const struct sx_acct_job *job, const struct sx_score_peers *
 
     if (isnan(busy) || isnan(job->io_bytes))
         waiting = NAN;
-    score->class = isnan(busy) ? SX_CLASS_UNKNOWN : class_of(idle, waiting);
+
+    struct sx_kmeans_point ratios = sx_kmeans_ratios(idle, waiting);
+
+    score->class = isnan(busy) ? SX_JOB_CLASS_UNKNOWN
+                               : sx_classify(&(struct sx_classify_input){.ratios = &ratios});
     value[SX_CRITERION_OUTCOME] = outcome_value(job);
     /* An I/O-bound job's waiting costs points under io, so here only CPUs that it never needed do.
      */
     value[SX_CRITERION_CPU] =
         sx_acct_job_cpu_is_impossible(job)
             ? NAN
-            : capped((score->class == SX_CLASS_IO ? used : busy / GOOD_CPU_USE) / job->cpus);
+            : capped((score->class == SX_JOB_CLASS_IO ? used : busy / GOOD_CPU_USE) / job->cpus);
     value[SX_CRITERION_MEMORY] = memory_value(job);
     value[SX_CRITERION_TIME] = time_value(job);
     value[SX_CRITERION_GPU] = capped(job->gpu_use / job->gpus / GOOD_GPU_USE);

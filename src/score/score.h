@@ -37,7 +37,7 @@ struct sx_scorer {
 };
 
 struct sx_score {
-    enum sx_class class;
+    enum sx_job_class class;
     double total, coverage;                                 /* see sx_ahp_model_score() */
     double value[SX_MAX_CRITERIA], weight[SX_MAX_CRITERIA]; /* by the model's criterion */
 };

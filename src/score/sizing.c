@@ -6,10 +6,11 @@
 
 #include "acct/values.h"
 #include "advice/limit.h"
+#include "common/units.h"
 
 #define MAX_SHARE_TO_SUGGEST 0.8 /* of the old request, at most */
 #define FULL_GPU_USE 0.9
-#define SMALL_GPU_BYTES (8 * 1073741824.0) /* accounting does not give a GPU's size */
+#define SMALL_GPU_BYTES (8 * SX_GIBIBYTE) /* accounting does not give a GPU's size */
 
 bool sx_sizing_ran_to_end(const struct sx_acct_job *job)
 {

@@ -3,10 +3,9 @@
 
 #include "common/array.h"
 #include "common/hash.h"
+#include "common/units.h"
 #include "score/waste.h"
 #include "score/sizing.h"
-
-#define GIBIBYTE 1073741824.0
 
 enum {
     MIN_RUNS = 3
@@ -47,7 +46,7 @@ static int consider(struct sx_waste *waste, const struct request_group *group,
     double need = resource == SX_CPU_HOURS ? group->lower.cpus
                   : resource == SX_GPU_HOURS
                       ? group->lower.gpus
-                      : group->lower.memory * fmax(job->node_count, 1) / GIBIBYTE;
+                      : group->lower.memory * fmax(job->node_count, 1) / SX_GIBIBYTE;
     int place = waste->suggestion_count;
     struct sx_waste_suggestion suggestion = {.user = job->user,
                                              .name = job->name,

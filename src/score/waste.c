@@ -7,8 +7,7 @@
 
 #include "acct/values.h"
 #include "common/array.h"
-
-#define GIBIBYTE 1073741824.0
+#include "common/units.h"
 
 const char *const sx_waste_grouping_names[] = {"job", "user", "account", "partition", "name", NULL};
 
@@ -16,7 +15,7 @@ double sx_waste_held(const struct sx_acct_job *job, enum sx_waste_resource resou
 {
     return resource == SX_CPU_HOURS   ? job->cpus
            : resource == SX_GPU_HOURS ? job->gpus
-                                      : job->alloc_memory_bytes / GIBIBYTE;
+                                      : job->alloc_memory_bytes / SX_GIBIBYTE;
 }
 
 static double use_of(const struct sx_acct_job *job, enum sx_waste_resource resource)

@@ -66,7 +66,7 @@ static int show_model(struct score_command *command, struct sx_error *err)
     for (int c = 0; c < model->count; c++) {
         fputs("# ", stdout);
         sx_escape_print_column(stdout, model->name[c], 20);
-        for (int class = 0; class < SX_CLASSES; class ++)
+        for (int class = 0; class < SX_AHP_CLASSES; class ++)
             printf(" %9.3f", model->weight[class][c]);
         putchar('\n');
     }

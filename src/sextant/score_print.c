@@ -10,7 +10,7 @@
 void sx_score_write_json(struct sx_json_writer *writer, const struct sx_ahp_model *model,
                          const struct sx_score *score)
 {
-    sx_json_write_string(writer, "class", sx_class_names[score->class]);
+    sx_json_write_string(writer, "class", sx_job_class_names[score->class]);
     sx_json_write_number(writer, "score", score->total);
     sx_json_write_number(writer, "coverage", score->coverage);
     sx_json_write_open(writer, "criteria", '{');
@@ -90,7 +90,6 @@ void sx_score_write_job_json(struct sx_json_writer *writer, const struct sx_scor
 
 void sx_score_print_detail(const struct sx_scorer *scorer, int number)
 {
-    static const char *const classes[SX_CLASSES] = {"", ", CPU-bound", ", I/O-bound"};
     const struct sx_acct_job *job = &scorer->jobs->items[number];
     const struct sx_ahp_model *model = &scorer->model;
     char hint[SX_SCORE_MAX_HINT];
@@ -100,8 +99,8 @@ void sx_score_print_detail(const struct sx_scorer *scorer, int number)
     sx_scorer_score(scorer, number, &score);
     printf("Job %s ", job->id);
     sx_escape_print(stdout, job->name ? job->name : "");
-    printf("%s(%s%s): ", job->name ? " " : "", state_or(job, "state unknown"),
-           classes[score.class]);
+    printf("%s(%s%s%s): ", job->name ? " " : "", state_or(job, "state unknown"),
+           score.class ? ", " : "", score.class ? sx_job_class_labels[score.class] : "");
     if (isnan(score.total)) {
         puts(job->outcome == SX_OUTCOME_UNFINISHED ? "no score until it has ended"
                                                    : "no score, as nothing was measured");
@@ -162,7 +161,7 @@ int sx_score_print_table(const struct sx_scorer *scorer)
             .name = job->name,
             .user = job->user,
             .state = state_or(job, NULL),
-            .class = sx_class_names[score.class],
+            .class = sx_job_class_names[score.class],
             .weakest = points_lost(&score, order[0]) >= 1 ? scorer->model.name[order[0]] : "",
             .score = 100 * score.total,
             .cpu = sx_acct_job_cpu_efficiency(job),

@@ -125,7 +125,7 @@ static int store_scores(const struct score_batch *batch, int first, int count)
         sx_scorer_score(&poller->scorer, first + i, &score);
         scores[i] = (struct sx_store_score){.score = score.total,
                                             .memory_bytes = sx_acct_job_node_memory(&jobs[i]),
-                                            .class = sx_class_names[score.class]};
+                                            .class = sx_job_class_names[score.class]};
     }
     sx_daemon_lock(daemon);
 
