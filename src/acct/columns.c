@@ -227,13 +227,16 @@ static bool is_mig(const char *type)
 
 void sx_tres_apply(const struct sx_tres *tres, enum sx_column_type type, struct sx_acct_row *row)
 {
+    double gpus = sx_either(tres->gpus, fmax(tres->typed_gpus, 0));
+
     if (type == SX_COLUMN_REQ_TRES) {
         row->req_memory = tres->memory;
+        row->req_gpus = gpus;
         memcpy(row->gpu_type, tres->gpu_type, sizeof(row->gpu_type));
         fill(&row->req_cpus, tres->cpu);
     } else if (type == SX_COLUMN_ALLOC_TRES) {
         row->alloc_memory = tres->memory;
-        row->gpus = !isnan(tres->gpus) ? tres->gpus : fmax(tres->typed_gpus, 0);
+        row->gpus = gpus;
         row->on_mig = is_mig(tres->gpu_type);
         fill(&row->cpus, tres->cpu);
         fill(&row->node_count, tres->nodes);
@@ -302,12 +305,13 @@ static bool read_memory(const char *text, struct sx_acct_row *row)
     if (!sx_value_bytes(text, SX_MEBIBYTE, &row->memory, &suffix) ||
         (*suffix && (suffix[1] || !strchr("ncNC?", *suffix))))
         return false;
-    row->memory_per = (char)(*suffix == '?' ? 0 : *suffix | (*suffix ? ' ' : 0));
+    if (*suffix && *suffix != '?')
+        row->memory_per = strchr("cC", *suffix) ? SX_MEMORY_PER_CPU : SX_MEMORY_PER_NODE;
     if (isnan(row->memory) || *suffix == '?')
         row->memory = 0;
     if ((row->memory_flagged = row->memory >= PER_CPU_FLAG)) {
         row->memory -= PER_CPU_FLAG;
-        row->memory_per = 'c';
+        row->memory_per = SX_MEMORY_PER_CPU;
     }
     return true;
 }

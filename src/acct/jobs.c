@@ -46,6 +46,7 @@ struct sx_acct_row sx_acct_row_blank(long line)
                                 .node_count = NAN,
                                 .tasks = NAN,
                                 .gpus = NAN,
+                                .req_gpus = NAN,
                                 .total_cpu = NAN,
                                 .user_cpu = NAN,
                                 .system_cpu = NAN,
@@ -140,9 +141,9 @@ static double requested_memory(const struct sx_acct_row *row)
         return sx_if_positive(sx_either(row->req_memory, row->alloc_memory));
     if (row->memory_flagged && row->req_memory > 0)
         return row->req_memory;
-    return sx_if_positive(row->memory * (row->memory_per == 'c'   ? cpus
-                                         : row->memory_per == 'n' ? row->node_count
-                                                                  : 1));
+    return sx_if_positive(row->memory * (row->memory_per == SX_MEMORY_PER_CPU    ? cpus
+                                         : row->memory_per == SX_MEMORY_PER_NODE ? row->node_count
+                                                                                 : 1));
 }
 
 static double elapsed_of(const struct sx_acct_row *row)
@@ -186,20 +187,22 @@ static int take_job(struct sx_acct_jobs *jobs, int number, const struct sx_acct_
     job->start = row->start;
     job->end = row->end;
     job->elapsed_s = elapsed_of(row);
-    job->time_limit_s = sx_if_positive(row->limit);
+    job->request =
+        (struct sx_resources){.nodes = row->node_count,
+                              .cpus = sx_if_positive(row->req_cpus),
+                              .gpus = row->req_gpus / fmax(row->node_count, 1),
+                              .memory_bytes = requested_memory(row) / fmax(row->node_count, 1),
+                              .time_limit_s = sx_if_positive(row->limit),
+                              .memory_per = row->memory_per};
     job->cpu_s = sx_if_positive(sx_either(row->total_cpu, row->user_cpu + row->system_cpu));
-    job->req_memory_bytes = requested_memory(row);
     job->alloc_memory_bytes =
-        (float)sx_either(sx_if_positive(row->alloc_memory), job->req_memory_bytes);
+        (float)sx_either(sx_if_positive(row->alloc_memory), requested_memory(row));
     job->cpus = (float)sx_either(row->cpus, round(row->cpu_time / sx_if_positive(job->elapsed_s)));
-    job->req_cpus = (float)sx_if_positive(row->req_cpus);
     job->node_count = (float)row->node_count;
     job->gpus = (float)row->gpus;
     job->on_mig = row->on_mig;
     job->input_bytes = NAN;
-    job->form = (struct sx_request_form){.memory_per = row->memory_per};
-    if (row->submit_line)
-        sx_submit_line_read(row->submit_line, &job->form);
+    sx_submit_line_read(row->submit_line, job);
     job->has_admin_comment = row->admin_comment && *row->admin_comment;
     job->comparison_only = jobs->comparison_only;
 
@@ -314,6 +317,11 @@ void sx_acct_jobs_clear(struct sx_acct_jobs *jobs)
     *jobs = (struct sx_acct_jobs){0};
 }
 
+double sx_acct_job_req_memory(const struct sx_acct_job *job)
+{
+    return job->request.memory_bytes * fmax(job->request.nodes, 1);
+}
+
 static double ratio(const struct sx_acct_job *job, double used, double asked)
 {
     return job->outcome != SX_OUTCOME_UNFINISHED && asked > 0 ? used / asked : NAN;
@@ -326,12 +334,12 @@ double sx_acct_job_cpu_efficiency(const struct sx_acct_job *job)
 
 double sx_acct_job_memory_efficiency(const struct sx_acct_job *job)
 {
-    return ratio(job, job->peak_memory_bytes, job->req_memory_bytes);
+    return ratio(job, job->peak_memory_bytes, sx_acct_job_req_memory(job));
 }
 
 double sx_acct_job_time_efficiency(const struct sx_acct_job *job)
 {
-    return ratio(job, job->elapsed_s, job->time_limit_s);
+    return ratio(job, job->elapsed_s, job->request.time_limit_s);
 }
 
 bool sx_acct_job_cpu_is_impossible(const struct sx_acct_job *job)

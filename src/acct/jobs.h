@@ -6,6 +6,7 @@
 
 #include "common/error.h"
 #include "common/strtab.h"
+#include "job/resources.h"
 #include "job/state.h"
 
 /* Jobs' accounting records, with the usage of their steps added up. */
@@ -16,19 +17,12 @@ enum {
     SX_ACCT_MAX_GPU_TYPE = 48,
 };
 
+/* The option with which a job asked for GPUs. */
 enum sx_gpus_as {
     SX_GPUS_AS_TOTAL, /* --gpus, or it is not known */
     SX_GPUS_AS_GRES,
     SX_GPUS_AS_PER_NODE,
     SX_GPUS_AS_OTHER,
-};
-
-/* How a job's request was written, as far as its record shows. */
-struct sx_request_form {
-    char memory_per; /* 'n' for each node, 'c' for each CPU, 'g' for each GPU, or 0 */
-    uint8_t gpus_as; /* enum sx_gpus_as */
-    bool exclusive, several_tasks;
-    uint16_t signal_seconds; /* before the time limit */
 };
 
 /* Unknown text is NULL, and an unknown number NaN. Equal texts have equal addresses. */
@@ -42,21 +36,27 @@ struct sx_acct_job {
     int task_count;       /* 1, or the number in a pending range */
     enum sx_state state;
     enum sx_state_outcome outcome; /* the state's; without one, End tells whether it has finished */
-    double raw_id, uid, start, end, elapsed_s, time_limit_s;
-    double cpu_s, req_memory_bytes, peak_memory_bytes, io_bytes;
-    float cpus, node_count, gpus;
-    float alloc_memory_bytes; /* on all its nodes, which can be more than it asked for */
-                              /* Bounds on the memory that its fullest node reached. */
-    float node_peak_min_bytes, node_peak_max_bytes;
-    float req_cpus;
-    float step_tasks;       /* of its widest step; NaN if steps that ran side by side had more */
-    float gpu_memory_bytes; /* on all its GPUs */
-    float gpu_use;          /* in whole GPUs */
-    float evenness;         /* of its longest step of several tasks: mean CPU time over the most */
+    double raw_id, uid, start, end, elapsed_s;
+
+    struct sx_resources request; /* once it has started, its nodes are as many as it got */
+    uint16_t signal_lead_s;      /* how long before its limit --signal is sent */
+    uint8_t gpus_as;             /* enum sx_gpus_as */
+    bool several_tasks;          /* as far as SubmitLine shows */
+
+    float cpus, node_count, gpus; /* allocated */
+    float alloc_memory_bytes;     /* on all its nodes, which can be more than it asked for */
+    float step_tasks; /* of its widest step; NaN if steps that ran side by side had more */
+
+    double cpu_s, peak_memory_bytes, io_bytes;
+    float node_peak_min_bytes, node_peak_max_bytes; /* bounds on its fullest node's memory */
+    float gpu_memory_bytes;                         /* on all its GPUs */
+    float gpu_use;                                  /* in whole GPUs */
+    float evenness; /* of its longest step of several tasks: mean CPU time over the most */
+
     /* Accounting has neither of these. A caller that knows them may set them. */
     float input_bytes;
     const char *node_type;
-    struct sx_request_form form;
+
     bool ran_out_of_memory; /* it did or a step did, whatever its state */
     bool step_failed;       /* a step did not complete */
     bool on_mig;
@@ -92,10 +92,10 @@ struct sx_acct_row {
     bool end_missing; /* End is given, and is not a time */
     double raw_id, uid, start, end, elapsed, limit;
     double suspended, cpu_time; /* Suspended and CPUTime */
-    double cpus, req_cpus, node_count, tasks, gpus;
+    double cpus, req_cpus, node_count, tasks, gpus, req_gpus;
     double total_cpu, user_cpu, system_cpu;
-    double memory;                   /* ReqMem; 0 if it is given but says nothing */
-    char memory_per;                 /* 'n' for each node, 'c' for each CPU, or 0 */
+    double memory; /* ReqMem; 0 if it is given but says nothing */
+    enum sx_memory_per memory_per;
     bool memory_flagged;             /* it bears the old per-CPU flag in its top bit */
     double req_memory, alloc_memory; /* from ReqTRES and AllocTRES */
     double max_rss, max_read, max_write;
@@ -118,6 +118,9 @@ long sx_acct_jobs_finish(struct sx_acct_jobs *jobs);
 void sx_acct_jobs_sort_by_end(struct sx_acct_jobs *jobs);
 
 void sx_acct_jobs_clear(struct sx_acct_jobs *jobs);
+
+/* The memory that it asked for on all its nodes, or NaN. */
+double sx_acct_job_req_memory(const struct sx_acct_job *job);
 
 /* Use over request. NaN unless the job has ended and both are known. */
 double sx_acct_job_cpu_efficiency(const struct sx_acct_job *job);

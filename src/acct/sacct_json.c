@@ -163,9 +163,9 @@ static int take_job(struct sx_acct_jobs *jobs, json_object *job, long line,
     row.admin_comment = sx_json_string(sx_json_get(job, "comment"), "administrator", NULL);
     row.submit_line = sx_json_string(job, "submit_line", NULL);
     if (small_number_of(at(job, "required", "memory_per_cpu")) > 0)
-        row.memory_per = 'c';
+        row.memory_per = SX_MEMORY_PER_CPU;
     else if (small_number_of(at(job, "required", "memory_per_node")) > 0)
-        row.memory_per = 'n';
+        row.memory_per = SX_MEMORY_PER_NODE;
     take_times(job, &row);
     take_tres(at(job, "tres", "requested"), SX_COLUMN_REQ_TRES, &row);
     take_tres(at(job, "tres", "allocated"), SX_COLUMN_ALLOC_TRES, &row);

@@ -7,7 +7,7 @@
 
 #include "common/array.h"
 
-#define DEFAULT_SIGNAL_SECONDS 60
+#define DEFAULT_SIGNAL_LEAD_S 60
 
 enum {
     MAX_WORD = 128
@@ -39,34 +39,38 @@ static bool takes_no_value(const char *option)
     return option[1] != '-' && strchr("HkOQsvW", option[1]);
 }
 
-static void take_option(const char *name, const char *value, struct sx_request_form *form)
+static void take_option(const char *name, const char *value, struct sx_acct_job *job)
 {
     if (!strcmp(name, "--mem"))
-        form->memory_per = 'n';
+        job->request.memory_per = SX_MEMORY_PER_NODE;
     else if (!strcmp(name, "--mem-per-cpu"))
-        form->memory_per = 'c';
+        job->request.memory_per = SX_MEMORY_PER_CPU;
     else if (!strcmp(name, "--mem-per-gpu"))
-        form->memory_per = 'g';
+        job->request.memory_per = SX_MEMORY_PER_GPU;
     else if (!strcmp(name, "--exclusive"))
-        form->exclusive |= !*value;
+        job->request.exclusive |= !*value;
     else if (!strcmp(name, "-n") || !strncmp(name, "--ntasks", 8))
-        form->several_tasks |= strtol(value, NULL, 10) > 1;
+        job->several_tasks |= strtol(value, NULL, 10) > 1;
     else if (!strcmp(name, "--gres") && strstr(value, "gpu"))
-        form->gpus_as = strchr(value, ',') ? SX_GPUS_AS_OTHER : SX_GPUS_AS_GRES;
+        job->gpus_as = strchr(value, ',') ? SX_GPUS_AS_OTHER : SX_GPUS_AS_GRES;
     else if (!strncmp(name, "--gpus-per-", 11))
-        form->gpus_as = strcmp(name + 11, "node") ? SX_GPUS_AS_OTHER : SX_GPUS_AS_PER_NODE;
+        job->gpus_as = strcmp(name + 11, "node") ? SX_GPUS_AS_OTHER : SX_GPUS_AS_PER_NODE;
     else if (!strcmp(name, "--signal"))
-        form->signal_seconds =
+        job->signal_lead_s =
             strchr(value, '@')
                 ? (uint16_t)fmin(fmax(strtod(strchr(value, '@') + 1, NULL), 0), UINT16_MAX)
-                : DEFAULT_SIGNAL_SECONDS;
+                : DEFAULT_SIGNAL_LEAD_S;
 }
 
-void sx_submit_line_read(const char *line, struct sx_request_form *form)
+void sx_submit_line_read(const char *line, struct sx_acct_job *job)
 {
     char name[MAX_WORD], value[MAX_WORD];
 
-    take_word(&line, name);
+    job->signal_lead_s = 0;
+    job->gpus_as = SX_GPUS_AS_TOTAL;
+    job->several_tasks = false;
+    if (!line || !take_word(&line, name))
+        return;
 
     const char *command = strrchr(name, '/') ? strrchr(name, '/') + 1 : name;
 
@@ -82,6 +86,6 @@ void sx_submit_line_read(const char *line, struct sx_request_form *form)
         *end = '\0';
         if (!attached && !takes_no_value(name))
             take_word(&line, value);
-        take_option(name, value, form);
+        take_option(name, value, job);
     }
 }

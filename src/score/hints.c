@@ -51,7 +51,7 @@ static bool add_reason(char *text, const char *reason)
 static bool add_request(char *text, const struct hint_context *hint, const char *options)
 {
     char sentence[SX_SCORE_MAX_HINT / 4 * 3], tasks[48] = "";
-    bool form_unknown = !hint->job->form.memory_per && strstr(options, "--mem=");
+    bool form_unknown = !hint->job->request.memory_per && strstr(options, "--mem=");
 
     if (hint->needs.jobs > 1)
         snprintf(tasks, sizeof(tasks), " in all %d tasks", hint->needs.jobs);
@@ -91,7 +91,7 @@ static bool on_cpus(const struct hint_context *hint, char *text)
     return add_why_not_lower(
         text, hint,
         hint->needs.cpus > sx_sizing_cpus(job) ? "Other tasks of its array used more"
-        : job->req_cpus < job->cpus || job->form.exclusive
+        : job->request.cpus < job->cpus || job->request.exclusive
             ? "Slurm gave it whole cores or nodes, so asking for fewer frees none"
             : "See whether its tasks and threads can use them all");
 }
@@ -115,7 +115,7 @@ static bool on_memory(const struct hint_context *hint, char *text)
     }
     if (!WRITE_HINT("It used %s of its %s of memory.",
                     sx_units_bytes(sx_acct_job_memory_used(job)).text,
-                    sx_units_bytes(job->req_memory_bytes).text))
+                    sx_units_bytes(sx_acct_job_req_memory(job)).text))
         return false;
     if (!isnan(hint->lower.memory))
         return add_request(text, hint, sx_sizing_memory_options(job, &hint->lower).text);
@@ -137,14 +137,14 @@ static bool on_time(const struct hint_context *hint, char *text)
                    : WRITE_HINT("It ran out of time: raise --time.");
     if (!WRITE_HINT("It took %s of its limit of %s, and shorter jobs start sooner.",
                     sx_units_duration(job->elapsed_s).text,
-                    sx_units_duration(job->time_limit_s).text))
+                    sx_units_duration(job->request.time_limit_s).text))
         return false;
     if (!isnan(hint->lower.time))
         return add_request(text, hint, sx_limit_time_option(hint->lower.time).text);
     return add_why_not_lower(
         text, hint,
         hint->needs.seconds > job->elapsed_s ? "Other tasks of its array took longer"
-        : job->form.signal_seconds           ? "Its --signal comes before the limit"
+        : job->signal_lead_s                 ? "Its --signal comes before the limit"
                                              : "With fewer CPUs or GPUs it may need that time");
 }
 

@@ -179,7 +179,7 @@ static double memory_value(const struct sx_acct_job *job)
         return 0;
     return job->peak_is_lower_bound ? NAN
                                     : capped(fmax(MEMORY_MARGIN * used, used + MEMORY_SLACK_BYTES) /
-                                             job->req_memory_bytes);
+                                             sx_acct_job_req_memory(job));
 }
 
 static double time_value(const struct sx_acct_job *job)
@@ -189,7 +189,7 @@ static double time_value(const struct sx_acct_job *job)
     return job->state && job->outcome != SX_OUTCOME_SUCCEEDED
                ? NAN
                : capped(fmax(TIME_MARGIN * job->elapsed_s, job->elapsed_s + TIME_SLACK_S) /
-                        job->time_limit_s);
+                        job->request.time_limit_s);
 }
 
 static void measure(const struct sx_acct_job *job, const struct sx_score_peers *peers,

@@ -41,7 +41,7 @@ void sx_sizing_needs_add(struct sx_sizing_needs *needs, const struct sx_acct_job
     /* One that never began, or crashed at once, hides no need that the others do not show. */
     bool worked = ended || job->elapsed_s >= SX_ACCT_MIN_SAMPLED_S;
     double memory = sx_limit_memory_need(sx_acct_job_node_memory(job), job->ran_out_of_memory);
-    double seconds = timed_out ? fmax(job->time_limit_s, job->elapsed_s) : job->elapsed_s;
+    double seconds = timed_out ? fmax(job->request.time_limit_s, job->elapsed_s) : job->elapsed_s;
 
     needs->jobs++;
     needs->ended += ended;
@@ -62,27 +62,27 @@ void sx_sizing_needs_add(struct sx_sizing_needs *needs, const struct sx_acct_job
 /* The number of tasks is part of the program, so only each one's CPUs change. */
 static double fewer_cpus(const struct sx_acct_job *job, double needed)
 {
-    double tasks = job->step_tasks, extra = job->cpus - job->req_cpus;
+    double tasks = job->step_tasks, extra = job->cpus - job->request.cpus;
     double each = ceil(needed / tasks);
 
-    if (job->form.exclusive || !(tasks >= fmax(job->node_count, 1)) ||
-        (job->form.several_tasks && tasks == 1))
+    if (job->request.exclusive || !(tasks >= fmax(job->node_count, 1)) ||
+        (job->several_tasks && tasks == 1))
         return NAN;
     /* Slurm gave it more than it asked for: whole nodes, or the other thread of a core. */
     if (extra > tasks)
         return NAN;
     if (extra > 0)
         each = 2 * ceil(each / 2);
-    return each * tasks <= MAX_SHARE_TO_SUGGEST * fminf(job->cpus, job->req_cpus) ? each * tasks
-                                                                                  : NAN;
+    return each * tasks <= MAX_SHARE_TO_SUGGEST * fmin(job->cpus, job->request.cpus) ? each * tasks
+                                                                                     : NAN;
 }
 
 /* Where there are several tasks, each may expect a GPU of its own. */
 static double fewer_gpus(const struct sx_acct_job *job, double needed)
 {
     return needed >= 1 && needed <= MAX_SHARE_TO_SUGGEST * job->gpus && job->step_tasks == 1 &&
-                   !(job->node_count > 1) && !job->form.several_tasks && !job->form.exclusive &&
-                   job->form.gpus_as != SX_GPUS_AS_OTHER
+                   !(job->node_count > 1) && !job->several_tasks && !job->request.exclusive &&
+                   job->gpus_as != SX_GPUS_AS_OTHER
                ? needed
                : NAN;
 }
@@ -91,10 +91,10 @@ static double fewer_gpus(const struct sx_acct_job *job, double needed)
  * site's DefMemPerCPU or DefMemPerGPU. */
 static double memory_share(const struct sx_acct_job *job, const struct sx_sizing *to)
 {
-    char per = job->form.memory_per;
+    enum sx_memory_per per = job->request.memory_per;
 
-    return fmin(fmin(!per || per == 'c' ? to->cpus / job->cpus : 1,
-                     !per || per == 'g' ? to->gpus / job->gpus : 1),
+    return fmin(fmin(!per || per == SX_MEMORY_PER_CPU ? to->cpus / job->cpus : 1,
+                     !per || per == SX_MEMORY_PER_GPU ? to->gpus / job->gpus : 1),
                 1);
 }
 
@@ -115,17 +115,18 @@ struct sx_sizing sx_sizing_lower(const struct sx_acct_job *job, const struct sx_
                            .longer_time = NAN};
     double held = job->alloc_memory_bytes / fmax(job->node_count, 1);
     double memory = needs->memory_unknown ? NAN : sx_limit_memory(needs->memory);
-    double seconds = slowest_run(job, needs, &to), early = job->form.signal_seconds;
+    double seconds = slowest_run(job, needs, &to), early = job->signal_lead_s;
     double time = sx_limit_time(seconds) + early, share = memory_share(job, &to);
     /* A node's memory then depends on its part of the CPUs or GPUs, which is not recorded. */
-    bool uneven = job->node_count > 1 && job->form.memory_per && job->form.memory_per != 'n';
+    bool uneven = job->node_count > 1 && job->request.memory_per &&
+                  job->request.memory_per != SX_MEMORY_PER_NODE;
 
-    if (!uneven && memory <= MAX_SHARE_TO_SUGGEST * held && memory < job->req_memory_bytes)
+    if (!uneven && memory <= MAX_SHARE_TO_SUGGEST * held && memory < sx_acct_job_req_memory(job))
         to.memory = memory;
-    if (!needs->time_unknown && time <= MAX_SHARE_TO_SUGGEST * job->time_limit_s)
+    if (!needs->time_unknown && time <= MAX_SHARE_TO_SUGGEST * job->request.time_limit_s)
         to.time = time;
     to.keeps_memory = share < 1 && held > 0 && (uneven || !(memory <= share * held));
-    if (seconds + early > job->time_limit_s)
+    if (seconds + early > job->request.time_limit_s)
         to.longer_time = time;
     return to;
 }
@@ -141,27 +142,29 @@ static struct sx_shortstr memory_option(const struct sx_acct_job *job, const str
 {
     double nodes = fmax(job->node_count, 1),
            bytes = sx_either(to->memory, job->alloc_memory_bytes / nodes);
-    double cpus = sx_either(to->cpus, sx_either(job->cpus, job->req_cpus));
+    double cpus = sx_either(to->cpus, sx_either(job->cpus, job->request.cpus));
     double gpus = sx_either(to->gpus, job->gpus);
 
-    if (job->form.memory_per == 'c' && cpus > 0)
+    if (job->request.memory_per == SX_MEMORY_PER_CPU && cpus > 0)
         return sx_limit_memory_option_per(bytes * nodes / cpus, SX_MEMORY_PER_CPU);
-    if (job->form.memory_per == 'g' && gpus > 0)
+    if (job->request.memory_per == SX_MEMORY_PER_GPU && gpus > 0)
         return sx_limit_memory_option_per(bytes * nodes / gpus, SX_MEMORY_PER_GPU);
     return sx_limit_memory_option(bytes);
 }
 
-/* Whether the memory option holds only for the lower number of CPUs ('c') or GPUs ('g'). */
-static bool memory_follows(const struct sx_acct_job *job, const struct sx_sizing *to, char per)
+/* Whether the memory option holds only for the lower number of CPUs, or of GPUs. */
+static bool memory_follows(const struct sx_acct_job *job, const struct sx_sizing *to,
+                           enum sx_memory_per per)
 {
-    return job->form.memory_per == per && !isnan(per == 'c' ? to->cpus : to->gpus);
+    return job->request.memory_per == (int)per &&
+           !isnan(per == SX_MEMORY_PER_CPU ? to->cpus : to->gpus);
 }
 
 static void append_limits(struct sx_sizing_options *options, const struct sx_acct_job *job,
-                          const struct sx_sizing *to, char per)
+                          const struct sx_sizing *to, enum sx_memory_per per)
 {
     if (memory_follows(job, to, per) ? to->keeps_memory || !isnan(to->memory)
-                                     : to->keeps_memory && !job->form.memory_per)
+                                     : to->keeps_memory && !job->request.memory_per)
         append(options, memory_option(job, to).text);
     if (!isnan(to->longer_time))
         append(options, sx_limit_time_option(to->longer_time).text);
@@ -177,7 +180,7 @@ struct sx_sizing_options sx_sizing_cpus_options(const struct sx_acct_job *job,
                  job->step_tasks, to->cpus / job->step_tasks);
     else
         snprintf(options.text, sizeof(options.text), "--cpus-per-task=%.0f", to->cpus);
-    append_limits(&options, job, to, 'c');
+    append_limits(&options, job, to, SX_MEMORY_PER_CPU);
     return options;
 }
 
@@ -187,11 +190,11 @@ struct sx_sizing_options sx_sizing_gpus_options(const struct sx_acct_job *job,
     struct sx_sizing_options options;
 
     snprintf(options.text, sizeof(options.text), "%s%s%s%.0f",
-             job->form.gpus_as == SX_GPUS_AS_GRES       ? "--gres=gpu:"
-             : job->form.gpus_as == SX_GPUS_AS_PER_NODE ? "--gpus-per-node="
-                                                        : "--gpus=",
+             job->gpus_as == SX_GPUS_AS_GRES       ? "--gres=gpu:"
+             : job->gpus_as == SX_GPUS_AS_PER_NODE ? "--gpus-per-node="
+                                                   : "--gpus=",
              job->gpu_type ? job->gpu_type : "", job->gpu_type ? ":" : "", to->gpus);
-    append_limits(&options, job, to, 'g');
+    append_limits(&options, job, to, SX_MEMORY_PER_GPU);
     return options;
 }
 
@@ -200,9 +203,9 @@ struct sx_sizing_options sx_sizing_memory_options(const struct sx_acct_job *job,
 {
     struct sx_sizing_options options;
 
-    if (memory_follows(job, to, 'c'))
+    if (memory_follows(job, to, SX_MEMORY_PER_CPU))
         return sx_sizing_cpus_options(job, to);
-    if (memory_follows(job, to, 'g'))
+    if (memory_follows(job, to, SX_MEMORY_PER_GPU))
         return sx_sizing_gpus_options(job, to);
     snprintf(options.text, sizeof(options.text), "%s", memory_option(job, to).text);
     return options;

@@ -94,7 +94,7 @@ static int consider_request(struct sx_waste *waste, const struct keyed_job *keye
             continue;
         ended++;
         /* The shortest time limit is the first that fewer CPUs would overrun. */
-        if (!group.example || job->time_limit_s < group.example->time_limit_s)
+        if (!group.example || job->request.time_limit_s < group.example->request.time_limit_s)
             group.example = job;
     }
     if (ended < MIN_RUNS)
@@ -123,10 +123,16 @@ static int consider_script(struct sx_waste *waste, const struct keyed_job *keyed
 
 static uint64_t request_of(const struct sx_acct_job *job)
 {
-    const double parts[] = {
-        job->cpus,           job->req_cpus,          job->alloc_memory_bytes, job->gpus,
-        job->node_count,     job->step_tasks,        job->form.memory_per,    job->form.gpus_as,
-        job->form.exclusive, job->form.several_tasks};
+    const double parts[] = {job->cpus,
+                            job->request.cpus,
+                            job->alloc_memory_bytes,
+                            job->gpus,
+                            job->node_count,
+                            job->step_tasks,
+                            job->request.memory_per,
+                            job->gpus_as,
+                            job->request.exclusive,
+                            job->several_tasks};
     uint64_t hash = sx_hash_text(SX_HASH_START, job->gpu_type);
 
     for (int i = 0; i < SX_COUNT(parts); i++)

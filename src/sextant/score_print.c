@@ -69,9 +69,9 @@ void sx_score_write_job_json(struct sx_json_writer *writer, const struct sx_scor
     sx_json_write_number(writer, "cpus", job->cpus);
     sx_json_write_number(writer, "gpus", job->gpus);
     sx_json_write_number(writer, "elapsed_s", job->elapsed_s);
-    sx_json_write_number(writer, "timelimit_s", job->time_limit_s);
+    sx_json_write_number(writer, "timelimit_s", job->request.time_limit_s);
     sx_json_write_number(writer, "cpu_s", job->cpu_s);
-    sx_json_write_number(writer, "mem_req_bytes", round(job->req_memory_bytes));
+    sx_json_write_number(writer, "mem_req_bytes", round(sx_acct_job_req_memory(job)));
     sx_json_write_number(writer, "mem_peak_bytes", round(job->peak_memory_bytes));
     if (job->peak_is_lower_bound)
         sx_json_write_bool(writer, "mem_peak_is_lower_bound", true);
