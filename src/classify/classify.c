@@ -81,15 +81,3 @@ enum sx_job_class sx_classify(const struct sx_classify_input *input)
         return sx_kmeans_class(sx_kmeans_reference(), *input->ratios);
     return class_by_share(input->busy > 0 ? input->io_wait / input->busy : NAN);
 }
-
-const char *const sx_curves_classes[] = {"cpu", "mixed", "io"};
-
-const char *sx_curves_class_by_share(double share)
-{
-    return sx_job_class_names[class_by_share(share)];
-}
-
-const char *sx_curves_class(const struct sx_curves *curves, enum sx_metric metric)
-{
-    return sx_job_class_names[class_by_curves(curves, metric)];
-}

@@ -24,9 +24,4 @@ void sx_curves_resample(const struct sx_curves *curves,
 /* The share of the CPUs that I/O kept idle at a point, or NaN. */
 double sx_curves_io_wait(const struct sx_usage_point *point);
 
-/* Deprecated: use sx_classify(). */
-extern const char *const sx_curves_classes[];
-const char *sx_curves_class_by_share(double share);
-const char *sx_curves_class(const struct sx_curves *curves, enum sx_metric metric);
-
 #endif
