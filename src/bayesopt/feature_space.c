@@ -12,7 +12,6 @@
 
 enum {
     MAX_SOURCES = 48,
-    MAX_MEASUREMENTS = 160,
     MAX_OTHER_POINTS = 320
 };
 
@@ -141,7 +140,7 @@ static int add_observation(struct sx_bo_workload *data, int point,
 
     for (int i = 0; i < data->count && !measurement; i++)
         measurement = data->measurements[i].point == point ? &data->measurements[i] : NULL;
-    if (!measurement && data->count == MAX_MEASUREMENTS)
+    if (!measurement && data->count == SX_BO_MAX_MEASUREMENTS)
         return 0;
     if (!measurement) {
         if (!(measurement = SX_PUSH(data->measurements, data->count)))

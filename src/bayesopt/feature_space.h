@@ -6,6 +6,10 @@
 /* The configurations as points in a feature space, and each workload's measurements at them. The
  * target is the workload to optimise. The sources are the others, which transfer learning uses. */
 
+enum {
+    SX_BO_MAX_MEASUREMENTS = 160 /* of one workload */
+};
+
 /* All are logarithms, centred on their mean over the candidates. */
 enum sx_bo_feature {
     SX_BO_TOTAL_CPUS,

@@ -47,8 +47,7 @@ struct gp_mixture {
     const struct sx_feature_space *space;
     struct sx_prior_mean prior_mean;
     struct sx_gp gp;
-    int *points, count; /* of the target's responses */
-    double *times, *variances, *row;
+    struct sx_prior_mean_responses y; /* the target's */
     double intercept;
     struct gp_component *components;
     int component_count;
@@ -68,8 +67,8 @@ static double covariance(const void *context, int i, int j)
 {
     const struct gp_mixture *mixture = context;
 
-    return kernel(mixture, mixture->points[i], mixture->points[j]) +
-           (i == j ? mixture->variances[i] : 0);
+    return kernel(mixture, mixture->y.points[i], mixture->y.points[j]) +
+           (i == j ? mixture->y.variances[i] : 0);
 }
 
 static double mean_function(const struct gp_mixture *mixture, const struct gp_component *component,
@@ -118,7 +117,7 @@ static void weigh_components(struct gp_mixture *mixture)
 {
     const struct sx_feature_space *space = mixture->space;
     const double df = 6;
-    int count = mixture->count;
+    int count = mixture->y.count;
     double total = 0, max = -INFINITY;
 
     add_components(mixture, mixture->prior_mean.common, 0, 1 + COMMON_WEIGHT * space->source_count);
@@ -135,7 +134,7 @@ static void weigh_components(struct gp_mixture *mixture)
         component->residual = &mixture->residuals[t * count];
         for (int i = 0; i < count; i++)
             component->residual[i] =
-                mixture->times[i] - mean_function(mixture, component, mixture->points[i]);
+                mixture->y.log_times[i] - mean_function(mixture, component, mixture->y.points[i]);
     }
     sx_gp_whiten(&mixture->gp, mixture->residuals, mixture->component_count);
     for (struct gp_component *t = mixture->components;
@@ -179,28 +178,28 @@ static double completion_probability(const struct gp_mixture *mixture, int point
 }
 
 /* Fills in the posterior, and returns the expected improvement on the best log cost. */
-static double acquisition(struct gp_mixture *mixture, int point, double best,
+static double acquisition(const struct gp_mixture *mixture, int point, double best,
                           struct sx_bo_posterior *posterior)
 {
     const struct sx_bo_problem *problem = mixture->space->problem;
+    double k[SX_BO_MAX_MEASUREMENTS]; /* the point's covariances with the responses */
     double log_price = mixture->space->points[point].log_price;
     double limit = log(fmin(problem->deadline_s, INFINITY)), log_time = 0, feasibility = 0,
            improvement = 0;
-    int count = mixture->count;
+    int count = mixture->y.count;
 
     for (int i = 0; i < count; i++)
-        mixture->row[i] = kernel(mixture, point, mixture->points[i]);
-    sx_gp_whiten(&mixture->gp, mixture->row, 1);
+        k[i] = kernel(mixture, point, mixture->y.points[i]);
+    sx_gp_whiten(&mixture->gp, k, 1);
 
     /* Before any run, the intercept's variance would swamp the differences between candidates. */
-    double explained =
-        count ? sx_gp_dot(mixture->row, mixture->row, count) : INTERCEPT_SD * INTERCEPT_SD;
+    double explained = count ? sx_gp_dot(k, k, count) : INTERCEPT_SD * INTERCEPT_SD;
     double sd = sqrt(fmax(kernel(mixture, point, point) - explained, 0) + NOISE_SD * NOISE_SD);
 
     for (int t = 0; t < mixture->component_count; t++) {
         const struct gp_component *component = &mixture->components[t];
-        double mean = mean_function(mixture, component, point) +
-                      sx_gp_dot(mixture->row, component->residual, count);
+        double mean =
+            mean_function(mixture, component, point) + sx_gp_dot(k, component->residual, count);
 
         log_time += component->weight * mean;
         feasibility += component->weight * sx_stats_normal_cdf((limit - mean) / sd);
@@ -218,20 +217,6 @@ static double acquisition(struct gp_mixture *mixture, int point, double best,
                : improvement * completion_probability(mixture, point);
 }
 
-static void collect_responses(struct gp_mixture *mixture)
-{
-    const struct sx_feature_space *space = mixture->space;
-
-    for (int i = 0; i < space->target.count; i++)
-        if (sx_prior_mean_response(&space->target, i, space->problem->deadline_s,
-                                   &mixture->times[mixture->count],
-                                   &mixture->variances[mixture->count]))
-            mixture->points[mixture->count++] = space->target.measurements[i].point;
-    /* Without a response, assume that an average candidate just meets the deadline. */
-    mixture->intercept =
-        mixture->count ? mixture->times[0] : log(fmin(space->problem->deadline_s, 1e9));
-}
-
 static void choose(struct gp_mixture *mixture, struct sx_bo_suggestion *suggestion,
                    struct sx_bo_posterior *posteriors)
 {
@@ -242,7 +227,7 @@ static void choose(struct gp_mixture *mixture, struct sx_bo_suggestion *suggesti
         struct sx_bo_posterior posterior = posteriors[c];
         double value = acquisition(mixture, c, best, &posterior);
 
-        if (mixture->count)
+        if (mixture->y.count)
             posteriors[c] = posterior;
         if (!posterior.tried && value > max) {
             max = value;
@@ -257,18 +242,19 @@ int sx_gp_mixture_suggest(const struct sx_feature_space *space, struct sx_bo_sug
     struct gp_mixture mixture = {.space = space};
     size_t components = (space->source_count + 1 + SX_COUNT(serial_fractions)) *
                         (1 + STEP_POSITIONS * SX_COUNT(step_heights));
-    int count = space->target.count, rc = -1;
+    int rc = -1;
 
-    if (!SX_NEW(mixture.points, count) || !SX_NEW(mixture.times, 3 * count) ||
-        !SX_NEW(mixture.components, components) || !SX_NEW(mixture.residuals, components * count)) {
+    sx_prior_mean_responses(&mixture.y, &space->target, space->problem->deadline_s);
+    /* Without a response, assume that an average candidate just meets the deadline. */
+    mixture.intercept =
+        mixture.y.count ? mixture.y.log_times[0] : log(fmin(space->problem->deadline_s, 1e9));
+    if (!SX_NEW(mixture.components, components) ||
+        !SX_NEW(mixture.residuals, components * mixture.y.count)) {
         rc = sx_fail_memory(err);
         goto done;
     }
-    mixture.variances = mixture.times + count;
-    mixture.row = mixture.variances + count;
-    collect_responses(&mixture);
     if (sx_prior_mean_fit(&mixture.prior_mean, space, err) < 0 ||
-        sx_gp_fit(&mixture.gp, mixture.count, covariance, &mixture, err) < 0)
+        sx_gp_fit(&mixture.gp, mixture.y.count, covariance, &mixture, err) < 0)
         goto done;
     weigh_components(&mixture);
     choose(&mixture, suggestion, posteriors);
@@ -276,8 +262,6 @@ int sx_gp_mixture_suggest(const struct sx_feature_space *space, struct sx_bo_sug
 done:
     sx_prior_mean_clear(&mixture.prior_mean);
     sx_gp_clear(&mixture.gp);
-    free(mixture.points);
-    free(mixture.times);
     free(mixture.components);
     free(mixture.residuals);
     return rc;

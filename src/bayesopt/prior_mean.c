@@ -11,6 +11,7 @@
 #define TYPE_SD 0.1
 #define MATERN_SD 0.15
 #define MATERN_SQUARED_LENGTH 2.0
+#define CENSORED_SD 0.3
 
 /* The power law counts as this many sources; and this many give a coverage of one half. */
 #define SCALING_PRIOR_WEIGHT 3.0
@@ -59,56 +60,50 @@ double sx_prior_mean_kernel(const struct sx_bo_point *a, const struct sx_bo_poin
 }
 
 /* A run that failed after the deadline, or later than the others ended, is right-censored. It is
- * imputed as somewhat longer, with more noise. */
-bool sx_prior_mean_response(const struct sx_bo_workload *data, int index, double deadline_s,
-                            double *log_time, double *variance)
+ * imputed as longer by CENSORED_SD, with that as its noise. */
+void sx_prior_mean_responses(struct sx_prior_mean_responses *y, const struct sx_bo_workload *data,
+                             double deadline_s)
 {
-    const struct sx_bo_measurement *measurement = &data->measurements[index];
+    const struct sx_bo_measurement *all = data->measurements;
     double slowest = NAN;
 
-    *log_time = measurement->log_time + (measurement->completed ? 0 : 0.3);
-    *variance = measurement->completed
-                    ? NOISE_SD * NOISE_SD * (1 + 1.0 / measurement->completed) / 2
-                    : 0.3 * 0.3;
-    for (int i = 0; !measurement->completed && i < data->count; i++)
-        if (data->measurements[i].completed)
-            slowest = fmax(slowest, data->measurements[i].log_time);
-    return measurement->completed || measurement->log_time >= fmin(slowest, log(deadline_s));
+    for (int i = 0; i < data->count; i++)
+        slowest = all[i].completed ? fmax(slowest, all[i].log_time) : slowest;
+    y->count = 0;
+    for (int i = 0; i < data->count; i++) {
+        int runs = all[i].completed;
+
+        if (!runs && !(all[i].log_time >= fmin(slowest, log(deadline_s))))
+            continue;
+        y->points[y->count] = all[i].point;
+        y->log_times[y->count] = all[i].log_time + (runs ? 0 : CENSORED_SD);
+        y->variances[y->count++] =
+            runs ? NOISE_SD * NOISE_SD * (1 + 1.0 / runs) / 2 : CENSORED_SD * CENSORED_SD;
+    }
 }
 
 /* One source's Gaussian process. The kernel's table has a row for each point of any source. */
 struct source_gp {
-    const struct sx_feature_space *space;
     double *const *kernel;
+    struct sx_prior_mean_responses y;
     struct sx_gp gp;
-    int *points, count;
-    double *times, *variances, *weights;
 };
 
 static double covariance(const void *context, int i, int j)
 {
     const struct source_gp *source = context;
 
-    return INTERCEPT_VARIANCE + source->kernel[source->points[i]][source->points[j]] +
-           (i == j ? source->variances[i] : 0);
+    return INTERCEPT_VARIANCE + source->kernel[source->y.points[i]][source->y.points[j]] +
+           (i == j ? source->y.variances[i] : 0);
 }
 
-static int fit_source(struct source_gp *source, const struct sx_bo_workload *data, double **kernel,
-                      struct sx_error *err)
+static int fit_source(struct source_gp *source, const struct sx_feature_space *space,
+                      double **kernel, struct sx_error *err)
 {
-    const struct sx_feature_space *space = source->space;
-
     source->kernel = kernel;
-    if (!SX_NEW(source->points, data->count) || !SX_NEW(source->times, 3 * data->count))
-        return sx_fail_memory(err);
-    source->variances = source->times + data->count;
-    source->weights = source->variances + data->count;
-    for (int i = 0; i < data->count; i++) {
-        int point = data->measurements[i].point, n = source->count;
+    for (int i = 0; i < source->y.count; i++) {
+        int point = source->y.points[i];
 
-        if (!sx_prior_mean_response(data, i, NAN, &source->times[n], &source->variances[n]))
-            continue;
-        source->points[source->count++] = point;
         if (kernel[point])
             continue;
         if (!SX_NEW(kernel[point], space->point_count))
@@ -116,19 +111,23 @@ static int fit_source(struct source_gp *source, const struct sx_bo_workload *dat
         for (int s = 0; s < space->point_count; s++)
             kernel[point][s] = sx_prior_mean_kernel(&space->points[point], &space->points[s]);
     }
-    return sx_gp_fit(&source->gp, source->count, covariance, source, err);
+    return sx_gp_fit(&source->gp, source->y.count, covariance, source, err);
 }
 
-static void posterior_mean(struct source_gp *source, const double *common, double *means)
+static void posterior_mean(const struct source_gp *source, const double *common, double *means,
+                           int point_count)
 {
-    for (int i = 0; i < source->count; i++)
-        source->weights[i] = source->times[i] - source->times[0] - common[source->points[i]];
-    sx_gp_solve(&source->gp, source->weights);
-    for (int s = 0; s < source->space->point_count; s++)
+    const struct sx_prior_mean_responses *y = &source->y;
+    double weights[SX_BO_MAX_MEASUREMENTS];
+
+    for (int i = 0; i < y->count; i++)
+        weights[i] = y->log_times[i] - y->log_times[0] - common[y->points[i]];
+    sx_gp_solve(&source->gp, weights);
+    for (int s = 0; s < point_count; s++)
         means[s] = common[s];
-    for (int i = 0; i < source->count; i++)
-        for (int s = 0; s < source->space->point_count; s++)
-            means[s] += source->weights[i] * source->kernel[source->points[i]][s];
+    for (int i = 0; i < y->count; i++)
+        for (int s = 0; s < point_count; s++)
+            means[s] += weights[i] * source->kernel[y->points[i]][s];
 }
 
 /* Backfitting: the common function depends on the sources', and theirs revert to it where they have
@@ -147,7 +146,7 @@ static void backfit(struct sx_prior_mean *mean, struct source_gp *sources,
             mean->common[s] = sum / (SCALING_PRIOR_WEIGHT + (iteration ? space->source_count : 0));
         }
         for (int p = 0; p < space->source_count; p++)
-            posterior_mean(&sources[p], mean->common, &mean->sources[p * count]);
+            posterior_mean(&sources[p], mean->common, &mean->sources[p * count], count);
     }
 }
 
@@ -163,18 +162,15 @@ int sx_prior_mean_fit(struct sx_prior_mean *mean, const struct sx_feature_space 
         !SX_NEW(sources, space->source_count) || !SX_NEW(kernel, space->point_count))
         rc = sx_fail_memory(err);
     for (int p = 0; rc == 0 && p < space->source_count; p++) {
-        sources[p].space = space;
-        rc = fit_source(&sources[p], &space->sources[p], kernel, err);
-        effective_sources += sources[p].count / (sources[p].count + 12.0);
+        sx_prior_mean_responses(&sources[p].y, &space->sources[p], NAN);
+        rc = fit_source(&sources[p], space, kernel, err);
+        effective_sources += sources[p].y.count / (sources[p].y.count + 12.0);
     }
     if (rc == 0)
         backfit(mean, sources, space);
     mean->coverage = effective_sources / (effective_sources + HALF_COVERAGE_SOURCES);
-    for (int p = 0; sources && p < space->source_count; p++) {
+    for (int p = 0; sources && p < space->source_count; p++)
         sx_gp_clear(&sources[p].gp);
-        free(sources[p].points);
-        free(sources[p].times);
-    }
     for (int s = 0; kernel && s < space->point_count; s++)
         free(kernel[s]);
     free(kernel);

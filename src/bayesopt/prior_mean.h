@@ -22,9 +22,14 @@ void sx_prior_mean_clear(struct sx_prior_mean *mean);
  * linear kernel, a Matern kernel and a random effect of the node type. */
 double sx_prior_mean_kernel(const struct sx_bo_point *a, const struct sx_bo_point *b);
 
-/* A measurement as a response: its log time and noise variance. False if it says nothing of the
- * time, as for an early failure. */
-bool sx_prior_mean_response(const struct sx_bo_workload *data, int index, double deadline_s,
-                            double *log_time, double *variance);
+/* What a Gaussian process is fitted to: the measurements that say something of the time. */
+struct sx_prior_mean_responses {
+    int points[SX_BO_MAX_MEASUREMENTS], count;
+    double log_times[SX_BO_MAX_MEASUREMENTS], variances[SX_BO_MAX_MEASUREMENTS];
+};
+
+/* Leaves out early failures. The deadline may be NaN. */
+void sx_prior_mean_responses(struct sx_prior_mean_responses *y, const struct sx_bo_workload *data,
+                             double deadline_s);
 
 #endif

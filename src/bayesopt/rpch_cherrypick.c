@@ -33,7 +33,8 @@ struct cost_gp {
     double length_scale;
     double mean, scale;
     struct sx_gp gp;
-    double *costs, *whitened, *row, *rates;
+    double costs[SX_BO_MAX_MEASUREMENTS], whitened[SX_BO_MAX_MEASUREMENTS];
+    double *row, *rates;
 };
 
 static double squared_distance(const struct cost_gp *model, int a, int b)
@@ -194,8 +195,7 @@ int sx_rpch_cherrypick_suggest(const struct sx_feature_space *space,
     struct cost_gp model = {.space = space};
     int count = space->point_count, rc = 0;
 
-    if (!SX_NEW(model.costs, count) || !SX_NEW(model.whitened, count) ||
-        !SX_NEW(model.row, count) || !SX_NEW(model.rates, count))
+    if (!SX_NEW(model.row, count) || !SX_NEW(model.rates, count))
         rc = sx_fail_memory(err);
     weigh_features(&model);
     if (rc == 0 && (rc = fit(&model, err)) == 0) {
@@ -203,8 +203,6 @@ int sx_rpch_cherrypick_suggest(const struct sx_feature_space *space,
         choose(&model, suggestion);
     }
     sx_gp_clear(&model.gp);
-    free(model.costs);
-    free(model.whitened);
     free(model.row);
     free(model.rates);
     return rc;
