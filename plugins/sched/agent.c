@@ -1,303 +1,381 @@
 #include "plugins/sched/agent.h"
 
-#include <math.h>
-#include <stdatomic.h>
+#include <stdlib.h>
 
-#include "common/token_bucket.h"
+#include "common/array.h"
 #include "common/clock.h"
-#include "proto/wire.h"
+#include "common/thread.h"
 #include "plugins/common/daemon_conn.h"
-#include "plugins/sched/apply.h"
+#include "plugins/sched/controller.h"
+#include "proto/messages.h"
+#include "proto/wire.h"
+#include "rules/active_plan.h"
+#include "rules/cycle_timer.h"
 
-/* Seconds. */
-#define ANSWER_TIME 2.0 /* well within a lease */
-#define STEERING_ROUND 1.0
-#define IDLE_ROUND 2.0
-#define LONGEST_QUIET 1.0
-#define FIRST_NUDGE 0.02
-#define QUICK_ROUND 0.3 /* while a change is due of which Slurm tells nobody */
-#define GLANCE 0.2
-#define POLL 0.02
-
-/* The agent rests this many times as long as it has held the lock, or as Slurm's scheduler takes.
- */
-#define REST 10
-
-/* The share of a CPU that rounds may take, here and in the daemon; the seconds of it that can be
- * saved up; and the longest rest that a debt may cause, which is well within a lease. */
-#define CPU_SHARE 0.06
-#define SAVINGS 1.0
-#define LONGEST_REST 3.0
+#define ANSWER_SECONDS 2.0 /* well within a lease */
+#define SHUTDOWN_POLL_SECONDS 0.2
 
 static const slurmctld_lock_t all_locks = {
     .conf = READ_LOCK, .job = WRITE_LOCK, .node = WRITE_LOCK, .part = READ_LOCK, .fed = READ_LOCK};
 static const slurmctld_lock_t job_lock = {.job = WRITE_LOCK};
 
+/* slurmctld's locks are taken before the mutex. The threads hold the mutex, except while they call
+ * the rules, Slurm or the daemon. */
 static struct {
+    /* Under slurmctld's job lock. They outlast a stop, as the hooks can be called at any time. */
+    struct sx_rules *rules;
+    struct sx_controller_state controller;
+
+    /* Under the mutex. */
     pthread_mutex_t mutex;
-    pthread_cond_t changed;
-    bool running, stopping;
-    double wanted, wanted_by; /* when to plan again, and at the latest; 0 if nothing has happened */
-    atomic_bool served, hurried;
-    atomic_long expected, planned, taken; /* first leases: given, seen by a round, and released */
+    pthread_cond_t cycle_changed, release_changed;
+    struct sx_cycle_timer timer;
+    bool stopping;
 
-    /* The thread's own. */
-    pthread_t thread;
-    struct sx_daemon_conn link;
-    struct sx_helm_state state;
-    double rested, next_round, nudge, nudge_gap, glanced, launch_rested;
-    uint32_t cycles;
+    pthread_t cycle_thread, release_thread;
+    bool has_cycle_thread, has_release_thread;
+
+    /* The cycle thread's own. */
+    struct sx_daemon_conn conn;
+    struct sx_lock_stats lock_stats;
     double started;
-    struct sx_token_bucket cpu;
-    struct sx_lock_stats burden;
-} agent = {.mutex = PTHREAD_MUTEX_INITIALIZER, .changed = PTHREAD_COND_INITIALIZER};
+} agent = {.mutex = PTHREAD_MUTEX_INITIALIZER,
+           .cycle_changed = PTHREAD_COND_INITIALIZER,
+           .release_changed = PTHREAD_COND_INITIALIZER};
 
-struct hold {
-    double began, work;
+static struct sx_rules_time rules_time(void)
+{
+    return (struct sx_rules_time){.wall = time(NULL), .steady = sx_clock_steady()};
+}
+
+/* One hold of slurmctld's locks by the cycle thread. */
+struct locked_call {
+    slurmctld_lock_t locks;
+    struct sx_rules_time began;
+    double began_cpu, ended, held_s;
+    struct sx_rules_status status;
 };
 
-static struct hold begin_hold(slurmctld_lock_t locks)
+static struct locked_call begin_call(slurmctld_lock_t locks)
 {
+    pthread_mutex_unlock(&agent.mutex);
     lock_slurmctld(locks);
-    return (struct hold){sx_clock_steady(), sx_clock_read(CLOCK_THREAD_CPUTIME_ID)};
+    return (struct locked_call){
+        .locks = locks, .began = rules_time(), .began_cpu = sx_clock_read(CLOCK_THREAD_CPUTIME_ID)};
 }
 
-/* Returns its length. */
-static double end_hold(slurmctld_lock_t locks, struct hold hold)
+static void end_call(struct locked_call *call)
 {
-    struct sx_lock_stats *burden = &agent.burden;
-    double held = sx_clock_steady() - hold.began;
+    struct sx_lock_stats *stats = &agent.lock_stats;
+    double cpu_s = sx_clock_read(CLOCK_THREAD_CPUTIME_ID) - call->began_cpu;
 
-    burden->longest_work =
-        fmax(burden->longest_work, sx_clock_read(CLOCK_THREAD_CPUTIME_ID) - hold.work);
-    unlock_slurmctld(locks);
-    burden->held += held;
-    burden->longest_hold = fmax(burden->longest_hold, held);
-    burden->running = hold.began + held - agent.started;
-    return held;
+    call->status = sx_rules_status(agent.rules);
+    call->ended = sx_clock_steady();
+    unlock_slurmctld(call->locks);
+    call->held_s = call->ended - call->began.steady;
+    stats->held += call->held_s;
+    stats->longest_hold = fmax(stats->longest_hold, call->held_s);
+    stats->longest_work = fmax(stats->longest_work, cpu_s);
+    stats->running = call->ended - agent.started;
+    pthread_mutex_lock(&agent.mutex);
 }
 
-/* Returns the rest that it calls for. */
-static double end_pass(struct hold hold)
+static bool take_snapshot(struct sx_snapshot *snapshot)
 {
-    double rest = REST * end_hold(all_locks, hold);
+    bool throttled = agent.timer.throttled;
+    struct locked_call call = begin_call(all_locks);
+    bool complete = job_list && sx_rules_snapshot(agent.rules, call.began, throttled, snapshot);
 
-    agent.rested = fmax(agent.rested, sx_clock_steady()) + rest;
-    return rest;
+    end_call(&call);
+    sx_cycle_timer_after_pass(&agent.timer, call.ended, call.held_s, call.status);
+    snapshot->lock_stats = agent.lock_stats;
+    return complete;
 }
 
-/* Sets a course, or with a snapshot takes a survey. Returns the survey's number, or 0. */
-static long pass(struct sx_course *course, struct sx_snapshot *snapshot)
+/* A plan comes only from a snapshot, so with no list of jobs there is none to take over. */
+static void apply(struct sx_active_plan *plan)
 {
-    struct sx_course *old = NULL;
-    long survey = 0;
-    struct hold hold = begin_hold(all_locks);
+    struct locked_call call = begin_call(all_locks);
 
-    if (!snapshot)
-        old = sx_helm_set(course);
     if (job_list)
-        agent.state = sx_helm_pass(agent.served, snapshot, &survey);
-    end_pass(hold);
-    sx_course_destroy(old);
-    return survey;
+        plan = sx_rules_apply(agent.rules, call.began, plan);
+    end_call(&call);
+    sx_cycle_timer_after_pass(&agent.timer, call.ended, call.held_s, call.status);
+    pthread_mutex_unlock(&agent.mutex);
+    sx_active_plan_destroy(plan);
+    pthread_mutex_lock(&agent.mutex);
 }
 
-static struct sx_course *consult(void)
+/* Clears the snapshot. *cost_s is the daemon's CPU time, or stays as it is if no answer came. */
+static struct sx_active_plan *request_plan(struct sx_snapshot *snapshot, bool complete,
+                                           double *cost_s)
 {
-    struct sx_snapshot snapshot = {0};
-    long survey = pass(NULL, &snapshot);
-    json_object *request = survey ? sx_wire_request("snapshot") : NULL, *answer = NULL;
-    struct sx_course *course = NULL;
+    json_object *request = complete ? sx_wire_request("snapshot") : NULL, *answer = NULL;
+    struct sx_placements placements = {0};
+    struct sx_active_plan *plan = NULL;
 
     if (request) {
-        snapshot.throttled = agent.hurried;
-        snapshot.acting = agent.served || agent.state.steering;
-        snapshot.lock_stats = agent.burden;
-        sx_snapshot_write(&snapshot, request);
-        answer = sx_daemon_conn_call(&agent.link, request, ANSWER_TIME);
+        sx_snapshot_write(snapshot, request);
+        answer = sx_daemon_conn_call(&agent.conn, request, ANSWER_SECONDS);
     }
-    if (answer)
-        course = sx_course_create(&snapshot, survey, answer);
+    if (answer && sx_placements_read(&placements, answer, snapshot->node_count) == 0) {
+        *cost_s = fmax(placements.cost, 0);
+        plan = sx_active_plan_create(snapshot, &placements);
+    }
+    sx_placements_clear(&placements);
     json_object_put(answer);
-    sx_snapshot_clear(&snapshot);
-    return course;
+    sx_snapshot_clear(snapshot);
+    return plan;
 }
 
-static void pay(double seconds)
+static double scheduler_seconds(void)
 {
-    double now = sx_clock_steady();
-
-    agent.cpu.tokens =
-        fmax(sx_token_bucket_refill(&agent.cpu, now) - seconds, -CPU_SHARE * LONGEST_REST);
-    agent.hurried = agent.cpu.tokens < 0;
-    agent.rested = fmax(agent.rested, now - agent.cpu.tokens / CPU_SHARE);
+    return 1e-6 * slurmctld_diag_stats.schedule_cycle_last;
 }
 
-static double rest_after_scheduling(void)
+/* This and poll_jobs() return whether to kick the main scheduler. */
+static bool run_cycle(void)
 {
-    return REST * 1e-6 * slurmctld_diag_stats.schedule_cycle_last;
+    double began_cpu = sx_clock_read(CLOCK_THREAD_CPUTIME_ID), cost_s = NAN;
+    struct sx_snapshot snapshot = {0};
+
+    sx_cycle_timer_begin_cycle(&agent.timer);
+    pthread_mutex_unlock(&agent.mutex);
+
+    bool connected = sx_daemon_conn_open(&agent.conn);
+
+    pthread_mutex_lock(&agent.mutex);
+
+    bool complete = connected && take_snapshot(&snapshot);
+
+    pthread_mutex_unlock(&agent.mutex);
+
+    struct sx_active_plan *plan = request_plan(&snapshot, complete, &cost_s);
+
+    pthread_mutex_lock(&agent.mutex);
+    if (plan || agent.timer.status.acting)
+        apply(plan);
+
+    double cpu_s = fmax(cost_s, 0) + sx_clock_read(CLOCK_THREAD_CPUTIME_ID) - began_cpu;
+
+    return sx_cycle_timer_end_cycle(&agent.timer, sx_clock_steady(), !isnan(cost_s), cpu_s,
+                                    scheduler_seconds());
 }
 
-static void nudge_in(double seconds)
+static void start_overdue(void)
 {
-    agent.nudge_gap = seconds;
-    agent.nudge = sx_clock_steady() + seconds;
-}
-
-static void play_round(void)
-{
-    double work = sx_clock_read(CLOCK_THREAD_CPUTIME_ID);
-    long expected = agent.expected;
-    struct sx_course *course = sx_daemon_conn_open(&agent.link) ? consult() : NULL;
-    double cost = course ? fmax(course->cost, 0) : 0;
-    bool answered = course != NULL;
-
-    if (course && course->passive) {
-        sx_course_destroy(course);
-        course = NULL;
-    }
-
-    bool changed = agent.served || course || agent.state.steering, freed = agent.state.freed;
-
-    agent.served = course != NULL;
-    if (changed)
-        pass(course, NULL);
-    agent.planned = expected;
-    if (freed || agent.state.freed || agent.state.starting > 0)
-        schedule(false);
-    agent.state.freed = false;
-    pay(cost + sx_clock_read(CLOCK_THREAD_CPUTIME_ID) - work);
-    nudge_in(fmax(FIRST_NUDGE, rest_after_scheduling()));
-    agent.next_round =
-        sx_clock_steady() + (agent.state.armed > 0 || agent.state.released ? QUICK_ROUND
-                             : agent.state.steering || !answered           ? STEERING_ROUND
-                                                                           : IDLE_ROUND);
-}
-
-static void launch(void)
-{
-    struct hold hold = begin_hold(all_locks);
+    struct locked_call call = begin_call(all_locks);
 
     if (job_list)
-        agent.state = sx_helm_launch(agent.served);
-    agent.launch_rested = end_pass(hold) + sx_clock_steady();
-    if (agent.state.yielded)
-        agent.next_round = 0;
+        sx_rules_start_overdue(agent.rules, call.began);
+    end_call(&call);
+    sx_cycle_timer_after_direct_start(&agent.timer, call.ended, call.held_s, call.status);
 }
 
-/* Between rounds. Slurm's scheduler does not run at once when a node has finished cleaning up, so
- * it is nudged, less and less often, while tasks are to start. Each of its cycles also erases the
- * held tasks' reason and start time; backfill does not count a cycle that finds no job. */
-static void glance(void)
+static bool poll_jobs(void)
 {
-    uint32_t cycles =
+    uint32_t scheduler_cycles =
         slurmctld_diag_stats.schedule_cycle_counter + slurmctld_diag_stats.bf_cycle_counter;
-    bool starting = agent.state.starting > 0;
 
-    if (starting || cycles != agent.cycles || sx_clock_steady() > agent.glanced + GLANCE) {
-        struct hold hold = begin_hold(job_lock);
+    if (sx_cycle_timer_begin_poll(&agent.timer, sx_clock_steady(), scheduler_cycles)) {
+        struct locked_call call = begin_call(job_lock);
 
-        agent.state = sx_helm_glance();
-        end_hold(job_lock, hold);
-        agent.glanced = sx_clock_steady();
+        sx_rules_poll(agent.rules, call.began);
+        end_call(&call);
+        if (sx_cycle_timer_after_poll(&agent.timer, call.ended, call.status))
+            start_overdue();
     }
-    agent.cycles = cycles;
-    if (agent.state.overdue > 0 && sx_clock_steady() >= agent.launch_rested)
-        launch();
-    if (agent.state.starting > 0)
-        schedule(false);
-    else if (starting)
-        agent.next_round = 0;
-    nudge_in(starting ? fmax(1.4 * agent.nudge_gap, rest_after_scheduling()) : POLL);
+    return sx_cycle_timer_end_poll(&agent.timer, sx_clock_steady(), scheduler_seconds());
 }
 
-static void *run(void *unused)
+static void kick_scheduler(void)
 {
-    sx_daemon_conn_init(&agent.link, "sched/sextant");
+    pthread_mutex_unlock(&agent.mutex);
+    schedule(false);
+    pthread_mutex_lock(&agent.mutex);
+}
+
+static void *run_cycles(void *unused)
+{
+    sx_daemon_conn_init(&agent.conn, "sched/sextant");
     pthread_mutex_lock(&agent.mutex);
     while (!agent.stopping) {
-        double round = fmax(agent.wanted > 0 ? agent.wanted : agent.next_round, agent.rested);
-        double nudge = agent.state.starting + agent.state.held + agent.state.armed > 0 ? agent.nudge
-                                                                                       : INFINITY;
-        double now = sx_clock_steady();
+        double now = sx_clock_steady(), cycle = sx_cycle_timer_next_cycle(&agent.timer);
+        double next = fmin(cycle, sx_cycle_timer_next_poll(&agent.timer));
 
         /* slurmctld skips its last save if it finds a lock taken. */
         if (slurmctld_config.shutdown_time)
-            round = nudge = now + GLANCE;
-        if (now < fmin(round, nudge)) {
-            sx_link_wait(&agent.changed, &agent.mutex, fmin(round, nudge));
+            next = now + SHUTDOWN_POLL_SECONDS;
+        if (now < next)
+            sx_thread_wait_cond(&agent.cycle_changed, &agent.mutex, next);
+        else if (now >= cycle ? run_cycle() : poll_jobs())
+            kick_scheduler();
+    }
+
+    bool was_managing = agent.timer.status.managing;
+
+    apply(NULL);
+    pthread_mutex_unlock(&agent.mutex);
+    if (was_managing)
+        save_all_state(); /* now with no lease in it */
+    sx_daemon_conn_close(&agent.conn);
+    return unused;
+}
+
+static void *run_releases(void *unused)
+{
+    pthread_mutex_lock(&agent.mutex);
+    while (!agent.stopping) {
+        double next = sx_cycle_timer_next_release(&agent.timer);
+
+        if (sx_clock_steady() < next) {
+            sx_thread_wait_cond(&agent.release_changed, &agent.mutex, next);
             continue;
         }
-        if (now >= round)
-            agent.wanted = 0;
+        sx_cycle_timer_begin_release(&agent.timer);
         pthread_mutex_unlock(&agent.mutex);
-        if (now >= round)
-            play_round();
-        else
-            glance();
+        lock_slurmctld(job_lock);
+
+        struct sx_rules_time began = rules_time();
+
+        if (job_list)
+            sx_rules_release(agent.rules, began);
+        unlock_slurmctld(job_lock);
         pthread_mutex_lock(&agent.mutex);
+
+        double ended = sx_clock_steady();
+
+        sx_cycle_timer_after_release(&agent.timer, ended, ended - began.steady);
+        pthread_cond_signal(&agent.cycle_changed);
     }
     pthread_mutex_unlock(&agent.mutex);
-    agent.served = false;
-
-    bool steered = agent.state.steering;
-
-    pass(NULL, NULL);
-    if (steered)
-        save_all_state(); /* now with no lease in it */
-    sx_daemon_conn_close(&agent.link);
     return unused;
 }
 
 void sx_agent_start(void)
 {
-    agent.stopping = false;
+    if (!agent.rules)
+        agent.rules = sx_rules_create(&sx_controller_slurm, &agent.controller);
     agent.started = sx_clock_steady();
-    agent.burden = (struct sx_lock_stats){0};
-    agent.cpu = sx_token_bucket_full(CPU_SHARE, SAVINGS, agent.started);
-    agent.next_round = agent.started + 0.2;
-    agent.running = sx_link_spawn(&agent.thread, run, "sextant-sched");
+    agent.lock_stats = (struct sx_lock_stats){0};
+    pthread_mutex_lock(&agent.mutex);
+    agent.stopping = false;
+    agent.timer = sx_cycle_timer_start(agent.started);
+    pthread_mutex_unlock(&agent.mutex);
+    agent.has_release_thread =
+        agent.rules &&
+        sx_thread_create(&agent.release_thread, "sextant-release", run_releases, NULL) == 0;
+    agent.has_cycle_thread =
+        agent.has_release_thread &&
+        sx_thread_create(&agent.cycle_thread, "sextant-sched", run_cycles, NULL) == 0;
+    if (!agent.has_cycle_thread)
+        error("sched/sextant: cannot start; going on without plans: %m");
 }
 
 void sx_agent_stop(void)
 {
     pthread_mutex_lock(&agent.mutex);
     agent.stopping = true;
-    pthread_cond_signal(&agent.changed);
+    pthread_cond_signal(&agent.cycle_changed);
+    pthread_cond_signal(&agent.release_changed);
     pthread_mutex_unlock(&agent.mutex);
-    if (agent.running)
-        pthread_join(agent.thread, NULL);
-    agent.running = false;
+    if (agent.has_release_thread)
+        pthread_join(agent.release_thread, NULL);
+    if (agent.has_cycle_thread)
+        pthread_join(agent.cycle_thread, NULL);
+    agent.has_release_thread = agent.has_cycle_thread = false;
 }
 
-void sx_agent_wake(double quiet)
+/* An event in another of slurmctld's threads holds the mutex from here to end_event(), which takes
+ * the result. */
+static double begin_event(void)
 {
-    double now = sx_clock_steady();
-
     pthread_mutex_lock(&agent.mutex);
-    if (agent.wanted == 0)
-        agent.wanted_by = now + LONGEST_QUIET;
-    if (quiet == 0)
-        agent.wanted_by = now;
-    agent.wanted = fmin(now + quiet, agent.wanted_by);
-    pthread_cond_signal(&agent.changed);
+    return sx_cycle_timer_next_cycle(&agent.timer);
+}
+
+static void end_event(double next_cycle_before)
+{
+    if (sx_cycle_timer_next_cycle(&agent.timer) < next_cycle_before)
+        pthread_cond_signal(&agent.cycle_changed);
+    if (isfinite(sx_cycle_timer_next_release(&agent.timer)))
+        pthread_cond_signal(&agent.release_changed);
     pthread_mutex_unlock(&agent.mutex);
 }
 
-void sx_agent_expect_job(double quiet)
+void sx_agent_wake(void)
 {
-    agent.expected++;
-    sx_agent_wake(quiet);
+    double next_cycle = begin_event();
+
+    sx_cycle_timer_request_cycle(&agent.timer, sx_clock_steady(), 0);
+    end_event(next_cycle);
 }
 
-bool sx_agent_take_unplanned_jobs(void)
+/* Whether the first job that this one names has yet to end. */
+static bool has_unfinished_parent(const job_desc_msg_t *job)
 {
-    long expected = agent.expected;
+    const char *ids = job->dependency ? strchr(job->dependency, ':') : NULL;
+    const job_record_t *parent = ids ? find_job_record(strtoul(ids + 1, NULL, 10)) : NULL;
 
-    return atomic_exchange(&agent.taken, expected) != expected && expected != agent.planned;
+    return parent && !IS_JOB_FINISHED(parent) && strncmp(job->dependency, "after:", 6) != 0 &&
+           !strchr(job->dependency, '?');
 }
 
-bool sx_agent_plans_promptly(void)
+static time_t submitting(const job_desc_msg_t *job, bool planned)
 {
-    return agent.served && !agent.hurried;
+    if (!agent.rules)
+        return 0;
+
+    struct sx_rules_time now = rules_time();
+    struct sx_rules_new_job new_job = {
+        .uid = job->user_id,
+        .in_pipeline = job->array_inx || job->dependency,
+        .eligible =
+            job->priority != 0 && job->begin_time <= now.wall && !has_unfinished_parent(job),
+        .planned = planned,
+        .may_preempt = planned && slurm_preemption_enabled(),
+        .uses_watched_nodes = sx_controller_watches(&agent.controller, job->partition),
+    };
+    double next_cycle = begin_event();
+    time_t lease = sx_rules_job_submitted(agent.rules, &agent.timer, now, &new_job);
+
+    end_event(next_cycle);
+    return lease;
 }
+
+static void modifying(job_record_t *job, const job_desc_msg_t *change, uint32_t uid)
+{
+    if (!agent.rules || (uid != job->user_id && !validate_operator(uid) &&
+                         !sx_compat_is_coordinator(uid, job->account)))
+        return;
+
+    double next_cycle = begin_event();
+
+    sx_rules_job_modified(agent.rules, &agent.timer, rules_time(), job, change->priority == 0);
+    end_event(next_cycle);
+}
+
+static void ended(job_record_t *job)
+{
+    if (!agent.rules)
+        return;
+
+    struct sx_rules_ended_job ended_job = {.uid = job->user_id, .cpus = (int)job->total_cpus};
+    int count = job->node_bitmap ? bit_set_count(job->node_bitmap) : 0;
+    int *nodes = sx_array_create(count, sizeof(*nodes));
+
+    if (nodes && count > 0)
+        for (int n = (int)bit_ffs(job->node_bitmap); ended_job.node_count < count; n++)
+            if (bit_test(job->node_bitmap, n))
+                nodes[ended_job.node_count++] = n;
+    ended_job.nodes = nodes;
+
+    double next_cycle = begin_event();
+
+    sx_rules_job_ended(agent.rules, &agent.timer, rules_time(), &ended_job);
+    end_event(next_cycle);
+    free(nodes);
+}
+
+const struct sx_hooks sextant_hooks = {
+    .submitting = submitting, .modifying = modifying, .ended = ended};

@@ -3,12 +3,11 @@
 #include <stdlib.h>
 
 #include "common/array.h"
+#include "job/snapshot.h"
 
-/* A will-run test walks all job records, and plays the running jobs' ends. */
-enum {
-    MAX_RECORDS = 20000,
-    MAX_ACTIVE = 1000
-};
+static struct {
+    int interval_s, resolution_s, window_s;
+} params;
 
 static int param(const char *name, int otherwise)
 {
@@ -17,26 +16,30 @@ static int param(const char *name, int otherwise)
     return found ? (int)SX_MIN(strtol(found + strlen(name), NULL, 10), 1000000) : otherwise;
 }
 
-struct sx_backfill_params sx_backfill_params(void)
+void sx_backfill_read_params(void)
 {
-    return (struct sx_backfill_params){.interval = param("bf_interval=", 30),
-                                       .resolution = SX_MAX(param("bf_resolution=", 60), 1),
-                                       .window = 60 * SX_MAX(param("bf_window=", 1440), 1)};
+    params.interval_s = param("bf_interval=", 30);
+    params.resolution_s = SX_MAX(param("bf_resolution=", 60), 1);
+    params.window_s = 60 * SX_MAX(param("bf_window=", 1440), 1);
 }
 
-static struct sx_start_estimate estimate_of(time_t start, char *nodes)
+int sx_backfill_interval_s(void)
 {
-    struct sx_backfill_params params = sx_backfill_params();
-    struct sx_start_estimate estimate = {start / params.resolution * params.resolution};
+    return params.interval_s;
+}
 
-    if (start > time(NULL) + params.window)
+static struct sx_backfill_estimate estimate_of(time_t start, char *nodes)
+{
+    struct sx_backfill_estimate estimate = {start / params.resolution_s * params.resolution_s};
+
+    if (start > time(NULL) + params.window_s)
         estimate.start = SX_EXPECTED_NEVER;
     else if (start > 0 && nodes)
         sx_compat_parse_nodes(nodes, &estimate.nodes);
     return estimate;
 }
 
-struct sx_start_estimate sx_backfill_recorded(job_record_t *job)
+struct sx_backfill_estimate sx_backfill_recorded(job_record_t *job)
 {
     return estimate_of(job->start_time, job->sched_nodes);
 }
@@ -49,15 +52,15 @@ static bool is_testable(const job_record_t *job)
            job->part_ptr->node_bitmap && job->part_ptr->total_cpus > 0;
 }
 
-struct sx_start_estimate sx_backfill_will_run(job_record_t *job)
+struct sx_backfill_estimate sx_backfill_will_run(job_record_t *job)
 {
-    struct sx_start_estimate estimate = {0};
+    struct sx_backfill_estimate estimate = {0};
 
     if (!is_testable(job))
         return estimate;
     if (job->details->min_nodes >
         (uint32_t)bit_overlap(job->part_ptr->node_bitmap, avail_node_bitmap))
-        return (struct sx_start_estimate){SX_EXPECTED_NEVER};
+        return (struct sx_backfill_estimate){SX_EXPECTED_NEVER};
 
     will_run_response_msg_t *answer = NULL;
     time_t recorded = job->start_time;
@@ -70,15 +73,10 @@ struct sx_start_estimate sx_backfill_will_run(job_record_t *job)
         /* A job that could start now holds no reservation, only its place in the queue. */
         estimate = answer->start_time > time(NULL)
                        ? estimate_of(answer->start_time, answer->node_list)
-                       : (struct sx_start_estimate){answer->start_time};
+                       : (struct sx_backfill_estimate){answer->start_time};
     }
     job->priority = priority;
     job->start_time = recorded;
     slurm_free_will_run_response_msg(answer);
     return estimate;
-}
-
-bool sx_backfill_may_test(const struct sx_roster *roster)
-{
-    return !roster->partial && roster->active <= MAX_ACTIVE && list_count(job_list) <= MAX_RECORDS;
 }

@@ -165,7 +165,7 @@ bool sx_eligibility_may_manage(job_record_t *job)
            !attracted(job) && !sx_eligibility_may_preempt(job);
 }
 
-bool sx_eligibility_is_asleep(int node)
+bool sx_eligibility_is_powered_down(int node)
 {
     const node_record_t *record = sx_slurm_node(node);
 
@@ -233,7 +233,7 @@ void sx_eligibility_node_mask(job_record_t *job, char *row)
         if (!suits || !node || !bit_test(reach.nodes, n) ||
             (job->gres_list_req && !sx_compat_has_gres(job, node)))
             row[n] = SX_ELIGIBLE_NEVER;
-        else if (sx_eligibility_is_asleep(n))
+        else if (sx_eligibility_is_powered_down(n))
             row[n] = SX_ELIGIBLE_POWERED_DOWN;
         else if (!unreserved || !bit_test(unreserved, n))
             row[n] = SX_ELIGIBLE_LATER;

@@ -17,7 +17,7 @@ bool sx_eligibility_may_manage(job_record_t *job);
 bool sx_eligibility_may_preempt(const job_record_t *job);
 
 /* Whether the node is powered down, or on its way down or up. */
-bool sx_eligibility_is_asleep(int node);
+bool sx_eligibility_is_powered_down(int node);
 
 /* Fills any job's row of access (see SX_ELIGIBLE_NOW): a character for each node, and a final zero.
  */

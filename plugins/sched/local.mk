@@ -4,32 +4,22 @@ sched_backfill_la_CFLAGS = $(PLUGIN_CFLAGS) $(SANITIZE)
 sched_backfill_la_LDFLAGS = $(PLUGIN_LDFLAGS) '^($(PLUGIN_EXPORTS)|sched_p_.*|sextant_hooks)$$'
 sched_backfill_la_LIBADD = libplugin.la $(PLUGIN_LIBS)
 sched_backfill_la_SOURCES = \
-	plugins/sched/active_plan.c \
-	plugins/sched/active_plan.h \
 	plugins/sched/agent.c \
 	plugins/sched/agent.h \
-	plugins/sched/apply.c \
-	plugins/sched/apply.h \
 	plugins/sched/backfill.c \
 	plugins/sched/backfill.h \
-	plugins/sched/backoff.c \
-	plugins/sched/backoff.h \
+	plugins/sched/controller.c \
+	plugins/sched/controller.h \
 	plugins/sched/direct_start.c \
 	plugins/sched/direct_start.h \
 	plugins/sched/eligibility.c \
 	plugins/sched/eligibility.h \
 	plugins/sched/headroom.c \
 	plugins/sched/headroom.h \
-	plugins/sched/job_scan.c \
-	plugins/sched/job_scan.h \
-	plugins/sched/newcomers.c \
-	plugins/sched/newcomers.h \
 	plugins/sched/overrides.c \
 	plugins/sched/overrides.h \
 	plugins/sched/plugin.c \
 	plugins/sched/snapshot_build.c \
-	plugins/sched/snapshot_build.h \
-	plugins/sched/starts.c \
-	plugins/sched/starts.h
+	plugins/sched/snapshot_build.h
 # Not in libbase, so that the live tests run the rules under the sanitizers.
 sched_backfill_la_SOURCES += $(src_rules_librules_a_SOURCES)

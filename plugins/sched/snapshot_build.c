@@ -6,31 +6,49 @@
 #include "common/array.h"
 #include "common/clock.h"
 #include "plugins/common/billing.h"
-#include "plugins/common/slurm_record.h"
 #include "plugins/common/job_tag.h"
+#include "plugins/common/slurm_record.h"
+#include "plugins/sched/backfill.h"
+#include "plugins/sched/controller.h"
 #include "plugins/sched/eligibility.h"
 #include "plugins/sched/headroom.h"
-#include "plugins/sched/direct_start.h"
 
 /* These bound the time for which slurmctld's lock is held. */
 enum {
-    MOST_JOBS = 30000,
-    MAX_TESTS = 8
+    MAX_JOBS = 30000,
+    MAX_WILL_RUN_TESTS = 8
 };
-#define STEERING_SECONDS 0.015
+#define MAX_TESTING_SECONDS 0.015 /* for node masks and will-run tests */
 
 /* A node that has been cleaning up after a job for this long is taken to be busy for as long. */
 enum {
-    SLOW_CLEANUP = 30,
+    SLOW_CLEANUP_SECONDS = 30,
     MEBIBYTE = 1 << 20
 };
 
-static const char *keep(struct sx_survey *survey, const char *text)
-{
-    int number = text && *text ? sx_strtab_add(&survey->snapshot->strings, text) : 0;
+struct snapshot_builder {
+    const struct sx_controller_state *controller;
+    struct sx_snapshot *snapshot;
+    double deadline;
+    int tests_left;
+    bool has_pipelines;
+    struct sx_strtab signatures;
+    struct signature_facts {
+        int node_mask; /* or -1 */
+        int headroom;
+        bool manageable;
+    } * facts; /* by signature */
+    int fact_count;
+    char *mask; /* scratch */
+    bool failed;
+};
 
-    survey->failed |= number < 0;
-    return text && *text && number >= 0 ? survey->snapshot->strings.text[number] : "";
+static const char *intern(struct snapshot_builder *builder, const char *text)
+{
+    int number = text && *text ? sx_strtab_add(&builder->snapshot->strings, text) : 0;
+
+    builder->failed |= number < 0;
+    return text && *text && number >= 0 ? builder->snapshot->strings.text[number] : "";
 }
 
 static bool counts_memory(void)
@@ -45,15 +63,15 @@ static int note_reservation(void *reservation, void *context)
 
     for (int n = 0; resv->node_bitmap && resv->end_time > time(NULL) && n < snapshot->node_count;
          n++) {
-        struct sx_node *host = &snapshot->nodes[n];
+        struct sx_node *node = &snapshot->nodes[n];
 
         if (!bit_test(resv->node_bitmap, n))
             continue;
-        if (!host->available_at || resv->end_time < host->available_at)
-            host->available_at = resv->end_time;
+        if (!node->available_at || resv->end_time < node->available_at)
+            node->available_at = resv->end_time;
         if (resv->start_time > time(NULL) &&
-            (!host->reserved_at || resv->start_time < host->reserved_at))
-            host->reserved_at = resv->start_time;
+            (!node->reserved_at || resv->start_time < node->reserved_at))
+            node->reserved_at = resv->start_time;
     }
     return 0;
 }
@@ -85,43 +103,22 @@ static int overrun_seconds(void)
     return 60 * minutes + PERIODIC_TIMEOUT + slurm_conf.kill_wait;
 }
 
-/* Where the plugin cannot start tasks itself, they may have to wait for backfill. */
-static int start_delay_of(const struct sx_roster *roster)
+static void add_nodes(struct snapshot_builder *builder)
 {
-    return sx_backfill_may_test(roster) && roster->count - roster->active <= SX_MAX_JOBS_AHEAD
-               ? 0
-               : SX_MAX(sx_backfill_params().interval, 0);
-}
+    struct sx_snapshot *snapshot = builder->snapshot;
 
-void sx_survey_begin(struct sx_survey *survey, struct sx_snapshot *snapshot,
-                     const struct sx_roster *roster)
-{
-    *snapshot = (struct sx_snapshot){sx_clock_wall()};
-    snapshot->private_nodes =
-        slurm_conf.private_data & (PRIVATE_DATA_NODES | PRIVATE_DATA_PARTITIONS);
-    snapshot->partial = roster->partial;
-    snapshot->start_delay = start_delay_of(roster);
-    snapshot->overrun = overrun_seconds();
-    *survey = (struct sx_survey){snapshot, sx_clock_steady() + STEERING_SECONDS,
-                                 .tests = sx_backfill_may_test(roster) ? MAX_TESTS : 0,
-                                 .planning = roster->linked > 0};
-    survey->failed = !SX_NEW(snapshot->nodes, node_record_count) ||
-                     !SX_NEW(survey->row, node_record_count + 1) ||
-                     !SX_NEW(snapshot->omitted, roster->omitted_count);
-    for (int i = 0; !survey->failed && i < roster->omitted_count; i++)
-        snapshot->omitted[snapshot->omitted_count++] = roster->omitted[i];
-    snapshot->node_count = survey->failed ? 0 : node_record_count;
+    snapshot->node_count = node_record_count;
     for (int n = 0; n < snapshot->node_count; n++) {
         node_record_t *node = sx_slurm_node(n);
         char type[SX_MAX_TYPE_ID];
 
-        snapshot->nodes[n] = (struct sx_node){"", ""};
+        snapshot->nodes[n] = (struct sx_node){.name = "", .type_id = ""};
         if (!node)
             continue;
         sx_slurm_type_id(node, type);
         snapshot->nodes[n] = (struct sx_node){
-            .name = keep(survey, node->name),
-            .type_id = keep(survey, type),
+            .name = intern(builder, node->name),
+            .type_id = intern(builder, type),
             .unavailable = !bit_test(avail_node_bitmap, n),
             .cpus = node->cpus_efctv,
             .threads = node->tpc,
@@ -134,7 +131,7 @@ void sx_survey_begin(struct sx_survey *survey, struct sx_snapshot *snapshot,
             .weight = node->config_ptr ? node->config_ptr->weight : 0,
             .billing = sx_billing_of(node),
             .available_at =
-                sx_eligibility_is_asleep(n) ? time(NULL) + slurm_conf.resume_timeout : 0,
+                sx_eligibility_is_powered_down(n) ? time(NULL) + slurm_conf.resume_timeout : 0,
             .power_down_at = suspend_time_of(node),
         };
     }
@@ -142,29 +139,28 @@ void sx_survey_begin(struct sx_survey *survey, struct sx_snapshot *snapshot,
         list_for_each(resv_list, note_reservation, snapshot);
 }
 
-static void add(struct sx_survey *survey, const struct sx_job *job)
+static void add(struct snapshot_builder *builder, const struct sx_job *job)
 {
-    struct sx_snapshot *snapshot = survey->snapshot;
+    struct sx_snapshot *snapshot = builder->snapshot;
     struct sx_job *slot =
-        snapshot->job_count < MOST_JOBS ? SX_PUSH(snapshot->jobs, snapshot->job_count) : NULL;
+        snapshot->job_count < MAX_JOBS ? SX_PUSH(snapshot->jobs, snapshot->job_count) : NULL;
 
-    survey->failed |= !slot;
+    builder->failed |= !slot;
     if (slot)
         *slot = *job;
 }
 
-static struct sx_job describe(struct sx_survey *survey, const job_record_t *job,
-                              struct sx_job_tag mark)
+static struct sx_job describe(struct snapshot_builder *builder, const job_record_t *job,
+                              struct sx_job_tag tag)
 {
     return (struct sx_job){
         .id = sx_slurm_job_id(job),
         .uid = job->user_id,
         .task = sx_slurm_task_id(job),
         .tasks = "",
-        .name = keep(survey, job->name),
-        .key = mark.key,
-        .in_pipeline = mark.flags & SX_JOB_TAG_IN_PIPELINE,
-        .gpus = sx_eligibility_demand(job).gpus,
+        .name = intern(builder, job->name),
+        .key = tag.key,
+        .in_pipeline = tag.flags & SX_JOB_TAG_IN_PIPELINE,
         .priority = sx_slurm_priority(job),
         .limit = sx_slurm_time_limit_s(job),
         .node_mask = -1,
@@ -174,18 +170,21 @@ static struct sx_job describe(struct sx_survey *survey, const job_record_t *job,
     };
 }
 
-static void add_running(struct sx_survey *survey, const job_record_t *job, bool stuck)
+static void add_running(struct snapshot_builder *builder, const job_record_t *job, bool stuck)
 {
-    const job_resources_t *held = job->job_resrcs;
-    const bitstr_t *nodes = stuck ? job->node_bitmap_cg : held ? held->node_bitmap : NULL;
+    const job_resources_t *allocation = job->job_resrcs;
+    const bitstr_t *nodes = stuck        ? job->node_bitmap_cg
+                            : allocation ? allocation->node_bitmap
+                                         : NULL;
 
     if (!nodes || bit_ffs((bitstr_t *)nodes) < 0)
         return;
 
     struct sx_job record =
-        describe(survey, job, stuck ? (struct sx_job_tag){0} : sx_job_tag_of(job));
-    int last = (int)SX_MIN(bit_fls((bitstr_t *)nodes), survey->snapshot->node_count - 1);
+        describe(builder, job, stuck ? (struct sx_job_tag){0} : sx_job_tag_of(job));
+    int last = (int)SX_MIN(bit_fls((bitstr_t *)nodes), builder->snapshot->node_count - 1);
 
+    record.gpus = sx_eligibility_demand(job).gpus;
     record.start = stuck ? job->end_time : job->start_time + job->tot_sus_time;
     record.limit = stuck ? 0 : record.limit;
     record.exclusive = record.secondary_node = stuck;
@@ -195,13 +194,13 @@ static void add_running(struct sx_survey *survey, const job_record_t *job, bool 
         if (!bit_test((bitstr_t *)nodes, n))
             continue;
         record.node = n;
-        if (!stuck && i < (int)held->nhosts) {
-            record.cpus = held->cpus ? held->cpus[i] : 1;
-            record.memory = counts_memory() && held->memory_allocated
-                                ? (int64_t)held->memory_allocated[i] * MEBIBYTE
+        if (!stuck && i < (int)allocation->nhosts) {
+            record.cpus = allocation->cpus ? allocation->cpus[i] : 1;
+            record.memory = counts_memory() && allocation->memory_allocated
+                                ? (int64_t)allocation->memory_allocated[i] * MEBIBYTE
                                 : 0;
         }
-        add(survey, &record);
+        add(builder, &record);
         record.secondary_node = true;
         i++;
     }
@@ -229,7 +228,7 @@ static char letter_of(const job_record_t *job, const depend_spec_t *dependency)
     }
 }
 
-static const char *dependencies_of(struct sx_survey *survey, const job_record_t *job)
+static const char *dependencies_of(struct snapshot_builder *builder, const job_record_t *job)
 {
     if (!job->details->depend_list || !(job->bit_flags & JOB_DEPENDENT))
         return "";
@@ -249,10 +248,10 @@ static const char *dependencies_of(struct sx_survey *survey, const job_record_t 
     }
     list_iterator_destroy(iterator);
 
-    const char *kept = keep(survey, text);
+    const char *interned = intern(builder, text);
 
     xfree(text);
-    return kept;
+    return interned;
 }
 
 static int state_of(const job_record_t *job)
@@ -267,95 +266,136 @@ static int state_of(const job_record_t *job)
     return SX_JOB_READY;
 }
 
-static struct sx_signature_facts facts_of(struct sx_survey *survey, job_record_t *job)
+static struct signature_facts facts_of(struct snapshot_builder *builder, job_record_t *job)
 {
-    const struct sx_signature_facts unknown = {.access = -1, .headroom = INT_MAX};
+    const struct signature_facts unknown = {.node_mask = -1, .headroom = INT_MAX};
     char signature[2048];
     int number = sx_eligibility_signature(job, signature, sizeof(signature))
-                     ? sx_strtab_add(&survey->signatures, signature)
+                     ? sx_strtab_add(&builder->signatures, signature)
                      : -1;
 
-    if (number == survey->fact_count && SX_PUSH(survey->facts, survey->fact_count)) {
-        struct sx_signature_facts *facts = &survey->facts[number];
+    if (number == builder->fact_count && SX_PUSH(builder->facts, builder->fact_count)) {
+        struct signature_facts *facts = &builder->facts[number];
 
         *facts = unknown;
-        if (sx_clock_steady() < survey->deadline) {
-            sx_eligibility_node_mask(job, survey->row);
-            facts->access = sx_strtab_add(&survey->snapshot->node_masks, survey->row);
-            facts->steerable = facts->access >= 0 && sx_eligibility_may_manage(job);
+        if (sx_clock_steady() < builder->deadline) {
+            sx_eligibility_node_mask(job, builder->mask);
+            facts->node_mask = sx_strtab_add(&builder->snapshot->node_masks, builder->mask);
+            facts->manageable = facts->node_mask >= 0 && sx_eligibility_may_manage(job);
             facts->headroom = sx_headroom_of(job);
         }
     }
-    return number >= 0 && number < survey->fact_count ? survey->facts[number] : unknown;
+    return number >= 0 && number < builder->fact_count ? builder->facts[number] : unknown;
 }
 
 /* Backfill may not have seen a new job for half a minute, so a few are tested here. */
-static void estimate_start(struct sx_survey *survey, job_record_t *job, struct sx_job *record)
+static void estimate_start(struct snapshot_builder *builder, job_record_t *job,
+                           struct sx_job *record)
 {
-    struct sx_start_estimate estimate = sx_backfill_recorded(job);
+    struct sx_backfill_estimate estimate = sx_backfill_recorded(job);
 
     if (!estimate.start && !(record->manageable && record->in_pipeline) &&
-        sx_slurm_waits_for_nodes(job) && survey->tests-- > 0)
+        sx_slurm_waits_for_nodes(job) && builder->tests_left-- > 0)
         estimate = sx_backfill_will_run(job);
     record->expected_start = estimate.start;
     if (estimate.nodes) {
-        char *hosts = bit_fmt_full(estimate.nodes);
+        char *nodes = bit_fmt_full(estimate.nodes);
 
-        record->sched_nodes = keep(survey, hosts);
-        xfree(hosts);
+        record->sched_nodes = intern(builder, nodes);
+        xfree(nodes);
     }
     FREE_NULL_BITMAP(estimate.nodes);
 }
 
-static void add_pending(struct sx_survey *survey, job_record_t *job, bool allowed)
+static void add_pending(struct snapshot_builder *builder, const struct sx_job_scan_item *item,
+                        struct signature_facts facts)
 {
-    struct sx_job_tag mark = sx_job_tag_of(job);
-    struct sx_job record = describe(survey, job, mark);
+    job_record_t *job = item->job;
+    struct sx_job_tag tag = sx_job_tag_of(job);
+    struct sx_job record = describe(builder, job, tag);
     struct sx_eligibility_demand demand = sx_eligibility_demand(job);
-    struct sx_signature_facts facts = facts_of(survey, job);
     const job_record_t *array = job->array_job_id ? find_job_record(job->array_job_id) : NULL;
 
     record.state = state_of(job);
     record.start = job->details->begin_time;
-    record.dependency = dependencies_of(survey, job);
+    record.dependency = dependencies_of(builder, job);
     record.precedence = sx_slurm_manual_priority(job);
     record.cpus = demand.cpus;
+    record.gpus = demand.gpus;
     record.memory = (int64_t)demand.megabytes * MEBIBYTE;
     record.exclusive = demand.exclusive;
-    record.node_mask = facts.access;
+    record.node_mask = facts.node_mask;
     record.limited = facts.headroom < INT_MAX;
     record.headroom = record.limited ? facts.headroom : 0;
-    record.manageable =
-        allowed && facts.steerable && (mark.flags & SX_JOB_TAG_PLANNED) && !IS_JOB_COMPLETING(job);
+    record.manageable = facts.manageable && (tag.flags & SX_JOB_TAG_PLANNED) && !item->backoff &&
+                        !IS_JOB_COMPLETING(job) &&
+                        !sx_controller_has_singleton(builder->controller, job);
     record.throttle =
         array && array->array_recs ? (int)SX_MIN(array->array_recs->max_run_tasks, INT32_MAX) : 0;
     if (sx_slurm_is_meta_record(job)) {
         char *indexes = bit_fmt_full(job->array_recs->task_id_bitmap);
 
-        record.tasks = keep(survey, indexes);
+        record.tasks = intern(builder, indexes);
         xfree(indexes);
     }
-    if (survey->planning && record.state == SX_JOB_READY && sx_clock_steady() < survey->deadline)
-        estimate_start(survey, job, &record);
-    add(survey, &record);
+    if (builder->has_pipelines && record.state == SX_JOB_READY &&
+        sx_clock_steady() < builder->deadline)
+        estimate_start(builder, job, &record);
+    add(builder, &record);
 }
 
-void sx_survey_job(struct sx_survey *survey, job_record_t *job, bool allowed)
+/* A job can be managed only with a node mask, so the jobs of pipelines get theirs first. */
+static bool goes_first(const struct sx_job_scan_item *item)
 {
-    if (survey->failed)
-        return;
-    if (IS_JOB_RUNNING(job) || IS_JOB_SUSPENDED(job))
-        add_running(survey, job, false);
-    else if (IS_JOB_PENDING(job) && job->details)
-        add_pending(survey, job, allowed);
-    else if (IS_JOB_COMPLETING(job) && job->end_time + SLOW_CLEANUP < time(NULL))
-        add_running(survey, job, true);
+    const job_record_t *job = item->job;
+
+    return item->class == SX_JOB_SCAN_PIPELINE && IS_JOB_PENDING(job) &&
+           sx_eligibility_is_simple(job);
 }
 
-bool sx_survey_end(struct sx_survey *survey)
+static void add_jobs(struct snapshot_builder *builder, const struct sx_job_scan *scan,
+                     struct signature_facts *first)
 {
-    sx_strtab_clear(&survey->signatures);
-    free(survey->facts);
-    free(survey->row);
-    return !survey->failed;
+    for (int i = 0; i < scan->count; i++)
+        if (goes_first(&scan->items[i]))
+            first[i] = facts_of(builder, scan->items[i].job);
+    for (int i = 0; !builder->failed && i < scan->count; i++) {
+        const struct sx_job_scan_item *item = &scan->items[i];
+        job_record_t *job = item->job;
+
+        if (IS_JOB_RUNNING(job) || IS_JOB_SUSPENDED(job))
+            add_running(builder, job, false);
+        else if (IS_JOB_PENDING(job) && job->details)
+            add_pending(builder, item, goes_first(item) ? first[i] : facts_of(builder, job));
+        else if (IS_JOB_COMPLETING(job) && job->end_time + SLOW_CLEANUP_SECONDS < time(NULL))
+            add_running(builder, job, true);
+    }
+}
+
+bool sx_snapshot_build(void *context, const struct sx_job_scan *scan, struct sx_snapshot *snapshot)
+{
+    struct snapshot_builder builder = {
+        .controller = context,
+        .snapshot = snapshot,
+        .deadline = sx_clock_steady() + MAX_TESTING_SECONDS,
+        .tests_left = sx_job_scan_allows_tests(scan) ? MAX_WILL_RUN_TESTS : 0,
+        .has_pipelines = scan->pipeline_count > 0,
+    };
+    struct signature_facts *first = NULL;
+
+    snapshot->now = sx_clock_wall();
+    snapshot->private_nodes =
+        slurm_conf.private_data & (PRIVATE_DATA_NODES | PRIVATE_DATA_PARTITIONS);
+    snapshot->overrun = overrun_seconds();
+    builder.failed = !SX_NEW(snapshot->nodes, node_record_count) ||
+                     !SX_NEW(builder.mask, node_record_count + 1) || !SX_NEW(first, scan->count);
+    if (!builder.failed) {
+        add_nodes(&builder);
+        add_jobs(&builder, scan, first);
+    }
+    sx_strtab_clear(&builder.signatures);
+    free(builder.facts);
+    free(builder.mask);
+    free(first);
+    return !builder.failed;
 }

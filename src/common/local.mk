@@ -36,6 +36,8 @@ src_common_libcommon_a_SOURCES = \
 	src/common/stats.h \
 	src/common/strtab.c \
 	src/common/strtab.h \
+	src/common/thread.c \
+	src/common/thread.h \
 	src/common/thread_pool.c \
 	src/common/thread_pool.h \
 	src/common/token.c \

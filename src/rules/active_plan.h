@@ -1,0 +1,51 @@
+#ifndef SEXTANT_RULES_ACTIVE_PLAN_H
+#define SEXTANT_RULES_ACTIVE_PLAN_H
+
+#include "job/placement.h"
+#include "job/snapshot.h"
+
+/* The daemon's placements, checked against the snapshot that they answer, and ready to look up.
+ * A controller only creates and destroys it, for which it needs no lock. */
+
+struct sx_active_plan_stage {
+    struct sx_managed_job given;
+    const char *node_mask; /* of its jobs; NULL if they cannot be managed */
+    int cpus;              /* of a task */
+    bool running;
+    bool progressing; /* a task of its pipeline runs or is placed, so that a hold will end */
+    bool starting;    /* one of its tasks is to start now */
+    bool node_freed;  /* it was unheld, but a node has come free since the snapshot */
+    int64_t backfill_wait_since; /* its pins wait for backfill, and none has started; or 0 */
+};
+
+struct sx_active_plan_placement {
+    struct sx_placement given;
+    struct sx_active_plan_stage *stage;
+    uint32_t job_id; /* of the task's own record, once it has one */
+    long taken_seq;  /* of a standby that became a start: the last snapshot before that; or 0 */
+};
+
+struct sx_active_plan {
+    struct sx_snapshot snapshot;
+    long snapshot_seq;
+    double snapshot_time;                        /* on sx_rules_time.steady */
+    struct sx_active_plan_stage *stages;         /* by id */
+    struct sx_active_plan_placement *placements; /* as given: each pipeline's together */
+    int stage_count, placement_count;
+};
+
+/* Takes over the snapshot, and leaves it empty. Placements on nodes that their tasks cannot use are
+ * dropped. The caller owns the result. NULL if the daemon only observes, or memory is short. */
+struct sx_active_plan *sx_active_plan_create(struct sx_snapshot *snapshot,
+                                             const struct sx_placements *placements);
+
+/* Accepts NULL. */
+void sx_active_plan_destroy(struct sx_active_plan *plan);
+
+/* NULL if the job is left to Slurm. Accepts a NULL plan. */
+struct sx_active_plan_stage *sx_active_plan_stage(const struct sx_active_plan *plan, int64_t id);
+
+/* Carries over what a new plan cannot know of the one before. Accepts a NULL old. */
+void sx_active_plan_inherit(struct sx_active_plan *plan, const struct sx_active_plan *old);
+
+#endif
