@@ -371,7 +371,9 @@ void sx_connection_open(struct sx_server *server, int fd)
 
 void sx_connection_close_all(struct sx_server *server)
 {
+    struct sx_connection *conn, *next;
+
     for (struct sx_peer *peer; (peer = server->peers); sx_peer_destroy(peer))
-        while (peer->connections)
-            close_connection(peer->connections);
+        DL_FOREACH_SAFE (peer->connections, conn, next)
+            close_connection(conn);
 }

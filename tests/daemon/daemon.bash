@@ -1,4 +1,4 @@
-# shellcheck shell=bash disable=SC2034,SC2154
+# shellcheck shell=bash disable=SC2034,SC2119,SC2120,SC2154
 # Runs a real sextantd and a private munged for each test. The test plays slurmctld and the users.
 
 load ../common

@@ -4,9 +4,11 @@
 
 load daemon
 
-# hold FILE ADDRESS [PREFIX...]: sends the file, and stays until the daemon closes the connection.
+# hold FILE ADDRESS [PREFIX...]: a client that sends the file, and stays until the daemon closes the
+# connection. Its id is added to clients.
 hold() {
     spawn "${@:3}" socat -t 0 "OPEN:$1,rdonly,ignoreeof!!STDOUT" "$2" >>answers
+    clients+=($!)
 }
 
 count_ended() {
@@ -25,6 +27,10 @@ has_received() {
     (($(call status | jq .requests) >= $1))
 }
 
+cpu_seconds() {
+    ps -o cputimes= -p "$daemon"
+}
+
 others_are_answered() {
     is_planning
     holds "$("${as_other_user[@]}" sextant status --json)" '.pipelines == 1'
@@ -35,9 +41,9 @@ others_are_answered() {
     printf '\0\0' >half-header
     header 1000000 >no-text
     for _ in {1..10}; do
-        hold half-header "TCP:127.0.0.1:$port" && clients+=($!)
-        hold no-text UNIX-CONNECT:socket && clients+=($!)
-        hold no-text UNIX-CONNECT:socket "${as_user[@]}" && clients+=($!)
+        hold half-header "TCP:127.0.0.1:$port"
+        hold no-text UNIX-CONNECT:socket
+        hold no-text UNIX-CONNECT:socket "${as_user[@]}"
     done
     others_are_answered
     await at_least_ended 30 "${clients[@]}"
@@ -64,15 +70,14 @@ others_are_answered() {
     contains "$(<log)" "room for 32 connections"
     request status >one
     hold one UNIX-CONNECT:socket "${as_other_user[@]}"
-    oldest=$!
     await test -s answers
     for _ in {1..40}; do
-        hold /dev/null UNIX-CONNECT:socket "${as_user[@]}" && clients+=($!)
+        hold /dev/null UNIX-CONNECT:socket "${as_user[@]}"
     done
     await at_least_ended 9 "${clients[@]}"
     equal "$(count_ended "${clients[@]}")" 9
     others_are_answered
-    equal "$(count_ended "$oldest")" 0
+    equal "$(count_ended "${clients[0]}")" 0
 }
 
 @test "a user's requests are limited in number, but for those of balance" {
@@ -87,22 +92,25 @@ others_are_answered() {
     others_are_answered
 }
 
-@test "a user who keeps the daemon busy stalls nobody" {
+@test "a user who keeps the daemon busy gets a quarter of a CPU, and stalls nobody" {
     need_users
     request status "\"padding\": [$(printf '1,%.0s' {1..200000}) 1]" >one
-    repeat 50 one >many
+    repeat 100 one >many
+    SECONDS=0
     for _ in {1..12}; do
         hold many UNIX-CONNECT:socket "${as_user[@]}"
     done
-    await has_received 40
+    sleep 10
     others_are_answered
+    # Two seconds can be saved up, and two more allow for rounding and for the others' requests.
+    (($(cpu_seconds) <= 4 + SECONDS / 4)) || fail "it used $(cpu_seconds) s of CPU in $SECONDS s"
 }
 
 @test "planning goes on while munged is frozen, and commands work again after" {
     frame '{"credential": "MUNGE:AAAA:"}' >greeting
     kill -STOP "$munged"
     for _ in {1..20}; do
-        hold greeting "TCP:127.0.0.1:$port" && clients+=($!)
+        hold greeting "TCP:127.0.0.1:$port"
     done
     is_planning
     await grep -aq "munged does not answer" answers
@@ -119,10 +127,10 @@ others_are_answered() {
     PATH=$PWD/bin:$PATH start_daemon 'accounting = yes'
     report 1 a1 20
     await test -s sacct.pid
-    request eta '"job": 7' >eta
+    request eta '"job": 7' >question
     header 100 >no-text
-    for file in eta no-text /dev/null; do
-        hold $file UNIX-CONNECT:socket && clients+=($!)
+    for file in question no-text /dev/null; do
+        hold $file UNIX-CONNECT:socket
     done
     kill -HUP "$daemon"
     is_planning

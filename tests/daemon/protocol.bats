@@ -25,8 +25,8 @@ END
 }
 
 @test "a request may come a byte at a time" {
-    request status >status
-    holds "$(socat -b 1 -t 60 - UNIX-CONNECT:socket <status | unframe)" .healthy
+    request status >one
+    holds "$(socat -b 1 -t 60 - UNIX-CONNECT:socket <one | unframe)" .healthy
 }
 
 @test "a request that is cut short is dropped" {
