@@ -5,10 +5,8 @@
 
 #include "common/array.h"
 #include "common/hostlist.h"
-#include "common/ini.h"
 #include "common/token.h"
 #include "common/units.h"
-#include "proto/config.h"
 
 static int add_rule(struct sx_type_config *config, struct sx_type_rule rule, struct sx_error *err)
 {
@@ -73,27 +71,4 @@ const struct sx_type_rule *sx_type_config_price_of(const struct sx_type_config *
                 return rule;
     }
     return NULL;
-}
-
-static int take(void *config, const struct sx_ini_entry *entry, struct sx_error *err)
-{
-    const char *price = sx_config_subject(entry->key, "price");
-    const char *type = sx_config_subject(entry->key, "type");
-
-    return price  ? sx_type_config_add_price(config, price, entry->value, err)
-           : type ? sx_type_config_add_type(config, type, entry->value, err)
-                  : 0;
-}
-
-int sx_type_config_load(struct sx_type_config *rules, const char *path, struct sx_error *err)
-{
-    FILE *file = *path ? fopen(path, "re") : NULL;
-
-    if (!file)
-        return *path ? sx_fail(err, errno, "%s: %s", path, strerror(errno)) : 0;
-
-    int rc = sx_ini_read(file, take, rules, err);
-
-    fclose(file);
-    return rc < 0 ? sx_fail(err, EINVAL, "%s: %s", path, err ? err->text : "") : 0;
 }

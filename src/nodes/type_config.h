@@ -20,7 +20,6 @@ int sx_type_config_add_price(struct sx_type_config *config, const char *name, co
                              struct sx_error *err);
 int sx_type_config_add_type(struct sx_type_config *config, const char *name, const char *value,
                             struct sx_error *err);
-int sx_type_config_load(struct sx_type_config *rules, const char *path, struct sx_error *err);
 void sx_type_config_clear(struct sx_type_config *config);
 
 /* The name of the first type that lists the node, or NULL. */

@@ -106,7 +106,8 @@ static int set_member(const struct config_reader *reader, const struct config_ke
     return 0;
 }
 
-const char *sx_config_subject(const char *key, const char *prefix)
+/* The NAME of a key such as price.NAME, given "price"; NULL for any other key. */
+static const char *name_after(const char *key, const char *prefix)
 {
     size_t length = strlen(prefix);
     size_t gap = strncasecmp(key, prefix, length) ? 0 : strspn(key + length, "._- \t");
@@ -120,7 +121,7 @@ static int read_entry(void *context, const struct sx_ini_entry *entry, struct sx
     const struct sx_config_extras *extras = reader->extras;
 
     for (const struct config_key *key = keys; key < keys + SX_COUNT(keys); key++) {
-        const char *name = sx_config_subject(entry->key, key->name);
+        const char *name = name_after(entry->key, key->name);
 
         if (key->type == KEY_PRICE && name)
             return extras->add_price ? extras->add_price(extras->types, name, entry->value, err)

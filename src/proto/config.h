@@ -59,9 +59,6 @@ struct sx_config_extras {
 int sx_config_load_all(struct sx_config *config, const char *path,
                        const struct sx_config_extras *extras, struct sx_error *err);
 
-/* The NAME of a key such as price.NAME, given "price"; NULL for any other key. */
-const char *sx_config_subject(const char *key, const char *word);
-
 /* The id of a user given by name or number, or -1. */
 uid_t sx_config_uid(const char *user);
 

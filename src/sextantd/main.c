@@ -47,7 +47,10 @@ int main(int argc, char **argv)
         "Sextant's daemon: keeps a Slurm cluster's history, learns from it, and plans pipelines. "
         "It stays in the foreground, and logs to stderr."};
     static struct sx_daemon daemon = {.lock = PTHREAD_MUTEX_INITIALIZER, .state_lock_fd = -1};
-    const struct sx_config_extras extras = {.algorithms = sx_algorithm_names};
+    const struct sx_config_extras extras = {.algorithms = sx_algorithm_names,
+                                            .add_price = sx_type_config_add_price,
+                                            .add_type = sx_type_config_add_type,
+                                            .types = &daemon.type_config};
     const char *path = NULL;
     struct sx_error err;
 
@@ -68,5 +71,6 @@ int main(int argc, char **argv)
         rc = sx_server_run(&daemon, stop_fd, &err);
     sx_log("%s", rc == 0 ? "stopped" : err.text);
     sx_daemon_unload(&daemon);
+    sx_type_config_clear(&daemon.type_config);
     return rc == 0 ? EXIT_SUCCESS : EXIT_FAILURE;
 }

@@ -125,15 +125,8 @@ static int open_module(struct sx_daemon *daemon, struct sx_error *err)
 {
     struct sx_node_registry *registry = sx_engine_nodes(daemon->engine);
 
-    if (sx_type_config_load(&daemon->type_config, daemon->config.path, err) < 0)
-        return -1;
     sx_node_registry_configure(registry, &daemon->type_config);
     return sx_store_each_probe(daemon->store, load_probe, registry, err) < 0 ? -1 : 0;
-}
-
-static void close_module(struct sx_daemon *daemon)
-{
-    sx_type_config_clear(&daemon->type_config);
 }
 
 static const struct sx_route routes[] = {
@@ -143,4 +136,4 @@ static const struct sx_route routes[] = {
 };
 
 const struct sx_module sx_nodes_module = {
-    .routes = routes, .open = open_module, .close = close_module};
+    .routes = routes, .open = open_module};

@@ -93,11 +93,20 @@ snapshot_until_ended() {
 @test "eta waits for a snapshot that is newer than the question" {
     teach a1 b1
     snapshot
-    spawn sextant eta --json 7 >eta
+    spawn sextant eta --json 7 >answer
     await snapshot_until_ended $!
-    holds "$(<eta)" '.stages[0].pending == 8 and .remaining_s.p50 > 40'
+    holds "$(<answer)" '.stages[0].pending == 8 and .remaining_s.p50 > 40'
 }
 
 @test "eta gives up when no snapshot comes" {
     refuses 1 "slurmctld is not reporting" sextant eta 7
+}
+
+@test "the admin's types and prices hold, also after a damaged database was replaced" {
+    stop_daemon
+    dd if=/dev/zero of=state/sextant.db bs=4096 count=1 conv=notrunc
+    start_daemon 'type.big = b[1-2]' 'price.big = 7.5'
+    contains "$(<log)" "is damaged"
+    snapshot
+    holds "$(sextant nodes --json)" '.types | any(.name == "big" and .price == 7.5)'
 }

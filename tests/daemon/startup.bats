@@ -31,6 +31,8 @@ setup() {
 'prot' is not a key|prot = 1
 port takes a number from 1 to 65535|port = 70000
 algorithm cannot be 'best'|algorithm = best
+price.big takes a number|price.big = cheap
+type.big takes nodes|type.big = a[1-
 expected KEY = VALUE|budget
 END
 }

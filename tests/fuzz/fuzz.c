@@ -15,7 +15,7 @@
 #include "job/kind.h"
 #include "job/input_sizes.h"
 #include "proto/wire.h"
-#include "plan/problem.h"
+#include "plan/plan.h"
 #include "formats/predict_csv.h"
 #include "nodes/type_config.h"
 #include "score/ahp_model.h"
@@ -117,12 +117,15 @@ static void settings(char *text, const char *path)
 {
     static struct sx_config config;
     static struct sx_ahp_model model;
-    struct sx_type_config rules = {0};
+    struct sx_type_config types = {0};
+    const struct sx_config_extras extras = {.algorithms = sx_algorithm_names,
+                                            .add_price = sx_type_config_add_price,
+                                            .add_type = sx_type_config_add_type,
+                                            .types = &types};
 
-    sx_config_load(&config, path, &err);
-    if (sx_type_config_load(&rules, path, &err) == 0)
-        sx_type_config_type_of(&rules, "a07");
-    sx_type_config_clear(&rules);
+    sx_config_load_all(&config, path, &extras, &err);
+    sx_type_config_type_of(&types, "a07");
+    sx_type_config_clear(&types);
     sx_ahp_model_parse(&model, text, &err);
 }
 
