@@ -92,6 +92,27 @@ others_are_answered() {
     others_are_answered
 }
 
+all_connected() {
+    (($(ss -Hxl src "$PWD/socket" | awk '{ print $3 }') == $1))
+}
+
+# A user has two workers at most, so 16 requests can be open only if they wait without one.
+@test "16 of a user's requests may wait for a snapshot, and no more" {
+    need_users
+    request eta '"job": 7' >question
+    kill -STOP "$daemon"
+    for _ in {1..24}; do
+        spawn "${as_user[@]}" socat -t 60 'OPEN:question,rdonly!!STDOUT' UNIX-CONNECT:socket >>answers
+        askers+=($!)
+    done
+    await all_connected 24
+    kill -CONT "$daemon"
+    await at_least_ended 24 "${askers[@]}"
+    equal "$(grep -ao 'slurmctld is not reporting' answers | wc -l)" 16
+    equal "$(grep -ao 'busy with 16 other requests' answers | wc -l)" 8
+    holds "$(user_call status)" .healthy
+}
+
 @test "a user who keeps the daemon busy gets a quarter of a CPU, and stalls nobody" {
     need_users
     request status "\"padding\": [$(printf '1,%.0s' {1..200000}) 1]" >one
