@@ -5,30 +5,30 @@
 #include <stdatomic.h>
 #include <unistd.h>
 
-#include "proto/config.h"
 #include "balance/coordinator.h"
 #include "common/error.h"
 #include "engine/state.h"
 #include "nodes/type_config.h"
+#include "proto/config.h"
 #include "proto/messages.h"
 #include "store/store.h"
 
-/* All that sextantd knows. The configuration is read-only; the lock guards the rest, but for what
- * is atomic. */
+/* All that sextantd knows. The configuration, the start times and the list of periodic tasks do not
+ * change while workers run. The lock guards the rest, but for what is atomic. */
 struct sx_daemon {
     struct sx_config config;
+    struct sx_type_config type_config;
     uid_t slurm_uid;
     double started;
     pthread_mutex_t lock;
     atomic_bool stopping;
-    _Atomic double listening_since;
-    struct sx_periodic *periodic; /* a list, which does not change while workers run */
+    double listening_since;
+    struct sx_periodic *periodic;
     atomic_long requests, refused_requests, refused_connections;
     atomic_bool reports_may_be_lost; /* slurmctld has connected anew */
     double last_contact;             /* when slurmctld last sent something, or 0 */
 
     int state_lock_fd; /* a descriptor that keeps other daemons out of the state folder, or -1 */
-    struct sx_type_config type_config;
     struct sx_store *store;
     struct sx_coordinator coordinator;  /* of `sextant balance` */
     struct sx_acct_poller *acct_poller; /* NULL without accounting */
@@ -82,16 +82,14 @@ int sx_rpc_defer(struct sx_rpc *rpc, double timeout_s);
 void sx_status_problem(struct sx_rpc *rpc, const char *name, const char *sentence,
                        const char *cause);
 
-/* Handlers run on a worker, with the lock held. They may release it, but never to sleep.
- * They fill the answer and return 0, or fill err and return -1. */
-int sx_handle_status(struct sx_rpc *rpc);
-
 enum sx_sender {
     SX_ANY_USER,
     SX_ADMIN,
     SX_CONTROLLER,
 };
 
+/* A handler runs on a worker, with the lock held. It may release the lock, but never to sleep.
+ * It fills the answer and returns 0, or fills err and returns -1. */
 struct sx_route {
     const char *type;
     enum sx_sender sender;
@@ -119,7 +117,8 @@ struct sx_module {
 void sx_daemon_wake(struct sx_daemon *daemon, const struct sx_module *module);
 
 extern const struct sx_module sx_nodes_module, sx_usage_module, sx_advice_module, sx_balance_module,
-    sx_savings_module, sx_cycle_module, sx_ingest_module, sx_pipeline_module, sx_acct_module;
+    sx_savings_module, sx_cycle_module, sx_ingest_module, sx_pipeline_module, sx_acct_module,
+    sx_status_module;
 extern const struct sx_module *const sx_modules[]; /* up to NULL */
 
 /* One line on stderr. */

@@ -46,11 +46,11 @@ src_sextantd_libdaemon_a_SOURCES = \
 	src/sextantd/rpc_nodes.c \
 	src/sextantd/rpc_pipeline.c \
 	src/sextantd/rpc_pipeline.h \
+	src/sextantd/rpc_status.c \
 	src/sextantd/savings.c \
 	src/sextantd/server.c \
 	src/sextantd/server.h \
 	src/sextantd/startup.c \
 	src/sextantd/startup.h \
-	src/sextantd/status.c \
 	src/sextantd/usage.c \
 	src/sextantd/usage.h

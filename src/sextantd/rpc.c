@@ -6,7 +6,7 @@
 #include "proto/auth.h"
 #include "proto/wire.h"
 
-/* Others pass a turnstile, so that one who unlocks and locks again goes behind the next in line. */
+/* All but slurmctld pass a turnstile, so a thread that unlocks and locks again lets another in. */
 static pthread_mutex_t turnstile = PTHREAD_MUTEX_INITIALIZER;
 static pthread_cond_t no_controller_waits = PTHREAD_COND_INITIALIZER;
 static atomic_int controllers_waiting;
@@ -52,25 +52,13 @@ int sx_rpc_defer(struct sx_rpc *rpc, double timeout_s)
     return sx_fail(&rpc->err, EAGAIN, "the request waits for slurmctld");
 }
 
-static const struct sx_route core_routes[] = {
-    {"status", SX_ANY_USER, sx_handle_status},
-    {0},
-};
-
-static const struct sx_route *find_in(const struct sx_route *route, const char *type)
-{
-    while (route && route->type && strcmp(route->type, type) != 0)
-        route++;
-    return route && route->type ? route : NULL;
-}
-
 static const struct sx_route *find_route(const char *type)
 {
-    const struct sx_route *route = find_in(core_routes, type);
-
-    for (int i = 0; !route && sx_modules[i]; i++)
-        route = find_in(sx_modules[i]->routes, type);
-    return route;
+    for (int i = 0; sx_modules[i]; i++)
+        for (const struct sx_route *route = sx_modules[i]->routes; route && route->type; route++)
+            if (!strcmp(route->type, type))
+                return route;
+    return NULL;
 }
 
 /* The request's route, if its sender may use it now. Otherwise NULL, with rpc->err. */

@@ -135,5 +135,4 @@ static const struct sx_route routes[] = {
     {0},
 };
 
-const struct sx_module sx_nodes_module = {
-    .routes = routes, .open = open_module};
+const struct sx_module sx_nodes_module = {.routes = routes, .open = open_module};

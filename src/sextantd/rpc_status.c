@@ -49,7 +49,7 @@ static void describe_database(struct sx_rpc *rpc)
     globfree(&found);
 }
 
-int sx_handle_status(struct sx_rpc *rpc)
+static int handle_status(struct sx_rpc *rpc)
 {
     const struct sx_daemon *daemon = rpc->daemon;
     json_object *answer = rpc->answer;
@@ -77,3 +77,10 @@ int sx_handle_status(struct sx_rpc *rpc)
             sx_modules[i]->status(rpc);
     return 0;
 }
+
+static const struct sx_route routes[] = {
+    {.type = "status", .sender = SX_ANY_USER, .handle = handle_status},
+    {0},
+};
+
+const struct sx_module sx_status_module = {.routes = routes};
