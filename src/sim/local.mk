@@ -5,6 +5,8 @@ LIBSIM = src/sim/libsim.a $(LIBENGINE) $(LIBRULES)
 noinst_LIBRARIES += src/sim/libsim.a
 src_sim_libsim_a_SOURCES = \
 	src/sim/controller.h \
+	src/sim/problem_sim.c \
+	src/sim/problem_sim.h \
 	src/sim/queue.c \
 	src/sim/queue.h \
 	src/sim/running.c \
@@ -19,8 +21,6 @@ src_sim_libsim_a_SOURCES = \
 	src/sim/select.h \
 	src/sim/sim.c \
 	src/sim/sim.h \
-	src/sim/stock.c \
-	src/sim/stock.h \
 	src/sim/workflow_sim.c \
 	src/sim/workflow_sim.h \
 	src/sim/world.c \
@@ -33,5 +33,7 @@ tests_unit_test_sim_LDADD = $(LIBSIM) $(TEST_LIBS)
 tests_unit_test_sim_SOURCES = \
 	tests/unit/sim/invariants.c \
 	tests/unit/sim/invariants.h \
+	tests/unit/sim/problem_sim.c \
+	tests/unit/sim/savings.c \
 	tests/unit/sim/test_stock.c
 endif

@@ -4,7 +4,7 @@
 #include "pipeline/pipeline_problem.h"
 
 /* What a pipeline saved over stock Slurm. Its problem is kept from when it was first known, and
- * played in Slurm's order once the tasks' real run times are in. */
+ * simulated under stock Slurm once the tasks' real run times are in. */
 struct sx_savings;
 
 /* What became of a task. */
@@ -16,21 +16,32 @@ struct sx_savings_run {
 /* False if the task has not ended. */
 typedef bool sx_savings_run_lookup(void *context, int64_t id, int task, struct sx_savings_run *run);
 
+/* Makespans from the problem's time on, with the real run times. */
 struct sx_savings_result {
-    double stock_s; /* seconds in Slurm's order, with the real run times */
-    double plan_s;  /* the same for the first plan */
-    double real_s;  /* from the outlook's time to the last end */
+    double stock_s; /* simulated under stock Slurm */
+    double plan_s;  /* if the first plan had been followed */
+    double real_s;
 };
 
-/* Plans the outlook, which was made at the given time, and takes over its problem. The caller owns
- * the result. NULL if some run times are guesses, or for ENOMEM. */
+/* Takes over the input's problem, which was made at the time now. The caller owns the result.
+ * NULL if the input is not trusted, or for ENOMEM. */
 struct sx_savings *sx_savings_create(struct sx_pipeline_problem *input, double now);
 
 /* Accepts NULL. */
 void sx_savings_destroy(struct sx_savings *savings);
 
-/* False if a task has no run yet, or for ENOMEM. It may be tried again until it succeeds. */
-bool sx_savings_evaluate(struct sx_savings *savings, sx_savings_run_lookup *lookup, void *context,
-                         struct sx_savings_result *out);
+/* Looks up the tasks' runs. False if one has none yet; a later call goes on from there. */
+bool sx_savings_collect(struct sx_savings *savings, sx_savings_run_lookup *lookup, void *context);
+
+/* Call it once, after all runs are collected. It plans and simulates, which takes milliseconds,
+ * and uses nothing but the savings. False for ENOMEM. */
+bool sx_savings_simulate(struct sx_savings *savings, struct sx_savings_result *out);
+
+/* Both steps at once. */
+static inline bool sx_savings_evaluate(struct sx_savings *savings, sx_savings_run_lookup *lookup,
+                                       void *context, struct sx_savings_result *out)
+{
+    return sx_savings_collect(savings, lookup, context) && sx_savings_simulate(savings, out);
+}
 
 #endif
