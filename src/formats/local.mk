@@ -20,3 +20,11 @@ src_formats_libformats_a_SOURCES = \
 	src/formats/workflow_nodes.c \
 	src/formats/workflow_reader.c \
 	src/formats/workflow_reader.h
+
+if HAVE_CMOCKA
+check_PROGRAMS += tests/unit/test_formats
+tests_unit_test_formats_LDFLAGS = $(call whole_archive,src/formats/libformats.a)
+tests_unit_test_formats_LDADD = $(LIBFORMATS) $(TEST_LIBS)
+tests_unit_test_formats_SOURCES = \
+	tests/unit/formats/workflow.c
+endif

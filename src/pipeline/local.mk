@@ -37,5 +37,10 @@ check_PROGRAMS += tests/unit/test_pipeline
 tests_unit_test_pipeline_LDFLAGS = $(call whole_archive,src/pipeline/libpipeline.a)
 tests_unit_test_pipeline_LDADD = $(LIBPIPELINE) $(TEST_LIBS)
 tests_unit_test_pipeline_SOURCES = \
-	tests/unit/pipeline/test_pipeline.c
+	tests/unit/pipeline/dispatch.c \
+	tests/unit/pipeline/fixture.c \
+	tests/unit/pipeline/fixture.h \
+	tests/unit/pipeline/idle_wait.c \
+	tests/unit/pipeline/node_wait.c \
+	tests/unit/pipeline/pipeline_problem.c
 endif

@@ -48,5 +48,6 @@ check_PROGRAMS += tests/unit/test_plan
 tests_unit_test_plan_LDFLAGS = $(call whole_archive,src/plan/libplan.a)
 tests_unit_test_plan_LDADD = $(LIBPLAN) $(TEST_LIBS)
 tests_unit_test_plan_SOURCES = \
+	tests/unit/plan/heft.c \
 	tests/unit/plan/test_plan.c
 endif

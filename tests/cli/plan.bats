@@ -15,6 +15,12 @@ workflow() {
                      {"name": "n2", "type": "slow", "slots": 2}], "tasks": ['"$1"']}' >w.json
 }
 
+# Writes w.json: so many tasks of 20 to 120 s. Those of the second half each wait for one of the first.
+layered_workflow() {
+    jq -n --argjson n "$1" '{tasks: [range($n) | {id: "t\(.)", runtime: (20 + . * 37 % 101),
+        after: (if . < $n / 2 then {} else {"t\(. - $n / 2)": 2} end)}]}' >w.json
+}
+
 @test "every program has --help and --version" {
     for program in sextant sextantd "$top"/contrib/{bench,build,cluster,demo,slurm-source,test}; do
         contains "$("$program" --help)" Usage
@@ -32,15 +38,6 @@ workflow() {
     refuses 2 "--threads" sextant plan --threads 0 w.json
     refuses 2 "--seed" sextant plan --seed -1 w.json
     refuses 2 "not a job id" sextant eta soon
-}
-
-@test "the textbook examples give their published makespans" {
-    need_data workflows/textbook
-    for known in heft:heft-2002:80 heft:peft-2014:133 peft:peft-2014:122; do
-        IFS=: read -r algorithm file makespan <<<"$known"
-        holds "$(sextant plan --json --algorithm "$algorithm" "$data/workflows/textbook/$file.json")" \
-            ".makespan_s.nominal == $makespan"
-    done
 }
 
 @test "a chain of two gives every field of the answer" {
@@ -117,6 +114,7 @@ END
 @test "a file reads alike with a byte order mark, CRLF, gzip, or from stdin" {
     workflow '{"id": "a", "runtime": 3}'
     clean=$(sextant plan --json w.json)
+    holds "$clean" '.makespan_s.nominal == 3'
     { printf '\xef\xbb\xbf' && sed 's/$/\r/' w.json; } >windows.json
     gzip -k w.json
     equal "$(sextant plan --json windows.json)" "$clean"
@@ -146,23 +144,27 @@ END
 }
 
 @test "the kernel and the threads do not change the plan" {
-    need_data workflows/wfinstances
-    plan=(sextant plan --json --nodes "$nodes" --seed 7 "$data"/workflows/wfinstances/montage-*-005d-001.json)
-    equal "$("${plan[@]}" --algorithm mcs-heft --kernel scalar --threads 1)" "$("${plan[@]}" --algorithm mcs-heft --threads 3)"
-    plan=(sextant plan --json --budget 600 "$data/workflows/textbook/peft-2014.json")
-    equal "$("${plan[@]}" --threads 1)" "$("${plan[@]}" --threads 2)"
+    layered_workflow 40
+    plan=(sextant plan --json --nodes "$nodes" --seed 7 w.json)
+    expected=$("${plan[@]}" --algorithm mcs-heft --kernel scalar --threads 1)
+    holds "$expected" '(.tasks | length) == 40'
+    equal "$("${plan[@]}" --algorithm mcs-heft --threads 3)" "$expected"
+    layered_workflow 10
+    expected=$("${plan[@]}" --budget 600 --threads 1)
+    holds "$expected" '(.tasks | length) == 10'
+    equal "$("${plan[@]}" --budget 600 --threads 2)" "$expected"
 }
 
 @test "in simulation, planning again beats a fixed plan and a greedy queue" {
-    need_data workflows/wfinstances
-    holds "$(sextant plan --json --simulate --runs 6 --budget 0 --noise lognormal --cv 0.4 --nodes "$nodes" \
-        "$data/workflows/wfinstances/blast-chameleon-small-001.json")" \
+    layered_workflow 40
+    holds "$(sextant plan --json --simulate --runs 6 --budget 0 --noise lognormal --cv 0.4 --nodes "$nodes" w.json)" \
         '.simulation | .replanned_s.mean < .fixed_heft_s.mean and .replanned_s.mean < .greedy_s.mean'
 }
 
 @test "names stay text in the terminal, the picture and the page" {
     workflow '{"id": "<script>\u001b[31m&\"", "runtime": 3}'
-    lacks "$(sextant plan --html p.html --svg p.svg w.json)" $'\e'
+    contains "$(sextant plan --html p.html --svg p.svg w.json)" '<script>?[31m'
+    lacks "$(sextant plan w.json)" $'\e'
     for file in p.html p.svg; do
         contains "$(<"$file")" '&#60;script&#62;?[31m&#38;&#34;'
         lacks "$(<"$file")" '<script>?'
@@ -173,7 +175,8 @@ END
 @test "long work shows progress on a terminal, and only there" {
     workflow "$(seq -s, -f '{"id": "t%g", "runtime": {"fast": 3, "slow": 7}}' 400)"
     contains "$(script -qec "sextant plan --json --budget 1 w.json >/dev/null" /dev/null)" "Planning [="
-    equal "$(sextant plan --json --budget 0.5 w.json 2>&1 >/dev/null)" ""
+    run -0 --separate-stderr sextant plan --json --budget 0.5 w.json
+    equal "$stderr" ""
 }
 
 @test "WfFormat tasks that run one program are of one kind" {

@@ -4,7 +4,6 @@
 #include "plan/noise.h"
 #include "plan/schedule_eval.h"
 #include "plan/timed_schedule.h"
-#include "sim/world.h"
 
 enum {
     PROBLEMS = 150,
@@ -111,7 +110,8 @@ TEST(every_plan_keeps_the_rules_and_the_bound)
 {
     for (uint64_t seed = 0; seed < PROBLEMS; seed++) {
         struct sx_problem *problem = random_problem(seed);
-        struct sx_plan_options options = {seed % 4, .seed = seed, .threads = 2, .budget = 0.002};
+        struct sx_plan_options options = {
+            .algorithm = seed % 4, .seed = seed, .threads = 2, .budget = 0.002};
         struct sx_timed_schedule timed;
 
         require(sx_timed_schedule_make(&timed, problem, &options, NULL) == 0);
@@ -129,11 +129,11 @@ TEST(every_plan_keeps_the_rules_and_the_bound)
     }
 }
 
-TEST(the_kernels_agree_to_the_bit_and_with_the_exact_replay)
+TEST(the_kernels_agree_to_the_bit_and_with_double_precision)
 {
     for (uint64_t seed = 0; seed < PROBLEMS; seed++) {
         struct sx_problem *problem = random_problem(seed);
-        struct sx_plan_options options = {SX_ALGORITHM_HEFT, .threads = 1};
+        struct sx_plan_options options = {.algorithm = SX_ALGORITHM_HEFT, .threads = 1};
         float factor[2][MAX_TASKS * SX_LANES] = {{0}}, first[MAX_TASKS];
         struct sx_schedule_eval_result outcome[2];
         struct sx_timed_schedule timed;
@@ -161,20 +161,45 @@ TEST(the_kernels_agree_to_the_bit_and_with_the_exact_replay)
     }
 }
 
-TEST(a_simulation_ends_and_beats_no_bound)
+TEST(counted_work_repeats_with_any_threads_and_keeps_to_its_budget)
 {
-    float factor[MAX_TASKS];
-
-    for (int t = 0; t < MAX_TASKS; t++)
-        factor[t] = 1;
     for (uint64_t seed = 0; seed < PROBLEMS; seed++) {
         struct sx_problem *problem = random_problem(seed);
-        struct sx_plan_options options = {.threads = 1, .budget = 1e-4};
-        double makespan = sx_world_run(problem, factor, seed % 2, &options);
+        struct sx_timed_schedule timed[2];
 
-        assert_true(isfinite(makespan) && makespan >= sx_lower_bound_makespan(problem) - EPSILON);
+        for (int i = 0; i < 2; i++) {
+            struct sx_plan_options options = {.seed = seed, .threads = 1 + i, .budget = 3e-4};
+
+            require(sx_timed_schedule_make(&timed[i], problem, &options, NULL) == 0);
+        }
+        assert_memory_equal(timed[0].plan.node, timed[1].plan.node,
+                            problem->task_count * sizeof(int));
+        assert_memory_equal(timed[0].start, timed[1].start, problem->task_count * sizeof(double));
+        assert_true(timed[0].work_s == timed[1].work_s);
+        assert_true(timed[0].work_s > 0 && timed[0].work_s < 4e-4);
+        sx_timed_schedule_clear(&timed[0]);
+        sx_timed_schedule_clear(&timed[1]);
         sx_problem_destroy(problem);
     }
+}
+
+static int clock_readings;
+
+static double second_per_reading(void)
+{
+    return clock_readings++;
+}
+
+TEST(a_search_ends_by_the_callers_clock)
+{
+    struct sx_problem *problem = random_problem(3);
+    struct sx_plan_options options = {.threads = 1, .budget = 100, .clock = second_per_reading};
+    struct sx_timed_schedule timed;
+
+    require(sx_timed_schedule_make(&timed, problem, &options, NULL) == 0);
+    assert_in_range(clock_readings, 90, 110);
+    sx_timed_schedule_clear(&timed);
+    sx_problem_destroy(problem);
 }
 
 TEST(draws_have_the_stated_distribution)
@@ -184,25 +209,28 @@ TEST(draws_have_the_stated_distribution)
     };
     static float factor[DRAWS];
 
-    for (int model = SX_NOISE_NORMAL; model <= SX_NOISE_LOGNORMAL; model++) {
+    /* The last is a running task, whose table is the nearest of a grid. */
+    for (int i = 0; i < 3; i++) {
+        enum sx_noise_model model = i == 0 ? SX_NOISE_NORMAL : SX_NOISE_LOGNORMAL;
         struct sx_problem *problem = sx_problem_create(1, NULL);
         double cv = model == SX_NOISE_NORMAL ? 0.167 : 0.4, sum = 0, squares = 0, most = 0;
 
         require(problem && sx_problem_add_delay(problem, NULL, 1, NULL) == 0);
         problem->noise = model;
         problem->tasks[0].cv = cv;
+        problem->tasks[0].fixed = i == 2 ? 0 : SX_NOWHERE;
 
         struct sx_noise *noise = sx_noise_create(problem, SX_KERNEL_AUTO);
 
         require(noise);
         sx_noise_draw(noise, 5, DRAWS, factor);
-        for (int i = 0; i < DRAWS; i++) {
-            sum += factor[i];
-            squares += (factor[i] - 1.0) * (factor[i] - 1.0);
-            most = fmax(most, fabs(factor[i] - 1.0));
+        for (int d = 0; d < DRAWS; d++) {
+            sum += factor[d];
+            squares += (factor[d] - 1.0) * (factor[d] - 1.0);
+            most = fmax(most, fabs(factor[d] - 1.0));
         }
         assert_near(sum / DRAWS, 1, 0.005);
-        assert_near(sqrt(squares / DRAWS), cv, 0.02 * cv);
+        assert_near(sqrt(squares / DRAWS), cv, (i == 2 ? 0.07 : 0.02) * cv);
         assert_true((most <= 0.5) == (model == SX_NOISE_NORMAL));
         sx_noise_destroy(noise);
         sx_problem_destroy(problem);
