@@ -2,22 +2,20 @@
 #define SEXTANT_JOB_SUBMIT_ADVICE_H
 
 #include "job/kind.h"
-#include "plugins/common/compat.h"
 #include "plugins/common/hints.h"
 #include "plugins/job_submit/submit_request.h"
 
-/* What is known of a job beyond Slurm's description. */
+/* Sextant's own options of sbatch. */
 struct sx_submit_opts {
-    const struct sx_kind *kind;
-    int mode;          /* an enum sx_submit_mode, or -1 for the site's */
-    int deadline;      /* in seconds, or 0 */
-    const char *sizes; /* see src/common/sizes.h; or NULL */
+    int mode;                  /* an enum sx_submit_mode, or -1 for the site's */
+    int runtime_s, deadline_s; /* or 0 */
+    char *sizes;               /* see job/input_sizes.h; or NULL */
     enum sx_print print;
 };
 
-/* Adds advice to the message if it is to be printed, and in apply mode steers the job. It waits for
- * nothing. */
-void sx_advice_give(job_desc_msg_t *job, struct sx_submit_request *request,
+/* Adds advice to the message if it is to be printed, and in apply mode makes the job prefer a node
+ * type. It waits for nothing. */
+void sx_advice_give(struct sx_submit_request *submit, const struct sx_kind *kind,
                     const struct sx_submit_opts *opts, char **message);
 
 #endif

@@ -3,22 +3,23 @@
 #include "common/array.h"
 #include "common/clock.h"
 #include "common/hashtab.h"
+#include "common/thread.h"
+#include "plugins/common/compat.h"
 #include "proto/wire.h"
 #include "plugins/common/daemon_conn.h"
 
-/* Seconds. */
-#define ANSWER_SECONDS 2.0
-#define TRUSTED_SECONDS 3.0
-#define RETRY_SECONDS 1.0
-#define PAUSE 0.2
+#define ANSWER_TIMEOUT_S 2.0
+#define MAX_AGE_S 3.0 /* of the last answer, for the cache to be used */
+#define RETRY_INTERVAL_S 1.0
+#define POLL_INTERVAL_S 0.2
 
 enum {
-    MOST_REQUESTS = 1000,   /* in one message */
-    LONGEST_REQUEST = 2000, /* of the user's text in one */
-    MOST_BYTES = 32 << 20   /* beyond it, the dossiers that were longest unused go */
+    MAX_REQUESTS = 1000,     /* in one message */
+    MAX_REQUEST_TEXT = 2000, /* of the user's text in one */
+    MAX_BYTES = 32 << 20     /* beyond it, the least recently used profiles go */
 };
 
-struct folder {
+struct profile_entry {
     UT_hash_handle hh;
     struct sx_kind_profile profile;
 };
@@ -31,71 +32,74 @@ static struct {
     bool running, stopping;
 
     struct sx_advice_cache cache;
-    json_object *berth_texts;
-    double trusted_until;
-    struct folder *folders;
+    json_object *group_json; /* that the groups point into */
+    double valid_until;
+    struct profile_entry *entries;
     size_t bytes;
-    json_object *trials, *requests; /* that the daemon has not heard of */
-} room = {.mutex = PTHREAD_MUTEX_INITIALIZER, .stop = PTHREAD_COND_INITIALIZER};
+    struct sx_strtab type_ids;            /* that the profiles point into */
+    json_object *explorations, *requests; /* that the daemon has not heard of */
+} state = {.mutex = PTHREAD_MUTEX_INITIALIZER, .stop = PTHREAD_COND_INITIALIZER};
 
-static size_t size_of(const struct folder *folder)
+static size_t size_of(const struct profile_entry *entry)
 {
-    return sizeof(*folder) + folder->profile.count * sizeof(*folder->profile.estimates);
+    return sizeof(*entry) + entry->profile.count * sizeof(*entry->profile.estimates);
 }
 
-static void release(struct folder *folder)
+static void free_entry(struct profile_entry *entry)
 {
-    free(folder->profile.estimates);
-    free(folder);
+    free(entry->profile.estimates);
+    free(entry);
 }
 
-static struct folder *take_out(struct sx_profile_key key)
+static struct profile_entry *remove_entry(struct sx_profile_key key)
 {
-    struct folder *folder;
+    struct profile_entry *entry;
 
-    HASH_FIND(hh, room.folders, &key, sizeof(key), folder);
-    if (folder) {
-        HASH_DEL(room.folders, folder);
-        room.bytes -= size_of(folder);
+    HASH_FIND(hh, state.entries, &key, sizeof(key), entry);
+    if (entry) {
+        HASH_DEL(state.entries, entry);
+        state.bytes -= size_of(entry);
     }
-    return folder;
+    return entry;
 }
 
-/* The table keeps the order in which they were put in. False if the folder had to be dropped. */
-static bool put_in(struct folder *folder)
+/* The table keeps the order of insertion, so the least recently used is first. False if the entry
+ * had to be dropped. */
+static bool add_entry(struct profile_entry *entry)
 {
-    HASH_ADD(hh, room.folders, profile.key, sizeof(folder->profile.key), folder);
-    if (!SX_HASHTAB_ADDED(folder)) {
-        release(folder);
+    HASH_ADD(hh, state.entries, profile.key, sizeof(entry->profile.key), entry);
+    if (!SX_HASHTAB_ADDED(entry)) {
+        free_entry(entry);
         return false;
     }
-    room.bytes += size_of(folder);
+    state.bytes += size_of(entry);
     return true;
 }
 
-static void file_dossier(const json_object *object)
+static void store_profile(const json_object *object)
 {
-    struct folder *folder = calloc(1, sizeof(*folder)), *old;
+    struct profile_entry *entry = calloc(1, sizeof(*entry)), *old;
 
-    if (!folder)
+    if (!entry)
         return;
-    if (sx_kind_profile_read(&folder->profile, object) < 0) {
-        release(folder);
+    if (sx_kind_profile_read(&entry->profile, object, &state.type_ids) < 0) {
+        free_entry(entry);
         return;
     }
-    pthread_mutex_lock(&room.mutex);
-    if ((old = take_out(folder->profile.key))) {
-        folder->profile.explorations =
-            SX_MAX(folder->profile.explorations, old->profile.explorations);
-        release(old);
+    pthread_mutex_lock(&state.mutex);
+    if ((old = remove_entry(entry->profile.key))) {
+        entry->profile.explorations =
+            SX_MAX(entry->profile.explorations, old->profile.explorations);
+        free_entry(old);
     }
-    put_in(folder);
-    while (room.bytes > MOST_BYTES && room.folders && (old = take_out(room.folders->profile.key)))
-        release(old);
-    pthread_mutex_unlock(&room.mutex);
+    add_entry(entry);
+    while (state.bytes > MAX_BYTES && state.entries &&
+           (old = remove_entry(state.entries->profile.key)))
+        free_entry(old);
+    pthread_mutex_unlock(&state.mutex);
 }
 
-static bool are_sound(const struct sx_node_group *groups, int count)
+static bool are_valid(const struct sx_node_group *groups, int count)
 {
     for (int i = 0; i < count; i++)
         if (groups[i].cpus < 0 || groups[i].total_free_cpus < 0 || groups[i].nodes < 0)
@@ -103,150 +107,149 @@ static bool are_sound(const struct sx_node_group *groups, int count)
     return count <= SX_MAX_NODE_GROUPS;
 }
 
-/* Berths come only when they have changed. */
-static void take_berths(json_object *list)
+/* Groups come only when they have changed. */
+static void store_groups(json_object *list)
 {
     int count = 0;
     struct sx_node_group *groups =
         sx_fields_read_all(sx_node_group_fields, sizeof(*groups), list, &count);
 
-    free(room.cache.groups);
-    json_object_put(room.berth_texts);
-    room.berth_texts = json_object_get(list);
-    room.cache.groups = groups;
-    room.cache.group_count = groups && are_sound(groups, count) ? count : 0;
+    free(state.cache.groups);
+    json_object_put(state.group_json);
+    state.group_json = json_object_get(list);
+    state.cache.groups = groups;
+    state.cache.group_count = groups && are_valid(groups, count) ? count : 0;
 }
 
 /* The answer may be NULL. */
-static void restock(const json_object *answer)
+static void refresh(const json_object *answer)
 {
-    json_object *groups = sx_json_get(answer, "berths"),
-                *profiles = sx_json_get(answer, "dossiers");
+    json_object *groups = sx_json_get(answer, "groups"),
+                *profiles = sx_json_get(answer, "profiles");
 
     for (int i = 0; i < sx_json_length(profiles); i++)
-        file_dossier(json_object_array_get_idx(profiles, i));
-    pthread_mutex_lock(&room.mutex);
+        store_profile(json_object_array_get_idx(profiles, i));
+    pthread_mutex_lock(&state.mutex);
     if (groups)
-        take_berths(groups);
-    room.cache.mode = json_object_get_int(sx_json_get(answer, "submit"));
-    room.cache.always_print = json_object_get_boolean(sx_json_get(answer, "always_print"));
-    room.cache.aim = json_object_get_int(sx_json_get(answer, "aim"));
-    room.cache.max_explorations = json_object_get_int(sx_json_get(answer, "trials"));
-    room.trusted_until = json_object_get_boolean(sx_json_get(answer, "acts"))
-                             ? sx_clock_steady() + TRUSTED_SECONDS
-                             : 0;
-    pthread_mutex_unlock(&room.mutex);
+        store_groups(groups);
+    state.cache.mode = json_object_get_int(sx_json_get(answer, "submit"));
+    state.cache.always_print = json_object_get_boolean(sx_json_get(answer, "always_print"));
+    state.cache.aim = json_object_get_int(sx_json_get(answer, "aim"));
+    state.cache.max_explorations = json_object_get_int(sx_json_get(answer, "max_explorations"));
+    state.valid_until =
+        json_object_get_boolean(sx_json_get(answer, "acts")) ? sx_clock_steady() + MAX_AGE_S : 0;
+    pthread_mutex_unlock(&state.mutex);
 }
 
 /* Called with the mutex held, which it lets go of. False if no answer came. */
-static bool ask(struct sx_daemon_conn *link, bool fresh)
+static bool poll_daemon(struct sx_daemon_conn *conn, bool resync)
 {
     json_object *request = sx_wire_request("advice");
 
-    sx_json_set_bool(request, "fresh", fresh);
-    if (request && room.trials && json_object_object_add(request, "trials", room.trials) == 0)
-        room.trials = NULL;
-    if (request && room.requests && json_object_object_add(request, "requests", room.requests) == 0)
-        room.requests = NULL;
-    pthread_mutex_unlock(&room.mutex);
+    sx_json_set_bool(request, "resync", resync);
+    if (request && state.explorations &&
+        json_object_object_add(request, "explorations", state.explorations) == 0)
+        state.explorations = NULL;
+    if (request && state.requests &&
+        json_object_object_add(request, "requests", state.requests) == 0)
+        state.requests = NULL;
+    pthread_mutex_unlock(&state.mutex);
 
-    json_object *answer = sx_daemon_conn_call(link, request, ANSWER_SECONDS);
+    json_object *answer = sx_daemon_conn_call(conn, request, ANSWER_TIMEOUT_S);
     bool answered = answer != NULL;
 
-    restock(answer);
+    refresh(answer);
     json_object_put(answer);
-    pthread_mutex_lock(&room.mutex);
+    pthread_mutex_lock(&state.mutex);
     return answered;
 }
 
 static void *run(void *unused)
 {
-    struct sx_daemon_conn link;
-    bool fresh = true;
+    struct sx_daemon_conn conn;
+    bool resync = true;
 
-    sx_daemon_conn_init(&link, room.owner);
-    pthread_mutex_lock(&room.mutex);
-    while (!room.stopping) {
-        fresh = !ask(&link, fresh);
-        if (!room.stopping)
-            sx_link_wait(&room.stop, &room.mutex,
-                         sx_clock_steady() + (fresh ? RETRY_SECONDS : PAUSE));
+    sx_daemon_conn_init(&conn, state.owner);
+    pthread_mutex_lock(&state.mutex);
+    while (!state.stopping) {
+        resync = !poll_daemon(&conn, resync);
+        if (!state.stopping)
+            sx_thread_wait_cond(&state.stop, &state.mutex,
+                                sx_clock_steady() + (resync ? RETRY_INTERVAL_S : POLL_INTERVAL_S));
     }
-    pthread_mutex_unlock(&room.mutex);
-    sx_daemon_conn_close(&link);
+    pthread_mutex_unlock(&state.mutex);
+    sx_daemon_conn_close(&conn);
     return unused;
 }
 
 void sx_advice_cache_start(const char *owner)
 {
-    if (room.running)
+    if (state.running)
         return;
-    room.owner = owner;
-    room.stopping = false;
-    room.running = sx_link_spawn(&room.thread, run, "sextant-advice");
+    state.owner = owner;
+    state.stopping = false;
+    state.running = sx_thread_create(&state.thread, "sextant-advice", run, NULL) == 0;
+    if (!state.running)
+        error("%s: cannot start its thread: %m", owner);
 }
 
 void sx_advice_cache_stop(void)
 {
-    if (!room.running)
+    if (!state.running)
         return;
-    pthread_mutex_lock(&room.mutex);
-    room.stopping = true;
-    pthread_cond_signal(&room.stop);
-    pthread_mutex_unlock(&room.mutex);
-    pthread_join(room.thread, NULL);
-    room.running = false;
-    restock(NULL);
+    pthread_mutex_lock(&state.mutex);
+    state.stopping = true;
+    pthread_cond_signal(&state.stop);
+    pthread_mutex_unlock(&state.mutex);
+    pthread_join(state.thread, NULL);
+    state.running = false;
+    refresh(NULL);
 }
 
 struct sx_advice_cache *sx_advice_cache_lock(void)
 {
-    pthread_mutex_lock(&room.mutex);
-    if (sx_clock_steady() < room.trusted_until)
-        return &room.cache;
-    pthread_mutex_unlock(&room.mutex);
+    pthread_mutex_lock(&state.mutex);
+    if (sx_clock_steady() < state.valid_until)
+        return &state.cache;
+    pthread_mutex_unlock(&state.mutex);
     return NULL;
 }
 
 void sx_advice_cache_unlock(void)
 {
-    pthread_mutex_unlock(&room.mutex);
+    pthread_mutex_unlock(&state.mutex);
 }
 
 struct sx_kind_profile *sx_advice_cache_find(struct sx_profile_key key)
 {
-    struct folder *folder = take_out(key);
+    struct profile_entry *entry = remove_entry(key);
 
-    return folder && put_in(folder) ? &folder->profile : NULL;
+    return entry && add_entry(entry) ? &entry->profile : NULL;
 }
 
 void sx_advice_cache_report_exploration(struct sx_profile_key key)
 {
-    static const struct sx_field fields[] = {
-        SX_FIELD(struct sx_profile_key, uid), SX_FIELD(struct sx_profile_key, kind), {0}};
-
-    room.trials = room.trials ? room.trials : json_object_new_array();
-    sx_fields_write(fields, &key, sx_json_push_object(room.trials));
+    state.explorations = state.explorations ? state.explorations : json_object_new_array();
+    sx_fields_write(sx_profile_key_fields, &key, sx_json_push_object(state.explorations));
 }
 
 void sx_advice_cache_report_request(struct sx_profile_key key, uint32_t first_id,
-                                    const struct sx_job_request *wish)
+                                    const struct sx_job_request *request)
 {
-    static const struct sx_field fields[] = {
-        SX_FIELD(struct sx_profile_key, uid), SX_FIELD(struct sx_profile_key, exact_hash), {0}};
-    size_t length = strlen(wish->partitions) + strlen(wish->constraint) + strlen(wish->indexes);
+    size_t length =
+        strlen(request->partitions) + strlen(request->constraint) + strlen(request->indexes);
 
-    pthread_mutex_lock(&room.mutex);
-    room.requests = room.requests ? room.requests : json_object_new_array();
+    pthread_mutex_lock(&state.mutex);
+    state.requests = state.requests ? state.requests : json_object_new_array();
 
     json_object *entry =
-        sx_json_length(room.requests) < MOST_REQUESTS ? sx_json_push_object(room.requests) : NULL;
+        sx_json_length(state.requests) < MAX_REQUESTS ? sx_json_push_object(state.requests) : NULL;
 
     if (entry) {
-        sx_fields_write(fields, &key, entry);
+        sx_fields_write(sx_profile_key_fields, &key, entry);
         json_object_object_add(entry, "first_id", json_object_new_int64(first_id));
-        if (length <= LONGEST_REQUEST)
-            sx_fields_write(sx_job_request_fields, wish, sx_json_set_object(entry, "wish"));
+        if (length <= MAX_REQUEST_TEXT)
+            sx_job_request_write(request, sx_json_set_object(entry, "request"));
     }
-    pthread_mutex_unlock(&room.mutex);
+    pthread_mutex_unlock(&state.mutex);
 }

@@ -1,11 +1,11 @@
 #ifndef SEXTANT_JOB_SUBMIT_ADVICE_CACHE_H
 #define SEXTANT_JOB_SUBMIT_ADVICE_CACHE_H
 
-#include "proto/config.h"
-#include "advice/node_group.h"
 #include "advice/kind_profile.h"
+#include "advice/node_group.h"
+#include "proto/config.h"
 
-/* The advice that the daemon has worked out. A thread of its own keeps it stocked, so that no
+/* The daemon's settings, node groups and profiles. A thread of its own polls for them, so that no
  * submission waits for the daemon. */
 struct sx_advice_cache {
     enum sx_submit_mode mode;
@@ -16,20 +16,20 @@ struct sx_advice_cache {
     int group_count;
 };
 
+/* owner is the plugin's name, for the log. */
 void sx_advice_cache_start(const char *owner);
 void sx_advice_cache_stop(void);
 
-/* Locks the shelf. NULL, and no lock, if the daemon is silent, paused or in shadow mode. */
+/* NULL, and no lock, if the daemon is silent, paused or in shadow mode. */
 struct sx_advice_cache *sx_advice_cache_lock(void);
 void sx_advice_cache_unlock(void);
 
-/* These need the shelf open. The dossier lasts until it is closed. */
+/* These need the lock. The profile, which may be NULL, lasts until that is released. */
 struct sx_kind_profile *sx_advice_cache_find(struct sx_profile_key key);
 void sx_advice_cache_report_exploration(struct sx_profile_key key);
 
-/* Tells the daemon what a job asks for, whose id is first_id or a later one. The shelf must not be
- * open. */
+/* Tells the daemon what a job asks for, whose id is first_id or a later one. It takes the lock. */
 void sx_advice_cache_report_request(struct sx_profile_key key, uint32_t first_id,
-                                    const struct sx_job_request *wish);
+                                    const struct sx_job_request *request);
 
 #endif

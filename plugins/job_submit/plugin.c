@@ -3,6 +3,7 @@
 
 #include "common/array.h"
 #include "common/hash.h"
+#include "common/ranges.h"
 #include "job/kind.h"
 #include "job/input_sizes.h"
 #include "plugins/common/hints.h"
@@ -119,17 +120,6 @@ static int whole_number(const char *text)
     return (int)SX_MAX(SX_MIN(value, INT_MAX), 0);
 }
 
-static int first_index(const char *indexes)
-{
-    int first = indexes ? INT_MAX : 0;
-
-    for (const char *item = indexes; item; item = strchr(item, ',')) {
-        item += strspn(item, "[,");
-        first = SX_MIN(first, whole_number(item));
-    }
-    return first;
-}
-
 /* Within a job, sbatch leaves SLURM_EXPORT_ENV as that job had it. */
 static const char *exported_by(const job_desc_msg_t *job)
 {
@@ -139,7 +129,7 @@ static const char *exported_by(const job_desc_msg_t *job)
     return value && typed && !strstr(typed, value) ? typed : value;
 }
 
-static struct sx_kind kind_of(const job_desc_msg_t *job, const struct sx_submit_request *request)
+static struct sx_kind kind_of(const job_desc_msg_t *job, const struct sx_submit_request *submit)
 {
     return sx_kind_of(&(struct sx_submission){
         .name = job->name,
@@ -147,9 +137,9 @@ static struct sx_kind kind_of(const job_desc_msg_t *job, const struct sx_submit_
         .comment = job->comment,
         .arguments = job->argc > 1 ? job->argv + 1 : NULL,
         .argument_count = job->argc > 1 ? (int)job->argc - 1 : 0,
-        .cpus = request->job.cpus,
-        .tasks = request->tasks,
-        .nodes = request->job.nodes,
+        .cpus = (int)submit->request.resources.cpus,
+        .tasks = submit->tasks,
+        .nodes = (int)fmax(submit->request.resources.nodes, 0),
         .exclusive = job->shared == JOB_SHARED_NONE,
         .gres = {job->tres_per_node, job->tres_per_job, job->tres_per_task},
         .folder = job->work_dir,
@@ -159,13 +149,6 @@ static struct sx_kind kind_of(const job_desc_msg_t *job, const struct sx_submit_
         .environment_count = (int)job->env_size,
     });
 }
-
-/* What sbatch's options say. A mode is an enum sx_submit_mode, or -1 for the site's. */
-struct hints {
-    int mode, runtime, deadline;
-    char *sizes;
-    enum sx_print print;
-};
 
 static int take_number(job_desc_msg_t *job, const char *name)
 {
@@ -186,24 +169,27 @@ static enum sx_print take_print(job_desc_msg_t *job)
                : sx_hints_print_named(variable_of(job, SX_ADVICE_VARIABLE));
 }
 
-static struct hints take_hints(job_desc_msg_t *job)
+static struct sx_submit_opts take_opts(job_desc_msg_t *job)
 {
     static const char *const modes[] = {"off", "advise", "apply"};
     static const char *const own[] = {SX_JOB_TAG, SX_PREFER_TAG};
     char *mode = take_hint(job, SX_HINT_MODE);
-    struct hints hints = {-1, take_number(job, SX_HINT_RUNTIME), take_number(job, SX_HINT_DEADLINE),
-                          take_hint(job, SX_HINT_SIZES), take_print(job)};
+    struct sx_submit_opts opts = {.mode = -1,
+                                  .runtime_s = take_number(job, SX_HINT_RUNTIME),
+                                  .deadline_s = take_number(job, SX_HINT_DEADLINE),
+                                  .sizes = take_hint(job, SX_HINT_SIZES),
+                                  .print = take_print(job)};
 
     for (int i = 0; i < SX_COUNT(modes); i++)
-        hints.mode = xstrcmp(mode, modes[i]) == 0 ? i : hints.mode;
+        opts.mode = xstrcmp(mode, modes[i]) == 0 ? i : opts.mode;
     xfree(mode);
     for (int i = 0; i < SX_COUNT(own); i++) {
         char *forged = take_hint(job, own[i]);
 
         xfree(forged);
     }
-    scrub_environment(job, hints.mode == SX_SUBMIT_ADVISE);
-    return hints;
+    scrub_environment(job, opts.mode == SX_SUBMIT_ADVISE);
+    return opts;
 }
 
 /* Slurm checks a deadline and a reservation against the begin time, so a lease could make it
@@ -215,52 +201,52 @@ static bool may_hold(const job_desc_msg_t *job)
            (job->min_nodes == NO_VAL || job->min_nodes <= 1);
 }
 
-/* Returns the job's first lease, or 0. */
-static time_t announce(const job_desc_msg_t *job, bool planned)
+/* Tells the sched plugin of the job. Returns the job's first lease, or 0. */
+static time_t notify_sched(const job_desc_msg_t *job, bool planned)
 {
     const struct sx_hooks *hooks = sx_hooks_find();
 
     return hooks ? hooks->submitting(job, planned) : 0;
 }
 
-static void mark_and_advise(job_desc_msg_t *job, const struct hints *hints, char **message)
+static void tag_and_advise(job_desc_msg_t *job, const struct sx_submit_opts *opts, char **message)
 {
-    struct sx_submit_request request;
+    struct sx_submit_request submit;
+    int first_index = job->array_inx ? sx_ranges_min(job->array_inx) : 0;
 
-    sx_submit_request_read(&request, job);
+    sx_submit_request_read(&submit, job);
 
-    struct sx_kind kind = kind_of(job, &request);
-    struct sx_job_tag mark = {{kind.key, kind.name_hash, kind.exact_hash,
-                               pass_on_sizes(job, hints->sizes), first_index(job->array_inx),
-                               hints->runtime}};
+    struct sx_kind kind = kind_of(job, &submit);
+    struct sx_job_tag tag = {.key = {.kind = kind.key,
+                                     .name_hash = kind.name_hash,
+                                     .exact_hash = kind.exact_hash,
+                                     .inputs = pass_on_sizes(job, opts->sizes),
+                                     .first = SX_MAX(first_index, 0),
+                                     .hint = opts->runtime_s}};
 
-    if (hints->mode != SX_SUBMIT_ADVISE && !kind.shares_work && job->het_job_offset == NO_VAL &&
+    if (opts->mode != SX_SUBMIT_ADVISE && !kind.shares_work && job->het_job_offset == NO_VAL &&
         !(job->bitflags & CRON_JOB))
-        mark.flags |= SX_JOB_TAG_PLANNED;
-    if (job->array_inx || (job->dependency && *job->dependency))
-        mark.flags |= SX_JOB_TAG_IN_PIPELINE;
-
-    mark.lease =
-        announce(job, mark.flags == (SX_JOB_TAG_PLANNED | SX_JOB_TAG_IN_PIPELINE) && may_hold(job));
-    sx_advice_give(
-        job, &request,
-        &(struct sx_submit_opts){&kind, hints->mode, hints->deadline, hints->sizes, hints->print},
-        message);
-    if (mark.lease)
-        job->begin_time = mark.lease;
-    sx_prefer_attach(job, sx_job_tag_format(&mark));
+        tag.flags |= SX_JOB_TAG_PLANNED;
+    if (job->array_inx || submit.request.dependent)
+        tag.flags |= SX_JOB_TAG_IN_PIPELINE;
+    tag.lease = notify_sched(job, tag.flags == (SX_JOB_TAG_PLANNED | SX_JOB_TAG_IN_PIPELINE) &&
+                                      may_hold(job));
+    sx_advice_give(&submit, &kind, opts, message);
+    if (tag.lease)
+        job->begin_time = tag.lease;
+    sx_prefer_attach(job, sx_job_tag_format(&tag));
 }
 
 int job_submit(job_desc_msg_t *job, uint32_t submit_uid, char **message)
 {
-    struct hints hints = take_hints(job);
+    struct sx_submit_opts opts = take_opts(job);
 
     (void)submit_uid;
-    if (hints.mode != SX_SUBMIT_OFF && job->script)
-        mark_and_advise(job, &hints, message);
+    if (opts.mode != SX_SUBMIT_OFF && job->script)
+        tag_and_advise(job, &opts, message);
     else
-        announce(job, false);
-    xfree(hints.sizes);
+        notify_sched(job, false);
+    xfree(opts.sizes);
     return SLURM_SUCCESS;
 }
 

@@ -1,84 +1,73 @@
 #include "plugins/job_submit/prefer.h"
 
-#include <math.h>
-
 #include "common/array.h"
-#include "plugins/common/slurm_record.h"
 #include "plugins/common/job_tag.h"
-
-/* Slurm does not wait for a preferred node. And while it finds that node busy, its main scheduler
- * passes over the rest of the partition's queue. So only a type that has room is preferred. */
-#define NO_WAIT 1.0
+#include "plugins/common/slurm_record.h"
 
 enum {
-    FEATURES_TEXT = 200
+    MAX_FEATURES_TEXT = 200
 };
 
 /* A later plugin could change the job so that the preference no longer fits it. */
-static bool has_last_word(void)
+static bool is_last_plugin(void)
 {
     const char *plugins = slurm_conf.job_submit_plugins;
-    struct sx_token item, last = {"", 0};
+    struct sx_token token, last = {"", 0};
 
-    while (plugins && sx_token_next(&plugins, ",/ ", &item))
-        last = item;
-    return sx_token_is_in(last, "sextant");
+    while (plugins && sx_token_next(&plugins, ",/ ", &token))
+        last = token;
+    return sx_token_equals(last, "sextant");
 }
 
-/* The daemon's word may be old, or wrong. */
-static bool is_as_described(const struct sx_node_group *group, const char *features)
+/* What the daemon says of a group may be old, or wrong. */
+static bool matches_slurm(const struct sx_node_group *group, const char *features)
 {
-    char name[256], type[SX_MAX_TYPE_ID];
+    char name[256], slurm_id[SX_MAX_TYPE_ID];
 
     snprintf(name, sizeof(name), "%s", group->node);
 
     const node_record_t *node = find_node_record2(name);
 
-    if (!node || node->cpus_efctv != group->cpus)
+    if (!node || node->cpus_efctv != group->cpus ||
+        !sx_token_all_in(features, "&", node->features ? node->features : ""))
         return false;
-    for (struct sx_token item; sx_token_next(&features, "&", &item);)
-        if (!node->features || !sx_token_is_in(item, node->features))
-            return false;
-    sx_slurm_type_id(node, type);
-    return !strcmp(type, group->slurm_type);
+    sx_slurm_type_id(node, slurm_id);
+    return !strcmp(slurm_id, group->type.slurm_id);
 }
 
 /* With whole tasks on each node, and a core for each task. */
-static bool surely_fits(const struct sx_node_group *group, const struct sx_submit_request *request)
+static bool surely_fits(const struct sx_node_group *group, const struct sx_submit_request *submit)
 {
-    int nodes = sx_node_group_nodes_for(group, &request->job);
-    int per_node = (request->tasks - 1) / SX_MAX(nodes, 1) + 1;
-    int threads = SX_MAX(group->threads, 1), cores = (request->task_cpus - 1) / threads + 1;
+    const struct sx_job_request *request = &submit->request;
+    double nodes = sx_node_group_nodes_for(group, request), threads = SX_MAX(group->threads, 1);
 
-    return nodes > 0 && (nodes == 1 || request->job.nodes > 0) &&
-           (int64_t)per_node * cores * threads <= group->cpus;
+    return nodes > 0 && (nodes == 1 || !isnan(request->resources.nodes)) &&
+           ceil(submit->tasks / nodes) * ceil(request->task_cpus / threads) * threads <=
+               group->cpus;
 }
 
 /* Slurm refuses a job whose preference is not met in its partitions. */
-static bool can_prefer(const struct sx_ranking *ranking, const struct sx_candidate *option,
-                       char features[FEATURES_TEXT])
+static bool can_prefer(const struct sx_ranking *ranking, const struct sx_candidate *candidate,
+                       char features[MAX_FEATURES_TEXT])
 {
-    const char *partitions = ranking->request->partitions;
+    const struct sx_job_request *request = ranking->request;
 
-    for (struct sx_token item; sx_token_next(&partitions, ",", &item);)
-        if (!sx_token_is_in(item, option->group->partitions))
-            return false;
-    return !slurm_conf.node_features_plugins &&
-           sx_constraint_is_plain(ranking->request->constraint) &&
-           strlen(ranking->request->constraint) < FEATURES_TEXT &&
-           sx_ranking_features(ranking, option, features, FEATURES_TEXT) &&
-           is_as_described(option->group, features);
+    return sx_token_all_in(request->partitions, ",", candidate->group->type.partitions) &&
+           !slurm_conf.node_features_plugins && sx_constraint_is_plain(request->constraint) &&
+           strlen(request->constraint) < MAX_FEATURES_TEXT &&
+           sx_ranking_features(ranking, candidate, features, MAX_FEATURES_TEXT) &&
+           matches_slurm(candidate->group, features);
 }
 
 /* Slurm ignores the order of a job's partitions, so the others are dropped. The first one gives a
  * job its defaults, so only one with the same may take its place. */
-static bool can_narrow(const struct sx_ranking *ranking, const struct sx_candidate *option,
+static bool can_narrow(const struct sx_ranking *ranking, const struct sx_candidate *candidate,
                        struct sx_token *chosen)
 {
     const char *partitions = ranking->request->partitions;
     struct sx_token first;
 
-    if (!strchr(partitions, ',') || !sx_ranking_partition(ranking, option, chosen))
+    if (!strchr(partitions, ',') || !sx_ranking_partition(ranking, candidate, chosen))
         return false;
     sx_token_next(&partitions, ",", &first);
 
@@ -91,33 +80,20 @@ static bool can_narrow(const struct sx_ranking *ranking, const struct sx_candida
            was->priority_tier == now->priority_tier && was->qos_ptr == now->qos_ptr;
 }
 
-bool sx_prefer_reaches(const struct sx_ranking *ranking, const struct sx_candidate *option,
+/* Slurm does not wait for a preferred node. And while it finds that node busy, its main scheduler
+ * passes over the rest of the partition's queue. So only a type that has room is preferred. */
+bool sx_prefer_is_safe(const struct sx_ranking *ranking, const struct sx_candidate *candidate,
                        void *context)
 {
-    const struct sx_submit_request *request = context;
-    char features[FEATURES_TEXT];
+    const struct sx_submit_request *submit = context;
+    char features[MAX_FEATURES_TEXT];
     struct sx_token partition;
 
-    return request->complete && option->wait_s <= NO_WAIT &&
-           option->group->total_free_cpus >= request->job.cpus && has_last_word() &&
-           surely_fits(option->group, request) &&
-           (can_prefer(ranking, option, features) ||
-            (request->starts_now && can_narrow(ranking, option, &partition)));
-}
-
-bool sx_prefer_helps(const struct sx_ranking *ranking, const struct sx_candidate *target)
-{
-    bool beats = false;
-
-    for (const struct sx_candidate *at = ranking->candidates;
-         at < ranking->candidates + ranking->count; at++) {
-        if (!at->allowed || at->wait_s > NO_WAIT || at->group->type == target->group->type)
-            continue;
-        if (sx_ranking_beats(ranking, at, target))
-            return false;
-        beats |= sx_ranking_beats(ranking, target, at);
-    }
-    return beats;
+    return submit->complete && candidate->wait_s <= SX_NEGLIGIBLE_WAIT_S &&
+           candidate->group->total_free_cpus >= submit->request.resources.cpus &&
+           is_last_plugin() && surely_fits(candidate->group, submit) &&
+           (can_prefer(ranking, candidate, features) ||
+            (submit->starts_now && can_narrow(ranking, candidate, &partition)));
 }
 
 void sx_prefer_attach(job_desc_msg_t *job, char *entry)
@@ -126,11 +102,12 @@ void sx_prefer_attach(job_desc_msg_t *job, char *entry)
     job->spank_job_env[job->spank_job_env_size++] = entry;
 }
 
-void sx_prefer_apply(job_desc_msg_t *job, const struct sx_ranking *ranking,
-                     const struct sx_candidate *target, struct sx_submit_request *request)
+void sx_prefer_apply(struct sx_submit_request *submit, const struct sx_ranking *ranking,
+                     const struct sx_candidate *target)
 {
-    const char *own = request->job.constraint;
-    char features[FEATURES_TEXT];
+    job_desc_msg_t *job = submit->job;
+    const char *own = submit->request.constraint;
+    char features[MAX_FEATURES_TEXT];
     struct sx_token partition;
 
     if (can_prefer(ranking, target, features)) {
@@ -141,7 +118,7 @@ void sx_prefer_apply(job_desc_msg_t *job, const struct sx_ranking *ranking,
         char *chosen = xstrndup(partition.text, partition.length);
 
         xfree(job->partition);
-        request->job.partitions = job->partition = chosen;
+        submit->request.partitions = job->partition = chosen;
     }
 }
 

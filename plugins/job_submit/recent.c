@@ -7,14 +7,13 @@
 #include "common/hash.h"
 #include "plugins/common/job_tag.h"
 
-/* Seconds. */
-#define QUIET 60.0
-#define BURST_GAP 5.0 /* the longest pause within a burst */
+#define QUIET_S 60.0        /* after advice on a terminal */
+#define MAX_BURST_GAP_S 5.0 /* the longest pause within a burst */
 
 enum {
     SETS = 1024,
     WAYS = 4,
-    MOST_OVERTAKERS = 256 /* jobs that get their ids between a job's plugins and its creation */
+    MAX_ID_GAP = 256 /* jobs that get their ids between a job's plugins and its creation */
 };
 
 struct sx_recent {
@@ -22,15 +21,17 @@ struct sx_recent {
     int64_t kind;
     double used, queued, advised; /* 0 is never */
     int burst;
-    uint32_t first_id; /* of the job that was advised, until its fate is known; then 0 */
+    uint32_t
+        first_id; /* of the job that was advised, until it is known whether Slurm took it; then 0 */
 };
 
+/* A set-associative cache, whose least recently used entry makes room. */
 static struct sx_recent table[SETS][WAYS];
 
 /* Slurm keeps some refused jobs, as failed ones. */
 static bool was_accepted(const struct sx_recent *recent)
 {
-    for (uint32_t i = 0; i < MOST_OVERTAKERS; i++) {
+    for (uint32_t i = 0; i < MAX_ID_GAP; i++) {
         const job_record_t *job = find_job_record(recent->first_id + i);
 
         if (job && job->user_id == recent->uid && sx_job_tag_of(job).key.kind == recent->kind &&
@@ -55,7 +56,7 @@ struct sx_recent *sx_recent_find(uint32_t uid, int64_t kind)
         }
         found = at->used < found->used ? at : found;
     }
-    *found = (struct sx_recent){uid, kind, sx_clock_steady()};
+    *found = (struct sx_recent){.uid = uid, .kind = kind, .used = sx_clock_steady()};
     return found;
 }
 
@@ -67,7 +68,7 @@ static bool is_test(const job_desc_msg_t *job)
 
 int sx_recent_count(struct sx_recent *recent, const job_desc_msg_t *job)
 {
-    int before = recent->used - recent->queued <= BURST_GAP ? recent->burst : 0;
+    int before = recent->used - recent->queued <= MAX_BURST_GAP_S ? recent->burst : 0;
 
     if (job->priority != 0 && !is_test(job)) {
         recent->burst = SX_MIN(before + 1, INT_MAX - 1);
@@ -78,7 +79,7 @@ int sx_recent_count(struct sx_recent *recent, const job_desc_msg_t *job)
 
 bool sx_recent_was_advised(const struct sx_recent *recent)
 {
-    return recent->advised != 0 && recent->used - recent->advised < QUIET;
+    return recent->advised != 0 && recent->used - recent->advised < QUIET_S;
 }
 
 void sx_recent_note_advice(struct sx_recent *recent, const job_desc_msg_t *job)

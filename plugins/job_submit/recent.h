@@ -4,7 +4,7 @@
 #include "plugins/common/compat.h"
 
 /* What each user has lately submitted of each kind. It has a fixed size, and forgets the oldest.
- * Call these from job_submit(), with the shelf open. */
+ * Call these from job_submit(), with the advice cache locked. */
 struct sx_recent;
 
 struct sx_recent *sx_recent_find(uint32_t uid, int64_t kind);

@@ -1,20 +1,21 @@
 #include "advice/kind_profile.h"
 
 #include <errno.h>
-#include <math.h>
 #include <string.h>
 
-#include "common/array.h"
 #include "advice/node_group.h"
-#include "advice/indexes.h"
+#include "common/array.h"
+#include "common/ranges.h"
+#include "job/class.h"
 
-#define SIZE_ERROR 0.02 /* sizes are passed on to within 0.6% */
+#define SIZE_TOLERANCE 0.02 /* sizes are passed on to within 0.6% */
+
+#define F(member) SX_FIELD(struct sx_profile_key, member)
+const struct sx_field sx_profile_key_fields[] = {F(uid), F(kind), F(exact_hash), {0}};
+#undef F
 
 #define F(member) SX_FIELD(struct sx_kind_profile, member)
-static const struct sx_field dossier_fields[] = {
-    F(key.uid),
-    F(key.kind),
-    F(key.exact_hash),
+static const struct sx_field profile_fields[] = {
     F(class),
     F(runs),
     F(explorations),
@@ -34,52 +35,51 @@ static const struct sx_field dossier_fields[] = {
 #undef F
 
 #define F(member) SX_FIELD(struct sx_type_estimate, member)
-static const struct sx_field showing_fields[] = {
-    F(type),
-    F(runs),
-    F(time.p50),
-    F(time.p90),
-    F(time.upper),
-    F(memory.p50),
-    F(memory.p90),
-    F(memory.upper),
-    F(log_se),
-    F(time.worst_case),
-    F(memory.worst_case),
-    F(measured),
-    {0},
-};
+#define QUANTILES(of) F(of.p50), F(of.p90), F(of.upper), F(of.worst_case)
+static const struct sx_field estimate_fields[] = {
+    F(type_id), F(runs), QUANTILES(time), QUANTILES(memory), F(log_se), F(measured), {0}};
 #undef F
 
 #define F(member) SX_FIELD(struct sx_repeat_range, member)
 static const struct sx_field range_fields[] = {F(first), F(last), F(step), F(repeats), {0}};
 #undef F
 
-static struct sx_profile_quantiles grown(struct sx_profile_quantiles amount,
-                                         struct sx_size_exponent growth, double ratio)
+struct sx_profile_keys sx_profile_keys_of(struct sx_profile_key key, int64_t name_hash)
 {
-    double factor = pow(ratio, ratio > 1 ? growth.above : growth.below);
-
-    return isfinite(factor)
-               ? (struct sx_profile_quantiles){factor * amount.p50, factor * amount.p90,
-                                               factor * amount.upper, factor * amount.worst_case}
-               : amount;
+    return (struct sx_profile_keys){
+        {key, {.uid = key.uid, .kind = key.kind}, {.uid = key.uid, .kind = name_hash}}};
 }
 
-bool sx_kind_profile_find(const struct sx_kind_profile *profile, int64_t type, double size,
-                          struct sx_type_estimate *estimate)
+struct sx_type_estimate *sx_kind_profile_find(const struct sx_kind_profile *profile,
+                                              const char *type_id)
 {
-    double ratio = (1 + size) / (1 + profile->input_bytes);
+    for (int i = 0; i < profile->count; i++)
+        if (!strcmp(profile->estimates[i].type_id, type_id))
+            return &profile->estimates[i];
+    return NULL;
+}
 
-    for (int i = 0; i < profile->count; i++) {
-        if (profile->estimates[i].type != type)
-            continue;
-        *estimate = profile->estimates[i];
-        estimate->time = grown(estimate->time, profile->time_exponent, ratio);
-        estimate->memory = grown(estimate->memory, profile->memory_exponent, ratio);
-        return true;
-    }
-    return false;
+static void scale(struct sx_profile_quantiles *quantiles, struct sx_size_exponent exponent,
+                  double ratio)
+{
+    double factor = pow(ratio, ratio > 1 ? exponent.above : exponent.below);
+
+    if (!isfinite(factor))
+        return;
+    quantiles->p50 *= factor;
+    quantiles->p90 *= factor;
+    quantiles->upper *= factor;
+    quantiles->worst_case *= factor;
+}
+
+struct sx_type_estimate sx_kind_profile_scale(const struct sx_kind_profile *profile,
+                                              struct sx_type_estimate estimate, double input_bytes)
+{
+    double ratio = (1 + input_bytes) / (1 + profile->input_bytes);
+
+    scale(&estimate.time, profile->time_exponent, ratio);
+    scale(&estimate.memory, profile->memory_exponent, ratio);
+    return estimate;
 }
 
 bool sx_kind_profile_is_empty(const struct sx_kind_profile *profile)
@@ -89,7 +89,7 @@ bool sx_kind_profile_is_empty(const struct sx_kind_profile *profile)
 
 bool sx_kind_profile_same_size(double one, double other)
 {
-    return (isnan(one) && isnan(other)) || fabs(one - other) <= SIZE_ERROR * fmax(one, other);
+    return (isnan(one) && isnan(other)) || fabs(one - other) <= SIZE_TOLERANCE * fmax(one, other);
 }
 
 static int repeats_of(const struct sx_kind_profile *profile, int index)
@@ -99,41 +99,46 @@ static int repeats_of(const struct sx_kind_profile *profile, int index)
 
         if (index >= range->first && index <= range->last &&
             ((int64_t)index - range->first) % SX_MAX(range->step, 1) == 0)
-            return range->repeats;
+            return SX_MIN(range->repeats, SX_STRONG_REPEATS);
     }
     return -1;
 }
 
 int sx_kind_profile_repeats(const struct sx_kind_profile *profile, const char *indexes)
 {
-    struct sx_index_list left = sx_index_list_begin(indexes);
-    int least = SX_STRONG_REPEATS, count = 0;
+    struct sx_ranges ranges = sx_ranges_begin(indexes);
+    int min = SX_STRONG_REPEATS, count = 0;
 
-    for (int index; least >= 0 && sx_index_list_next(&left, &index);) {
+    if (!*indexes)
+        return repeats_of(profile, -1);
+    for (int index; min >= 0 && sx_ranges_next(&ranges, &index);) {
         int repeats = ++count > SX_MAX_PROFILE_RUNS ? -1 : repeats_of(profile, index);
 
-        least = SX_MIN(least, repeats);
+        min = SX_MIN(min, repeats);
     }
-    return count > 0 ? least : -1;
+    return count > 0 ? min : -1;
 }
 
 void sx_kind_profile_write(const struct sx_kind_profile *profile, json_object *object)
 {
-    sx_fields_write(dossier_fields, profile, object);
-    sx_fields_write_all(showing_fields, profile->estimates, profile->count,
-                        sizeof(*profile->estimates), sx_json_set_array(object, "showings"));
+    sx_fields_write(sx_profile_key_fields, &profile->key, object);
+    sx_fields_write(profile_fields, profile, object);
+    sx_fields_write_all(estimate_fields, profile->estimates, profile->count,
+                        sizeof(*profile->estimates), sx_json_set_array(object, "estimates"));
     sx_fields_write_all(range_fields, profile->ranges, profile->range_count,
                         sizeof(*profile->ranges), sx_json_set_array(object, "ranges"));
 }
 
-int sx_kind_profile_read(struct sx_kind_profile *profile, const json_object *object)
+int sx_kind_profile_read(struct sx_kind_profile *profile, const json_object *object,
+                         struct sx_strtab *type_ids)
 {
-    const json_object *estimates = sx_json_get(object, "showings"),
+    const json_object *estimates = sx_json_get(object, "estimates"),
                       *ranges = sx_json_get(object, "ranges");
 
     *profile = (struct sx_kind_profile){0};
-    sx_fields_read(dossier_fields, profile, object);
-    if (profile->class < 0 || profile->class > SX_JOB_CLASS_MIXED || profile->explorations < 0 ||
+    sx_fields_read(sx_profile_key_fields, &profile->key, object);
+    sx_fields_read(profile_fields, profile, object);
+    if (profile->class < 0 || profile->class >= SX_JOB_CLASS_COUNT || profile->explorations < 0 ||
         sx_json_length(estimates) > SX_MAX_NODE_GROUPS) {
         errno = EINVAL;
         return -1;
@@ -141,7 +146,13 @@ int sx_kind_profile_read(struct sx_kind_profile *profile, const json_object *obj
     profile->range_count = SX_MIN(sx_json_length(ranges), SX_MAX_REPEAT_RANGES);
     for (int i = 0; i < profile->range_count; i++)
         sx_fields_read(range_fields, &profile->ranges[i], json_object_array_get_idx(ranges, i));
-    profile->estimates =
-        sx_fields_read_all(showing_fields, sizeof(*profile->estimates), estimates, &profile->count);
+    profile->estimates = sx_fields_read_all(estimate_fields, sizeof(*profile->estimates), estimates,
+                                            &profile->count);
+    for (int i = 0; i < profile->count; i++) {
+        struct sx_type_estimate *estimate = &profile->estimates[i];
+
+        if (!(estimate->type_id = sx_strtab_intern(type_ids, estimate->type_id)))
+            return -1;
+    }
     return profile->estimates ? 0 : -1;
 }

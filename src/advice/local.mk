@@ -6,8 +6,6 @@ noinst_LIBRARIES += src/advice/libadvice.a
 src_advice_libadvice_a_SOURCES = \
 	src/advice/evidence.c \
 	src/advice/evidence.h \
-	src/advice/indexes.c \
-	src/advice/indexes.h \
 	src/advice/kind_profile.c \
 	src/advice/kind_profile.h \
 	src/advice/limit.c \
@@ -18,6 +16,8 @@ src_advice_libadvice_a_SOURCES = \
 	src/advice/node_group.h \
 	src/advice/ranking.c \
 	src/advice/ranking.h \
+	src/advice/ranking_json.c \
+	src/advice/ranking_json.h \
 	src/advice/suggestion.c \
 	src/advice/suggestion.h
 
@@ -26,5 +26,7 @@ check_PROGRAMS += tests/unit/test_advice
 tests_unit_test_advice_LDFLAGS = $(call whole_archive,src/advice/libadvice.a)
 tests_unit_test_advice_LDADD = $(LIBADVICE) $(TEST_LIBS)
 tests_unit_test_advice_SOURCES = \
-	tests/unit/advice/test_advice.c
+	tests/unit/advice/fixture.c \
+	tests/unit/advice/fixture.h \
+	tests/unit/advice/suggestion.c
 endif

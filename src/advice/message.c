@@ -1,13 +1,13 @@
 #include "advice/message.h"
 
-#include <math.h>
 #include <stdarg.h>
 #include <string.h>
 
-#define NOISE 1.1 /* the ratio under which two run times are told as one */
+#include "advice/suggestion.h"
+#include "job/class.h"
 
-__attribute__((format(printf, 2, 3))) static void say(char text[SX_MAX_ADVICE_TEXT],
-                                                      const char *format, ...)
+__attribute__((format(printf, 2, 3))) static void append(char text[SX_MAX_ADVICE_TEXT],
+                                                         const char *format, ...)
 {
     size_t used = strlen(text);
     va_list arguments;
@@ -17,54 +17,18 @@ __attribute__((format(printf, 2, 3))) static void say(char text[SX_MAX_ADVICE_TE
     va_end(arguments);
 }
 
-void sx_suggestion_format(const struct sx_suggestion *suggestion, char text[SX_MAX_ADVICE_TEXT])
-{
-    snprintf(text, SX_MAX_ADVICE_TEXT, "%s", suggestion->placement);
-    if (*suggestion->time.option.text)
-        say(text, "%s%s", *text ? " " : "", suggestion->time.option.text);
-    if (*suggestion->memory.option.text)
-        say(text, "%s%s", *text ? " " : "", suggestion->memory.option.text);
-}
-
 static void describe_best(const struct sx_ranking *ranking, char text[SX_MAX_ADVICE_TEXT])
 {
     const struct sx_candidate *best = ranking->best;
-    const char *merit = !ranking->significant            ? ""
-                        : !best->in_time                 ? "quickest "
-                        : ranking->aim == SX_AIM_SOONEST ? "soonest done "
-                                                         : "cheapest ";
+    const char *reason = !ranking->significant            ? ""
+                         : !best->in_time                 ? "quickest "
+                         : ranking->aim == SX_AIM_SOONEST ? "soonest done "
+                                                          : "cheapest ";
 
-    say(text, "%son %.60s: about %s", merit, best->group->label,
-        sx_units_duration(best->estimate.time.p50).text);
-    if (best->wait_s >= 1)
-        say(text, " after a wait of %s", sx_units_duration(best->wait_s).text);
-}
-
-/* The medians of the types that the job may get; NaN if there are none. */
-struct range {
-    double least, most;
-};
-
-static struct range range_of(const struct sx_ranking *ranking)
-{
-    struct range range = {NAN, NAN};
-
-    for (const struct sx_candidate *at = ranking->candidates;
-         at < ranking->candidates + ranking->count; at++)
-        if (at->possible)
-            range = (struct range){fmin(range.least, at->estimate.time.p50),
-                                   fmax(range.most, at->estimate.time.p50)};
-    return range;
-}
-
-/* Without naming a type. */
-static void describe_range(const struct sx_ranking *ranking, char text[SX_MAX_ADVICE_TEXT])
-{
-    struct range range = range_of(ranking);
-
-    say(text, "about %s", sx_units_duration(range.least).text);
-    if (range.most > NOISE * range.least)
-        say(text, " to %s, by node type", sx_units_duration(range.most).text);
+    append(text, "%son %.60s: about %s", reason, best->group->type.label,
+           sx_units_duration(best->estimate.time.p50).text);
+    if (best->wait_s >= SX_NEGLIGIBLE_WAIT_S)
+        append(text, " after a wait of %s", sx_units_duration(best->wait_s).text);
 }
 
 static bool is_late(const struct sx_ranking *ranking)
@@ -72,36 +36,49 @@ static bool is_late(const struct sx_ranking *ranking)
     return ranking->best && ranking->best->estimate.time.p50 > ranking->request->deadline_s;
 }
 
-static void describe(const struct sx_ranking *ranking, char text[SX_MAX_ADVICE_TEXT])
+/* Names the best type if that is safe, and otherwise gives the range over the job's types. */
+static void describe_run_time(const struct sx_ranking *ranking, char text[SX_MAX_ADVICE_TEXT])
 {
     const char *class = sx_job_class_labels[ranking->profile->class];
-    bool exact = ranking->evidence == SX_MATCH_EXACT && ranking->profile->runs > 0;
-    bool named = exact && ranking->best_is_usable;
     int runs = ranking->profile->runs;
+    bool exact = ranking->evidence == SX_MATCH_EXACT && runs > 0;
+    bool named = exact && ranking->best_is_usable;
+    double min_s = NAN, max_s = NAN;
 
-    say(text, SX_ADVICE_PREFIX "%s%s", class ? class : "", class ? "; " : "");
-    (named ? describe_best : describe_range)(ranking, text);
-    if (is_late(ranking))
-        say(text, ", which misses its deadline");
-    if (exact)
-        say(text, " (from %d run%s%s)", runs, runs == 1 ? "" : "s",
-            named && ranking->best->estimate.runs == 0 ? " elsewhere" : "");
+    SX_EACH_CANDIDATE (at, ranking) {
+        min_s = at->possible ? fmin(min_s, at->estimate.time.p50) : min_s;
+        max_s = at->possible ? fmax(max_s, at->estimate.time.p50) : max_s;
+    }
+    if (!(max_s > 0))
+        return;
+    append(text, SX_ADVICE_PREFIX "%s%s", class ? class : "", class ? "; " : "");
+    if (named)
+        describe_best(ranking, text);
     else
-        say(text, " (a guess from similar jobs)");
+        append(text, "about %s", sx_units_duration(min_s).text);
+    if (!named && max_s > SX_SIGNIFICANT_RATIO * min_s)
+        append(text, " to %s, by node type", sx_units_duration(max_s).text);
+    if (is_late(ranking))
+        append(text, ", which misses its deadline");
+    if (exact)
+        append(text, " (from %d run%s%s)", runs, runs == 1 ? "" : "s",
+               named && ranking->best->estimate.runs == 0 ? " elsewhere" : "");
+    else
+        append(text, " (a guess from similar jobs)");
 }
 
-static void describe_steering(const struct sx_ranking *ranking,
-                              const struct sx_advice_action *action, char text[SX_MAX_ADVICE_TEXT])
+static void describe_action(const struct sx_ranking *ranking, const struct sx_advice_action *action,
+                            char text[SX_MAX_ADVICE_TEXT])
 {
-    const char *label = action->target->group->label;
+    const char *label = action->target->group->type.label;
 
     if (action->exploration)
-        say(text, "; trying %.60s this time (trial %d of at most %d)", label, action->exploration,
-            action->max_explorations);
+        append(text, "; trying %.60s this time (trial %d of at most %d)", label,
+               action->exploration, action->max_explorations);
     else if (action->target == ranking->best && ranking->evidence == SX_MATCH_EXACT)
-        say(text, "; steering it there");
+        append(text, "; steering it there");
     else
-        say(text, "; steering it to %.60s, which has room now", label);
+        append(text, "; steering it to %.60s, which has room now", label);
 }
 
 /* What is wrong with the job's limits, or NULL. */
@@ -121,26 +98,23 @@ bool sx_advice_message(const struct sx_ranking *ranking, const struct sx_advice_
                        char text[SX_MAX_ADVICE_TEXT])
 {
     struct sx_suggestion suggestion = sx_suggestion_make(ranking, !action->target);
-    const char *fault = fault_of(&suggestion);
+    const char *fault = fault_of(&suggestion), *options = suggestion.options;
     bool guess = ranking->evidence == SX_MATCH_SIMILAR && ranking->profile->runs > 0;
-    char options[SX_MAX_ADVICE_TEXT];
 
     *text = '\0';
     if (!guess && !suggestion.time.fault && !suggestion.memory.fault && !is_late(ranking) &&
         !(ranking->significant && ranking->best_is_usable) && !action->target)
         return false;
-    if (range_of(ranking).most > 0)
-        describe(ranking, text);
+    describe_run_time(ranking, text);
     if (action->target)
-        describe_steering(ranking, action, text);
-    sx_suggestion_format(&suggestion, options);
+        describe_action(ranking, action, text);
     if (*options || fault)
-        say(text, "%s" SX_ADVICE_PREFIX, *text ? "\n" : "");
+        append(text, "%s" SX_ADVICE_PREFIX, *text ? "\n" : "");
     if (*options && fault)
-        say(text, "ask for %s (%s)", options, fault);
+        append(text, "ask for %s (%s)", options, fault);
     else if (*options)
-        say(text, "ask for %s", options);
+        append(text, "ask for %s", options);
     else if (fault)
-        say(text, "%s, and can get no more here", fault);
+        append(text, "%s, and can get no more here", fault);
     return *text != '\0';
 }

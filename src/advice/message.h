@@ -1,9 +1,9 @@
 #ifndef SEXTANT_ADVICE_MESSAGE_H
 #define SEXTANT_ADVICE_MESSAGE_H
 
-#include "advice/suggestion.h"
+#include "advice/ranking.h"
 
-/* A ruling in the words of sbatch's message. */
+/* The advice that sbatch prints. */
 
 #define SX_ADVICE_PREFIX "sextant: " /* of each line */
 
@@ -11,14 +11,12 @@ enum {
     SX_MAX_ADVICE_TEXT = 512
 };
 
-/* What is done to the job. */
+/* What apply mode does to the job. */
 struct sx_advice_action {
-    const struct sx_candidate *target; /* or NULL for nothing */
-    int exploration, max_explorations; /* this one's number, or 0 if it is none; and their bound */
+    const struct sx_candidate *target; /* that it is sent to, or NULL for nothing */
+    int exploration;                   /* this one's number, or 0 if it is none */
+    int max_explorations;
 };
-
-/* Writes the options, with spaces between them. */
-void sx_suggestion_format(const struct sx_suggestion *suggestion, char text[SX_MAX_ADVICE_TEXT]);
 
 /* Writes one or two lines, without a last line break. False if there is nothing to say. */
 bool sx_advice_message(const struct sx_ranking *ranking, const struct sx_advice_action *action,

@@ -1,103 +1,152 @@
 #include "advice/ranking.h"
 
 #include <limits.h>
-#include <math.h>
 #include <string.h>
 
 #include "common/array.h"
 #include "common/random.h"
+#include "common/stats.h"
 
-#define CLEARLY 1.1      /* the ratio from which one option is better than another */
-#define CAUTION 1.28     /* an untried type is judged this many deviations above its median */
-#define LEAST_DOUBT 0.3  /* of an untried type */
-#define WORTH_A_RUN 0.02 /* the least expected improvement, as a share */
+#define UNTRIED_Z 1.28         /* an untried type is judged so many errors above its median */
+#define MIN_UNTRIED_LOG_SE 0.3 /* see untried_log_se() */
+#define MIN_IMPROVEMENT 0.02   /* that is worth an exploration run */
 
 enum {
     DRAWS = 2000
 };
 
-/* Options compare by their class, and then by their figure. Lower is better. */
-struct merit {
-    int class;
-    double figure;
+/* Candidates compare by tier, and then by value. Lower is better. */
+struct objective {
+    enum {
+        TIER_COST,     /* it is in time, and the cheapest is wanted */
+        TIER_END_TIME, /* it is in time */
+        TIER_RUN_TIME, /* it is late anyway, so only speed counts */
+    } tier;
+    double value;
 };
 
-static double deadline_of(const struct sx_job_request *request)
+/* Here and below, factor is the ratio of a run time to the candidate's median. */
+static double max_factor_in_time(const struct sx_ranking *ranking,
+                                 const struct sx_candidate *candidate)
 {
-    return fmin(fmin(request->deadline_s, request->limit), INFINITY);
+    const struct sx_profile_quantiles *time = &candidate->estimate.time;
+    double limit = ranking->request->resources.time_limit_s;
+    double deadline = fmin(fmin(ranking->request->deadline_s, limit), INFINITY);
+
+    return isnan(time->p50) ? 0 : fmin(deadline / time->p50, limit / time->p90);
 }
 
-static bool meets(const struct sx_ranking *ranking, const struct sx_candidate *option,
-                  double factor)
+static struct objective objective_given(const struct sx_ranking *ranking,
+                                        const struct sx_candidate *candidate, double factor,
+                                        bool in_time)
 {
-    return factor * option->estimate.time.p50 <= deadline_of(ranking->request) &&
-           !(factor * option->estimate.time.p90 > ranking->request->limit);
+    double seconds = factor * candidate->estimate.time.p50;
+
+    if (!in_time)
+        return (struct objective){TIER_RUN_TIME, seconds};
+    if (ranking->aim == SX_AIM_CHEAPEST && !isnan(candidate->cost))
+        return (struct objective){TIER_COST, factor * candidate->cost};
+    return (struct objective){TIER_END_TIME, candidate->wait_s + seconds};
 }
 
-/* If the job took so many times its median there. Where it is late anyway, only speed counts. */
-static struct merit merit_at(const struct sx_ranking *ranking, const struct sx_candidate *option,
-                             double factor)
+static struct objective objective_at(const struct sx_ranking *ranking,
+                                     const struct sx_candidate *candidate, double factor)
 {
-    double time = factor * option->estimate.time.p50;
-
-    if (!meets(ranking, option, factor))
-        return (struct merit){2, time};
-    if (ranking->aim == SX_AIM_CHEAPEST && !isnan(option->cost))
-        return (struct merit){0, factor * option->cost};
-    return (struct merit){1, option->wait_s + time};
+    return objective_given(ranking, candidate, factor,
+                           factor <= max_factor_in_time(ranking, candidate));
 }
 
-static bool better(struct merit a, struct merit b, double margin)
+static struct objective cautious_objective(const struct sx_ranking *ranking,
+                                           const struct sx_candidate *candidate)
 {
-    return a.class != b.class ? a.class < b.class : margin * a.figure < b.figure;
+    const struct sx_type_estimate *estimate = &candidate->estimate;
+
+    return objective_at(ranking, candidate,
+                        estimate->runs > 0 ? 1 : exp(UNTRIED_Z * estimate->log_se));
 }
 
-static struct merit merit_of(const struct sx_ranking *ranking, const struct sx_candidate *option)
+static bool is_better(struct objective a, struct objective b, double margin)
 {
-    return merit_at(ranking, option,
-                    option->estimate.runs > 0 ? 1 : exp(CAUTION * option->estimate.log_se));
+    return a.tier != b.tier ? a.tier < b.tier : margin * a.value < b.value;
 }
 
-static bool usable(const struct sx_candidate *option)
+static bool beats(const struct sx_ranking *ranking, const struct sx_candidate *a,
+                  const struct sx_candidate *b, double margin)
 {
-    return option->allowed && option->estimate.time.p50 > 0;
+    return is_better(cautious_objective(ranking, a), cautious_objective(ranking, b), margin);
 }
 
-static bool sooner(const struct sx_candidate *a, const struct sx_candidate *b)
+static bool is_ranked(const struct sx_candidate *candidate)
+{
+    return candidate->allowed && candidate->estimate.time.p50 > 0;
+}
+
+static bool ends_sooner(const struct sx_candidate *a, const struct sx_candidate *b)
 {
     return a->wait_s + a->estimate.time.p50 < b->wait_s + b->estimate.time.p50;
 }
 
+bool sx_candidate_has_alternative(const struct sx_candidate *candidate,
+                                  const struct sx_candidate *other)
+{
+    return other->allowed && !sx_node_group_same_type(other->group, candidate->group);
+}
+
 const struct sx_candidate *sx_ranking_best(const struct sx_ranking *ranking,
-                                           sx_candidate_filter *reachable, void *context)
+                                           sx_candidate_filter *filter, void *context)
 {
     const struct sx_candidate *best = NULL;
 
-    for (const struct sx_candidate *at = ranking->candidates;
-         at < ranking->candidates + ranking->count; at++) {
-        if (!usable(at) || (best && better(merit_of(ranking, best), merit_of(ranking, at), 1)))
+    SX_EACH_CANDIDATE (at, ranking) {
+        if (!is_ranked(at) || (best && beats(ranking, best, at, 1)))
             continue;
-        if ((!best || better(merit_of(ranking, at), merit_of(ranking, best), 1) ||
-             sooner(at, best)) &&
-            (!reachable || reachable(ranking, at, context)))
+        if ((!best || beats(ranking, at, best, 1) || ends_sooner(at, best)) &&
+            (!filter || filter(ranking, at, context)))
             best = at;
     }
     return best;
 }
 
-bool sx_ranking_beats(const struct sx_ranking *ranking, const struct sx_candidate *one,
-                      const struct sx_candidate *other)
+bool sx_ranking_is_worth_preferring(const struct sx_ranking *ranking,
+                                    const struct sx_candidate *target)
 {
-    return better(merit_of(ranking, one), merit_of(ranking, other), CLEARLY);
+    bool wins = false;
+
+    SX_EACH_CANDIDATE (at, ranking) {
+        if (!sx_candidate_has_alternative(target, at) || at->wait_s > SX_NEGLIGIBLE_WAIT_S)
+            continue;
+        if (beats(ranking, at, target, SX_SIGNIFICANT_RATIO))
+            return false;
+        wins |= beats(ranking, target, at, SX_SIGNIFICANT_RATIO);
+    }
+    return wins;
 }
 
-static bool is_possible(struct sx_node_group group, const struct sx_job_request *request)
+static void add_candidate(struct sx_ranking *ranking, const struct sx_node_group *group,
+                          const struct sx_type_estimate *estimate)
 {
-    group.nodes = INT_MAX;
-    return sx_node_group_nodes_for(&group, request) > 0;
+    const struct sx_job_request *request = ranking->request;
+    struct sx_candidate *candidate = &ranking->candidates[ranking->count++];
+    struct sx_node_group all_up = *group;
+
+    all_up.nodes = INT_MAX;
+    *candidate = (struct sx_candidate){
+        .group = group,
+        .estimate = sx_kind_profile_scale(ranking->profile, *estimate, request->input_bytes),
+        .allowed = sx_node_group_nodes_for(group, request) > 0,
+        .possible = sx_node_group_nodes_for(&all_up, request) > 0,
+        .wait_s = NAN,
+        .cost = NAN,
+    };
+    candidate->in_time = max_factor_in_time(ranking, candidate) >= 1;
+    if (candidate->allowed) {
+        candidate->wait_s = sx_node_group_wait_s(group, request);
+        candidate->cost =
+            sx_node_group_hourly_price(group, request) * candidate->estimate.time.p50 / 3600;
+    }
 }
 
-static void weigh_evidence(struct sx_ranking *ranking)
+static void match_evidence(struct sx_ranking *ranking)
 {
     const struct sx_kind_profile *profile = ranking->profile;
     const struct sx_job_request *request = ranking->request;
@@ -113,193 +162,197 @@ static void weigh_evidence(struct sx_ranking *ranking)
 }
 
 /* Of constraints, only those with one sort of operator are followed exactly. */
-static bool is_sure(const struct sx_ranking *ranking)
+static bool is_surely_usable(const struct sx_node_group *group,
+                             const struct sx_job_request *request)
 {
-    const char *constraint = ranking->request->constraint;
-
-    return ranking->best && !ranking->request->restricted &&
-           ranking->best->group->reserved_nodes < ranking->best->group->nodes &&
-           (sx_constraint_is_plain(constraint) || !strpbrk(constraint, "&,*"));
+    return !request->restricted && group->reserved_nodes < group->nodes &&
+           (sx_constraint_is_plain(request->constraint) || !strpbrk(request->constraint, "&,*"));
 }
 
 void sx_ranking_make(struct sx_ranking *ranking, const struct sx_kind_profile *profile,
                      const struct sx_node_group *groups, int count,
                      const struct sx_job_request *request, enum sx_aim aim)
 {
-    bool priced = false;
-
     ranking->profile = profile;
     ranking->request = request;
     ranking->count = 0;
     for (int i = 0; i < SX_MIN(count, SX_MAX_NODE_GROUPS); i++) {
-        struct sx_candidate option = {&groups[i], .wait_s = NAN, .cost = NAN};
+        const struct sx_type_estimate *estimate = sx_kind_profile_find(profile, groups[i].type.id);
 
-        if (!sx_kind_profile_find(profile, groups[i].type, request->input_bytes, &option.estimate))
-            continue;
-        if ((option.allowed = sx_node_group_nodes_for(&groups[i], request) > 0)) {
-            option.wait_s = sx_node_group_wait_s(&groups[i], request);
-            option.cost =
-                sx_node_group_hourly_price(&groups[i], request) * option.estimate.time.p50 / 3600;
-        }
-        option.possible = is_possible(groups[i], request);
-        option.in_time = meets(ranking, &option, 1);
-        priced |= !isnan(option.cost);
-        ranking->candidates[ranking->count++] = option;
+        if (estimate)
+            add_candidate(ranking, &groups[i], estimate);
     }
-    ranking->aim = priced ? aim : SX_AIM_SOONEST;
-    ranking->best = sx_ranking_best(ranking, NULL, NULL);
-    ranking->best_is_usable = is_sure(ranking);
-    weigh_evidence(ranking);
+    ranking->aim = SX_AIM_SOONEST;
+    SX_EACH_CANDIDATE (at, ranking)
+        ranking->aim = isnan(at->cost) ? ranking->aim : aim;
+    match_evidence(ranking);
+
+    const struct sx_candidate *best = ranking->best = sx_ranking_best(ranking, NULL, NULL);
+
+    ranking->best_is_usable = best && is_surely_usable(best->group, request);
     ranking->significant = false;
-    for (const struct sx_candidate *at = ranking->candidates;
-         at < ranking->candidates + ranking->count; at++)
-        ranking->significant |=
-            usable(at) && at->group->type != ranking->best->group->type &&
-            better(merit_of(ranking, ranking->best), merit_at(ranking, at, 1), CLEARLY);
+    SX_EACH_CANDIDATE (at, ranking)
+        ranking->significant |= best && is_ranked(at) && sx_candidate_has_alternative(best, at) &&
+                                is_better(cautious_objective(ranking, best),
+                                          objective_at(ranking, at, 1), SX_SIGNIFICANT_RATIO);
 }
 
 /* What other jobs showed of a type need not hold for this one, so the gap that they suggest is
- * itself in doubt. */
-static double doubt_of_untried(const struct sx_ranking *ranking, const struct sx_candidate *option)
+ * itself uncertain. */
+static double untried_log_se(const struct sx_ranking *ranking, const struct sx_candidate *candidate)
 {
-    double gap = log(option->estimate.time.p50 / ranking->best->estimate.time.p50);
+    double gap = log(candidate->estimate.time.p50 / ranking->best->estimate.time.p50);
 
-    return hypot(fmax(option->estimate.log_se, LEAST_DOUBT), gap / 2);
+    return hypot(fmax(candidate->estimate.log_se, MIN_UNTRIED_LOG_SE), gap / 2);
 }
 
-/* The share of the best's figure that a run there is expected to save, by the midpoint rule. */
-static double expected_improvement(const struct sx_ranking *ranking,
-                                   const struct sx_candidate *option)
+/* The part of the expected improvement that comes from runs that are in time, or from late ones.
+ * The factor is log-normal, and within either part the objective is linear in it, so this is a
+ * partial expectation. A better tier counts as an improvement of 1. */
+static double partial_improvement(const struct sx_ranking *ranking,
+                                  const struct sx_candidate *candidate, bool in_time)
 {
-    const double step = 0.25;
-    struct merit best = merit_at(ranking, ranking->best, 1);
-    double doubt = doubt_of_untried(ranking, option), sum = 0;
+    struct objective best = objective_at(ranking, ranking->best, 1),
+                     base = objective_given(ranking, candidate, 0, in_time);
+    double slope = objective_given(ranking, candidate, 1, in_time).value - base.value;
+    double sd = untried_log_se(ranking, candidate), gap = fmax(best.value - base.value, 0);
+    double late_z = log(max_factor_in_time(ranking, candidate)) / sd;
+    double from_z = in_time ? -INFINITY : late_z, to_z = in_time ? late_z : INFINITY;
 
-    for (int i = -12; i < 12; i++) {
-        double z = (i + 0.5) * step;
-        struct merit merit = merit_at(ranking, option, exp(z * doubt));
+    if (base.tier == best.tier)
+        to_z = gap > 0 ? fmin(to_z, log(gap / slope) / sd) : -INFINITY;
+    if (base.tier > best.tier || to_z <= from_z)
+        return 0;
 
-        if (better(merit, best, 1))
-            sum +=
-                exp(-z * z / 2) * (merit.class < best.class ? 1 : 1 - merit.figure / best.figure);
-    }
-    return sum * step / sqrt(2 * M_PI);
+    double probability = sx_stats_normal_cdf(to_z) - sx_stats_normal_cdf(from_z);
+    double factor_part =
+        exp(sd * sd / 2) * (sx_stats_normal_cdf(to_z - sd) - sx_stats_normal_cdf(from_z - sd));
+
+    return base.tier < best.tier ? probability
+                                 : (gap * probability - slope * factor_part) / best.value;
 }
 
-/* A trial must not cost the job its deadline, or its life. */
-static bool safe_to_try(const struct sx_ranking *ranking, const struct sx_candidate *option)
+double sx_ranking_expected_improvement(const struct sx_ranking *ranking,
+                                       const struct sx_candidate *candidate)
 {
+    return partial_improvement(ranking, candidate, true) +
+           partial_improvement(ranking, candidate, false);
+}
+
+/* An exploration must not make the job miss its deadline, or reach its time limit. */
+static bool is_safe_to_explore(const struct sx_ranking *ranking,
+                               const struct sx_candidate *candidate)
+{
+    const struct sx_profile_quantiles *time = &candidate->estimate.time;
+
     if (!ranking->best->in_time)
-        return option->estimate.time.p50 <= CLEARLY * ranking->best->estimate.time.p50;
-    return option->in_time &&
-           !(option->estimate.time.upper * exp(doubt_of_untried(ranking, option)) >
-             ranking->request->limit);
+        return time->p50 <= SX_SIGNIFICANT_RATIO * ranking->best->estimate.time.p50;
+    return candidate->in_time && !(time->upper * exp(untried_log_se(ranking, candidate)) >
+                                   ranking->request->resources.time_limit_s);
 }
 
 const struct sx_candidate *sx_ranking_explore(const struct sx_ranking *ranking,
-                                              sx_candidate_filter *reachable, void *context)
+                                              sx_candidate_filter *filter, void *context)
 {
-    const struct sx_candidate *trial = NULL;
-    double most = WORTH_A_RUN;
+    const struct sx_candidate *chosen = NULL;
+    double max = MIN_IMPROVEMENT;
 
-    for (const struct sx_candidate *at = ranking->candidates;
-         at < ranking->candidates + ranking->count; at++) {
-        if (!usable(at) || at->estimate.runs > 0 || at->estimate.exploring ||
-            at->group->type == ranking->best->group->type || !safe_to_try(ranking, at))
+    SX_EACH_CANDIDATE (at, ranking) {
+        if (!is_ranked(at) || at->estimate.runs > 0 || at->estimate.exploring ||
+            !sx_candidate_has_alternative(ranking->best, at) || !is_safe_to_explore(ranking, at))
             continue;
 
-        double gain = expected_improvement(ranking, at);
+        double improvement = sx_ranking_expected_improvement(ranking, at);
 
-        if (gain > most && (!reachable || reachable(ranking, at, context))) {
-            most = gain;
-            trial = at;
+        if (improvement > max && (!filter || filter(ranking, at, context))) {
+            max = improvement;
+            chosen = at;
         }
     }
-    return trial;
+    return chosen;
+}
+
+/* The best candidate in one random draw of their medians. The ranking must have a best. */
+static const struct sx_candidate *draw_best(const struct sx_ranking *ranking, uint64_t *random)
+{
+    bool reliable = !ranking->profile->erratic && ranking->evidence == SX_MATCH_EXACT;
+    const struct sx_candidate *best = NULL;
+    struct objective min = {0};
+
+    SX_EACH_CANDIDATE (at, ranking) {
+        if (!is_ranked(at))
+            continue;
+
+        double se =
+            reliable && at->estimate.measured ? at->estimate.log_se : untried_log_se(ranking, at);
+        struct objective drawn = objective_at(ranking, at, exp(se * sx_random_normal(random)));
+
+        if (!best || is_better(drawn, min, 1)) {
+            min = drawn;
+            best = at;
+        }
+    }
+    return best ? best : ranking->best;
 }
 
 void sx_ranking_chances(const struct sx_ranking *ranking, double *chances)
 {
-    uint64_t seed = 1;
+    uint64_t random = 1;
 
     for (int i = 0; i < ranking->count; i++)
-        chances[i] = usable(&ranking->candidates[i]) ? 0 : NAN;
-    for (int draw = 0; ranking->best && draw < DRAWS; draw++) {
-        struct merit least = {0};
-        int winner = -1;
-
-        for (int i = 0; i < ranking->count; i++) {
-            const struct sx_candidate *at = &ranking->candidates[i];
-
-            if (!usable(at))
-                continue;
-
-            bool tried = at->estimate.measured && !ranking->profile->erratic &&
-                         ranking->evidence == SX_MATCH_EXACT;
-            double doubt = tried ? at->estimate.log_se : doubt_of_untried(ranking, at);
-            struct merit merit = merit_at(ranking, at, exp(doubt * sx_random_normal(&seed)));
-
-            if (winner < 0 || better(merit, least, 1)) {
-                least = merit;
-                winner = i;
-            }
-        }
-        chances[SX_MAX(winner, 0)] += 1.0 / DRAWS;
-    }
+        chances[i] = is_ranked(&ranking->candidates[i]) ? 0 : NAN;
+    for (int draw = 0; ranking->best && draw < DRAWS; draw++)
+        chances[draw_best(ranking, &random) - ranking->candidates] += 1.0 / DRAWS;
 }
 
-static bool is_rival(const struct sx_candidate *other, const struct sx_candidate *option)
-{
-    return other->allowed && other->group->type != option->group->type;
-}
-
-/* Adds, one at a time, the feature that rules out the most rivals. */
-bool sx_ranking_features(const struct sx_ranking *ranking, const struct sx_candidate *option,
+/* A greedy set cover: each step adds the feature that rules out the most other types. */
+bool sx_ranking_features(const struct sx_ranking *ranking, const struct sx_candidate *candidate,
                          char *text, size_t size)
 {
+    const struct sx_candidate *all = ranking->candidates;
     bool left[SX_MAX_NODE_GROUPS];
-    int rivals = 0;
+    int left_count = 0;
     size_t used = 0;
 
     for (int i = 0; i < ranking->count; i++)
-        rivals += left[i] = is_rival(&ranking->candidates[i], option);
-    while (rivals > 0 && used < size) {
-        const char *features = option->group->features;
+        left_count += left[i] = sx_candidate_has_alternative(candidate, &all[i]);
+    while (left_count > 0 && used < size) {
+        const char *features = candidate->group->type.features;
         struct sx_token chosen = {0};
-        int most = 0;
+        int max = 0;
 
-        for (struct sx_token item; sx_token_next(&features, ",", &item);) {
+        for (struct sx_token feature; sx_token_next(&features, ",", &feature);) {
             int lacking = 0;
 
             for (int i = 0; i < ranking->count; i++)
-                lacking += left[i] && !sx_token_is_in(item, ranking->candidates[i].group->features);
-            chosen = lacking > most ? item : chosen;
-            most = SX_MAX(lacking, most);
+                lacking += left[i] && !sx_token_is_in(feature, all[i].group->type.features);
+            chosen = lacking > max ? feature : chosen;
+            max = SX_MAX(lacking, max);
         }
-        if (most == 0)
+        if (max == 0)
             return false;
         for (int i = 0; i < ranking->count; i++)
-            left[i] &= sx_token_is_in(chosen, ranking->candidates[i].group->features);
-        rivals -= most;
+            left[i] &= sx_token_is_in(chosen, all[i].group->type.features);
+        left_count -= max;
         used += snprintf(text + used, size - used, "%s%.*s", used ? "&" : "", chosen.length,
                          chosen.text);
     }
     return used > 0 && used < size;
 }
 
-bool sx_ranking_partition(const struct sx_ranking *ranking, const struct sx_candidate *option,
+bool sx_ranking_partition(const struct sx_ranking *ranking, const struct sx_candidate *candidate,
                           struct sx_token *partition)
 {
-    const char *named =
-        *ranking->request->partitions ? ranking->request->partitions : option->group->partitions;
+    const char *own = candidate->group->type.partitions;
+    const char *named = *ranking->request->partitions ? ranking->request->partitions : own;
 
     while (sx_token_next(&named, ",", partition)) {
-        bool own = sx_token_is_in(*partition, option->group->partitions);
+        bool unshared = sx_token_is_in(*partition, own);
 
-        for (int i = 0; own && i < ranking->count; i++)
-            own = !is_rival(&ranking->candidates[i], option) ||
-                  !sx_token_is_in(*partition, ranking->candidates[i].group->partitions);
-        if (own)
+        SX_EACH_CANDIDATE (at, ranking)
+            unshared &= !sx_candidate_has_alternative(candidate, at) ||
+                        !sx_token_is_in(*partition, at->group->type.partitions);
+        if (unshared)
             return true;
     }
     return false;

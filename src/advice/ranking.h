@@ -1,16 +1,19 @@
 #ifndef SEXTANT_ADVICE_RANKING_H
 #define SEXTANT_ADVICE_RANKING_H
 
-#include "proto/config.h"
-#include "advice/node_group.h"
 #include "advice/kind_profile.h"
+#include "advice/node_group.h"
+#include "common/token.h"
 
-/* Weighs the berths for one job. It allocates nothing and takes microseconds, as it runs under
+/* Ranks the node groups for one job. It allocates nothing and takes microseconds, as it runs under
  * slurmctld's locks. doc/advice.md describes the method. */
+
+#define SX_SIGNIFICANT_RATIO 1.1 /* two times or costs that differ by less count as equal */
+#define SX_NEGLIGIBLE_WAIT_S 1.0
 
 struct sx_candidate {
     const struct sx_node_group *group;
-    struct sx_type_estimate estimate;
+    struct sx_type_estimate estimate; /* for the job's input */
     bool allowed;  /* the job's request can be met there; otherwise wait and cost are NaN */
     bool possible; /* or it could, if the nodes that are down came back */
     bool in_time;  /* it should meet the deadline and the time limit */
@@ -29,44 +32,59 @@ struct sx_ranking {
     enum sx_aim aim; /* the soonest, if the cheapest was wanted and nothing has a price */
     struct sx_candidate candidates[SX_MAX_NODE_GROUPS];
     int count;
-    const struct sx_candidate *best; /* or NULL if the job fits no berth, or nothing is known */
-    bool significant;                /* another berth that the job might get is clearly worse */
-    bool best_is_usable;             /* the job can surely use the best, so that may be named */
+    const struct sx_candidate *best; /* or NULL if the job fits no group, or nothing is known */
+    bool significant;                /* another type that the job might get is clearly worse */
+    bool best_is_usable;             /* for certain, so that it may be named */
     enum sx_match evidence;
     bool strong; /* the very same work has completed often enough for a lower limit */
 };
 
-/* The ruling points into all that it is given. */
+#define SX_EACH_CANDIDATE(candidate, ranking)                                                      \
+    for (const struct sx_candidate *candidate = (ranking)->candidates;                             \
+         (candidate) < (ranking)->candidates + (ranking)->count; (candidate)++)
+
+/* The ranking points into all that it is given. */
 void sx_ranking_make(struct sx_ranking *ranking, const struct sx_kind_profile *profile,
                      const struct sx_node_group *groups, int count,
                      const struct sx_job_request *request, enum sx_aim aim);
 
 /* Whether the job could be sent there. */
 typedef bool sx_candidate_filter(const struct sx_ranking *ranking,
-                                 const struct sx_candidate *option, void *context);
+                                 const struct sx_candidate *candidate, void *context);
 
-/* Of the options that are reachable (all, if that is NULL): the best; and the untried one with
- * the greatest expected improvement on the ruling's best, if that is worth a run. Either may be
+/* Of the candidates that pass the filter (all, if that is NULL): the best; and the untried one with
+ * the greatest expected improvement on the ranking's best, if that is worth a run. Either may be
  * NULL. */
 const struct sx_candidate *sx_ranking_best(const struct sx_ranking *ranking,
-                                           sx_candidate_filter *reachable, void *context);
+                                           sx_candidate_filter *filter, void *context);
 const struct sx_candidate *sx_ranking_explore(const struct sx_ranking *ranking,
-                                              sx_candidate_filter *reachable, void *context);
+                                              sx_candidate_filter *filter, void *context);
 
-/* Whether the job would gain more than noise by running on one option and not on the other. */
-bool sx_ranking_beats(const struct sx_ranking *ranking, const struct sx_candidate *one,
-                      const struct sx_candidate *other);
+/* The share of the best candidate's time or cost that a run on an untried one is expected to save.
+ * The ranking must have a best. */
+double sx_ranking_expected_improvement(const struct sx_ranking *ranking,
+                                       const struct sx_candidate *candidate);
 
-/* For each option, the probability that it is truly the best. */
+/* Whether the target is clearly better than another type on which the job could start now, and
+ * clearly worse than none. */
+bool sx_ranking_is_worth_preferring(const struct sx_ranking *ranking,
+                                    const struct sx_candidate *target);
+
+/* For each candidate, the probability that it is truly the best; NaN if the job cannot use it. This
+ * one takes milliseconds. */
 void sx_ranking_chances(const struct sx_ranking *ranking, double *chances);
 
-/* Writes the fewest features, joined by &, that tell the option's type from every other that the
+/* Whether the job may also run on the other candidate, and that is of another type. */
+bool sx_candidate_has_alternative(const struct sx_candidate *candidate,
+                                  const struct sx_candidate *other);
+
+/* Writes the fewest features, joined by &, that tell the candidate's type from every other that the
  * job may use. False if there are none. */
-bool sx_ranking_features(const struct sx_ranking *ranking, const struct sx_candidate *option,
+bool sx_ranking_features(const struct sx_ranking *ranking, const struct sx_candidate *candidate,
                          char *text, size_t size);
 
 /* Likewise, the first of the job's partitions that has no other type. */
-bool sx_ranking_partition(const struct sx_ranking *ranking, const struct sx_candidate *option,
+bool sx_ranking_partition(const struct sx_ranking *ranking, const struct sx_candidate *candidate,
                           struct sx_token *partition);
 
 #endif

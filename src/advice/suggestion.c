@@ -1,245 +1,245 @@
 #include "advice/suggestion.h"
 
-#include <math.h>
 #include <string.h>
 
-#include "common/array.h"
 #include "advice/limit.h"
+#include "common/array.h"
 
 /* A limit is worth a word if it is this many times too high, and by this much. */
-#define TOO_HIGH 2.0
-#define SPARE_SECONDS 600.0
-#define SPARE_BYTES 1073741824.0
+#define TOO_HIGH_RATIO 2.0
+#define MIN_EXCESS_S 600.0
+#define MIN_EXCESS_BYTES SX_GIBIBYTE
 
-#define NEARLY_ALL 0.9 /* of its memory: samples miss the very peak at which a job is killed */
-#define CLEARLY 1.1
-#define DEVIATIONS 2.0 /* by which a type that the work has not run on may surprise */
-#define NO_WAIT 1.0
+/* Samples miss the very peak at which a job is killed, so this share of its memory counts as all.
+ */
+#define FULL_MEMORY_SHARE 0.9
 
-/* Its median time there, with the doubt for it (-1) or against it (1). */
-static double time_at_edge(const struct sx_candidate *option, int side)
+#define CONFIDENCE_Z 2.0 /* standard errors, for a type that the work has not run on */
+
+/* Its time or its cost, at the lower (-1) or the upper (1) end of the confidence interval. */
+static double objective_bound(const struct sx_ranking *ranking,
+                              const struct sx_candidate *candidate, int side)
 {
-    return option->estimate.time.p50 *
-           (option->estimate.measured ? 1 : exp(side * DEVIATIONS * option->estimate.log_se));
+    const struct sx_type_estimate *estimate = &candidate->estimate;
+    bool by_cost = ranking->aim == SX_AIM_CHEAPEST && ranking->best->in_time && candidate->in_time;
+
+    return (by_cost ? candidate->cost : estimate->time.p50) *
+           (estimate->measured ? 1 : exp(side * CONFIDENCE_Z * estimate->log_se));
 }
 
-static double merit_at_edge(const struct sx_ranking *ranking, const struct sx_candidate *option,
-                            int side)
+/* How many such jobs the group runs at once. */
+static double capacity_for(const struct sx_node_group *group, const struct sx_job_request *request)
 {
-    double time = time_at_edge(option, side);
+    const struct sx_resources *asked = &request->resources;
+    double per_node = asked->exclusive ? 1 : group->cpus / fmax(asked->cpus, 1);
+    double nodes = group->nodes - group->reserved_nodes;
+    int width = sx_node_group_nodes_for(group, request);
 
-    return ranking->aim == SX_AIM_CHEAPEST && ranking->best->in_time && option->in_time
-               ? option->cost * time / option->estimate.time.p50
-               : time;
-}
-
-/* How many such jobs the type runs at once. */
-static int slots_of(const struct sx_node_group *group, const struct sx_job_request *request)
-{
-    double each = request->exclusive ? 1 : floor((double)group->cpus / SX_MAX(request->cpus, 1));
-    int nodes = group->nodes - group->reserved_nodes;
-
-    each = fmin(each, floor(group->memory_bytes / request->memory));
-    if (request->gpus > 0)
-        each = fmin(each, floor((double)group->gpus / request->gpus));
-    return sx_node_group_nodes_for(group, request) > 1
-               ? nodes / sx_node_group_nodes_for(group, request)
-               : (int)fmin(nodes * each, 1e9);
+    per_node = fmin(per_node, group->memory_bytes / asked->memory_bytes);
+    if (asked->gpus > 0)
+        per_node = fmin(per_node, group->gpus / asked->gpus);
+    return width > 1 ? floor(nodes / width) : nodes * floor(per_node);
 }
 
 /* A constraint stays in the script, and keeps each later job off idle nodes of other types. So the
  * type must have room, win for its own sake and not for the moment's queue, and serve the user's
  * usual burst before another type would have ended one job of it. */
-static bool is_worth_binding(const struct sx_ranking *ranking)
+static bool is_worth_constraining(const struct sx_ranking *ranking)
 {
     const struct sx_candidate *best = ranking->best;
     const struct sx_job_request *request = ranking->request;
-    int slots = slots_of(best->group, request);
+    double capacity = capacity_for(best->group, request);
     bool wins = false;
 
     if (ranking->evidence != SX_MATCH_EXACT || ranking->profile->runs == 0 ||
         ranking->profile->erratic || *request->indexes || request->dependent ||
-        best->wait_s > NO_WAIT || slots < SX_MAX(request->burst, 1))
+        best->wait_s > SX_NEGLIGIBLE_WAIT_S || capacity < fmax(request->burst, 1))
         return false;
 
-    double waves = ceil((double)SX_MAX(ranking->profile->burst, 1) / slots);
+    double burst_s = ceil(SX_MAX(ranking->profile->burst, 1) / capacity) * best->estimate.time.p50;
 
-    for (const struct sx_candidate *at = ranking->candidates;
-         at < ranking->candidates + ranking->count; at++) {
-        if (!at->allowed || at->group->type == best->group->type)
+    SX_EACH_CANDIDATE (at, ranking) {
+        if (!sx_candidate_has_alternative(best, at))
             continue;
-        if (ranking->aim == SX_AIM_SOONEST && at->in_time &&
-            at->estimate.time.p50 < waves * best->estimate.time.p50)
+        if (ranking->aim == SX_AIM_SOONEST && at->in_time && at->estimate.time.p50 < burst_s)
             return false;
-        wins |= CLEARLY * merit_at_edge(ranking, best, 1) < merit_at_edge(ranking, at, -1);
+        wins |= SX_SIGNIFICANT_RATIO * objective_bound(ranking, best, 1) <
+                objective_bound(ranking, at, -1);
     }
     return wins;
 }
 
-/* Slurm may refuse a job whose constraint one of its partitions cannot meet. */
-static bool is_in_each_partition(const struct sx_node_group *group, const char *partitions)
-{
-    for (struct sx_token item; sx_token_next(&partitions, ",", &item);)
-        if (!sx_token_is_in(item, group->partitions))
-            return false;
-    return true;
-}
-
-/* The user's own constraint is kept, so a complex one cannot be added to. */
-static void name_place(const struct sx_ranking *ranking, char *place, size_t size)
+/* The user's own constraint is kept, so a complex one cannot be added to. And Slurm may refuse a
+ * job whose constraint one of its partitions cannot meet. */
+static void write_placement(const struct sx_ranking *ranking, char *text, size_t size)
 {
     const char *own = ranking->request->constraint, *partitions = ranking->request->partitions;
     struct sx_token partition;
     char features[96];
 
     if (sx_constraint_is_plain(own) && strlen(own) < 40 &&
-        is_in_each_partition(ranking->best->group, partitions) &&
+        sx_token_all_in(partitions, ",", ranking->best->group->type.partitions) &&
         sx_ranking_features(ranking, ranking->best, features, sizeof(features))) {
         const char *quote = *own || strchr(features, '&') ? "'" : "";
 
-        snprintf(place, size, "--constraint=%s%s%s%s%s", quote, own, *own ? "&" : "", features,
+        snprintf(text, size, "--constraint=%s%s%s%s%s", quote, own, *own ? "&" : "", features,
                  quote);
     } else if (*partitions && sx_ranking_partition(ranking, ranking->best, &partition)) {
-        snprintf(place, size, "--partition=%.*s", partition.length, partition.text);
+        snprintf(text, size, "--partition=%.*s", SX_MIN(partition.length, 140), partition.text);
     }
 }
 
 /* The greatest figures of the types that the job may get. */
-struct needs {
-    struct sx_profile_quantiles time, memory;
-    double node_memory;
+struct max_needs {
+    double upper_s, worst_s, upper_bytes, worst_bytes, node_bytes;
 };
 
-static struct needs needs_of(const struct sx_ranking *ranking, bool bound)
+static struct max_needs max_needs_of(const struct sx_ranking *ranking, bool only_best)
 {
-    struct needs needs = {{NAN, NAN, NAN, NAN}, {NAN, NAN, NAN, NAN}, NAN};
+    struct max_needs needs = {
+        .upper_s = NAN, .worst_s = NAN, .upper_bytes = NAN, .worst_bytes = NAN, .node_bytes = NAN};
 
-    for (const struct sx_candidate *at = ranking->candidates;
-         at < ranking->candidates + ranking->count; at++) {
-        if (!at->possible || (bound && at->group->type != ranking->best->group->type))
+    SX_EACH_CANDIDATE (at, ranking) {
+        if (!at->possible ||
+            (only_best && !sx_node_group_same_type(at->group, ranking->best->group)))
             continue;
-        needs.time.upper = fmax(needs.time.upper, at->estimate.time.upper);
-        needs.time.worst_case = fmax(needs.time.worst_case, at->estimate.time.worst_case);
-        needs.memory.upper = fmax(needs.memory.upper, at->estimate.memory.upper);
-        needs.memory.worst_case = fmax(needs.memory.worst_case, at->estimate.memory.worst_case);
-        needs.node_memory = fmax(needs.node_memory, at->group->memory_bytes);
+        needs.upper_s = fmax(needs.upper_s, at->estimate.time.upper);
+        needs.worst_s = fmax(needs.worst_s, at->estimate.time.worst_case);
+        needs.upper_bytes = fmax(needs.upper_bytes, at->estimate.memory.upper);
+        needs.worst_bytes = fmax(needs.worst_bytes, at->estimate.memory.worst_case);
+        needs.node_bytes = fmax(needs.node_bytes, at->group->memory_bytes);
     }
     return needs;
 }
 
 /* Limits, with their margins. Any may be NaN. */
-struct choice {
-    double own; /* the job's */
-    double likely, safe;
-    double ceiling; /* the highest that Slurm would take */
-    double spare;
+struct limit_choice {
+    double own;          /* the job's */
+    double likely, safe; /* for the upper bound, and for the worst case */
+    double max;          /* that Slurm would take */
+    double min_excess;
     bool too_low;
 };
 
-static struct sx_suggested_limit choose(const struct sx_ranking *ranking, struct choice choice)
+static struct sx_suggested_limit choose_limit(const struct sx_ranking *ranking,
+                                              struct limit_choice choice)
 {
-    double own = fmin(choice.own, INFINITY), ceiling = fmin(choice.ceiling, INFINITY);
+    double own = fmin(choice.own, INFINITY), max = fmin(choice.max, INFINITY);
     double enough = ranking->strong ? choice.safe : choice.likely;
+    bool too_high = own > TOO_HIGH_RATIO * enough && own > enough + choice.min_excess;
 
     if (choice.too_low)
-        return (struct sx_suggested_limit){ceiling > own ? fmin(choice.likely, ceiling) : NAN,
+        return (struct sx_suggested_limit){max > own ? fmin(choice.likely, max) : NAN,
                                            SX_LIMIT_TOO_LOW};
     return (struct sx_suggested_limit){
-        ranking->strong && choice.safe <= fmin(own, ceiling) ? choice.safe : NAN,
-        own > TOO_HIGH * enough && own > enough + choice.spare ? SX_LIMIT_TOO_HIGH : SX_LIMIT_FITS};
+        ranking->strong && choice.safe <= fmin(own, max) ? choice.safe : NAN,
+        too_high ? SX_LIMIT_TOO_HIGH : SX_LIMIT_FITS};
 }
 
 /* No limit that is named may be one that this work has hit. */
-static double limit_hit(const struct sx_ranking *ranking, double hit)
+static double hit_by_same_work(const struct sx_ranking *ranking, double limit)
 {
-    return ranking->evidence == SX_MATCH_EXACT ? hit : NAN;
+    return ranking->evidence == SX_MATCH_EXACT ? limit : NAN;
 }
 
-static double time_limit_for(const struct sx_ranking *ranking, double need)
+static double time_limit_for(const struct sx_ranking *ranking, double need_s)
+{
+    double hit = sx_limit_time_need(hit_by_same_work(ranking, ranking->profile->time_hit_s), true);
+    double limit = sx_limit_time(fmax(need_s, hit)) + fmax(ranking->request->signal_lead_s, 0);
+    double min = ranking->request->min_time_s;
+
+    return sx_limit_time_rounded(limit < min ? min : limit);
+}
+
+static struct sx_suggested_limit suggest_time(const struct sx_ranking *ranking,
+                                              const struct max_needs *needs)
 {
     const struct sx_job_request *request = ranking->request;
-    double hit = sx_limit_time_need(limit_hit(ranking, ranking->profile->time_hit_s), true);
-    double limit = sx_limit_time(fmax(need, hit)) + request->signal_lead_s;
+    double own = request->resources.time_limit_s;
 
-    return sx_limit_time_rounded(limit < request->min_time_s ? request->min_time_s : limit);
+    return choose_limit(
+        ranking, (struct limit_choice){
+                     .own = own,
+                     .likely = time_limit_for(ranking, needs->upper_s),
+                     .safe = isnan(needs->worst_s) ? NAN : time_limit_for(ranking, needs->worst_s),
+                     .max = request->max_time_s,
+                     .min_excess = MIN_EXCESS_S,
+                     .too_low = own < needs->upper_s + fmax(request->signal_lead_s, 0)});
 }
 
-static struct sx_suggested_limit ask_time(const struct sx_ranking *ranking,
-                                          const struct needs *needs)
+static double memory_limit_for(const struct sx_ranking *ranking, double need_bytes)
 {
-    const struct sx_job_request *request = ranking->request;
-    struct sx_suggested_limit asked = choose(
-        ranking, (struct choice){request->limit, time_limit_for(ranking, needs->time.upper),
-                                 isnan(needs->time.worst_case)
-                                     ? NAN
-                                     : time_limit_for(ranking, needs->time.worst_case),
-                                 request->max_time_s, SPARE_SECONDS,
-                                 request->limit < needs->time.upper + request->signal_lead_s});
+    double hit =
+        sx_limit_memory_need(hit_by_same_work(ranking, ranking->profile->memory_hit_bytes), true);
+    double units = sx_resources_memory_units(&ranking->request->resources);
 
-    if (!isnan(asked.value))
-        asked.option = sx_limit_time_option_exact(asked.value);
-    return asked;
+    return units * sx_limit_memory_rounded(sx_limit_memory(fmax(need_bytes, hit)) / units);
 }
 
-static double memory_limit_for(const struct sx_ranking *ranking, double need)
-{
-    double hit = sx_limit_memory_need(limit_hit(ranking, ranking->profile->memory_hit_bytes), true);
-    int units = sx_job_request_memory_units(ranking->request);
-
-    return units * sx_limit_memory_rounded(sx_limit_memory(fmax(need, hit)) / units);
-}
-
-/* Peaks are those of one node. On other nodes next time, one task alone may need as much; or all
- * may share a node. */
+/* Peaks are those of one node. If its tasks are spread differently next time, one task alone may
+ * need as much; or all may share a node. */
 static double layout_factor(const struct sx_ranking *ranking)
 {
-    const struct sx_job_request *request = ranking->request;
+    const struct sx_resources *asked = &ranking->request->resources;
 
-    if (request->nodes == 1)
+    if (asked->nodes == 1)
         return 1;
-    if (request->memory_per == SX_MEMORY_PER_CPU)
-        return fmax((double)sx_job_request_memory_units(request) / SX_MAX(request->task_cpus, 1),
-                    1);
-    return request->nodes > 0 ? 1 : SX_MAX(ranking->profile->nodes, 1);
+    if (asked->memory_per == SX_MEMORY_PER_CPU)
+        return fmax(sx_resources_cpus_per_node(asked) / fmax(ranking->request->task_cpus, 1), 1);
+    return isnan(asked->nodes) ? SX_MAX(ranking->profile->nodes, 1) : 1;
 }
 
-static struct sx_suggested_limit ask_memory(const struct sx_ranking *ranking,
-                                            const struct needs *needs)
+static struct sx_suggested_limit suggest_memory(const struct sx_ranking *ranking,
+                                                const struct max_needs *needs)
 {
     const struct sx_job_request *request = ranking->request;
-    double failed = ranking->profile->failed_peak_bytes, need = needs->memory.upper;
-    double most = layout_factor(ranking) * needs->memory.worst_case;
-    int units = sx_job_request_memory_units(request);
+    double own = request->resources.memory_bytes, failed = ranking->profile->failed_peak_bytes;
+    double upper = needs->upper_bytes, worst = layout_factor(ranking) * needs->worst_bytes;
 
     /* Where Slurm does not allot memory, its nodes may be set to have next to none. */
-    if (units == 0 || (isnan(needs->node_memory) && isnan(request->memory)))
-        return (struct sx_suggested_limit){NAN};
-    if (failed >= NEARLY_ALL * request->memory)
-        need = fmax(need, sx_limit_memory_need(failed, true));
-
-    struct sx_suggested_limit asked =
-        choose(ranking, (struct choice){request->memory, memory_limit_for(ranking, need),
-                                        isnan(most) ? NAN : memory_limit_for(ranking, most),
-                                        fmin(needs->node_memory, request->max_memory_bytes),
-                                        SPARE_BYTES, request->memory < need});
-
-    if (!isnan(asked.value))
-        asked.option = sx_limit_memory_option_exact(asked.value / units, request->memory_per);
-    return asked;
+    if (isnan(sx_resources_memory_units(&request->resources)) ||
+        (isnan(needs->node_bytes) && isnan(own)))
+        return (struct sx_suggested_limit){.value = NAN};
+    if (failed >= FULL_MEMORY_SHARE * own)
+        upper = fmax(upper, sx_limit_memory_need(failed, true));
+    return choose_limit(ranking, (struct limit_choice){
+                                     .own = own,
+                                     .likely = memory_limit_for(ranking, upper),
+                                     .safe = isnan(worst) ? NAN : memory_limit_for(ranking, worst),
+                                     .max = fmin(needs->node_bytes, request->max_memory_bytes),
+                                     .min_excess = MIN_EXCESS_BYTES,
+                                     .too_low = own < upper});
 }
 
-struct sx_suggestion sx_suggestion_make(const struct sx_ranking *ranking, bool may_bind)
+static void add_option(struct sx_suggestion *suggestion, struct sx_shortstr option)
 {
-    struct sx_suggestion suggestion = {"", {NAN}, {NAN}};
+    size_t used = strlen(suggestion->options);
 
+    snprintf(suggestion->options + used, sizeof(suggestion->options) - used, "%s%s",
+             used ? " " : "", option.text);
+}
+
+struct sx_suggestion sx_suggestion_make(const struct sx_ranking *ranking, bool may_constrain)
+{
+    const struct sx_resources *asked = &ranking->request->resources;
+    struct sx_suggestion suggestion = {.time.value = NAN, .memory.value = NAN};
+
+    /* Without the job's whole request, no option is sure to suit it. */
     if (ranking->request->partial)
         return suggestion;
-    if (may_bind && ranking->significant && ranking->best_is_usable && is_worth_binding(ranking))
-        name_place(ranking, suggestion.placement, sizeof(suggestion.placement));
+    if (may_constrain && ranking->significant && ranking->best_is_usable &&
+        is_worth_constraining(ranking))
+        write_placement(ranking, suggestion.options, sizeof(suggestion.options));
 
-    struct needs needs = needs_of(ranking, *suggestion.placement);
+    struct max_needs needs = max_needs_of(ranking, *suggestion.options);
 
-    suggestion.time = ask_time(ranking, &needs);
-    suggestion.memory = ask_memory(ranking, &needs);
+    suggestion.time = suggest_time(ranking, &needs);
+    suggestion.memory = suggest_memory(ranking, &needs);
+    if (!isnan(suggestion.time.value))
+        add_option(&suggestion, sx_limit_time_option_exact(suggestion.time.value));
+    if (!isnan(suggestion.memory.value))
+        add_option(&suggestion, sx_limit_memory_option_exact(suggestion.memory.value /
+                                                                 sx_resources_memory_units(asked),
+                                                             asked->memory_per));
     return suggestion;
 }

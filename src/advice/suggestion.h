@@ -1,8 +1,8 @@
 #ifndef SEXTANT_ADVICE_SUGGESTION_H
 #define SEXTANT_ADVICE_SUGGESTION_H
 
-#include "common/units.h"
 #include "advice/ranking.h"
+#include "common/units.h"
 
 /* The options that a job should ask for. A limit that is too low kills the job, so only strong
  * evidence lowers one, while any may raise it. doc/advice.md has the rules. */
@@ -16,15 +16,15 @@ enum sx_limit_fault {
 struct sx_suggested_limit {
     double value;              /* seconds, or bytes on a node; NaN if the job should keep its own */
     enum sx_limit_fault fault; /* of the job's own, as far as the evidence goes */
-    struct sx_shortstr option; /* empty with NaN */
 };
 
 struct sx_suggestion {
-    char placement[160]; /* the option that binds the job to its best type, or empty */
     struct sx_suggested_limit time, memory;
+    char options[256]; /* for sbatch, separated by spaces; or empty */
 };
 
-/* A job that is not bound to its best type gets limits that hold on each type that it may get. */
-struct sx_suggestion sx_suggestion_make(const struct sx_ranking *ranking, bool may_bind);
+/* With may_constrain, an option may tie the job to its best type. Otherwise it gets limits that
+ * hold on each type that it may get. */
+struct sx_suggestion sx_suggestion_make(const struct sx_ranking *ranking, bool may_constrain);
 
 #endif

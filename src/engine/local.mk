@@ -14,9 +14,21 @@ src_engine_libengine_a_SOURCES = \
 	src/engine/feedback.h \
 	src/engine/input_cache.c \
 	src/engine/input_cache.h \
+	src/engine/job_advice.c \
+	src/engine/job_advice.h \
+	src/engine/node_groups.c \
+	src/engine/node_groups.h \
 	src/engine/observe.c \
 	src/engine/pipeline_lookup.c \
 	src/engine/pipeline_lookup.h \
+	src/engine/profile_builder.c \
+	src/engine/profile_builder.h \
+	src/engine/profile_feed.c \
+	src/engine/profile_feed.h \
+	src/engine/request_log.c \
+	src/engine/request_log.h \
+	src/engine/run_usage.c \
+	src/engine/run_usage.h \
 	src/engine/stage_cache.c \
 	src/engine/stage_cache.h \
 	src/engine/state.h \

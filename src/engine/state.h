@@ -12,8 +12,6 @@ struct sx_engine {
         struct sx_engine_stats stats;
         int64_t snapshots;
     };
-    struct sx_usage_state *usage;
-    struct sx_advisor *adviser;
 
     union {
         struct sx_predictor predictor, knowledge;

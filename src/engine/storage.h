@@ -4,6 +4,7 @@
 #include "job/input_sizes.h"
 #include "job/run.h"
 #include "job/stage_record.h"
+#include "job/step.h"
 #include "job/task_interval.h"
 
 struct sx_error;
@@ -19,6 +20,15 @@ struct sx_storage {
     int (*update_run)(struct sx_store *store, const struct sx_run *run, struct sx_error *err);
     int (*each_run)(struct sx_store *store, sx_run_visitor *visit, void *context,
                     struct sx_error *err);
+    int (*each_run_of_kind)(struct sx_store *store, const struct sx_run *wanted, int limit,
+                            sx_sampled_run_visitor *visit, void *context, struct sx_error *err);
+    int (*each_new_run)(struct sx_store *store, int64_t *cursor, sx_run_visitor *visit,
+                        void *context, struct sx_error *err);
+    int (*find_job)(struct sx_store *store, int64_t id, struct sx_run *run, struct sx_error *err);
+    int (*each_step)(struct sx_store *store, const struct sx_run *run, sx_step_visitor *visit,
+                     void *context, struct sx_error *err);
+    int (*count_explorations)(struct sx_store *store, int64_t uid, int64_t kind,
+                              struct sx_error *err);
 
     int (*add_input_sizes)(struct sx_store *store, int64_t uid, int64_t inputs, const char *encoded,
                            double now, struct sx_error *err);

@@ -11,7 +11,7 @@ enum {
     FILTER_BITS = 1 << 16
 };
 
-struct words {
+struct word_filter {
     unsigned char bits[FILTER_BITS / 8];
 };
 
@@ -32,7 +32,7 @@ static size_t word_length(const char *text)
 }
 
 /* Returns whether the word was there before. */
-static bool look_up(struct words *words, const char *word, size_t length, bool add)
+static bool look_up(struct word_filter *words, const char *word, size_t length, bool add)
 {
     uint64_t hash = hash_word(SX_HASH_START, word, length);
     bool found = true;
@@ -47,14 +47,14 @@ static bool look_up(struct words *words, const char *word, size_t length, bool a
 }
 
 /* Any word may name a variable, as not each script is the shell's. */
-static void add_words(struct words *words, const char *text, const char *end)
+static void add_words(struct word_filter *words, const char *text, const char *end)
 {
     for (size_t length; text < end; text += SX_MAX(length, 1))
         if ((length = word_length(text)) > 0)
             look_up(words, text, length, true);
 }
 
-static void add_commands(struct words *words, const char *script)
+static void add_commands(struct word_filter *words, const char *script)
 {
     while (*(script += strspn(script, " \t\r\n"))) {
         const char *end = script + strcspn(script, "\r\n");
@@ -83,7 +83,7 @@ static bool is_set_for_the_job(const char *entry)
 /* A sum, as their order does not matter. */
 static uint64_t hash_variables(const struct sx_submission *job, const char *exported)
 {
-    struct words words = {{0}};
+    struct word_filter words = {{0}};
     uint64_t sum = 0;
 
     add_commands(&words, job->script);

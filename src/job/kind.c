@@ -1,14 +1,13 @@
 #include "job/kind.h"
 
 #include <ctype.h>
-#include <stdio.h>
 #include <string.h>
 
 #include "common/array.h"
 #include "common/hash.h"
 #include "job/exact_hash.h"
 
-static bool digit(char c)
+static bool is_digit(char c)
 {
     return isdigit((unsigned char)c);
 }
@@ -36,11 +35,11 @@ static const char *skip_figure(const char *text, const char *end)
     bool digits = false;
 
     for (const char *at = text; at < end;) {
-        size_t part = digit(*at) ? 1 : month_at(at, end);
+        size_t part = is_digit(*at) ? 1 : month_at(at, end);
 
         if (part == 0)
             break;
-        digits |= digit(*at);
+        digits |= is_digit(*at);
         after = at += part;
         if (at < end && strchr("-_.:/T", *at))
             at++;
@@ -51,7 +50,7 @@ static const char *skip_figure(const char *text, const char *end)
 static uint64_t hash_span(uint64_t hash, const char *text, const char *end, bool exact)
 {
     for (const char *at = text; at < end;) {
-        bool may_start = digit(*at) || at == text || !isalpha((unsigned char)at[-1]);
+        bool may_start = is_digit(*at) || at == text || !isalpha((unsigned char)at[-1]);
         const char *after = !exact && may_start ? skip_figure(at, end) : at;
 
         hash = sx_hash_byte(hash, after > at ? '#' : (unsigned char)*at);
@@ -80,7 +79,7 @@ static uint64_t hash_script(uint64_t hash, const char *script, bool exact)
     return hash;
 }
 
-static bool starts(const char *text, const char *prefix)
+static bool starts_with(const char *text, const char *prefix)
 {
     return text && !strncmp(text, prefix, strlen(prefix));
 }
@@ -90,13 +89,13 @@ static const char *engine_step(const struct sx_submission *job, const char **end
 {
     const char *step = NULL, *tail = NULL;
 
-    if (starts(job->comment, "rule_")) /* Snakemake: rule_NAME_wildcards_VALUES */
+    if (starts_with(job->comment, "rule_")) /* Snakemake: rule_NAME_wildcards_VALUES */
         tail = strstr(step = job->comment, "_wildcards_");
-    else if (starts(job->name, "nf-")) /* Nextflow: nf-PROCESS_(TAG) */
+    else if (starts_with(job->name, "nf-")) /* Nextflow: nf-PROCESS_(TAG) */
         tail = strstr(step = job->name, "_(");
-    else if (starts(job->name, "snakejob.")) /* Snakemake 7: snakejob.NAME.NUMBER.sh */
+    else if (starts_with(job->name, "snakejob.")) /* Snakemake 7: snakejob.NAME.NUMBER.sh */
         tail = strchr((step = job->name) + strlen("snakejob."), '.');
-    else if (starts(job->name, "snakejob_")) /* with --slurm: snakejob_NAME_NUMBER */
+    else if (starts_with(job->name, "snakejob_")) /* with --slurm: snakejob_NAME_NUMBER */
         tail = strrchr(step = job->name, '_');
     if (step)
         *end = tail ? tail : step + strlen(step);
@@ -141,35 +140,31 @@ static bool is_pilot(const char *name)
         "hq-", "dask-worker", "parsl.", "sys/dashboard/", "ondemand/", "spawner-jupyterhub"};
 
     for (int i = 0; i < SX_COUNT(prefixes); i++)
-        if (starts(name, prefixes[i]))
+        if (starts_with(name, prefixes[i]))
             return true;
-    return starts(name, "cmq") && digit(name[3]); /* clustermq */
+    return starts_with(name, "cmq") && is_digit(name[3]); /* clustermq */
 }
 
 struct sx_kind sx_kind_of(const struct sx_submission *job)
 {
     const char *name = job->name ? job->name : "", *end = name + strlen(name);
-    const char *step = engine_step(job, &end), *label = step ? step : name;
+    const char *step = engine_step(job, &end);
     bool nameless = !step && (!*name || !strcmp(name, "wrap") || !strcmp(name, "sbatch"));
-    uint64_t family = hash_span(SX_HASH_START, label, end, step != NULL);
-    uint64_t variant = sx_hash_number(family, job->cpus);
-    struct sx_kind kind = {.name_hash = nameless ? 0 : sx_hash_key(family)};
+    uint64_t name_hash = hash_span(SX_HASH_START, step ? step : name, end, step != NULL);
+    uint64_t exact_hash = sx_hash_number(name_hash, job->cpus);
+    struct sx_kind kind = {.name_hash = nameless ? 0 : sx_hash_key(name_hash)};
 
     if (!step && job->script)
-        variant = sx_exact_hash(hash_script(sx_hash_text(variant, name), job->script, true), job);
-    kind.exact_hash = sx_hash_key(variant);
+        exact_hash =
+            sx_exact_hash(hash_script(sx_hash_text(exact_hash, name), job->script, true), job);
+    kind.exact_hash = sx_hash_key(exact_hash);
     kind.key = step || !job->script ? kind.name_hash
-                                    : sx_hash_key(hash_script(family, job->script, false));
+                                    : sx_hash_key(hash_script(name_hash, job->script, false));
     /* submitit has one script for all the functions of a folder. */
     kind.opaque = step || (job->script && strstr(job->script, "submitit.core"));
     kind.shares_work = shares_work(job->script);
-    kind.unattended = step && (starts(name, "snakejob") || is_uuid(name));
+    kind.unattended = step && (starts_with(name, "snakejob") || is_uuid(name));
     if (is_pilot(name) || kind.shares_work)
         kind.key = kind.name_hash = 0;
-    if (nameless && next_command(job->script, &end)) {
-        label = next_command(job->script, &end);
-        end = label + strcspn(label, " \t\r\n;");
-    }
-    snprintf(kind.label, sizeof(kind.label), "%.*s", (int)(end - label), label);
     return kind;
 }

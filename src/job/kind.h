@@ -9,7 +9,7 @@ struct sx_submission {
     const char *name, *script, *comment;
     char *const *arguments; /* the script's, without its own path */
     int argument_count;
-    int cpus, tasks, nodes;
+    int cpus, tasks, nodes; /* nodes is 0 if Slurm may choose */
     bool exclusive;
     const char *gres[3];        /* for each node, for the job and for each task, such as gpu:2 */
     const char *folder, *input; /* --chdir as a full path, and --input */
@@ -28,10 +28,9 @@ struct sx_kind {
      * variables that those mention. Limits, constraints and partitions are left out, as advice
      * changes them. */
     int64_t exact_hash;
-    bool opaque;      /* a workflow engine submits it, and jobs of one variant do unlike work */
+    bool opaque; /* a workflow engine submits it, and jobs with one exact hash do unlike work */
     bool shares_work; /* its tasks run `sextant balance`, so each is worth starting anywhere */
     bool unattended;  /* Snakemake submits it, and may take a message for the job's id */
-    char label[64];   /* for people */
 };
 
 struct sx_kind sx_kind_of(const struct sx_submission *job);

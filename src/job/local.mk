@@ -20,18 +20,23 @@ src_job_libjob_a_SOURCES = \
 	src/job/node_type.h \
 	src/job/placement.c \
 	src/job/placement.h \
+	src/job/request.c \
+	src/job/request.h \
 	src/job/resources.c \
 	src/job/resources.h \
 	src/job/run.c \
 	src/job/run.h \
 	src/job/sbatch_env.c \
 	src/job/sbatch_env.h \
+	src/job/sbatch_script.c \
+	src/job/sbatch_script.h \
 	src/job/slurm_release.h \
 	src/job/snapshot.c \
 	src/job/snapshot.h \
 	src/job/stage_record.h \
 	src/job/state.c \
 	src/job/state.h \
+	src/job/step.h \
 	src/job/task_interval.h \
 	src/job/usage.c \
 	src/job/usage.h

@@ -2,6 +2,7 @@
 #define SEXTANT_JOB_RUN_H
 
 #include "common/fields.h"
+#include "job/class.h"
 #include "job/job_key.h"
 #include "job/state.h"
 
@@ -34,6 +35,10 @@ struct sx_run {
     double imputed_s;   /* the run time that a censored run was taken for, or NaN */
     double seen;        /* from when it ages */
     bool is_new;        /* it was not known, or not as well */
+
+    /* Accounting and the sampler tell these later. Only a stored run has them. */
+    double peak_bytes; /* on its fullest node, or NaN */
+    enum sx_job_class class;
 };
 
 /* The run's text lasts only for the call. Returns 0, or -1 (ENOMEM) to stop. */

@@ -3,7 +3,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "common/array.h"
 #include "common/token.h"
@@ -27,28 +26,38 @@ static int put(struct sx_sbatch_env *environment, char *entry)
 }
 
 /* An item of --export is ALL, a name, or a name with its value. */
-static int put_item(struct sx_sbatch_env *environment, struct sx_token item)
+static int put_item(struct sx_sbatch_env *environment, char *const *own, struct sx_token item)
 {
     bool all = item.length == 3 && !strncasecmp(item.text, "ALL", 3);
 
     if (memchr(item.text, '=', item.length))
         return put(environment, strndup(item.text, item.length));
-    for (char **entry = environ; *entry; entry++)
+    for (char *const *entry = own; *entry; entry++)
         if ((all || (!strncmp(*entry, item.text, item.length) && (*entry)[item.length] == '=')) &&
             put(environment, strdup(*entry)) < 0)
             return -1;
     return 0;
 }
 
-int sx_sbatch_env_make(struct sx_sbatch_env *environment, const char *exported, const char *folder)
+const char *sx_sbatch_env_value(char *const *entries, const char *name)
 {
-    const char *items = exported ? exported : "ALL", *inherited = getenv("SLURM_EXPORT_ENV");
+    for (size_t length = strlen(name); *entries; entries++)
+        if (!strncmp(*entries, name, length) && (*entries)[length] == '=')
+            return *entries + length + 1;
+    return NULL;
+}
+
+int sx_sbatch_env_make(struct sx_sbatch_env *environment, char *const *own, const char *exported,
+                       const char *folder)
+{
+    const char *items = exported ? exported : "ALL",
+               *inherited = sx_sbatch_env_value(own, "SLURM_EXPORT_ENV");
     char *entry = NULL;
     int rc = 0;
 
     *environment = (struct sx_sbatch_env){.exported = inherited ? inherited : exported};
     for (struct sx_token item; rc == 0 && sx_token_next(&items, ",", &item);)
-        rc = put_item(environment, item);
+        rc = put_item(environment, own, item);
     if (rc < 0 || asprintf(&entry, "SLURM_SUBMIT_DIR=%s", folder) < 0 ||
         put(environment, entry) < 0) {
         sx_sbatch_env_clear(environment);

@@ -14,7 +14,7 @@ const struct sx_field sx_probe_fields[] = {
 /* The greatest of the numbers that begin the files, or NaN. */
 static double greatest(const char *pattern)
 {
-    double most = NAN;
+    double max = NAN;
     glob_t found;
 
     if (glob(pattern, GLOB_NOSORT, NULL, &found) != 0)
@@ -24,12 +24,12 @@ static double greatest(const char *pattern)
         char text[32];
 
         if (file && fgets(text, sizeof(text), file) && strtod(text, NULL) > 0)
-            most = fmax(most, strtod(text, NULL));
+            max = fmax(max, strtod(text, NULL));
         if (file)
             fclose(file);
     }
     globfree(&found);
-    return most;
+    return max;
 }
 
 /* hwloc knows a card's bus, but not its link. Only real interfaces have a device. */

@@ -7,16 +7,16 @@
 
 #include "common/clock.h"
 #include "common/random.h"
+#include "common/units.h"
 #include "nodes/probe.h"
 
 /* Each figure is the best of many short rounds, as other work on the node can only slow one. */
-#define SECONDS 0.5
-#define MEBIBYTE ((size_t)1 << 20)
-#define BLOCK (8 * MEBIBYTE)
+#define DURATION_S 0.5
+#define BLOCK_BYTES ((size_t)8 << 20)
 
 enum {
     STEPS = 1 << 20,
-    MOST_BLOCKS = 32
+    MAX_BLOCKS = 32
 };
 
 /* The time in which this thread had a CPU, so that a busy node measures as an idle one. */
@@ -30,7 +30,7 @@ static double time_cpu(void)
 {
     volatile double table[256] = {0};
     uint64_t state = 1;
-    double best = 0, end = cpu_clock() + SECONDS;
+    double best = 0, end = cpu_clock() + DURATION_S;
 
     for (double start; (start = cpu_clock()) < end;) {
         for (int i = 0; i < STEPS; i++)
@@ -46,7 +46,7 @@ static double time_memory(char *buffer, size_t half)
     double best = 0;
 
     memset(buffer, 1, 2 * half);
-    for (double start, end = cpu_clock() + SECONDS; (start = cpu_clock()) < end;) {
+    for (double start, end = cpu_clock() + DURATION_S; (start = cpu_clock()) < end;) {
         memcpy(buffer + half, buffer, half);
         __asm__ volatile("" : : "r"(buffer) : "memory");
         best = fmax(best, 2 * (double)half / (cpu_clock() - start) / 1e6);
@@ -57,7 +57,7 @@ static double time_memory(char *buffer, size_t half)
 int sx_probe_time_processor(struct sx_probe *probe, struct sx_error *err)
 {
     /* Well past the cache, but within the memory of a small job. */
-    size_t half = (size_t)fmin(fmax(2 * probe->cache_bytes, 64 * MEBIBYTE), 192 * MEBIBYTE);
+    size_t half = (size_t)fmin(fmax(2 * probe->cache_bytes, 64 * SX_MEBIBYTE), 192 * SX_MEBIBYTE);
     char *buffer = malloc(2 * half);
 
     if (!buffer)
@@ -71,17 +71,18 @@ int sx_probe_time_processor(struct sx_probe *probe, struct sx_error *err)
 /* Goes through up to *blocks of the file, past the page cache. Returns the speed, or -1. */
 static double time_blocks(int fd, char *block, int *blocks, bool writing)
 {
-    double best = 0, end = sx_clock_steady() + SECONDS;
+    double best = 0, end = sx_clock_steady() + DURATION_S;
     int done = 0;
 
     for (double start; done < *blocks && (start = sx_clock_steady()) < end; done++) {
-        off_t at = (off_t)(done * BLOCK);
+        off_t at = (off_t)(done * BLOCK_BYTES);
 
         errno = ENOSPC; /* the cause of a short write */
-        if ((writing ? pwrite(fd, block, BLOCK, at) : pread(fd, block, BLOCK, at)) != BLOCK ||
+        if ((writing ? pwrite(fd, block, BLOCK_BYTES, at) : pread(fd, block, BLOCK_BYTES, at)) !=
+                BLOCK_BYTES ||
             (writing && fdatasync(fd) < 0))
             return -1;
-        best = fmax(best, BLOCK / (sx_clock_steady() - start) / 1e6);
+        best = fmax(best, BLOCK_BYTES / (sx_clock_steady() - start) / 1e6);
     }
     *blocks = done;
     return best;
@@ -89,16 +90,16 @@ static double time_blocks(int fd, char *block, int *blocks, bool writing)
 
 int sx_probe_time_disk(struct sx_probe *probe, const char *folder, struct sx_error *err)
 {
-    uint64_t *block = aligned_alloc(MEBIBYTE, BLOCK), state = 1;
+    uint64_t *block = aligned_alloc(1 << 20, BLOCK_BYTES), state = 1;
     double wrote = -1, read = -1;
     char path[PATH_MAX];
-    int blocks = MOST_BLOCKS;
+    int blocks = MAX_BLOCKS;
 
     probe->disk_read_mbps = probe->disk_write_mbps = NAN;
     if (!block)
         return sx_fail_memory(err);
     /* Some file systems compress. */
-    for (size_t i = 0; i < BLOCK / sizeof(*block); i++)
+    for (size_t i = 0; i < BLOCK_BYTES / sizeof(*block); i++)
         block[i] = sx_random_next(&state);
     snprintf(path, sizeof(path), "%s/sextant-probe.XXXXXX", folder);
 

@@ -5,6 +5,7 @@
 
 #include "common/array.h"
 #include "common/stats.h"
+#include "common/units.h"
 
 static double figure_of(const struct sx_registered_node *node, const struct sx_snapshot *snapshot,
                         enum sx_type_figure figure)
@@ -20,7 +21,7 @@ static double figure_of(const struct sx_registered_node *node, const struct sx_s
         [SX_FIGURE_NET_MBPS] = probe ? probe->net_mbps : NAN,
         [SX_FIGURE_MEMORY_MBPS] = probe ? probe->memory_mbps : NAN,
         [SX_FIGURE_CPUS] = cpus,
-        [SX_FIGURE_MEMORY_BYTES] = 0x1p20 * memory_mib,
+        [SX_FIGURE_MEMORY_BYTES] = SX_MEBIBYTE * memory_mib,
         [SX_FIGURE_GPUS] = snapshot->nodes[node->index].gpus,
     };
 

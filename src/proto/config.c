@@ -11,6 +11,7 @@
 #include "common/error.h"
 #include "common/ini.h"
 #include "common/units.h"
+#include "job/request.h"
 
 enum key_type {
     KEY_TEXT,

@@ -17,11 +17,6 @@ enum sx_submit_mode {
     SX_SUBMIT_APPLY,
 };
 
-enum sx_aim {
-    SX_AIM_SOONEST,
-    SX_AIM_CHEAPEST,
-};
-
 /* sextant.conf; sextant.conf(5) describes the keys. */
 struct sx_config {
     char path[SX_CONFIG_TEXT_SIZE];

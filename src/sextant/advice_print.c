@@ -1,19 +1,23 @@
 #include "sextant/advice_print.h"
 
-#include <math.h>
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
+#include "advice/node_group.h"
 #include "common/array.h"
 #include "common/escape.h"
-#include "common/units.h"
-#include "proto/wire.h"
-#include "advice/node_group.h"
-#include "advice/kind_profile.h"
-#include "render/table.h"
+#include "common/file.h"
+#include "job/class.h"
 #include "proto/client.h"
-#include "sextant/cli.h"
-#include "sextant/sbatch_script.h"
+#include "proto/wire.h"
+#include "render/table.h"
+#include "sextant/partition_limits.h"
+
+enum {
+    MAX_SCRIPT_BYTES = 64 << 20
+};
 
 enum cell {
     TIME,
@@ -25,15 +29,15 @@ enum cell {
     CELL_COUNT
 };
 
-struct row {
+struct advice_row {
     const char *type, *cell[CELL_COUNT], *note;
     double runs, chance;
     struct sx_shortstr label[CELL_COUNT];
 };
 
-#define COLUMN(member, heading, look)                                                              \
+#define COLUMN(member, heading, format)                                                            \
     {                                                                                              \
-#member, heading, SX_TABLE_##look, offsetof(struct row, member)                            \
+#member, heading, SX_TABLE_##format, offsetof(struct advice_row, member)                   \
     }
 
 static const struct sx_table_column prediction_columns[] = {
@@ -59,41 +63,76 @@ static const struct sx_table_column advice_columns[] = {
 };
 
 /* A name such as 01_align.sh is a script's, though it starts as a task's id does. */
-static int64_t job_id_of(const char *subject)
+static int64_t job_id_of(const char *job)
 {
-    return subject[strspn(subject, "0123456789_+[]-,%")] && !strchr(subject, ';') &&
-                   !strstr(subject, ".batch")
+    return job[strspn(job, "0123456789_+[]-,%")] && !strchr(job, ';') && !strstr(job, ".batch")
                ? 0
-               : sx_client_job_id(subject);
+               : sx_client_job_id(job);
 }
 
-static json_object *ask(const struct sx_job_args *query, struct sx_error *err)
+/* The command's options override the job's own. */
+static void write_request(json_object *message, struct sx_job_request request,
+                          const struct sx_job_args *args)
 {
-    int64_t id = job_id_of(query->job);
-    json_object *request = sx_client_job_request("advise", id);
+    request.deadline_s = isnan(args->deadline) ? request.deadline_s : args->deadline;
+    request.input_bytes = args->input_bytes;
+    sx_job_request_write(&request, sx_json_set_object(message, "request"));
+}
+
+static int write_script(json_object *message, const struct sx_job_args *args, struct sx_error *err)
+{
+    static const struct sx_field kind_fields[] = {SX_FIELD_AS(struct sx_kind, key, "kind"),
+                                                  SX_FIELD(struct sx_kind, name_hash),
+                                                  SX_FIELD(struct sx_kind, exact_hash),
+                                                  {0}};
+    char folder[PATH_MAX], partition[256];
+    struct sx_sbatch_script script = {0};
+
+    if (!getcwd(folder, sizeof(folder)))
+        return sx_fail(err, errno, "cannot find the working folder: %s", strerror(errno));
+
+    char *text = sx_file_read(args->job, MAX_SCRIPT_BYTES, err);
+    struct sx_sbatch_call call = {.path = args->job,
+                                  .text = text,
+                                  .arguments = args->arguments,
+                                  .argument_count = args->argument_count,
+                                  .environment = environ,
+                                  .folder = folder};
+    int rc = text ? sx_sbatch_script_parse(&script, &call, err) : -1;
+
+    if (rc == 0) {
+        sx_partition_limits_apply(&script, partition, sizeof(partition));
+        sx_fields_write(kind_fields, &script.kind, message);
+        write_request(message, script.request, args);
+    }
+    sx_sbatch_script_clear(&script);
+    free(text);
+    return rc;
+}
+
+static json_object *ask_daemon(const struct sx_job_args *args, struct sx_error *err)
+{
+    int64_t id = job_id_of(args->job);
+    json_object *message = sx_client_job_request("advise", id);
 
     if (id) {
-        struct sx_job_request wish = {.memory = NAN,
-                                      .limit = NAN,
-                                      .deadline_s = query->deadline,
-                                      .input_bytes = query->input_bytes};
-
-        sx_fields_write(sx_job_request_fields, &wish, sx_json_set_object(request, "wish"));
-    } else if (sx_sbatch_describe_script(query, request, err) < 0) {
-        json_object_put(request);
+        write_request(message, sx_job_request_empty(), args);
+    } else if (write_script(message, args, err) < 0) {
+        json_object_put(message);
         return NULL;
     }
-    return sx_client_call(request, err);
+    return sx_client_call(message, err);
 }
 
-static void fill_row(struct row *row, const json_object *type)
+static void fill_row(struct advice_row *row, const json_object *type)
 {
     const json_object *time = sx_json_get(type, "runtime_s"),
                       *memory = sx_json_get(type, "mem_bytes");
     double cost = sx_json_number(type, "cost", NAN);
 
-    *row = (struct row){sx_json_string(type, "type", ""), .runs = sx_json_number(type, "runs", NAN),
-                        .chance = sx_json_number(type, "chance_best", NAN)};
+    *row = (struct advice_row){.type = sx_json_string(type, "type", ""),
+                               .runs = sx_json_number(type, "runs", NAN),
+                               .chance = sx_json_number(type, "chance_best", NAN)};
     row->label[TIME] = sx_units_duration(sx_json_number(time, "p50", NAN));
     row->label[TIME_P90] = sx_units_duration(sx_json_number(time, "p90", NAN));
     row->label[MEMORY] = sx_units_bytes(sx_json_number(memory, "p50", NAN));
@@ -142,7 +181,7 @@ static void print_table(const json_object *answer, const struct sx_table_column 
         sx_job_class_labels[sx_job_class_parse(sx_json_string(answer, "class", NULL))];
     double runs = sx_json_number(answer, "runs", 0),
            size = sx_json_number(answer, "input_bytes", NAN);
-    struct row rows[SX_MAX_NODE_GROUPS];
+    struct advice_row rows[SX_MAX_NODE_GROUPS];
     int count = SX_MIN(sx_json_length(types), SX_MAX_NODE_GROUPS);
 
     printf(is_exact(answer) ? "Class: %s. From %.0f run%s"
@@ -153,7 +192,10 @@ static void print_table(const json_object *answer, const struct sx_table_column 
     puts(".\n");
     for (int i = 0; i < count; i++)
         fill_row(&rows[i], json_object_array_get_idx(types, i));
-    sx_table_print_text(&(struct sx_table){columns, rows, sizeof(*rows), count}, stdout);
+    sx_table_print_text(
+        &(struct sx_table){
+            .columns = columns, .rows = rows, .row_size = sizeof(*rows), .count = count},
+        stdout);
 }
 
 static void print_advice(const json_object *answer)
@@ -173,14 +215,14 @@ static void print_advice(const json_object *answer)
         puts("No lower limit is named until this very job has completed 3 times.");
 }
 
-static int show(const struct sx_job_args *query, bool advising)
+static int print_answer(const struct sx_job_args *args, bool advising)
 {
     struct sx_error err;
-    json_object *answer = ask(query, &err);
+    json_object *answer = ask_daemon(args, &err);
 
     if (!answer)
         return sx_cli_refuse(&err);
-    if (query->json) {
+    if (args->json) {
         if (!advising) {
             json_object_object_add(answer, "predictions",
                                    json_object_get(sx_json_get(answer, "types")));
@@ -191,7 +233,7 @@ static int show(const struct sx_job_args *query, bool advising)
     }
     if (sx_json_number(answer, "runs", 0) == 0 &&
         !(advising && sx_json_string(answer, "ask_for", NULL)))
-        puts(job_id_of(query->job)
+        puts(job_id_of(args->job)
                  ? "Unknown: no job of this kind has run to its end yet."
                  : "Unknown: no job of yours with this script and name has run to its end yet.\n"
                    "If it was given its name on sbatch's command line, ask by its job id.");
@@ -203,12 +245,12 @@ static int show(const struct sx_job_args *query, bool advising)
     return EXIT_SUCCESS;
 }
 
-int sx_advice_print_prediction(const struct sx_job_args *query)
+int sx_advice_print_prediction(const struct sx_job_args *args)
 {
-    return show(query, false);
+    return print_answer(args, false);
 }
 
-int sx_advice_print(const struct sx_job_args *query)
+int sx_advice_print(const struct sx_job_args *args)
 {
-    return show(query, true);
+    return print_answer(args, true);
 }

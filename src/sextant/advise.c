@@ -6,6 +6,7 @@
 #include "common/array.h"
 #include "common/escape.h"
 #include "common/units.h"
+#include "sextant/advice_print.h"
 #include "sextant/commands.h"
 #include "sextant/job_args.h"
 
@@ -168,7 +169,7 @@ static int advise_from_files(const struct advise_args *args, struct sx_error *er
     problem->method = args->method;
     problem->seed = args->seed;
     if (!isnan(args->query.input_bytes))
-        problem->input_gib = args->query.input_bytes / SX_GIB;
+        problem->input_gib = args->query.input_bytes / SX_GIBIBYTE;
     if (rc == 0 && (rc = sx_bo_suggest(problem, &suggestion, posteriors, err)) == 0)
         show(&csv, suggestion, posteriors, args->query.json);
     free(posteriors);

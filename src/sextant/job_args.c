@@ -9,22 +9,22 @@ enum {
 
 static error_t parse_option(int key, char *text, struct argp_state *state)
 {
-    struct sx_job_args *query = state->input;
+    struct sx_job_args *args = state->input;
 
     switch (key) {
     case ARGP_KEY_INIT:
-        query->deadline = query->input_bytes = NAN;
+        args->deadline = args->input_bytes = NAN;
         return 0;
     case JSON:
-        query->json = true;
+        args->json = true;
         return 0;
     case INPUT_GIB:
-        query->input_bytes = SX_GIB * sx_cli_number(state, "--input-gib", text, 0, 1e9);
+        args->input_bytes = SX_GIBIBYTE * sx_cli_number(state, "--input-gib", text, 0, 1e9);
         return 0;
     case ARGP_KEY_ARGS:
-        query->job = state->argv[state->next];
-        query->arguments = state->argv + state->next + 1;
-        query->argument_count = state->argc - state->next - 1;
+        args->job = state->argv[state->next];
+        args->arguments = state->argv + state->next + 1;
+        args->argument_count = state->argc - state->next - 1;
         return 0;
     default:
         return ARGP_ERR_UNKNOWN;
@@ -35,6 +35,6 @@ static const struct argp_option options[] = {
     {"input-gib", INPUT_GIB, "N", 0, "The size of the input"},
     {"json", JSON, NULL, 0, "Print one JSON object"},
     {0}};
-static const struct argp parser = {options, parse_option};
+static const struct argp parser = {.options = options, .parser = parse_option};
 
 const struct argp_child sx_job_args_options[] = {{&parser}, {0}};

@@ -1,12 +1,19 @@
 #ifndef SEXTANT_SEXTANT_JOB_ARGS_H
 #define SEXTANT_SEXTANT_JOB_ARGS_H
 
-#include "sextant/advice_print.h"
+#include "common/units.h"
+#include "sextant/cli.h"
 
-/* The arguments and options that predict and advise share. The parser is a child, whose input is a
- * zeroed struct sx_job_args. */
+/* The arguments and options that `predict` and `advise` share. */
+struct sx_job_args {
+    const char *job;  /* a job's id, or a script's path */
+    char **arguments; /* the script's */
+    int argument_count;
+    double deadline, input_bytes; /* NaN if not given */
+    bool json;
+};
+
+/* A child parser, whose input is a zeroed struct sx_job_args. */
 extern const struct argp_child sx_job_args_options[];
-
-#define SX_GIB 0x1p30
 
 #endif

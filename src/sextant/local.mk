@@ -42,8 +42,6 @@ bin_sextant_SOURCES = \
 	src/sextant/report_print.h \
 	src/sextant/sacct_args.c \
 	src/sextant/sacct_args.h \
-	src/sextant/sbatch_script.c \
-	src/sextant/sbatch_script.h \
 	src/sextant/score.c \
 	src/sextant/score_print.c \
 	src/sextant/score_print.h \

@@ -4,6 +4,7 @@
 
 #include "common/array.h"
 #include "common/escape.h"
+#include "common/units.h"
 #include "proto/wire.h"
 #include "render/table.h"
 #include "proto/client.h"
@@ -15,17 +16,17 @@ enum {
     MEMBERS
 };
 
-struct request {
+struct nodes_options {
     bool json, members;
 };
 
-struct row {
+struct type_row {
     const char *name, *ratio, *cpu, *disk, *network, *price;
     double nodes, cpus, memory, gpus, speed;
     char price_text[32];
 };
 
-#define AT(member) offsetof(struct row, member)
+#define AT(member) offsetof(struct type_row, member)
 static const struct sx_table_column columns[] = {
     {"name", "TYPE", SX_TABLE_TEXT, AT(name)},
     {"nodes", "NODES", SX_TABLE_COUNT, AT(nodes)},
@@ -43,21 +44,21 @@ static const struct sx_table_column columns[] = {
 
 static error_t parse_option(int key, char *text, struct argp_state *state)
 {
-    struct request *request = state->input;
+    struct nodes_options *opts = state->input;
 
     (void)text;
     if (key != JSON && key != MEMBERS)
         return ARGP_ERR_UNKNOWN;
-    *(key == JSON ? &request->json : &request->members) = true;
+    *(key == JSON ? &opts->json : &opts->members) = true;
     return 0;
 }
 
-static void fill_row(struct row *row, json_object *type)
+static void fill_row(struct type_row *row, json_object *type)
 {
     json_object *levels = sx_json_get(type, "levels");
     const char *source = sx_json_string(type, "price_source", NULL);
 
-    *row = (struct row){
+    *row = (struct type_row){
         .name = sx_json_string(type, "name", NULL),
         .ratio = sx_json_string(levels, "cpu_to_memory", NULL),
         .cpu = sx_json_string(levels, "cpu", NULL),
@@ -66,7 +67,7 @@ static void fill_row(struct row *row, json_object *type)
         .price = source ? row->price_text : NULL,
         .nodes = sx_json_length(sx_json_get(type, "nodes")),
         .cpus = sx_json_number(type, "cpus", NAN),
-        .memory = sx_json_number(type, "memory_bytes", NAN) / 0x1p30,
+        .memory = sx_json_number(type, "memory_bytes", NAN) / SX_GIBIBYTE,
         .gpus = sx_json_number(type, "gpus", NAN),
         .speed = sx_json_number(type, "speed", NAN),
     };
@@ -89,7 +90,7 @@ static void print_members(json_object *type)
 static int print_types(json_object *types, struct sx_error *err)
 {
     int count = sx_json_length(types);
-    struct row *rows = SX_NEW(rows, count);
+    struct type_row *rows = SX_NEW(rows, count);
     bool unprobed = false, unlearned = false;
 
     if (!rows)
@@ -99,7 +100,10 @@ static int print_types(json_object *types, struct sx_error *err)
         unprobed |= !rows[i].cpu;
         unlearned |= isnan(rows[i].speed) && count > 1;
     }
-    sx_table_print_text(&(struct sx_table){columns, rows, sizeof(*rows), count}, stdout);
+    sx_table_print_text(
+        &(struct sx_table){
+            .columns = columns, .rows = rows, .row_size = sizeof(*rows), .count = count},
+        stdout);
     if (unprobed)
         puts("CPU, DISK and NETWORK are known once an admin has run 'sextant probe --save' on a "
              "node of the type.");
@@ -116,29 +120,31 @@ int sx_command_nodes(int argc, char **argv)
         {"json", JSON, NULL, 0, "Print one JSON object"},
         {0},
     };
-    static const struct argp parser = {options, parse_option, NULL,
-                                       "Shows each node type's levels, price and learned speed."};
-    struct request request = {0};
+    static const struct argp parser = {
+        .options = options,
+        .parser = parse_option,
+        .doc = "Shows each node type's levels, price and learned speed."};
+    struct nodes_options opts = {0};
     struct sx_error err;
 
-    argp_parse(&parser, argc, argv, 0, NULL, &request);
+    argp_parse(&parser, argc, argv, 0, NULL, &opts);
 
     json_object *answer = sx_client_call(sx_wire_request("nodes"), &err);
     json_object *types = sx_json_get(answer, "types"), *unused = sx_json_get(answer, "unused_keys");
 
     if (!answer)
         return sx_cli_refuse(&err);
-    if (request.json) {
+    if (opts.json) {
         sx_cli_print_json(answer);
         return EXIT_SUCCESS;
     }
     for (int i = 0; i < sx_json_length(unused); i++)
         sx_cli_warn("sextant.conf's %s applies to no node",
                     json_object_get_string(json_object_array_get_idx(unused, i)));
-    for (int i = 0; request.members && i < sx_json_length(types); i++)
+    for (int i = 0; opts.members && i < sx_json_length(types); i++)
         print_members(json_object_array_get_idx(types, i));
 
-    int rc = request.members ? 0 : print_types(types, &err);
+    int rc = opts.members ? 0 : print_types(types, &err);
 
     json_object_put(answer);
     return rc < 0 ? sx_cli_refuse(&err) : EXIT_SUCCESS;

@@ -4,6 +4,7 @@
 
 #include "formats/predict_csv.h"
 #include "render/table.h"
+#include "sextant/advice_print.h"
 #include "sextant/commands.h"
 #include "sextant/job_args.h"
 

@@ -19,19 +19,19 @@ enum {
     JSON
 };
 
-struct request {
+struct probe_options {
     const char *node, *folder;
     bool save, json;
 };
 
 static error_t parse_option(int key, char *text, struct argp_state *state)
 {
-    struct request *request = state->input;
+    struct probe_options *opts = state->input;
 
     if (key == SAVE || key == JSON)
-        *(key == SAVE ? &request->save : &request->json) = true;
+        *(key == SAVE ? &opts->save : &opts->json) = true;
     else if (key == NODE || key == FOLDER)
-        *(key == NODE ? &request->node : &request->folder) = text;
+        *(key == NODE ? &opts->node : &opts->folder) = text;
     else
         return ARGP_ERR_UNKNOWN;
     return 0;
@@ -99,30 +99,31 @@ int sx_command_probe(int argc, char **argv)
         {0},
     };
     static const struct argp parser = {
-        options, parse_option, NULL,
-        "Describes this node, and times its CPU, memory and disk. It takes about 2 s."};
-    struct request request = {getenv("SLURMD_NODENAME")};
+        .options = options,
+        .parser = parse_option,
+        .doc = "Describes this node, and times its CPU, memory and disk. It takes about 2 s."};
+    struct probe_options opts = {.node = getenv("SLURMD_NODENAME")};
     char model[SX_MAX_CPU_MODEL_TEXT];
     struct utsname host = {0};
     struct sx_error err;
 
-    argp_parse(&parser, argc, argv, 0, NULL, &request);
+    argp_parse(&parser, argc, argv, 0, NULL, &opts);
     uname(&host);
     host.nodename[strcspn(host.nodename, ".")] = '\0';
 
-    struct sx_probe probe = {request.node ? request.node : host.nodename};
-    const char *folder = request.folder ? request.folder : getenv("TMPDIR");
+    struct sx_probe probe = {.node = opts.node ? opts.node : host.nodename};
+    const char *folder = opts.folder ? opts.folder : getenv("TMPDIR");
 
     folder = folder && *folder ? folder : "/tmp";
     if (sx_probe_time_disk(&probe, folder, &err) < 0) {
-        if (request.folder)
+        if (opts.folder)
             return sx_cli_refuse(&err);
         sx_cli_warn("%s; name another folder with --dir", err.text);
     }
     if (sx_probe_describe(&probe, model, &err) < 0 || sx_probe_time_processor(&probe, &err) < 0 ||
-        (request.save && save(&probe, &err) < 0))
+        (opts.save && save(&probe, &err) < 0))
         return sx_cli_refuse(&err);
-    if (request.json)
+    if (opts.json)
         sx_cli_print_json(to_json(&probe));
     else
         print_probe(&probe, folder);

@@ -30,6 +30,7 @@ struct sx_daemon {
 
     int state_lock_fd; /* a descriptor that keeps other daemons out of the state folder, or -1 */
     struct sx_store *store;
+    struct sx_advice_state *advice;
     struct sx_coordinator coordinator;  /* of `sextant balance` */
     struct sx_acct_poller *acct_poller; /* NULL without accounting */
     struct sx_engine *engine;

@@ -9,7 +9,7 @@
 #include "common/clock.h"
 #include "engine/feedback.h"
 #include "sextantd/acct_poller.h"
-#include "sextantd/advice.h"
+#include "sextantd/rpc_advice.h"
 #include "store/runs_accounting.h"
 #include "store/stages.h"
 

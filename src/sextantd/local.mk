@@ -12,14 +12,6 @@ src_sextantd_libdaemon_a_SOURCES = \
 	src/sextantd/acct_poller.c \
 	src/sextantd/acct_poller.h \
 	src/sextantd/acct_recover.c \
-	src/sextantd/advice.c \
-	src/sextantd/advice.h \
-	src/sextantd/advice_groups.c \
-	src/sextantd/advice_groups.h \
-	src/sextantd/advice_profile.c \
-	src/sextantd/advice_profile.h \
-	src/sextantd/advice_requests.c \
-	src/sextantd/advice_requests.h \
 	src/sextantd/connection.c \
 	src/sextantd/connection.h \
 	src/sextantd/daemon.h \
@@ -37,7 +29,8 @@ src_sextantd_libdaemon_a_SOURCES = \
 	src/sextantd/purge.h \
 	src/sextantd/rpc.c \
 	src/sextantd/rpc.h \
-	src/sextantd/rpc_advise.c \
+	src/sextantd/rpc_advice.c \
+	src/sextantd/rpc_advice.h \
 	src/sextantd/rpc_balance.c \
 	src/sextantd/rpc_balance.h \
 	src/sextantd/rpc_cycle.c \
@@ -47,10 +40,9 @@ src_sextantd_libdaemon_a_SOURCES = \
 	src/sextantd/rpc_pipeline.c \
 	src/sextantd/rpc_pipeline.h \
 	src/sextantd/rpc_status.c \
+	src/sextantd/rpc_usage.c \
 	src/sextantd/savings.c \
 	src/sextantd/server.c \
 	src/sextantd/server.h \
 	src/sextantd/startup.c \
-	src/sextantd/startup.h \
-	src/sextantd/usage.c \
-	src/sextantd/usage.h
+	src/sextantd/startup.h

@@ -23,7 +23,7 @@ static int load_probe(void *stored, void *registry)
 
 static int handle_probe(struct sx_rpc *rpc)
 {
-    struct sx_node_registry *registry = rpc->daemon->engine->nodes;
+    struct sx_node_registry *registry = sx_engine_nodes(rpc->daemon->engine);
     json_object *object = sx_json_get(rpc->request, "probe");
     struct sx_probe probe;
 
@@ -87,7 +87,7 @@ static void write_unused_keys(json_object *out, const struct sx_daemon *daemon)
         char key[256];
 
         snprintf(key, sizeof(key), "%s.%s", rule->nodes ? "type" : "price", rule->name);
-        if (!sx_node_registry_uses(daemon->engine->nodes, rule))
+        if (!sx_node_registry_uses(sx_engine_nodes(daemon->engine), rule))
             json_object_array_add(out, json_object_new_string(key));
     }
 }
@@ -95,8 +95,8 @@ static void write_unused_keys(json_object *out, const struct sx_daemon *daemon)
 static int handle_nodes(struct sx_rpc *rpc)
 {
     struct sx_engine *engine = rpc->daemon->engine;
-    const struct sx_node_registry *registry = engine->nodes;
-    const struct sx_snapshot *snapshot = &engine->snapshot;
+    const struct sx_node_registry *registry = sx_engine_nodes(engine);
+    const struct sx_snapshot *snapshot = sx_engine_snapshot(engine);
     struct sx_type_summary *summaries;
 
     if (snapshot->node_count == 0)
@@ -113,7 +113,7 @@ static int handle_nodes(struct sx_rpc *rpc)
     for (int i = 0; i < sx_node_registry_type_count(registry); i++) {
         json_object *out = sx_json_push_object(types);
 
-        write_type(out, sx_node_registry_first(registry, i), engine->model);
+        write_type(out, sx_node_registry_first(registry, i), sx_engine_model(engine));
         write_summary(out, &summaries[i]);
     }
     write_unused_keys(sx_json_set_array(rpc->answer, "unused_keys"), rpc->daemon);

@@ -7,6 +7,9 @@
 #include "store/catchup.h"
 #include "store/inputs.h"
 #include "store/runs.h"
+#include "store/runs_by_kind.h"
+#include "store/trials.h"
+#include "store/usage.h"
 #include "store/salvage.h"
 #include "store/stages.h"
 
@@ -29,6 +32,11 @@ static const struct sx_storage storage = {
     .add_run = sx_store_add_run,
     .update_run = sx_store_update_run,
     .each_run = sx_store_each_run,
+    .each_run_of_kind = sx_store_each_run_of_kind,
+    .each_new_run = sx_store_each_new_run,
+    .find_job = sx_store_find_job,
+    .each_step = sx_store_each_step,
+    .count_explorations = sx_store_count_explorations,
     .add_input_sizes = sx_store_add_input_sizes,
     .find_input_sizes = sx_store_find_input_sizes,
     .add_stage = sx_store_add_stage,

@@ -19,6 +19,8 @@ src_store_libstore_a_SOURCES = \
 	src/store/runs.h \
 	src/store/runs_accounting.c \
 	src/store/runs_accounting.h \
+	src/store/runs_by_kind.c \
+	src/store/runs_by_kind.h \
 	src/store/salvage.c \
 	src/store/salvage.h \
 	src/store/schema.c \
@@ -28,7 +30,11 @@ src_store_libstore_a_SOURCES = \
 	src/store/store.c \
 	src/store/store.h \
 	src/store/switches.c \
-	src/store/switches.h
+	src/store/switches.h \
+	src/store/trials.c \
+	src/store/trials.h \
+	src/store/usage.c \
+	src/store/usage.h
 
 if HAVE_CMOCKA
 check_PROGRAMS += tests/unit/test_store

@@ -6,7 +6,7 @@
 
 static struct sx_kind kind(const char *name, const char *script, const char *comment)
 {
-    return sx_kind_of(&(struct sx_submission){name, script, comment});
+    return sx_kind_of(&(struct sx_submission){.name = name, .script = script, .comment = comment});
 }
 
 TEST(kinds_set_digits_dates_and_limits_aside)
@@ -37,7 +37,6 @@ TEST(kinds_set_digits_dates_and_limits_aside)
             fail_msg("pair %d", i);
     }
     assert_true(kind("a", "sleep 1", NULL).exact_hash != kind("a", "sleep 9", NULL).exact_hash);
-    assert_string_equal(kind("wrap", "#!/bin/sh\n\ngzip x", NULL).label, "gzip");
 }
 
 TEST(pilots_and_sessions_have_no_kind)
@@ -60,18 +59,17 @@ TEST(an_exact_hash_is_the_very_same_work)
     static char *const usual[] = {"N=5", "M=1", "TTY=3", "SLURM_JOB_ID=7"},
                        *const reordered[] = {"SLURM_JOB_ID=8", "M=2", "TTY=4", "N=5"},
                        *const changed[] = {"N=220", "M=1", "TTY=3", "SLURM_JOB_ID=7"};
-    const struct sx_submission base = {"a",
-                                       "#!/bin/sh\ngo $N $SLURM_JOB_ID",
-                                       NULL,
-                                       small,
-                                       1,
-                                       2,
-                                       1,
-                                       1,
+    const struct sx_submission base = {.name = "a",
+                                       .script = "#!/bin/sh\ngo $N $SLURM_JOB_ID",
+                                       .arguments = small,
+                                       .argument_count = 1,
+                                       .cpus = 2,
+                                       .tasks = 1,
+                                       .nodes = 1,
                                        .gres = {"gpu:1"},
                                        .folder = "/a",
                                        .environment = usual,
-                                       4};
+                                       .environment_count = 4};
     struct sx_submission same[4], other[11];
 
     for (int i = 0; i < SX_COUNT(other); i++)

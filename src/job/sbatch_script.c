@@ -1,24 +1,14 @@
-#include "sextant/sbatch_script.h"
+#include "job/sbatch_script.h"
 
 #include <ctype.h>
 #include <limits.h>
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "common/array.h"
-#include "common/file.h"
-#include "job/kind.h"
+#include "common/token.h"
 #include "common/units.h"
-#include "advice/node_group.h"
-#include "advice/limit.h"
 #include "job/sbatch_env.h"
-#include "sextant/partition_limits.h"
-
-enum {
-    LONGEST_SCRIPT = 64 << 20
-};
 
 enum directive {
     NAME,
@@ -38,7 +28,7 @@ enum directive {
     DEADLINE,
     TASK_GPUS,
     GPU_MEMORY,
-    LEAST_TIME,
+    MIN_TIME,
     SIGNAL,
     ARRAY,
     DEPENDENCY,
@@ -72,7 +62,7 @@ static const struct {
     [DEADLINE] = {"sextant-deadline"},
     [TASK_GPUS] = {"gpus-per-task", 0, "SBATCH_GPUS_PER_TASK"},
     [GPU_MEMORY] = {"mem-per-gpu", 0, "SBATCH_MEM_PER_GPU"},
-    [LEAST_TIME] = {"time-min"},
+    [MIN_TIME] = {"time-min"},
     [SIGNAL] = {"signal", 0, "SBATCH_SIGNAL"},
     [ARRAY] = {"array", 'a', "SBATCH_ARRAY_INX"},
     [DEPENDENCY] = {"dependency", 'd'},
@@ -82,7 +72,7 @@ static const struct {
     [EXCLUSIVE] = {"exclusive", 0, "SBATCH_EXCLUSIVE"},
 };
 
-/* How those options begin that choose among nodes in ways that a wish cannot say. */
+/* How those options begin that choose among nodes in ways that a request cannot say. */
 static const char restrictions[] =
     "-w -x -M -B -S -O --nodelist --nodefile --exclude --reservation --prefer --batch --cluster "
     "--network --bb --gpus-per-socket --gpus-per-task --cpus-per-gpu --mem-per-gpu --deadline "
@@ -93,7 +83,7 @@ static const char restrictions[] =
 struct directives {
     const char *path;
     const char *value[OPTION_COUNT];
-    int line[OPTION_COUNT];
+    int line[OPTION_COUNT]; /* 0 for a variable */
     struct sx_error *err;
     bool failed, restricted;
 };
@@ -164,17 +154,19 @@ static void read_directives(struct directives *found, char *text)
     }
 }
 
-static void read_variables(struct directives *found)
+static void read_variables(struct directives *found, char *const *environment)
 {
     for (int option = 0; option < OPTION_COUNT; option++) {
-        const char *value = options[option].variable ? getenv(options[option].variable) : NULL;
+        const char *value = options[option].variable
+                                ? sx_sbatch_env_value(environment, options[option].variable)
+                                : NULL;
 
         if (value) {
             found->value[option] = value;
             found->line[option] = 0;
         }
     }
-    found->restricted |= getenv("SBATCH_RESERVATION") != NULL;
+    found->restricted |= sx_sbatch_env_value(environment, "SBATCH_RESERVATION") != NULL;
 }
 
 static double refuse(struct directives *found, enum directive option)
@@ -189,17 +181,31 @@ static double refuse(struct directives *found, enum directive option)
     return NAN;
 }
 
-/* A range, such as that of --nodes, counts by its start. */
-static int count_of(struct directives *found, enum directive option, int absent)
+/* The number made of these characters at the start of the text, or NaN. Moves past it. */
+static double take_number(const char **text, const char *characters)
 {
-    char *end = NULL;
-    long count = found->value[option] ? strtol(found->value[option], &end, 10) : absent;
+    char number[32];
+    int length = (int)strspn(*text, characters);
 
-    if (end && (count < 1 || count > 1 << 24 || !strchr("-", *end))) {
-        refuse(found, option);
+    if (snprintf(number, sizeof(number), "%.*s", length, *text) >= (int)sizeof(number))
+        return NAN;
+    *text += length;
+    return sx_units_parse_number(number);
+}
+
+/* A range, such as that of --nodes, counts by its start. */
+static double count_of(struct directives *found, enum directive option, double absent)
+{
+    const char *text = found->value[option];
+
+    if (!text)
         return absent;
-    }
-    return (int)count;
+
+    double count = take_number(&text, "0123456789");
+
+    return count >= 1 && count <= SX_MAX_RESOURCE_COUNT && (!*text || *text == '-')
+               ? count
+               : refuse(found, option);
 }
 
 static double time_of(struct directives *found, enum directive option)
@@ -214,18 +220,19 @@ static double time_of(struct directives *found, enum directive option)
     return isnan(seconds) ? refuse(found, option) : seconds > 0 ? seconds : NAN;
 }
 
+/* 0 asks for all of a node's memory, which is not known here. */
 static double memory_of(struct directives *found, enum directive option)
 {
     static const char units[] = "KMGT";
-    char *end;
+    const char *text = found->value[option];
 
-    if (!found->value[option])
+    if (!text)
         return NAN;
 
-    double amount = strtod(found->value[option], &end);
-    const char *unit = strchr(units, *end ? toupper((unsigned char)*end) : 'M');
+    double amount = take_number(&text, "0123456789.");
+    const char *unit = strchr(units, *text ? toupper((unsigned char)*text) : 'M');
 
-    if (!unit || end == found->value[option] || !(amount >= 0))
+    if (!unit || isnan(amount))
         return refuse(found, option);
     return amount > 0 ? amount * pow(1024, (double)(unit - units + 1)) : NAN;
 }
@@ -236,22 +243,23 @@ static const char *text_of(const struct directives *found, enum directive option
 }
 
 /* sbatch sends it 60 seconds ahead unless told otherwise. */
-static int signal_lead_of(const char *signal)
+static double signal_lead_of(const char *signal)
 {
     const char *lead = signal ? strchr(signal, '@') : NULL;
 
-    return lead ? (int)SX_MIN(strtoul(lead + 1, NULL, 10), UINT16_MAX) : signal ? 60 : 0;
+    if (!lead)
+        return signal ? 60 : NAN;
+    lead++;
+    return fmin(fmax(take_number(&lead, "0123456789"), 0), UINT16_MAX);
 }
 
-/* A script as sbatch would submit it, with the text that the other two point into. */
-struct job {
-    struct sx_job_request wish;
-    struct sx_submission submission;
-    char model[64], partition[256], gres[3][256], folder[2 * PATH_MAX];
+enum {
+    MAX_GRES_TEXT = 256
 };
 
-/* In Slurm's order. */
-static void read_gres(struct job *job, const struct directives *found)
+/* Writes the GPUs for each node, for the job and for each task, as Slurm has them. */
+static void read_gres(struct sx_sbatch_script *script, const struct directives *found,
+                      char gres[3][MAX_GRES_TEXT])
 {
     static const enum directive gpus[] = {NODE_GPUS, GPUS, TASK_GPUS};
     const char *other = strcasecmp(text_of(found, GRES), "none") ? text_of(found, GRES) : "";
@@ -259,122 +267,110 @@ static void read_gres(struct job *job, const struct directives *found)
     for (int i = 0; i < SX_COUNT(gpus); i++) {
         const char *count = found->value[gpus[i]], *more = i == 0 ? other : "";
 
-        snprintf(job->gres[i], sizeof(job->gres[i]), "%s%s%s%s", count ? "gpu:" : "",
-                 count ? count : "", count && *more ? "," : "", more);
-        job->submission.gres[i] = job->gres[i];
+        snprintf(gres[i], MAX_GRES_TEXT, "%s%s%s%s", count ? "gpu:" : "", count ? count : "",
+                 count && *more ? "," : "", more);
     }
 
-    const char *gres = *job->gres[0] ? job->gres[0] : job->gres[1];
+    const char *asked = *gres[0] ? gres[0] : gres[1];
 
-    if (*gres && !sx_job_request_parse_gres(&job->wish, gres, job->model, sizeof(job->model)))
-        job->wish.restricted = true;
+    if (*asked && !sx_job_request_parse_gres(&script->request, asked, script->gpu_model,
+                                             sizeof(script->gpu_model)))
+        script->request.restricted = true;
 }
 
-static void read_limits(struct job *job, struct directives *found)
+static void read_limits(struct sx_sbatch_script *script, struct directives *found)
 {
-    struct sx_job_request *wish = &job->wish;
+    struct sx_job_request *request = &script->request;
+    struct sx_resources *asked = &request->resources;
     enum directive memory = found->value[GPU_MEMORY]   ? GPU_MEMORY
                             : found->value[CPU_MEMORY] ? CPU_MEMORY
                                                        : MEMORY;
 
-    wish->limit = time_of(found, TIME);
-    wish->deadline_s = time_of(found, DEADLINE);
-    wish->min_time_s = time_of(found, LEAST_TIME);
-    wish->signal_lead_s = signal_lead_of(found->value[SIGNAL]);
-    wish->memory_per = memory == GPU_MEMORY   ? SX_MEMORY_PER_GPU
-                       : memory == CPU_MEMORY ? SX_MEMORY_PER_CPU
-                                              : SX_MEMORY_PER_NODE;
-    wish->memory = memory_of(found, memory) * sx_job_request_memory_units(wish);
-    wish->memory = wish->memory > 0 ? wish->memory : NAN;
-    wish->max_time_s = wish->max_memory_bytes = NAN;
-    if (!found->failed)
-        sx_partition_limits_apply(wish, found->value[TIME], found->value[memory], job->partition,
-                                  sizeof(job->partition));
+    asked->time_limit_s = time_of(found, TIME);
+    asked->memory_per = memory == GPU_MEMORY   ? SX_MEMORY_PER_GPU
+                        : memory == CPU_MEMORY ? SX_MEMORY_PER_CPU
+                                               : SX_MEMORY_PER_NODE;
+    asked->memory_bytes = memory_of(found, memory) * sx_resources_memory_units(asked);
+    request->deadline_s = time_of(found, DEADLINE);
+    request->min_time_s = time_of(found, MIN_TIME);
+    request->signal_lead_s = signal_lead_of(found->value[SIGNAL]);
+    script->has_time = found->value[TIME];
+    script->has_memory = found->value[memory];
 }
 
-static void read_request(struct job *job, struct directives *found)
+/* Returns the number of tasks. */
+static int read_request(struct sx_job_request *request, struct directives *found)
 {
-    struct sx_job_request *wish = &job->wish;
+    double nodes = count_of(found, NODES, NAN);
+    double tasks = count_of(found, TASKS, fmax(nodes, 1) * count_of(found, TASKS_PER_NODE, 1));
 
-    *wish =
-        (struct sx_job_request){text_of(found, PARTITION),
-                                text_of(found, CONSTRAINT),
-                                "",
-                                count_of(found, NODES, 0),
-                                .exclusive = found->value[EXCLUSIVE] && !*found->value[EXCLUSIVE],
-                                .indexes = text_of(found, ARRAY),
-                                .dependent = *text_of(found, DEPENDENCY),
-                                .restricted = found->restricted,
-                                .task_cpus = count_of(found, TASK_CPUS, 1)};
-
-    double spread = (double)SX_MAX(wish->nodes, 1) * count_of(found, TASKS_PER_NODE, 1);
-    int tasks = count_of(found, TASKS, (int)fmin(spread, 1 << 24));
-
-    wish->cpus = (int)fmin((double)tasks * wish->task_cpus, 1 << 24);
-    wish->nodes = wish->nodes ? wish->nodes : tasks == 1;
-    job->submission.cpus = wish->cpus;
-    job->submission.tasks = tasks;
-    job->submission.nodes = wish->nodes;
-    job->submission.exclusive = wish->exclusive;
-    read_gres(job, found);
-    read_limits(job, found);
+    request->partitions = text_of(found, PARTITION);
+    request->constraint = text_of(found, CONSTRAINT);
+    request->indexes = text_of(found, ARRAY);
+    request->dependent = *text_of(found, DEPENDENCY);
+    request->restricted = found->restricted;
+    request->resources.exclusive = found->value[EXCLUSIVE] && !*found->value[EXCLUSIVE];
+    return sx_job_request_set_layout(request, nodes, tasks, count_of(found, TASK_CPUS, 1));
 }
 
-static int describe(const struct sx_job_args *query, const char *script, char *copy,
-                    json_object *request, struct sx_error *err)
+static int read_job(struct sx_sbatch_script *script, const struct sx_sbatch_call *call,
+                    struct directives *found)
 {
-    static const struct sx_field kind_fields[] = {SX_FIELD_AS(struct sx_kind, key, "kind"),
-                                                  SX_FIELD(struct sx_kind, name_hash),
-                                                  SX_FIELD(struct sx_kind, exact_hash),
-                                                  {0}};
-    struct directives found = {query->job, .err = err};
+    const struct sx_resources *asked = &script->request.resources;
+    const char *chdir = text_of(found, FOLDER);
+    char gres[3][MAX_GRES_TEXT], folder[2 * PATH_MAX];
     struct sx_sbatch_env environment;
-    char here[PATH_MAX];
+    int tasks = read_request(&script->request, found);
 
-    if (strncmp(script, "#!", 2) != 0)
+    read_gres(script, found, gres);
+    read_limits(script, found);
+    if (found->failed)
+        return -1;
+    if (sx_sbatch_env_make(&environment, call->environment, found->value[EXPORT], call->folder) < 0)
+        return sx_fail_memory(found->err);
+    snprintf(folder, sizeof(folder), "%s%s%s", *chdir == '/' ? "" : call->folder,
+             *chdir && *chdir != '/' ? "/" : "", chdir);
+    script->kind = sx_kind_of(&(struct sx_submission){
+        .name = found->value[NAME] ? found->value[NAME] : basename(call->path),
+        .script = call->text,
+        .comment = found->value[COMMENT],
+        .arguments = call->arguments,
+        .argument_count = call->argument_count,
+        .cpus = (int)asked->cpus,
+        .tasks = tasks,
+        .nodes = (int)fmax(asked->nodes, 0),
+        .exclusive = asked->exclusive,
+        .gres = {gres[0], gres[1], gres[2]},
+        .folder = folder,
+        .input = found->value[INPUT],
+        .exported = environment.exported,
+        .environment = environment.entries,
+        .environment_count = environment.count,
+    });
+    script->request.opaque = script->kind.opaque;
+    sx_sbatch_env_clear(&environment);
+    return 0;
+}
+
+int sx_sbatch_script_parse(struct sx_sbatch_script *script, const struct sx_sbatch_call *call,
+                           struct sx_error *err)
+{
+    struct directives found = {.path = call->path, .err = err};
+
+    *script = (struct sx_sbatch_script){.request = sx_job_request_empty()};
+    if (strncmp(call->text, "#!", 2) != 0)
         return sx_fail(err, EINVAL,
                        "%s is not a batch script: its first line does not start with #!",
-                       query->job);
-    if (!getcwd(here, sizeof(here)))
-        return sx_fail(err, errno, "cannot find the working folder: %s", strerror(errno));
-    read_directives(&found, copy);
-    read_variables(&found);
-    if (sx_sbatch_env_make(&environment, found.value[EXPORT], here) < 0)
+                       call->path);
+    if (!(script->words = strdup(call->text)))
         return sx_fail_memory(err);
-
-    const char *folder = text_of(&found, FOLDER);
-    struct job job = {.submission = {found.value[NAME] ? found.value[NAME] : basename(query->job),
-                                     script, found.value[COMMENT], query->arguments,
-                                     query->argument_count, .folder = job.folder,
-                                     .input = found.value[INPUT], .exported = environment.exported,
-                                     .environment = environment.entries,
-                                     .environment_count = environment.count}};
-
-    snprintf(job.folder, sizeof(job.folder), "%s%s%s", *folder == '/' ? "" : here,
-             *folder && *folder != '/' ? "/" : "", folder);
-    read_request(&job, &found);
-
-    struct sx_kind kind = sx_kind_of(&job.submission);
-
-    sx_sbatch_env_clear(&environment);
-    job.wish.deadline_s = isnan(query->deadline) ? job.wish.deadline_s : query->deadline;
-    job.wish.input_bytes = query->input_bytes;
-    job.wish.opaque = kind.opaque;
-    sx_fields_write(kind_fields, &kind, request);
-    sx_fields_write(sx_job_request_fields, &job.wish, sx_json_set_object(request, "wish"));
-    return found.failed ? -1 : 0;
+    read_directives(&found, script->words);
+    read_variables(&found, call->environment);
+    return read_job(script, call, &found);
 }
 
-int sx_sbatch_describe_script(const struct sx_job_args *query, json_object *request,
-                              struct sx_error *err)
+void sx_sbatch_script_clear(struct sx_sbatch_script *script)
 {
-    char *script = sx_file_read(query->job, LONGEST_SCRIPT, err);
-    char *copy = script ? strdup(script) : NULL;
-    int rc = !script ? -1
-             : !copy ? sx_fail_memory(err)
-                     : describe(query, script, copy, request, err);
-
-    free(copy);
-    free(script);
-    return rc;
+    free(script->words);
+    script->words = NULL;
 }

@@ -1,0 +1,60 @@
+#include "advice/ranking_json.h"
+
+#include "advice/suggestion.h"
+#include "job/class.h"
+
+static void write_quantiles(json_object *out, struct sx_profile_quantiles quantiles)
+{
+    sx_json_set_number(out, "p50", quantiles.p50);
+    sx_json_set_number(out, "p90", quantiles.p90);
+}
+
+static void write_candidate(json_object *out, const struct sx_candidate *candidate, double chance)
+{
+    sx_json_set_string(out, "type", candidate->group->type.label);
+    sx_json_set_bool(out, "allowed", candidate->allowed);
+    sx_json_set_number(out, "runs", candidate->estimate.runs);
+    write_quantiles(sx_json_set_object(out, "runtime_s"), candidate->estimate.time);
+    write_quantiles(sx_json_set_object(out, "mem_bytes"), candidate->estimate.memory);
+    sx_json_set_number(out, "cost", candidate->cost);
+    sx_json_set_number(out, "wait_s", candidate->wait_s);
+    sx_json_set_bool(out, "in_time", candidate->in_time);
+    sx_json_set_number(out, "chance_best", chance);
+}
+
+static void write_choice(json_object *object, const char *key, const struct sx_ranking *ranking,
+                         const struct sx_candidate *candidate)
+{
+    if (!candidate || !ranking->best_is_usable) {
+        sx_json_set_string(object, key, NULL);
+        return;
+    }
+
+    json_object *out = sx_json_set_object(object, key);
+
+    sx_json_set_string(out, "type", candidate->group->type.label);
+    sx_json_set_number(out, "nodes", sx_node_group_nodes_for(candidate->group, ranking->request));
+}
+
+void sx_ranking_write_json(const struct sx_ranking *ranking, json_object *object)
+{
+    static const char *const matches[] = {
+        [SX_MATCH_NONE] = "none", [SX_MATCH_SIMILAR] = "similar", [SX_MATCH_EXACT] = "exact"};
+    struct sx_suggestion suggestion = sx_suggestion_make(ranking, true);
+    double chances[SX_MAX_NODE_GROUPS];
+
+    sx_json_set_string(object, "class", sx_job_class_names[ranking->profile->class]);
+    sx_json_set_string(object, "aim", ranking->aim == SX_AIM_SOONEST ? "soonest" : "cheapest");
+    sx_json_set_number(object, "runs", ranking->profile->runs);
+    sx_json_set_string(object, "evidence", matches[ranking->evidence]);
+    sx_json_set_number(object, "input_bytes", ranking->profile->input_bytes);
+    write_choice(object, "best", ranking, ranking->best);
+    write_choice(object, "next", ranking, sx_ranking_explore(ranking, NULL, NULL));
+    sx_json_set_string(object, "ask_for", *suggestion.options ? suggestion.options : NULL);
+    sx_ranking_chances(ranking, chances);
+
+    json_object *types = sx_json_set_array(object, "types");
+
+    for (int i = 0; i < ranking->count; i++)
+        write_candidate(sx_json_push_object(types), &ranking->candidates[i], chances[i]);
+}

@@ -1,0 +1,134 @@
+#include "engine/job_advice.h"
+
+#include "engine/state.h"
+
+static void set_key(struct sx_job_advice *advice, int64_t uid, const struct sx_job_key *key)
+{
+    advice->key =
+        (struct sx_profile_key){.uid = uid, .kind = key->kind, .exact_hash = key->exact_hash};
+    advice->name_hash = key->name_hash;
+}
+
+/* Slurm has already worked out which nodes a queued job may use. */
+static void exclude_groups(struct sx_node_groups *groups, const struct sx_job *job,
+                           const struct sx_snapshot *snapshot)
+{
+    for (int g = 0; job->manageable && g < groups->count; g++) {
+        struct sx_node_group *group = &groups->items[g];
+        bool eligible = false;
+
+        for (int i = 0; !eligible && i < snapshot->node_count; i++)
+            eligible = snapshot->node_masks.text[job->node_mask][i] != SX_ELIGIBLE_NEVER &&
+                       snapshot->nodes[i].type_id == group->type.id;
+        group->nodes = eligible ? group->nodes : 0;
+    }
+}
+
+static void read_queued(struct sx_job_advice *advice, struct sx_engine *engine,
+                        const struct sx_stage *stage)
+{
+    const struct sx_job *job = stage->jobs[0];
+    const struct sx_input_sizes *sizes = sx_engine_input_sizes(engine, job->uid, job->key.inputs);
+    struct sx_resources *asked = &advice->request.resources;
+
+    set_key(advice, job->uid, &job->key);
+    asked->cpus = job->cpus;
+    asked->gpus = job->gpus;
+    asked->exclusive = job->exclusive;
+    asked->memory_bytes = job->memory > 0 ? (double)job->memory : NAN;
+    asked->time_limit_s = job->limit > 0 ? (double)job->limit : NAN;
+    /* A running job has a record for each of its nodes. */
+    if (job->state == SX_JOB_RUNNING && job->task < 0) {
+        asked->nodes = stage->job_count;
+        for (int j = 1; j < stage->job_count; j++)
+            asked->cpus += stage->jobs[j]->cpus;
+    }
+    for (int i = 0; sizes && i < sizes->count; i++)
+        advice->request.input_bytes = fmax(advice->request.input_bytes, sizes->items[i].bytes);
+    exclude_groups(&advice->groups, job, &engine->snapshot);
+}
+
+/* Returns 1, 0 if the job has no run, or -1. */
+static int read_ended(struct sx_job_advice *advice, struct sx_engine *engine, struct sx_error *err)
+{
+    struct sx_run run;
+    int found = SX_STORAGE_CALL(engine, 0, find_job, advice->id, &run, err);
+
+    if (found <= 0)
+        return found;
+    set_key(advice, run.uid, &run.key);
+    advice->request.resources.nodes = run.nodes > 0 ? (double)run.nodes : NAN;
+    advice->request.resources.cpus = run.cpus > 0 ? (double)run.cpus : NAN;
+    return 1;
+}
+
+/* The log has the job's whole request. Without it, the snapshot or the history has a part. */
+static int find_job(struct sx_job_advice *advice, struct sx_engine *engine,
+                    const struct sx_request_log *log, int64_t owner, struct sx_error *err)
+{
+    struct sx_job_request *request = &advice->request;
+    double deadline_s = request->deadline_s, input_bytes = request->input_bytes;
+    int stage = sx_pipelines_stage(&engine->pipelines, advice->id), found = 1;
+
+    if (stage >= 0)
+        read_queued(advice, engine, &engine->pipelines.stages[stage]);
+    else if ((found = read_ended(advice, engine, err)) < 0)
+        return -1;
+    if (!found || (owner >= 0 && advice->key.uid != owner))
+        return sx_fail(err, ENOENT, "you have no job %lld that Sextant knows of",
+                       (long long)advice->id);
+
+    double time_limit_s = request->resources.time_limit_s;
+
+    if ((advice->logged = sx_request_log_find(log, advice->key, advice->id)))
+        *request = sx_job_request_read(advice->logged);
+    request->partial = !advice->logged;
+    if (stage >= 0) /* it may have been changed since */
+        request->resources.time_limit_s = time_limit_s;
+    request->deadline_s = isnan(deadline_s) ? request->deadline_s : deadline_s;
+    request->input_bytes = isnan(input_bytes) ? request->input_bytes : input_bytes;
+    return 0;
+}
+
+int sx_job_advice_prepare(struct sx_job_advice *advice, struct sx_engine *engine,
+                          const struct sx_node_groups *groups, const struct sx_request_log *log,
+                          int64_t owner, struct sx_error *err)
+{
+    advice->groups = *groups;
+    if (groups->count == 0)
+        return sx_fail(
+            err, EAGAIN,
+            "slurmctld has not told sextantd of its nodes yet; is Sextant's sched plugin loaded?");
+    if (advice->id && find_job(advice, engine, log, owner, err) < 0)
+        return -1;
+
+    struct sx_profile_keys keys = sx_profile_keys_of(advice->key, advice->name_hash);
+
+    for (int i = 0; i < SX_PROFILE_KEYS; i++) {
+        sx_profile_builder_destroy(advice->builder);
+        advice->builder = sx_profile_builder_create(engine, groups, keys.items[i],
+                                                    advice->request.input_bytes, err);
+        if (!advice->builder)
+            return -1;
+        if (!sx_kind_profile_is_empty(sx_profile_builder_result(advice->builder)))
+            break;
+    }
+    return 0;
+}
+
+void sx_job_advice_rank(struct sx_job_advice *advice, enum sx_aim aim)
+{
+    const struct sx_kind_profile *profile = sx_profile_builder_result(advice->builder);
+
+    /* A script of unknown input is answered for one like its latest, and the answer says so. */
+    if (!advice->id && isnan(advice->request.input_bytes))
+        advice->request.input_bytes = profile->input_bytes;
+    sx_ranking_make(&advice->ranking, profile, advice->groups.items, advice->groups.count,
+                    &advice->request, aim);
+}
+
+void sx_job_advice_clear(struct sx_job_advice *advice)
+{
+    sx_profile_builder_destroy(advice->builder);
+    json_object_put(advice->logged);
+}

@@ -1,0 +1,347 @@
+#include "engine/profile_builder.h"
+
+#include <limits.h>
+#include <stdlib.h>
+
+#include "advice/evidence.h"
+#include "common/array.h"
+#include "engine/run_usage.h"
+#include "engine/state.h"
+
+#define SIZE_STEP 4.0 /* the ratio of input sizes over which an exponent is measured */
+
+/* The upper bound allows for the model's p90, up to so many times the worst recent run. A wider
+ * spread comes of unlike runs, and says nothing of the next. */
+#define MAX_UPPER_RATIO 2.0
+
+/* The worst case on a type that the work has not run on allows for so many standard errors, as a
+ * factor within these bounds. */
+#define UNTRIED_Z 2.0
+#define MIN_UNTRIED_FACTOR 2.0
+#define MAX_UNTRIED_FACTOR 4.0
+
+enum {
+    LATEST_RUNS = 300 /* that the memory is fitted to; all that count for a kind as a whole */
+};
+
+/* The types' ids are the registry's, so they compare by address. */
+struct sx_profile_builder {
+    struct sx_engine *engine;
+    struct sx_kind_profile profile;
+    struct sx_past_run *runs; /* the latest first */
+    int count;
+    double peak_bytes; /* of the runs so far */
+    bool skips_steps;  /* only the runs' times are wanted */
+};
+
+/* The run time or the memory. */
+struct profile_measure {
+    struct sx_model *model;
+    bool is_memory;
+};
+
+static int add_run(const struct sx_run *stored, double step_peaks, void *context)
+{
+    struct sx_profile_builder *builder = context;
+    struct sx_past_run *past = SX_PUSH(builder->runs, builder->count);
+
+    if (!past)
+        return -1;
+    past->run = *stored;
+    /* Steps are slow to read, so an older run's are read only if they may give the highest peak. */
+    if (!builder->skips_steps && !isnan(step_peaks) &&
+        (builder->count <= LATEST_RUNS || step_peaks > builder->peak_bytes))
+        sx_run_usage_add_steps(builder->engine, &past->run);
+    builder->peak_bytes = fmax(builder->peak_bytes, past->run.peak_bytes);
+    past->run.name = past->run.node = "";
+    past->run.type = sx_node_registry_refine(builder->engine->nodes, stored->node, stored->type);
+    return past->run.type ? 0 : -1;
+}
+
+static int load_runs(struct sx_profile_builder *builder, struct sx_profile_key key,
+                     struct sx_error *err)
+{
+    struct sx_run wanted = {.uid = key.uid,
+                            .key = {.kind = key.kind, .exact_hash = key.exact_hash}};
+
+    return SX_STORAGE_CALL(builder->engine, 0, each_run_of_kind, &wanted,
+                           key.exact_hash ? SX_MAX_PROFILE_RUNS : LATEST_RUNS, add_run, builder,
+                           err);
+}
+
+/* The jobs of a loop differ in their arguments, so all of the kind count for a burst. */
+static int load_burst(struct sx_profile_builder *builder, struct sx_error *err)
+{
+    struct sx_profile_builder kind = {.engine = builder->engine, .skips_steps = true};
+    struct sx_profile_key key = {.uid = builder->profile.key.uid,
+                                 .kind = builder->profile.key.kind};
+    int rc = load_runs(&kind, key, err);
+
+    builder->profile.burst = sx_evidence_burst(kind.runs, kind.count);
+    free(kind.runs);
+    return rc;
+}
+
+static int load(struct sx_profile_builder *builder, const struct sx_node_groups *groups,
+                struct sx_error *err)
+{
+    struct sx_kind_profile *profile = &builder->profile;
+
+    if (load_runs(builder, profile->key, err) < 0 || load_burst(builder, err) < 0 ||
+        (profile->explorations = SX_STORAGE_CALL(builder->engine, 0, count_explorations,
+                                                 profile->key.uid, profile->key.kind, err)) < 0)
+        return -1;
+    if (sx_evidence_summarize(profile, builder->runs, builder->count) < 0 ||
+        !SX_NEW(profile->estimates, groups->count))
+        return sx_fail_memory(err);
+    for (int i = 0; !sx_kind_profile_is_empty(profile) && i < groups->count; i++)
+        if (!sx_kind_profile_find(profile, groups->items[i].type.id))
+            profile->estimates[profile->count++].type_id = groups->items[i].type.id;
+    return 0;
+}
+
+struct sx_profile_builder *sx_profile_builder_create(struct sx_engine *engine,
+                                                     const struct sx_node_groups *groups,
+                                                     struct sx_profile_key key, double input_bytes,
+                                                     struct sx_error *err)
+{
+    struct sx_profile_builder *builder = malloc(sizeof(*builder));
+
+    if (!builder) {
+        (void)sx_fail_memory(err);
+        return NULL;
+    }
+    *builder = (struct sx_profile_builder){.engine = engine,
+                                           .profile = {.key = key, .input_bytes = input_bytes}};
+    if (!key.kind || load(builder, groups, err) == 0)
+        return builder;
+    sx_profile_builder_destroy(builder);
+    return NULL;
+}
+
+void sx_profile_builder_destroy(struct sx_profile_builder *builder)
+{
+    if (!builder)
+        return;
+    free(builder->profile.estimates);
+    free(builder->runs);
+    free(builder);
+}
+
+/* For a task of a new submission, with an index that has not been seen. */
+static struct sx_estimate predict(const struct sx_profile_builder *builder,
+                                  struct profile_measure measure, const char *type_id,
+                                  double input_bytes)
+{
+    const struct sx_profile_key *key = &builder->profile.key;
+    bool is_array = builder->runs->run.task >= 0;
+    struct sx_features features = {.uid = key->uid,
+                                   .kind = key->kind,
+                                   .exact_hash = key->exact_hash,
+                                   .array_id = is_array ? UINT32_MAX : 0,
+                                   .index = is_array ? INT_MAX : -1,
+                                   .input_bytes = input_bytes};
+    int type = sx_model_type(measure.model, type_id);
+
+    if (type < 0)
+        return (struct sx_estimate){.log = {.mean = NAN, .residual_sd = NAN, .mean_se = NAN}};
+    return sx_model_estimate(measure.model, &features, type, NULL);
+}
+
+static double need_of(const struct sx_past_run *past, struct profile_measure measure)
+{
+    return measure.is_memory ? sx_evidence_memory(past) : sx_evidence_time(past);
+}
+
+/* The greatest ratios of what runs needed to the median that is now predicted for them: among the
+ * recent samples, and among all that a lower limit must cover. */
+struct max_residuals {
+    double recent, covered;
+};
+
+static struct max_residuals residuals_of(const struct sx_profile_builder *builder,
+                                         struct profile_measure measure)
+{
+    struct max_residuals max = {NAN, NAN};
+
+    for (int i = 0; i < builder->count; i++) {
+        const struct sx_past_run *past = &builder->runs[i];
+
+        if (!(need_of(past, measure) > 0))
+            continue;
+
+        double ratio =
+            need_of(past, measure) /
+            exp(predict(builder, measure, past->run.type, past->run.input_bytes).log.mean);
+
+        if (past->recent && sx_evidence_is_sample(past))
+            max.recent = fmax(max.recent, ratio);
+        if (past->covered)
+            max.covered = fmax(max.covered, ratio);
+    }
+    return max;
+}
+
+/* What the runs themselves needed, so that no fault of the model can lower a limit. */
+struct observed_needs {
+    double min_on_type, max_on_type, max;
+    double recent_hit; /* of a run that its limit stopped */
+    int completed;
+};
+
+static struct observed_needs needs_of(const struct sx_profile_builder *builder,
+                                      struct profile_measure measure, const char *type_id)
+{
+    enum sx_state hit = measure.is_memory ? SX_STATE_OUT_OF_MEMORY : SX_STATE_TIMEOUT;
+    struct observed_needs seen = {
+        .min_on_type = NAN, .max_on_type = NAN, .max = NAN, .recent_hit = NAN};
+
+    for (int i = 0; i < builder->count; i++) {
+        const struct sx_past_run *past = &builder->runs[i];
+        double need = need_of(past, measure);
+        bool on_type = past->run.type == type_id, completed = past->run.state == SX_STATE_COMPLETED;
+
+        if (!past->covered || !(need > 0))
+            continue;
+        seen.max = fmax(seen.max, need);
+        seen.max_on_type = on_type ? fmax(seen.max_on_type, need) : seen.max_on_type;
+        seen.min_on_type = on_type && completed ? fmin(seen.min_on_type, need) : seen.min_on_type;
+        if (past->recent && past->run.state == hit)
+            seen.recent_hit = fmax(seen.recent_hit, need);
+        seen.completed += completed;
+    }
+    return seen;
+}
+
+static struct sx_profile_quantiles quantiles_of(const struct sx_profile_builder *builder,
+                                                struct profile_measure measure,
+                                                const struct sx_type_estimate *type,
+                                                struct max_residuals residuals)
+{
+    const struct sx_kind_profile *profile = &builder->profile;
+    struct sx_estimate predicted = predict(builder, measure, type->type_id, profile->input_bytes);
+    struct observed_needs seen = needs_of(builder, measure, type->type_id);
+    double median = sx_estimate_quantile(&predicted, 0.5);
+    double recent = fmax(residuals.recent * median, seen.recent_hit);
+    double worst = fmax(residuals.covered * median, seen.max_on_type);
+    struct sx_profile_quantiles quantiles = {.p50 = fmax(median, seen.min_on_type)};
+
+    quantiles.p90 = fmax(sx_estimate_quantile(&predicted, 0.9), quantiles.p50);
+    quantiles.upper = fmax(recent, fmin(quantiles.p90, MAX_UPPER_RATIO * recent));
+    if (measure.is_memory)
+        worst = fmax(worst, seen.max);
+    else if (!type->measured || (profile->erratic && seen.max_on_type < seen.max))
+        worst = fmax(worst, seen.max) *
+                fmax(fmin(exp(UNTRIED_Z * predicted.log.mean_se), MAX_UNTRIED_FACTOR),
+                     MIN_UNTRIED_FACTOR);
+    quantiles.worst_case = seen.completed < SX_STRONG_REPEATS ? NAN : fmax(worst, quantiles.upper);
+    return quantiles;
+}
+
+/* By finite differences, on the type of the latest run. */
+static struct sx_size_exponent exponent_of(const struct sx_profile_builder *builder,
+                                           struct profile_measure measure)
+{
+    double size = builder->profile.input_bytes, p50[3];
+
+    if (isnan(size))
+        return (struct sx_size_exponent){NAN, NAN};
+    for (int i = 0; i < 3; i++) {
+        struct sx_estimate predicted =
+            predict(builder, measure, builder->runs->run.type, size * pow(SIZE_STEP, i - 1));
+
+        p50[i] = sx_estimate_quantile(&predicted, 0.5);
+    }
+    return (struct sx_size_exponent){.above = log(p50[2] / p50[1]) / log(SIZE_STEP),
+                                     .below = log(p50[1] / p50[0]) / log(SIZE_STEP)};
+}
+
+static int observe_memory(const struct sx_profile_builder *builder, struct sx_model *model)
+{
+    for (int i = SX_MIN(builder->count, LATEST_RUNS) - 1; i >= 0; i--) {
+        const struct sx_run *run = &builder->runs[i].run;
+        enum sx_state_use use = sx_state_memory_use(run->state);
+        struct sx_observation observation = {
+            .features = {.uid = run->uid,
+                         .kind = builder->profile.key.kind,
+                         .exact_hash = run->key.exact_hash,
+                         .array_id = run->task < 0 ? 0 : run->id,
+                         .index = run->task,
+                         .input_bytes = run->input_bytes},
+            .type = sx_model_type(model, run->type),
+            .value = run->peak_bytes,
+            .censored = use == SX_USE_CENSORED,
+            .end_time = run->start,
+        };
+
+        if (observation.type < 0 ||
+            (use != SX_USE_NONE && !builder->runs[i].no_op && run->peak_bytes > 0 &&
+             sx_model_observe(model, &observation) < 0))
+            return -1;
+    }
+    return 0;
+}
+
+int sx_profile_builder_fit_memory(struct sx_profile_builder *builder, struct sx_error *err)
+{
+    struct sx_kind_profile *profile = &builder->profile;
+
+    if (profile->count == 0)
+        return 0;
+
+    struct profile_measure memory = {.model = sx_model_create_for_memory(), .is_memory = true};
+
+    if (!memory.model || observe_memory(builder, memory.model) < 0) {
+        sx_model_destroy(memory.model);
+        return sx_fail_memory(err);
+    }
+
+    struct max_residuals residuals = residuals_of(builder, memory);
+
+    profile->memory_exponent = exponent_of(builder, memory);
+    for (int i = 0; i < profile->count; i++)
+        profile->estimates[i].memory =
+            quantiles_of(builder, memory, &profile->estimates[i], residuals);
+    sx_model_destroy(memory.model);
+    return 0;
+}
+
+static void count_runs_on(const struct sx_profile_builder *builder, struct sx_type_estimate *type)
+{
+    for (int i = 0; i < builder->count; i++) {
+        const struct sx_past_run *past = &builder->runs[i];
+
+        if (past->run.type != type->type_id)
+            continue;
+        type->runs += sx_evidence_is_sample(past);
+        type->measured |=
+            past->run.state == SX_STATE_COMPLETED && past->covered &&
+            (past->run.task >= 0 ||
+             sx_kind_profile_same_size(past->run.input_bytes, builder->profile.input_bytes));
+    }
+}
+
+void sx_profile_builder_add_times(struct sx_profile_builder *builder)
+{
+    struct sx_kind_profile *profile = &builder->profile;
+    struct profile_measure time = {.model = sx_engine_model(builder->engine)};
+
+    if (profile->count == 0)
+        return;
+
+    struct max_residuals residuals = residuals_of(builder, time);
+
+    profile->time_exponent = exponent_of(builder, time);
+    for (int i = 0; i < profile->count; i++) {
+        struct sx_type_estimate *type = &profile->estimates[i];
+
+        count_runs_on(builder, type);
+        type->time = quantiles_of(builder, time, type, residuals);
+        type->log_se = predict(builder, time, type->type_id, profile->input_bytes).log.mean_se;
+    }
+}
+
+const struct sx_kind_profile *sx_profile_builder_result(const struct sx_profile_builder *builder)
+{
+    return &builder->profile;
+}

@@ -1,0 +1,123 @@
+#include "engine/run_usage.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "classify/classify.h"
+#include "common/array.h"
+#include "common/hash.h"
+#include "engine/state.h"
+
+/* A step has no class unless it was busy for this long, and for this share of its time. */
+#define MIN_BUSY_S 0.2
+#define MIN_BUSY_SHARE 0.05
+
+#define MIN_STEP_S 1e-3 /* so that a step's end comes after its start */
+
+static bool is_valid(const struct sx_usage *usage, const struct sx_curves *curves)
+{
+    bool valid = usage->id > 0 && usage->task >= -1 && usage->start > 0 && usage->seconds >= 0 &&
+                 usage->cpu_seconds >= 0 && usage->wait_seconds >= 0 && usage->peak_bytes >= 0 &&
+                 strlen(usage->node) < 256 && curves->count > 0 &&
+                 curves->count <= SX_USAGE_MAX_POINTS;
+
+    for (int i = 0; valid && i < curves->count; i++) {
+        const struct sx_usage_point *point = &curves->points[i];
+
+        valid = point->t >= (i ? point[-1].t : 0) && point->t < 1e9;
+        for (int c = 0; c < SX_CHANNELS; c++)
+            valid &= !(point->value[c] < 0 || point->value[c] > 1e12);
+    }
+    return valid;
+}
+
+int sx_run_usage_classify_step(struct sx_engine *engine, struct sx_step *step,
+                               const struct sx_curves *curves, struct sx_error *err)
+{
+    const struct sx_usage *usage = &step->usage;
+    const struct sx_node_type *type = sx_node_registry_type_of(engine->nodes, usage->node);
+
+    if (!is_valid(usage, curves))
+        return sx_fail(err, EINVAL, "the usage has a figure that is missing or out of range");
+    step->type_id = type ? type->id : "";
+    step->class = SX_JOB_CLASS_UNKNOWN;
+    if (usage->cpu_seconds + usage->wait_seconds >=
+        fmax(MIN_BUSY_S, MIN_BUSY_SHARE * usage->seconds))
+        step->class = sx_classify(&(struct sx_classify_input){.curves = curves});
+    return 0;
+}
+
+/* A step's start or its end. */
+struct memory_change {
+    uint64_t node; /* a hash of the name */
+    double time, bytes;
+};
+
+struct step_totals {
+    struct memory_change *changes;
+    int count;
+    /* Of the steps that have a class. */
+    enum sx_job_class class; /* the last one's */
+    bool unlike;
+    struct sx_classify_input seconds;
+};
+
+static int add_change(struct step_totals *totals, const char *node, double time, double bytes)
+{
+    struct memory_change *change = SX_PUSH(totals->changes, totals->count);
+
+    if (!change)
+        return -1;
+    *change = (struct memory_change){
+        .node = sx_hash_text(SX_HASH_START, node), .time = time, .bytes = bytes};
+    return 0;
+}
+
+static int add_step(const struct sx_step *step, void *context)
+{
+    struct step_totals *totals = context;
+    const struct sx_usage *usage = &step->usage;
+
+    if (step->class) {
+        totals->unlike |= totals->class && totals->class != step->class;
+        totals->class = step->class;
+        totals->seconds.busy += usage->cpu_seconds + usage->wait_seconds;
+        totals->seconds.io_wait += usage->wait_seconds;
+    }
+    if (isnan(usage->peak_bytes))
+        return 0;
+    if (add_change(totals, usage->node, usage->start, usage->peak_bytes) < 0)
+        return -1;
+    return add_change(totals, usage->node, usage->start + fmax(usage->seconds, MIN_STEP_S),
+                      -usage->peak_bytes);
+}
+
+/* At one time, ends come before starts. */
+static int by_node_and_time(const void *left, const void *right)
+{
+    const struct memory_change *a = left, *b = right;
+
+    if (a->node != b->node)
+        return a->node < b->node ? -1 : 1;
+    if (a->time != b->time)
+        return a->time < b->time ? -1 : 1;
+    return (a->bytes > b->bytes) - (a->bytes < b->bytes);
+}
+
+void sx_run_usage_add_steps(struct sx_engine *engine, struct sx_run *run)
+{
+    struct step_totals totals = {0};
+    double bytes = 0; /* it is back at 0 after each node's last change */
+
+    if (SX_STORAGE_CALL(engine, 0, each_step, run, add_step, &totals, NULL) >= 0 &&
+        totals.count > 0) {
+        sx_array_sort(totals.changes, totals.count, sizeof(*totals.changes), by_node_and_time);
+        for (int i = 0; i < totals.count; i++) {
+            bytes += totals.changes[i].bytes;
+            run->peak_bytes = fmax(run->peak_bytes, bytes);
+        }
+        run->class = totals.unlike ? sx_classify(&totals.seconds) : totals.class;
+    }
+    free(totals.changes);
+}

@@ -1,0 +1,30 @@
+#ifndef SEXTANT_STORE_USAGE_H
+#define SEXTANT_STORE_USAGE_H
+
+#include "job/step.h"
+#include "store/store.h"
+
+/* The table of sampled steps, and the one beside it that holds the curves of the latest of them.
+ * Failures return -1, and fill err. */
+
+enum {
+    SX_STORE_MAX_CURVES = 20000
+};
+
+/* Of a job's or a task's steps, only the 1,000 with the most memory are kept. */
+int sx_store_add_step(struct sx_store *store, const struct sx_step *step, double now,
+                      struct sx_error *err);
+
+/* Visits the steps of one run, without their curves. */
+int sx_store_each_step(struct sx_store *store, const struct sx_run *run, sx_step_visitor *visit,
+                       void *context, struct sx_error *err);
+
+/* Visits up to limit steps that still have curves, and returns their number. They have the id, the
+ * task and the uid of *wanted, in which a negative task or uid stands for any. */
+int sx_store_each_curve(struct sx_store *store, const struct sx_usage *wanted, int limit,
+                        sx_step_visitor *visit, void *context, struct sx_error *err);
+
+/* Deletes some of the steps that were seen before the cutoff. */
+int sx_store_purge_steps(struct sx_store *store, double cutoff, struct sx_error *err);
+
+#endif
