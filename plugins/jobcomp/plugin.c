@@ -1,12 +1,13 @@
 #include <math.h>
 
 #include "common/clock.h"
-#include "plugins/common/slurm_record.h"
+#include "job/run.h"
 #include "plugins/common/hooks.h"
 #include "plugins/common/job_tag.h"
 #include "plugins/common/outbox.h"
+#include "plugins/common/slurm_record.h"
 
-/* The gate in plugins/gate/jobcomp.c has Slurm's entry points, and calls this. */
+/* plugins/loader/jobcomp.c has Slurm's entry points, and calls this. */
 
 const char plugin_type[] = "jobcomp/sextant";
 const uint32_t plugin_version = SLURM_VERSION_NUMBER;
@@ -30,7 +31,7 @@ static void report(const job_record_t *job, const node_record_t *node)
     end = end > now - 2 ? now : end + 0.5;
     sx_slurm_type_id(node, type);
 
-    struct sx_job_end ending = {
+    struct sx_run run = {
         .id = sx_slurm_job_id(job),
         .uid = job->user_id,
         .task = sx_slurm_task_id(job),
@@ -40,15 +41,16 @@ static void report(const job_record_t *job, const node_record_t *node)
         .type = type,
         .nodes = bit_set_count(job->node_bitmap),
         .cpus = (int)job->total_cpus,
-        .state = requeued ? "REQUEUED" : job_state_string(job->job_state & JOB_STATE_BASE),
+        .state = requeued ? SX_STATE_REQUEUED
+                          : sx_state_parse(job_state_string(job->job_state & JOB_STATE_BASE)),
         .start = (double)job->start_time,
         .end = end,
     };
 
-    ending.seconds = fmax(
-        end - ending.start - fmin(0.5, (end - ending.start) / 2) - (double)job->tot_sus_time, 0);
+    run.seconds =
+        fmax(end - run.start - fmin(0.5, (end - run.start) / 2) - (double)job->tot_sus_time, 0);
     sx_json_set_string(message, "report", "ending");
-    sx_fields_write(sx_job_end_fields, &ending, message);
+    sx_run_write(&run, message);
     sx_outbox_post(plugin_type, message);
 }
 

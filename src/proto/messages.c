@@ -1,16 +1,12 @@
 #include "proto/messages.h"
 
 #include <errno.h>
-#include <stdlib.h>
 #include <string.h>
 
-#define KEY(record, member) SX_FIELD_AS(record, key.member, #member)
-#define KEY_FIELDS(record)                                                                         \
-    KEY(record, kind), KEY(record, name_hash), KEY(record, exact_hash), KEY(record, inputs),       \
-        KEY(record, first), KEY(record, hint)
+#include "common/fields.h"
 
 #define F(member) SX_FIELD(struct sx_node, member)
-static const struct sx_field host_fields[] = {
+static const struct sx_field node_fields[] = {
     F(name),   F(type_id),      F(cpus),    F(threads),     F(gpus),        F(memory),
     F(weight), F(available_at), F(billing), F(unavailable), F(reserved_at), F(power_down_at),
     {0},
@@ -18,13 +14,19 @@ static const struct sx_field host_fields[] = {
 #undef F
 
 #define F(member) SX_FIELD(struct sx_job, member)
+#define KEY(member) SX_FIELD_AS(struct sx_job, key.member, #member)
 static const struct sx_field job_fields[] = {
     F(id),
     F(uid),
     F(task),
     F(tasks),
     F(name),
-    KEY_FIELDS(struct sx_job),
+    KEY(kind),
+    KEY(name_hash),
+    KEY(exact_hash),
+    KEY(inputs),
+    KEY(first),
+    KEY(hint),
     F(state),
     F(manageable),
     F(in_pipeline),
@@ -49,37 +51,31 @@ static const struct sx_field job_fields[] = {
     F(sched_nodes),
     {0},
 };
+#undef KEY
 #undef F
 
 #define F(member) SX_FIELD(struct sx_snapshot, member)
-#define B(member) SX_FIELD_AS(struct sx_snapshot, lock_stats.member, #member)
+#define STAT(member) SX_FIELD_AS(struct sx_snapshot, lock_stats.member, #member)
 static const struct sx_field snapshot_fields[] = {
-    F(throttled),    F(acting), F(private_nodes), F(start_delay), F(partial), F(overrun),
-    B(longest_hold), B(held),   B(longest_work),  B(running),     {0},
+    F(throttled),       F(acting),  F(private_nodes),   F(start_delay), F(partial), F(overrun),
+    STAT(longest_hold), STAT(held), STAT(longest_work), STAT(running),  {0},
 };
-#undef B
+#undef STAT
 #undef F
 
-static const struct sx_field user_fields[] = {{"uid", SX_FIELD_INT64, 0}, {0}};
+static const struct sx_field user_fields[] = {{.name = "uid", .type = SX_FIELD_INT64}, {0}};
 
 static const struct sx_field answer_fields[] = {
     SX_FIELD(struct sx_placements, observe_only), SX_FIELD(struct sx_placements, cost), {0}};
 
 #define F(member) SX_FIELD(struct sx_placement, member)
-static const struct sx_field order_fields[] = {F(id), F(task), F(node), F(action), F(seconds), {0}};
+static const struct sx_field placement_fields[] = {F(id),     F(task),    F(node),
+                                                   F(action), F(seconds), {0}};
 #undef F
 
 #define F(member) SX_FIELD(struct sx_managed_job, member)
-static const struct sx_field steered_fields[] = {
+static const struct sx_field managed_job_fields[] = {
     F(id), F(pipeline), F(unheld), F(standby_overflow), F(waits), F(in_order), F(start), {0}};
-#undef F
-
-#define F(member) SX_FIELD(struct sx_job_end, member)
-const struct sx_field sx_job_end_fields[] = {
-    F(id),    F(uid),  F(task),    F(name), KEY_FIELDS(struct sx_job_end),
-    F(node),  F(type), F(nodes),   F(cpus), F(state),
-    F(start), F(end),  F(seconds), {0},
-};
 #undef F
 
 static int check(bool valid)
@@ -96,15 +92,15 @@ static bool within(int value, int count)
 
 void sx_snapshot_write(const struct sx_snapshot *snapshot, json_object *object)
 {
-    json_object *access = sx_json_set_array(object, "access");
+    json_object *masks = sx_json_set_array(object, "access");
 
     sx_json_set_number(object, "now", snapshot->now);
     sx_fields_write(snapshot_fields, snapshot, object);
     sx_fields_write_all(user_fields, snapshot->omitted, snapshot->omitted_count, sizeof(int64_t),
                         sx_json_set_array(object, "omitted"));
-    for (int i = 0; access && i < snapshot->node_masks.count; i++)
-        json_object_array_add(access, json_object_new_string(snapshot->node_masks.text[i]));
-    sx_fields_write_all(host_fields, snapshot->nodes, snapshot->node_count, sizeof(struct sx_node),
+    for (int i = 0; masks && i < snapshot->node_masks.count; i++)
+        json_object_array_add(masks, json_object_new_string(snapshot->node_masks.text[i]));
+    sx_fields_write_all(node_fields, snapshot->nodes, snapshot->node_count, sizeof(struct sx_node),
                         sx_json_set_array(object, "hosts"));
     sx_fields_write_all(job_fields, snapshot->jobs, snapshot->job_count, sizeof(struct sx_job),
                         sx_json_set_array(object, "jobs"));
@@ -112,12 +108,12 @@ void sx_snapshot_write(const struct sx_snapshot *snapshot, json_object *object)
 
 int sx_snapshot_read(struct sx_snapshot *snapshot, json_object *object)
 {
-    json_object *access = sx_json_get(object, "access");
+    json_object *masks = sx_json_get(object, "access");
     bool valid = true;
 
-    *snapshot =
-        (struct sx_snapshot){sx_json_number(object, "now", 0), .source = json_object_get(object)};
-    snapshot->nodes = sx_fields_read_all(host_fields, sizeof(struct sx_node),
+    *snapshot = (struct sx_snapshot){.now = sx_json_number(object, "now", 0),
+                                     .source = json_object_get(object)};
+    snapshot->nodes = sx_fields_read_all(node_fields, sizeof(struct sx_node),
                                          sx_json_get(object, "hosts"), &snapshot->node_count);
     snapshot->jobs = sx_fields_read_all(job_fields, sizeof(struct sx_job),
                                         sx_json_get(object, "jobs"), &snapshot->job_count);
@@ -126,18 +122,17 @@ int sx_snapshot_read(struct sx_snapshot *snapshot, json_object *object)
     sx_fields_read(snapshot_fields, snapshot, object);
     if (!snapshot->nodes || !snapshot->jobs || !snapshot->omitted)
         return -1;
-    for (int i = 0; valid && i < sx_json_length(access); i++) {
-        const char *row = json_object_get_string(json_object_array_get_idx(access, i));
+    for (int i = 0; valid && i < sx_json_length(masks); i++) {
+        const char *mask = json_object_get_string(json_object_array_get_idx(masks, i));
 
-        valid = row && (int)strlen(row) == snapshot->node_count &&
-                sx_strtab_add(&snapshot->node_masks, row) == i;
+        valid = mask && (int)strlen(mask) == snapshot->node_count &&
+                sx_strtab_add(&snapshot->node_masks, mask) == i;
     }
     for (int i = 0; i < snapshot->node_count; i++) {
-        struct sx_node *host = &snapshot->nodes[i];
+        const struct sx_node *node = &snapshot->nodes[i];
 
-        host->slurm_type = host->type_id;
-        valid &= within(host->cpus, 1 << 16) && within(host->threads, 1 << 16) &&
-                 within(host->gpus, 1 << 16) && host->memory >= 0;
+        valid &= within(node->cpus, 1 << 16) && within(node->threads, 1 << 16) &&
+                 within(node->gpus, 1 << 16) && node->memory >= 0;
     }
     for (int i = 0; i < snapshot->job_count; i++) {
         const struct sx_job *job = &snapshot->jobs[i];
@@ -154,28 +149,28 @@ int sx_snapshot_read(struct sx_snapshot *snapshot, json_object *object)
     return check(valid);
 }
 
-void sx_placements_write(const struct sx_placements *orders, json_object *object)
+void sx_placements_write(const struct sx_placements *placements, json_object *object)
 {
-    sx_fields_write(answer_fields, orders, object);
-    sx_fields_write_all(steered_fields, orders->jobs, orders->job_count,
+    sx_fields_write(answer_fields, placements, object);
+    sx_fields_write_all(managed_job_fields, placements->jobs, placements->job_count,
                         sizeof(struct sx_managed_job), sx_json_set_array(object, "steered"));
-    sx_fields_write_all(order_fields, orders->items, orders->count, sizeof(struct sx_placement),
-                        sx_json_set_array(object, "orders"));
+    sx_fields_write_all(placement_fields, placements->items, placements->count,
+                        sizeof(struct sx_placement), sx_json_set_array(object, "orders"));
 }
 
-int sx_placements_read(struct sx_placements *orders, const json_object *object, int host_count)
+int sx_placements_read(struct sx_placements *placements, const json_object *object, int node_count)
 {
     bool valid = json_object_is_type(sx_json_get(object, "steered"), json_type_array);
 
-    sx_fields_read(answer_fields, orders, object);
-    orders->jobs = sx_fields_read_all(steered_fields, sizeof(struct sx_managed_job),
-                                      sx_json_get(object, "steered"), &orders->job_count);
-    orders->items = sx_fields_read_all(order_fields, sizeof(struct sx_placement),
-                                       sx_json_get(object, "orders"), &orders->count);
-    if (!orders->jobs || !orders->items)
+    sx_fields_read(answer_fields, placements, object);
+    placements->jobs = sx_fields_read_all(managed_job_fields, sizeof(struct sx_managed_job),
+                                          sx_json_get(object, "steered"), &placements->job_count);
+    placements->items = sx_fields_read_all(placement_fields, sizeof(struct sx_placement),
+                                           sx_json_get(object, "orders"), &placements->count);
+    if (!placements->jobs || !placements->items)
         return -1;
-    for (int i = 0; i < orders->count; i++)
-        valid &= within(orders->items[i].node, host_count) && orders->items[i].task >= -1 &&
-                 within(orders->items[i].action, SX_PLACEMENT_STANDBY_EARLY + 1);
+    for (int i = 0; i < placements->count; i++)
+        valid &= within(placements->items[i].node, node_count) && placements->items[i].task >= -1 &&
+                 within(placements->items[i].action, SX_PLACEMENT_STANDBY_EARLY + 1);
     return check(valid);
 }

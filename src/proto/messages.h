@@ -1,21 +1,17 @@
 #ifndef SEXTANT_PROTO_MESSAGES_H
 #define SEXTANT_PROTO_MESSAGES_H
 
-#include "common/fields.h"
-#include "job/job_end.h"
 #include "job/placement.h"
 #include "job/snapshot.h"
 
-/* What slurmctld's plugins and the daemon tell each other; doc/trust.md has the framing. */
-
-extern const struct sx_field sx_job_end_fields[];
+/* What the sched plugin and the daemon tell each other; doc/trust.md has the framing. */
 
 /* The readers return 0, or -1 (ENOMEM, or EINVAL for a number that is out of range).
  * Clear the result in either case. A snapshot that was read keeps a reference to the object. */
 void sx_snapshot_write(const struct sx_snapshot *snapshot, json_object *object);
 int sx_snapshot_read(struct sx_snapshot *snapshot, json_object *object);
 
-void sx_placements_write(const struct sx_placements *orders, json_object *object);
-int sx_placements_read(struct sx_placements *orders, const json_object *object, int host_count);
+void sx_placements_write(const struct sx_placements *placements, json_object *object);
+int sx_placements_read(struct sx_placements *placements, const json_object *object, int node_count);
 
 #endif
