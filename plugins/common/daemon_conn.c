@@ -6,72 +6,74 @@
 
 #include "common/clock.h"
 #include "common/error.h"
-#include "proto/wire.h"
 #include "plugins/common/compat.h"
+#include "proto/socket.h"
+#include "proto/wire.h"
 
-void sx_daemon_conn_init(struct sx_daemon_conn *link, const char *owner)
+void sx_daemon_conn_init(struct sx_daemon_conn *conn, const char *owner)
 {
     struct sx_error err;
 
-    *link = (struct sx_daemon_conn){.owner = owner, .fd = -1};
-    if (sx_config_load(&link->config, NULL, &err) < 0)
+    *conn = (struct sx_daemon_conn){.owner = owner, .fd = -1};
+    if (sx_config_load(&conn->config, NULL, &err) < 0)
         error("%s: %s", owner, err.text);
 }
 
-void sx_daemon_conn_close(struct sx_daemon_conn *link)
+void sx_daemon_conn_close(struct sx_daemon_conn *conn)
 {
-    if (link->fd >= 0)
-        close(link->fd);
-    link->fd = -1;
+    if (conn->fd >= 0)
+        close(conn->fd);
+    conn->fd = -1;
 }
 
-static void fail(struct sx_daemon_conn *link, const struct sx_error *err)
+static void fail(struct sx_daemon_conn *conn, const struct sx_error *err)
 {
-    if (!link->failing)
-        info("%s: going on without sextantd (%s): %s", link->owner, link->config.socket, err->text);
-    link->failing = true;
-    sx_daemon_conn_close(link);
+    if (!conn->failing)
+        info("%s: going on without sextantd (%s): %s", conn->owner, conn->config.socket, err->text);
+    conn->failing = true;
+    sx_daemon_conn_close(conn);
 }
 
-bool sx_daemon_conn_open(struct sx_daemon_conn *link)
+bool sx_daemon_conn_open(struct sx_daemon_conn *conn)
 {
     struct sx_error err;
 
-    if (link->fd >= 0)
+    if (conn->fd >= 0)
         return true;
-    if ((link->fd = sx_wire_connect_local(link->config.socket, &err)) >= 0) {
-        uid_t peer = sx_wire_local_peer(link->fd);
+    if ((conn->fd = sx_socket_connect_local(conn->config.socket, &err)) >= 0) {
+        uid_t peer = sx_socket_peer_uid(conn->fd);
 
         if (peer != (uid_t)-1 &&
-            (peer == 0 || peer == geteuid() || peer == sx_config_uid(link->config.user)))
+            (peer == 0 || peer == geteuid() || peer == sx_config_uid(conn->config.user)))
             return true;
         sx_error_set(&err, EACCES, "the socket belongs to user %u, not to %s", peer,
-                     link->config.user);
+                     conn->config.user);
     }
-    fail(link, &err);
+    fail(conn, &err);
     return false;
 }
 
-json_object *sx_daemon_conn_call(struct sx_daemon_conn *link, json_object *request, double seconds)
+json_object *sx_daemon_conn_call(struct sx_daemon_conn *conn, json_object *request,
+                                 double timeout_s)
 {
-    double deadline = sx_clock_steady() + seconds;
+    double deadline = sx_clock_steady() + timeout_s;
     json_object *answer = NULL;
     struct sx_error err;
 
     /* The daemon may have closed an idle connection, or restarted: that deserves a second try. */
-    for (int tries = link->fd >= 0 ? 2 : 1; !answer && tries > 0 && sx_daemon_conn_open(link);
+    for (int tries = conn->fd >= 0 ? 2 : 1; !answer && tries > 0 && sx_daemon_conn_open(conn);
          tries--) {
-        if ((answer = sx_wire_call(link->fd, request, deadline, &err)))
+        if ((answer = sx_wire_call(conn->fd, request, deadline, &err)))
             break;
         if (tries == 1 || (errno != EPIPE && errno != ECONNRESET)) {
-            fail(link, &err);
+            fail(conn, &err);
             break;
         }
-        sx_daemon_conn_close(link);
+        sx_daemon_conn_close(conn);
     }
-    if (answer && link->failing)
-        info("%s: sextantd answers", link->owner);
-    link->failing = !answer;
+    if (answer && conn->failing)
+        info("%s: sextantd answers", conn->owner);
+    conn->failing = !answer;
     json_object_put(request);
     return answer;
 }

@@ -15,15 +15,16 @@ struct sx_daemon_conn {
 };
 
 /* Reads sextant.conf. A fault in it is logged, and the defaults stand in. */
-void sx_daemon_conn_init(struct sx_daemon_conn *link, const char *owner);
+void sx_daemon_conn_init(struct sx_daemon_conn *conn, const char *owner);
 
 /* Connects if need be. It trusts only root, Slurm's user and the daemon's user to answer. */
-bool sx_daemon_conn_open(struct sx_daemon_conn *link);
+bool sx_daemon_conn_open(struct sx_daemon_conn *conn);
 
 /* Frees the request. The caller owns the answer. On failure it gives NULL, and logs once. */
-json_object *sx_daemon_conn_call(struct sx_daemon_conn *link, json_object *request, double seconds);
+json_object *sx_daemon_conn_call(struct sx_daemon_conn *conn, json_object *request,
+                                 double timeout_s);
 
-void sx_daemon_conn_close(struct sx_daemon_conn *link);
+void sx_daemon_conn_close(struct sx_daemon_conn *conn);
 
 /* Starts a thread that takes no signal, as slurmctld expects. False on failure. */
 bool sx_link_spawn(pthread_t *thread, void *(*run)(void *), const char *name);

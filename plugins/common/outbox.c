@@ -1,22 +1,25 @@
 #include "plugins/common/outbox.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <utlist.h>
 
 #include "common/clock.h"
-#include "proto/wire.h"
+#include "common/thread.h"
 #include "plugins/common/compat.h"
 #include "plugins/common/daemon_conn.h"
+#include "proto/wire.h"
 
 enum {
-    MOST_BYTES = 32 << 20,
-    BATCH_BYTES = 100000
+    MAX_BYTES = 32 << 20,
+    MAX_BATCH_BYTES = 100000
 };
 #define ANSWER_SECONDS 2.0
 #define RETRY_SECONDS 1.0
 
-struct letter {
-    struct letter *prev, *next;
+/* A report is kept as text, which takes far less memory than its JSON object. */
+struct outbox_msg {
+    struct outbox_msg *prev, *next;
     size_t size;
     char text[];
 };
@@ -27,45 +30,55 @@ static struct {
     pthread_t thread;
     const char *owner;
     bool running, stopping, overflowing;
-    struct letter *letters;
+    struct outbox_msg *messages;
     size_t bytes;
-} box = {.mutex = PTHREAD_MUTEX_INITIALIZER, .changed = PTHREAD_COND_INITIALIZER};
+} outbox = {.mutex = PTHREAD_MUTEX_INITIALIZER, .changed = PTHREAD_COND_INITIALIZER};
 
 static void discard(int count)
 {
-    for (; box.letters && count != 0; count--) {
-        struct letter *first = box.letters;
+    for (; outbox.messages && count > 0; count--) {
+        struct outbox_msg *first = outbox.messages;
 
-        box.bytes -= first->size;
-        DL_DELETE(box.letters, first);
+        outbox.bytes -= first->size;
+        DL_DELETE(outbox.messages, first);
         free(first);
     }
 }
 
-/* Called with the mutex held. It lets go while it works, as others only append. */
-static bool deliver(struct sx_daemon_conn *link)
+/* An object that json-c writes as this text, which must outlive it. */
+static json_object *verbatim(const char *text)
 {
-    const struct letter *letter = box.letters;
+    json_object *object = json_object_new_boolean(false);
+
+    if (object)
+        json_object_set_serializer(object, json_object_userdata_to_json_string, (void *)text, NULL);
+    return object;
+}
+
+/* Called with the mutex held. It lets go while it works, as others only append. */
+static bool deliver(struct sx_daemon_conn *conn)
+{
+    const struct outbox_msg *msg = outbox.messages;
     int count = 0;
 
-    for (size_t bytes = 0; letter && bytes < BATCH_BYTES; letter = letter->next, count++)
-        bytes += letter->size;
-    letter = box.letters;
-    pthread_mutex_unlock(&box.mutex);
+    for (size_t bytes = 0; msg && bytes < MAX_BATCH_BYTES; msg = msg->next, count++)
+        bytes += msg->size;
+    msg = outbox.messages;
+    pthread_mutex_unlock(&outbox.mutex);
 
     json_object *request = sx_wire_request("reports"),
                 *reports = sx_json_set_array(request, "reports");
 
     for (int i = 0; reports && i < count; i++) {
-        letter = i > 0 ? letter->next : letter;
-        json_object_array_add(reports, json_tokener_parse(letter->text));
+        msg = i > 0 ? msg->next : msg;
+        json_object_array_add(reports, verbatim(msg->text));
     }
 
-    json_object *answer = sx_daemon_conn_call(link, request, ANSWER_SECONDS);
+    json_object *answer = sx_daemon_conn_call(conn, request, ANSWER_SECONDS);
     bool stored = sx_json_number(answer, "stored", -1) == count;
 
     json_object_put(answer);
-    pthread_mutex_lock(&box.mutex);
+    pthread_mutex_lock(&outbox.mutex);
     if (stored)
         discard(count);
     return stored;
@@ -73,23 +86,21 @@ static bool deliver(struct sx_daemon_conn *link)
 
 static void *run(void *unused)
 {
-    struct sx_daemon_conn link;
+    struct sx_daemon_conn conn;
 
-    sx_daemon_conn_init(&link, box.owner);
-    pthread_mutex_lock(&box.mutex);
-    for (double retry = 0; !box.stopping;) {
-        if (!box.letters)
-            pthread_cond_wait(&box.changed, &box.mutex);
-        else if (sx_clock_steady() < retry)
-            sx_link_wait(&box.changed, &box.mutex, retry);
-        else if (!deliver(&link))
+    sx_daemon_conn_init(&conn, outbox.owner);
+    pthread_mutex_lock(&outbox.mutex);
+    for (double retry = 0; !outbox.stopping;) {
+        if (!outbox.messages || sx_clock_steady() < retry)
+            sx_thread_wait_cond(&outbox.changed, &outbox.mutex, outbox.messages ? retry : INFINITY);
+        else if (!deliver(&conn))
             retry = sx_clock_steady() + RETRY_SECONDS;
     }
     for (double until = sx_clock_steady() + RETRY_SECONDS;
-         box.letters && !link.failing && sx_clock_steady() < until;)
-        deliver(&link);
-    pthread_mutex_unlock(&box.mutex);
-    sx_daemon_conn_close(&link);
+         outbox.messages && !conn.failing && sx_clock_steady() < until;)
+        deliver(&conn);
+    pthread_mutex_unlock(&outbox.mutex);
+    sx_daemon_conn_close(&conn);
     return unused;
 }
 
@@ -97,45 +108,49 @@ void sx_outbox_post(const char *owner, json_object *report)
 {
     const char *text = sx_json_text(report);
     size_t size = text ? strlen(text) + 1 : 0;
-    struct letter *letter = text ? malloc(sizeof(*letter) + size) : NULL;
+    struct outbox_msg *msg = text ? malloc(sizeof(*msg) + size) : NULL;
 
-    if (letter) {
-        letter->size = size;
-        memcpy(letter->text, text, size);
+    if (msg) {
+        msg->size = size;
+        memcpy(msg->text, text, size);
     }
     json_object_put(report);
-    pthread_mutex_lock(&box.mutex);
-    box.owner = box.running ? box.owner : owner;
-    box.running = box.running || sx_link_spawn(&box.thread, run, "sextant-outbox");
-
-    bool full = !letter || box.bytes + size > MOST_BYTES;
-
-    if (full && !box.overflowing)
-        error("%s: too many reports wait for sextantd; dropping new ones", owner);
-    box.overflowing = full;
-    if (full) {
-        free(letter);
-    } else {
-        DL_APPEND(box.letters, letter);
-        box.bytes += size;
-        pthread_cond_signal(&box.changed);
+    pthread_mutex_lock(&outbox.mutex);
+    if (!outbox.running) {
+        outbox.owner = owner;
+        outbox.running = sx_thread_create(&outbox.thread, "sextant-outbox", run, NULL) == 0;
+        if (!outbox.running)
+            error("%s: cannot start the thread that sends reports: %m", owner);
     }
-    pthread_mutex_unlock(&box.mutex);
+
+    bool full = !msg || outbox.bytes + size > MAX_BYTES;
+
+    if (full && !outbox.overflowing)
+        error("%s: too many reports wait for sextantd; dropping new ones", owner);
+    outbox.overflowing = full;
+    if (full) {
+        free(msg);
+    } else {
+        DL_APPEND(outbox.messages, msg);
+        outbox.bytes += size;
+        pthread_cond_signal(&outbox.changed);
+    }
+    pthread_mutex_unlock(&outbox.mutex);
 }
 
 void sx_outbox_close(void)
 {
-    pthread_mutex_lock(&box.mutex);
+    pthread_mutex_lock(&outbox.mutex);
 
-    bool running = box.running;
+    bool running = outbox.running;
 
-    box.stopping = true;
-    pthread_cond_signal(&box.changed);
-    pthread_mutex_unlock(&box.mutex);
+    outbox.stopping = true;
+    pthread_cond_signal(&outbox.changed);
+    pthread_mutex_unlock(&outbox.mutex);
     if (running)
-        pthread_join(box.thread, NULL);
-    /* The plugin stays mapped, so letters that are left go out if Slurm starts it again. */
-    pthread_mutex_lock(&box.mutex);
-    box.running = box.stopping = false;
-    pthread_mutex_unlock(&box.mutex);
+        pthread_join(outbox.thread, NULL);
+    /* The plugin stays mapped, so messages that are left go out if Slurm starts it again. */
+    pthread_mutex_lock(&outbox.mutex);
+    outbox.running = outbox.stopping = false;
+    pthread_mutex_unlock(&outbox.mutex);
 }

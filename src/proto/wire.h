@@ -6,10 +6,6 @@
 #include "common/json.h"
 #include "proto/socket.h"
 
-/* The former names. */
-#define sx_wire_connect_local sx_socket_connect_local
-#define sx_wire_local_peer sx_socket_peer_uid
-
 /* Messages on a stream socket: four bytes of length, high byte first, and a JSON object.
  * Deadlines are on sx_clock_steady(), and no call outlasts its own. After a failure the stream
  * is out of step, and must be closed. */
