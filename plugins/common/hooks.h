@@ -8,8 +8,7 @@ struct sx_hooks {
     /* A job is being submitted, by any command. With planned, returns the begin time that holds it
      * until its plan is there; otherwise, or if it needs none, 0. Needs the job read lock. */
     time_t (*submitting)(const job_desc_msg_t *job, bool planned);
-    /* These two need the job write lock. Slurm has yet to check that the user may make the change.
-     */
+    /* These two need the job write lock. Slurm has not yet checked that the user may modify. */
     void (*modifying)(job_record_t *job, const job_desc_msg_t *change, uint32_t uid);
     void (*ended)(job_record_t *job);
 };

@@ -4,15 +4,15 @@
 
 #include "common/array.h"
 
-/* Numbers in hexadecimal. Queued jobs keep their marks over an upgrade: only ever append. */
-char *sx_job_tag_format(const struct sx_job_tag *mark)
+/* Numbers in hexadecimal. Queued jobs keep their tags over an upgrade: only ever append. */
+char *sx_job_tag_format(const struct sx_job_tag *tag)
 {
-    const struct sx_job_key *traits = &mark->key;
+    const struct sx_job_key *key = &tag->key;
 
     return xstrdup_printf(SX_JOB_TAG "=%x,%" PRIx64 ",%" PRIx64 ",%" PRIx64 ",%" PRIx64 ",%" PRIx64
                                      ",%x,%x",
-                          mark->flags, mark->lease, traits->kind, traits->name_hash,
-                          traits->exact_hash, traits->inputs, traits->first, traits->hint);
+                          tag->flags, tag->lease, key->kind, key->name_hash, key->exact_hash,
+                          key->inputs, key->first, key->hint);
 }
 
 const char *sx_job_tag_env_value(const char *entry, const char *name)
@@ -36,8 +36,14 @@ struct sx_job_tag sx_job_tag_of(const job_record_t *job)
         part[i] = (int64_t)(strtoull(text, &end, 16) & INT64_MAX);
         text = *end == ',' ? end + 1 : NULL;
     }
-    return (struct sx_job_tag){{part[2], part[3], part[4], part[5], (int)(part[6] & INT32_MAX),
-                                (int)(part[7] & INT32_MAX)},
-                               (int)(part[0] & INT32_MAX),
-                               part[1]};
+    return (struct sx_job_tag){
+        .flags = (int)(part[0] & INT32_MAX),
+        .lease = part[1],
+        .key = {.kind = part[2],
+                .name_hash = part[3],
+                .exact_hash = part[4],
+                .inputs = part[5],
+                .first = (int)(part[6] & INT32_MAX),
+                .hint = (int)(part[7] & INT32_MAX)},
+    };
 }

@@ -1,7 +1,7 @@
 #ifndef SEXTANT_PLUGINS_COMMON_JOB_TAG_H
 #define SEXTANT_PLUGINS_COMMON_JOB_TAG_H
 
-#include "proto/messages.h"
+#include "job/job_key.h"
 #include "plugins/common/compat.h"
 
 /* What the job_submit plugin leaves on a job for the other plugins. It lives in the job's control
@@ -10,8 +10,8 @@
 #define SX_JOB_TAG "SEXTANT_JOB"
 
 enum {
-    SX_JOB_TAG_PLANNED = 1,     /* the sched plugin may steer it */
-    SX_JOB_TAG_IN_PIPELINE = 2, /* see sx_job.linked */
+    SX_JOB_TAG_PLANNED = 1,     /* the sched plugin may manage it */
+    SX_JOB_TAG_IN_PIPELINE = 2, /* see sx_job.in_pipeline */
 };
 
 struct sx_job_tag {
@@ -21,9 +21,9 @@ struct sx_job_tag {
 };
 
 /* The entry for the environment. The caller frees it with xfree(). */
-char *sx_job_tag_format(const struct sx_job_tag *mark);
+char *sx_job_tag_format(const struct sx_job_tag *tag);
 
-/* The job's mark; all zero if it has none. */
+/* The job's tag; all zero if it has none. */
 struct sx_job_tag sx_job_tag_of(const job_record_t *job);
 
 /* If entry is NAME=VALUE with that name, the value; otherwise NULL. */

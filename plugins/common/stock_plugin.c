@@ -6,9 +6,10 @@
 
 #include "plugins/common/hooks.h"
 
-/* The sched plugin and its gate export these, which tells them from the stock one of their name. */
+/* The sched plugin and its loader export these, which tells them from the stock one of their name.
+ */
 #define HOOKS "sextant_hooks"
-#define GATE "sextant_gate"
+#define LOADER "sextant_loader"
 
 const struct sx_hooks *sx_hooks_find(void)
 {
@@ -37,7 +38,7 @@ static void *try_file(const char *path, const char *const *names, void **symbols
     void *handle = dlopen(path, RTLD_LAZY);
     const uint32_t *version = handle ? dlsym(handle, "plugin_version") : NULL;
     bool ok = version && *version == SLURM_VERSION_NUMBER && !dlsym(handle, HOOKS) &&
-              !dlsym(handle, GATE);
+              !dlsym(handle, LOADER);
 
     for (int i = 0; ok && names[i]; i++)
         ok = (symbols[i] = dlsym(handle, names[i])) != NULL;

@@ -6,7 +6,7 @@
 #include "common/error.h"
 #include "plugins/loader/loader.h"
 
-/* Slurm allows one JobCompType, so this gate also passes each call on to the site's own plugin,
+/* Slurm allows one JobCompType, so this loader also passes each call on to the site's own plugin,
  * which thus loses no record while Sextant's is stale. It has the entry points of every release:
  * 23.02 dropped set_location's argument, and 25.05 replaced log_record with the two record_job_. */
 

@@ -8,8 +8,8 @@
 
 #include "job/slurm_release.h"
 
-/* This tells a gate from the stock plugin of its name. */
-const char sextant_gate = 1;
+/* This tells a loader from the stock plugin of its name. */
+const char sextant_loader = 1;
 
 void *sx_loader_find(void *handle, const char *name)
 {
@@ -29,19 +29,19 @@ void *sx_loader_open(const char *file)
              SX_RELEASE_PARTS(plugin_version), file);
 
     void *handle = dlopen(path, RTLD_LAZY);
-    const char *fault = handle ? NULL : dlerror();
+    const char *problem = handle ? NULL : dlerror();
     const uint32_t *version = sx_loader_find(handle, "plugin_version");
     int (*start)(void) = sx_loader_find(handle, "init");
 
     if (handle && (!version || *version != plugin_version))
-        fault = "it was built for another release";
-    if (!fault && start && start() != 0)
-        fault = "it did not start";
-    if (!fault)
+        problem = "it was built for another release";
+    if (!problem && start && start() != 0)
+        problem = "it did not start";
+    if (!problem)
         return handle;
     slurm_error("sextant: going on without %s, as Slurm " SX_RELEASE_FORMAT
                 " cannot use it (see sextant doctor): %s",
-                file, SX_RELEASE_PARTS(plugin_version), fault);
+                file, SX_RELEASE_PARTS(plugin_version), problem);
     if (handle)
         dlclose(handle);
     return NULL;

@@ -1,8 +1,8 @@
 #ifndef SEXTANT_LOADER_LOADER_H
 #define SEXTANT_LOADER_LOADER_H
 
-/* The files that slurmctld finds in PluginDir are gates. A gate knows none of Slurm's structs, so
- * any release can load it. It passes each call on to the real plugin, in the subfolder for the
+/* The files that slurmctld finds in PluginDir are loaders. A loader knows none of Slurm's structs,
+ * so any release can load it. It passes each call on to the real plugin, in the subfolder for the
  * running release, such as slurm-22.05.8. Where there is none, slurmctld runs as stock. */
 
 #include "plugins/loader/release.h"

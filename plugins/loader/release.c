@@ -8,8 +8,8 @@
 uint32_t plugin_version = SLURM_VERSION_NUMBER;
 
 /* Slurm has no call that tells its micro release. But it has checked the version of its
- * authentication plugin, which it loads first. The loader's lock keeps the list still. */
-__attribute__((constructor)) static void adopt_version(void)
+ * authentication plugin, which it loads first. The dynamic linker's lock keeps the list still. */
+__attribute__((constructor)) static void detect_version(void)
 {
     static const char anchor;
     struct link_map *object;

@@ -1,7 +1,7 @@
 #include "plugins/sched/eligibility.h"
 
 #include "common/array.h"
-#include "proto/messages.h"
+#include "job/snapshot.h"
 #include "plugins/common/slurm_record.h"
 
 bool sx_eligibility_is_simple(const job_record_t *job)
@@ -96,8 +96,8 @@ bool sx_eligibility_signature(const job_record_t *job, char *text, size_t size)
                     or_empty(job->tres_per_socket)) < (int)size;
 }
 
-/* A magnetic reservation would give the job nodes that the plan takes for closed. */
-static bool attracted(job_record_t *job)
+/* A magnetic reservation would give the job nodes that the plan takes for unavailable. */
+static bool has_magnetic_reservation(job_record_t *job)
 {
     if (get_magnetic_resv_count() == 0)
         return false;
@@ -157,12 +157,12 @@ bool sx_eligibility_may_preempt(const job_record_t *job)
                : partition_preempts(job->part_ptr, NULL);
 }
 
-/* A job that may preempt is never steered. A pin would make it preempt on its node while others are
+/* A job that may preempt is never managed. A pin would make it preempt on its node while others are
  * idle; and while it is held, a job that it then preempts may take its place. */
 bool sx_eligibility_may_manage(job_record_t *job)
 {
     return sx_eligibility_is_simple(job) && !sx_eligibility_demand(job).other_gres &&
-           !attracted(job) && !sx_eligibility_may_preempt(job);
+           !has_magnetic_reservation(job) && !sx_eligibility_may_preempt(job);
 }
 
 bool sx_eligibility_is_powered_down(int node)
@@ -174,7 +174,7 @@ bool sx_eligibility_is_powered_down(int node)
                                              NODE_STATE_POWERING_UP | NODE_STATE_POWER_DOWN)));
 }
 
-struct reach {
+struct partition_nodes {
     const job_record_t *job;
     bitstr_t *nodes;
 };
@@ -182,12 +182,12 @@ struct reach {
 static int add_partition(void *partition, void *context)
 {
     const part_record_t *part = partition;
-    const struct reach *reach = context;
-    uint32_t limit = reach->job->time_limit;
-    bool too_long = reach->job->part_ptr_list && limit != NO_VAL && limit > part->max_time;
+    const struct partition_nodes *candidates = context;
+    uint32_t limit = candidates->job->time_limit;
+    bool too_long = candidates->job->part_ptr_list && limit != NO_VAL && limit > part->max_time;
 
     if (part->node_bitmap && (part->state_up & PARTITION_SCHED) && !too_long)
-        bit_or(reach->nodes, part->node_bitmap);
+        bit_or(candidates->nodes, part->node_bitmap);
     return 0;
 }
 
@@ -208,39 +208,39 @@ static bool filter_nodes(job_record_t *job, bitstr_t *nodes)
     return rc == SLURM_SUCCESS;
 }
 
-void sx_eligibility_node_mask(job_record_t *job, char *row)
+void sx_eligibility_node_mask(job_record_t *job, char *mask)
 {
     const job_details_t *details = job->details;
-    struct reach reach = {job, bit_alloc(node_record_count)};
+    struct partition_nodes candidates = {job, bit_alloc(node_record_count)};
 
     if (job->part_ptr_list)
-        list_for_each(job->part_ptr_list, add_partition, &reach);
+        list_for_each(job->part_ptr_list, add_partition, &candidates);
     else if (job->part_ptr)
-        add_partition(job->part_ptr, &reach);
-    bit_and(reach.nodes, avail_node_bitmap);
+        add_partition(job->part_ptr, &candidates);
+    bit_and(candidates.nodes, avail_node_bitmap);
     /* A job of several nodes may take others beside those that it requires. */
     if (details->req_node_bitmap && sx_eligibility_is_simple(job))
-        bit_and(reach.nodes, details->req_node_bitmap);
+        bit_and(candidates.nodes, details->req_node_bitmap);
     if (details->exc_node_bitmap)
-        bit_and_not(reach.nodes, details->exc_node_bitmap);
+        bit_and_not(candidates.nodes, details->exc_node_bitmap);
 
-    bool suits = filter_nodes(job, reach.nodes);
+    bool suits = filter_nodes(job, candidates.nodes);
     bitstr_t *unreserved = sx_compat_unreserved(job);
 
     for (int n = 0; n < node_record_count; n++) {
         node_record_t *node = sx_slurm_node(n);
 
-        if (!suits || !node || !bit_test(reach.nodes, n) ||
+        if (!suits || !node || !bit_test(candidates.nodes, n) ||
             (job->gres_list_req && !sx_compat_has_gres(job, node)))
-            row[n] = SX_ELIGIBLE_NEVER;
+            mask[n] = SX_ELIGIBLE_NEVER;
         else if (sx_eligibility_is_powered_down(n))
-            row[n] = SX_ELIGIBLE_POWERED_DOWN;
+            mask[n] = SX_ELIGIBLE_POWERED_DOWN;
         else if (!unreserved || !bit_test(unreserved, n))
-            row[n] = SX_ELIGIBLE_LATER;
+            mask[n] = SX_ELIGIBLE_LATER;
         else
-            row[n] = SX_ELIGIBLE_NOW;
+            mask[n] = SX_ELIGIBLE_NOW;
     }
-    row[node_record_count] = '\0';
-    FREE_NULL_BITMAP(reach.nodes);
+    mask[node_record_count] = '\0';
+    FREE_NULL_BITMAP(candidates.nodes);
     FREE_NULL_BITMAP(unreserved);
 }

@@ -3,14 +3,14 @@
 
 #include "plugins/common/compat.h"
 
-/* Which jobs a plan may steer, and where they may run. These need slurmctld's locks, and a job
+/* Which jobs a plan may manage, and where they may run. These need slurmctld's locks, and a job
  * that is pending and bears no lease or pin. */
 
 /* Whether the job takes one node, and asks for nothing that a plan could get in the way of.
  * It does not walk a Slurm list. */
 bool sx_eligibility_is_simple(const job_record_t *job);
 
-/* The rest of what a job must be to be steered. It walks lists. */
+/* The rest of what a job must be to be managed. It walks lists. */
 bool sx_eligibility_may_manage(job_record_t *job);
 
 /* Whether the site lets this job preempt any other. */
@@ -19,11 +19,10 @@ bool sx_eligibility_may_preempt(const job_record_t *job);
 /* Whether the node is powered down, or on its way down or up. */
 bool sx_eligibility_is_powered_down(int node);
 
-/* Fills any job's row of access (see SX_ELIGIBLE_NOW): a character for each node, and a final zero.
- */
-void sx_eligibility_node_mask(job_record_t *job, char *row);
+/* For any job. Writes a character for each node (see SX_ELIGIBLE_NOW), and a final zero. */
+void sx_eligibility_node_mask(job_record_t *job, char *mask);
 
-/* Text that is equal for jobs whose rows are. False if it does not fit. */
+/* Text that is equal for jobs whose node masks are. False if it does not fit. */
 bool sx_eligibility_signature(const job_record_t *job, char *text, size_t size);
 
 /* What a job takes on one node. */

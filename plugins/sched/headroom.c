@@ -70,7 +70,7 @@ static void limit_by_qos(struct headroom *room, job_record_t *job, const slurmdb
 int sx_headroom_of(job_record_t *job)
 {
     assoc_mgr_lock_t locks = {.assoc = READ_LOCK, .qos = READ_LOCK, .tres = READ_LOCK};
-    struct headroom room = {job, INT_MAX};
+    struct headroom room = {.job = job, .jobs = INT_MAX};
 
     if (!(accounting_enforce & ACCOUNTING_ENFORCE_LIMITS))
         return INT_MAX;

@@ -5,6 +5,7 @@
 
 #include "common/array.h"
 #include "common/clock.h"
+#include "common/units.h"
 #include "plugins/common/billing.h"
 #include "plugins/common/job_tag.h"
 #include "plugins/common/slurm_record.h"
@@ -22,8 +23,7 @@ enum {
 
 /* A node that has been cleaning up after a job for this long is taken to be busy for as long. */
 enum {
-    SLOW_CLEANUP_SECONDS = 30,
-    MEBIBYTE = 1 << 20
+    SLOW_CLEANUP_SECONDS = 30
 };
 
 struct snapshot_builder {
@@ -125,9 +125,9 @@ static void add_nodes(struct snapshot_builder *builder)
             .gpus = node->gres_list
                         ? (int)SX_MIN(gres_node_config_cnt(node->gres_list, "gpu"), 4096)
                         : 0,
-            .memory = counts_memory()
-                          ? (int64_t)(node->real_memory - node->mem_spec_limit) * MEBIBYTE
-                          : 0,
+            .memory = counts_memory() ? (int64_t)(node->real_memory - node->mem_spec_limit) *
+                                            (int64_t)SX_MEBIBYTE
+                                      : 0,
             .weight = node->config_ptr ? node->config_ptr->weight : 0,
             .billing = sx_billing_of(node),
             .available_at =
@@ -170,10 +170,11 @@ static struct sx_job describe(struct snapshot_builder *builder, const job_record
     };
 }
 
-static void add_running(struct snapshot_builder *builder, const job_record_t *job, bool stuck)
+static void add_running(struct snapshot_builder *builder, const job_record_t *job,
+                        bool slow_cleanup)
 {
     const job_resources_t *allocation = job->job_resrcs;
-    const bitstr_t *nodes = stuck        ? job->node_bitmap_cg
+    const bitstr_t *nodes = slow_cleanup ? job->node_bitmap_cg
                             : allocation ? allocation->node_bitmap
                                          : NULL;
 
@@ -181,23 +182,23 @@ static void add_running(struct snapshot_builder *builder, const job_record_t *jo
         return;
 
     struct sx_job record =
-        describe(builder, job, stuck ? (struct sx_job_tag){0} : sx_job_tag_of(job));
+        describe(builder, job, slow_cleanup ? (struct sx_job_tag){0} : sx_job_tag_of(job));
     int last = (int)SX_MIN(bit_fls((bitstr_t *)nodes), builder->snapshot->node_count - 1);
 
     record.gpus = sx_eligibility_demand(job).gpus;
-    record.start = stuck ? job->end_time : job->start_time + job->tot_sus_time;
-    record.limit = stuck ? 0 : record.limit;
-    record.exclusive = record.secondary_node = stuck;
+    record.start = slow_cleanup ? job->end_time : job->start_time + job->tot_sus_time;
+    record.limit = slow_cleanup ? 0 : record.limit;
+    record.exclusive = record.secondary_node = slow_cleanup;
     /* Gang scheduling suspends jobs too, but leaves them their priority and their CPUs. */
     record.suspended = IS_JOB_SUSPENDED(job) && job->priority == 0;
     for (int n = (int)bit_ffs((bitstr_t *)nodes), i = 0; n <= last; n++) {
         if (!bit_test((bitstr_t *)nodes, n))
             continue;
         record.node = n;
-        if (!stuck && i < (int)allocation->nhosts) {
+        if (!slow_cleanup && i < (int)allocation->nhosts) {
             record.cpus = allocation->cpus ? allocation->cpus[i] : 1;
             record.memory = counts_memory() && allocation->memory_allocated
-                                ? (int64_t)allocation->memory_allocated[i] * MEBIBYTE
+                                ? (int64_t)allocation->memory_allocated[i] * (int64_t)SX_MEBIBYTE
                                 : 0;
         }
         add(builder, &record);
@@ -322,7 +323,7 @@ static void add_pending(struct snapshot_builder *builder, const struct sx_job_sc
     record.precedence = sx_slurm_manual_priority(job);
     record.cpus = demand.cpus;
     record.gpus = demand.gpus;
-    record.memory = (int64_t)demand.megabytes * MEBIBYTE;
+    record.memory = (int64_t)demand.megabytes * (int64_t)SX_MEBIBYTE;
     record.exclusive = demand.exclusive;
     record.node_mask = facts.node_mask;
     record.limited = facts.headroom < INT_MAX;

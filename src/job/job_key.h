@@ -3,7 +3,7 @@
 
 #include <stdint.h>
 
-/* What the job_submit plugin learned of a job. All zero for a job that it did not mark. */
+/* What the job_submit plugin learned of a job. All zero for a job that it did not tag. */
 struct sx_job_key {
     int64_t kind, name_hash, exact_hash; /* see struct sx_kind */
     int64_t inputs;                      /* the key of its inputs' sizes, or 0 */

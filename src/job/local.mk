@@ -12,7 +12,6 @@ src_job_libjob_a_SOURCES = \
 	src/job/gain.h \
 	src/job/input_sizes.c \
 	src/job/input_sizes.h \
-	src/job/job_end.h \
 	src/job/job_key.h \
 	src/job/kind.c \
 	src/job/kind.h \

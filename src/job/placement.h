@@ -5,12 +5,14 @@
 #include <stdint.h>
 
 enum sx_placement_action {
-    SX_PLACEMENT_START, /* start it on the host */
-    SX_PLACEMENT_QUEUE, /* let it queue for the host, so that it keeps its place and its reservation
-                         */
-    SX_PLACEMENT_STANDBY, /* start it if a host of that host's type frees up before the next plan */
-    SX_PLACEMENT_STANDBY_EARLY, /* the same, for a task that is about to be ready and takes no
-                                   other's turn */
+    /* Start the task on the node. */
+    SX_PLACEMENT_START,
+    /* Let it queue for the node, so that it keeps its place and its backfill reservation. */
+    SX_PLACEMENT_QUEUE,
+    /* Start it if a node of that node's type comes free before the next plan. */
+    SX_PLACEMENT_STANDBY,
+    /* The same, for a task that is about to be ready. It takes no other standby's turn. */
+    SX_PLACEMENT_STANDBY_EARLY,
 };
 
 enum {
@@ -24,13 +26,12 @@ struct sx_placement {
     int seconds; /* that it should run for */
 };
 
-/* A job whose tasks wait for orders. Jobs with no such entry are left to Slurm. */
+/* A job whose tasks wait for placements. Jobs with no such entry are left to Slurm. */
 struct sx_managed_job {
     int64_t id, pipeline;
-    bool unheld; /* no host has room for it: its tasks queue as usual until something ends */
-    bool
-        standby_overflow; /* more of its tasks would gain from a freed host than there are offers */
-    bool waits;    /* a task waits for a better host, beside room that no other job must get */
+    bool unheld; /* no node has room for it: its tasks queue as usual until something ends */
+    bool standby_overflow; /* more of its tasks could use a freed node than are standbys */
+    bool waits;    /* a task waits for a better node, beside room that no other job must get */
     bool in_order; /* no task may start before one that has been told to */
     int64_t start; /* when the plan starts its next task that is not to start now, or 0 */
 };

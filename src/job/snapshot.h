@@ -11,15 +11,17 @@
 
 struct sx_node {
     const char *name;
-    const char *type_id;    /* equal for nodes of the same features, partitions and size */
-    const char *slurm_type; /* the daemon's own: the type as it was sent, before any refinement */
-    bool unavailable;       /* it is down or drained */
+    const char *type_id; /* equal for nodes of the same features, partitions and size */
+    bool unavailable;    /* it is down or drained */
     int cpus, threads, gpus;
     int64_t memory, weight;
     double billing;        /* of the whole node, by its partition's TRESBillingWeights; or NaN */
     int64_t available_at;  /* when a reservation that keeps jobs off it should end */
     int64_t reserved_at;   /* when its next reservation begins, or 0 */
     int64_t power_down_at; /* when it will be powered down if it stays idle, or 0 */
+
+    /* Not sent. The engine refines type_id, and keeps here what it was. */
+    const char *slurm_type;
 };
 
 enum sx_job_state {
@@ -30,19 +32,18 @@ enum sx_job_state {
     SX_JOB_DEP_NEVER, /* a dependency can never be met */
 };
 
-/* The characters of a row of access, one for each host. */
+/* The characters of a node mask, one for each node. */
 enum {
     SX_ELIGIBLE_NOW = 'y',
-    SX_ELIGIBLE_LATER = 'r',
-    SX_ELIGIBLE_POWERED_DOWN = 'z', /* powered down: only Slurm may decide to wake it */
+    SX_ELIGIBLE_LATER = 'r',        /* a reservation is in the way */
+    SX_ELIGIBLE_POWERED_DOWN = 'z', /* only Slurm may decide to wake it */
     SX_ELIGIBLE_NEVER = '-'
 };
 
-/* The expected start of a job for which backfill keeps no node, as it cannot start for a long time.
- */
+/* The expected start of a job that backfill keeps no node for, as it cannot start for long. */
 #define SX_EXPECTED_NEVER ((int64_t)1 << 40)
 
-/* One of slurmctld's job records. A job that runs on several hosts has one for each. */
+/* One of slurmctld's job records. A job that runs on several nodes has one for each. */
 struct sx_job {
     int64_t id, uid;
     int task;
@@ -52,36 +53,37 @@ struct sx_job {
     int state;           /* an enum sx_job_state */
     bool manageable;     /* the plugin can choose its node and its turn */
     bool in_pipeline;    /* it was submitted as an array, or with a dependency */
-    bool secondary_node; /* a running job's second or later host */
+    bool secondary_node; /* a running job's second or later node */
     bool exclusive;
     bool suspended; /* it runs, but has given back its CPUs */
-    int cpus, gpus; /* on one host */
+    int cpus, gpus; /* on one node */
     int64_t memory;
     int64_t priority;   /* with its partition's tier, so that it sorts as Slurm's queue does */
-    int64_t precedence; /* what people have done to that: it differs if they want another order */
+    int64_t precedence; /* differs where --nice, scontrol top or a set priority asks for an order */
     int64_t limit;      /* its time limit in seconds, or 0 */
     int64_t submitted;
     int64_t start; /* when it started, or the earliest that it may */
     int node;      /* if it runs */
-    int node_mask; /* if it is pending, its row of sx_snapshot.access; -1 if that is unknown */
+    int node_mask; /* if it is pending, its number in sx_snapshot.node_masks; -1 if unknown */
     int throttle;  /* the N of its array's %N, or 0 */
     bool limited;  /* its QOS or its association has a limit that it counts against */
     int headroom;  /* if so, how many more such tasks may run now */
-    int64_t
-        expected_start; /* the start that backfill has in view for it, or 0 if that is unknown */
-    const char *sched_nodes; /* the hosts that backfill keeps for it from then on, as in "0-5,9" */
+    int64_t expected_start;  /* by backfill's estimate, or 0 if that is unknown */
+    const char *sched_nodes; /* the nodes that backfill keeps for it from then on, as in "0-5,9" */
     /* Dependencies that are not yet met, separated by spaces: a letter, a job's id, and perhaps
      * _TASK. The letter is e (its end; a wait for its start counts as one too), c (the end of its
      * task of the same index), f (its failure), or ? (anything else). */
     const char *dependency;
-    int64_t pipeline_id; /* the daemon's own: the pipeline that it has been seen in, or 0 */
+
+    /* Not sent. The engine fills in the pipeline that it has seen the job in, or 0. */
+    int64_t pipeline_id;
 };
 
 /* What the plugins have cost slurmctld since it started, in seconds. */
 struct sx_lock_stats {
     double longest_hold, held; /* of its job lock */
     double longest_work;       /* the CPU time of the hold that took most */
-    double running;
+    double running;            /* the time over which these were taken */
 };
 
 /* The cluster at one moment. */
@@ -99,7 +101,7 @@ struct sx_snapshot {
     bool throttled;     /* the next snapshot may not come as soon as a job ends */
     bool acting;        /* the plugin may be holding or pinning jobs */
     bool private_nodes; /* PrivateData hides the nodes or the partitions from users */
-    int start_delay;    /* seconds that a task may wait for backfill, though its host has room */
+    int start_delay;    /* seconds that a task may wait for backfill, though its node has room */
     int overrun;        /* seconds for which a job may keep its nodes beyond its time limit */
     struct sx_lock_stats lock_stats;
 };

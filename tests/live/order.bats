@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # shellcheck disable=SC2154
-# An order that the user meant holds, and a limit's allowance goes to the best nodes.
+# An order that the user meant holds, and the tasks that a limit lets run get the best nodes.
 
 load cluster
 
