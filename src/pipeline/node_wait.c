@@ -81,14 +81,15 @@ int sx_node_wait_update(struct sx_cluster *cluster, int pipeline)
 {
     const struct sx_pipelines *all = cluster->all;
     const struct sx_snapshot *snapshot = all->snapshot;
-    const struct sx_pipeline *own = pipeline == SX_NEW_JOB ? NULL : &all->items[pipeline];
+    bool is_new = pipeline == SX_NEW_JOB;
+    const struct sx_pipeline *own = is_new ? NULL : &all->items[pipeline];
     double *ahead_s; /* by node mask, plus 1 */
 
     for (int n = 0; n < snapshot->node_count; n++) {
         cluster->nodes[n].queue_wait_s = 0;
         cluster->nodes[n].reserved_in_s = INFINITY;
     }
-    if (own && (own->priority <= 0 || !own->contested))
+    if (!is_new && (own->priority <= 0 || !own->contested))
         return 0;
     if ((!cluster->slots && create_caches(cluster) < 0) ||
         !SX_NEW(ahead_s, snapshot->node_masks.count + 1))
@@ -98,7 +99,7 @@ int sx_node_wait_update(struct sx_cluster *cluster, int pipeline)
             const struct sx_job *job = all->items[p].jobs[j];
 
             if (job->state == SX_JOB_READY &&
-                (!own || (sx_pipeline_is_behind(own, job) && delays(cluster, job, own))))
+                (is_new || (sx_pipeline_is_behind(own, job) && delays(cluster, job, own))))
                 ahead_s[job->node_mask + 1] += service_time(cluster, job);
         }
     }

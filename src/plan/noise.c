@@ -48,7 +48,7 @@ static void fill_quantiles(double limit, double *z)
 
 static void fill_table(enum sx_noise_model model, double cv, float *table)
 {
-    double z[QUANTILES], sum = 0, sigma = sqrt(log1p(cv * cv));
+    double z[QUANTILES] = {0}, sum = 0, sigma = sqrt(log1p(cv * cv));
 
     if (model == SX_NOISE_NORMAL && cv > 0)
         fill_quantiles(0.5 / cv, z);
