@@ -13,7 +13,7 @@
 #include "common/array.h"
 #include "common/clock.h"
 #include "common/file.h"
-#include "plugins/spank/thread.h"
+#include "common/thread.h"
 
 /* A hint must not keep sbatch waiting on a slow file system. */
 #define SCAN_TIMEOUT_S 5.0
@@ -177,9 +177,9 @@ int sx_input_scan(const char *pattern, struct sx_input_sizes *sizes, int *missin
     scan->sizes.relative = true;
     scan->deadline = deadline;
     sem_init(&scan->done, 0, 0);
-    if (sx_thread_start(run, scan) < 0)
+    if (sx_thread_create(NULL, "sextant-inputs", run, scan) < 0)
         scan->rc = sx_fail(&scan->err, EAGAIN, "cannot start a thread");
-    else if (!sx_thread_await(&scan->done, deadline))
+    else if (!sx_thread_wait_sem(&scan->done, deadline))
         return fail_timeout(err);
 
     int rc = scan->rc < 0 ? sx_fail(err, EIO, "%s", scan->err.text) : 0;

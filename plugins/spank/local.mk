@@ -13,6 +13,4 @@ spank_sextant_la_SOURCES = \
 	plugins/spank/stderr_filter.c \
 	plugins/spank/stderr_filter.h \
 	plugins/spank/step.c \
-	plugins/spank/step.h \
-	plugins/spank/thread.c \
-	plugins/spank/thread.h
+	plugins/spank/step.h

@@ -5,11 +5,11 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include "common/thread.h"
 #include "proto/auth.h"
 #include "common/clock.h"
 #include "common/error.h"
 #include "proto/wire.h"
-#include "plugins/spank/thread.h"
 #include "sample/accumulator.h"
 
 /* The sampling interval grows with the step's age. */
@@ -96,8 +96,8 @@ static void *run(void *unused)
             fmin(fmax(INTERVAL_SHARE * usage->seconds, MIN_INTERVAL_S), MAX_INTERVAL_S);
         double spent = usage->sampler_seconds;
 
-        stopped = sx_thread_await(&sampler.stop,
-                                  sx_clock_steady() + fmax(interval, cost / MAX_CPU_SHARE));
+        stopped = sx_thread_wait_sem(&sampler.stop,
+                                     sx_clock_steady() + fmax(interval, cost / MAX_CPU_SHARE));
         measure(tree);
         cost = usage->sampler_seconds - spent;
     }
@@ -114,7 +114,7 @@ static void await_report(void)
 {
     sx_sampler_stop();
     if (sampler.owner == getpid())
-        sx_thread_await(&sampler.done, sx_clock_steady() + SEND_TIMEOUT_S);
+        sx_thread_wait_sem(&sampler.done, sx_clock_steady() + SEND_TIMEOUT_S);
 }
 
 void sx_sampler_start(const struct sx_config *config, const struct sx_usage *step, int first_task)
@@ -133,7 +133,7 @@ void sx_sampler_start(const struct sx_config *config, const struct sx_usage *ste
     sem_init(&sampler.stop, 0, 0);
     sem_init(&sampler.done, 0, 0);
     /* The plugin is never unmapped, so both outlast its unloading. */
-    if (atexit(await_report) != 0 || sx_thread_start(run, NULL) < 0)
+    if (atexit(await_report) != 0 || sx_thread_create(NULL, "sextant-sampler", run, NULL) < 0)
         sampler.owner = 0;
 }
 
