@@ -78,6 +78,6 @@ enum sx_job_class sx_classify(const struct sx_classify_input *input)
     if (input->curves)
         return class_by_curves(input->curves, input->metric);
     if (input->ratios)
-        return sx_kmeans_class(sx_kmeans_reference(), *input->ratios);
+        return sx_kmeans_class(*input->ratios);
     return class_by_share(input->busy > 0 ? input->io_wait / input->busy : NAN);
 }

@@ -10,7 +10,12 @@ enum {
     MAX_ITERATIONS = 100
 };
 
-static enum sx_job_class nearer(const struct sx_kmeans_clusters *clusters,
+struct kmeans_clusters {
+    struct sx_kmeans_point centre[SX_JOB_CLASS_IO + 1]; /* by class */
+    struct sx_kmeans_point scale;                       /* the points' standard deviations */
+};
+
+static enum sx_job_class nearer(const struct kmeans_clusters *clusters,
                                 struct sx_kmeans_point point)
 {
     double distance[SX_JOB_CLASS_IO + 1];
@@ -25,9 +30,9 @@ static enum sx_job_class nearer(const struct sx_kmeans_clusters *clusters,
                                                                   : SX_JOB_CLASS_CPU;
 }
 
-static struct sx_kmeans_clusters initial_clusters(const struct sx_kmeans_point *points, int count)
+static struct kmeans_clusters initial_clusters(const struct sx_kmeans_point *points, int count)
 {
-    struct sx_kmeans_clusters clusters = {
+    struct kmeans_clusters clusters = {
         .centre = {[SX_JOB_CLASS_CPU] = points[0], [SX_JOB_CLASS_IO] = points[0]}};
     struct sx_kmeans_point mean = {0}, squares = {0};
 
@@ -46,9 +51,10 @@ static struct sx_kmeans_clusters initial_clusters(const struct sx_kmeans_point *
     return clusters;
 }
 
-struct sx_kmeans_clusters sx_kmeans(const struct sx_kmeans_point *points, int count)
+/* Lloyd's algorithm, from the points of least and most I/O wait. */
+static struct kmeans_clusters lloyd(const struct sx_kmeans_point *points, int count)
 {
-    struct sx_kmeans_clusters clusters = initial_clusters(points, count);
+    struct kmeans_clusters clusters = initial_clusters(points, count);
     bool moved = true;
 
     for (int iteration = 0; moved && iteration < MAX_ITERATIONS; iteration++) {
@@ -74,7 +80,7 @@ struct sx_kmeans_clusters sx_kmeans(const struct sx_kmeans_point *points, int co
     return clusters;
 }
 
-static struct sx_kmeans_clusters reference;
+static struct kmeans_clusters reference;
 
 static void cluster_reference(void)
 {
@@ -83,10 +89,10 @@ static void cluster_reference(void)
         {1.834, 0.003}, {1.519, 0.002}, {1.598, 0.002}, {1.941, 0.001},
     };
 
-    reference = sx_kmeans(published, SX_COUNT(published));
+    reference = lloyd(published, SX_COUNT(published));
 }
 
-const struct sx_kmeans_clusters *sx_kmeans_reference(void)
+static const struct kmeans_clusters *reference_clusters(void)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
 
@@ -94,9 +100,9 @@ const struct sx_kmeans_clusters *sx_kmeans_reference(void)
     return &reference;
 }
 
-enum sx_job_class sx_kmeans_class(const struct sx_kmeans_clusters *clusters,
-                                  struct sx_kmeans_point point)
+enum sx_job_class sx_kmeans_class(struct sx_kmeans_point point)
 {
+    const struct kmeans_clusters *clusters = reference_clusters();
     const struct sx_kmeans_point *io = &clusters->centre[SX_JOB_CLASS_IO];
 
     if (isnan(point.idle))
@@ -113,7 +119,7 @@ enum sx_job_class sx_kmeans_class(const struct sx_kmeans_clusters *clusters,
 
 struct sx_kmeans_point sx_kmeans_ratios(double idle, double io_wait)
 {
-    const struct sx_kmeans_point *io = &sx_kmeans_reference()->centre[SX_JOB_CLASS_IO];
+    const struct sx_kmeans_point *io = &reference_clusters()->centre[SX_JOB_CLASS_IO];
     double busy = fmax(1 - idle, 0.01);
 
     /* With almost no work, any I/O is a large ratio. So it must also make up as much of the idle

@@ -82,7 +82,7 @@ static void add_if_descendant(int pid, void *context)
 }
 
 /* A forked process shares its parent's pages until it writes to them, and each write is a fault.
- * The kernel's exact figure would take a walk of the page tables. */
+ * The kernel's exact count would take a walk of the page tables. */
 static double private_bytes(const struct sx_proc_tree *tree, struct tree_member *member)
 {
     const struct sx_proc *process = &member->process;

@@ -53,10 +53,11 @@ TEST(kmeans_sorts_the_papers_eight_jobs)
     static const struct sx_kmeans_point points[] = {{1.662, 0.001}, {1.662, 0.001}, {1.834, 0.003},
                                                     {4.699, 0.018}, {1.519, 0.002}, {1.598, 0.002},
                                                     {4.312, 0.020}, {1.941, 0.001}};
-    struct sx_kmeans_clusters clusters = sx_kmeans(points, SX_COUNT(points));
+    /* Midway between the means of the two groups is (3.104, 0.01033). */
+    const struct sx_kmeans_point below = {3.09, 0.0103}, above = {3.12, 0.0104};
 
-    assert_near(clusters.centre[SX_JOB_CLASS_IO].idle, 4.5055, 1e-9);
-    assert_near(clusters.centre[SX_JOB_CLASS_IO].iowait, 0.019, 1e-9);
+    assert_int_equal(sx_kmeans_class(below), SX_JOB_CLASS_CPU);
+    assert_int_equal(sx_kmeans_class(above), SX_JOB_CLASS_IO);
     for (int i = 0; i < SX_COUNT(points); i++)
         assert_int_equal(sx_classify(&(struct sx_classify_input){.ratios = &points[i]}),
                          i == 3 || i == 6 ? SX_JOB_CLASS_IO : SX_JOB_CLASS_CPU);

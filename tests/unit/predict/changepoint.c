@@ -7,22 +7,24 @@ TEST(a_job_that_changes_is_learned_anew)
     int kind = 0;
 
     reset_model(1);
-    for (int shape = 0; shape < 3; shape++) {
+    for (int job_form = 0; job_form < 3; job_form++) {
         for (int c = 0; c < SX_COUNT(factors) * SX_COUNT(ages); c++) {
             double factor = factors[c % SX_COUNT(factors)];
-            int age = ages[c / SX_COUNT(factors)], tasks = shape == 2 ? 4 : 1;
+            int age = ages[c / SX_COUNT(factors)], tasks = job_form == 2 ? 4 : 1;
 
             kind++;
             for (int run = 1; run <= age + 3; run++) {
                 double size = 1 + run % 4;
 
                 for (int i = 0; i < tasks; i++)
-                    observe(task_of(kind, shape == 2 ? run : 0, i, shape == 1 ? 1e6 * size : NAN),
-                            FAST, 100 * (shape == 1 ? size : 1) * (run > age ? factor : 1), 0.03,
-                            NULL);
+                    observe(
+                        task_of(kind, job_form == 2 ? run : 0, i, job_form == 1 ? 1e6 * size : NAN),
+                        FAST, 100 * (job_form == 1 ? size : 1) * (run > age ? factor : 1), 0.03,
+                        NULL);
             }
             assert_near(
-                median(task_of(kind, shape == 2 ? 9999 : 0, 0, shape == 1 ? 1e6 : NAN), FAST) /
+                median(task_of(kind, job_form == 2 ? 9999 : 0, 0, job_form == 1 ? 1e6 : NAN),
+                       FAST) /
                     factor,
                 100, 12);
         }
