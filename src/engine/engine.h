@@ -37,9 +37,14 @@ struct sx_engine_options {
 struct sx_engine *sx_engine_create(const struct sx_engine_options *options);
 void sx_engine_destroy(struct sx_engine *engine); /* accepts NULL */
 
-/* Learns from finished runs, received at the time now. Fill each up to its source, and zero the
- * rest. Their text need only last for the call. They are stored first, all or none, so a run
- * counts once however often it comes. Returns the number that were not known before. */
+/* Learns from finished runs, received at the time now. Their text need only last for the call. One
+ * that is not SX_RUN_REPORTED gets the type of its node in the latest snapshot. They are stored
+ * first, all or none, so a run counts once however often it comes. Returns the number that were not
+ * known before. Each timeout takes a fit, so a caller that holds a lock should pass short batches.
+ */
+enum {
+    SX_ENGINE_BATCH_RUNS = 100
+};
 int sx_engine_observe(struct sx_engine *engine, struct sx_run *runs, int count, double now,
                       struct sx_error *err);
 

@@ -96,9 +96,25 @@ static double input_bytes_of(struct sx_engine *engine, const struct sx_run *run)
                                SX_MAX(key.first, 0), run->task);
 }
 
+static const char *type_of(struct sx_engine *engine, const struct sx_run *run)
+{
+    /* A worker of `sextant balance` runs as long as the others do, on any node. */
+    if (run->source != SX_RUN_IMPORTED &&
+        SX_STORAGE_CALL(engine, false, is_balance_job, run->uid, run->id))
+        return "";
+    if (run->source == SX_RUN_REPORTED)
+        return run->type;
+
+    /* Accounting has no types. Nodes that the cluster lacks count as a type of their own. */
+    const struct sx_node_type *type = sx_node_registry_type_of(engine->nodes, run->node);
+
+    return type ? type->id : "unknown";
+}
+
 /* Fills in the members that the run's sender does not know. */
 static void complete(struct sx_engine *engine, struct sx_run *run, double now)
 {
+    run->type = type_of(engine, run);
     /* An import may be from long ago, so it says nothing of its node's speed today. */
     run->node_effect = run->source == SX_RUN_IMPORTED ? 0 : NAN;
     run->input_bytes = run->source == SX_RUN_IMPORTED ? NAN : input_bytes_of(engine, run);

@@ -29,6 +29,7 @@ struct sx_storage {
                      void *context, struct sx_error *err);
     int (*count_explorations)(struct sx_store *store, int64_t uid, int64_t kind,
                               struct sx_error *err);
+    bool (*is_balance_job)(struct sx_store *store, int64_t uid, int64_t id);
 
     int (*add_input_sizes)(struct sx_store *store, int64_t uid, int64_t inputs, const char *encoded,
                            double now, struct sx_error *err);

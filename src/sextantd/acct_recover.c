@@ -3,7 +3,6 @@
 #include "common/clock.h"
 #include "sextantd/acct_poller.h"
 #include "sextantd/purge.h"
-#include "sextantd/rpc_ingest.h"
 #include "store/catchup.h"
 #include "store/runs_accounting.h"
 
@@ -11,18 +10,20 @@
 static int add_missed(struct sx_daemon *daemon, const struct sx_acct_job *jobs, int count,
                       struct sx_error *err)
 {
-    struct sx_run runs[SX_MAX_INGEST_RUNS];
-    char nodes[SX_MAX_INGEST_RUNS][SX_ACCT_MAX_NODE_NAME];
+    struct sx_run runs[SX_ENGINE_BATCH_RUNS];
+    char nodes[SX_ENGINE_BATCH_RUNS][SX_ACCT_MAX_NODE_NAME];
     int rc = 0, missed = 0;
 
     sx_daemon_lock(daemon);
     for (int i = 0; rc >= 0 && i < count; i++) {
         if (sx_acct_to_run(&jobs[i], &runs[missed], nodes[missed]) == 0 &&
-            (rc = sx_store_identify_missed_run(daemon->store, &runs[missed], err)) > 0)
+            (rc = sx_store_identify_missed_run(daemon->store, &runs[missed], err)) > 0) {
+            runs[missed].unscored = true;
             runs[missed++].source = SX_RUN_RECOVERED;
+        }
     }
     if (rc >= 0)
-        rc = missed > 0 ? sx_ingest_runs(daemon, runs, missed, err) : 0;
+        rc = missed > 0 ? sx_engine_observe(daemon->engine, runs, missed, sx_clock_wall(), err) : 0;
     daemon->acct_poller->recovered += SX_MAX(rc, 0);
     sx_daemon_unlock(daemon);
     return rc;
@@ -37,10 +38,10 @@ static int read_window(struct sx_daemon *daemon, struct sx_error *err)
     int count = jobs.count, added = 0;
 
     sx_acct_jobs_sort_by_end(&jobs);
-    for (int i = 0; rc >= 0 && i < count; i += SX_MAX_INGEST_RUNS) {
+    for (int i = 0; rc >= 0 && i < count; i += SX_ENGINE_BATCH_RUNS) {
         rc = daemon->stopping
                  ? sx_fail(err, ECANCELED, "sextantd is stopping")
-                 : add_missed(daemon, &jobs.items[i], SX_MIN(count - i, SX_MAX_INGEST_RUNS), err);
+                 : add_missed(daemon, &jobs.items[i], SX_MIN(count - i, SX_ENGINE_BATCH_RUNS), err);
         added += SX_MAX(rc, 0);
     }
     if (added > 0)
@@ -61,7 +62,7 @@ static int begin_sweep(struct sx_daemon *daemon, struct sx_error *err)
 
     if (rc == 0) {
         input.last_contact = daemon->last_contact;
-        input.knows_nodes = daemon->engine->snapshot.node_count > 0;
+        input.knows_nodes = daemon->snapshot.node_count > 0;
         input.reports_may_be_lost = atomic_exchange(&daemon->reports_may_be_lost, false);
         sx_sweep_begin(&daemon->acct_poller->sweep, &input);
     }

@@ -1,28 +1,7 @@
-#include "sextantd/rpc_ingest.h"
-
 #include <string.h>
 
 #include "common/clock.h"
-#include "sextantd/rpc_balance.h"
-
-int sx_ingest_runs(struct sx_daemon *daemon, struct sx_run *runs, int count, struct sx_error *err)
-{
-    for (struct sx_run *run = runs; run < runs + count; run++) {
-        const struct sx_node_type *type =
-            sx_node_registry_type_of(sx_engine_nodes(daemon->engine), run->node);
-
-        /* Accounting has no types. Nodes that the cluster lacks count as a type of their own. */
-        if (run->source != SX_RUN_REPORTED)
-            run->type = type ? type->id : "unknown";
-        if (run->source == SX_RUN_IMPORTED)
-            continue;
-        run->unscored = daemon->config.accounting;
-        /* A worker of `balance` runs as long as the others do, on any node. */
-        if (sx_balance_shared(daemon, run->uid, run->id))
-            run->type = "";
-    }
-    return sx_engine_observe(daemon->engine, runs, count, sx_clock_wall(), err);
-}
+#include "sextantd/daemon.h"
 
 static int add_input_sizes(struct sx_rpc *rpc, const json_object *report)
 {
@@ -36,7 +15,7 @@ static int add_input_sizes(struct sx_rpc *rpc, const json_object *report)
  * that were new, or -1. */
 static int ingest_records(struct sx_rpc *rpc, const json_object *records, enum sx_run_source source)
 {
-    struct sx_run runs[SX_MAX_INGEST_RUNS];
+    struct sx_run runs[SX_ENGINE_BATCH_RUNS];
     int total = sx_json_length(records), count = 0, added = 0, rc = 0;
 
     for (int i = 0; rc >= 0 && i < total; i++) {
@@ -45,12 +24,14 @@ static int ingest_records(struct sx_rpc *rpc, const json_object *records, enum s
 
         if (source == SX_RUN_IMPORTED || !strcmp(type, "ending")) {
             sx_run_read(&runs[count], record);
+            runs[count].unscored = source == SX_RUN_REPORTED && rpc->daemon->config.accounting;
             runs[count++].source = source;
         } else if (!strcmp(type, "inputs")) {
             rc = add_input_sizes(rpc, record);
         }
-        if (rc >= 0 && (i + 1 == total || (i + 1) % SX_MAX_INGEST_RUNS == 0)) {
-            added += rc = sx_ingest_runs(rpc->daemon, runs, count, &rpc->err);
+        if (rc >= 0 && (i + 1 == total || (i + 1) % SX_ENGINE_BATCH_RUNS == 0)) {
+            rc = sx_engine_observe(rpc->daemon->engine, runs, count, sx_clock_wall(), &rpc->err);
+            added += rc;
             count = 0;
             sx_rpc_unlock(rpc);
             sx_rpc_lock(rpc);
@@ -61,7 +42,7 @@ static int ingest_records(struct sx_rpc *rpc, const json_object *records, enum s
 
 static int handle_import(struct sx_rpc *rpc)
 {
-    if (sx_engine_snapshot(rpc->daemon->engine)->node_count == 0)
+    if (rpc->daemon->snapshot.node_count == 0)
         return sx_fail(&rpc->err, EAGAIN,
                        "slurmctld has not told sextantd of its nodes yet; is Sextant's sched "
                        "plugin loaded?");

@@ -37,6 +37,7 @@ static const struct sx_storage storage = {
     .find_job = sx_store_find_job,
     .each_step = sx_store_each_step,
     .count_explorations = sx_store_count_explorations,
+    .is_balance_job = sx_store_is_balance_job,
     .add_input_sizes = sx_store_add_input_sizes,
     .find_input_sizes = sx_store_find_input_sizes,
     .add_stage = sx_store_add_stage,

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "common/array.h"
+#include "store/balance.h"
 #include "store/query.h"
 
 struct run_row {
@@ -118,6 +119,13 @@ int sx_store_find_run(struct sx_store *store, const struct sx_run *wanted, sx_ru
 
     return sx_store_each(store, query, fields, &row, visit_row, &(struct run_visit){visit, context},
                          err);
+}
+
+bool sx_store_is_balance_job(struct sx_store *store, int64_t uid, int64_t id)
+{
+    struct sx_balance_row row = {.uid = uid, .worker = {.job = id, .round = -1}};
+
+    return sx_store_balance.find(store, &row, NULL) > 0;
 }
 
 struct kind_list {

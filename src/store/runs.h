@@ -26,6 +26,9 @@ int sx_store_each_run(struct sx_store *store, sx_run_visitor *visit, void *conte
 int sx_store_find_run(struct sx_store *store, const struct sx_run *wanted, sx_run_visitor *visit,
                       void *context, struct sx_error *err);
 
+/* Whether the job's tasks have shared their work through `sextant balance`. */
+bool sx_store_is_balance_job(struct sx_store *store, int64_t uid, int64_t id);
+
 /* Deletes some of the runs that were seen before the cutoff, and returns their number. For each of
  * their kinds, it passes to forget how many runs that count are left, up to the model's limit. */
 int sx_store_purge_runs(struct sx_store *store, double cutoff,

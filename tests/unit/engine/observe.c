@@ -113,6 +113,32 @@ TEST(only_runs_that_show_a_run_time_are_learned)
     fixture_destroy(fixture);
 }
 
+static bool is_job_3(struct sx_store *store, int64_t uid, int64_t id)
+{
+    (void)store;
+    return uid == FIXTURE_UID && id == 3;
+}
+
+TEST(a_run_from_accounting_gets_its_nodes_type_and_a_balance_job_none)
+{
+    static const struct sx_storage storage = {.is_balance_job = is_job_3};
+    static const char *const nodes[] = {"s", "gone", "s"}, *const types[] = {"slow", "unknown", ""};
+    struct engine_fixture *fixture =
+        fixture_create((struct sx_engine_options){.storage = &storage});
+
+    fixture_cycle(fixture);
+    for (int i = 0; i < SX_COUNT(nodes); i++) {
+        struct sx_run run = fixture_run(i + 1, 1, "", 50);
+
+        run.source = SX_RUN_RECOVERED;
+        run.node = nodes[i];
+        assert_int_equal(sx_engine_observe(fixture->engine, &run, 1, FIXTURE_NOW, NULL), 1);
+        assert_string_equal(run.type, types[i]);
+    }
+    assert_int_equal(samples_of(fixture, 1), 2);
+    fixture_destroy(fixture);
+}
+
 TEST(a_run_that_comes_twice_counts_once)
 {
     struct engine_fixture *fixture = create_with_storage();
