@@ -52,15 +52,23 @@ static double thread_cpu_s(void)
     return sx_clock_read(CLOCK_THREAD_CPUTIME_ID);
 }
 
+/* The copy may take minutes. Meanwhile cycles go on, and reports wait as they do for a full disk.
+ */
 int sx_daemon_repair_store(struct sx_daemon *daemon, struct sx_error *err)
 {
     struct sx_store_path path = sx_store_path(daemon->config.state_dir);
     struct sx_salvage salvage;
 
     sx_log("%s is damaged; copying what can be read of it", path.text);
-    if (sx_salvage(path.text, &salvage, err) < 0)
-        return sx_fail(err, errno, "%s is damaged, and cannot be replaced: %s", path.text,
-                       err->text);
+    sx_store_set_read_only(daemon->store, true);
+    sx_daemon_unlock(daemon);
+
+    int rc = sx_salvage(path.text, &salvage, err);
+
+    sx_daemon_lock(daemon);
+    sx_store_set_read_only(daemon->store, false);
+    if (rc < 0)
+        return sx_fail(err, EIO, "%s is damaged, and cannot be replaced: %s", path.text, err->text);
     sx_log("saved %lld rows; the damaged file is kept as %s", (long long)salvage.rows,
            salvage.kept);
     if (sx_store_reopen(&daemon->store, path.text, err) < 0)
@@ -118,7 +126,10 @@ int sx_daemon_load(struct sx_daemon *daemon, struct sx_error *err)
     if (rc <= 0)
         return rc;
     unload(daemon);
-    return sx_daemon_repair_store(daemon, err) == 0 && load(daemon, err) == 0 ? 0 : -1;
+    sx_daemon_lock(daemon);
+    rc = sx_daemon_repair_store(daemon, err);
+    sx_daemon_unlock(daemon);
+    return rc == 0 && load(daemon, err) == 0 ? 0 : -1;
 }
 
 void sx_daemon_unload(struct sx_daemon *daemon)

@@ -9,7 +9,8 @@ int sx_daemon_load(struct sx_daemon *daemon, struct sx_error *err);
 void sx_daemon_unload(struct sx_daemon *daemon);
 
 /* Sets a damaged database aside, goes on with what could be read of it, and has the rest fetched
- * from accounting. Needs the daemon's lock. Returns 0, or -1 with the database as it was. */
+ * from accounting. Needs the lock, and releases it meanwhile. Returns 0, or -1 with the database as
+ * it was. */
 int sx_daemon_repair_store(struct sx_daemon *daemon, struct sx_error *err);
 
 #endif

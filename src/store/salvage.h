@@ -12,7 +12,8 @@ struct sx_salvage {
 };
 
 /* Replaces a damaged database by a new one, with every row that can still be read. The damaged
- * file is renamed, and never changed. A store that has it open must only be closed after this.
+ * file is renamed, and never changed. A store that has it open must not write meanwhile, and
+ * must only be closed or reopened after this.
  * Returns 0, or -1 with the file in its place; err must not be NULL. */
 int sx_salvage(const char *path, struct sx_salvage *result, struct sx_error *err);
 

@@ -72,6 +72,12 @@ static int execute(struct sx_store *store, const char *script, struct sx_error *
     return sqlite3_exec(store->db, script, NULL, NULL, NULL) == SQLITE_OK ? 0 : fail(store, err);
 }
 
+void sx_store_set_read_only(struct sx_store *store, bool read_only)
+{
+    if (store)
+        execute(store, read_only ? "PRAGMA query_only = ON" : "PRAGMA query_only = OFF", NULL);
+}
+
 int sx_store_begin(struct sx_store *store, struct sx_error *err)
 {
     store->changes_before = sqlite3_total_changes(store->db);

@@ -37,6 +37,9 @@ const char *sx_store_fault(const struct sx_store *store);
 /* Whether a statement has met damage; see store/salvage.h. */
 bool sx_store_is_damaged(const struct sx_store *store);
 
+/* While it is set, every write fails. Accepts NULL. */
+void sx_store_set_read_only(struct sx_store *store, bool read_only);
+
 /* The number of rows in the table of runs. */
 int64_t sx_store_run_count(const struct sx_store *store);
 

@@ -97,6 +97,17 @@ STORE_TEST(a_rollback_takes_back_its_runs)
     assert_int_equal(last_run(*state, 1).id, 7);
 }
 
+STORE_TEST(a_read_only_store_refuses_runs_and_says_so)
+{
+    struct sx_run run = store_run(7, 0, 1000);
+
+    sx_store_set_read_only(*state, true);
+    assert_int_equal(sx_store_add_run(*state, &run, NULL), -1);
+    assert_non_null(sx_store_fault(*state));
+    sx_store_set_read_only(*state, false);
+    add(*state, run, 1, true);
+}
+
 STORE_TEST(the_last_run_of_a_task_is_found_unless_it_was_cancelled)
 {
     struct sx_run cancelled = store_run(7, 0, 3000), found = {0};
