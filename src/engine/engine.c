@@ -85,6 +85,13 @@ const struct sx_pipelines *sx_engine_pipelines(const struct sx_engine *engine)
     return &engine->pipelines;
 }
 
+const char *sx_engine_type_of(const struct sx_engine *engine, const char *node)
+{
+    const struct sx_node_type *type = sx_node_registry_type_of(engine->nodes, node);
+
+    return type ? type->id : NULL;
+}
+
 const struct sx_predictor *sx_engine_predictor(struct sx_engine *engine)
 {
     return &engine->predictor;

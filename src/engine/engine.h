@@ -37,14 +37,16 @@ struct sx_engine_options {
 struct sx_engine *sx_engine_create(const struct sx_engine_options *options);
 void sx_engine_destroy(struct sx_engine *engine); /* accepts NULL */
 
+/* Each timeout takes a fit, so a caller that holds a lock passes at most so many runs at once. */
+enum {
+    SX_ENGINE_BATCH_RUNS = 100
+};
+
 /* Learns from finished runs, received at the time now. Their text need only last for the call. One
  * that is not SX_RUN_REPORTED gets the type of its node in the latest snapshot. They are stored
  * first, all or none, so a run counts once however often it comes. Returns the number that were not
  * known before. Each timeout takes a fit, so a caller that holds a lock should pass short batches.
  */
-enum {
-    SX_ENGINE_BATCH_RUNS = 100
-};
 int sx_engine_observe(struct sx_engine *engine, struct sx_run *runs, int count, double now,
                       struct sx_error *err);
 
@@ -88,6 +90,9 @@ struct sx_engine_stats sx_engine_stats(const struct sx_engine *engine);
  * until the next cycle. */
 const struct sx_snapshot *sx_engine_snapshot(const struct sx_engine *engine);
 const struct sx_pipelines *sx_engine_pipelines(const struct sx_engine *engine);
+
+/* The id of a node's type, which lasts as long as the engine; NULL if that snapshot lacks it. */
+const char *sx_engine_type_of(const struct sx_engine *engine, const char *node);
 
 /* The engine owns these. They are for those who ask more of it, or learn from more than runs. */
 const struct sx_predictor *sx_engine_predictor(struct sx_engine *engine);

@@ -23,13 +23,13 @@ bool sx_engine_blame_node(struct sx_engine *engine, struct sx_run *runs, int cou
                                    .exact_hash = runs->key.exact_hash,
                                    .array_id = runs->id};
 
-    if (!sx_model_can_compare_nodes(engine->model, &features, usual_s, factor))
+    if (!sx_model_can_compare_nodes(engine->predictor.model, &features, usual_s, factor))
         return false;
     for (struct sx_run *run = runs; run < runs + count; run++) {
         features.kind = run->key.kind;
         features.index = run->task;
-        sx_model_reassign_node_effect(engine->model, &features, run->node, run->node_effect,
-                                      log(factor), now);
+        sx_model_reassign_node_effect(engine->predictor.model, &features, run->node,
+                                      run->node_effect, log(factor), now);
         run->node_effect = log(factor);
     }
     return true;

@@ -106,9 +106,9 @@ static const char *type_of(struct sx_engine *engine, const struct sx_run *run)
         return run->type;
 
     /* Accounting has no types. Nodes that the cluster lacks count as a type of their own. */
-    const struct sx_node_type *type = sx_node_registry_type_of(engine->nodes, run->node);
+    const char *type = sx_engine_type_of(engine, run->node);
 
-    return type ? type->id : "unknown";
+    return type ? type : "unknown";
 }
 
 /* Fills in the members that the run's sender does not know. */

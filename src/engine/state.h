@@ -8,15 +8,9 @@
 /* The engine's members, for the files of this folder alone. */
 struct sx_engine {
     struct sx_engine_options options;
-    union {
-        struct sx_engine_stats stats;
-        int64_t snapshots;
-    };
+    struct sx_engine_stats stats;
 
-    union {
-        struct sx_predictor predictor, knowledge;
-        struct sx_model *model;
-    };
+    struct sx_predictor predictor; /* its model is the engine's own */
     struct sx_node_registry *nodes;
     struct sx_cached_input_sizes *input_sizes;
     struct sx_cached_stage *stages;

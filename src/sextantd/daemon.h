@@ -7,7 +7,7 @@
 
 #include "balance/coordinator.h"
 #include "common/error.h"
-#include "engine/state.h"
+#include "engine/engine.h"
 #include "nodes/type_config.h"
 #include "proto/config.h"
 #include "proto/messages.h"
@@ -38,12 +38,6 @@ struct sx_daemon {
     int open_modules;
     struct sx_savings_tracker *savings;
 };
-
-/* Whether Sextant may change anything about a job now. */
-static inline bool sx_daemon_acts(const struct sx_daemon *daemon)
-{
-    return sx_engine_acts(daemon->engine);
-}
 
 static inline bool sx_daemon_is_admin(const struct sx_daemon *daemon, uid_t uid)
 {

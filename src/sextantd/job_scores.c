@@ -1,5 +1,3 @@
-#include "sextantd/job_scores.h"
-
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -34,16 +32,6 @@ struct score_batch {
     double *best_s;
 };
 
-const char *sx_job_scores_type_of(void *context, const char *node)
-{
-    const struct sx_daemon *daemon = context;
-
-    for (int h = 0; h < daemon->engine->snapshot.node_count; h++)
-        if (!strcmp(daemon->engine->snapshot.nodes[h].name, node))
-            return daemon->engine->snapshot.nodes[h].type_id;
-    return NULL;
-}
-
 /* An array waits for its last task, as its tasks are compared with each other. */
 static int add_if_due(void *row, void *context)
 {
@@ -70,7 +58,7 @@ static int read_run(struct score_batch *batch, int number)
         .id = sx_acct_run_id(job), .task = job->task, .start = job->start, .node = job->nodes};
     sx_daemon_lock(batch->daemon);
 
-    const char *type = job->nodes ? sx_job_scores_type_of(batch->daemon, job->nodes) : NULL;
+    const char *type = job->nodes ? sx_engine_type_of(batch->daemon->engine, job->nodes) : NULL;
     int rc = sx_store_read_for_score(batch->daemon->store, run, &batch->best_s[number], batch->err);
 
     job->node_type = type ? sx_strtab_intern(&batch->jobs.texts, type) : NULL;
@@ -179,7 +167,7 @@ static int score_batch(struct score_batch *batch)
         if (fmax(batch->due[i].end, poller->last_failure) < sx_clock_wall() - RECORD_TIMEOUT_S)
             rc = sx_store_skip_scores(daemon->store, batch->due[i].id, batch->err);
 
-    bool acts = sx_daemon_acts(daemon);
+    bool acts = sx_engine_acts(daemon->engine);
 
     sx_daemon_unlock(daemon);
     if (rc >= 0 && acts && daemon->config.admin_comment)

@@ -15,16 +15,12 @@ src_sextantd_libdaemon_a_SOURCES = \
 	src/sextantd/connection.c \
 	src/sextantd/connection.h \
 	src/sextantd/daemon.h \
-	src/sextantd/inputs.h \
 	src/sextantd/job_scores.c \
-	src/sextantd/job_scores.h \
 	src/sextantd/log.c \
-	src/sextantd/nodes.h \
 	src/sextantd/peer.c \
 	src/sextantd/peer.h \
 	src/sextantd/periodic.c \
 	src/sextantd/periodic.h \
-	src/sextantd/pipeline_lookup.h \
 	src/sextantd/purge.c \
 	src/sextantd/purge.h \
 	src/sextantd/rpc.c \
@@ -32,10 +28,8 @@ src_sextantd_libdaemon_a_SOURCES = \
 	src/sextantd/rpc_advice.c \
 	src/sextantd/rpc_advice.h \
 	src/sextantd/rpc_balance.c \
-	src/sextantd/rpc_balance.h \
 	src/sextantd/rpc_cycle.c \
 	src/sextantd/rpc_ingest.c \
-	src/sextantd/rpc_ingest.h \
 	src/sextantd/rpc_nodes.c \
 	src/sextantd/rpc_pipeline.c \
 	src/sextantd/rpc_pipeline.h \

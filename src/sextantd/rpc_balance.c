@@ -1,5 +1,3 @@
-#include "sextantd/rpc_balance.h"
-
 #include <math.h>
 #include <stdlib.h>
 
@@ -7,9 +5,9 @@
 #include "common/array.h"
 #include "common/clock.h"
 #include "engine/worker_speeds.h"
-#include "sextantd/job_scores.h"
 #include "sextantd/purge.h"
 #include "store/balance.h"
+#include "store/runs.h"
 
 #define MAX_SNAPSHOT_AGE_S 10.0
 #define IN_MEMORY_S 300.0
@@ -18,16 +16,16 @@
 static double slowdown(void *context, int64_t uid, const char *node)
 {
     struct sx_daemon *daemon = context;
-    const char *type_id = sx_job_scores_type_of(daemon, node);
-    int type = type_id ? sx_model_type(daemon->engine->model, type_id) : -1;
+    const char *type_id = sx_engine_type_of(daemon->engine, node);
+    struct sx_model *model = sx_engine_model(daemon->engine);
+    int type = type_id ? sx_model_type(model, type_id) : -1;
 
-    return type < 0 ? NAN
-                    : sx_model_slowdown(daemon->engine->model, uid, type, node, sx_clock_wall());
+    return type < 0 ? NAN : sx_model_slowdown(model, uid, type, node, sx_clock_wall());
 }
 
 static int observe_speed(void *speed, void *context)
 {
-    return sx_worker_speeds_observe(((struct sx_daemon *)context)->engine->model, speed);
+    return sx_worker_speeds_observe(sx_engine_model(((struct sx_daemon *)context)->engine), speed);
 }
 
 static void measured(void *context, int64_t uid, const char **nodes, double *effects, int count)
@@ -37,7 +35,7 @@ static void measured(void *context, int64_t uid, const char **nodes, double *eff
     const char **types = nodes;
 
     for (int w = 0; w < count; w++)
-        types[w] = nodes[w] ? sx_job_scores_type_of(daemon, nodes[w]) : NULL;
+        types[w] = nodes[w] ? sx_engine_type_of(daemon->engine, nodes[w]) : NULL;
     count = speeds ? sx_worker_speeds_by_type(types, effects, count, speeds) : 0;
     for (int t = 0; t < count; t++) {
         speeds[t].uid = uid;
@@ -61,8 +59,8 @@ static void not_saved(void *context, const struct sx_error *err)
 
 static struct sx_coordinator_job job_of(const struct sx_daemon *daemon, int64_t id)
 {
-    const struct sx_pipelines *all = &daemon->engine->pipelines;
-    struct sx_coordinator_job job = {.as_of = daemon->engine->snapshot.now};
+    const struct sx_pipelines *all = sx_engine_pipelines(daemon->engine);
+    struct sx_coordinator_job job = {.as_of = daemon->snapshot.now};
     int stage = sx_pipelines_stage(all, id);
 
     if (stage >= 0 && sx_clock_wall() <= job.as_of + MAX_SNAPSHOT_AGE_S) {
@@ -70,13 +68,6 @@ static struct sx_coordinator_job job_of(const struct sx_daemon *daemon, int64_t 
         job.count = all->stages[stage].job_count;
     }
     return job;
-}
-
-bool sx_balance_shared(struct sx_daemon *daemon, int64_t uid, int64_t job)
-{
-    struct sx_balance_row row = {.uid = uid, .worker = {.job = job, .round = -1}};
-
-    return sx_store_balance.find(daemon->store, &row, NULL) > 0;
 }
 
 static int handle_balance(struct sx_rpc *rpc)
@@ -98,8 +89,8 @@ static int handle_status(struct sx_rpc *rpc)
     struct sx_coordinator_job job = job_of(daemon, id);
 
     /* The job may just have been submitted. */
-    if (job.count == 0 && job.as_of < rpc->received && !sx_balance_shared(daemon, rpc->uid, id) &&
-        sx_rpc_defer(rpc, 3.0) < 0)
+    if (job.count == 0 && job.as_of < rpc->received &&
+        !sx_store_is_balance_job(daemon->store, rpc->uid, id) && sx_rpc_defer(rpc, 3.0) < 0)
         return -1;
 
     if (sx_coordinator_status(&daemon->coordinator, rpc->admin ? -1 : (int64_t)rpc->uid, id,

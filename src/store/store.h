@@ -47,6 +47,4 @@ int64_t sx_store_run_count(const struct sx_store *store);
 int sx_store_begin(struct sx_store *store, struct sx_error *err);
 int sx_store_end(struct sx_store *store, int rc, struct sx_error *err);
 
-#include "store/query.h"
-
 #endif
