@@ -35,5 +35,6 @@ tests_unit_test_sim_SOURCES = \
 	tests/unit/sim/invariants.h \
 	tests/unit/sim/problem_sim.c \
 	tests/unit/sim/savings.c \
+	tests/unit/sim/savings_tracker.c \
 	tests/unit/sim/test_stock.c
 endif

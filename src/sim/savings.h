@@ -37,11 +37,4 @@ bool sx_savings_collect(struct sx_savings *savings, sx_savings_run_lookup *looku
  * and uses nothing but the savings. False for ENOMEM. */
 bool sx_savings_simulate(struct sx_savings *savings, struct sx_savings_result *out);
 
-/* Both steps at once. */
-static inline bool sx_savings_evaluate(struct sx_savings *savings, sx_savings_run_lookup *lookup,
-                                       void *context, struct sx_savings_result *out)
-{
-    return sx_savings_collect(savings, lookup, context) && sx_savings_simulate(savings, out);
-}
-
 #endif

@@ -25,7 +25,6 @@ struct sx_tracked_pipeline {
     struct sx_savings *savings; /* NULL while its run times are guesses */
     double copied, retry;       /* when that was made, and when to try again */
     int64_t last_stage;         /* that it knows */
-    struct sx_savings_result times;
     bool shadow;
     bool overtaken; /* another job started on its nodes while it had tasks ready */
     bool waited;    /* Sextant held one of its tasks beside an idle node */
@@ -266,8 +265,7 @@ struct sx_tracked_pipeline *sx_savings_tracker_take_ended(struct sx_savings_trac
         /* One that saw Sextant both act and not act compares nothing. */
         bool usable = tracked->savings && tracked->shadow != sx_engine_acts(tracker->engine);
         struct run_search search = {.tracker = tracker, .tracked = tracked};
-        bool complete =
-            usable && sx_savings_evaluate(tracked->savings, look_up_run, &search, &tracked->times);
+        bool complete = usable && sx_savings_collect(tracked->savings, look_up_run, &search);
 
         if (usable && !complete && now <= tracked->last_time + MAX_REPORT_WAIT_S)
             continue;
@@ -284,8 +282,8 @@ struct sx_tracked_pipeline *sx_savings_tracker_take_ended(struct sx_savings_trac
  * counts. */
 bool sx_savings_tracker_evaluate(struct sx_tracked_pipeline *pipeline, struct sx_gain *gain)
 {
-    struct sx_savings_result times = pipeline->times;
-    bool ok = true;
+    struct sx_savings_result times;
+    bool ok = sx_savings_simulate(pipeline->savings, &times);
 
     *gain = (struct sx_gain){.pipeline = pipeline->id,
                              .shadow = pipeline->shadow,
