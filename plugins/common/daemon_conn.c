@@ -78,26 +78,3 @@ json_object *sx_daemon_conn_call(struct sx_daemon_conn *conn, json_object *reque
     return answer;
 }
 
-bool sx_link_spawn(pthread_t *thread, void *(*run)(void *), const char *name)
-{
-    sigset_t all, before;
-
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
-
-    bool started = pthread_create(thread, NULL, run, NULL) == 0;
-
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
-    if (started)
-        pthread_setname_np(*thread, name);
-    else
-        error("%s: cannot start a thread; going on without it", name);
-    return started;
-}
-
-void sx_link_wait(pthread_cond_t *condition, pthread_mutex_t *mutex, double until)
-{
-    struct timespec then = {(time_t)until, (long)(1e9 * (until - floor(until)))};
-
-    pthread_cond_clockwait(condition, mutex, CLOCK_MONOTONIC, &then);
-}

@@ -141,7 +141,7 @@ static void refresh(const json_object *answer)
     pthread_mutex_unlock(&state.mutex);
 }
 
-/* Called with the mutex held, which it lets go of. False if no answer came. */
+/* Called with the mutex held, which it releases meanwhile. False if no answer came. */
 static bool poll_daemon(struct sx_daemon_conn *conn, bool resync)
 {
     json_object *request = sx_wire_request("advice");

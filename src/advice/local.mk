@@ -28,5 +28,8 @@ tests_unit_test_advice_LDADD = $(LIBADVICE) $(TEST_LIBS)
 tests_unit_test_advice_SOURCES = \
 	tests/unit/advice/fixture.c \
 	tests/unit/advice/fixture.h \
+	tests/unit/advice/kind_profile.c \
+	tests/unit/advice/node_group.c \
+	tests/unit/advice/ranking.c \
 	tests/unit/advice/suggestion.c
 endif

@@ -41,6 +41,7 @@ check_PROGRAMS += tests/unit/test_engine
 tests_unit_test_engine_LDFLAGS = $(call whole_archive,src/engine/libengine.a)
 tests_unit_test_engine_LDADD = $(LIBENGINE) $(TEST_LIBS)
 tests_unit_test_engine_SOURCES = \
+	tests/unit/engine/advice.c \
 	tests/unit/engine/cycle.c \
 	tests/unit/engine/eta.c \
 	tests/unit/engine/fixture.c \

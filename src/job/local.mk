@@ -45,7 +45,10 @@ check_PROGRAMS += tests/unit/test_job
 tests_unit_test_job_LDFLAGS = $(call whole_archive,src/job/libjob.a)
 tests_unit_test_job_LDADD = $(LIBJOB) $(TEST_LIBS)
 tests_unit_test_job_SOURCES = \
+	tests/unit/job/node_type.c \
+	tests/unit/job/request.c \
 	tests/unit/job/run.c \
+	tests/unit/job/sbatch_script.c \
 	tests/unit/job/test_input_sizes.c \
 	tests/unit/job/test_kind.c
 endif

@@ -17,3 +17,11 @@ src_nodes_libnodes_a_SOURCES = \
 	src/nodes/type_config.h \
 	src/nodes/type_summary.c \
 	src/nodes/type_summary.h
+
+if HAVE_CMOCKA
+check_PROGRAMS += tests/unit/test_nodes
+tests_unit_test_nodes_LDFLAGS = $(call whole_archive,src/nodes/libnodes.a)
+tests_unit_test_nodes_LDADD = $(LIBNODES) $(TEST_LIBS)
+tests_unit_test_nodes_SOURCES = \
+	tests/unit/nodes/registry.c
+endif

@@ -42,6 +42,7 @@ tests_unit_test_store_LDFLAGS = $(call whole_archive,src/store/libstore.a)
 tests_unit_test_store_LDADD = $(LIBSTORE) $(TEST_LIBS)
 tests_unit_test_store_SOURCES = \
 	tests/unit/store/accounting.c \
+	tests/unit/store/advice.c \
 	tests/unit/store/files.c \
 	tests/unit/store/fixture.h \
 	tests/unit/store/runs.c \

@@ -80,6 +80,7 @@ await_room() {
         run -0 advice_for $options
         equal "$output" ""
     done
+    contains "$(advice_for known)" "ask for"
 }
 
 @test "one user's history is not another's" {
@@ -87,6 +88,7 @@ await_room() {
     write_job
     SEXTANT_ADVICE=always run -0 as_other_user sbatch --test-only job
     lacks "$output" sextant:
+    contains "$(advice_for known)" "ask for"
 }
 
 @test "a deadline rules out the types that would miss it" {
@@ -137,8 +139,8 @@ await_room() {
 @test "apply mode never overrides a constraint, a preference, a node list or a node count" {
     write_job
     await_room
-    for wish in --constraint=fast '--constraint=[fast|slow]' --prefer=slow --nodelist=fast1 --exclude=mid1 --nodes=2; do
-        SEXTANT_ADVICE=always submit known --sextant=apply --hold "$wish" job 2>said
+    for option in --constraint=fast '--constraint=[fast|slow]' --prefer=slow --nodelist=fast1 --exclude=mid1 --nodes=2; do
+        SEXTANT_ADVICE=always submit known --sextant=apply --hold "$option" job 2>said
         lacks "$(cat said)" steering
     done
     equal "$(scancel --name=known && run_one known --sextant=apply --constraint=fast)" fast1

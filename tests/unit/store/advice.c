@@ -1,0 +1,113 @@
+#include "fixture.h"
+#include "store/runs.h"
+#include "store/runs_by_kind.h"
+#include "store/trials.h"
+#include "store/usage.h"
+
+/* Each visitor appends a digit that tells the rows apart to a number. */
+static int note_run(struct sx_run *run, void *digits)
+{
+    *(int64_t *)digits = 10 * *(int64_t *)digits + run->key.exact_hash;
+    return 0;
+}
+
+static int note_sampled_run(const struct sx_run *run, double step_peaks, void *digits)
+{
+    assert_int_equal(run->state, SX_STATE_COMPLETED);
+    assert_true(run->id == 2 ? step_peaks == 300 : isnan(step_peaks));
+    *(int64_t *)digits = 10 * *(int64_t *)digits + run->id;
+    return 0;
+}
+
+static int note_step(const struct sx_step *step, void *digits)
+{
+    assert_int_equal(step->class, SX_JOB_CLASS_IO);
+    *(int64_t *)digits = 10 * *(int64_t *)digits + (int)step->usage.peak_bytes / 100;
+    return 0;
+}
+
+static void add_run(struct sx_store *store, int64_t id, int64_t exact_hash, const char *type)
+{
+    struct sx_run run = store_run(id, -1, 100.0 * (double)id);
+
+    run.key.exact_hash = exact_hash;
+    run.type = type;
+    assert_int_equal(sx_store_add_run(store, &run, NULL), 1);
+}
+
+/* Of job 2. It is seen as it starts. */
+static void add_step(struct sx_store *store, double start, double peak_bytes)
+{
+    struct sx_step step = {.usage = {.id = 2,
+                                     .uid = 1000,
+                                     .task = -1,
+                                     .node = "n1",
+                                     .start = start,
+                                     .peak_bytes = peak_bytes},
+                           .class = SX_JOB_CLASS_IO,
+                           .type_id = "fast",
+                           .points = "[]"};
+
+    assert_true(sx_store_add_step(store, &step, start, NULL) >= 0);
+}
+
+STORE_TEST(a_kinds_runs_come_latest_first_and_only_with_a_type)
+{
+    struct sx_run wanted = store_run(0, -1, 0);
+    int64_t exact = 0, kind = 0;
+
+    for (int id = 1; id <= 5; id++)
+        add_run(*state, id, id == 3 ? 9 : 15, id == 4 ? "" : "fast");
+    add_step(*state, 200, 100);
+    add_step(*state, 210, 200);
+    assert_int_equal(sx_store_each_run_of_kind(*state, &wanted, 9, note_sampled_run, &exact, NULL),
+                     3);
+    assert_int_equal(exact, 521);
+    wanted.key.exact_hash = 0;
+    assert_int_equal(sx_store_each_run_of_kind(*state, &wanted, 3, note_sampled_run, &kind, NULL),
+                     3);
+    assert_int_equal(kind, 532);
+    assert_int_equal(sx_store_find_job(*state, 3, &wanted, NULL), 1);
+    assert_true(wanted.uid == 1000 && wanted.key.exact_hash == 9 && wanted.cpus == 2);
+    assert_int_equal(sx_store_find_job(*state, 6, &wanted, NULL), 0);
+}
+
+STORE_TEST(a_cursor_gives_each_new_run_once)
+{
+    int64_t cursor = -2, hashes = 0;
+
+    for (int id = 1; id <= 3; id++)
+        add_run(*state, id, id, "fast");
+    assert_int_equal(sx_store_each_new_run(*state, &cursor, note_run, &hashes, NULL), 0);
+    add_run(*state, 4, 4, "fast");
+    for (int i = 0; i < 2; i++)
+        assert_int_equal(sx_store_each_new_run(*state, &cursor, note_run, &hashes, NULL), 0);
+    assert_int_equal(hashes, 234);
+}
+
+STORE_TEST(steps_belong_to_one_start_of_a_job_and_curves_to_its_owner)
+{
+    struct sx_run run = store_run(2, -1, 200);
+    struct sx_usage wanted = {.id = 2, .task = -1, .uid = 1001};
+    int64_t peaks = 0;
+
+    add_step(*state, 100, 100);
+    add_step(*state, 195, 200);
+    add_step(*state, 400, 300);
+    assert_int_equal(sx_store_each_step(*state, &run, note_step, &peaks, NULL), 1);
+    assert_int_equal(sx_store_each_curve(*state, &wanted, 9, note_step, &peaks, NULL), 0);
+    assert_true(sx_store_purge_steps(*state, 150, NULL) >= 0);
+    wanted.uid = -1;
+    assert_int_equal(sx_store_each_curve(*state, &wanted, 9, note_step, &peaks, NULL), 2);
+    assert_int_equal(peaks, 223);
+}
+
+STORE_TEST(explorations_count_by_user_and_kind_until_they_are_purged)
+{
+    for (int i = 0; i < 4; i++)
+        assert_int_equal(sx_store_add_exploration(*state, 1000, i ? 11 : 12, 100 * i, NULL), 1);
+    assert_int_equal(sx_store_count_explorations(*state, 1000, 11, NULL), 3);
+    assert_int_equal(sx_store_count_explorations(*state, 1001, 11, NULL), 0);
+    assert_int_equal(sx_store_purge_explorations(*state, 150, NULL), 2);
+    assert_int_equal(sx_store_count_explorations(*state, 1000, 11, NULL), 2);
+}
