@@ -1,7 +1,5 @@
 #include "plugins/common/daemon_conn.h"
 
-#include <math.h>
-#include <signal.h>
 #include <unistd.h>
 
 #include "common/clock.h"
@@ -77,4 +75,3 @@ json_object *sx_daemon_conn_call(struct sx_daemon_conn *conn, json_object *reque
     json_object_put(request);
     return answer;
 }
-

@@ -1,8 +1,6 @@
 #ifndef SEXTANT_PLUGINS_COMMON_DAEMON_CONN_H
 #define SEXTANT_PLUGINS_COMMON_DAEMON_CONN_H
 
-#include <pthread.h>
-
 #include "proto/config.h"
 #include "common/json.h"
 
@@ -25,11 +23,5 @@ json_object *sx_daemon_conn_call(struct sx_daemon_conn *conn, json_object *reque
                                  double timeout_s);
 
 void sx_daemon_conn_close(struct sx_daemon_conn *conn);
-
-/* Starts a thread that takes no signal, as slurmctld expects. False on failure. */
-bool sx_link_spawn(pthread_t *thread, void *(*run)(void *), const char *name);
-
-/* Waits on the condition, with its mutex held, until a time on sx_clock_steady(). */
-void sx_link_wait(pthread_cond_t *condition, pthread_mutex_t *mutex, double until);
 
 #endif
