@@ -28,7 +28,7 @@ enum {
     MAX_MCS_SIZE = 20000,
 };
 
-struct cycle {
+struct cycle_state {
     struct sx_engine *engine;
     struct sx_cluster cluster;
     struct sx_warm_start warm_start; /* for the next cycle */
@@ -70,7 +70,7 @@ static int make_schedule(struct sx_engine *engine, const struct sx_pipeline_prob
     return rc;
 }
 
-static int plan_pipeline(struct cycle *cycle, int pipeline, double budget_s)
+static int plan_pipeline(struct cycle_state *cycle, int pipeline, double budget_s)
 {
     struct sx_engine *engine = cycle->engine;
     struct sx_pipeline_problem problem;
@@ -112,7 +112,7 @@ static double available_budget_s(struct sx_engine *engine, double timer)
     return engine->snapshot.throttled ? 0 : fmin(engine->options.budget_s, left);
 }
 
-static int plan_pipelines(struct cycle *cycle)
+static int plan_pipelines(struct cycle_state *cycle)
 {
     struct sx_engine *engine = cycle->engine;
     const struct sx_pipelines *all = &engine->pipelines;
@@ -144,7 +144,8 @@ int sx_engine_cycle(struct sx_engine *engine, struct sx_snapshot *snapshot,
                     struct sx_placements *placements, struct sx_error *err)
 {
     struct sx_error unwanted;
-    struct cycle cycle = {.engine = engine, .placements = placements, .err = err ? err : &unwanted};
+    struct cycle_state cycle = {
+        .engine = engine, .placements = placements, .err = err ? err : &unwanted};
 
     *placements = (struct sx_placements){.observe_only = !sx_engine_acts(engine)};
     sx_pipelines_clear(&engine->pipelines);

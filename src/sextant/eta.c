@@ -15,11 +15,11 @@ enum {
     JSON
 };
 enum {
-    BAR = 20,
+    BAR_WIDTH = 20,
     FEW_SAMPLES = 5
 };
 
-struct request {
+struct eta_args {
     const char *job;
     int64_t id;
     bool watch, json;
@@ -27,15 +27,15 @@ struct request {
 
 static error_t parse_option(int key, char *text, struct argp_state *state)
 {
-    struct request *request = state->input;
+    struct eta_args *args = state->input;
 
     if (key == WATCH || key == JSON) {
-        *(key == WATCH ? &request->watch : &request->json) = true;
+        *(key == WATCH ? &args->watch : &args->json) = true;
         return 0;
     }
     if (key == ARGP_KEY_ARG)
-        request->id = sx_client_job_argument(state, text);
-    return sx_cli_one_argument(state, key, text, "JOBID", &request->job);
+        args->id = sx_client_job_argument(state, text);
+    return sx_cli_one_argument(state, key, text, "JOBID", &args->job);
 }
 
 static struct sx_shortstr clock_after(double seconds)
@@ -54,7 +54,7 @@ static int count_of(json_object *stage, const char *key)
     return (int)sx_json_number(stage, key, 0);
 }
 
-static void print_remark(json_object *stage)
+static void print_stage_notes(json_object *stage)
 {
     const char *basis = sx_json_string(stage, "basis", "");
     int samples = count_of(stage, "samples");
@@ -90,13 +90,13 @@ static void print_stage(json_object *stage)
     printf("  %-9s ", sx_json_string(stage, "id", ""));
     sx_escape_print_column(stdout, sx_json_string(stage, "name", ""), 18);
     fputs(" [", stdout);
-    for (int i = 0; i < BAR; i++) {
-        double at = (i + 0.5) * total / BAR;
+    for (int i = 0; i < BAR_WIDTH; i++) {
+        double at = (i + 0.5) * total / BAR_WIDTH;
 
         putchar(at < over ? '#' : at < over + running ? '>' : '.');
     }
     printf("] %d of %d done", count_of(stage, "done"), total);
-    print_remark(stage);
+    print_stage_notes(stage);
 }
 
 static void print_answer(json_object *answer)
@@ -105,7 +105,7 @@ static void print_answer(json_object *answer)
                 *stages = sx_json_get(answer, "stages");
     json_object *path = sx_json_get(answer, "critical_path");
     double p50 = sx_json_number(remaining, "p50", NAN), p90 = sx_json_number(remaining, "p90", NAN);
-    bool blind = false;
+    bool lacks_history = false;
 
     printf("Pipeline %s ", sx_json_string(answer, "pipeline", ""));
     if (json_object_get_boolean(sx_json_get(answer, "ended")))
@@ -118,13 +118,14 @@ static void print_answer(json_object *answer)
                clock_after(p90).text);
     for (int i = 0; i < sx_json_length(stages); i++) {
         print_stage(json_object_array_get_idx(stages, i));
-        blind |= !strcmp(sx_json_string(json_object_array_get_idx(stages, i), "basis", ""), "none");
+        lacks_history |=
+            !strcmp(sx_json_string(json_object_array_get_idx(stages, i), "basis", ""), "none");
     }
     for (int i = 0; i < sx_json_length(path); i++)
         printf("%s%s%s", i ? " > " : "Critical path: ",
                json_object_get_string(json_object_array_get_idx(path, i)),
                i + 1 < sx_json_length(path) ? "" : "\n");
-    if (blind)
+    if (lacks_history)
         puts("Sextant knows nothing of a stage until one of its tasks has ended. "
              "sbatch --sextant-runtime=TIME gives it a start.");
 }
@@ -138,22 +139,22 @@ int sx_command_eta(int argc, char **argv)
     };
     static const struct argp parser = {options, parse_option, "JOBID",
                                        "Says when the pipeline that holds this job will end."};
-    struct request request = {0};
+    struct eta_args args = {0};
     struct sx_error err;
 
-    argp_parse(&parser, argc, argv, 0, NULL, &request);
+    argp_parse(&parser, argc, argv, 0, NULL, &args);
     for (bool ended = false; !ended;) {
-        json_object *answer = sx_client_call(sx_client_job_request("eta", request.id), &err);
+        json_object *answer = sx_client_call(sx_client_job_request("eta", args.id), &err);
 
         if (!answer)
             return sx_cli_refuse(&err);
-        if (request.watch && !request.json && isatty(STDOUT_FILENO))
+        if (args.watch && !args.json && isatty(STDOUT_FILENO))
             fputs("\033[H\033[J", stdout);
-        if (request.json)
+        if (args.json)
             sx_cli_print_json(json_object_get(answer));
         else
             print_answer(answer);
-        ended = !request.watch || json_object_get_boolean(sx_json_get(answer, "ended")) ||
+        ended = !args.watch || json_object_get_boolean(sx_json_get(answer, "ended")) ||
                 fflush(stdout) != 0;
         json_object_put(answer);
         if (!ended)

@@ -13,9 +13,9 @@ enum {
     COMPARE = 0x100,
     JSON
 };
-#define MAX_BYTES ((size_t)256 << 20)
+#define MAX_COMPARE_BYTES ((size_t)256 << 20)
 
-struct request {
+struct gantt_args {
     const char *job, *compare;
     int64_t id;
     struct sx_chart_files files;
@@ -24,18 +24,18 @@ struct request {
 
 static error_t parse_option(int key, char *text, struct argp_state *state)
 {
-    struct request *request = state->input;
+    struct gantt_args *args = state->input;
 
     if (key == ARGP_KEY_INIT)
-        state->child_inputs[0] = &request->files;
+        state->child_inputs[0] = &args->files;
     else if (key == JSON)
-        request->json = true;
+        args->json = true;
     else if (key == COMPARE)
-        request->compare = text;
-    else if (key == ARGP_KEY_END && request->job)
-        request->id = sx_client_job_argument(state, request->job);
+        args->compare = text;
+    else if (key == ARGP_KEY_END && args->job)
+        args->id = sx_client_job_argument(state, args->job);
     else
-        return sx_cli_one_argument(state, key, text, "JOBID", &request->job);
+        return sx_cli_one_argument(state, key, text, "JOBID", &args->job);
     return 0;
 }
 
@@ -91,7 +91,7 @@ static int add_bars(struct sx_gantt *gantt, int panel, json_object *bars, double
 }
 
 /* The run goes below its plan or, if there is one, below the other run. */
-static int draw(const struct request *request, json_object *answer, json_object *other,
+static int draw(const struct gantt_args *args, json_object *answer, json_object *other,
                 struct sx_error *err)
 {
     json_object *run = sx_json_get(answer, "actual");
@@ -101,8 +101,7 @@ static int draw(const struct request *request, json_object *answer, json_object 
     double origin = other ? first_start(run) : fmin(first_start(run), first_start(above));
     const char *caption = two ? "" : "No plan is shown: Sextant had no history to make one from.";
     struct sx_gantt gantt = {
-        .title = {other ? sx_json_string(other, "title", request->compare) : "Plan"},
-        .slack_s = 0.5};
+        .title = {other ? sx_json_string(other, "title", args->compare) : "Plan"}, .slack_s = 0.5};
     char title[64];
     int rc;
 
@@ -113,8 +112,8 @@ static int draw(const struct request *request, json_object *answer, json_object 
         add_bars(&gantt, two, run, origin) < 0)
         rc = sx_fail_memory(err);
     else
-        rc = sx_chart_output(&gantt, &request->files, !request->json, title, caption, err);
-    if (rc == 0 && request->json)
+        rc = sx_chart_output(&gantt, &args->files, !args->json, title, caption, err);
+    if (rc == 0 && args->json)
         sx_cli_print_json(json_object_get(answer));
     else if (rc == 0 && *caption)
         puts(caption);
@@ -124,7 +123,7 @@ static int draw(const struct request *request, json_object *answer, json_object 
 
 static json_object *read_run(const char *path, struct sx_error *err)
 {
-    char *text = sx_file_read(path, MAX_BYTES, err);
+    char *text = sx_file_read(path, MAX_COMPARE_BYTES, err);
     json_object *run = text ? sx_json_parse(text, err) : NULL;
 
     if (run && sx_json_length(sx_json_get(run, "actual")) == 0) {
@@ -149,15 +148,15 @@ int sx_command_gantt(int argc, char **argv)
     static const struct argp parser = {options, parse_option, "JOBID",
                                        "Charts the pipeline that holds this job, against its plan.",
                                        sx_chart_options};
-    struct request request = {0};
+    struct gantt_args args = {0};
     json_object *answer = NULL, *other = NULL;
     struct sx_error err;
 
-    argp_parse(&parser, argc, argv, 0, NULL, &request);
+    argp_parse(&parser, argc, argv, 0, NULL, &args);
 
-    bool ok = (!request.compare || (other = read_run(request.compare, &err))) &&
-              (answer = sx_client_call(sx_client_job_request("gantt", request.id), &err)) &&
-              draw(&request, answer, other, &err) == 0;
+    bool ok = (!args.compare || (other = read_run(args.compare, &err))) &&
+              (answer = sx_client_call(sx_client_job_request("gantt", args.id), &err)) &&
+              draw(&args, answer, other, &err) == 0;
 
     json_object_put(answer);
     json_object_put(other);

@@ -7,11 +7,11 @@
 #include "sextant/cli.h"
 #include "sextant/commands.h"
 
-#define PATIENCE 30.0 /* seconds */
+#define RELEASE_TIMEOUT_S 30.0
 
 static int await_release(struct sx_error *err)
 {
-    for (double deadline = sx_clock_steady() + PATIENCE; sx_clock_steady() < deadline;) {
+    for (double deadline = sx_clock_steady() + RELEASE_TIMEOUT_S; sx_clock_steady() < deadline;) {
         json_object *status = sx_client_call(sx_wire_request("status"), err);
         bool acting = json_object_get_boolean(sx_json_get(status, "acting"));
 

@@ -12,7 +12,7 @@
 
 static const char *const suffixes[] = {"-wal", "-shm", ""};
 
-struct copy {
+struct salvage_copy {
     sqlite3 *from, *to;
     sqlite3_stmt *select, *insert;
     int64_t rows;
@@ -31,7 +31,7 @@ static sqlite3_stmt *prepare(sqlite3 *db, char *sql)
 
 /* Copies rows until the table ends (1), damage stops it (0), or one cannot be written (-1).
  * Raises *last to the highest first column. */
-static int copy_rows(struct copy *copy, int64_t *last)
+static int copy_rows(struct salvage_copy *copy, int64_t *last)
 {
     int code;
 
@@ -50,7 +50,7 @@ static int copy_rows(struct copy *copy, int64_t *last)
 }
 
 /* Skips past damage, by ever longer strides of rowids. */
-static int copy_by_rowid(struct copy *copy)
+static int copy_by_rowid(struct salvage_copy *copy)
 {
     int64_t at = 0, stride = 1;
     int rc = 0;
@@ -68,7 +68,8 @@ static int copy_by_rowid(struct copy *copy)
 
 /* The columns that both files have, as the damaged one may be of an older version. The caller
  * frees the names and as many parameters with sqlite3_free(). */
-static void list_columns(struct copy *copy, const char *table, char **names, char **parameters)
+static void list_columns(struct salvage_copy *copy, const char *table, char **names,
+                         char **parameters)
 {
     sqlite3_stmt *columns =
         prepare(copy->to, sqlite3_mprintf("SELECT name FROM pragma_table_info(%Q)", table));
@@ -85,7 +86,7 @@ static void list_columns(struct copy *copy, const char *table, char **names, cha
     sqlite3_finalize(columns);
 }
 
-static int copy_table(struct copy *copy, const char *table)
+static int copy_table(struct salvage_copy *copy, const char *table)
 {
     char *names = NULL, *parameters = NULL;
     int64_t last = 0;
@@ -112,7 +113,7 @@ static int copy_table(struct copy *copy, const char *table)
     return rc;
 }
 
-static int copy_tables(struct copy *copy)
+static int copy_tables(struct salvage_copy *copy)
 {
     sqlite3_stmt *tables =
         prepare(copy->to, sqlite3_mprintf("SELECT name FROM sqlite_master WHERE type = 'table'"));
@@ -130,7 +131,7 @@ static int copy_tables(struct copy *copy)
 static int fill(const char *path, const char *fresh, int64_t *rows, struct sx_error *err)
 {
     struct sx_store *empty = sx_store_open(fresh, err);
-    struct copy copy = {0};
+    struct salvage_copy copy = {0};
     int rc = 0;
 
     if (!empty)
