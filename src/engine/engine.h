@@ -1,9 +1,8 @@
 #ifndef SEXTANT_ENGINE_ENGINE_H
 #define SEXTANT_ENGINE_ENGINE_H
 
-#include "engine/storage.h"
 #include "job/placement.h"
-#include "job/run.h"
+#include "job/storage.h"
 #include "nodes/registry.h"
 #include "pipeline/cluster.h"
 #include "plan/plan.h"

@@ -32,7 +32,6 @@ src_engine_libengine_a_SOURCES = \
 	src/engine/stage_cache.c \
 	src/engine/stage_cache.h \
 	src/engine/state.h \
-	src/engine/storage.h \
 	src/engine/worker_speeds.c \
 	src/engine/worker_speeds.h
 

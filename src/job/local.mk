@@ -36,6 +36,7 @@ src_job_libjob_a_SOURCES = \
 	src/job/state.c \
 	src/job/state.h \
 	src/job/step.h \
+	src/job/storage.h \
 	src/job/task_interval.h \
 	src/job/usage.c \
 	src/job/usage.h

@@ -4,47 +4,23 @@
 
 #include "common/clock.h"
 #include "sextantd/purge.h"
+#include "store/callbacks.h"
 #include "store/catchup.h"
-#include "store/inputs.h"
-#include "store/runs.h"
-#include "store/runs_by_kind.h"
-#include "store/trials.h"
-#include "store/usage.h"
 #include "store/salvage.h"
-#include "store/stages.h"
 
 /* In the order in which they are opened. */
-const struct sx_module *const sx_modules[] = {&sx_nodes_module,
-                                              &sx_usage_module,
-                                              &sx_savings_module,
-                                              &sx_advice_module,
-                                              &sx_balance_module,
-                                              &sx_cycle_module,
-                                              &sx_ingest_module,
-                                              &sx_pipeline_module,
-                                              &sx_acct_module,
-                                              &sx_status_module,
-                                              NULL};
-
-static const struct sx_storage storage = {
-    .begin = sx_store_begin,
-    .end = sx_store_end,
-    .add_run = sx_store_add_run,
-    .update_run = sx_store_update_run,
-    .each_run = sx_store_each_run,
-    .each_run_of_kind = sx_store_each_run_of_kind,
-    .each_new_run = sx_store_each_new_run,
-    .find_job = sx_store_find_job,
-    .each_step = sx_store_each_step,
-    .count_explorations = sx_store_count_explorations,
-    .is_balance_job = sx_store_is_balance_job,
-    .add_input_sizes = sx_store_add_input_sizes,
-    .find_input_sizes = sx_store_find_input_sizes,
-    .add_stage = sx_store_add_stage,
-    .find_stage = sx_store_find_stage,
-    .each_stage = sx_store_each_stage,
-    .merge_pipelines = sx_store_merge_pipelines,
-    .add_planned_task = sx_store_add_planned_task,
+const struct sx_module *const sx_modules[] = {
+    &sx_nodes_module,
+    &sx_usage_module,
+    &sx_savings_module,
+    &sx_advice_module,
+    &sx_balance_module,
+    &sx_cycle_module,
+    &sx_ingest_module,
+    &sx_pipeline_module,
+    &sx_acct_module,
+    &sx_status_module,
+    NULL,
 };
 
 static double thread_cpu_s(void)
@@ -88,7 +64,7 @@ static int load(struct sx_daemon *daemon, struct sx_error *err)
                                                      .steady_timer = sx_clock_steady,
                                                      .cpu_timer = thread_cpu_s,
                                                      .log = sx_log,
-                                                     .storage = &storage,
+                                                     .storage = &sx_store_callbacks,
                                                      .store = daemon->store});
     if (!daemon->engine)
         return sx_fail_memory(err);

@@ -6,6 +6,8 @@ noinst_LIBRARIES += src/store/libstore.a
 src_store_libstore_a_SOURCES = \
 	src/store/balance.c \
 	src/store/balance.h \
+	src/store/callbacks.c \
+	src/store/callbacks.h \
 	src/store/catchup.c \
 	src/store/catchup.h \
 	src/store/gains.c \

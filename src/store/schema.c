@@ -30,7 +30,7 @@ const char *const sx_schema_migrations[] = {
     /* A run's peak on one node by accounting; if it ran out of memory, at least what it had. */
     "ALTER TABLE runs ADD COLUMN memory REAL;"
     "CREATE INDEX runs_by_kind_and_age ON runs (uid, kind);"
-    /* Each submission that was sent to a node type to try it. */
+    /* Each submission that was sent to a node type to explore it. */
     "CREATE TABLE trials (uid INTEGER NOT NULL, kind INTEGER NOT NULL, seen REAL NOT NULL);"
     "CREATE INDEX trials_by_kind ON trials (uid, kind);"
     /* The imputed_s of struct sx_run, and whether it came from accounting. */
@@ -51,10 +51,9 @@ const char *const sx_schema_migrations[] = {
     "CREATE INDEX usage_by_job ON usage (id, task, peak_bytes);"
     /* The curves of the latest of those steps, as JSON. */
     "CREATE TABLE curves (number INTEGER PRIMARY KEY, points TEXT);"
-    /* Each node's latest probe as JSON, and the part of Slurm's type that it is in. */
+    /* Each node's latest probe as JSON, and in part its subtype of Slurm's type. */
     "CREATE TABLE probes (node TEXT PRIMARY KEY, probe TEXT, part INTEGER);"
-    /* Each line of `sextant balance` that a job has run. usual is the seconds
-     * that a unit of size took. */
+    /* Each session of `sextant balance`. usual is the seconds that a unit of size took. */
     "CREATE TABLE crews ("
     " crew INTEGER PRIMARY KEY AUTOINCREMENT, uid INTEGER, job INTEGER, key INTEGER, round INTEGER,"
     " command INTEGER, items INTEGER, workers INTEGER, policy INTEGER, retries INTEGER,"
@@ -74,7 +73,7 @@ const char *const sx_schema_migrations[] = {
     /* One row: whether the admin has paused Sextant. */
     "CREATE TABLE switches (paused INTEGER);"
     "INSERT INTO switches VALUES (0);"
-    /* What each pipeline is reckoned to have gained, or in shadow mode would have, in seconds. */
+    /* What each pipeline is estimated to have gained, or in shadow mode would have, in seconds. */
     "CREATE TABLE gains (pipeline INTEGER PRIMARY KEY, shadow INTEGER, saved REAL, queue REAL, "
     "seen REAL);"
     "CREATE INDEX gains_by_age ON gains (seen);",

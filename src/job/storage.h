@@ -1,5 +1,5 @@
-#ifndef SEXTANT_ENGINE_STORAGE_H
-#define SEXTANT_ENGINE_STORAGE_H
+#ifndef SEXTANT_JOB_STORAGE_H
+#define SEXTANT_JOB_STORAGE_H
 
 #include "job/input_sizes.h"
 #include "job/run.h"

@@ -1,0 +1,29 @@
+#include "store/callbacks.h"
+
+#include "store/inputs.h"
+#include "store/runs.h"
+#include "store/runs_by_kind.h"
+#include "store/stages.h"
+#include "store/trials.h"
+#include "store/usage.h"
+
+const struct sx_storage sx_store_callbacks = {
+    .begin = sx_store_begin,
+    .end = sx_store_end,
+    .add_run = sx_store_add_run,
+    .update_run = sx_store_update_run,
+    .each_run = sx_store_each_run,
+    .each_run_of_kind = sx_store_each_run_of_kind,
+    .each_new_run = sx_store_each_new_run,
+    .find_job = sx_store_find_job,
+    .each_step = sx_store_each_step,
+    .count_explorations = sx_store_count_explorations,
+    .is_balance_job = sx_store_is_balance_job,
+    .add_input_sizes = sx_store_add_input_sizes,
+    .find_input_sizes = sx_store_find_input_sizes,
+    .add_stage = sx_store_add_stage,
+    .find_stage = sx_store_find_stage,
+    .each_stage = sx_store_each_stage,
+    .merge_pipelines = sx_store_merge_pipelines,
+    .add_planned_task = sx_store_add_planned_task,
+};
