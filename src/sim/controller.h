@@ -24,7 +24,8 @@ struct sx_sim_record {
     int task; /* -1 for the shared record */
     enum sx_sim_state state;
     double priority, begin;
-    bool held, preempted;
+    int64_t lease; /* the sched plugin holds it until then, by the wall clock; or 0 */
+    bool preempted;
     int required_node; /* or -1 */
     int *nodes;        /* that it has; or while it is pending, that backfill has reserved */
     double expected;   /* the start of that reservation; INFINITY for none, NaN if not tested */
@@ -42,6 +43,7 @@ struct sx_sim_progress {
     int first_unsplit, unsplit;   /* the tasks in the shared record */
     int pending, running; /* tasks with records of their own; completing counts as running */
     int unfinished;       /* tasks that have not ended well */
+    int64_t first_lease;
     int dependencies_met; /* so many of the first ones, for all its tasks */
 };
 
@@ -92,12 +94,20 @@ struct sx_sim {
         bool immediate;                   /* or at once */
         bool sched_stale, backfill_stale; /* something has changed since the last full cycle */
     } timers;
+    struct sx_sim_plugin *plugin; /* or NULL */
+    int pipeline_records;         /* in the queue at its last update */
+    double first_change;          /* since the plugin's last cycle, or INFINITY */
     bool failed;
 };
 
 static inline int sx_sim_node_count(const struct sx_sim_job *job)
 {
     return job->cpus > 0 ? SX_MAX(job->nodes, 1) : 0;
+}
+
+static inline bool sx_sim_in_pipeline(const struct sx_sim_job *job)
+{
+    return job->array_size > 0 || job->dependency_count > 0;
 }
 
 /* As Slurm does, this takes a year for no limit. */
@@ -133,10 +143,11 @@ static inline double sx_sim_bf_round(const struct sx_sim *sim, double time)
     return resolution > 0 ? floor(time / resolution) * resolution : time;
 }
 
-/* Makes both schedulers run at their next intervals. */
+/* Makes the schedulers and the plugin run at their next intervals. */
 static inline void sx_sim_changed(struct sx_sim *sim)
 {
     sim->timers.sched_stale = sim->timers.backfill_stale = true;
+    sim->first_change = fmin(sim->first_change, sim->now);
 }
 
 /* Appends to an array of pointers. False if there is no memory. */

@@ -72,7 +72,7 @@ static void enqueue(struct sx_sim *sim, struct sx_sim_record *record)
     sx_sim_push(sim, &sim->queue, &sim->queue_count, record);
 }
 
-void sx_sim_queue_submit(struct sx_sim *sim)
+struct sx_sim_record *sx_sim_queue_submit(struct sx_sim *sim)
 {
     const struct sx_sim_job *job = &sim->input.jobs[sim->submitted];
     struct sx_sim_progress *progress = &sim->progress[sim->submitted++];
@@ -81,7 +81,7 @@ void sx_sim_queue_submit(struct sx_sim *sim)
 
     if (!SX_NEW(progress->nodes, nodes * (job->array_size + 1))) {
         sim->failed = true;
-        return;
+        return record;
     }
     for (int t = 0; t <= job->array_size; t++)
         progress->tasks[t].nodes = progress->nodes + t * nodes;
@@ -90,6 +90,7 @@ void sx_sim_queue_submit(struct sx_sim *sim)
     enqueue(sim, record);
     sx_sim_queue_is_ready(sim, record);
     sx_sim_changed(sim);
+    return record;
 }
 
 void sx_sim_queue_requeue(struct sx_sim *sim, struct sx_sim_record *record)
@@ -119,7 +120,7 @@ struct sx_sim_record *sx_sim_queue_split(struct sx_sim *sim, struct sx_sim_recor
     return record;
 }
 
-static bool has_aftercorr(const struct sx_sim_record *record)
+bool sx_sim_queue_has_aftercorr(const struct sx_sim_record *record)
 {
     for (int d = record->progress->dependencies_met; d < record->job->dependency_count; d++)
         if (record->job->dependencies[d].corresponding)
@@ -132,14 +133,17 @@ void sx_sim_queue_update(struct sx_sim *sim)
 {
     int count = 0;
 
+    sim->pipeline_records = 0;
     for (int i = 0; i < sim->queue_count; i++) {
         struct sx_sim_record *record = sim->queue[i];
 
         while (record->task < 0 && record->state == SX_SIM_PENDING &&
-               record->progress->pending < MAX_AFTERCORR_RECORDS && has_aftercorr(record))
+               record->progress->pending < MAX_AFTERCORR_RECORDS &&
+               sx_sim_queue_has_aftercorr(record))
             sx_sim_queue_split(sim, record, record->progress->first_unsplit);
         if (record->state != SX_SIM_PENDING)
             continue;
+        sim->pipeline_records += sx_sim_in_pipeline(record->job);
         if (record->begin > sim->now)
             sim->timers.next_begin = fmin(sim->timers.next_begin, record->begin);
 
@@ -188,6 +192,6 @@ int sx_sim_queue_headroom(const struct sx_sim *sim, const struct sx_sim_record *
 
 bool sx_sim_queue_is_runnable(struct sx_sim *sim, struct sx_sim_record *record)
 {
-    return record->state == SX_SIM_PENDING && sx_sim_queue_is_ready(sim, record) && !record->held &&
-           sx_sim_queue_headroom(sim, record) > 0;
+    return record->state == SX_SIM_PENDING && sx_sim_queue_is_ready(sim, record) &&
+           !record->lease && sx_sim_queue_headroom(sim, record) > 0;
 }

@@ -5,8 +5,8 @@
 
 /* The pending records: their order, and what they wait for. */
 
-/* Submits the next job of the input. */
-void sx_sim_queue_submit(struct sx_sim *sim);
+/* Submits the next job of the input, and returns its record. */
+struct sx_sim_record *sx_sim_queue_submit(struct sx_sim *sim);
 
 /* Puts a preempted task back. */
 void sx_sim_queue_requeue(struct sx_sim *sim, struct sx_sim_record *record);
@@ -26,6 +26,8 @@ void sx_sim_queue_charge(struct sx_sim *sim, int user, int cpus);
 
 /* Whether a dependency is met for a task; or with -1, for all. */
 bool sx_sim_queue_is_met(const struct sx_sim *sim, struct sx_sim_dependency dependency, int task);
+
+bool sx_sim_queue_has_aftercorr(const struct sx_sim_record *record);
 
 /* Whether its dependencies, its begin time and its array's throttle would let it start. */
 bool sx_sim_queue_is_ready(struct sx_sim *sim, struct sx_sim_record *record);

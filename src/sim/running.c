@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "sim/plugin.h"
 #include "sim/queue.h"
 #include "sim/select.h"
 
@@ -125,6 +126,8 @@ static void end_run(struct sx_sim *sim, struct sx_sim_record *record, bool preem
     record->due = sim->now + sim->input.config.cleanup_s;
     heap_fix(sim, record);
     report(sim, record, preempted ? SX_SIM_PREEMPTED : SX_SIM_ENDED);
+    if (sim->plugin)
+        sx_sim_plugin_ended(sim, record);
 }
 
 /* The next task to preempt on the node. NULL if those that are completing will leave room. */

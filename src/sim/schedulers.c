@@ -8,29 +8,19 @@
 #include "sim/running.h"
 #include "sim/select.h"
 
-/* How many nodes would take the job now; unless with_room, if they were idle. */
-static int count_nodes(const struct sx_sim *sim, const struct sx_sim_job *job, bool with_room)
-{
-    int count = 0;
-
-    for (int n = 0; n < sim->input.node_count; n++)
-        count += (!with_room || sx_sim_select_has_room(sim, job, n)) &&
-                 sx_sim_select_suits(sim, job, n) && sx_sim_select_is_unreserved(sim, job, n);
-    return count;
-}
-
 /* A job that waits for resources keeps later ones off its partition, or off the node that it
  * requires. One that waits for maintenance to end does not. Returns the nodes newly blocked. */
 static int block_nodes(struct sx_sim *sim, const struct sx_sim_record *record)
 {
-    bool busy = record->required_node < 0 &&
-                count_nodes(sim, record->job, false) >= sx_sim_node_count(record->job);
     int count = 0;
 
-    for (int n = 0; n < sim->input.node_count; n++) {
-        if (busy ? sx_sim_in_mask(record->job->partition, n) : n == record->required_node) {
-            count += !sim->nodes[n].blocked;
-            sim->nodes[n].blocked = true;
+    if (record->required_node >= 0) {
+        count = !sim->nodes[record->required_node].blocked;
+        sim->nodes[record->required_node].blocked = true;
+    } else if (sx_sim_select_fits_now(sim, record->job, false)) {
+        for (int n = 0; n < sim->input.node_count; n++) {
+            count += !sim->nodes[n].blocked && sx_sim_in_mask(record->job->partition, n);
+            sim->nodes[n].blocked |= sx_sim_in_mask(record->job->partition, n);
         }
     }
     return count;
@@ -38,7 +28,8 @@ static int block_nodes(struct sx_sim *sim, const struct sx_sim_record *record)
 
 static bool try_start(struct sx_sim *sim, struct sx_sim_record *record)
 {
-    if (sx_sim_select(sim, record, false) == sim->now) {
+    if (sx_sim_select_fits_now(sim, record->job, true) &&
+        sx_sim_select(sim, record, false) == sim->now) {
         sx_sim_running_start(sim, record);
         return true;
     }
@@ -113,24 +104,24 @@ static bool backfill_record(struct sx_sim *sim, struct sx_sim_record *record, in
     return true;
 }
 
-/* The length of the queue up to its last record that has room now. */
-static int count_candidates(struct sx_sim *sim)
+/* Cuts a length of the queue down to its last record that could start now, or else to min. */
+static int count_candidates(struct sx_sim *sim, int count, int min)
 {
-    int most_cpus = 0, count = sim->queue_count;
+    int most_cpus = 0;
 
     for (int n = 0; n < sim->input.node_count; n++)
         most_cpus = SX_MAX(most_cpus, sim->nodes[n].free.cpus);
-    for (; count > 0; count--) {
+    for (; count > min; count--) {
         struct sx_sim_record *record = sim->queue[count - 1];
 
         if (record->job->cpus <= most_cpus && sx_sim_queue_is_runnable(sim, record) &&
-            count_nodes(sim, record->job, true) >= sx_sim_node_count(record->job))
+            sx_sim_select_fits_now(sim, record->job, true))
             break;
     }
     return count;
 }
 
-void sx_sim_backfill(struct sx_sim *sim, bool full)
+void sx_sim_backfill(struct sx_sim *sim, int min_depth)
 {
     const struct sx_sim_job *rejected = NULL;
     int tests = sim->input.config.bf_max_job_test;
@@ -138,8 +129,14 @@ void sx_sim_backfill(struct sx_sim *sim, bool full)
     sx_sim_queue_update(sim);
     for (int i = 0; i < sim->queue_count; i++)
         sim->queue[i]->expected = NAN;
-    for (int i = 0, count = full ? sim->queue_count : count_candidates(sim); i < count; i++)
-        if (sim->queue[i]->job != rejected && !backfill_record(sim, sim->queue[i], &tests))
-            rejected = sim->queue[i]->job;
+    for (int i = 0, count = sim->queue_count; i < count && tests > 0; i++) {
+        struct sx_sim_record *record = sim->queue[i];
+
+        if (record->job == rejected || !sx_sim_queue_is_runnable(sim, record))
+            continue;
+        count = i < min_depth ? count : count_candidates(sim, count, i);
+        if (i < count && !backfill_record(sim, record, &tests))
+            rejected = record->job;
+    }
     sx_sim_select_unreserve(sim);
 }

@@ -20,11 +20,6 @@ bool sx_sim_select_suits(const struct sx_sim *sim, const struct sx_sim_job *job,
            job->cpus <= size->cpus && job->gpus <= size->gpus && job->memory <= size->memory;
 }
 
-bool sx_sim_select_has_room(const struct sx_sim *sim, const struct sx_sim_job *job, int node)
-{
-    return sx_sim_resources_cover(sim->nodes[node].free, sx_sim_select_demand(sim, job, node));
-}
-
 /* The first time from start on at which the job's time limit fits between the reservations. */
 static double after_reservations(const struct sx_sim_node_state *node, const struct sx_sim_job *job,
                                  double start)
@@ -40,6 +35,17 @@ static double after_reservations(const struct sx_sim_node_state *node, const str
 bool sx_sim_select_is_unreserved(const struct sx_sim *sim, const struct sx_sim_job *job, int node)
 {
     return after_reservations(&sim->nodes[node], job, sim->now) == sim->now;
+}
+
+bool sx_sim_select_fits_now(const struct sx_sim *sim, const struct sx_sim_job *job, bool with_room)
+{
+    int wanted = sx_sim_node_count(job);
+
+    for (int n = 0; wanted > 0 && n < sim->input.node_count; n++)
+        wanted -= (!with_room ||
+                   sx_sim_resources_cover(sim->nodes[n].free, sx_sim_select_demand(sim, job, n))) &&
+                  sx_sim_select_is_unreserved(sim, job, n) && sx_sim_select_suits(sim, job, n);
+    return wanted == 0;
 }
 
 /* When the time limits of the node's tasks will have left room for the record. */
@@ -119,6 +125,11 @@ static double nth_smallest(double *values, int count, int n)
     return values[n];
 }
 
+static int ascending(const void *left, const void *right)
+{
+    return *(const int *)left - *(const int *)right;
+}
+
 /* Moves the start on until enough nodes are free for the whole time limit from then. */
 static double select_many(struct sx_sim *sim, const struct sx_sim_record *record, bool preempting,
                           int *nodes)
@@ -139,8 +150,10 @@ static double select_many(struct sx_sim *sim, const struct sx_sim_record *record
             if (earliest[n] == start)
                 nodes[found++] = n;
         }
-        if (found == wanted)
+        if (found == wanted) {
+            sx_array_sort(nodes, wanted, sizeof(*nodes), ascending);
             return start;
+        }
         memcpy(copy, earliest, total * sizeof(*copy));
         start = nth_smallest(copy, total, wanted - 1);
     }
@@ -161,6 +174,16 @@ void sx_sim_select_reserve(struct sx_sim *sim, int node, struct sx_sim_reservati
     struct sx_sim_node_state *state = &sim->nodes[node];
     int place = state->reservation_count;
 
+    /* Most of backfill's follow on the one before, and joining them keeps the list short. */
+    for (int r = 0; !reservation.maintenance && r < place; r++) {
+        struct sx_sim_reservation *before = &state->reservations[r];
+
+        if (!before->maintenance && before->start <= reservation.start &&
+            before->end >= reservation.start) {
+            before->end = fmax(before->end, reservation.end);
+            return;
+        }
+    }
     if (!SX_PUSH(state->reservations, state->reservation_count)) {
         sim->failed = true;
         return;

@@ -15,12 +15,12 @@ bool sx_sim_select_suits(const struct sx_sim *sim, const struct sx_sim_job *job,
 /* Whether no reservation keeps the job from starting on the node now. */
 bool sx_sim_select_is_unreserved(const struct sx_sim *sim, const struct sx_sim_job *job, int node);
 
-/* Whether the node has enough free for the job now. */
-bool sx_sim_select_has_room(const struct sx_sim *sim, const struct sx_sim_job *job, int node);
+/* Whether enough nodes would take the job now; unless with_room, if they were idle. */
+bool sx_sim_select_fits_now(const struct sx_sim *sim, const struct sx_sim_job *job, bool with_room);
 
 /* The record's earliest start, by the running tasks' time limits and the nodes' reservations, or
  * INFINITY. Unless it is that, sim->selected receives the nodes of least weight that it could
- * have then. With preempting, the tasks that it may preempt count as gone. */
+ * have then, by number. With preempting, the tasks that it may preempt count as gone. */
 double sx_sim_select(struct sx_sim *sim, const struct sx_sim_record *record, bool preempting);
 
 void sx_sim_select_reserve(struct sx_sim *sim, int node, struct sx_sim_reservation reservation);

@@ -5,12 +5,18 @@
 
 #include "common/error.h"
 #include "common/random.h"
+#include "sim/plugin.h"
 #include "sim/queue.h"
 #include "sim/running.h"
 #include "sim/schedulers.h"
 #include "sim/select.h"
 
 #define PRIORITY_CALC_PERIOD_S 300.0
+
+/* Snapshots have backfill's expected starts for at least so many records. */
+enum {
+    EXPECTED_STARTS = 64
+};
 
 struct sx_sim_config sx_sim_config_default(void)
 {
@@ -127,6 +133,16 @@ static bool init_nodes(struct sx_sim *sim)
     return !sim->failed;
 }
 
+static bool init_users(struct sx_sim *sim)
+{
+    if (!SX_NEW(sim->users, sim->input.user_count))
+        return false;
+    for (int u = 0; sim->input.users && u < sim->input.user_count; u++)
+        sim->users[u].usage = sim->input.users[u].usage;
+    sx_sim_queue_prioritize(sim);
+    return true;
+}
+
 static void init_timers(struct sx_sim *sim)
 {
     const struct sx_sim_config *config = &sim->input.config;
@@ -148,17 +164,16 @@ struct sx_sim *sx_sim_create(const struct sx_sim_input *input, struct sx_error *
 
     struct sx_sim *sim = calloc(1, sizeof(*sim));
 
-    if (sim)
+    if (sim) {
         sim->input = *input;
-    if (!sim || !init_jobs(sim) || !init_nodes(sim) || !SX_NEW(sim->users, input->user_count)) {
+        init_timers(sim);
+    }
+    if (!sim || !init_jobs(sim) || !init_nodes(sim) || !init_users(sim) ||
+        (input->engine && !sx_sim_plugin_create(sim))) {
         sx_sim_destroy(sim);
         (void)sx_fail_memory(err);
         return NULL;
     }
-    for (int u = 0; input->users && u < input->user_count; u++)
-        sim->users[u].usage = input->users[u].usage;
-    init_timers(sim);
-    sx_sim_queue_prioritize(sim);
     return sim;
 }
 
@@ -172,6 +187,7 @@ void sx_sim_destroy(struct sx_sim *sim)
         free(sim->nodes[n].running);
         free(sim->nodes[n].reservations);
     }
+    sx_sim_plugin_destroy(sim->plugin);
     free(sim->progress);
     free(sim->records);
     free(sim->nodes);
@@ -198,6 +214,7 @@ enum sim_step {
     STEP_SUBMIT,
     STEP_BEGIN,
     STEP_PRIORITIES,
+    STEP_PLUGIN,
     STEP_FULL_SCHEDULE,
     STEP_SCHEDULE,
     STEP_BACKFILL,
@@ -217,6 +234,8 @@ static void find_due_times(const struct sx_sim *sim, double *due)
     if (sim->submitted < sim->input.job_count)
         due[STEP_SUBMIT] = sim->input.jobs[sim->submitted].submit;
     due[STEP_BEGIN] = timers->next_begin;
+    if (sim->plugin)
+        due[STEP_PLUGIN] = sx_sim_plugin_due(sim);
     if (config->priority_weight_age + config->priority_weight_fairshare > 0 &&
         isfinite(fmin(due[STEP_TASK], due[STEP_SUBMIT])))
         due[STEP_PRIORITIES] = fmax(timers->next_priorities, sim->now);
@@ -262,6 +281,15 @@ static void run_main_scheduler(struct sx_sim *sim, bool full)
     sx_sim_schedule(sim, full);
 }
 
+static void submit(struct sx_sim *sim)
+{
+    struct sx_sim_record *record = sx_sim_queue_submit(sim);
+
+    if (sim->plugin)
+        sx_sim_plugin_submitted(sim, record);
+    sim->timers.requested = true;
+}
+
 static void take_step(struct sx_sim *sim, enum sim_step step)
 {
     switch (step) {
@@ -269,8 +297,10 @@ static void take_step(struct sx_sim *sim, enum sim_step step)
         sx_sim_running_advance(sim);
         break;
     case STEP_SUBMIT:
-        sx_sim_queue_submit(sim);
-        sim->timers.requested = true;
+        submit(sim);
+        break;
+    case STEP_PLUGIN:
+        sx_sim_plugin_wake(sim);
         break;
     case STEP_BEGIN:
         pass_begin_time(sim);
@@ -282,7 +312,7 @@ static void take_step(struct sx_sim *sim, enum sim_step step)
     case STEP_BACKFILL:
         sim->timers.last_backfill = sim->now;
         sim->timers.backfill_stale = false;
-        sx_sim_backfill(sim, false);
+        sx_sim_backfill(sim, sim->plugin && sim->pipeline_records > 0 ? EXPECTED_STARTS : 0);
         break;
     default:
         run_main_scheduler(sim, step == STEP_FULL_SCHEDULE);
@@ -306,6 +336,16 @@ int sx_sim_run(struct sx_sim *sim, struct sx_error *err)
         take_step(sim, first);
     }
     return sx_fail_memory(err);
+}
+
+struct sx_sim *sx_sim_play(const struct sx_sim_input *input, struct sx_error *err)
+{
+    struct sx_sim *sim = sx_sim_create(input, err);
+
+    if (sim && sx_sim_run(sim, err) == 0)
+        return sim;
+    sx_sim_destroy(sim);
+    return NULL;
 }
 
 struct sx_sim_result sx_sim_result(const struct sx_sim *sim, int job, int task)

@@ -4,11 +4,18 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "job/job_key.h"
+
+struct sx_engine;
 struct sx_error;
+struct sx_placement;
 
 /* A discrete-event model of a Slurm cluster. Times are seconds from the start of the simulation.
  * Jobs, nodes and users are named by their places in the arrays of struct sx_sim_input. A node mask
  * has an element for each node, and NULL stands for all nodes. */
+
+/* The start of a simulation, in seconds since the epoch, as an engine sees it. */
+#define SX_SIM_EPOCH 1800000000
 
 /* What slurm.conf says, under its names, and how long the nodes take to respond. */
 struct sx_sim_config {
@@ -32,7 +39,8 @@ struct sx_sim_config sx_sim_config_tuned(void);
 struct sx_sim_config sx_sim_config_instant(void);
 
 struct sx_sim_node {
-    int type; /* from 0; equal for nodes that Slurm describes alike */
+    const char *name, *type_id; /* only an engine needs them; see struct sx_node */
+    int type;                   /* for the caller's own use */
     int cpus, gpus, weight;
     double memory; /* bytes */
 };
@@ -69,19 +77,22 @@ struct sx_sim_job {
     const bool *partition, *constraint;
     const struct sx_sim_dependency *dependencies;
     int dependency_count;
+    struct sx_job_key key; /* for an engine, to which the user's number is the uid */
 };
 
 enum sx_sim_event_type {
     SX_SIM_STARTED,
     SX_SIM_ENDED,
     SX_SIM_PREEMPTED,
+    SX_SIM_PLACED, /* by the engine's answer to a snapshot */
 };
 
 struct sx_sim_event {
     enum sx_sim_event_type type;
     double time;
     int job, task;
-    const int *nodes; /* as many as the job takes; good only during the call */
+    const int *nodes;                     /* as many as the job takes; good only during the call */
+    const struct sx_placement *placement; /* or NULL */
 };
 
 struct sx_sim_input {
@@ -92,6 +103,13 @@ struct sx_sim_input {
     const struct sx_sim_job *jobs;
     int node_count, user_count, maintenance_count, job_count;
     uint64_t seed; /* for the phases of Slurm's timers */
+
+    /* With an engine, which should have no timers, Sextant manages the cluster by the sched
+     * plugin's rules. Afterwards the engine may only be destroyed. NULL gives stock Slurm. */
+    struct sx_engine *engine;
+    /* To save time, cycles may be this far apart while tasks are held and nothing happens. With 0,
+     * all of the plugin's cycles run while a pipeline has tasks pending. */
+    double cycle_gap_s;
 
     /* Seconds that a task which has just started would run without a time limit. */
     double (*runtime)(void *context, const struct sx_sim_event *start);
@@ -117,6 +135,9 @@ void sx_sim_destroy(struct sx_sim *sim);
 
 /* Runs until nothing more can happen. Returns 0, or -1 (ENOMEM). */
 int sx_sim_run(struct sx_sim *sim, struct sx_error *err);
+
+/* Creates and runs. */
+struct sx_sim *sx_sim_play(const struct sx_sim_input *input, struct sx_error *err);
 
 /* The callbacks may ask too, say for the node of a parent whose data must be fetched. */
 struct sx_sim_result sx_sim_result(const struct sx_sim *sim, int job, int task);

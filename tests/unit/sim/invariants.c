@@ -53,6 +53,8 @@ static void check_event(void *context, const struct sx_sim_event *event)
     const struct sx_sim_job *job = &input->jobs[event->job];
     int sign = event->type == SX_SIM_STARTED ? 1 : -1;
 
+    if (event->type == SX_SIM_PLACED)
+        return;
     require(event->time >= checker->now);
     checker->now = event->time;
     checker->running_by_job[event->job] += sign;

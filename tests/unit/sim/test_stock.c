@@ -18,7 +18,10 @@ static struct sx_sim *sim;
 static double hundred_seconds(void *context, const struct sx_sim_event *start)
 {
     (void)context;
-    return input.jobs[start->job].cpus > 0 && start->nodes[0] == 1 ? 200 : 100;
+    return input.jobs[start->job].nodes == 2 ||
+                   (input.jobs[start->job].cpus > 0 && start->nodes[0] == 1)
+               ? 200
+               : 100;
 }
 
 /* With no delays, so that times are exact. */
@@ -107,7 +110,7 @@ STOCK_TEST(only_backfill_passes_a_blocked_job_and_only_within_its_reservation)
     run(jobs, SX_COUNT(jobs));
     assert_in_range(sx_sim_result(sim, 3, 0).start, 0, 29);
     assert_true(sx_sim_result(sim, 3, 0).start > 0);
-    assert_started(1, 0, 200, 1);
+    assert_started(1, 0, 200, 0);
     assert_started(2, 0, 400, 1);
 
     input.config.bf_max_job_test = 2;
