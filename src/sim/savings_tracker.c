@@ -25,7 +25,7 @@ struct sx_tracked_pipeline {
     struct sx_savings *savings; /* NULL while its run times are guesses */
     double copied, retry;       /* when that was made, and when to try again */
     int64_t last_stage;         /* that it knows */
-    bool shadow;
+    bool shadow, abandoned;
     bool overtaken; /* another job started on its nodes while it had tasks ready */
     bool waited;    /* Sextant held one of its tasks beside an idle node */
 };
@@ -256,25 +256,26 @@ struct sx_tracked_pipeline *sx_savings_tracker_take_ended(struct sx_savings_trac
 {
     double now = sx_engine_snapshot(tracker->engine)->now, deadline = tracker->timer() + MAX_CALL_S;
     int64_t cycle = sx_engine_stats(tracker->engine).cycles;
-    struct sx_tracked_pipeline *tracked, *next;
+    struct sx_tracked_pipeline *taken = NULL;
 
-    HASH_ITER (hh, tracker->pipelines, tracked, next) {
-        if (tracked->last_cycle == cycle || tracker->timer() > deadline)
-            continue;
-
-        /* One that saw Sextant both act and not act compares nothing. */
-        bool usable = tracked->savings && tracked->shadow != sx_engine_acts(tracker->engine);
+    for (struct sx_tracked_pipeline *tracked = tracker->pipelines;
+         tracked && !taken && tracker->timer() <= deadline; tracked = tracked->hh.next) {
         struct run_search search = {.tracker = tracker, .tracked = tracked};
-        bool complete = usable && sx_savings_collect(tracked->savings, look_up_run, &search);
 
-        if (usable && !complete && now <= tracked->last_time + MAX_REPORT_WAIT_S)
+        if (tracked->last_cycle == cycle)
             continue;
-        HASH_DEL(tracker->pipelines, tracked);
-        if (complete)
-            return tracked;
-        free_pipeline(tracked);
+        /* One that saw Sextant both act and not act compares nothing. */
+        if (!tracked->savings || tracked->shadow == sx_engine_acts(tracker->engine))
+            tracked->abandoned = true;
+        else if (sx_savings_collect(tracked->savings, look_up_run, &search))
+            taken = tracked;
+        else
+            tracked->abandoned = now > tracked->last_time + MAX_REPORT_WAIT_S;
     }
-    return NULL;
+    if (taken)
+        HASH_DEL(tracker->pipelines, taken);
+    SX_HASHTAB_SWEEP(tracker->pipelines, tracked, !tracked->abandoned, free_pipeline);
+    return taken;
 }
 
 /* Stock Slurm is simulated without the jobs that came later. Where those took the pipeline's nodes,
