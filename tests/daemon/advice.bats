@@ -1,0 +1,58 @@
+#!/usr/bin/env bats
+# shellcheck disable=SC2119,SC2154
+# What the job_submit plugin, the sampler and probes exchange with the daemon.
+
+load daemon
+
+# poll_has FILTER: the plugin's next poll gets an answer, kept in $answer, of which that is true.
+poll_has() {
+    answer=$(call advice)
+    jq -e "$1" <<<"$answer" >/dev/null
+}
+
+# usage BYTES: of one step of the first task that report() gives job 3.
+usage() {
+    call usage "\"id\": 3, \"uid\": 1, \"node\": \"a1\", \"cpus\": 1, \"start\": $began, \"seconds\": 90,
+        \"cpu_seconds\": 88, \"wait_seconds\": 0, \"peak_bytes\": $1, \"points\": [{\"t_s\": 0, \"cpu\": 1, \"iowait\": 0}]"
+}
+
+probe() {
+    call probe "\"probe\": {\"node\": \"$1\", \"cpu_speed\": $2}"
+}
+
+@test "the plugin gets a profile after new runs, after their usage, and when it resyncs" {
+    snapshot
+    await poll_has '[.groups[]?."type.label"] == ["a", "b"] and .acts'
+    report 3 a1 100
+    await poll_has '.profiles[0].runs == 10'
+    holds "$answer" '.groups == null and (.profiles[0].estimates[0] | ."time.p50" > 90 and ."memory.p50" == null)'
+    usage 5e8
+    await poll_has '.profiles[0].estimates[0]."memory.p50" >= 4.9e8'
+    answer=$(call advice '"resync": true, "explorations": [{"uid": 1, "kind": 5}]')
+    [[ $answer == *estimates* ]] || await poll_has '.profiles | length > 0'
+    holds "$answer" '(.groups | length == 2) and .profiles[0].explorations == 1'
+}
+
+@test "a job's curves and its advice are for its owner and for admins" {
+    need_users
+    snapshot
+    report 3 a1 100
+    usage 5e8
+    holds "$(user_call curves '"job": 3')" '.steps | length == 1 and .[0].type == "a" and .[0].points[0].cpu == 1'
+    holds "$(user_call advise '"job": 3')" '.runs == 10 and .class == "cpu"'
+    contains "$(request curves '"job": 3' | send "${as_other_user[@]}" | unframe)" "no curves of job 3"
+    contains "$(request advise '"job": 3' | send "${as_other_user[@]}" | unframe)" "you have no job 3"
+    contains "$(usage -1)" "out of range"
+}
+
+@test "a type that probes have split stays so after a restart" {
+    local nodes='{now: now, hosts: [("a1", "a2") | {name: ., type_id: "a|2|1000||main", cpus: 2}]} | tojson[1:-1]'
+    call snapshot "$(jq -nr "$nodes")"
+    probe a1 100
+    probe a2 300
+    stop_daemon
+    start_daemon
+    call snapshot "$(jq -nr "$nodes")"
+    holds "$(sextant nodes --json)" '[.types[] | [.name, .origin, .nodes, .levels.cpu]] ==
+        [["a", "slurm", ["a1"], "low"], ["a/2", "probe", ["a2"], "high"]]'
+}
