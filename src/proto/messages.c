@@ -92,7 +92,7 @@ static bool within(int value, int count)
 
 void sx_snapshot_write(const struct sx_snapshot *snapshot, json_object *object)
 {
-    json_object *masks = sx_json_set_array(object, "access");
+    json_object *masks = sx_json_set_array(object, "node_masks");
 
     sx_json_set_number(object, "now", snapshot->now);
     sx_fields_write(snapshot_fields, snapshot, object);
@@ -101,20 +101,20 @@ void sx_snapshot_write(const struct sx_snapshot *snapshot, json_object *object)
     for (int i = 0; masks && i < snapshot->node_masks.count; i++)
         json_object_array_add(masks, json_object_new_string(snapshot->node_masks.text[i]));
     sx_fields_write_all(node_fields, snapshot->nodes, snapshot->node_count, sizeof(struct sx_node),
-                        sx_json_set_array(object, "hosts"));
+                        sx_json_set_array(object, "nodes"));
     sx_fields_write_all(job_fields, snapshot->jobs, snapshot->job_count, sizeof(struct sx_job),
                         sx_json_set_array(object, "jobs"));
 }
 
 int sx_snapshot_read(struct sx_snapshot *snapshot, json_object *object)
 {
-    json_object *masks = sx_json_get(object, "access");
+    json_object *masks = sx_json_get(object, "node_masks");
     bool valid = true;
 
     *snapshot = (struct sx_snapshot){.now = sx_json_number(object, "now", 0),
                                      .source = json_object_get(object)};
     snapshot->nodes = sx_fields_read_all(node_fields, sizeof(struct sx_node),
-                                         sx_json_get(object, "hosts"), &snapshot->node_count);
+                                         sx_json_get(object, "nodes"), &snapshot->node_count);
     snapshot->jobs = sx_fields_read_all(job_fields, sizeof(struct sx_job),
                                         sx_json_get(object, "jobs"), &snapshot->job_count);
     snapshot->omitted = sx_fields_read_all(
@@ -153,20 +153,21 @@ void sx_placements_write(const struct sx_placements *placements, json_object *ob
 {
     sx_fields_write(answer_fields, placements, object);
     sx_fields_write_all(managed_job_fields, placements->jobs, placements->job_count,
-                        sizeof(struct sx_managed_job), sx_json_set_array(object, "steered"));
+                        sizeof(struct sx_managed_job), sx_json_set_array(object, "managed_jobs"));
     sx_fields_write_all(placement_fields, placements->items, placements->count,
-                        sizeof(struct sx_placement), sx_json_set_array(object, "orders"));
+                        sizeof(struct sx_placement), sx_json_set_array(object, "placements"));
 }
 
 int sx_placements_read(struct sx_placements *placements, const json_object *object, int node_count)
 {
-    bool valid = json_object_is_type(sx_json_get(object, "steered"), json_type_array);
+    bool valid = json_object_is_type(sx_json_get(object, "managed_jobs"), json_type_array);
 
     sx_fields_read(answer_fields, placements, object);
-    placements->jobs = sx_fields_read_all(managed_job_fields, sizeof(struct sx_managed_job),
-                                          sx_json_get(object, "steered"), &placements->job_count);
+    placements->jobs =
+        sx_fields_read_all(managed_job_fields, sizeof(struct sx_managed_job),
+                           sx_json_get(object, "managed_jobs"), &placements->job_count);
     placements->items = sx_fields_read_all(placement_fields, sizeof(struct sx_placement),
-                                           sx_json_get(object, "orders"), &placements->count);
+                                           sx_json_get(object, "placements"), &placements->count);
     if (!placements->jobs || !placements->items)
         return -1;
     for (int i = 0; i < placements->count; i++)

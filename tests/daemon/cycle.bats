@@ -27,7 +27,7 @@ teach() {
 }
 
 @test "a job that the plugin cannot manage is left to Slurm" {
-    holds "$(snapshot "$(job 7 '"manageable": false')")" '.orders == []'
+    holds "$(snapshot "$(job 7 '"manageable": false')")" '.placements == []'
 }
 
 @test "tasks go to the node on which their kind was faster" {
@@ -62,10 +62,10 @@ teach() {
 @test "a pause lasts through a restart, and learning goes on" {
     sextant pause
     teach b1 a1
-    holds "$(snapshot "$(job 7)")" '.observe_only and .orders == []'
+    holds "$(snapshot "$(job 7)")" '.observe_only and .placements == []'
     stop_daemon
     start_daemon
-    holds "$(snapshot "$(job 7)")" '.observe_only and .orders == []'
+    holds "$(snapshot "$(job 7)")" '.observe_only and .placements == []'
     holds "$(sextant status --json)" '.mode == "paused"'
     sextant resume
     equal "$(chosen_nodes)" "b1 b1"
@@ -76,7 +76,7 @@ teach() {
     start_daemon 'shadow = yes'
     teach a1 b1
     contains "$(sextant resume)" "in shadow mode"
-    holds "$(snapshot "$(job 7)")" '.observe_only and .orders == []'
+    holds "$(snapshot "$(job 7)")" '.observe_only and .placements == []'
     holds "$(sextant status --json)" '.mode == "shadow" and .runs == 20'
 }
 

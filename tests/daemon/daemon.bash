@@ -137,8 +137,8 @@ job() {
 
 # snapshot [JOB...]: of two idle nodes of two CPUs, a1 and b1, each a type of its own.
 snapshot() {
-    call snapshot "$(jq -nr '{now: now, access: ["yy"], jobs: $ARGS.positional,
-        hosts: [("a", "b") | {name: "\(.)1", type_id: "\(.)|2|1000||main", cpus: 2, threads: 1}]} |
+    call snapshot "$(jq -nr '{now: now, node_masks: ["yy"], jobs: $ARGS.positional,
+        nodes: [("a", "b") | {name: "\(.)1", type_id: "\(.)|2|1000||main", cpus: 2, threads: 1}]} |
         tojson[1:-1]' --jsonargs "$@")"
 }
 
@@ -153,7 +153,7 @@ began=$((EPOCHSECONDS - 5000))
 
 # The tasks that an answer to a snapshot starts now. Fields that are 0 are left out of messages.
 starts() {
-    jq -c '[.orders[] | select((.action // 0) == 0) | {id, task: (.task // 0), node: ["a1", "b1"][.node // 0]}]'
+    jq -c '[.placements[] | select((.action // 0) == 0) | {id, task: (.task // 0), node: ["a1", "b1"][.node // 0]}]'
 }
 
 is_planning() {

@@ -47,8 +47,8 @@ setup_file() {
     start_pipeline fooled
     "$top/contrib/cluster" stop sextantd "$cluster"
     {
-        frame "{\"steered\": [{\"id\": $a, \"pipeline\": 1}], \"orders\": [{\"id\": $a, \"task\": 99999}], \"cost\": 1e99}"
-        frame "{\"steered\": [], \"orders\": [{\"id\": $a, \"node\": -4}], \"stored\": -1, \"berths\": 7}"
+        frame "{\"managed_jobs\": [{\"id\": $a, \"pipeline\": 1}], \"placements\": [{\"id\": $a, \"task\": 99999}], \"cost\": 1e99}"
+        frame "{\"managed_jobs\": [], \"placements\": [{\"id\": $a, \"node\": -4}], \"stored\": -1, \"groups\": 7}"
         printf '\xff\xff\xff\xff garbage'
     } >nonsense
     socat "UNIX-LISTEN:$cluster/run/sextantd.socket,fork,unlink-early" 'SYSTEM:cat nonsense; sleep 3' 2>/dev/null 3>&- &
