@@ -156,7 +156,7 @@ static void hold_for_next_plan(struct sx_rules *rules, uint32_t uid)
             tracked->parent_end = rules->now.steady;
         if (job && !override->leased) {
             sx_tracked_job_restore(rules, tracked, job);
-            sx_tracked_job_lease(rules, tracked, job);
+            sx_tracked_job_lease(rules, tracked, job, facts.begin_time);
         }
     }
 }

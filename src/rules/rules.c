@@ -296,7 +296,7 @@ static void apply_decision(struct sx_rules *rules, struct sx_tracked_job *tracke
         !SX_CONTROL(rules, node, placement->given.node).powered_down)
         sx_tracked_job_pin(rules, tracked, job, placement->given.node);
     else
-        sx_tracked_job_lease(rules, tracked, job);
+        sx_tracked_job_lease(rules, tracked, job, facts->begin_time);
 }
 
 static void count_job(struct sx_rules_status *status, const struct sx_tracked_job *tracked)
@@ -322,7 +322,7 @@ static void apply_to_item(struct sx_rules *rules, const struct sx_job_scan_item 
         if (stage)
             apply_decision(rules, tracked, item->job, &job, stage);
         else
-            sx_tracked_job_lease(rules, tracked, item->job);
+            sx_tracked_job_lease(rules, tracked, item->job, job.begin_time);
         rules->status.managing = true;
         count_job(&rules->status, tracked);
     } else {

@@ -49,11 +49,11 @@ struct sx_tracked_job *sx_tracked_job_track_lease(struct sx_rules *rules, void *
     return tracked;
 }
 
-void sx_tracked_job_lease(struct sx_rules *rules, struct sx_tracked_job *tracked, void *job)
+void sx_tracked_job_lease(struct sx_rules *rules, struct sx_tracked_job *tracked, void *job,
+                          int64_t own_begin)
 {
     struct sx_controller_override *override = &tracked->override;
     int64_t lease = rules->now.wall + SX_LEASE_SECONDS;
-    int64_t own_begin = SX_CONTROL(rules, job, job).begin_time;
 
     if (override->leased || own_begin >= lease)
         return;

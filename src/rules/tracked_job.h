@@ -42,7 +42,8 @@ struct sx_tracked_job *sx_tracked_job_get(struct sx_rules *rules,
 struct sx_tracked_job *sx_tracked_job_track_lease(struct sx_rules *rules, void *job);
 
 /* Does nothing if the job is leased, or its own begin time holds it for as long. */
-void sx_tracked_job_lease(struct sx_rules *rules, struct sx_tracked_job *tracked, void *job);
+void sx_tracked_job_lease(struct sx_rules *rules, struct sx_tracked_job *tracked, void *job,
+                          int64_t own_begin);
 
 /* The job is one task, which may use the node. */
 void sx_tracked_job_pin(struct sx_rules *rules, struct sx_tracked_job *tracked, void *job,
