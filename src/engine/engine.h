@@ -44,8 +44,7 @@ enum {
 /* Learns from finished runs, received at the time now. Their text need only last for the call. One
  * that is not SX_RUN_REPORTED gets the type of its node in the latest snapshot. They are stored
  * first, all or none, so a run counts once however often it comes. Returns the number that were not
- * known before. Each timeout takes a fit, so a caller that holds a lock should pass short batches.
- */
+ * known before. */
 int sx_engine_observe(struct sx_engine *engine, struct sx_run *runs, int count, double now,
                       struct sx_error *err);
 
@@ -69,7 +68,7 @@ int sx_engine_cycle(struct sx_engine *engine, struct sx_snapshot *snapshot,
                     struct sx_placements *placements, struct sx_error *err);
 
 /* The run time of a job's task (or -1) on a node type, as a cycle would take it: from history, or
- * else from the job's hint or time limit. See sx_estimate_quantile(). */
+ * else from the job's hint or time limit. See sx_estimate_quantile(). -1 means ENOMEM. */
 int sx_engine_predict(struct sx_engine *engine, const struct sx_job *job, int task,
                       const char *type_id, struct sx_estimate *estimate);
 
