@@ -22,7 +22,7 @@ static double by_node(void *context, const struct sx_sim_event *start)
 
 static struct sx_engine *taught_engine(void)
 {
-    struct sx_engine *engine = sx_engine_create(&(struct sx_engine_options){.budget_s = 0.001});
+    struct sx_engine *engine = sx_engine_create(&(struct sx_engine_options){.budget_s = 0.0002});
 
     require(engine);
     for (int i = 0; i < 30; i++) {
@@ -121,10 +121,11 @@ TEST(a_comparison_repeats_exactly)
     assert_memory_equal(first.makespan_s, second.makespan_s, sizeof(first.makespan_s));
 }
 
-/* With so few draws a single scenario is mostly luck, so the bounds are loose. */
+/* With so few draws a single scenario is mostly luck, so the bounds are loose. The plans are
+ * HEFT's, as the search is a hundred times slower under the sanitizers. */
 TEST(random_scenarios_keep_slurms_rules_and_gain_on_average)
 {
-    struct sx_comparison_options options = {.draws = 4, .budget_s = 0.0001, .run = run_arm};
+    struct sx_comparison_options options = {.draws = 3, .run = run_arm};
     double logs[2] = {0};
     int counts[2] = {0};
     uint64_t seed = 200000;

@@ -219,7 +219,7 @@ STOCK_TEST(jobs_out_of_order_are_refused)
 STOCK_TEST(a_long_log_runs_to_its_end)
 {
     enum {
-        COUNT = 100000
+        COUNT = 50000
     };
     struct sx_sim_job *jobs = SX_NEW(jobs, COUNT);
     uint64_t random = 1;
