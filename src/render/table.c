@@ -12,30 +12,30 @@ enum {
     MAX_TEXT_WIDTH = 32
 };
 
-static const void *cell(const struct sx_table *table, int row, const struct sx_table_column *column)
+static const void *row_at(const struct sx_table *table, int index)
 {
-    return (const char *)table->rows + row * table->row_size + column->offset;
+    return table->make_row ? table->make_row(table->context, index)
+                           : (const char *)table->rows + index * table->row_size;
 }
 
-static const char *text_at(const struct sx_table *table, int row,
-                           const struct sx_table_column *column)
+static const char *text_at(const void *row, const struct sx_table_column *column)
 {
-    return *(const char *const *)cell(table, row, column);
+    return *(const char *const *)((const char *)row + column->offset);
 }
 
-static double number_at(const struct sx_table *table, int row, const struct sx_table_column *column)
+static double number_at(const void *row, const struct sx_table_column *column)
 {
-    return *(const double *)cell(table, row, column);
+    return *(const double *)((const char *)row + column->offset);
 }
 
 /* A cell for people. It may be written into the label. */
-static const char *shown(const struct sx_table *table, int row,
-                         const struct sx_table_column *column, struct sx_shortstr *label)
+static const char *shown(const void *row, const struct sx_table_column *column,
+                         struct sx_shortstr *label)
 {
     if (column->format == SX_TABLE_TEXT)
-        return text_at(table, row, column) ? text_at(table, row, column) : "-";
+        return text_at(row, column) ? text_at(row, column) : "-";
 
-    double value = number_at(table, row, column);
+    double value = number_at(row, column);
 
     if (!isfinite(value))
         return "-";
@@ -66,20 +66,25 @@ void sx_table_print_text(const struct sx_table *table, FILE *out)
 
     for (const struct sx_table_column *column = table->columns; column->key && count < MAX_COLUMNS;
          column++) {
-        if (!column->heading)
-            continue;
-        width[count] = (int)strlen(column->heading);
-        for (int row = 0; row < table->count; row++) {
-            int needed = sx_escape_width(shown(table, row, column, &label));
-
-            width[count] = SX_MAX(width[count], SX_MIN(needed, MAX_TEXT_WIDTH));
+        if (column->heading) {
+            width[count] = (int)strlen(column->heading);
+            columns[count++] = column;
         }
-        columns[count++] = column;
     }
-    for (int row = -1; row < table->count; row++) {
+    for (int i = 0; i < table->count; i++) {
+        const void *row = row_at(table, i);
+
         for (int c = 0; c < count; c++) {
-            const char *text =
-                row < 0 ? columns[c]->heading : shown(table, row, columns[c], &label);
+            int needed = sx_escape_width(shown(row, columns[c], &label));
+
+            width[c] = SX_MAX(width[c], SX_MIN(needed, MAX_TEXT_WIDTH));
+        }
+    }
+    for (int i = -1; i < table->count; i++) {
+        const void *row = i < 0 ? NULL : row_at(table, i);
+
+        for (int c = 0; c < count; c++) {
+            const char *text = i < 0 ? columns[c]->heading : shown(row, columns[c], &label);
 
             if (columns[c]->format != SX_TABLE_TEXT)
                 fprintf(out, "%*s", width[c], text);
@@ -94,15 +99,16 @@ void sx_table_print_text(const struct sx_table *table, FILE *out)
 
 void sx_table_print_csv(const struct sx_table *table, FILE *out)
 {
-    for (int row = -1; row < table->count; row++) {
+    for (int i = -1; i < table->count; i++) {
+        const void *row = i < 0 ? NULL : row_at(table, i);
+
         for (const struct sx_table_column *column = table->columns; column->key; column++) {
-            if (row < 0)
+            if (i < 0)
                 fputs(column->key, out);
-            else if (column->format == SX_TABLE_TEXT && text_at(table, row, column))
-                sx_escape_print_cell(out, text_at(table, row, column));
-            else if (column->format != SX_TABLE_TEXT && isfinite(number_at(table, row, column)))
-                sx_json_write_number(&(struct sx_json_writer){out}, NULL,
-                                     number_at(table, row, column));
+            else if (column->format == SX_TABLE_TEXT && text_at(row, column))
+                sx_escape_print_cell(out, text_at(row, column));
+            else if (column->format != SX_TABLE_TEXT && isfinite(number_at(row, column)))
+                sx_json_write_number(&(struct sx_json_writer){out}, NULL, number_at(row, column));
             fputc(column[1].key ? ',' : '\n', out);
         }
     }
@@ -118,7 +124,9 @@ void sx_table_print_html(const struct sx_table *table, FILE *out)
             fprintf(out, "<th%s><button>%s</button></th>",
                     column->format == SX_TABLE_TEXT ? "" : " class=\"n\"", column->heading);
     fputs("</tr></thead>\n<tbody>\n", out);
-    for (int row = 0; row < table->count; row++) {
+    for (int i = 0; i < table->count; i++) {
+        const void *row = row_at(table, i);
+
         fputs("<tr>", out);
         for (const struct sx_table_column *column = table->columns; column->key; column++) {
             if (!column->heading)
@@ -127,9 +135,8 @@ void sx_table_print_html(const struct sx_table *table, FILE *out)
                 fputs("<td>", out);
             else
                 fprintf(out, "<td class=\"n\" data-value=\"%.9g\">",
-                        isfinite(number_at(table, row, column)) ? number_at(table, row, column)
-                                                                : -1);
-            sx_escape_print_markup(out, shown(table, row, column, &label));
+                        isfinite(number_at(row, column)) ? number_at(row, column) : -1);
+            sx_escape_print_markup(out, shown(row, column, &label));
             fputs("</td>", out);
         }
         fputs("</tr>\n", out);
@@ -141,13 +148,15 @@ void sx_table_write_json(const struct sx_table *table, struct sx_json_writer *wr
                          const char *key)
 {
     sx_json_write_open(writer, key, '[');
-    for (int row = 0; row < table->count; row++) {
+    for (int i = 0; i < table->count; i++) {
+        const void *row = row_at(table, i);
+
         sx_json_write_open(writer, NULL, '{');
         for (const struct sx_table_column *column = table->columns; column->key; column++) {
             if (column->format == SX_TABLE_TEXT)
-                sx_json_write_string(writer, column->key, text_at(table, row, column));
+                sx_json_write_string(writer, column->key, text_at(row, column));
             else
-                sx_json_write_number(writer, column->key, number_at(table, row, column));
+                sx_json_write_number(writer, column->key, number_at(row, column));
         }
         sx_json_write_close(writer, '}');
     }

@@ -29,6 +29,9 @@ struct sx_table {
     const void *rows;
     size_t row_size;
     int count;
+    /* Unless NULL, it makes the rows of a table too large to hold: in order, in one pass or two. */
+    const void *(*make_row)(void *context, int index);
+    void *context;
 };
 
 void sx_table_print_text(const struct sx_table *table, FILE *out);

@@ -167,8 +167,7 @@ static int print_jobs(struct score_command *command, struct sx_error *err)
     if (shown == 0)
         puts("There are no such jobs.");
     if (!command->detail && shown > MAX_JOBS_IN_DETAIL) {
-        if (sx_score_print_table(&command->scorer) < 0)
-            return sx_fail_memory(err);
+        sx_score_print_table(&command->scorer, shown);
         puts("\nCPU, memory and time are use over request; - is unknown. Name a job to see where "
              "its points went.");
         return 0;

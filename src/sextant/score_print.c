@@ -1,9 +1,7 @@
 #include "sextant/score_print.h"
 
 #include <math.h>
-#include <stdlib.h>
 
-#include "common/array.h"
 #include "common/escape.h"
 #include "render/table.h"
 
@@ -127,7 +125,42 @@ struct score_row {
     double score, cpu, memory, time;
 };
 
-int sx_score_print_table(const struct sx_scorer *scorer)
+struct score_cursor {
+    const struct sx_scorer *scorer;
+    int job;
+    struct score_row row;
+};
+
+static const void *make_row(void *context, int index)
+{
+    struct score_cursor *cursor = context;
+    const struct sx_scorer *scorer = cursor->scorer;
+    int order[SX_MAX_CRITERIA] = {0};
+    struct sx_score score;
+
+    cursor->job = index == 0 ? 0 : cursor->job + 1;
+    while (scorer->jobs->items[cursor->job].comparison_only)
+        cursor->job++;
+
+    const struct sx_acct_job *job = &scorer->jobs->items[cursor->job];
+
+    sx_scorer_score(scorer, cursor->job, &score);
+    rank_losses(&scorer->model, &score, order);
+    cursor->row = (struct score_row){
+        .id = job->id,
+        .name = job->name,
+        .user = job->user,
+        .state = state_or(job, NULL),
+        .class = sx_job_class_names[score.class],
+        .weakest = points_lost(&score, order[0]) >= 1 ? scorer->model.name[order[0]] : "",
+        .score = 100 * score.total,
+        .cpu = sx_acct_job_cpu_efficiency(job),
+        .memory = sx_acct_job_memory_efficiency(job),
+        .time = sx_acct_job_time_efficiency(job)};
+    return &cursor->row;
+}
+
+void sx_score_print_table(const struct sx_scorer *scorer, int count)
 {
 #define AT(member) offsetof(struct score_row, member)
     static const struct sx_table_column columns[] = {
@@ -143,35 +176,10 @@ int sx_score_print_table(const struct sx_scorer *scorer)
         {"", "Lost most on", SX_TABLE_TEXT, AT(weakest)},
         {0},
     };
-    struct score_row *rows = SX_NEW(rows, scorer->jobs->count);
-    int count = 0, order[SX_MAX_CRITERIA] = {0};
+    struct sx_table table = {.columns = columns,
+                             .count = count,
+                             .make_row = make_row,
+                             .context = &(struct score_cursor){.scorer = scorer}};
 
-    if (!rows)
-        return -1;
-    for (int i = 0; i < scorer->jobs->count; i++) {
-        const struct sx_acct_job *job = &scorer->jobs->items[i];
-        struct sx_score score;
-
-        if (job->comparison_only)
-            continue;
-        sx_scorer_score(scorer, i, &score);
-        rank_losses(&scorer->model, &score, order);
-        rows[count++] = (struct score_row){
-            .id = job->id,
-            .name = job->name,
-            .user = job->user,
-            .state = state_or(job, NULL),
-            .class = sx_job_class_names[score.class],
-            .weakest = points_lost(&score, order[0]) >= 1 ? scorer->model.name[order[0]] : "",
-            .score = 100 * score.total,
-            .cpu = sx_acct_job_cpu_efficiency(job),
-            .memory = sx_acct_job_memory_efficiency(job),
-            .time = sx_acct_job_time_efficiency(job)};
-    }
-    sx_table_print_text(
-        &(struct sx_table){
-            .columns = columns, .rows = rows, .row_size = sizeof(*rows), .count = count},
-        stdout);
-    free(rows);
-    return 0;
+    sx_table_print_text(&table, stdout);
 }

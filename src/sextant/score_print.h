@@ -16,7 +16,7 @@ void sx_score_write_job_json(struct sx_json_writer *writer, const struct sx_scor
 /* Where one job's points went, and how to win them back. */
 void sx_score_print_detail(const struct sx_scorer *scorer, int job);
 
-/* A line for each job. Returns 0, or -1 (ENOMEM). */
-int sx_score_print_table(const struct sx_scorer *scorer);
+/* A line for each of the count jobs that are not comparison_only. */
+void sx_score_print_table(const struct sx_scorer *scorer, int count);
 
 #endif
