@@ -43,6 +43,7 @@ tests_unit_test_engine_SOURCES = \
 	tests/unit/engine/advice.c \
 	tests/unit/engine/cycle.c \
 	tests/unit/engine/eta.c \
+	tests/unit/engine/feedback.c \
 	tests/unit/engine/fixture.c \
 	tests/unit/engine/fixture.h \
 	tests/unit/engine/observe.c

@@ -20,13 +20,10 @@ struct sx_acct_poller {
     int64_t recovered;
 };
 
-/* The two halves of a turn. They take the lock for short steps. Each returns 1 if sacct answered, 0
- * if it was not asked, or -1. */
-
-/* Adds the runs that the daemon missed in one window of time, if one is due. */
+/* One adds the runs that the daemon missed in a window of time, if one is due. The other scores a
+ * batch of finished jobs, and diagnoses its arrays. They take the lock for short steps, and return
+ * 1 if sacct answered, 0 if it was not asked, or -1. */
 int sx_acct_recover(struct sx_daemon *daemon, struct sx_error *err);
-
-/* Scores a batch of finished jobs, and diagnoses the arrays among them. */
 int sx_acct_score(struct sx_daemon *daemon, struct sx_error *err);
 
 #endif

@@ -17,9 +17,8 @@ enum {
     JOBS_PER_LOCK = 200,
 };
 
-#define USAGE_DELAY_S                                                                              \
-    2.0 /* usage reaches slurmdbd after a job's end, the more so if it was cancelled */
-#define RECORD_TIMEOUT_S 600.0
+#define USAGE_DELAY_S 2.0      /* usage reaches slurmdbd a moment after a job's end */
+#define RECORD_TIMEOUT_S 600.0 /* for a record that does not come, while sacct works */
 
 struct score_batch {
     struct sx_daemon *daemon;
@@ -58,10 +57,9 @@ static int read_run(struct score_batch *batch, int number)
         .id = sx_acct_run_id(job), .task = job->task, .start = job->start, .node = job->nodes};
     sx_daemon_lock(batch->daemon);
 
-    const char *type = job->nodes ? sx_engine_type_of(batch->daemon->engine, job->nodes) : NULL;
     int rc = sx_store_read_for_score(batch->daemon->store, run, &batch->best_s[number], batch->err);
 
-    job->node_type = type ? sx_strtab_intern(&batch->jobs.texts, type) : NULL;
+    job->node_type = job->nodes ? sx_engine_type_of(batch->daemon->engine, job->nodes) : NULL;
     job->input_bytes = (float)run->input_bytes;
     sx_daemon_unlock(batch->daemon);
     return rc;
@@ -147,21 +145,21 @@ static int score_batch(struct score_batch *batch)
 {
     struct sx_daemon *daemon = batch->daemon;
     struct sx_acct_poller *poller = daemon->acct_poller;
-    int count = batch->jobs.count, rc = 0;
+    const char *arguments[] = {"--allusers", "-j", batch->ids, NULL};
+    int rc = sx_sacct_run(&batch->jobs, arguments, &poller->opts, batch->err);
+    int count = batch->jobs.count;
 
-    /* For whatever fails below without a text of its own. */
-    sx_error_set(batch->err, ENOMEM, "out of memory");
+    if (rc < 0)
+        return -1;
     if (!SX_NEW(batch->runs, count) || !SX_NEW(batch->best_s, count))
-        return -1;
-    for (int i = 0; i < count; i++)
-        if (read_run(batch, i) < 0)
-            return -1;
-    if (sx_scorer_compare(&poller->scorer, &batch->jobs, batch->err) < 0 ||
+        return sx_fail_memory(batch->err);
+    for (int i = 0; rc >= 0 && i < count; i++)
+        rc = read_run(batch, i);
+    if (rc < 0 || sx_scorer_compare(&poller->scorer, &batch->jobs, batch->err) < 0 ||
         sx_skew_each_array(&batch->jobs, store_skew, batch) < 0)
-        return -1;
-    for (int first = 0; first < count; first += JOBS_PER_LOCK)
-        if (store_scores(batch, first, SX_MIN(count - first, JOBS_PER_LOCK)) < 0)
-            return -1;
+        return errno == ENOMEM ? sx_fail_memory(batch->err) : -1;
+    for (int first = 0; rc >= 0 && first < count; first += JOBS_PER_LOCK)
+        rc = store_scores(batch, first, SX_MIN(count - first, JOBS_PER_LOCK));
     sx_daemon_lock(daemon);
     for (int i = 0; rc >= 0 && i < batch->count; i++)
         if (fmax(batch->due[i].end, poller->last_failure) < sx_clock_wall() - RECORD_TIMEOUT_S)
@@ -186,10 +184,7 @@ int sx_acct_score(struct sx_daemon *daemon, struct sx_error *err)
     sx_daemon_unlock(daemon);
     if (rc < 0 || batch.count == 0)
         return rc < 0 ? -1 : 0;
-    rc = sx_sacct_run(&batch.jobs, (const char *[]){"--allusers", "-j", batch.ids, NULL},
-                      &daemon->acct_poller->opts, err);
-    if (rc == 0)
-        rc = score_batch(&batch);
+    rc = score_batch(&batch);
     sx_acct_jobs_clear(&batch.jobs);
     free(batch.runs);
     free(batch.best_s);
