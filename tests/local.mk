@@ -11,9 +11,14 @@ tests_unit_libtest_a_SOURCES = \
 	tests/unit/test.h
 endif
 
+# contrib/bench builds these.
+EXTRA_PROGRAMS = tests/bench/live_trial tests/bench/scenarios
+tests_bench_live_trial_LDADD = $(LIBSIM)
+tests_bench_scenarios_LDADD = $(LIBSIM)
+
 if WITH_SLURM
 # contrib/fuzz builds this.
-EXTRA_PROGRAMS = tests/fuzz/fuzz
+EXTRA_PROGRAMS += tests/fuzz/fuzz
 tests_fuzz_fuzz_CFLAGS = $(AM_CFLAGS) -fsanitize=fuzzer
 tests_fuzz_fuzz_LDADD = $(LIBDAEMON) $(bin_sextant_LDADD)
 endif

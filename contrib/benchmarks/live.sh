@@ -42,7 +42,13 @@ idle_sextant() {
 }
 
 # Another user's jobs: 8 s long on average, arriving at random so as to fill 80% of 12 slots.
-# Both clusters get the same ones. They go on for as long as stock Slurm's pipeline may take.
+# They go on for as long as stock Slurm's pipeline may take. Lines of: microseconds, and seconds.
+other_jobs() {
+    awk -v state="$((7919 * seed))" '
+        function unit() { state = state * 48271 % 2147483647; return state / 2147483647 }
+        BEGIN { while ((at -= log(unit()) * 8 / 9.6) < 180) printf "%d %.1f\n", 1e6 * at, 4 + 8 * unit() }'
+}
+
 other_user() {
     local from=$EPOCHREALTIME at seconds pause as=()
     ((EUID != 0)) || as=(setpriv --reuid=nobody --regid=nogroup --clear-groups)
@@ -52,9 +58,7 @@ other_user() {
         ((pause <= 0)) || sleep "${pause}e-6"
         "${as[@]}" sbatch --quiet --chdir=/ --output=/dev/null --time=1 --job-name=other \
             --wrap "echo $EPOCHREALTIME \$(date +%s.%N) >>$1; sleep $seconds"
-    done < <(awk -v state="$((7919 * seed))" '
-        function unit() { state = state * 48271 % 2147483647; return state / 2147483647 }
-        BEGIN { while ((at -= log(unit()) * 8 / 9.6) < 180) printf "%d %.1f\n", 1e6 * at, 4 + 8 * unit() }')
+    done <"$trial/other"
     await 900 queue_is_empty
 }
 
@@ -80,12 +84,17 @@ busy_sextant() {
     beside_other_user hinted hinted
 }
 
+# Sets `running` to the job's id.
+fill_extra_node() {
+    running=$(sbatch --parsable --output=/dev/null --nodelist=extra1 --time=120 --wrap 'sleep 7200')
+    has_started "$running"
+}
+
 # A job that needs every node waits for one that fills an extra node until the pipeline has ended.
 # NAME.blocked gets its start.
 behind_blocked_job() {
     local running
-    running=$(sbatch --parsable --output=/dev/null --nodelist=extra1 --time=120 --wrap 'sleep 7200')
-    has_started "$running"
+    fill_extra_node
     sbatch --quiet --output=/dev/null --nodes=7 --exclusive --time=1 --wrap "date +%s.%N >$trial/$1.blocked"
     sleep $((seed * 10)) # into another part of backfill's cycle
     run_pipeline "$trial/new" "$trial/$1" "$2"
@@ -99,8 +108,7 @@ blocked_stock() {
 
 blocked_sextant() {
     local running
-    running=$(sbatch --parsable --output=/dev/null --nodelist=extra1 --time=120 --wrap 'sleep 7200')
-    has_started "$running"
+    fill_extra_node
     run_pipeline "$trial/old" "$trial/first-hinted" hinted
     scancel "$running"
     behind_blocked_job hinted hinted
@@ -111,6 +119,7 @@ run_trial() {
     [[ $mode != blocked ]] || scale=6 options=(--untuned --nodes 'fast:2x2,mid:2x2,slow:2x2,extra:1x1')
     make_inputs "$workload" $((1000 + seed)) "$trial/old"
     make_inputs "$workload" $((2000 + seed)) "$trial/new" "$scale"
+    [[ $mode != busy ]] || other_jobs >"$trial/other"
     on_cluster "$trial/a" --stock "${options[@]}" "${mode}_stock" &
     stock=$!
     on_cluster "$trial/b" "${options[@]}" "${mode}_sextant"
@@ -170,6 +179,18 @@ report_eta() {
               printf "the real time over p50 was %.2f\n", exp(miss / n) }'
 }
 
+# The simulator's makespans for the trials of a mode, beside the real ones.
+report_simulated() {
+    local trial
+    printf '\nThe same trials in the simulator, in seconds.\n'
+    build_benchmark live_trial
+    for trial in "${trials[@]}"; do
+        echo "${trial#"$work/$1"-} $(makespan "$trial/stock") $(makespan "$trial/hinted")" \
+            "$("$benchmarks/live_trial" "$1" "${trial##*-}" "$trial")"
+    done | figure_table "stock sextant sim-stock sim-sextant" "sim-stock stock simulated over real, for stock Slurm
+sim-sextant sextant simulated over real, with Sextant"
+}
+
 bench_idle() {
     local trial run runs=(stock expert hinted unhinted stock-old first first-hinted repeated)
     run_trials idle
@@ -185,6 +206,7 @@ repeated stock-old no hint, repeated inputs, over stock
 first stock-old first run, no hint, over stock
 first-hinted stock-old first run, with --sextant-input, over stock"
     report_eta hinted unhinted repeated
+    report_simulated idle
 }
 
 bench_busy() {
@@ -197,6 +219,7 @@ bench_busy() {
     done | figure_table "stock sextant stock-wait sextant-wait" "sextant stock the makespan, over stock
 sextant-wait stock-wait the other user's wait, over stock"
     report_eta hinted
+    report_simulated busy
 }
 
 bench_blocked() {
@@ -210,4 +233,5 @@ bench_blocked() {
             done | xargs)"
     done | figure_table "stock sextant stock-job sextant-job" "sextant stock the makespan, over stock
 sextant-job stock-job the blocked job's start, over stock"
+    report_simulated blocked
 }

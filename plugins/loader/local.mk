@@ -18,7 +18,7 @@ libloader_la_SOURCES = \
 	plugins/loader/loader.c \
 	plugins/loader/loader.h
 
-LOADER_LDFLAGS = $(PLUGIN_LDFLAGS) '^($(PLUGIN_EXPORTS)|sextant_gate|sextant_loader|sched_p_.*|job_submit|job_modify|jobcomp_p_.*)$$'
+LOADER_LDFLAGS = $(PLUGIN_LDFLAGS) '^($(PLUGIN_EXPORTS)|sextant_loader|sched_p_.*|job_submit|job_modify|jobcomp_p_.*)$$'
 
 plugins_loader_sched_backfill_la_CPPFLAGS = $(PLUGIN_CPPFLAGS)
 plugins_loader_sched_backfill_la_LDFLAGS = $(LOADER_LDFLAGS)

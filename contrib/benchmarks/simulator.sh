@@ -1,0 +1,13 @@
+# shellcheck shell=bash disable=SC2154
+# The programs of tests/bench, which run the simulator.
+
+benchmarks=${SEXTANT_BUILD:-$top/build}/tests/bench
+
+build_benchmark() {
+    make -s -C "${benchmarks%/tests/bench}" "tests/bench/$1" >&2
+}
+
+bench_scenarios() {
+    build_benchmark scenarios
+    "$benchmarks/scenarios" 1 "$scenarios"
+}
