@@ -2,7 +2,7 @@ sextant-advise(1)
 
 # NAME
 
-sextant-advise - say what kind of job it is, where it runs best, and what to ask for
+sextant-advise - say where a job runs best, what it needs, and what to ask for
 
 # SYNOPSIS
 
@@ -11,82 +11,103 @@ sextant-advise - say what kind of job it is, where it runs best, and what to ask
 *sextant advise* *--types* _file_ *--candidates* _file_ *--history* _file_ *--workload* _name_++
 *sextant predict* *--history* _file_ *--queries* _file_++
 *sextant classify* [_option_...] _jobid_|_file_++
-*sextant probe* [*--save*] [*--node* _name_] [*--dir* _folder_]++
+*sextant probe* [*--save*] [*--node* _name_] [*--dir* _directory_]++
 *sextant nodes* [*--members*]
 
-All take *--json*.
+All take *--json*. *sextant*(1) defines node type, kind, p50 and p90.
 
 # ON A CLUSTER
 
-For a job or a script, *advise* shows each node type's time, cost and wait, and
-its chance of being the best. *predict* shows run time and memory as p50 and p90.
+Given a job id or a batch script, *advise* asks the daemon for the job's run time,
+cost and wait on each node type, and each type's chance of being the best. *predict*
+shows its run time and memory, as p50 and p90. Given a job id, *classify* says whether
+each step was CPU-bound, I/O-bound or mixed.
 
-A script is taken as sbatch would submit it from this folder and environment,
-with no further options. Its partitions' limits come from *scontrol*.
-
-In JSON, *evidence* is *exact* if the very same work has run, and otherwise
-*similar* or *none*. *ask_for* has the options to add or change, or is null. It
-lowers a limit only after 3 completed runs of the very same work. *best* is null
-if the job's options may rule that type out.
-
-For a job's id, *ask_for* needs the job's request, which the daemon has for the
-latest 16,384 submissions since its start.
+A script is read as sbatch would submit it from this directory and environment,
+with no further options. The limits of its partitions come from *scontrol*.
 
 *--input-gib* _n_
-	The size of the input.
+	The size of the job's input, in GiB.
 
 *--deadline* _seconds_
 	The longest acceptable run time, for *advise*. H:M:S works too.
 
-*probe* describes this node and times its CPU, memory and the disk under *--dir*.
-With *--save*, an admin gives that to the daemon. *nodes* shows each type's levels,
-price and learned speed; with *--members*, also its nodes. It is for admins alone
-if Slurm's PrivateData hides nodes or partitions.
+The JSON of *advise* includes these keys:
+
+*evidence*
+	*exact* if the identical job has run, *similar* if only others of its kind have,
+	and otherwise *none*.
+
+*ask_for*
+	The sbatch options to add or change, or null. It lowers a limit only after the
+	identical job has completed 3 times. For a job id it needs the job's request,
+	which the daemon keeps for the latest 16,384 submissions since it started.
+
+*best*
+	The best node type, or null if the job's options may rule that type out.
+
+*probe* describes the node that it runs on, and times its CPU, its memory and the disk
+under *--dir*. With *--save*, which is for admins, the daemon stores the result and
+uses it to tell node types apart.
+
+*nodes* lists the node types, with their hardware rated low, medium or high, their
+price and their learned speed. *--members* lists each type's nodes. If Slurm's
+PrivateData hides nodes or partitions, only admins may use it.
 
 # FROM FILES
 
-Files are tables with a header, as CSV or with semicolons, tabs or bars, and may
-be gzipped. Other columns are passed over. Those in brackets may be missing.
-mbps is megabytes a second.
+These forms need no cluster. Each file is a table with a header, separated by commas,
+semicolons, tabs or bars, and may be gzipped. Columns in brackets are optional, and
+unknown columns are ignored. mbps means megabytes a second.
 
 ## predict
 
-*--history* has workflow, task, machine, input_bytes, runtime_s, [peak_rss_bytes]
-and [state], oldest first, in up to 10 million rows. TIMEOUT and OUT_OF_MEMORY are
-lower bounds. *--queries* has the first four, in up to a million rows.
+Learns from the runs in *--history*, and predicts each row of *--queries*.
+
+*--history*
+	workflow, task, machine, input_bytes, runtime_s, [peak_rss_bytes], [state].
+	Up to 10 million rows, oldest first. Runs in the states TIMEOUT and
+	OUT_OF_MEMORY count as lower bounds.
+
+*--queries*
+	workflow, task, machine, input_bytes. Up to a million rows.
 
 ## advise
 
-Names the untried candidate to run next, and the cheapest run so far that met the
-deadline.
+Searches for the cheapest node type and count on which a workload meets *--deadline*.
+It names the untried candidate to run next, and the cheapest run so far that met
+the deadline. Add each new run to the history, and ask again.
 
 *--types*
+	The node types:
 	type, price_per_hour, [cpus], [mem_gib], [cpu_ghz], [disk_mbps], [net_mbps], [disk_gib].
 
 *--candidates*
-	type, nodes. At most 5,000.
+	The configurations to choose from, at most 5,000: type, nodes.
 
 *--history*
+	Earlier runs of this and other workloads:
 	workload, type, nodes, runtime_s, [completed], [input_gib], [cpu_util], [iowait], [disk_mbps], [net_mbps].
-	Runs of the workload on an input of
-	another size count as those of a close relative.
+	Runs on an input of another size count as those of a closely related workload.
 
 *--method* auto|rp-ch|cherrypick|random, *--seed* _n_
+	The search method, by default *auto*, and the seed of its random choices.
 
 ## classify
 
-The file has a row for each sample: run, t_s, cpu, [type], [iowait], [mem], [disk_mbps], [net_mbps].
-cpu, iowait and mem go from 0 to 1. It may have 10 million
-rows and 200,000 runs.
+Classifies the runs in a file of usage samples, with a row for each sample: run, t_s,
+cpu, [type], [iowait], [mem], [disk_mbps], [net_mbps]. cpu, iowait and mem go from
+0 to 1. The file may have 10 million rows and 200,000 runs.
 
 *--library* _file_
-	Known runs, among which to find each run's nearest. At most 100 million
-	pairs. With *--other-type*, only runs on another type count.
+	Also finds, for each run, the most similar run in this second file, comparing at
+	most 100 million pairs. With *--other-type*, only runs on another node type count.
 
 *--metric* auto|frechet|euclidean|lcss
+	How the distance between two runs' curves is measured.
 
 *--curves*
-	Prints the curves as CSV, such as to make a library of jobs.
+	Prints the samples as CSV. Use it with a job id to add that job to a library.
 
 # SEE ALSO
 

@@ -8,65 +8,83 @@ sextant-balance - share out items among workers by their measured speed
 
 *sextant balance* [_option_...] *--items* _file_ *--* _command_ {}++
 *sextant balance* *--status*|*--watch* _jobid_++
-*sextant partition* *--workers* _n_ *--output* _folder_ [_option_...] [_file_...]
+*sextant partition* *--workers* _n_ *--output* _directory_ [_option_...] [_file_...]
 
 # BALANCE
 
-Runs _command_ once for each item. The tasks of a Slurm array or step all run the
-same line, and share the items. *If a worker dies, its item may start twice.*
+Runs _command_ once for each item that _file_ lists. All tasks of a Slurm array or
+step run the same *sextant balance* line. Each is then a worker, which takes another
+item whenever it is free. *If a worker dies, its item may start twice.*
 
-_file_ has on each line a path, or a name, a tab and a size. With a header such as
-name,size it may be CSV, with other columns, in any order. {} becomes the item, as one argument, and is added at the
-end if it is missing. In the script of *sh -c* it becomes "$SEXTANT_ITEM", so that
-no item is taken for code. SEXTANT_WORKER is the worker's number, from 0.
+Each line of _file_ is either a path, or a name, a tab and a size. The file may also
+be CSV with a header such as name,size, in any order and with other columns.
+
+In _command_, {} is replaced by the item, as one argument. Without a {}, the item is
+added at the end. In the script of *sh -c*, {} becomes "$SEXTANT_ITEM", so that the
+shell never runs an item as code. SEXTANT_WORKER is the worker's number, from 0.
 
 *-j*, *--jobs* _n_
-	Starts _n_ workers on this machine, with no daemon. Outside Slurm the
+	Starts _n_ workers on this machine, and uses no daemon. Outside Slurm the
 	default is one for each CPU.
 
 *--policy* auto|feedback|rbpa|static
+	How a worker's next item is chosen. *auto*, the default, and *feedback* go by
+	sizes and measured speeds. *rbpa* takes the next in the list, and *static* gives
+	each worker a fixed share.
 
 *--retries* _n_
-	Tries a failed item _n_ more times, on another worker.
+	Tries a failed item up to _n_ more times, on another worker.
 
 *--joblog* _file_, *--resume*
-	Adds a row of CSV for each attempt; leaves out what that shows as done.
+	*--joblog* appends a row of CSV to _file_ for each attempt. *--resume* skips the
+	items that this file shows as done.
 
 *--progress*
-	Says on stderr how far the work is. *--status* and *--watch* ask the daemon.
+	Reports progress on stderr. From outside the job, *--status* asks the daemon for
+	it once, and *--watch* keeps asking.
 
 *--time-limit* _time_
-	Starts no item that would end later. Slurm's own limit holds without it.
+	Starts no item that would end after this time. Without it, the job's time
+	limit in Slurm applies.
 
 *--wait*
-	Keeps an array's idle tasks until the last item is done.
+	Keeps an array's idle tasks running until the last item is done.
 
 *--patience* _seconds_ (600)
-	How long to wait for a daemon that has gone.
+	How long to wait for the daemon to come back, if it stops answering.
 
 *--json*
-	Prints a summary. The commands' output then goes to stderr.
+	Prints a summary. The commands' own output then goes to stderr.
 
-It exits with 1 if an item failed or is not done, and names it.
+If an item failed or was not done, it is named, and the exit status is 1.
 
 # PARTITION
 
-Cuts lines into partitions by their key, and lists them with their sizes in
-_folder_/items.txt. It warns of a key that is more than one worker's share. If it
-fails, it leaves no file.
+Splits the lines of the input into files, called partitions, so that lines with
+the same key are in the same file. It lists the partitions and their sizes in
+_directory_/items.txt, ready for *balance*. It warns if one key alone is more than a
+worker's share of the input. If it fails, it leaves no file behind.
 
 *-x*, *--factor* _x_ (3)
-	Partitions for each worker. Empty ones are left out.
+	The number of partitions for each worker. Empty ones are left out.
 
 *-k*, *--key* _n_ (1), *-t*, *--separator* _c_ (tab)
-	The key's field. A space stands for any blanks. With any separator but
-	those two, quotes count as in CSV.
+	Which field is the key, and what separates the fields. A space stands for any
+	run of blanks. With a separator other than tab or space, fields may be quoted
+	as in CSV.
 
 *--header*
-	Each file has a header, which every partition gets.
+	Each input file begins with a header line, which is copied to every partition.
 
 *--force*
-	Replaces the partitions that are in the folder.
+	Replaces the partitions that are already in the directory.
+
+# EXAMPLE
+
+```
+sextant partition --workers 4 --output parts mapped/*
+sbatch --array=0-3 --wrap 'sextant balance --items parts/items.txt -- ./reduce {}'
+```
 
 # SEE ALSO
 

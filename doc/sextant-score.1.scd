@@ -12,43 +12,53 @@ sextant-score - score jobs, diagnose skew, report waste and import history
 *sextant report* [*--by* _key_] [*--limit* _n_] [*--csv*|*--json*] [*--html* _file_] _jobs_++
 *sextant import* [*--json*] _jobs_
 
-# JOBS
+# DESCRIPTION
 
-Job ids, or sacct's filters: *-a*, *-A*, *-E*, *-j*, *-M*, *-N*, *-q*, *-r*, *-s*, *-S*, *-u* and
-*--name*. With neither, your jobs of today. A job that is named by id is compared
-with its user's runs of the same name in the last 30 days.
+These commands read Slurm's accounting, by running sacct or from its saved output.
+Only *import* needs the daemon.
+
+_jobs_ is a list of job ids, or sacct's filters: *-a*, *-A*, *-E*, *-j*, *-M*, *-N*, *-q*, *-r*, *-s*,
+*-S*, *-u* and *--name*. With neither, it is your jobs of today. A job that you name by id
+is compared with its user's runs of the same name in the last 30 days.
 
 *--sacct* _file_
-	Reads saved output of sacct, perhaps gzipped; - is stdin. Job ids choose
-	among its jobs.
+	Reads saved output of sacct, which may be gzipped; - is stdin. Any job ids select
+	among the file's jobs.
 
 *--fields* _a_,_b_,...
 	Names the columns of a file that has no header.
 
 *--skip-bad-rows*
-	A row that cannot be read is named by its line, and stops the command.
-	With this, it is named and left out.
-
-Only *import* needs the daemon.
+	Normally a row that cannot be read stops the command, which gives its line
+	number. With this option the row is reported and left out.
 
 # SCORE
 
-Gives each job that has ended a score from 0 to 1, printed out of 100. For up to
-four jobs, or with *--detail*, it shows where the points went and the options of
-sbatch that would win them back.
+Gives each job that has ended a score from 0 to 1, printed out of 100, for how well it
+used what it asked for. For up to four jobs, or with *--detail*, it also shows where
+points were lost, and the sbatch options that would win them back.
 
-Those options are for running the same work again. A smaller request is named
-only if the job ran to its end. For an array's task, all tasks must have done so,
-and it covers the neediest.
+Those options are for running the same work again. A smaller request is suggested
+only if the job completed. For an array's task, all tasks must have completed, and
+the suggestion is enough for the one that needed most.
 
-*--model* is *default*, *spark* or a file. *--show-model* prints a model's weights and,
-for a built-in one, a file to start from.
+*--model* default|spark|_file_
+	The model, which gives each criterion its weight.
 
-*--metrics* scores a CSV file with a column _id_, and a column from 0 to 1 for each
-criterion. An empty cell was not measured. Columns _idle_ratio_ and _iowait_ratio_
-give the class.
+*--show-model*
+	Prints the model's weights. For a built-in model it also prints a file that you
+	can edit.
+
+*--metrics* _file_
+	Scores your own measurements in place of accounting. The file is CSV, with a
+	column _id_, and a column from 0 to 1 for each criterion. An empty cell means not
+	measured. The columns _idle_ratio_ and _iowait_ratio_ decide whether a job is
+	CPU-bound or I/O-bound.
 
 ## Model files
+
+A model is a tree of groups. Each group either compares its members in pairs, or
+gives their weights:
 
 ```
 [score]                    # the first group is the whole score
@@ -63,43 +73,43 @@ cpu = 0.3
 memory = 0.7
 ```
 
-A name that has no group is a criterion. Accounting measures _outcome_, _cpu_,
-_memory_, _time_, _gpu_, _io_, _balance_ and _speed_. A group has up to 15 members, and
-judges every pair of them or none. Judgements whose consistency ratio is 0.1 or
-more are refused, and the one that the others contradict most is named.
+A member that is not itself a group is a criterion. Accounting measures _outcome_, _cpu_,
+_memory_, _time_, _gpu_, _io_, _balance_ and _speed_. A group has up to 15 members, and if it
+compares any pair it must compare them all. Comparisons that contradict each other,
+with a consistency ratio of 0.1 or more, are refused, and the worst one is named.
 
 # SKEW
 
-For each array, tells heavy inputs from a slow node, names them, and says how much
-longer they made its longest task. The cause is _none_, _data_, _node_, _both_ or
-_unknown_.
+For each array, says whether its longest tasks had heavy inputs or ran on a slow node.
+It names those tasks or nodes, and says how much time they added to the longest task.
+The cause is _none_, _data_, _node_, _both_ or _unknown_.
 
 # REPORT
 
-Sums the CPU-hours, GiB-hours and GPU-hours that jobs were given, and the part that they
-did not use. *--by* is _user_, _account_, _partition_ or _name_; without it there is a row
-for each job or array. Hours whose use was not measured count as neither used nor
-wasted.
+Adds up the CPU-hours, GiB-hours and GPU-hours that jobs were given, and the part that
+they did not use. *--by* groups them by _user_, _account_, _partition_ or _name_; without it
+there is a row for each job or array. Hours whose use was not measured count as
+neither used nor wasted.
 
-It lists the ten changes that would have freed the largest share of a resource. A
-change covers one user's jobs of one name and request, at least three of which
-ran to their end. It asks for enough for the neediest job of that name, and is
-left out if one ran out of the resource or its use is unknown. Options that are
-listed together must be changed together. *--mem* replaces any *--mem-per-cpu* in the
-script.
+It also lists the ten changes of request that would have freed the largest share of a
+resource. Each change is for one user's jobs with the same name and request, at least
+three of which completed. It is enough for the job of that name that needed most. It
+is left out if one of them ran out of the resource, or its use is unknown. Options
+that are listed together must be changed together, and *--mem* replaces any
+*--mem-per-cpu* in the script.
 
-In CSV, a text that a spreadsheet would take for a formula begins with an
-apostrophe.
+In CSV output, an apostrophe is put before any text that a spreadsheet would take for
+a formula.
 
 # IMPORT
 
-Adds jobs that have ended to the daemon's history. It is for root, Slurm's user
-and the daemon's user. Importing a job again changes nothing, provided that its
-start time reads the same.
+Adds jobs that have ended to the daemon's history, so that it need not start from
+nothing. Only root, Slurm's user and the daemon's user may do so. Importing a job again
+changes nothing, provided that its start time reads the same.
 
-Accounting has no scripts, so an imported job is known by its name alone, and the
-names _wrap_ and _sbatch_ teach nothing. A job needs a state, a run time, and a UID
-or a user that exists here.
+Accounting has no scripts, so an imported job is recognised by its name alone. Jobs
+with the default names _wrap_ and _sbatch_ therefore help no prediction. To be imported, a
+job needs a state, a run time, and either a UID or a user name that exists on this host.
 
 # EXAMPLES
 

@@ -8,92 +8,123 @@ sextant - learn from a Slurm cluster's history how long jobs take, and where
 
 *sextant* _command_ [_option_...] [_argument_...]
 
+# DESCRIPTION
+
+Sextant's plugins and daemon learn how long jobs take on each type of node, and use
+that to schedule pipelines and to advise users. This command shows what they know,
+controls them, and analyses Slurm's accounting. Its pages use these terms:
+
+_pipeline_, _stage_
+	A pipeline is one user's jobs that are joined by dependencies, or a single job
+	array. Each job or array in it is a stage.
+
+_kind_
+	One user's jobs with the same name and script, apart from digits, dates and
+	comments. They share a history.
+
+_node type_
+	Nodes with the same features, partitions, CPUs, memory and generic resources.
+
+_p50_, _p90_
+	The values that half of all runs, and 9 in 10, should stay within.
+
 # COMMANDS
 
 *plan* _file_
-	Plans a workflow file on unlike nodes. See *sextant-plan*(1).
+	Plans a workflow file on nodes of different speeds. See *sextant-plan*(1).
 
 *score*, *skew*, *report*, *import*
-	Work from Slurm's accounting. See *sextant-score*(1).
+	Score jobs, explain slow tasks, add up waste and import history, from Slurm's
+	accounting. See *sextant-score*(1).
 
 *advise*, *predict*, *classify*, *probe*, *nodes*
-	Say what kind of job it is, and where it runs best. See *sextant-advise*(1).
+	Say where a job runs best and what it needs, and describe the node types. See
+	*sextant-advise*(1).
 
 *balance*, *partition*
-	Share out skewed work. See *sextant-balance*(1).
+	Spread uneven work over an array's tasks. See *sextant-balance*(1).
 
 *eta* [*--watch*] [*--json*] _jobid_
-	Says when the pipeline that holds the job will end, as p50 and p90, with
-	each stage's progress and the critical path. The end is unknown while a
-	stage has neither history nor *--sextant-runtime*, and while a task is
-	held. Tasks that run only after a failure are not counted. *--watch*
-	asks again every few seconds until the pipeline has ended.
+	Says when the job's pipeline will end, as p50 and p90. It also shows each
+	stage's progress, and the critical path: the chain of tasks that decides the
+	end. The end is unknown while a stage has neither history nor
+	*--sextant-runtime*, and while a task is on hold in Slurm. Tasks that run only
+	after a failure are not counted. *--watch* asks again every few seconds until
+	the pipeline has ended.
 
 *gantt* [*--html* _file_] [*--svg* _file_] [*--compare* _file_] [*--json*] _jobid_
-	Charts the pipeline's run below its first plan. *--compare* shows another
-	run, saved with *--json*, in place of the plan.
+	Draws two Gantt charts: the pipeline's first plan, and below it what really
+	ran. *--compare* shows another run, saved with *--json*, in place of the plan.
 
 *status* [*--json*|*--prometheus*]
-	Shows the daemon's health, how long Sextant holds slurmctld's lock, and
-	what pipelines have gained.
+	Shows the daemon's health, how long Sextant holds slurmctld's lock, and an
+	estimate of the time that pipelines have saved.
 
 *doctor* [*--slurm-conf* _file_] [*--local*] [*--json*]
-	Checks slurm.conf as it is on disk, plugstack.conf, sextant.conf, the
-	plugins' release, the daemon and its rights in accounting, and prints the
-	lines to add or change.
-	Unless *--local*, root and Slurm's user also check that each node has the
-	folders of PluginDir. It exits with 1 on a fault, and not for a plugin
-	that is merely off.
+	Checks the installation, and prints the lines to add or change. It looks at
+	slurm.conf as it is on disk, plugstack.conf, sextant.conf, the Slurm release
+	that the plugins were built for, and the daemon and its rights in accounting.
+	When root or Slurm's user runs it without *--local*, it also checks that each
+	node has the directories of PluginDir. It exits with 1 if it finds a fault. A
+	plugin that is merely not enabled is no fault.
 
 *pause*, *resume*
-	Leave every job to Slurm, and act again. A pause outlasts a restart.
+	*pause* stops Sextant from changing any job, until *resume*. A pause outlasts a
+	restart of the daemon.
 
-All that concerns a job's id or the cluster, but for *score*, *skew* and *report*,
-needs *sextantd*(8). The admins are root, Slurm's user and the daemon's user. Only
-they can pause, and only they and a job's owner can ask about the job.
+Commands that ask about a job id or the cluster need *sextantd*(8), except for *score*,
+*skew* and *report*. The admins are root, Slurm's user and the daemon's user. Only they
+can pause, and only they and a job's owner can ask the daemon about that job.
 
-With *--json*, stdout is one JSON object. Times are seconds, sizes are bytes, and
-what is unknown is null. In *gantt*'s, times count from the epoch.
+With *--json*, stdout is one JSON object. Times are in seconds, sizes are in bytes, and
+what is unknown is null. The times of *gantt* count from the Unix epoch.
 
 # OPTIONS OF SBATCH
 
-All are optional, and work on #SBATCH lines. Unless it is asked, sbatch prints
-advice only to a terminal, and once a minute for each kind of job.
+The SPANK plugin adds these to sbatch. All are optional, and work on #SBATCH lines
+too. Unless you ask for advice, sbatch prints it only to a terminal, and at most once
+a minute for each kind of job.
 
 *--sextant*=off|advise|apply
-	*off* leaves the job alone, and learns nothing of its kind. *advise* only
-	prints advice, on a terminal or not. *apply* plans an array or a dependent job, and steers any
-	other to its best node type. Without the option, arrays and dependent jobs
-	are planned, and *submit* in *sextant.conf*(5) decides the rest.
+	*off* leaves the job alone, and adds nothing to the history of its kind.
+
+	*advise* prints advice, on a terminal or not. The job is not changed, so an
+	array or a dependent job is not planned.
+
+	*apply* plans an array or a dependent job, and steers any other job to its best
+	node type.
+
+	Without the option, arrays and dependent jobs are planned, and *submit* in
+	*sextant.conf*(5) decides the rest.
 
 *--sextant-deadline*=_time_
-	The longest acceptable run time, for the advice.
+	The longest run time that you accept. The advice picks a node type that meets it.
 
 *--sextant-runtime*=_time_
-	A typical task's run time, written as for *--time*. It counts until the job
-	has a history.
+	Your estimate of a typical task's run time, written as for *--time*. It is used
+	until the job has a history.
 
 *--sextant-input*=_pattern_
-	Each task's input. In a path, %a is the task's index, and %3a the same
-	padded with zeros. @_file_ lists a path on each line, from the array's
-	first index on; an empty line is a task of unknown size. A folder counts
-	as the sum of its files. An array that follows by *aftercorr* takes over
-	the sizes.
+	Names each task's input, so that its size can predict the run time. In a path,
+	%a is the task's index, and %3a is the index padded with zeros to 3 digits.
+	@_file_ names a file with one path on each line, from the array's first index on;
+	an empty line is a task of unknown size. A directory counts as the sum of its
+	files. An array that depends on this one by *aftercorr* inherits the sizes.
 
-	sbatch measures the inputs, as the user. If it finds none, needs over 5
-	seconds, or finds over about 60,000, it submits the job without the hint. It
-	says so on a terminal, or if it was asked for advice.
+	sbatch measures the inputs, as the user. It submits the job without their sizes
+	if it finds none, finds over about 60,000, or needs over 5 seconds. It then says
+	so, if it is on a terminal or was asked for advice.
 
-A task that waits for its plan shows the reason *SextantPlan* in *squeue*. Slurm
-changes that to *BeginTime* for a moment at each of its cycles. Every pending
-task that follows a plan says so in its *SystemComment*.
+A task that the plan holds back shows the reason *SextantPlan* in *squeue*. Slurm
+changes that to *BeginTime* for a moment whenever it schedules. Every pending task
+that follows a plan says so in its *SystemComment*.
 
 # ENVIRONMENT
 
 *SEXTANT_ADVICE*
-	*always* has sbatch print advice for each job, on a terminal or not. *never*
-	keeps it silent. 1, yes and on, and 0, no and off, work too. The job does
-	not inherit the variable.
+	With *always* (or 1, yes, on), sbatch prints advice for each job, on a terminal or
+	not. With *never* (or 0, no, off), it prints none. The job does not inherit the
+	variable.
 
 *SEXTANT_CONF*
 	The configuration file. See *sextant.conf*(5).
@@ -103,9 +134,11 @@ task that follows a plan says so in its *SystemComment*.
 
 # EXIT STATUS
 
-0 on success, 1 on a refusal, 2 on wrong usage.
+0 on success, 1 if the command fails or refuses its input, 2 on wrong usage.
 
 # EXAMPLE
+
+Submit a pipeline of two stages, follow it, and then chart it:
 
 ```
 map=$(sbatch --parsable --array=0-99 --sextant-input=in/%a.gz map.sh)

@@ -6,22 +6,28 @@ sextant.conf - configuration of Sextant's daemon, plugins and commands
 
 # DESCRIPTION
 
-The file is $SEXTANT_CONF, or else the first sextant.conf beside $SLURM_CONF, in
-/etc/slurm, or in the installation's own etc. Lines are _key_ = _value_, and # starts
-a comment. Letter case and underscores in keys do not matter.
+Put this file beside slurm.conf on every host. Sextant reads the file that
+$SEXTANT_CONF names. Without that variable it looks for sextant.conf beside
+$SLURM_CONF, then in /etc/slurm, and then in the installation's own etc.
 
-A fault stops *sextantd*(8). A plugin logs it, and uses the default for that key.
+Each line is _key_ = _value_, and # starts a comment. Letter case and underscores in
+keys do not matter. If a line is wrong, *sextantd*(8) refuses to start, whereas a
+plugin logs the error and uses the default for that key.
 
 # KEYS
 
+Defaults are in parentheses. *sextant*(1) defines pipeline, kind and node type.
+
 *host* (localhost), *port* (6821)
-	Where commands find the daemon.
+	Where commands and compute nodes find the daemon. It runs on slurmctld's
+	host.
 
 *listen*
 	The address that the daemon listens on, if not that of *host*.
 
 *socket* (/run/sextant/sextantd.sock)
-	Where slurmctld's plugins find the daemon. Its folder must exist.
+	The Unix socket on which slurmctld's plugins reach the daemon. Its directory
+	must exist.
 
 *user* (sextant), *slurm_user* (slurm)
 	The users that sextantd and slurmctld run as, by name or number.
@@ -30,61 +36,70 @@ A fault stops *sextantd*(8). A plugin logs it, and uses the default for that key
 	munged's socket, if it is not munge's default.
 
 *state_dir* (/var/lib/sextant)
-	The database's folder, on a local disk.
+	The database's directory. It must be on a local disk.
 
 *history_days* (180)
-	How long a job is remembered after it was recorded or imported. An imported
-	job is forgotten no later than the next job of its kind.
+	For how many days a job is remembered, counted from when it was recorded or
+	imported. An old job that was imported may stop counting in predictions
+	sooner: when a later job of the same kind is forgotten.
 
 *jobcomp*
-	The site's own JobCompType, such as filetxt. It gets every record, and
-	JobCompLoc, as before.
+	The JobCompType that slurm.conf named before jobcomp/sextant, such as
+	filetxt. That plugin still gets every record, and still uses JobCompLoc.
 
 *shadow* (no)
-	Whether Sextant only learns, and reports what it would have gained.
+	Shadow mode. With *yes*, Sextant learns and reports what it would have gained,
+	but changes no job and prints no advice.
 
 *submit* (advise)
-	For a job with no *--sextant*: *off* prints nothing, *advise* prints advice
-	to a terminal, and *apply* also steers it to its best node type.
+	What happens when a job is submitted without *--sextant*. *off* prints no
+	advice, *advise* prints advice to a terminal, and *apply* also steers the job to
+	its best node type. Pipelines are planned in all three cases.
 
 *always_print* (no)
-	Whether sbatch prints advice though its stderr is not known to be a terminal.
-	It is for sites with no SPANK plugin, and breaks programs that read that
-	stderr. Snakemake gets none.
+	Whether sbatch prints advice even if its stderr is not known to be a
+	terminal. It is for sites without the SPANK plugin, which is what detects a
+	terminal. It breaks programs that read sbatch's stderr. Snakemake still gets
+	no advice.
 
 *aim* (soonest)
-	The best type is where the job is done *soonest*, with its wait in the
-	queue, or *cheapest* within its deadline.
+	Which node type counts as best for a job. With *soonest*, it is the one where
+	the job ends first, its wait in the queue included. With *cheapest*, it is the
+	one where the job costs least and meets its deadline.
 
 *trials* (4)
-	How often a kind of job may be sent to an untried type.
+	How many times apply mode may send a kind of job to a node type that it has
+	not run on, to find out whether that type is better.
 
 *price.*NAME
-	The price of a whole node for an hour. NAME is a type as *sextant nodes*
-	shows it, or a feature or partition of one. The default is the node's
-	billing by TRESBillingWeights.
+	The price of a whole node for an hour, as in price.fast = 2.5. NAME is a node
+	type as *sextant nodes* shows it, or one of its features or partitions. The
+	default is the node's billing by TRESBillingWeights.
 
 *type.*NAME
-	Nodes that form a type of that name, as in type.big = a[01-04],b1.
+	Makes the listed nodes one node type, as in type.big = a[01-04],b1.
 
 *sampling* (yes)
-	Whether the SPANK plugin measures each step.
+	Whether the SPANK plugin measures each job step's use of CPU, memory and I/O.
 
 *algorithm* (auto)
-	*auto*, *heft*, *peft* or *mcs-heft*. HEFT stands in while a stage has no
-	estimate to trust, and for *mcs-heft* above some hundreds of tasks.
+	The planner for pipelines: *auto*, *heft*, *peft* or *mcs-heft*. HEFT is used
+	instead while one of a pipeline's stages has no reliable run time, and in
+	place of *mcs-heft* for more than some hundreds of tasks.
 
 *budget* (0.05)
-	Seconds of one CPU for each round of plans, up to 0.5.
+	The seconds of CPU time that *auto* may spend in each scheduling cycle, on all
+	pipelines together. The most is 0.5.
 
 *accounting* (yes)
 	Whether the daemon runs sacct, to score jobs and diagnose arrays as they end.
 	With PrivateData=jobs, its user must be a Slurm operator.
 
 *model* (default)
-	The scoring model, for the daemon and the commands. See *sextant-score*(1).
+	The model that weighs the criteria of a job's score, for the daemon and the
+	commands. See *sextant-score*(1).
 
 *admin_comment* (no)
-	Whether the daemon writes sextant:score=0.87 into a job's AdminComment, if
-	that is empty. It runs sacctmgr once for each job, so its user must be a
-	Slurm administrator.
+	Whether the daemon writes each job's score into its AdminComment, if that is
+	empty, as in sextant:score=0.87. It runs sacctmgr once for each job, so its
+	user must be a Slurm administrator.

@@ -6,28 +6,35 @@ sextantd - keep a Slurm cluster's history, learn from it, and plan pipelines
 
 # SYNOPSIS
 
-*sextantd* [*--config* _file_]
+*sextantd* [*-f*|*--config* _file_]
 
 # DESCRIPTION
 
-It runs on slurmctld's host, needs no privilege, stays in the foreground, and logs
-to stderr. It opens no file of any user's.
+sextantd records finished jobs, learns how long they take on each type of node,
+and answers slurmctld's plugins and the *sextant*(1) command. It runs on
+slurmctld's host, stays in the foreground, and logs to stderr. It needs no
+privilege, and opens no user's file. *--config* names a file to read in place of
+*sextant.conf*(5).
 
-Without it, jobs run as under stock Slurm. slurmctld keeps up to 32 MiB of reports
-for it in memory, and delivers them when it is back. Jobs that it still missed, it
-finds in accounting.
+One thread serves all connections, and worker threads handle the requests.
+slurmctld has workers of its own, and its requests go first.
+
+While the daemon is down, jobs run as they would without Sextant. slurmctld keeps
+up to 32 MiB of job completion reports in memory, and delivers them when the
+daemon is back. The daemon looks up any others in Slurm's accounting.
 
 # SIGNALS
 
-SIGTERM and SIGINT stop it. Restart it after a change to *sextant.conf*(5).
+SIGTERM and SIGINT stop it. SIGHUP is ignored, so restart it after a change to
+*sextant.conf*(5).
 
 # FILES
 
 _state_dir_/sextant.db
-	The SQLite database. An older schema is migrated at the start. A newer one
-	is refused, and left untouched. A damaged one is set aside, and what can be
-	read of it is kept. To forget the history, stop the daemon and
-	remove the folder's contents.
+	The SQLite database. One from an older release is migrated at the start.
+	With one from a newer release the daemon refuses to start, and leaves it
+	untouched. A damaged one is renamed, and what can be read of it is copied to
+	a new one. To erase the history, stop the daemon and empty the directory.
 
 # EXIT STATUS
 
