@@ -1,6 +1,6 @@
 # Bayesian optimisation of a node type and count.
 
-LIBBAYESOPT = src/bayesopt/libbayesopt.a $(LIBNODES) $(LAPACKE_LIBS)
+LIBBAYESOPT = src/bayesopt/libbayesopt.a $(LIBJOB) $(LAPACKE_LIBS)
 
 noinst_LIBRARIES += src/bayesopt/libbayesopt.a
 src_bayesopt_libbayesopt_a_SOURCES = \

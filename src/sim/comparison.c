@@ -101,7 +101,8 @@ static bool run_draw(struct comparison_trial *trials, uint64_t seed, int draw,
     struct sx_scenario_variant variant = {.draw = draw, .span = FIRST_SPAN};
     const struct comparison_trial *stock = &trials[SX_ARM_STOCK];
 
-    while (run_trial(&trials[SX_ARM_STOCK], seed, variant, SX_ARM_STOCK, options)) {
+    while (run_trial(&trials[SX_ARM_STOCK], seed, variant, SX_ARM_STOCK,
+                     &(struct sx_comparison_options){0})) {
         const struct sx_scenario *scenario = stock->scenario;
         double needed =
             SPAN_MARGIN * (stock->last_end - scenario->first_submit) / scenario->traits.task_s;
@@ -110,7 +111,8 @@ static bool run_draw(struct comparison_trial *trials, uint64_t seed, int draw,
             break;
         variant.span = fmax(needed, SPAN_MARGIN * variant.span);
     }
-    for (int arm = SX_ARM_STOCK + 1; stock->sim && arm < SX_ARM_COUNT; arm++)
+    for (int arm = options->run ? SX_ARM_STOCK : SX_ARM_STOCK + 1; stock->sim && arm < SX_ARM_COUNT;
+         arm++)
         if (!run_trial(&trials[arm], seed, variant, arm, options))
             return false;
     return stock->sim;

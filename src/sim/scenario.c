@@ -36,7 +36,8 @@ struct scenario_kind {
     double size_sigma, size_exponent;
     double slowdown[MAX_TYPES];
     double error[MAX_TYPES]; /* the history's run times over today's */
-    bool unlike_history;     /* today's run times scatter more, and do not follow the sizes */
+    bool inverted;
+    bool unlike_history; /* today's run times scatter more, and do not follow the sizes */
     int past_runs;
     struct sx_sim_dependency dependencies[MAX_STAGES];
     double sizes[MAX_WIDTH], work_s[MAX_WIDTH]; /* by task of a stage, in this draw */
@@ -177,13 +178,16 @@ static void make_errors(struct scenario_state *state, struct scenario_kind *kind
 {
     uint64_t *random = &state->fixed;
     enum sx_scenario_history history = state->scenario.traits.history;
-    bool wrong = history == SX_HISTORY_WRONG, reversed = wrong && chance(random, 0.5);
+    bool wrong = history == SX_HISTORY_WRONG;
+
+    kind->inverted = wrong && chance(random, 0.5) && state->type_count > 1;
+
     double sigma = wrong ? (chance(random, 0.1) ? 2 : 0.8) : history == SX_HISTORY_STALE ? 0.5 : 0;
     double common = lognormal(random, sigma);
 
     for (int t = 0; t < state->type_count; t++) {
         kind->error[t] = common * lognormal(random, sigma > 0 ? 0.25 : 0);
-        if (reversed)
+        if (kind->inverted)
             kind->error[t] *= kind->slowdown[state->type_count - 1 - t] / kind->slowdown[t];
     }
     kind->unlike_history = wrong && chance(random, 0.5);
@@ -236,6 +240,7 @@ static void add_stage(struct scenario_state *state, const struct scenario_kind *
             kind->dependencies[kind->job.dependency_count++] = (struct sx_sim_dependency){
                 .job = number - 1 - back, .corresponding = corresponding};
     state->scenario.traits.tasks += width;
+    state->scenario.traits.inverted |= kind->inverted;
 }
 
 static void add_pipeline(struct scenario_state *state, const struct scenario_kind *model)

@@ -25,6 +25,7 @@ struct sx_scenario_traits {
     double load;        /* the share of the cluster that the other users ask for */
     double task_s;      /* the order of a task's run time */
     enum sx_scenario_history history;
+    bool inverted; /* the wrong history of some stage has the fast nodes for the slow ones */
     bool wide_jobs, maintenance, user_limits;
 };
 

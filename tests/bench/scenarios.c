@@ -30,6 +30,7 @@ static const struct bench_group {
         LOAD,
         SPEED_RATIO,
         HISTORY,
+        INVERTED,
         NODES
     } trait;
     double low, high;
@@ -45,7 +46,9 @@ static const struct bench_group {
     {"right history", HISTORY, -1, SX_HISTORY_RIGHT},
     {"stale history", HISTORY, SX_HISTORY_RIGHT, SX_HISTORY_STALE},
     {"wrong history", HISTORY, SX_HISTORY_STALE, SX_HISTORY_WRONG},
+    {"  with inverted speeds", INVERTED, 0, 1},
     {"no history", HISTORY, SX_HISTORY_WRONG, SX_HISTORY_NONE},
+    {"all but inverted speeds", INVERTED, -1, 0},
     {"3 to 10 nodes", NODES, 0, 10},
     {"11 to 100 nodes", NODES, 10, 100},
     {"101 to 500 nodes", NODES, 100, 500},
@@ -53,7 +56,8 @@ static const struct bench_group {
 
 static bool is_in_group(const struct sx_scenario_traits *traits, const struct bench_group *group)
 {
-    double values[] = {traits->load, traits->speed_ratio, traits->history, traits->nodes};
+    double values[] = {traits->load, traits->speed_ratio, traits->history, traits->inverted,
+                       traits->nodes};
 
     return !group || (values[group->trait] > group->low && values[group->trait] <= group->high);
 }
@@ -75,8 +79,9 @@ static void print_scenario(long seed, const struct sx_comparison_result *result,
     printf(
         "%7ld %5d %6.2f %4.2f %7s %5d %5d %6.0f  %c%c%c  %7.3f %7.3f %7.3f %8.3f %9.1f %9.1f %7lld "
         "%6.2f\n",
-        seed, traits->nodes, traits->speed_ratio, traits->load, history_names[traits->history],
-        traits->pipelines, traits->tasks, traits->task_s, traits->wide_jobs ? 'w' : '-',
+        seed, traits->nodes, traits->speed_ratio, traits->load,
+        traits->inverted ? "inverse" : history_names[traits->history], traits->pipelines,
+        traits->tasks, traits->task_s, traits->wide_jobs ? 'w' : '-',
         traits->maintenance ? 'm' : '-', traits->user_limits ? 'l' : '-',
         sx_comparison_ratio(result, SX_ARM_SEXTANT), worst_pipeline(result),
         sx_comparison_ratio(result, SX_ARM_SHIFTED), sx_comparison_ratio(result, SX_ARM_REVERSED),
