@@ -45,7 +45,7 @@ static const struct argp_option options[] = {
      "Give each kind of task a random speed on each node type, for WfFormat (0)"},
     {"noise", NOISE, "MODEL", 0, "normal, lognormal or none, in place of the file's"},
     {"cv", CV, "RATIO", 0, "Run times' standard deviation over their mean, in place of the file's"},
-    {"simulate", SIMULATE, NULL, 0, "Also run the daemon's replanning against drawn run times"},
+    {"simulate", SIMULATE, NULL, 0, "Also simulate Slurm with Sextant, on drawn run times"},
     {"runs", RUNS, "N", 0, "Simulated runs (from 4 to 100, fewer for a large workflow)"},
     {"replan-budget", REPLAN_BUDGET, "SECONDS", 0, "Work for each simulated replanning (0.002)"},
     {"json", JSON, NULL, 0, "Print one JSON object"},

@@ -31,9 +31,7 @@ src_sim_libsim_a_SOURCES = \
 	src/sim/snapshot.c \
 	src/sim/snapshot.h \
 	src/sim/workflow_sim.c \
-	src/sim/workflow_sim.h \
-	src/sim/world.c \
-	src/sim/world.h
+	src/sim/workflow_sim.h
 
 if HAVE_CMOCKA
 check_PROGRAMS += tests/unit/test_sim

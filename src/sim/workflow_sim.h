@@ -8,15 +8,16 @@ enum {
     SX_MAX_SIMULATED_TASKS = 10000
 };
 
-/* Makespans of ways to run a problem, on the same draws. */
+/* A workflow's makespan under four policies, on common random numbers. */
 struct sx_workflow_sim {
-    struct sx_forecast replanned; /* see SX_WORLD_REPLAN */
+    struct sx_forecast replanned; /* Slurm with Sextant: the engine and the sched plugin's rules */
     struct sx_forecast fixed_heft;
-    struct sx_forecast greedy;      /* see SX_WORLD_GREEDY */
+    struct sx_forecast
+        greedy; /* stock Slurm, with tasks in HEFT's order and nodes weighted by speed */
     struct sx_forecast clairvoyant; /* HEFT, told every run time in advance */
 };
 
-/* options->budget is for each replanning, and is always counted in work.
+/* options->budget is for each scheduling cycle, and is always counted in work.
  * Returns 0, or -1 (ENOMEM, or E2BIG past the limit). */
 int sx_workflow_sim_run(const struct sx_problem *problem, const struct sx_plan_options *options,
                         int runs, struct sx_workflow_sim *out, struct sx_error *err);

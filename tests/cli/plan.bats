@@ -157,7 +157,8 @@ END
 
 @test "in simulation, planning again beats a fixed plan and a greedy queue" {
     layered_workflow 40
-    holds "$(sextant plan --json --simulate --runs 6 --budget 0 --noise lognormal --cv 0.4 --nodes "$nodes" w.json)" \
+    holds "$(sextant plan --json --simulate --runs 6 --budget 0 --replan-budget 0.0001 --noise lognormal --cv 0.4 \
+        --nodes "$nodes" w.json)" \
         '.simulation | .replanned_s.mean < .fixed_heft_s.mean and .replanned_s.mean < .greedy_s.mean'
 }
 
@@ -194,4 +195,13 @@ END
         holds "$(sextant plan --json --nodes fast:3x1@1,slow:1x1@0.4 --budget 0.2 --seed "$seed" w.json)" \
             '.tasks | group_by(.node) | all(sort_by(.start_s) | map(.end_s - .start_s) | .[0] > max - 1e-3)'
     done
+}
+
+@test "the simulation keeps tasks off a slow node, as the daemon does, and repeats exactly" {
+    jq -n '{noise: "none", tasks: [range(4) | {id: "t\(.)", runtime: 100}]}' >w.json
+    plan=(sextant plan --json --simulate --runs 2 --replan-budget 0.0001 --nodes "fast:1x2@1,slow:1x2@0.25" w.json)
+    first=$("${plan[@]}" --threads 1)
+    holds "$first" '.simulation | .runs == 2 and .greedy_s.mean == 400 and .fixed_heft_s.p50 == 200
+        and .clairvoyant_heft_s.p90 == 200 and .replanned_s.mean >= 200 and .replanned_s.mean < 203'
+    equal "$("${plan[@]}" --threads 2)" "$first"
 }
