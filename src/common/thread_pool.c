@@ -5,6 +5,7 @@
 #include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <utlist.h>
 
 #include "common/clock.h"
@@ -17,7 +18,7 @@ struct sx_thread_pool {
     pthread_cond_t changed;
     struct sx_thread_pool_work *queue;
     bool stopping;
-    int thread_count;
+    int thread_count, niceness;
     pthread_t threads[];
 };
 
@@ -36,14 +37,18 @@ static struct sx_thread_pool_work *take_work(struct sx_thread_pool *pool)
     return work;
 }
 
-static void *run_thread(void *pool)
+static void *run_thread(void *context)
 {
+    struct sx_thread_pool *pool = context;
+
+    /* On Linux each thread has a nice value of its own. */
+    setpriority(PRIO_PROCESS, 0, getpriority(PRIO_PROCESS, 0) + pool->niceness);
     for (struct sx_thread_pool_work *work; (work = take_work(pool));)
         work->run(work->context);
     return NULL;
 }
 
-struct sx_thread_pool *sx_thread_pool_create(int thread_count, const char *name,
+struct sx_thread_pool *sx_thread_pool_create(int thread_count, const char *name, int niceness,
                                              struct sx_error *err)
 {
     struct sx_thread_pool *pool = malloc(sizeof(*pool) + thread_count * sizeof(pthread_t));
@@ -53,7 +58,8 @@ struct sx_thread_pool *sx_thread_pool_create(int thread_count, const char *name,
         return NULL;
     }
     *pool = (struct sx_thread_pool){.mutex = PTHREAD_MUTEX_INITIALIZER,
-                                    .changed = PTHREAD_COND_INITIALIZER};
+                                    .changed = PTHREAD_COND_INITIALIZER,
+                                    .niceness = niceness};
     for (; pool->thread_count < thread_count; pool->thread_count++) {
         int cause = pthread_create(&pool->threads[pool->thread_count], NULL, run_thread, pool);
 

@@ -13,9 +13,9 @@ struct sx_thread_pool_work {
     struct sx_thread_pool_work *prev, *next;
 };
 
-/* The name, of up to 15 bytes, is what ps and debuggers show. The caller owns the result. NULL on
- * failure. */
-struct sx_thread_pool *sx_thread_pool_create(int thread_count, const char *name,
+/* The name, of up to 15 bytes, is what ps and debuggers show. niceness is added to the threads'
+ * nice value. The caller owns the result. NULL on failure. */
+struct sx_thread_pool *sx_thread_pool_create(int thread_count, const char *name, int niceness,
                                              struct sx_error *err);
 
 void sx_thread_pool_submit(struct sx_thread_pool *pool, struct sx_thread_pool_work *work);

@@ -105,7 +105,7 @@ static int start(struct sx_server *server, const struct sx_module *module, struc
     }
     *task = (struct sx_periodic){.daemon = server->daemon,
                                  .module = module,
-                                 .pool = sx_thread_pool_create(1, "background", err),
+                                 .pool = sx_thread_pool_create(1, "background", 0, err),
                                  .work = {.run = run, .context = task},
                                  .timer = timer};
     LL_PREPEND(server->daemon->periodic, task);

@@ -17,6 +17,7 @@ enum {
     MAX_LISTENERS = 8,
     MUNGE_WORKERS = 2, /* munged serves Slurm too, so a crowd must not all wait there */
     REQUEST_WORKERS = 8,
+    REQUEST_NICENESS = 10,  /* users' forecasts must not take the CPU from slurmctld's answer */
     CONTROLLER_WORKERS = 4, /* slurmctld's plugins have a connection each */
 };
 
@@ -103,9 +104,11 @@ static int serve(struct sx_server *server, const int *fds, int count, struct sx_
             goto done;
         }
     }
-    if ((server->munge_pool = sx_thread_pool_create(MUNGE_WORKERS, "munge", err)) &&
-        (server->request_pool = sx_thread_pool_create(REQUEST_WORKERS, "request", err)) &&
-        (server->controller_pool = sx_thread_pool_create(CONTROLLER_WORKERS, "controller", err)) &&
+    if ((server->munge_pool = sx_thread_pool_create(MUNGE_WORKERS, "munge", 0, err)) &&
+        (server->request_pool =
+             sx_thread_pool_create(REQUEST_WORKERS, "request", REQUEST_NICENESS, err)) &&
+        (server->controller_pool =
+             sx_thread_pool_create(CONTROLLER_WORKERS, "controller", 0, err)) &&
         sx_periodic_start(server, err) == 0) {
         sx_log("ready, with %lld runs of history", (long long)sx_store_run_count(daemon->store));
         rc = event_base_dispatch(server->base) < 0 ? sx_fail(err, EIO, "the event loop failed") : 0;
