@@ -6,22 +6,24 @@
 #include <unistd.h>
 
 #include "acct/read.h"
-#include "formats/bo_csv.h"
-#include "balance/items.h"
 #include "balance/command_template.h"
+#include "balance/items.h"
+#include "classify/classify.h"
 #include "classify/nearest.h"
 #include "common/array.h"
 #include "common/clock.h"
-#include "job/kind.h"
-#include "job/input_sizes.h"
-#include "proto/wire.h"
-#include "plan/plan.h"
+#include "formats/bo_csv.h"
+#include "formats/curve_set.h"
 #include "formats/predict_csv.h"
+#include "formats/workflow.h"
+#include "job/input_sizes.h"
+#include "job/kind.h"
 #include "nodes/type_config.h"
+#include "plan/plan.h"
+#include "proto/wire.h"
 #include "score/ahp_model.h"
 #include "sextantd/rpc.h"
 #include "sextantd/startup.h"
-#include "formats/workflow.h"
 
 /* libFuzzer's entry. SEXTANT_FUZZ names the target, which gets the input as text and as a file. */
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
@@ -32,14 +34,13 @@ static size_t length;
 
 static void sacct(char *text, const char *path)
 {
-    struct sx_acct_jobs accounts = {0};
-    struct sx_linereader *stream = sx_linereader_open(path, &err);
+    struct sx_acct_jobs jobs = {0};
+    struct sx_linereader *reader = sx_linereader_open(path, &err);
 
-    if (stream)
-        sx_acct_read(&accounts, stream, &(struct sx_acct_read_opts){.lenient = strlen(text) % 2},
-                     &err);
-    sx_linereader_close(stream);
-    sx_acct_jobs_clear(&accounts);
+    if (reader)
+        sx_acct_read(&jobs, reader, &(struct sx_acct_read_opts){.lenient = strlen(text) % 2}, &err);
+    sx_linereader_close(reader);
+    sx_acct_jobs_clear(&jobs);
 }
 
 /* Each line is a request to a new daemon, and is also read as the plugin would read an answer. */
@@ -79,35 +80,37 @@ static void wire(char *text, const char *path)
 /* One table serves as each of the files. */
 static void tables(char *text, const char *path)
 {
-    struct sx_predict_csv book = {0};
-    struct sx_bo_csv catalog = {0};
-    struct sx_curve_set gallery = {0};
+    struct sx_predict_csv predictions = {0};
+    struct sx_bo_csv search = {0};
+    struct sx_curve_set curves = {0};
 
-    sx_predict_csv_run(&book, path, path, &err);
-    sx_predict_csv_clear(&book);
-    if (sx_bo_csv_read(&catalog, &(struct sx_bo_csv_files){path, path, path, "w"}, &err) == 0) {
-        struct sx_bo_posterior *prospects = SX_NEW(prospects, catalog.problem.candidate_count);
+    sx_predict_csv_run(&predictions, path, path, &err);
+    sx_predict_csv_clear(&predictions);
+    if (sx_bo_csv_read(&search, &(struct sx_bo_csv_files){path, path, path, "w"}, &err) == 0) {
+        struct sx_bo_posterior *posteriors = SX_NEW(posteriors, search.problem.candidate_count);
 
-        catalog.problem.method = strlen(text) % (SX_BO_RANDOM + 1);
-        catalog.problem.deadline_s = 100;
-        sx_bo_suggest(&catalog.problem, &(struct sx_bo_suggestion){0}, prospects, &err);
-        free(prospects);
+        search.problem.method = strlen(text) % (SX_BO_RANDOM + 1);
+        search.problem.deadline_s = 100;
+        sx_bo_suggest(&search.problem, &(struct sx_bo_suggestion){0}, posteriors, &err);
+        free(posteriors);
     }
-    sx_bo_csv_clear(&catalog);
-    if (sx_curve_set_read(&gallery, path, &err) == 0) {
-        struct sx_nearest *found = SX_NEW(found, gallery.count);
+    sx_bo_csv_clear(&search);
+    if (sx_curve_set_read(&curves, path, &err) == 0) {
+        struct sx_nearest *found = SX_NEW(found, curves.count);
 
-        sx_nearest_find(&gallery, &gallery, (struct sx_nearest_opts){0}, found, &err);
-        for (int i = 0; i < gallery.count; i++)
-            sx_curves_class(&gallery.runs[i], SX_METRIC_AUTO);
+        sx_nearest_find(curves.runs, curves.count, curves.runs, curves.count,
+                        (struct sx_nearest_opts){0}, found, &err);
+        for (int i = 0; i < curves.count; i++)
+            sx_classify(&(struct sx_classify_input){.curves = &curves.runs[i]});
         free(found);
     }
-    sx_curve_set_clear(&gallery);
+    sx_curve_set_clear(&curves);
 }
 
 static void workflow(char *text, const char *path)
 {
-    const struct sx_workflow_options options = {"a:2x2@1,b:1x4@0.5", 1e8, .noise = -1, .cv = NAN};
+    const struct sx_workflow_options options = {
+        .nodes = "a:2x2@1,b:1x4@0.5", .bandwidth = 1e8, .noise = -1, .cv = NAN};
 
     (void)path;
     sx_problem_destroy(sx_workflow_parse(text, &options, &err));

@@ -4,6 +4,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "job/request.h"
 #include "proto/config.h"
 
 static struct sx_config config;
