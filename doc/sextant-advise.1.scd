@@ -48,7 +48,8 @@ The JSON of *advise* includes these keys:
 
 *probe* describes the node that it runs on, and times its CPU, its memory and the disk
 under *--dir*. With *--save*, which is for admins, the daemon stores the result and
-uses it to tell node types apart.
+uses it to tell node types apart. *--node* gives Slurm's name for the node, if that is
+not the host name.
 
 *nodes* lists the node types, with their hardware rated low, medium or high, their
 price and their learned speed. *--members* lists each type's nodes. If Slurm's

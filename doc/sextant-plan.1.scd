@@ -2,7 +2,7 @@ sextant-plan(1)
 
 # NAME
 
-sextant-plan - plan a workflow on unlike nodes
+sextant-plan - plan a workflow on nodes of different speeds
 
 # SYNOPSIS
 
@@ -10,64 +10,95 @@ sextant-plan - plan a workflow on unlike nodes
 
 # DESCRIPTION
 
-Runs the daemon's planner on a file, with no cluster. The file is UTF-8 JSON,
-perhaps gzipped; - is stdin.
+Runs the daemon's planner on a workflow file, with no cluster, and prints a Gantt
+chart. The file is UTF-8 JSON, and may be gzipped; - is stdin.
 
-In a plan, each node starts its tasks in the listed order, each as soon as it has
-the resources and its parents' data. The tasks' times and the _nominal_ makespan
-use the mean run times. The mean, p50 and p90 come from draws that played no
-part in choosing the plan. The lower bound holds for the mean run times. The
-critical path is the chain of dependencies behind the last end.
+A plan lists the tasks of each node in order. Each task starts as soon as the node
+has the resources, and the data of its parents has arrived. The makespan is the time
+until the last task ends, and the critical path is the chain of dependencies that
+leads to that task.
+
+The tasks' times, the _nominal_ makespan and the lower bound assume that each task
+takes its mean run time. The mean, p50 and p90 of the makespan come from random draws
+of the run times, which played no part in choosing the plan.
 
 # OPTIONS
 
 *--algorithm* auto|heft|peft|mcs-heft
-	The default is *auto*.
+	The planner. The default is *auto*.
 
-*--budget* _seconds_
-	How long *auto* may search (1). It stops sooner when nothing helps any
-	more. It always makes HEFT's plan, however long that takes.
+*--budget* _seconds_ (1)
+	How long *auto* may search. It stops sooner if it finds no more improvements. It
+	always makes HEFT's plan first, however long that takes.
 
-*--seed* _n_
-	The same input and seed give the same output, whatever the kernel and the
-	threads, unless the budget ran out. The default is 1.
+*--seed* _n_ (1)
+	The same input and seed give the same output, whatever *--kernel* and *--threads*
+	are, unless the budget ran out.
 
 *--threads* _n_, *--kernel* auto|scalar
-	By default, a thread for each CPU, and the processor's widest vector
-	instructions. *auto* keeps at most two threads busy.
+	The default is a thread for each CPU, and the processor's widest vector
+	instructions. The planner *auto* keeps at most two threads busy.
 
 *--noise* normal|lognormal|none, *--cv* _ratio_
-	Replace the file's noise.
+	The distribution of run times, and their standard deviation divided by their
+	mean. These replace the file's _noise_.
 
-*--nodes* _type_:_count_x_slots_@_speed_,...
-	The cluster, for a file that lists none.
+*--nodes* TYPE:COUNTxSLOTS@SPEED,...
+	The cluster, for a file that lists no nodes. A slot is a CPU. For example,
+	fast:2x4@1,slow:3x4@0.5 is five nodes of 4 slots, three of them half as fast.
 
-*--bandwidth* _MB/s_
-	For WfFormat: an edge costs the files that the parent writes and the child
-	reads, at this rate (50).
+*--bandwidth* _MB/s_ (50)
+	For WfFormat: the rate at which the files that a parent writes and its child
+	reads move between nodes.
 
 *--affinity* _sigma_
-	For WfFormat: multiplies each kind of task's time on each type by a
-	lognormal factor, drawn from the seed.
+	For WfFormat: makes some kinds of task suit some node types. Each kind's time on
+	each type is multiplied by a lognormal factor with this sigma, drawn from the seed.
 
-*--simulate*, *--runs* _n_, *--replan-budget* _seconds_
-	Also runs the workflow against drawn run times in four ways: planning
-	again at each end, as the daemon does; a fixed HEFT plan; a greedy queue
-	in rank order; and a HEFT that is told each run time. Each replanning gets
-	0.002 seconds of estimated work, and the first plan 25 times that.
+*--simulate*
+	Also compares four ways to run the workflow. See SIMULATION.
 
 *--html* _file_, *--svg* _file_
-	Write the Gantt chart.
+	Write the Gantt chart to a file.
 
 *--json*
 	Prints _makespan_s_, _lower_bound_s_, _critical_path_ and _tasks_, and with
 	*--simulate* also _simulation_.
 
+# SIMULATION
+
+*--simulate* draws run times, and runs the workflow on the same draws in four ways. The
+names in parentheses are their keys in the JSON.
+
+planning again as tasks end (_replanned_s_)
+	A simulated Slurm with Sextant: the daemon's own code and the sched plugin's own
+	rules. Sextant first learns from six past runs of each task on each node type.
+
+a fixed HEFT plan (_fixed_heft_s_)
+	One plan is made at the start, and is followed whatever happens.
+
+a greedy queue in rank order (_greedy_s_)
+	The simulated Slurm without Sextant. Tasks are submitted in HEFT's order, and
+	faster nodes have lower weights.
+
+HEFT, told every run time in advance (_clairvoyant_heft_s_)
+	A reference that no real scheduler could follow.
+
+The simulated Slurm has no other users, and no scheduling delay. Each task is a job
+of its own. One that starts before its parents' data has arrived waits on its node.
+
+*--runs* _n_
+	The number of draws. The default is from 4 to 100, fewer for a larger workflow.
+
+*--replan-budget* _seconds_ (0.002)
+	The planner's budget in each simulated scheduling cycle. It is counted in
+	estimated work and not by the clock, so that results can be repeated.
+
 # FORMATS
 
-WfFormat 1.0 to 1.5 is read, with each task's run time, cores and files. A task's
-kind is its category, else its program, else its name less a closing serial. The
-other format is:
+WfFormat 1.0 to 1.5, the format of the WfCommons project, is read with each task's
+run time, cores and files. A task's kind is its category, or else its program, or
+else its name without a final serial number. Sextant's own format is:
 
 ```
 {"nodes": [{"name": "n1", "type": "fast", "slots": 4, "gpus": 1, "mem_bytes": 8e9}],
@@ -78,27 +109,29 @@ other format is:
 ```
 
 _runtime_
-	The mean by node type. A task cannot run on a type that it leaves out. One
-	number serves all types, divided by the speeds of *--nodes*.
+	The task's mean run time in seconds on each node type. It cannot run on a type
+	that is left out. A single number serves for all types, divided by the speeds of
+	*--nodes*.
 
 _after_
-	Maps each parent to a transfer time, paid between different nodes; or lists
-	parents. A parent may be an _array_: that is one edge however many tasks
-	it has, and its transfer time is always paid.
+	The task's parents. It is a list, or maps each parent to a transfer time, which
+	applies only if the two run on different nodes. A parent may be the name of an
+	_array_, which stands for all its tasks. That is a single dependency, and its
+	transfer time always applies.
 
 _cpus_, _gpus_, _mem_bytes_
-	By default a task takes one slot and nothing else, and a node has one slot,
-	no GPU and unlimited memory.
+	What the task needs. By default a task takes one slot and nothing else, and a
+	node has one slot, no GPU and unlimited memory.
 
 _noise_
-	*normal* is cut off at half and at one and a half times the mean. A task
-	may have a _cv_ of its own.
+	How run times vary; the example shows the default. *normal* is cut off at half and
+	at one and a half times the mean. A task may have a _cv_ of its own.
 
 # LIMITS
 
-A file of 256 MiB, 1,000,000 tasks, 20,000 nodes, 4,096 slots a node, and 50
-million pairs of task and type; 10,000 tasks for *--simulate*. Past 4 million
-pairs of task and node, gaps are searched on only 12 nodes for each task.
+A file may have 256 MiB, 1,000,000 tasks, 20,000 nodes, 4,096 slots on a node, and 50
+million pairs of task and node type. *--simulate* takes up to 10,000 tasks. Above 4
+million pairs of task and node, idle gaps are searched on only 12 nodes for each task.
 
-A cycle, an unknown parent, a negative time and a task that fits nowhere are
-refused, and the task is named.
+A dependency cycle, an unknown parent, a negative time and a task that fits on no node
+are refused, and the task is named.

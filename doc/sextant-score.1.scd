@@ -89,7 +89,8 @@ The cause is _none_, _data_, _node_, _both_ or _unknown_.
 Adds up the CPU-hours, GiB-hours and GPU-hours that jobs were given, and the part that
 they did not use. *--by* groups them by _user_, _account_, _partition_ or _name_; without it
 there is a row for each job or array. Hours whose use was not measured count as
-neither used nor wasted.
+neither used nor wasted. *--limit* lists at most _n_ rows, or all with 0. The default is
+30 as text, 2,000 in HTML, and otherwise all.
 
 It also lists the ten changes of request that would have freed the largest share of a
 resource. Each change is for one user's jobs with the same name and request, at least

@@ -98,7 +98,8 @@ a minute for each kind of job.
 	*sextant.conf*(5) decides the rest.
 
 *--sextant-deadline*=_time_
-	The longest run time that you accept. The advice picks a node type that meets it.
+	The longest run time that you accept. The advice takes it into account, and
+	warns if the job will miss it.
 
 *--sextant-runtime*=_time_
 	Your estimate of a typical task's run time, written as for *--time*. It is used
