@@ -8,19 +8,19 @@
 
 #include "acct/values.h"
 #include "common/array.h"
+#include "common/ini.h"
+#include "common/token.h"
 #include "common/units.h"
 #include "csv/cells.h"
-#include "common/ini.h"
 #include "csv/number.h"
 
 #define PER_CPU_FLAG (2147483648.0 * SX_MEBIBYTE)
 #define INTO(member) offsetof(struct sx_acct_row, member)
 
 const char sx_columns_wanted[] =
-    "JobID,JobIDRaw,Cluster,User,UID,Account,Partition,State,Start,End,Elapsed,Timelimit,AllocCPUS,"
-    "ReqCPUS,NNodes,NTasks,NodeList,TotalCPU,ReqMem,MaxRSS,ReqTRES,AllocTRES,TRESUsageInTot,"
-    "TRESUsageInMax,"
-    "TRESUsageOutTot,AdminComment,JobName,ExitCode";
+    "JobID,JobIDRaw,Cluster,User,UID,Account,Partition,State,Start,End,Elapsed,Timelimit,"
+    "AllocCPUS,ReqCPUS,NNodes,NTasks,NodeList,TotalCPU,ReqMem,MaxRSS,ReqTRES,AllocTRES,"
+    "TRESUsageInTot,TRESUsageInMax,TRESUsageOutTot,AdminComment,JobName,ExitCode";
 
 static const struct sx_column columns[] = {
     {"JobID", SX_COLUMN_ID},
@@ -82,90 +82,45 @@ static const struct sx_column columns[] = {
 };
 
 /* The other fields, which are only recognised. TRESUsage stands for all that begin so. */
-static const char *const unused_names[] = {
-    "AssocID",
-    "AveCPU",
-    "AveCPUFreq",
-    "AveDiskRead",
-    "AveDiskWrite",
-    "AvePages",
-    "AveRSS",
-    "AveVMSize",
-    "BlockID",
-    "ConsumedEnergy",
-    "ConsumedEnergyRaw",
-    "DBIndex",
-    "DerivedExitCode",
-    "ExitCode",
-    "FailedNode",
-    "GID",
-    "Group",
-    "Layout",
-    "MaxDiskReadNode",
-    "MaxDiskReadTask",
-    "MaxDiskWriteNode",
-    "MaxDiskWriteTask",
-    "MaxPages",
-    "MaxPagesNode",
-    "MaxPagesTask",
-    "MaxRSSNode",
-    "MaxRSSTask",
-    "MaxVMSize",
-    "MaxVMSizeNode",
-    "MaxVMSizeTask",
-    "McsLabel",
-    "MinCPU",
-    "MinCPUNode",
-    "MinCPUTask",
-    "Planned",
-    "PlannedCPU",
-    "PlannedCPURAW",
-    "Priority",
-    "QOS",
-    "QOSRAW",
-    "QOSREQ",
-    "ReqCPUFreq",
-    "ReqCPUFreqGov",
-    "ReqCPUFreqMax",
-    "ReqCPUFreqMin",
-    "ReqNodes",
-    "Reservation",
-    "ReservationId",
-    "Reserved",
-    "Restarts",
-    "ResvCPU",
-    "ResvCPURAW",
-    "SLUID",
-    "WCKeyID",
-};
+static const char unused_names[] =
+    "AssocID,AveCPU,AveCPUFreq,AveDiskRead,AveDiskWrite,AvePages,AveRSS,AveVMSize,BlockID,"
+    "ConsumedEnergy,ConsumedEnergyRaw,DBIndex,DerivedExitCode,ExitCode,FailedNode,GID,Group,"
+    "Layout,MaxDiskReadNode,MaxDiskReadTask,MaxDiskWriteNode,MaxDiskWriteTask,MaxPages,"
+    "MaxPagesNode,MaxPagesTask,MaxRSSNode,MaxRSSTask,MaxVMSize,MaxVMSizeNode,MaxVMSizeTask,"
+    "McsLabel,MinCPU,MinCPUNode,MinCPUTask,Planned,PlannedCPU,PlannedCPURAW,Priority,QOS,QOSRAW,"
+    "QOSREQ,ReqCPUFreq,ReqCPUFreqGov,ReqCPUFreqMax,ReqCPUFreqMin,ReqNodes,Reservation,"
+    "ReservationId,Reserved,Restarts,ResvCPU,ResvCPURAW,SLUID,WCKeyID";
 
 const struct sx_column *sx_column_named(const char *name)
 {
     static const struct sx_column unused = {.name = "", .type = SX_COLUMN_IGNORED},
                                   usage = {.name = "TRESUsage", .type = SX_COLUMN_OTHER_TRES};
-    char bare[64];
+    char bare[64], other[64];
+    struct sx_token token;
 
     snprintf(bare, sizeof(bare), "%.*s", (int)SX_MIN(strcspn(name, "%"), 60), name);
     for (int i = 0; i < SX_COUNT(columns); i++)
         if (sx_same_name(columns[i].name, bare))
             return &columns[i];
-    for (int i = 0; i < SX_COUNT(unused_names); i++)
-        if (sx_same_name(unused_names[i], bare))
+    for (const char *list = unused_names; sx_token_next(&list, ",", &token);) {
+        snprintf(other, sizeof(other), "%.*s", token.length, token.text);
+        if (sx_same_name(other, bare))
             return &unused;
+    }
     return strncasecmp(bare, usage.name, strlen(usage.name)) ? NULL : &usage;
 }
 
 size_t sx_column_prefix(const char *text)
 {
+    struct sx_token token;
     size_t longest = 0;
 
-    for (int i = 0; i < SX_COUNT(columns) + SX_COUNT(unused_names); i++) {
-        const char *name =
-            i < SX_COUNT(columns) ? columns[i].name : unused_names[i - SX_COUNT(columns)];
-
-        if (!strncasecmp(text, name, strlen(name)))
-            longest = SX_MAX(longest, strlen(name));
-    }
+    for (int i = 0; i < SX_COUNT(columns); i++)
+        if (!strncasecmp(text, columns[i].name, strlen(columns[i].name)))
+            longest = SX_MAX(longest, strlen(columns[i].name));
+    for (const char *list = unused_names; sx_token_next(&list, ",", &token);)
+        if (!strncasecmp(text, token.text, token.length))
+            longest = SX_MAX(longest, (size_t)token.length);
     return longest;
 }
 

@@ -84,8 +84,7 @@ bool sx_layout_rule(struct sx_layout *layout, const char *header, const char *li
     return true;
 }
 
-/* Certain if each cell has its column's type. With cells to spare, a value may hold the delimiter.
- */
+/* Certain if each cell has its column's type. Spare cells may come of delimiters in a value. */
 static int rate_row(struct sx_csv_cells *cells, const struct sx_csv_dialect *dialect, void *context)
 {
     struct sx_layout *layout = context;

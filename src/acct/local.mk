@@ -10,8 +10,6 @@ src_acct_libacct_a_SOURCES = \
 	src/acct/jobs.h \
 	src/acct/layout.c \
 	src/acct/layout.h \
-	src/acct/overlap.c \
-	src/acct/overlap.h \
 	src/acct/read.c \
 	src/acct/read.h \
 	src/acct/row_parser.c \

@@ -1,8 +1,10 @@
 #include "acct/steps.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 #include "acct/values.h"
+#include "common/array.h"
 #include "common/units.h"
 
 /* So little may be only the shell, if there were few samples and the program ran between them. */
@@ -102,8 +104,61 @@ bool sx_steps_add(struct sx_steps *steps, struct sx_acct_job *job, const struct 
     return true;
 }
 
+/* What steps add up to where they run side by side. */
+struct step_overlap {
+    double memory, tasks; /* the most at one time; a step with no times may overlap any */
+    double timed_memory;  /* of the steps whose times are known */
+};
+
+struct step_event {
+    double time;
+    float memory, tasks; /* negative at a step's end */
+};
+
+/* Times are whole seconds, so a step that starts as another ends is taken to follow it. */
+static int by_time(const void *left, const void *right)
+{
+    const struct step_event *a = left, *b = right;
+
+    if (a->time != b->time)
+        return a->time < b->time ? -1 : 1;
+    return (a->tasks > b->tasks) - (a->tasks < b->tasks);
+}
+
+/* Returns 0, or -1 (ENOMEM). */
+static int find_overlap(const struct sx_step_span *spans, int count, struct step_overlap *overlap)
+{
+    struct step_event *events = SX_NEW(events, 2 * (size_t)count);
+    double memory = 0, tasks = 0, max_tasks = 0;
+    size_t used = 0;
+
+    if (!events)
+        return -1;
+    for (const struct sx_step_span *span = spans; span < spans + count; span++) {
+        if (span->end >= span->start) {
+            events[used++] = (struct step_event){
+                .time = span->start, .memory = span->memory, .tasks = span->tasks};
+            events[used++] = (struct step_event){.time = fmax(span->end, span->start + 0.5),
+                                                 .memory = -span->memory,
+                                                 .tasks = -span->tasks};
+        } else {
+            overlap->memory += span->memory;
+            overlap->tasks += span->tasks;
+        }
+    }
+    sx_array_sort(events, used, sizeof(*events), by_time);
+    for (size_t i = 0; i < used; i++) {
+        overlap->timed_memory = fmax(overlap->timed_memory, memory += events[i].memory);
+        max_tasks = fmax(max_tasks, tasks += events[i].tasks);
+    }
+    overlap->memory += overlap->timed_memory;
+    overlap->tasks += max_tasks;
+    free(events);
+    return 0;
+}
+
 static void finish_memory(const struct sx_steps *steps, struct sx_acct_job *job,
-                          const struct sx_overlap *overlap)
+                          const struct step_overlap *overlap)
 {
     double nodes = fmax(job->node_count, 1);
     double max = fmax(job->node_peak_max_bytes, steps->batch_and_extern_memory + overlap->memory);
@@ -126,9 +181,9 @@ static void finish_memory(const struct sx_steps *steps, struct sx_acct_job *job,
 int sx_steps_finish(const struct sx_steps *steps, struct sx_acct_job *job,
                     const struct sx_step_span *spans, int count)
 {
-    struct sx_overlap overlap = {0};
+    struct step_overlap overlap = {0};
 
-    if (count > 0 && sx_overlap_of(spans, count, &overlap) < 0)
+    if (count > 0 && find_overlap(spans, count, &overlap) < 0)
         return -1;
     finish_memory(steps, job, &overlap);
     if (overlap.tasks > job->step_tasks)

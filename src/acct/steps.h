@@ -2,9 +2,14 @@
 #define SEXTANT_ACCT_STEPS_H
 
 #include "acct/jobs.h"
-#include "acct/overlap.h"
 
 /* Adds up the usage of a job's steps, for the job's figures. */
+
+struct sx_step_span {
+    double start, end; /* NaN if unknown */
+    float memory, tasks;
+    int job, order; /* the caller's */
+};
 
 struct sx_steps {
     double total_cpu, used_cpu;

@@ -23,8 +23,7 @@ static void set_window(struct sx_sweep *sweep, double from, double window_s)
 }
 
 /* A sweep waits for a message from slurmctld, which gives the nodes' types, and shows that it can
- * send slurmdbd its queued records. Sweeps come often after a start or an outage, and then seldom.
- */
+ * send slurmdbd its queued records. Sweeps are frequent after a start or an outage. */
 void sx_sweep_begin(struct sx_sweep *sweep, const struct sx_sweep_input *input)
 {
     bool rewound = input->mark < sweep->mark;

@@ -191,8 +191,7 @@ bool sx_value_date(const char *text, double *out)
     }
     if (parts == 1 && leading >= 9 && !*at)
         *out = part[0];
-    /* SLURM_TIME_FORMAT can give any form. A time that is not understood is unknown, not an error.
-     */
+    /* SLURM_TIME_FORMAT can give any form, so a time that is not understood is only unknown. */
     if (parts < 3 || !strchr("-/.", mark))
         return strpbrk(text, "0123456789") != NULL;
 

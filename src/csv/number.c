@@ -86,8 +86,7 @@ static double read_with(const char *text, char decimal)
     return sx_units_parse_number(bare);
 }
 
-/* The decimal mark of a number whose one mark has three digits after it, or 0 if that is unknown.
- */
+/* The decimal mark of a number whose one mark has three digits after it; 0 if unknown. */
 static char resolve_mark(const struct sx_csv_number_style *style, char mark)
 {
     if (mark == style->grouping)

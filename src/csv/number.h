@@ -24,8 +24,7 @@ double sx_csv_number_take(const char **text, char decimal);
 /* Reads 0.5, 0,5, 1/2 or 50%. NaN if it is none of those. */
 double sx_csv_number_ratio(const char *text);
 
-/* Whether the text is empty, or a word that stands for no value, such as NA or Slurm's UNLIMITED.
- */
+/* Whether the text is empty, or a word that stands for no value, such as NA or UNLIMITED. */
 bool sx_csv_is_missing(const char *text);
 
 #endif

@@ -87,7 +87,7 @@ static bool on_cpus(const struct hint_context *hint, char *text)
     if (!WRITE_HINT("It kept %.1f of its %.0f CPUs busy.", use * job->cpus, job->cpus))
         return false;
     if (!isnan(hint->lower.cpus))
-        return add_request(text, hint, sx_sizing_cpus_options(job, &hint->lower).text);
+        return add_request(text, hint, sx_sizing_options(job, &hint->lower, SX_SIZING_CPUS).text);
     return add_why_not_lower(
         text, hint,
         hint->needs.cpus > sx_sizing_cpus(job) ? "Other tasks of its array used more"
@@ -111,14 +111,14 @@ static bool on_memory(const struct hint_context *hint, char *text)
         return isnan(job->alloc_memory_bytes)
                    ? WRITE_HINT("%s ran out of memory: ask for more.", who)
                    : WRITE_HINT("%s ran out of memory: try %s.", who,
-                                sx_sizing_memory_options(job, &more).text);
+                                sx_sizing_options(job, &more, SX_SIZING_MEMORY).text);
     }
     if (!WRITE_HINT("It used %s of its %s of memory.",
                     sx_units_bytes(sx_acct_job_memory_used(job)).text,
                     sx_units_bytes(sx_acct_job_req_memory(job)).text))
         return false;
     if (!isnan(hint->lower.memory))
-        return add_request(text, hint, sx_sizing_memory_options(job, &hint->lower).text);
+        return add_request(text, hint, sx_sizing_options(job, &hint->lower, SX_SIZING_MEMORY).text);
     return add_why_not_lower(text, hint,
                              isnan(job->node_peak_max_bytes) ? "Accounting may have missed its peak"
                              : hint->needs.jobs > 1
@@ -162,7 +162,7 @@ static bool on_gpus(const struct hint_context *hint, char *text)
     if (!WRITE_HINT("Its GPUs were %.0f%% busy.", 100 * job->gpu_use / job->gpus))
         return false;
     if (!isnan(hint->lower.gpus))
-        return add_request(text, hint, sx_sizing_gpus_options(job, &hint->lower).text);
+        return add_request(text, hint, sx_sizing_options(job, &hint->lower, SX_SIZING_GPUS).text);
     return add_reason(text, "Larger batches or faster input may feed them better");
 }
 

@@ -207,8 +207,7 @@ static void measure(const struct sx_acct_job *job, const struct sx_score_peers *
     score->class = isnan(busy) ? SX_JOB_CLASS_UNKNOWN
                                : sx_classify(&(struct sx_classify_input){.ratios = &ratios});
     value[SX_CRITERION_OUTCOME] = outcome_value(job);
-    /* An I/O-bound job's waiting costs points under io, so here only CPUs that it never needed do.
-     */
+    /* An I/O-bound job's waiting costs points under io, so here only unused CPUs do. */
     value[SX_CRITERION_CPU] =
         sx_acct_job_cpu_is_impossible(job)
             ? NAN

@@ -131,13 +131,6 @@ struct sx_sizing sx_sizing_lower(const struct sx_acct_job *job, const struct sx_
     return to;
 }
 
-static void append(struct sx_sizing_options *options, const char *option)
-{
-    size_t length = strlen(options->text);
-
-    snprintf(options->text + length, sizeof(options->text) - length, " %s", option);
-}
-
 static struct sx_shortstr memory_option(const struct sx_acct_job *job, const struct sx_sizing *to)
 {
     double nodes = fmax(job->node_count, 1),
@@ -152,61 +145,49 @@ static struct sx_shortstr memory_option(const struct sx_acct_job *job, const str
     return sx_limit_memory_option(bytes);
 }
 
-/* Whether the memory option holds only for the lower number of CPUs, or of GPUs. */
+/* Whether the memory option is for each CPU, or each GPU, and those are to be fewer. */
 static bool memory_follows(const struct sx_acct_job *job, const struct sx_sizing *to,
-                           enum sx_memory_per per)
+                           enum sx_sizing_resource resource)
 {
-    return job->request.memory_per == (int)per &&
-           !isnan(per == SX_MEMORY_PER_CPU ? to->cpus : to->gpus);
+    return resource == SX_SIZING_CPUS
+               ? job->request.memory_per == SX_MEMORY_PER_CPU && !isnan(to->cpus)
+               : job->request.memory_per == SX_MEMORY_PER_GPU && !isnan(to->gpus);
 }
 
-static void append_limits(struct sx_sizing_options *options, const struct sx_acct_job *job,
-                          const struct sx_sizing *to, enum sx_memory_per per)
-{
-    if (memory_follows(job, to, per) ? to->keeps_memory || !isnan(to->memory)
-                                     : to->keeps_memory && !job->request.memory_per)
-        append(options, memory_option(job, to).text);
-    if (!isnan(to->longer_time))
-        append(options, sx_limit_time_option(to->longer_time).text);
-}
+#define APPEND(options, ...)                                                                       \
+    snprintf(strchr((options).text, '\0'), sizeof((options).text) - strlen((options).text),        \
+             __VA_ARGS__)
 
-struct sx_sizing_options sx_sizing_cpus_options(const struct sx_acct_job *job,
-                                                const struct sx_sizing *to)
+struct sx_sizing_options sx_sizing_options(const struct sx_acct_job *job,
+                                           const struct sx_sizing *to,
+                                           enum sx_sizing_resource resource)
 {
-    struct sx_sizing_options options;
+    static const char *const gpu_options[] = {[SX_GPUS_AS_TOTAL] = "--gpus=",
+                                              [SX_GPUS_AS_GRES] = "--gres=gpu:",
+                                              [SX_GPUS_AS_PER_NODE] = "--gpus-per-node=",
+                                              [SX_GPUS_AS_OTHER] = "--gpus="};
+    struct sx_sizing_options options = {""};
 
-    if (job->step_tasks > 1)
-        snprintf(options.text, sizeof(options.text), "--ntasks=%.0f --cpus-per-task=%.0f",
-                 job->step_tasks, to->cpus / job->step_tasks);
+    if (resource == SX_SIZING_MEMORY)
+        resource = memory_follows(job, to, SX_SIZING_CPUS)   ? SX_SIZING_CPUS
+                   : memory_follows(job, to, SX_SIZING_GPUS) ? SX_SIZING_GPUS
+                                                             : resource;
+    if (resource == SX_SIZING_MEMORY) {
+        APPEND(options, "%s", memory_option(job, to).text);
+        return options;
+    }
+    if (resource == SX_SIZING_GPUS)
+        APPEND(options, "%s%s%s%.0f", gpu_options[job->gpus_as], job->gpu_type ? job->gpu_type : "",
+               job->gpu_type ? ":" : "", to->gpus);
+    else if (job->step_tasks > 1)
+        APPEND(options, "--ntasks=%.0f --cpus-per-task=%.0f", job->step_tasks,
+               to->cpus / job->step_tasks);
     else
-        snprintf(options.text, sizeof(options.text), "--cpus-per-task=%.0f", to->cpus);
-    append_limits(&options, job, to, SX_MEMORY_PER_CPU);
-    return options;
-}
-
-struct sx_sizing_options sx_sizing_gpus_options(const struct sx_acct_job *job,
-                                                const struct sx_sizing *to)
-{
-    struct sx_sizing_options options;
-
-    snprintf(options.text, sizeof(options.text), "%s%s%s%.0f",
-             job->gpus_as == SX_GPUS_AS_GRES       ? "--gres=gpu:"
-             : job->gpus_as == SX_GPUS_AS_PER_NODE ? "--gpus-per-node="
-                                                   : "--gpus=",
-             job->gpu_type ? job->gpu_type : "", job->gpu_type ? ":" : "", to->gpus);
-    append_limits(&options, job, to, SX_MEMORY_PER_GPU);
-    return options;
-}
-
-struct sx_sizing_options sx_sizing_memory_options(const struct sx_acct_job *job,
-                                                  const struct sx_sizing *to)
-{
-    struct sx_sizing_options options;
-
-    if (memory_follows(job, to, SX_MEMORY_PER_CPU))
-        return sx_sizing_cpus_options(job, to);
-    if (memory_follows(job, to, SX_MEMORY_PER_GPU))
-        return sx_sizing_gpus_options(job, to);
-    snprintf(options.text, sizeof(options.text), "%s", memory_option(job, to).text);
+        APPEND(options, "--cpus-per-task=%.0f", to->cpus);
+    if (memory_follows(job, to, resource) ? to->keeps_memory || !isnan(to->memory)
+                                          : to->keeps_memory && !job->request.memory_per)
+        APPEND(options, " %s", memory_option(job, to).text);
+    if (!isnan(to->longer_time))
+        APPEND(options, " %s", sx_limit_time_option(to->longer_time).text);
     return options;
 }

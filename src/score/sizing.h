@@ -31,15 +31,19 @@ struct sx_sizing {
 struct sx_sizing sx_sizing_lower(const struct sx_acct_job *job,
                                  const struct sx_sizing_needs *needs);
 
+enum sx_sizing_resource {
+    SX_SIZING_CPUS,
+    SX_SIZING_MEMORY,
+    SX_SIZING_GPUS,
+    SX_SIZING_RESOURCES,
+};
+
 /* sbatch's options for one part of it, with those that must change along with that. */
 struct sx_sizing_options {
     char text[192];
 };
-struct sx_sizing_options sx_sizing_cpus_options(const struct sx_acct_job *job,
-                                                const struct sx_sizing *to);
-struct sx_sizing_options sx_sizing_gpus_options(const struct sx_acct_job *job,
-                                                const struct sx_sizing *to);
-struct sx_sizing_options sx_sizing_memory_options(const struct sx_acct_job *job,
-                                                  const struct sx_sizing *to);
+struct sx_sizing_options sx_sizing_options(const struct sx_acct_job *job,
+                                           const struct sx_sizing *to,
+                                           enum sx_sizing_resource resource);
 
 #endif

@@ -125,8 +125,7 @@ static void set_bases(struct skew_node *nodes, int count)
         set_bases(nodes + split, count - split);
 }
 
-/* The tasks' standard deviation, from their median absolute deviation, which outliers do not move.
- */
+/* The standard deviation, from the median absolute deviation, which outliers do not move. */
 static double robust_sd(const struct skew_analysis *analysis)
 {
     int count = 0;

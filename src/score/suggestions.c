@@ -38,13 +38,13 @@ struct request_group {
 };
 
 static int consider(struct sx_waste *waste, const struct request_group *group,
-                    enum sx_waste_resource resource)
+                    enum sx_sizing_resource resource)
 {
     static const char *const names[][2] = {
         {"cpu", "CPU-hours"}, {"memory", "GiB-hours"}, {"gpu", "GPU-hours"}};
     const struct sx_acct_job *job = group->example;
-    double need = resource == SX_CPU_HOURS ? group->lower.cpus
-                  : resource == SX_GPU_HOURS
+    double need = resource == SX_SIZING_CPUS ? group->lower.cpus
+                  : resource == SX_SIZING_GPUS
                       ? group->lower.gpus
                       : group->lower.memory * fmax(job->node_count, 1) / SX_GIBIBYTE;
     int place = waste->suggestion_count;
@@ -63,10 +63,7 @@ static int consider(struct sx_waste *waste, const struct request_group *group,
     if (!(suggestion.hours > 0) || place == SX_WASTE_MAX_SUGGESTIONS)
         return 0;
 
-    struct sx_sizing_options option =
-        (resource == SX_CPU_HOURS   ? sx_sizing_cpus_options
-         : resource == SX_GPU_HOURS ? sx_sizing_gpus_options
-                                    : sx_sizing_memory_options)(job, &group->lower);
+    struct sx_sizing_options option = sx_sizing_options(job, &group->lower, resource);
 
     if (!(suggestion.option = sx_strtab_intern(&waste->texts, option.text)))
         return -1;
@@ -100,7 +97,7 @@ static int consider_request(struct sx_waste *waste, const struct keyed_job *keye
     if (ended < MIN_RUNS)
         return 0;
     group.lower = sx_sizing_lower(group.example, needs);
-    for (int resource = 0; resource < SX_WASTE_RESOURCES; resource++)
+    for (int resource = 0; resource < SX_SIZING_RESOURCES; resource++)
         if (consider(waste, &group, resource) < 0)
             return -1;
     return 0;
@@ -142,17 +139,14 @@ static uint64_t request_of(const struct sx_acct_job *job)
 
 static void sort_by_script(const struct sx_acct_jobs *jobs, struct keyed_job *keyed)
 {
-
     for (int i = 0; i < jobs->count; i++) {
         const struct sx_acct_job *job = &jobs->items[i];
         uint64_t owner = sx_hash_text(sx_hash_text(SX_HASH_START, job->user), job->cluster);
-
         /* Jobs whose name says nothing, such as "wrap", are grouped only by their array. */
-        keyed[i] =
-            (struct keyed_job){.script = sx_hash_number(
-                                   owner, job->name_hash ? (uint64_t)job->name_hash : job->base_id),
-                               .request = request_of(job),
-                               .job = job};
+        uint64_t script =
+            sx_hash_number(owner, job->name_hash ? (uint64_t)job->name_hash : job->base_id);
+
+        keyed[i] = (struct keyed_job){.script = script, .request = request_of(job), .job = job};
     }
     sx_array_sort(keyed, jobs->count, sizeof(*keyed), by_script);
 }

@@ -11,19 +11,19 @@
 
 const char *const sx_waste_grouping_names[] = {"job", "user", "account", "partition", "name", NULL};
 
-double sx_waste_held(const struct sx_acct_job *job, enum sx_waste_resource resource)
+double sx_waste_held(const struct sx_acct_job *job, enum sx_sizing_resource resource)
 {
-    return resource == SX_CPU_HOURS   ? job->cpus
-           : resource == SX_GPU_HOURS ? job->gpus
-                                      : job->alloc_memory_bytes / SX_GIBIBYTE;
+    return resource == SX_SIZING_CPUS   ? job->cpus
+           : resource == SX_SIZING_GPUS ? job->gpus
+                                        : job->alloc_memory_bytes / SX_GIBIBYTE;
 }
 
-static double use_of(const struct sx_acct_job *job, enum sx_waste_resource resource)
+static double use_of(const struct sx_acct_job *job, enum sx_sizing_resource resource)
 {
-    if (resource == SX_MEMORY_HOURS)
+    if (resource == SX_SIZING_MEMORY)
         return job->peak_is_lower_bound ? NAN
                                         : sx_acct_job_memory_used(job) / job->alloc_memory_bytes;
-    if (resource == SX_CPU_HOURS)
+    if (resource == SX_SIZING_CPUS)
         return sx_acct_job_cpu_is_impossible(job) ? NAN : sx_acct_job_cpu_efficiency(job);
     return job->gpu_use / job->gpus;
 }
@@ -32,7 +32,7 @@ static struct sx_waste_group new_group(const char *key)
 {
     struct sx_waste_group group = {.key = key, .score = NAN};
 
-    for (int r = 0; r < SX_WASTE_RESOURCES; r++)
+    for (int r = 0; r < SX_SIZING_RESOURCES; r++)
         group.hours[r] =
             (struct sx_waste_hours){.held = NAN, .measured = NAN, .wasted = NAN, .efficiency = NAN};
     return group;
@@ -47,7 +47,7 @@ static void add_job(struct sx_waste_group *group, const struct sx_acct_job *job,
                      job->outcome == SX_OUTCOME_OUT_OF_MEMORY;
     group->scored += !isnan(score);
     group->score = sx_sum_known(group->score, score);
-    for (int r = 0; r < SX_WASTE_RESOURCES; r++) {
+    for (int r = 0; r < SX_SIZING_RESOURCES; r++) {
         double held = sx_waste_held(job, r) * job->elapsed_s / 3600, use = use_of(job, r);
 
         group->hours[r].held = sx_sum_known(group->hours[r].held, held);
@@ -61,7 +61,7 @@ static void add_job(struct sx_waste_group *group, const struct sx_acct_job *job,
 static void finish(struct sx_waste_group *group, const struct sx_waste_group *total)
 {
     group->score /= group->scored;
-    for (int r = 0; r < SX_WASTE_RESOURCES; r++) {
+    for (int r = 0; r < SX_SIZING_RESOURCES; r++) {
         struct sx_waste_hours *hours = &group->hours[r];
 
         if (hours->held == 0)
@@ -74,7 +74,8 @@ static void finish(struct sx_waste_group *group, const struct sx_waste_group *to
 static int by_rank(const void *left, const void *right)
 {
     const struct sx_waste_group *a = left, *b = right;
-    double held[] = {fmax(a->hours[SX_CPU_HOURS].held, 0), fmax(b->hours[SX_CPU_HOURS].held, 0)};
+    double held[] = {fmax(a->hours[SX_SIZING_CPUS].held, 0),
+                     fmax(b->hours[SX_SIZING_CPUS].held, 0)};
 
     if (a->rank != b->rank || held[0] != held[1])
         return (a->rank != b->rank ? a->rank > b->rank : held[0] > held[1]) ? -1 : 1;

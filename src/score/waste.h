@@ -17,13 +17,6 @@ enum sx_waste_grouping {
 /* By enum sx_waste_grouping, then NULL. */
 extern const char *const sx_waste_grouping_names[];
 
-enum sx_waste_resource {
-    SX_CPU_HOURS,
-    SX_MEMORY_HOURS, /* GiB-hours */
-    SX_GPU_HOURS,
-    SX_WASTE_RESOURCES,
-};
-
 /* Hours of one resource. Those that were not measured count as neither used nor wasted. */
 struct sx_waste_hours {
     double held, measured, wasted;
@@ -34,7 +27,7 @@ struct sx_waste_group {
     const char *key, *name, *user; /* name and user: of a job */
     double jobs, tasks, failed;    /* an array is one job; failed counts tasks */
     double score;
-    struct sx_waste_hours hours[SX_WASTE_RESOURCES];
+    struct sx_waste_hours hours[SX_SIZING_RESOURCES]; /* CPU-, GiB- and GPU-hours */
     double rank; /* its waste over all groups' allocation, summed over the resources */
     int scored;
 };
@@ -67,6 +60,6 @@ int sx_waste_suggest(struct sx_waste *waste, const struct sx_acct_jobs *jobs);
 void sx_waste_clear(struct sx_waste *waste);
 
 /* What a job was allocated of a resource, in CPUs, GiB or GPUs. */
-double sx_waste_held(const struct sx_acct_job *job, enum sx_waste_resource resource);
+double sx_waste_held(const struct sx_acct_job *job, enum sx_sizing_resource resource);
 
 #endif

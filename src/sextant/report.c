@@ -87,12 +87,12 @@ static void warn_of_gaps(const struct sx_acct_jobs *jobs, const struct sx_waste_
 {
     bool measured = false;
 
-    for (int resource = 0; resource < SX_WASTE_RESOURCES; resource++)
+    for (int resource = 0; resource < SX_SIZING_RESOURCES; resource++)
         measured |= !isnan(total->hours[resource].measured);
     if (total->jobs > 0 && !measured)
         sx_cli_warn("no job's use is known, so waste cannot be ranked: that takes sacct's fields "
                     "%sTotalCPU, ReqMem, MaxRSS and NTasks, and the steps that -X leaves out",
-                    isnan(total->hours[SX_CPU_HOURS].held) ? "Elapsed, AllocCPUS, " : "");
+                    isnan(total->hours[SX_SIZING_CPUS].held) ? "Elapsed, AllocCPUS, " : "");
     if (jobs->replaced_records > 0)
         sx_cli_warn("left out: %d earlier record%s of ids that were requeued or used again, with "
                     "%.1f CPU-hours",

@@ -26,9 +26,9 @@ static const struct sx_table_column figures[] = {
     {"tasks", "Tasks", SX_TABLE_COUNT, GROUP(tasks)},
     {"failed", "Failed", SX_TABLE_COUNT, GROUP(failed)},
     {"score", "Score", SX_TABLE_PERCENT, GROUP(score)},
-    HOURS(SX_CPU_HOURS, "cpu", "CPU-h"),
-    HOURS(SX_MEMORY_HOURS, "mem_gib", "GiB-h"),
-    HOURS(SX_GPU_HOURS, "gpu", "GPU-h"),
+    HOURS(SX_SIZING_CPUS, "cpu", "CPU-h"),
+    HOURS(SX_SIZING_MEMORY, "mem_gib", "GiB-h"),
+    HOURS(SX_SIZING_GPUS, "gpu", "GPU-h"),
     {0},
 };
 
@@ -77,8 +77,8 @@ static struct sx_table suggestion_table(const struct sx_waste *waste)
                              .count = waste->suggestion_count};
 }
 
-static const char *const units[SX_WASTE_RESOURCES] = {"CPU-hours", "GiB-hours of memory",
-                                                      "GPU-hours"};
+static const char *const units[SX_SIZING_RESOURCES] = {"CPU-hours", "GiB-hours of memory",
+                                                       "GPU-hours"};
 
 static void print_totals(const struct sx_waste_group *total, const char *line_end, FILE *out)
 {
@@ -86,7 +86,7 @@ static void print_totals(const struct sx_waste_group *total, const char *line_en
             total->tasks, total->failed);
     if (!isnan(total->score))
         fprintf(out, " The mean score is %.0f%%.", 100 * total->score);
-    for (int r = 0; r < SX_WASTE_RESOURCES; r++) {
+    for (int r = 0; r < SX_SIZING_RESOURCES; r++) {
         const struct sx_waste_hours *hours = &total->hours[r];
 
         if (!(hours->held > 0))
@@ -154,7 +154,8 @@ void sx_report_print_csv(const struct sx_waste *waste, enum sx_waste_grouping by
 }
 
 /* The groups that wasted most of the resource or, where that is equal, held most. */
-static void chart_resource(const struct sx_waste *waste, enum sx_waste_resource resource, FILE *out)
+static void chart_resource(const struct sx_waste *waste, enum sx_sizing_resource resource,
+                           FILE *out)
 {
     struct sx_bar_chart_row bars[CHART_BARS + 1];
     int count = 0;
@@ -206,7 +207,7 @@ void sx_report_print_html(const struct sx_waste *waste, enum sx_waste_grouping b
     fputs("<p>", out);
     print_totals(&waste->total, "<br>", out);
     fputs("</p>\n<div class=\"charts\">\n", out);
-    for (int resource = 0; resource < SX_WASTE_RESOURCES; resource++)
+    for (int resource = 0; resource < SX_SIZING_RESOURCES; resource++)
         chart_resource(waste, resource, out);
     chart_scores(waste, out);
     fputs("</div>\n", out);

@@ -132,8 +132,7 @@ static int run_sacct(struct sx_sacct_args *args, struct sx_acct_jobs *jobs, stru
     return 0;
 }
 
-/* Keeps the jobs that were not asked for only for comparison, and fails if one that was is missing.
- */
+/* Marks the jobs that were not asked for as comparison_only. Fails if one that was is missing. */
 static int select_ids(char *ids, struct sx_acct_jobs *jobs, struct sx_error *err)
 {
     for (int i = 0; i < jobs->count; i++)
@@ -155,8 +154,7 @@ static int select_ids(char *ids, struct sx_acct_jobs *jobs, struct sx_error *err
     return 0;
 }
 
-/* An id or a filter can pick some of an array's tasks, and a smaller request must cover them all.
- */
+/* An id or a filter can pick some of an array's tasks, but a request must cover them all. */
 static int complete_arrays(const struct sx_sacct_args *args, struct sx_acct_jobs *jobs,
                            struct sx_error *err)
 {
@@ -215,8 +213,7 @@ int sx_sacct_args_read(struct sx_sacct_args *args, bool with_comparisons, struct
 
     int rc = args->file ? read_file(args, jobs, err) : run_sacct(args, jobs, err);
 
-    /* sacct also knows an array's task by its raw id, so its answer is trusted unless it is empty.
-     */
+    /* sacct also knows an array's task by its raw id, so only an empty answer is checked. */
     if (rc == 0 && args->ids && (args->file || jobs->count == 0))
         rc = select_ids(args->ids, jobs, err);
 

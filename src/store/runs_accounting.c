@@ -85,8 +85,7 @@ int sx_store_identify_missed_run(struct sx_store *store, struct sx_run *run, str
 {
     struct scored_run_row row = {.run = *run};
     struct sx_stage_record stage;
-    /* Accounting starts a job's record anew when the job is resized, so a run that spans it counts.
-     */
+    /* Accounting starts a new record when a job is resized, so a run that spans it counts. */
     int known =
         run_on(store,
                "SELECT 1 FROM runs WHERE id = :id AND task = :task AND (start = :start OR "
