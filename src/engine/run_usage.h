@@ -3,7 +3,6 @@
 
 #include "classify/curves.h"
 #include "engine/engine.h"
-#include "job/step.h"
 
 /* From the sampler's steps to a run's class and its peak memory. */
 

@@ -9,7 +9,6 @@ src_job_libjob_a_SOURCES = \
 	src/job/class.h \
 	src/job/exact_hash.c \
 	src/job/exact_hash.h \
-	src/job/gain.h \
 	src/job/input_sizes.c \
 	src/job/input_sizes.h \
 	src/job/job_key.h \
@@ -32,12 +31,9 @@ src_job_libjob_a_SOURCES = \
 	src/job/slurm_release.h \
 	src/job/snapshot.c \
 	src/job/snapshot.h \
-	src/job/stage_record.h \
 	src/job/state.c \
 	src/job/state.h \
-	src/job/step.h \
 	src/job/storage.h \
-	src/job/task_interval.h \
 	src/job/usage.c \
 	src/job/usage.h
 

@@ -3,12 +3,58 @@
 
 #include "job/input_sizes.h"
 #include "job/run.h"
-#include "job/stage_record.h"
-#include "job/step.h"
-#include "job/task_interval.h"
+#include "job/usage.h"
+
+/* The records that are stored besides runs, and the callbacks by which the engine reaches them. */
 
 struct sx_error;
 struct sx_store;
+
+/* One step of a job on one node, as it is stored. The record does not own its text. */
+struct sx_step {
+    struct sx_usage usage;
+    enum sx_job_class class;
+    const char *type_id; /* of its node, or "" */
+    const char *points;  /* its curves, as JSON */
+};
+
+/* The text lasts only for the call. They return 0, or -1 (ENOMEM) to stop. step_peaks is the sum of
+ * the peaks of the run's steps in bytes, which its own peak cannot exceed; or NaN. */
+typedef int sx_step_visitor(const struct sx_step *step, void *context);
+typedef int sx_sampled_run_visitor(const struct sx_run *run, double step_peaks, void *context);
+
+/* What is kept of a pipeline's job or array, because Slurm forgets a dependency once it is met. */
+struct sx_stage_record {
+    int64_t id, pipeline, uid, kind, submitted;
+    const char *name;
+    /* As in struct sx_job_key: its own, or else those of the array that it follows by aftercorr. */
+    int64_t inputs;
+    int first;
+    double seen; /* from when it ages */
+};
+
+/* The record's name lasts only for the call. Returns 0, or -1 (ENOMEM) to stop. */
+typedef int sx_stage_record_visitor(const struct sx_stage_record *stage, void *context);
+
+/* Where and when a task ran, or was planned to. Times are seconds since the epoch. */
+struct sx_task_interval {
+    int64_t id;
+    int task, cpus;
+    const char *node;
+    double start, end;
+};
+
+/* The node's name lasts only for the call. Returns 0, or -1 (ENOMEM) to stop. */
+typedef int sx_task_interval_visitor(const struct sx_task_interval *interval, void *context);
+
+/* What a pipeline that has ended gained over stock Slurm. Both times are NaN if that is unknown. */
+struct sx_gain {
+    int64_t pipeline;
+    bool shadow;    /* Sextant did not act, so this is what it would have gained */
+    double saved_s; /* negative for a loss */
+    double stock_s; /* its makespan under stock Slurm */
+    double seen;    /* when the comparison begins */
+};
 
 /* Where the engine keeps what must outlast it. Any callback may be NULL. Each has the contract of
  * the function in src/store whose name is sx_store_ and its own. */

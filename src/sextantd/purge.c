@@ -1,11 +1,7 @@
 #include "sextantd/purge.h"
 
-#include "common/array.h"
 #include "common/clock.h"
-#include "store/gains.h"
-#include "store/inputs.h"
-#include "store/runs.h"
-#include "store/stages.h"
+#include "store/purge.h"
 
 double sx_purge_cutoff(const struct sx_daemon *daemon)
 {
@@ -20,16 +16,6 @@ static void forget(void *model, int64_t uid, int64_t kind, int left)
 
 int sx_purge_step(struct sx_daemon *daemon, struct sx_error *err)
 {
-    static int (*const purges[])(struct sx_store *, double, struct sx_error *) = {
-        sx_store_purge_input_sizes, sx_store_purge_stages, sx_store_purge_gains};
-    double cutoff = sx_purge_cutoff(daemon);
-    int total =
-        sx_store_purge_runs(daemon->store, cutoff, forget, sx_engine_model(daemon->engine), err);
-
-    for (int i = 0; total >= 0 && i < SX_COUNT(purges); i++) {
-        int deleted = purges[i](daemon->store, cutoff, err);
-
-        total = deleted < 0 ? -1 : total + deleted;
-    }
-    return total;
+    return sx_store_purge(daemon->store, sx_purge_cutoff(daemon), forget,
+                          sx_engine_model(daemon->engine), err);
 }

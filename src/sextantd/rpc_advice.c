@@ -7,7 +7,6 @@
 #include "common/clock.h"
 #include "engine/job_advice.h"
 #include "engine/profile_feed.h"
-#include "sextantd/purge.h"
 #include "sextantd/rpc_pipeline.h"
 #include "store/trials.h"
 
@@ -174,11 +173,6 @@ static void close_module(struct sx_daemon *daemon)
     daemon->advice = NULL;
 }
 
-static int purge(struct sx_daemon *daemon, struct sx_error *err)
-{
-    return sx_store_purge_explorations(daemon->store, sx_purge_cutoff(daemon), err);
-}
-
 static const struct sx_route routes[] = {
     {.type = "advice", .sender = SX_CONTROLLER, .handle = handle_advice},
     {.type = "advise", .sender = SX_ANY_USER, .handle = handle_advise},
@@ -186,4 +180,4 @@ static const struct sx_route routes[] = {
 };
 
 const struct sx_module sx_advice_module = {
-    .routes = routes, .open = open_module, .close = close_module, .periodic = purge};
+    .routes = routes, .open = open_module, .close = close_module};

@@ -1,6 +1,5 @@
 #include "common/array.h"
 #include "engine/run_usage.h"
-#include "sextantd/purge.h"
 #include "sextantd/rpc_advice.h"
 #include "store/usage.h"
 
@@ -68,15 +67,10 @@ static int handle_curves(struct sx_rpc *rpc)
     return count < 0 ? -1 : 0;
 }
 
-static int purge(struct sx_daemon *daemon, struct sx_error *err)
-{
-    return sx_store_purge_steps(daemon->store, sx_purge_cutoff(daemon), err);
-}
-
 static const struct sx_route routes[] = {
     {.type = "usage", .sender = SX_ADMIN, .handle = handle_usage},
     {.type = "curves", .sender = SX_ANY_USER, .handle = handle_curves},
     {0},
 };
 
-const struct sx_module sx_usage_module = {.routes = routes, .periodic = purge};
+const struct sx_module sx_usage_module = {.routes = routes};

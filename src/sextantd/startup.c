@@ -4,7 +4,6 @@
 
 #include "common/clock.h"
 #include "sextantd/purge.h"
-#include "store/callbacks.h"
 #include "store/catchup.h"
 #include "store/salvage.h"
 

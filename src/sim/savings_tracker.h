@@ -2,7 +2,6 @@
 #define SEXTANT_SIM_SAVINGS_TRACKER_H
 
 #include "engine/engine.h"
-#include "job/gain.h"
 
 /* Follows an engine's pipelines, to estimate what each has gained over stock Slurm once it has
  * ended. doc/scheduling.md gives the method. Not thread-safe. */

@@ -33,62 +33,48 @@ static const struct sx_field fields[] = {
 #define S(name) SX_FIELD(struct sx_type_speed, name)
 static const struct sx_field speed_fields[] = {S(uid), S(type), S(effect), S(seen), {0}};
 
-static struct sx_query query_of(const char *sql, const struct sx_balance_row *row)
-{
-    return (struct sx_query){.sql = sql, .fields = fields, .record = row};
-}
-
-static int run(struct sx_store *store, const char *sql, const struct sx_balance_row *row,
-               struct sx_error *err)
-{
-    return sx_store_run(store, query_of(sql, row), err);
-}
-
 static int find(struct sx_store *store, struct sx_balance_row *row, struct sx_error *err)
 {
-    const struct sx_balance_row wanted = *row;
     const char *sql = row->worker.round < 0 ? "SELECT * FROM crews WHERE job = :job AND :uid IN "
                                               "(uid, -1) ORDER BY crew DESC LIMIT 1"
                                             : "SELECT * FROM crews WHERE job = :job AND uid = :uid "
                                               "AND key = :key AND round = :round";
 
-    return sx_store_each(store, query_of(sql, &wanted), fields, row, NULL, NULL, err);
+    return sx_store_read(store, sql, fields, row, err);
 }
 
 static int insert(struct sx_store *store, const struct sx_balance_row *row, double max_weight,
                   struct sx_error *err)
 {
-    struct sx_balance_row stored = {0};
+    struct sx_balance_row stored = *row;
+    const char *sum = "SELECT total(weight) AS weight FROM crews WHERE uid = :uid";
 
-    if (sx_store_each(store,
-                      query_of("SELECT total(weight) AS weight FROM crews WHERE uid = :uid", row),
-                      fields, &stored, NULL, NULL, err) < 0)
+    if (sx_store_read(store, sum, fields, &stored, err) < 0)
         return -1;
     if (stored.weight + row->weight > max_weight)
         return 0;
-    return run(store,
-               "INSERT INTO crews (uid, job, key, round, command, items, workers, policy, retries, "
-               "weight, seen) VALUES (:uid, :job, :key, :round, :command, :items, :workers, "
-               ":policy, :retries, :weight, :seen)",
-               row, err);
+    return sx_store_run(
+        store,
+        "INSERT INTO crews (uid, job, key, round, command, items, workers, policy, retries, "
+        "weight, seen) VALUES (:uid, :job, :key, :round, :command, :items, :workers, "
+        ":policy, :retries, :weight, :seen)",
+        fields, row, err);
 }
 
 static double usual_s_per_size(struct sx_store *store, const struct sx_balance_row *row)
 {
-    struct sx_balance_row earlier = {0};
+    struct sx_balance_row earlier = *row;
+    const char *sql = "SELECT usual FROM crews WHERE uid = :uid AND command = :command AND "
+                      "usual > 0 ORDER BY crew DESC LIMIT 1";
 
-    sx_store_each(store,
-                  query_of("SELECT usual FROM crews WHERE uid = :uid AND command = :command AND "
-                           "usual > 0 ORDER BY crew DESC LIMIT 1",
-                           row),
-                  fields, &earlier, NULL, NULL, NULL);
-    return earlier.usual_s_per_size;
+    return sx_store_read(store, sql, fields, &earlier, NULL) > 0 ? earlier.usual_s_per_size : 0;
 }
 
 static int add_list(struct sx_store *store, const struct sx_balance_row *row, struct sx_error *err)
 {
-    return run(store, "INSERT INTO crew_notes (crew, state, list) VALUES (:crew, :state, :list)",
-               row, err);
+    return sx_store_run(store,
+                        "INSERT INTO crew_notes (crew, state, list) VALUES (:crew, :state, :list)",
+                        fields, row, err);
 }
 
 static int save_worker(struct sx_store *store, const struct sx_balance_row *worker,
@@ -109,24 +95,20 @@ static int save_worker(struct sx_store *store, const struct sx_balance_row *work
     for (int i = 0; rc >= 0 && i < list_count; i++)
         rc = add_list(store, &lists[i], err);
     for (int i = 0; rc >= 0 && i < (worker->complete ? 4 : 2); i++)
-        rc = run(store, steps[i], worker, err);
+        rc = sx_store_run(store, steps[i], fields, worker, err);
     return sx_store_end(store, rc, err);
 }
 
 static int read_session(struct sx_store *store, int64_t session, sx_balance_row_visitor *visit_list,
                         sx_balance_row_visitor *visit_worker, void *context, struct sx_error *err)
 {
-    const struct sx_balance_row wanted = {.session = session};
-    struct sx_balance_row row = {0};
+    struct sx_balance_row row = {.session = session};
+    const char *lists = "SELECT state, list FROM crew_notes WHERE crew = :crew ORDER BY rowid";
+    const char *workers = "SELECT * FROM crew_oars WHERE crew = :crew";
 
-    if (sx_store_each(
-            store,
-            query_of("SELECT state, list FROM crew_notes WHERE crew = :crew ORDER BY rowid",
-                     &wanted),
-            fields, &row, visit_list, context, err) < 0)
+    if (sx_store_each(store, lists, fields, &row, visit_list, context, err) < 0)
         return -1;
-    return sx_store_each(store, query_of("SELECT * FROM crew_oars WHERE crew = :crew", &wanted),
-                         fields, &row, visit_worker, context, err);
+    return sx_store_each(store, workers, fields, &row, visit_worker, context, err);
 }
 
 const struct sx_balance_storage sx_store_balance = {
@@ -143,20 +125,17 @@ int sx_store_balance_purge(struct sx_store *store, double before, struct sx_erro
 #define OLD " WHERE crew IN (SELECT crew FROM crews WHERE seen < :seen ORDER BY crew LIMIT 20)"
     const struct sx_balance_row row = {.seen = before};
 
-    if (run(store, "DELETE FROM crew_notes" OLD, &row, err) < 0 ||
-        run(store, "DELETE FROM crew_oars" OLD, &row, err) < 0)
+    if (sx_store_run(store, "DELETE FROM crew_notes" OLD, fields, &row, err) < 0 ||
+        sx_store_run(store, "DELETE FROM crew_oars" OLD, fields, &row, err) < 0)
         return -1;
-    return run(store, "DELETE FROM crews" OLD, &row, err);
+    return sx_store_run(store, "DELETE FROM crews" OLD, fields, &row, err);
 }
 
 int sx_store_speeds_put(struct sx_store *store, const struct sx_type_speed *speed,
                         struct sx_error *err)
 {
-    struct sx_query query = {.sql = "REPLACE INTO speeds VALUES (:uid, :type, :effect, :seen)",
-                             .fields = speed_fields,
-                             .record = speed};
-
-    return sx_store_run(store, query, err);
+    return sx_store_run(store, "REPLACE INTO speeds VALUES (:uid, :type, :effect, :seen)",
+                        speed_fields, speed, err);
 }
 
 int sx_store_speeds_load(struct sx_store *store, double since,
@@ -164,10 +143,7 @@ int sx_store_speeds_load(struct sx_store *store, double since,
                          struct sx_error *err)
 {
     struct sx_type_speed speed = {.seen = since};
-    struct sx_query purge = {
-        .sql = "DELETE FROM speeds WHERE seen < :seen", .fields = speed_fields, .record = &speed};
 
-    sx_store_run(store, purge, NULL);
-    return sx_store_each(store, (struct sx_query){.sql = "SELECT * FROM speeds"}, speed_fields,
-                         &speed, visit, context, err);
+    sx_store_run(store, "DELETE FROM speeds WHERE seen < :seen", speed_fields, &speed, NULL);
+    return sx_store_each(store, "SELECT * FROM speeds", speed_fields, &speed, visit, context, err);
 }

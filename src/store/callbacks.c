@@ -1,8 +1,5 @@
-#include "store/callbacks.h"
-
 #include "store/inputs.h"
 #include "store/runs.h"
-#include "store/runs_by_kind.h"
 #include "store/stages.h"
 #include "store/trials.h"
 #include "store/usage.h"

@@ -11,9 +11,8 @@ static const struct sx_field fields[] = {
 
 int sx_store_read_mark(struct sx_store *store, double *mark, struct sx_error *err)
 {
-    struct sx_query query = {.sql = "SELECT mark FROM catchup"};
     struct mark_row row = {0};
-    int rc = sx_store_each(store, query, fields, &row, NULL, NULL, err);
+    int rc = sx_store_read(store, "SELECT mark FROM catchup", fields, &row, err);
 
     *mark = row.mark;
     return rc < 0 ? -1 : 0;
@@ -21,11 +20,8 @@ int sx_store_read_mark(struct sx_store *store, double *mark, struct sx_error *er
 
 int sx_store_set_mark(struct sx_store *store, double mark, double min_old, struct sx_error *err)
 {
-    struct sx_query query = {.sql =
-                                 "INSERT OR REPLACE INTO catchup (rowid, mark) SELECT 1, :mark "
-                                 "WHERE NOT EXISTS (SELECT 1 FROM catchup WHERE mark < :min_old)",
-                             .fields = fields,
-                             .record = &(struct mark_row){mark, min_old}};
+    const char *sql = "INSERT OR REPLACE INTO catchup (rowid, mark) SELECT 1, :mark "
+                      "WHERE NOT EXISTS (SELECT 1 FROM catchup WHERE mark < :min_old)";
 
-    return sx_store_run(store, query, err) < 0 ? -1 : 0;
+    return sx_store_run(store, sql, fields, &(struct mark_row){mark, min_old}, err) < 0 ? -1 : 0;
 }

@@ -15,19 +15,16 @@ int sx_store_add_input_sizes(struct sx_store *store, int64_t uid, int64_t inputs
                              const char *encoded, double now, struct sx_error *err)
 {
     struct input_row row = {.uid = uid, .inputs = inputs, .sizes = encoded, .seen = now};
-    struct sx_query query = {
-        .sql =
-            "REPLACE INTO inputs (uid, inputs, sizes, seen) VALUES (:uid, :inputs, :sizes, :seen)",
-        .fields = fields,
-        .record = &row};
-
-    if (sx_store_run(store, query, err) < 0)
-        return -1;
+    const char *add =
+        "REPLACE INTO inputs (uid, inputs, sizes, seen) VALUES (:uid, :inputs, :sizes, :seen)";
     /* Each sbatch can bring 120 kB. */
-    query.sql = "DELETE FROM inputs WHERE length(:sizes) > 1000 AND rowid IN "
-                "(SELECT rowid FROM inputs WHERE uid = :uid AND length(sizes) > 1000 "
-                "ORDER BY seen DESC LIMIT 10 OFFSET 1000)";
-    return sx_store_run(store, query, err) < 0 ? -1 : 0;
+    const char *trim = "DELETE FROM inputs WHERE length(:sizes) > 1000 AND rowid IN "
+                       "(SELECT rowid FROM inputs WHERE uid = :uid AND length(sizes) > 1000 "
+                       "ORDER BY seen DESC LIMIT 10 OFFSET 1000)";
+
+    if (sx_store_run(store, add, fields, &row, err) < 0)
+        return -1;
+    return sx_store_run(store, trim, fields, &row, err) < 0 ? -1 : 0;
 }
 
 static int decode(void *row, void *sizes)
@@ -39,20 +36,7 @@ bool sx_store_find_input_sizes(struct sx_store *store, int64_t uid, int64_t inpu
                                struct sx_input_sizes *sizes)
 {
     struct input_row row = {.uid = uid, .inputs = inputs};
-    struct sx_query query = {.sql =
-                                 "SELECT sizes FROM inputs WHERE uid = :uid AND inputs = :inputs",
-                             .fields = fields,
-                             .record = &row};
+    const char *sql = "SELECT sizes FROM inputs WHERE uid = :uid AND inputs = :inputs";
 
-    return sx_store_each(store, query, fields, &row, decode, sizes, NULL) == 1;
-}
-
-int sx_store_purge_input_sizes(struct sx_store *store, double cutoff, struct sx_error *err)
-{
-    struct sx_query query = {
-        .sql = "DELETE FROM inputs WHERE rowid IN " SX_QUERY_OLDEST("inputs", "rowid"),
-        .fields = fields,
-        .record = &(struct input_row){.seen = cutoff}};
-
-    return sx_store_run(store, query, err);
+    return sx_store_each(store, sql, fields, &row, decode, sizes, NULL) == 1;
 }

@@ -1,7 +1,6 @@
 #ifndef SEXTANT_STORE_INPUTS_H
 #define SEXTANT_STORE_INPUTS_H
 
-#include "job/input_sizes.h"
 #include "store/store.h"
 
 /* The table of the sizes that users gave with --sextant-input, by user and key. */
@@ -15,8 +14,5 @@ int sx_store_add_input_sizes(struct sx_store *store, int64_t uid, int64_t inputs
  * none, or on failure. */
 bool sx_store_find_input_sizes(struct sx_store *store, int64_t uid, int64_t inputs,
                                struct sx_input_sizes *sizes);
-
-/* Deletes some of those that were seen before the cutoff, and returns their number. */
-int sx_store_purge_input_sizes(struct sx_store *store, double cutoff, struct sx_error *err);
 
 #endif

@@ -7,7 +7,6 @@ src_store_libstore_a_SOURCES = \
 	src/store/balance.c \
 	src/store/balance.h \
 	src/store/callbacks.c \
-	src/store/callbacks.h \
 	src/store/catchup.c \
 	src/store/catchup.h \
 	src/store/gains.c \
@@ -16,17 +15,16 @@ src_store_libstore_a_SOURCES = \
 	src/store/inputs.h \
 	src/store/probes.c \
 	src/store/probes.h \
+	src/store/purge.c \
+	src/store/purge.h \
 	src/store/query.h \
 	src/store/runs.c \
 	src/store/runs.h \
 	src/store/runs_accounting.c \
 	src/store/runs_accounting.h \
-	src/store/runs_by_kind.c \
-	src/store/runs_by_kind.h \
 	src/store/salvage.c \
 	src/store/salvage.h \
 	src/store/schema.c \
-	src/store/schema.h \
 	src/store/stages.c \
 	src/store/stages.h \
 	src/store/store.c \

@@ -7,18 +7,15 @@ static const struct sx_field fields[] = {F(node), F(probe), F(subtype), {0}};
 
 int sx_store_put_probe(struct sx_store *store, const struct sx_probe_row *row, struct sx_error *err)
 {
-    struct sx_query query = {
-        .sql = "INSERT OR REPLACE INTO probes (node, probe, part) VALUES (:node, :probe, :subtype)",
-        .fields = fields,
-        .record = row};
+    const char *sql = "REPLACE INTO probes (node, probe, part) VALUES (:node, :probe, :subtype)";
 
-    return sx_store_run(store, query, err);
+    return sx_store_run(store, sql, fields, row, err);
 }
 
 int sx_store_each_probe(struct sx_store *store, int (*visit)(void *row, void *context),
                         void *context, struct sx_error *err)
 {
-    struct sx_query query = {.sql = "SELECT node, probe, part AS subtype FROM probes"};
+    const char *sql = "SELECT node, probe, part AS subtype FROM probes";
 
-    return sx_store_each(store, query, fields, &(struct sx_probe_row){0}, visit, context, err);
+    return sx_store_each(store, sql, fields, &(struct sx_probe_row){0}, visit, context, err);
 }

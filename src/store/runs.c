@@ -1,18 +1,21 @@
 #include "store/runs.h"
 
-#include <stdlib.h>
-
 #include "common/array.h"
 #include "store/balance.h"
 #include "store/query.h"
 
 struct run_row {
     struct sx_run run;
-    const char *state;
+    const char *state, *class;
     bool recovered;
-    int left; /* of its kind */
+    double step_peaks;
+    int64_t rowid;
+    int limit;
+    sx_run_visitor *visit;
+    sx_sampled_run_visitor *visit_sampled;
 };
 
+#define F(member) SX_FIELD(struct run_row, member)
 static const struct sx_field fields[] = {
     SX_RUN_FIELDS,
     SX_RUN_FIELD(unscored),
@@ -20,9 +23,13 @@ static const struct sx_field fields[] = {
     SX_RUN_FIELD(seen),
     SX_FIELD_AS(struct sx_run, input_bytes, "size"),
     SX_FIELD_AS(struct sx_run, imputed_s, "counted"),
-    SX_FIELD(struct run_row, state),
-    SX_FIELD(struct run_row, recovered),
-    SX_FIELD_AS(struct run_row, left, "runs_left"),
+    SX_FIELD_AS(struct sx_run, peak_bytes, "memory"),
+    F(state),
+    F(class),
+    F(recovered),
+    F(step_peaks),
+    F(rowid),
+    F(limit),
     {0},
 };
 
@@ -35,8 +42,7 @@ static int change(struct sx_store *store, const char *sql, const struct sx_run *
                           .state = sx_state_name(run->state),
                           .recovered = run->source == SX_RUN_RECOVERED};
 
-    return sx_store_run(store, (struct sx_query){.sql = sql, .fields = fields, .record = &row},
-                        err);
+    return sx_store_run(store, sql, fields, &row, err);
 }
 
 /* A run that comes late ages with its kind's next one, so that the old never outlasts the new. */
@@ -79,46 +85,81 @@ int sx_store_update_run(struct sx_store *store, const struct sx_run *run, struct
                   run, err);
 }
 
-struct run_visit {
-    sx_run_visitor *visit;
-    void *context;
-};
-
-static int visit_row(void *record, void *context)
+static int visit_row(void *stored, void *context)
 {
-    const struct run_visit *visitor = context;
-    struct run_row *row = record;
+    struct run_row *row = stored;
 
     row->run.state = sx_state_parse(row->state);
-    return visitor->visit(&row->run, visitor->context);
+    row->run.class = sx_job_class_parse(row->class);
+    return row->visit ? row->visit(&row->run, context)
+                      : row->visit_sampled(&row->run, row->step_peaks, context);
 }
 
 int sx_store_each_run(struct sx_store *store, sx_run_visitor *visit, void *context,
                       struct sx_error *err)
 {
-    struct sx_query query = {
-        .sql = "SELECT id, task, start, end, uid, kind, family, variant, node, type, nodes, state, "
-               "seconds, size, ifnull(node_effect, 0) AS node_effect, counted, seen FROM runs "
-               "ORDER BY rowid"};
-    struct run_row row = {.run.name = ""};
+    struct run_row row = {.run.name = "", .visit = visit};
+    const char *sql = "SELECT id, task, start, end, uid, kind, family, variant, node, type, nodes, "
+                      "state, seconds, size, ifnull(node_effect, 0) AS node_effect, counted, seen "
+                      "FROM runs ORDER BY rowid";
 
-    return sx_store_each(store, query, fields, &row, visit_row, &(struct run_visit){visit, context},
-                         err);
+    return sx_store_each(store, sql, fields, &row, visit_row, context, err);
+}
+
+#define LATEST_RUNS(condition)                                                                     \
+    "SELECT id, variant, task, node, type, nodes, state, class, start, end, seconds, size, "       \
+    "memory, (SELECT sum(peak_bytes) FROM usage WHERE usage.id = runs.id AND "                     \
+    "usage.task = runs.task) AS step_peaks FROM runs WHERE uid = :uid AND "                        \
+    "kind = :kind " condition " AND type != '' ORDER BY end DESC LIMIT :limit"
+
+int sx_store_each_run_of_kind(struct sx_store *store, const struct sx_run *wanted, int limit,
+                              sx_sampled_run_visitor *visit, void *context, struct sx_error *err)
+{
+    struct run_row row = {.run = *wanted, .limit = limit, .visit_sampled = visit};
+    const char *sql =
+        wanted->key.exact_hash ? LATEST_RUNS("AND variant = :variant") : LATEST_RUNS("");
+
+    return sx_store_each(store, sql, fields, &row, visit_row, context, err);
+}
+
+int sx_store_each_new_run(struct sx_store *store, int64_t *cursor, sx_run_visitor *visit,
+                          void *context, struct sx_error *err)
+{
+    struct run_row last = {0}, at = {.state = "", .visit = visit};
+    const char *next = "SELECT rowid AS rowid, uid, kind, variant FROM runs "
+                       "WHERE rowid > :rowid ORDER BY rowid LIMIT 5000";
+
+    if (sx_store_read(store, "SELECT max(rowid) AS rowid FROM runs", fields, &last, err) < 0)
+        return -1;
+    /* Row numbers start again if purging empties the table. */
+    at.rowid = *cursor < 0 ? SX_MAX(last.rowid + *cursor, 0) : *cursor > last.rowid ? 0 : *cursor;
+    if (at.rowid < last.rowid &&
+        sx_store_each(store, next, fields, &at, visit_row, context, err) < 0)
+        return -1;
+    *cursor = at.rowid;
+    return 0;
 }
 
 int sx_store_find_run(struct sx_store *store, const struct sx_run *wanted, sx_run_visitor *visit,
                       void *context, struct sx_error *err)
 {
-    struct run_row row = {.run = *wanted};
-    struct sx_query query = {
-        .sql = "SELECT node, state, start, end, seconds FROM runs WHERE id = :id AND task = :task "
-               "AND uid = :uid AND end > :end AND state IN ('COMPLETED', 'FAILED', 'TIMEOUT', "
-               "'OUT_OF_MEMORY') ORDER BY start DESC LIMIT 1",
-        .fields = fields,
-        .record = &row};
+    struct run_row row = {.run = *wanted, .visit = visit};
+    const char *sql = "SELECT node, state, start, end, seconds FROM runs WHERE id = :id AND "
+                      "task = :task AND uid = :uid AND end > :end AND state IN ('COMPLETED', "
+                      "'FAILED', 'TIMEOUT', 'OUT_OF_MEMORY') ORDER BY start DESC LIMIT 1";
 
-    return sx_store_each(store, query, fields, &row, visit_row, &(struct run_visit){visit, context},
-                         err);
+    return sx_store_each(store, sql, fields, &row, visit_row, context, err);
+}
+
+int sx_store_find_job(struct sx_store *store, int64_t id, struct sx_run *run, struct sx_error *err)
+{
+    struct run_row row = {.run.id = id};
+    const char *sql = "SELECT uid, kind, family, variant, nodes, cpus FROM runs "
+                      "WHERE id = :id ORDER BY end DESC LIMIT 1";
+    int found = sx_store_read(store, sql, fields, &row, err);
+
+    *run = row.run;
+    return found;
 }
 
 bool sx_store_is_balance_job(struct sx_store *store, int64_t uid, int64_t id)
@@ -126,49 +167,4 @@ bool sx_store_is_balance_job(struct sx_store *store, int64_t uid, int64_t id)
     struct sx_balance_row row = {.uid = uid, .worker = {.job = id, .round = -1}};
 
     return sx_store_balance.find(store, &row, NULL) > 0;
-}
-
-struct kind_list {
-    struct run_row *items;
-    int count;
-};
-
-static int add_kind(void *row, void *context)
-{
-    struct kind_list *kinds = context;
-    struct run_row *kind = SX_PUSH(kinds->items, kinds->count);
-
-    if (kind)
-        *kind = *(struct run_row *)row;
-    return kind ? 0 : -1;
-}
-
-int sx_store_purge_runs(struct sx_store *store, double cutoff,
-                        void (*forget)(void *context, int64_t uid, int64_t kind, int left),
-                        void *context, struct sx_error *err)
-{
-    struct run_row row = {.run.seen = cutoff};
-    struct sx_query query = {
-        .sql = "SELECT DISTINCT uid, kind FROM " SX_QUERY_OLDEST("runs", "uid, kind") " WHERE kind",
-        .fields = fields,
-        .record = &row};
-    struct kind_list kinds = {0};
-    int deleted = sx_store_each(store, query, fields, &row, add_kind, &kinds, err);
-
-    if (deleted >= 0)
-        deleted = change(store, "DELETE FROM runs WHERE rowid IN " SX_QUERY_OLDEST("runs", "rowid"),
-                         &row.run, err);
-    sx_store_count_runs(store, -SX_MAX(deleted, 0));
-    /* The model holds at most 4,096 samples of a kind, so the count stops there. */
-    query.sql = "SELECT count(*) AS runs_left FROM (SELECT 1 FROM runs WHERE uid = :uid AND "
-                "kind = :kind AND counts_for_time(state) LIMIT 4096)";
-    for (int i = 0; deleted > 0 && i < kinds.count; i++) {
-        row = kinds.items[i];
-        if (sx_store_each(store, query, fields, &row, NULL, NULL, err) < 0)
-            deleted = -1;
-        else
-            forget(context, row.run.uid, row.run.key.kind, row.left);
-    }
-    free(kinds.items);
-    return deleted;
 }

@@ -1,7 +1,6 @@
 #ifndef SEXTANT_STORE_RUNS_H
 #define SEXTANT_STORE_RUNS_H
 
-#include "job/run.h"
 #include "store/store.h"
 
 /* The table of finished runs. A run is known by its id, its task and its start. */
@@ -20,6 +19,20 @@ int sx_store_update_run(struct sx_store *store, const struct sx_run *run, struct
 int sx_store_each_run(struct sx_store *store, sx_run_visitor *visit, void *context,
                       struct sx_error *err);
 
+/* Visits up to limit runs that have a type, the latest first. They have the uid and the kind of
+ * *wanted, and its exact hash unless that is 0. */
+int sx_store_each_run_of_kind(struct sx_store *store, const struct sx_run *wanted, int limit,
+                              sx_sampled_run_visitor *visit, void *context, struct sx_error *err);
+
+/* Visits the uid and the key of some of the runs that were stored after the cursor, and moves that
+ * on. A negative cursor stands so many rows before the end. */
+int sx_store_each_new_run(struct sx_store *store, int64_t *cursor, sx_run_visitor *visit,
+                          void *context, struct sx_error *err);
+
+/* Reads the uid, the key, the nodes and the CPUs of a job's latest run. Returns 1, 0 if it has
+ * none, or -1. */
+int sx_store_find_job(struct sx_store *store, int64_t id, struct sx_run *run, struct sx_error *err);
+
 /* Visits the node and the times of the latest run that has the id, task and uid of *wanted, ended
  * after wanted->end, and was neither cancelled nor interrupted. Returns 1, 0 if there is none, or
  * -1. */
@@ -28,11 +41,5 @@ int sx_store_find_run(struct sx_store *store, const struct sx_run *wanted, sx_ru
 
 /* Whether the job's tasks have shared their work through `sextant balance`. */
 bool sx_store_is_balance_job(struct sx_store *store, int64_t uid, int64_t id);
-
-/* Deletes some of the runs that were seen before the cutoff, and returns their number. For each of
- * their kinds, it passes to forget how many runs that count are left, up to the model's limit. */
-int sx_store_purge_runs(struct sx_store *store, double cutoff,
-                        void (*forget)(void *context, int64_t uid, int64_t kind, int left),
-                        void *context, struct sx_error *err);
 
 #endif

@@ -23,15 +23,6 @@ static const struct sx_field fields[] = {
     {0},
 };
 
-/* Runs a statement with the row as its parameters, and reads any result into the row. */
-static int run_on(struct sx_store *store, const char *sql, struct scored_run_row *row,
-                  struct sx_error *err)
-{
-    struct sx_query query = {.sql = sql, .fields = fields, .record = row};
-
-    return sx_store_each(store, query, fields, row, NULL, NULL, err);
-}
-
 int sx_store_each_unscored(struct sx_store *store, int (*visit)(void *unscored, void *context),
                            void *context, struct sx_error *err)
 {
@@ -39,17 +30,17 @@ int sx_store_each_unscored(struct sx_store *store, int (*visit)(void *unscored, 
                                                       SX_FIELD(struct sx_store_unscored, tasks),
                                                       SX_FIELD(struct sx_store_unscored, end),
                                                       {0}};
-    struct sx_query query = {.sql = "SELECT id, count(*) AS tasks, max(end) AS end FROM runs "
-                                    "WHERE unscored GROUP BY id LIMIT 2000"};
+    const char *sql = "SELECT id, count(*) AS tasks, max(end) AS end FROM runs "
+                      "WHERE unscored GROUP BY id LIMIT 2000";
     struct sx_store_unscored row;
 
-    return sx_store_each(store, query, unscored_fields, &row, visit, context, err);
+    return sx_store_each(store, sql, unscored_fields, &row, visit, context, err);
 }
 
 int sx_store_skip_scores(struct sx_store *store, int64_t id, struct sx_error *err)
 {
-    return run_on(store, "UPDATE runs SET unscored = 0 WHERE id = :id",
-                  &(struct scored_run_row){.run.id = id}, err);
+    return sx_store_run(store, "UPDATE runs SET unscored = 0 WHERE id = :id", fields,
+                        &(struct scored_run_row){.run.id = id}, err);
 }
 
 int sx_store_read_for_score(struct sx_store *store, struct sx_run *run, double *best_s,
@@ -58,13 +49,14 @@ int sx_store_read_for_score(struct sx_store *store, struct sx_run *run, double *
     run->input_bytes = run->imputed_s = run->node_effect = NAN;
 
     struct scored_run_row row = {.run = *run, .best_s = NAN};
-    int rc = run_on(store,
-                    "SELECT uid, kind, family, variant, size, counted, CASE WHEN unscored THEN "
-                    "node_effect END AS node_effect, (SELECT min(seconds) FROM runs WHERE own.kind "
-                    "AND uid = own.uid AND kind = own.kind AND task = own.task AND cpus = own.cpus "
-                    "AND id != own.id AND state = 'COMPLETED') AS best_s "
-                    "FROM runs AS own WHERE id = :id AND task = :task AND start = :start",
-                    &row, err);
+    int rc = sx_store_read(
+        store,
+        "SELECT uid, kind, family, variant, size, counted, CASE WHEN unscored THEN "
+        "node_effect END AS node_effect, (SELECT min(seconds) FROM runs WHERE own.kind "
+        "AND uid = own.uid AND kind = own.kind AND task = own.task AND cpus = own.cpus "
+        "AND id != own.id AND state = 'COMPLETED') AS best_s "
+        "FROM runs AS own WHERE id = :id AND task = :task AND start = :start",
+        fields, &row, err);
 
     *run = row.run;
     *best_s = row.best_s;
@@ -74,11 +66,12 @@ int sx_store_read_for_score(struct sx_store *store, struct sx_run *run, double *
 int sx_store_set_score(struct sx_store *store, const struct sx_run *run,
                        const struct sx_store_score *score, struct sx_error *err)
 {
-    return run_on(store,
-                  "UPDATE runs SET unscored = 0, score = CASE start WHEN :start THEN :score END, "
-                  "memory = CASE start WHEN :start THEN :memory END, class = :class "
-                  "WHERE id = :id AND task = :task AND unscored",
-                  &(struct scored_run_row){.run = *run, .score = *score}, err);
+    return sx_store_run(
+        store,
+        "UPDATE runs SET unscored = 0, score = CASE start WHEN :start THEN :score END, "
+        "memory = CASE start WHEN :start THEN :memory END, class = :class "
+        "WHERE id = :id AND task = :task AND unscored",
+        fields, &(struct scored_run_row){.run = *run, .score = *score}, err);
 }
 
 int sx_store_identify_missed_run(struct sx_store *store, struct sx_run *run, struct sx_error *err)
@@ -87,17 +80,17 @@ int sx_store_identify_missed_run(struct sx_store *store, struct sx_run *run, str
     struct sx_stage_record stage;
     /* Accounting starts a new record when a job is resized, so a run that spans it counts. */
     int known =
-        run_on(store,
-               "SELECT 1 FROM runs WHERE id = :id AND task = :task AND (start = :start OR "
-               "(start < :start AND end > :end - 1)) AND NOT " SX_RUNS_SUPERSEDED " LIMIT 1",
-               &row, err);
+        sx_store_read(store,
+                      "SELECT id FROM runs WHERE id = :id AND task = :task AND (start = :start OR "
+                      "(start < :start AND end > :end - 1)) AND NOT " SX_RUNS_SUPERSEDED " LIMIT 1",
+                      fields, &row, err);
 
     if (known != 0)
         return known < 0 ? -1 : 0;
-    if (run_on(store,
-               "SELECT kind, family, variant FROM runs WHERE id = :id AND uid = :uid AND "
-               "name = :name AND variant LIMIT 1",
-               &row, NULL) > 0)
+    if (sx_store_read(store,
+                      "SELECT kind, family, variant FROM runs WHERE id = :id AND uid = :uid AND "
+                      "name = :name AND variant LIMIT 1",
+                      fields, &row, NULL) > 0)
         run->key = row.run.key;
     else if (sx_store_find_stage(store, run->id, &stage) && stage.uid == run->uid && stage.kind)
         run->key.kind = stage.kind;

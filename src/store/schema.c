@@ -1,6 +1,4 @@
-#include "store/schema.h"
-
-#include <stddef.h>
+#include "store/query.h"
 
 const char *const sx_schema_migrations[] = {
     /* Each job or task that has ended. A requeued one has a row for each start. */

@@ -1,8 +1,6 @@
 #ifndef SEXTANT_STORE_STAGES_H
 #define SEXTANT_STORE_STAGES_H
 
-#include "job/stage_record.h"
-#include "job/task_interval.h"
 #include "store/store.h"
 
 /* The tables of pipelines' stages, and of the first plan for each stage's tasks. */
@@ -43,9 +41,5 @@ int sx_store_add_planned_task(struct sx_store *store, const struct sx_task_inter
 /* Visits a stage's tasks as they were planned, or else each of their runs. Returns the number. */
 int sx_store_each_task(struct sx_store *store, const struct sx_stage_record *stage, bool planned,
                        sx_task_interval_visitor *visit, void *context, struct sx_error *err);
-
-/* Deletes some of the stages that were seen before the cutoff, with their plans. Returns the number
- * of stages. */
-int sx_store_purge_stages(struct sx_store *store, double cutoff, struct sx_error *err);
 
 #endif

@@ -13,7 +13,6 @@
 #include "common/error.h"
 #include "job/state.h"
 #include "store/query.h"
-#include "store/schema.h"
 
 enum {
     MAX_COLUMNS = 64,
@@ -102,11 +101,13 @@ int sx_store_end(struct sx_store *store, int rc, struct sx_error *err)
     return -1;
 }
 
-static const struct sx_field *field_named(const struct sx_field *fields, const char *name)
+static const struct sx_field *field_named(const struct sx_field *fields, const char *name,
+                                          struct sx_error *err)
 {
-    for (; fields && fields->name; fields++)
+    for (; fields->name; fields++)
         if (!strcmp(fields->name, name))
             return fields;
+    sx_error_set(err, EINVAL, "database: no field for %s", name);
     return NULL;
 }
 
@@ -158,43 +159,31 @@ static void fetch(sqlite3_stmt *statement, int column, const struct sx_field *fi
     }
 }
 
-static sqlite3_stmt *prepare(struct sx_store *store, struct sx_query query, struct sx_error *err)
+static sqlite3_stmt *prepare(struct sx_store *store, const char *sql, struct sx_error *err)
 {
-    sqlite3_stmt *statement = NULL;
+    sqlite3_stmt *statement;
 
-    for (int i = 0; i < store->prepared_count && !statement; i++)
-        statement = store->prepared[i].sql == query.sql ? store->prepared[i].statement : NULL;
-    if (!statement) {
-        if (sqlite3_prepare_v2(store->db, query.sql, -1, &statement, NULL) != SQLITE_OK) {
-            fail(store, err);
-            return NULL;
-        }
-        if (!SX_PUSH(store->prepared, store->prepared_count)) {
-            sqlite3_finalize(statement);
-            (void)sx_fail_memory(err);
-            return NULL;
-        }
-        store->prepared[store->prepared_count - 1] = (struct prepared_query){query.sql, statement};
+    for (int i = 0; i < store->prepared_count; i++)
+        if (store->prepared[i].sql == sql)
+            return store->prepared[i].statement;
+    if (sqlite3_prepare_v2(store->db, sql, -1, &statement, NULL) != SQLITE_OK) {
+        fail(store, err);
+        return NULL;
     }
-    for (int i = sqlite3_bind_parameter_count(statement); i > 0; i--) {
-        const char *name = sqlite3_bind_parameter_name(statement, i);
-        const struct sx_field *field = field_named(query.fields, name + 1);
-
-        if (!field) {
-            sx_error_set(err, EINVAL, "database: no value for %s", name);
-            return NULL;
-        }
-        bind(statement, i, field, (const char *)query.record + field->offset);
+    if (!SX_PUSH(store->prepared, store->prepared_count)) {
+        sqlite3_finalize(statement);
+        (void)sx_fail_memory(err);
+        return NULL;
     }
+    store->prepared[store->prepared_count - 1] = (struct prepared_query){sql, statement};
     return statement;
 }
 
-int sx_store_each(struct sx_store *store, struct sx_query query, const struct sx_field *fields,
-                  void *row, int (*visit)(void *row, void *context), void *context,
-                  struct sx_error *err)
+int sx_store_each(struct sx_store *store, const char *sql, const struct sx_field *fields, void *row,
+                  int (*visit)(void *row, void *context), void *context, struct sx_error *err)
 {
-    sqlite3_stmt *statement = prepare(store, query, err);
-    const struct sx_field *columns[MAX_COLUMNS];
+    sqlite3_stmt *statement = prepare(store, sql, err);
+    const struct sx_field *field, *columns[MAX_COLUMNS];
     int rows = 0, code = SQLITE_DONE;
 
     if (!statement)
@@ -202,12 +191,17 @@ int sx_store_each(struct sx_store *store, struct sx_query query, const struct sx
 
     int width = SX_MIN(sqlite3_column_count(statement), MAX_COLUMNS);
 
+    for (int i = sqlite3_bind_parameter_count(statement); i > 0; i--) {
+        if (!(field = field_named(fields, sqlite3_bind_parameter_name(statement, i) + 1, err)))
+            return -1;
+        bind(statement, i, field, (const char *)row + field->offset);
+    }
     for (int i = 0; i < width; i++)
-        columns[i] = field_named(fields, sqlite3_column_name(statement, i));
+        if (!(columns[i] = field_named(fields, sqlite3_column_name(statement, i), err)))
+            return -1;
     while (rows >= 0 && (code = sqlite3_step(statement)) == SQLITE_ROW) {
         for (int i = 0; i < width; i++)
-            if (columns[i])
-                fetch(statement, i, columns[i], (char *)row + columns[i]->offset);
+            fetch(statement, i, columns[i], (char *)row + columns[i]->offset);
         rows = visit && visit(row, context) < 0 ? sx_fail_memory(err) : rows + 1;
     }
     if (rows >= 0 && code != SQLITE_DONE)
@@ -220,11 +214,18 @@ int sx_store_each(struct sx_store *store, struct sx_query query, const struct sx
     return rows;
 }
 
-int sx_store_run(struct sx_store *store, struct sx_query query, struct sx_error *err)
+int sx_store_read(struct sx_store *store, const char *sql, const struct sx_field *fields, void *row,
+                  struct sx_error *err)
 {
-    if (sx_store_each(store, query, NULL, NULL, NULL, NULL, err) < 0)
-        return -1;
-    return sqlite3_changes(store->db);
+    return sx_store_each(store, sql, fields, row, NULL, NULL, err);
+}
+
+/* With no columns, nothing is written to the row. */
+int sx_store_run(struct sx_store *store, const char *sql, const struct sx_field *fields,
+                 const void *row, struct sx_error *err)
+{
+    return sx_store_read(store, sql, fields, (void *)row, err) < 0 ? -1
+                                                                   : sqlite3_changes(store->db);
 }
 
 static int migrate(struct sx_store *store, struct sx_error *err)
@@ -235,8 +236,7 @@ static int migrate(struct sx_store *store, struct sx_error *err)
 
     while (sx_schema_migrations[newest])
         newest++;
-    if (sx_store_each(store, (struct sx_query){.sql = "PRAGMA user_version"}, version_field,
-                      &version, NULL, NULL, err) < 0)
+    if (sx_store_read(store, "PRAGMA user_version", version_field, &version, err) < 0)
         return -1;
     if (version > newest || version < 0)
         return sx_fail(err, ENOTSUP,
@@ -273,8 +273,7 @@ static void counts_for_time(sqlite3_context *context, int count, sqlite3_value *
 
 struct sx_store *sx_store_open(const char *path, struct sx_error *err)
 {
-    static const struct sx_field count_field[] = {{.name = "runs", .type = SX_FIELD_INT64}, {0}};
-    struct sx_query count = {.sql = "SELECT count(*) AS runs FROM runs"};
+    static const struct sx_field fields[] = {SX_FIELD(struct sx_store, runs), {0}};
     struct sx_store *store = calloc(1, sizeof(*store));
 
     if (!store) {
@@ -289,7 +288,7 @@ struct sx_store *sx_store_open(const char *path, struct sx_error *err)
                                 NULL, counts_for_time, NULL, NULL) != SQLITE_OK)
         fail(store, err);
     else if (migrate(store, err) == 0 &&
-             sx_store_each(store, count, count_field, &store->runs, NULL, NULL, err) >= 0)
+             sx_store_read(store, "SELECT count(*) AS runs FROM runs", fields, store, err) >= 0)
         return store;
 
     int cause = errno;

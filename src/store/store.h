@@ -2,10 +2,8 @@
 #define SEXTANT_STORE_STORE_H
 
 #include <limits.h>
-#include <stdbool.h>
-#include <stdint.h>
 
-struct sx_error;
+#include "job/storage.h"
 
 /* The daemon's SQLite database. Not thread-safe. Failures return -1 or NULL, and fill err.
  * Each table has a header of its own, whose functions otherwise return 0 or more. */
@@ -46,5 +44,8 @@ int64_t sx_store_run_count(const struct sx_store *store);
 /* A transaction. sx_store_end() commits if rc is not negative, and otherwise rolls back. */
 int sx_store_begin(struct sx_store *store, struct sx_error *err);
 int sx_store_end(struct sx_store *store, int rc, struct sx_error *err);
+
+/* The store, as an engine's storage. */
+extern const struct sx_storage sx_store_callbacks;
 
 #endif

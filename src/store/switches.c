@@ -2,19 +2,18 @@
 
 #include "store/query.h"
 
+static const struct sx_field fields[] = {{.name = "paused", .type = SX_FIELD_BOOL}, {0}};
+
 int sx_store_is_paused(struct sx_store *store, struct sx_error *err)
 {
-    struct sx_query query = {.sql = "SELECT 1 FROM switches WHERE paused LIMIT 1"};
+    bool paused = false;
 
-    return sx_store_each(store, query, NULL, NULL, NULL, NULL, err);
+    return sx_store_read(store, "SELECT paused FROM switches", fields, &paused, err) < 0 ? -1
+                                                                                         : paused;
 }
 
 int sx_store_set_paused(struct sx_store *store, bool paused, struct sx_error *err)
 {
-    static const struct sx_field fields[] = {{.name = "paused", .type = SX_FIELD_BOOL}, {0}};
-    struct sx_query query = {.sql = "REPLACE INTO switches (rowid, paused) VALUES (1, :paused)",
-                             .fields = fields,
-                             .record = &paused};
-
-    return sx_store_run(store, query, err);
+    return sx_store_run(store, "REPLACE INTO switches (rowid, paused) VALUES (1, :paused)", fields,
+                        &paused, err);
 }

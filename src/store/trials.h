@@ -1,8 +1,6 @@
 #ifndef SEXTANT_STORE_TRIALS_H
 #define SEXTANT_STORE_TRIALS_H
 
-#include <stdint.h>
-
 #include "store/store.h"
 
 /* The table of explorations: jobs that apply mode has sent to a node type which their kind had not
@@ -12,8 +10,5 @@ int sx_store_add_exploration(struct sx_store *store, int64_t uid, int64_t kind, 
                              struct sx_error *err);
 int sx_store_count_explorations(struct sx_store *store, int64_t uid, int64_t kind,
                                 struct sx_error *err);
-
-/* Deletes some of those that were seen before the cutoff. */
-int sx_store_purge_explorations(struct sx_store *store, double cutoff, struct sx_error *err);
 
 #endif

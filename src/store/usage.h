@@ -1,7 +1,6 @@
 #ifndef SEXTANT_STORE_USAGE_H
 #define SEXTANT_STORE_USAGE_H
 
-#include "job/step.h"
 #include "store/store.h"
 
 /* The table of sampled steps, and the one beside it that holds the curves of the latest of them.
@@ -23,8 +22,5 @@ int sx_store_each_step(struct sx_store *store, const struct sx_run *run, sx_step
  * task and the uid of *wanted, in which a negative task or uid stands for any. */
 int sx_store_each_curve(struct sx_store *store, const struct sx_usage *wanted, int limit,
                         sx_step_visitor *visit, void *context, struct sx_error *err);
-
-/* Deletes some of the steps that were seen before the cutoff. */
-int sx_store_purge_steps(struct sx_store *store, double cutoff, struct sx_error *err);
 
 #endif

@@ -1,6 +1,5 @@
 #include "fixture.h"
 #include "store/runs.h"
-#include "store/runs_by_kind.h"
 #include "store/trials.h"
 #include "store/usage.h"
 
@@ -96,7 +95,7 @@ STORE_TEST(steps_belong_to_one_start_of_a_job_and_curves_to_its_owner)
     add_step(*state, 400, 300);
     assert_int_equal(sx_store_each_step(*state, &run, note_step, &peaks, NULL), 1);
     assert_int_equal(sx_store_each_curve(*state, &wanted, 9, note_step, &peaks, NULL), 0);
-    assert_true(sx_store_purge_steps(*state, 150, NULL) >= 0);
+    assert_int_equal(store_purge(*state, 150), 2); /* a step and its curves */
     wanted.uid = -1;
     assert_int_equal(sx_store_each_curve(*state, &wanted, 9, note_step, &peaks, NULL), 2);
     assert_int_equal(peaks, 223);
@@ -108,6 +107,6 @@ STORE_TEST(explorations_count_by_user_and_kind_until_they_are_purged)
         assert_int_equal(sx_store_add_exploration(*state, 1000, i ? 11 : 12, 100 * i, NULL), 1);
     assert_int_equal(sx_store_count_explorations(*state, 1000, 11, NULL), 3);
     assert_int_equal(sx_store_count_explorations(*state, 1001, 11, NULL), 0);
-    assert_int_equal(sx_store_purge_explorations(*state, 150, NULL), 2);
+    assert_int_equal(store_purge(*state, 150), 2);
     assert_int_equal(sx_store_count_explorations(*state, 1000, 11, NULL), 2);
 }

@@ -1,8 +1,7 @@
 #ifndef SEXTANT_TEST_STORE_FIXTURE_H
 #define SEXTANT_TEST_STORE_FIXTURE_H
 
-#include "job/run.h"
-#include "store/store.h"
+#include "store/purge.h"
 #include "test.h"
 
 /* A test whose *state is an empty store in memory. */
@@ -37,6 +36,17 @@ static inline struct sx_run store_run(int64_t id, int task, double start)
                            .seconds = 60,
                            .input_bytes = NAN,
                            .seen = start + 60};
+}
+
+static inline void store_note_left(void *left, int64_t uid, int64_t kind, int count)
+{
+    assert_true(uid == 1000 && kind == 11);
+    *(int *)left = count;
+}
+
+static inline int store_purge(struct sx_store *store, double cutoff)
+{
+    return sx_store_purge(store, cutoff, store_note_left, &(int){0}, NULL);
 }
 
 #endif

@@ -123,12 +123,6 @@ STORE_TEST(the_last_run_of_a_task_is_found_unless_it_was_cancelled)
     assert_int_equal(sx_store_find_run(*state, &wanted, keep_run, &found, NULL), 0);
 }
 
-static void note_left(void *context, int64_t uid, int64_t kind, int left)
-{
-    assert_true(uid == 1000 && kind == 11);
-    *(int *)context = left;
-}
-
 STORE_TEST(a_purge_goes_in_steps_and_tells_how_many_runs_still_count)
 {
     int left = -1;
@@ -139,8 +133,8 @@ STORE_TEST(a_purge_goes_in_steps_and_tells_how_many_runs_still_count)
         run.state = i % 2 ? SX_STATE_FAILED : SX_STATE_TIMEOUT;
         add(*state, run, 1, true);
     }
-    assert_int_equal(sx_store_purge_runs(*state, 60 + 150, note_left, &left, NULL), 100);
-    assert_int_equal(sx_store_purge_runs(*state, 60 + 150, note_left, &left, NULL), 50);
+    assert_int_equal(sx_store_purge(*state, 60 + 150, store_note_left, &left, NULL), 100);
+    assert_int_equal(sx_store_purge(*state, 60 + 150, store_note_left, &left, NULL), 50);
     assert_int_equal(left, 5);
     assert_int_equal(last_run(*state, 10).id, 159);
 }

@@ -1,6 +1,7 @@
 #include "fixture.h"
 #include "store/gains.h"
 #include "store/inputs.h"
+#include "store/query.h"
 #include "store/switches.h"
 
 static int count_sizes(struct sx_store *store, int64_t uid, int64_t inputs)
@@ -19,7 +20,7 @@ STORE_TEST(input_sizes_come_back_to_their_owner_until_they_are_purged)
     assert_int_equal(count_sizes(*state, 1000, 17), 2);
     assert_int_equal(count_sizes(*state, 1000, 18), -1);
     assert_int_equal(count_sizes(*state, 7, 17), -1);
-    assert_int_equal(sx_store_purge_input_sizes(*state, 6, NULL), 1);
+    assert_int_equal(store_purge(*state, 6), 1);
     assert_int_equal(count_sizes(*state, 1000, 17), -1);
 }
 
@@ -54,7 +55,7 @@ STORE_TEST(gains_add_up_by_mode_and_unknown_is_not_zero)
     assert_true(totals.saved_s == 17 && totals.stock_s == 300);
     require(sx_store_sum_gains(*state, true, &totals, NULL) >= 0);
     assert_true(totals.pipelines == 0 && isnan(totals.saved_s));
-    assert_int_equal(sx_store_purge_gains(*state, 2, NULL), 2);
+    assert_int_equal(store_purge(*state, 2), 2);
 }
 
 STORE_TEST(a_pause_is_stored)
@@ -63,4 +64,16 @@ STORE_TEST(a_pause_is_stored)
         assert_int_equal(sx_store_is_paused(*state, NULL), i % 2);
         require(sx_store_set_paused(*state, i % 2 == 0, NULL) >= 0);
     }
+}
+
+STORE_TEST(a_parameter_or_a_column_without_a_field_is_an_error)
+{
+    static const struct sx_field fields[] = {{.name = "n", .type = SX_FIELD_INT}, {0}};
+    int n = 1;
+
+    assert_int_equal(sx_store_read(*state, "SELECT :m AS n", fields, &n, NULL), -1);
+    assert_int_equal(sx_store_read(*state, "SELECT :n AS m", fields, &n, NULL), -1);
+    assert_int_equal(errno, EINVAL);
+    assert_int_equal(sx_store_read(*state, "SELECT :n + 1 AS n", fields, &n, NULL), 1);
+    assert_int_equal(n, 2);
 }

@@ -72,7 +72,7 @@ STORE_TEST(a_plan_goes_with_its_stage)
     add_stage(*state, 1, 1000);
     assert_int_equal(sx_store_each_task(*state, &stage, true, check_task, NULL, NULL), 0);
     add_stage(*state, 2, 1000);
-    assert_int_equal(sx_store_purge_stages(*state, 1.5, NULL), 1);
+    assert_int_equal(store_purge(*state, 1.5), 1);
     assert_int_equal(stages_of(*state, 1), 0);
     assert_int_equal(stages_of(*state, 2), 2);
 }
