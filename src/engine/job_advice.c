@@ -52,7 +52,7 @@ static void read_queued(struct sx_job_advice *advice, struct sx_engine *engine,
 static int read_ended(struct sx_job_advice *advice, struct sx_engine *engine, struct sx_error *err)
 {
     struct sx_run run;
-    int found = SX_STORAGE_CALL(engine, 0, find_job, advice->id, &run, err);
+    int found = SX_STORAGE_CALL(engine, 0, find_job, advice->id, true, &run, err);
 
     if (found <= 0)
         return found;

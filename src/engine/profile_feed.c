@@ -54,7 +54,8 @@ void sx_profile_feed_touch(struct sx_profile_feed *feed, struct sx_engine *engin
 {
     struct sx_run run;
 
-    if (SX_STORAGE_CALL(engine, 0, find_job, job, &run, NULL) > 0)
+    /* This is called for each task of an array, so it must not read all of their runs. */
+    if (SX_STORAGE_CALL(engine, 0, find_job, job, false, &run, NULL) > 0)
         mark_run(&run, feed);
 }
 

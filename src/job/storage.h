@@ -70,7 +70,8 @@ struct sx_storage {
                             sx_sampled_run_visitor *visit, void *context, struct sx_error *err);
     int (*each_new_run)(struct sx_store *store, int64_t *cursor, sx_run_visitor *visit,
                         void *context, struct sx_error *err);
-    int (*find_job)(struct sx_store *store, int64_t id, struct sx_run *run, struct sx_error *err);
+    int (*find_job)(struct sx_store *store, int64_t id, bool latest, struct sx_run *run,
+                    struct sx_error *err);
     int (*each_step)(struct sx_store *store, const struct sx_run *run, sx_step_visitor *visit,
                      void *context, struct sx_error *err);
     int (*count_explorations)(struct sx_store *store, int64_t uid, int64_t kind,

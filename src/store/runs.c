@@ -151,11 +151,13 @@ int sx_store_find_run(struct sx_store *store, const struct sx_run *wanted, sx_ru
     return sx_store_each(store, sql, fields, &row, visit_row, context, err);
 }
 
-int sx_store_find_job(struct sx_store *store, int64_t id, struct sx_run *run, struct sx_error *err)
+#define JOB_RUNS "SELECT uid, kind, family, variant, nodes, cpus FROM runs WHERE id = :id"
+
+int sx_store_find_job(struct sx_store *store, int64_t id, bool latest, struct sx_run *run,
+                      struct sx_error *err)
 {
     struct run_row row = {.run.id = id};
-    const char *sql = "SELECT uid, kind, family, variant, nodes, cpus FROM runs "
-                      "WHERE id = :id ORDER BY end DESC LIMIT 1";
+    const char *sql = latest ? JOB_RUNS " ORDER BY end DESC LIMIT 1" : JOB_RUNS " LIMIT 1";
     int found = sx_store_read(store, sql, fields, &row, err);
 
     *run = row.run;

@@ -29,9 +29,10 @@ int sx_store_each_run_of_kind(struct sx_store *store, const struct sx_run *wante
 int sx_store_each_new_run(struct sx_store *store, int64_t *cursor, sx_run_visitor *visit,
                           void *context, struct sx_error *err);
 
-/* Reads the uid, the key, the nodes and the CPUs of a job's latest run. Returns 1, 0 if it has
- * none, or -1. */
-int sx_store_find_job(struct sx_store *store, int64_t id, struct sx_run *run, struct sx_error *err);
+/* Reads the uid, the key, the nodes and the CPUs of a job's run: the latest, which takes a pass
+ * over all of an array's runs, or else any. Returns 1, 0 if it has none, or -1. */
+int sx_store_find_job(struct sx_store *store, int64_t id, bool latest, struct sx_run *run,
+                      struct sx_error *err);
 
 /* Visits the node and the times of the latest run that has the id, task and uid of *wanted, ended
  * after wanted->end, and was neither cancelled nor interrupted. Returns 1, 0 if there is none, or

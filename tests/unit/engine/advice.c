@@ -44,9 +44,11 @@ static int each_new_run(struct sx_store *store, int64_t *cursor, sx_run_visitor 
     return 0;
 }
 
-static int find_job(struct sx_store *store, int64_t id, struct sx_run *run, struct sx_error *err)
+static int find_job(struct sx_store *store, int64_t id, bool latest, struct sx_run *run,
+                    struct sx_error *err)
 {
     (void)store, (void)err;
+    assert_int_equal(latest, advice.id != 0); /* only a user's question is worth the slow search */
     if (id > stored.run_count)
         return 0;
     *run = stored.runs[id - 1];

@@ -66,9 +66,19 @@ STORE_TEST(a_kinds_runs_come_latest_first_and_only_with_a_type)
     assert_int_equal(sx_store_each_run_of_kind(*state, &wanted, 3, note_sampled_run, &kind, NULL),
                      3);
     assert_int_equal(kind, 532);
-    assert_int_equal(sx_store_find_job(*state, 3, &wanted, NULL), 1);
+    assert_int_equal(sx_store_find_job(*state, 3, false, &wanted, NULL), 1);
     assert_true(wanted.uid == 1000 && wanted.key.exact_hash == 9 && wanted.cpus == 2);
-    assert_int_equal(sx_store_find_job(*state, 6, &wanted, NULL), 0);
+    assert_int_equal(sx_store_find_job(*state, 6, false, &wanted, NULL), 0);
+}
+
+STORE_TEST(a_reused_id_stands_for_its_latest_job)
+{
+    struct sx_run run = store_run(3, 5, 9000);
+
+    add_run(*state, 3, 9, "fast");
+    assert_int_equal(sx_store_add_run(*state, &run, NULL), 1);
+    assert_int_equal(sx_store_find_job(*state, 3, true, &run, NULL), 1);
+    assert_int_equal(run.key.exact_hash, 15);
 }
 
 STORE_TEST(a_cursor_gives_each_new_run_once)
