@@ -10,7 +10,8 @@
 #include "sextantd/rpc_pipeline.h"
 #include "store/trials.h"
 
-/* Profiles for the plugin are built in short batches, with a pause in proportion after each. */
+/* Profiles for the plugin are built in short batches. The pause after each is in proportion to its
+ * CPU time, as a batch may also wait for the lock through a whole cycle. */
 #define BATCH_S 0.01
 #define PAUSE_RATIO 20
 #define MAX_PAUSE_S 5.0
@@ -101,9 +102,12 @@ static int handle_advice(struct sx_rpc *rpc)
     state->polled[0] = state->polled[1];
     state->polled[1] = rpc->received;
     if (began >= state->next_batch) {
+        double cpu_s = sx_clock_read(CLOCK_THREAD_CPUTIME_ID);
+
         if (write_updates(rpc) < 0)
             return -1;
-        state->next_batch = began + fmin(PAUSE_RATIO * (sx_clock_steady() - began), MAX_PAUSE_S);
+        cpu_s = sx_clock_read(CLOCK_THREAD_CPUTIME_ID) - cpu_s;
+        state->next_batch = began + fmin(PAUSE_RATIO * cpu_s, MAX_PAUSE_S);
     }
     sx_json_set_bool(rpc->answer, "acts",
                      sx_engine_acts(daemon->engine) && sx_engine_snapshot(daemon->engine)->now >
