@@ -17,7 +17,6 @@ src_advice_libadvice_a_SOURCES = \
 	src/advice/ranking.c \
 	src/advice/ranking.h \
 	src/advice/ranking_json.c \
-	src/advice/ranking_json.h \
 	src/advice/suggestion.c \
 	src/advice/suggestion.h
 

@@ -87,4 +87,7 @@ bool sx_ranking_features(const struct sx_ranking *ranking, const struct sx_candi
 bool sx_ranking_partition(const struct sx_ranking *ranking, const struct sx_candidate *candidate,
                           struct sx_token *partition);
 
+/* Adds a ranking to the object, as `sextant advise --json` shows it. It takes milliseconds. */
+void sx_ranking_write_json(const struct sx_ranking *ranking, json_object *object);
+
 #endif

@@ -1,5 +1,3 @@
-#include "advice/ranking_json.h"
-
 #include "advice/suggestion.h"
 #include "job/class.h"
 

@@ -64,11 +64,8 @@ int sx_bo_suggest(const struct sx_bo_problem *problem, struct sx_bo_suggestion *
 
     if (rc == 0) {
         for (int c = 0; c < problem->candidate_count; c++)
-            posteriors[c] = (struct sx_bo_posterior){.tried = space.points[c].tried,
-                                                     .runtime_s = NAN,
-                                                     .cost = NAN,
-
-                                                     .feasibility = NAN};
+            posteriors[c] = (struct sx_bo_posterior){
+                .tried = space.points[c].tried, .runtime_s = NAN, .cost = NAN, .feasibility = NAN};
         suggestion->best = best_observation(problem, &space);
         suggestion->next = random_candidate(problem, posteriors);
         if (problem->method == SX_BO_AUTO)

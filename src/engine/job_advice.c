@@ -96,9 +96,7 @@ int sx_job_advice_prepare(struct sx_job_advice *advice, struct sx_engine *engine
 {
     advice->groups = *groups;
     if (groups->count == 0)
-        return sx_fail(
-            err, EAGAIN,
-            "slurmctld has not told sextantd of its nodes yet; is Sextant's sched plugin loaded?");
+        return sx_fail(err, EAGAIN, SX_NO_NODES_YET);
     if (advice->id && find_job(advice, engine, log, owner, err) < 0)
         return -1;
 

@@ -11,6 +11,10 @@
  * have equal addresses. The records last until the next update. */
 struct sx_node_registry;
 
+/* The error for a request that comes before the first snapshot (EAGAIN). */
+#define SX_NO_NODES_YET                                                                            \
+    "slurmctld has not told sextantd of its nodes yet; is Sextant's sched plugin loaded?"
+
 /* A node of the latest snapshot. */
 struct sx_registered_node {
     const char *name;

@@ -2,7 +2,6 @@
 
 #include <stdlib.h>
 
-#include "advice/ranking_json.h"
 #include "common/array.h"
 #include "common/clock.h"
 #include "engine/job_advice.h"

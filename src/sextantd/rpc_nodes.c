@@ -100,9 +100,7 @@ static int handle_nodes(struct sx_rpc *rpc)
     struct sx_type_summary *summaries;
 
     if (snapshot->node_count == 0)
-        return sx_fail(
-            &rpc->err, EAGAIN,
-            "slurmctld has not told sextantd of its nodes yet; is Sextant's sched plugin loaded?");
+        return sx_fail(&rpc->err, EAGAIN, SX_NO_NODES_YET);
     if (snapshot->private_nodes && !rpc->admin)
         return sx_fail(&rpc->err, EACCES, "Slurm's PrivateData shows the nodes only to admins");
     if (!(summaries = sx_type_summary_list(registry, snapshot)))

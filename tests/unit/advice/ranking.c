@@ -1,4 +1,3 @@
-#include "advice/ranking_json.h"
 #include "common/stats.h"
 #include "fixture.h"
 
