@@ -20,7 +20,7 @@ struct sx_submission {
 
 struct sx_kind {
     /* The name and the script, digits and dates aside; or a workflow engine's rule or process.
-     * 0 for pilot jobs and those that share work, whose run times teach nothing. */
+     * 0 for pilot jobs and those that share work, whose run times predict nothing. */
     int64_t key;
     /* The name alone, which is all that accounting records tell. 0 if it says nothing. */
     int64_t name_hash;

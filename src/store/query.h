@@ -7,8 +7,9 @@
 /* Raw SQL, for the files of this folder alone. Failures return -1, and fill err.
  * The SQL must be a literal, as its address finds the prepared statement. Its parameters are
  * written :name, and take the row's fields of those names. Its columns are read into the same row,
- * also by name. A name that no field has is an error (EINVAL). SQL may call counts_for_time(state),
- * which is whether sx_state_time_use() has a use for it. */
+ * also by name. A name that no field has is an error (EINVAL).
+ *
+ * SQL may call counts_for_time(state), which is whether sx_state_time_use() has a use for it. */
 
 /* Runs a statement that gives no rows. Returns the number of rows that it changed. */
 int sx_store_run(struct sx_store *store, const char *sql, const struct sx_field *fields,
