@@ -61,7 +61,7 @@ static void scan_jobs(void *context, struct sx_job_scan *scan)
     for (int i = 0; i < scan->count; i++) {
         const job_record_t *job = scan->items[i].job;
 
-        if (scan->items[i].class != SX_JOB_SCAN_ACTIVE &&
+        if (scan->items[i].class == SX_JOB_SCAN_PIPELINE &&
             xstrstr(job->details->dependency, "singleton"))
             sx_strtab_add(&state->singletons, singleton_key(job, key));
     }

@@ -74,26 +74,33 @@ struct sx_eligibility_demand sx_eligibility_demand(const job_record_t *job)
     return demand;
 }
 
-static const char *or_empty(const char *text)
-{
-    return text ? text : "";
-}
-
-bool sx_eligibility_signature(const job_record_t *job, char *text, size_t size)
+size_t sx_eligibility_signature(const job_record_t *job, char bytes[SX_MAX_SIGNATURE_BYTES])
 {
     const job_details_t *d = job->details;
     const multi_core_data_t none = {0}, *cores = d->mc_ptr ? d->mc_ptr : &none;
+    const uint64_t numbers[] = {sx_eligibility_is_simple(job),
+                                job->resv_id,
+                                job->user_id,
+                                job->assoc_id,
+                                job->qos_id,
+                                job->time_limit,
+                                d->min_cpus,
+                                d->pn_min_cpus,
+                                d->pn_min_memory,
+                                d->pn_min_tmp_disk,
+                                d->whole_node,
+                                cores->sockets_per_node,
+                                cores->cores_per_socket,
+                                cores->threads_per_core,
+                                job->warn_flags};
+    const char *texts[] = {job->partition,     d->features,         d->req_nodes,
+                           d->exc_nodes,       job->tres_per_job,   job->tres_per_node,
+                           job->tres_per_task, job->tres_per_socket};
+    char *end = mempcpy(bytes, numbers, sizeof(numbers));
 
-    return snprintf(text, size,
-                    "%d %u %u %u %u %u %u %u %" PRIu64 " %u %u %u %u %u %u|%s|%s|%s|%s|%s|%s|%s|%s",
-                    sx_eligibility_is_simple(job), job->resv_id, job->user_id, job->assoc_id,
-                    job->qos_id, job->time_limit, d->min_cpus, d->pn_min_cpus, d->pn_min_memory,
-                    d->pn_min_tmp_disk, d->whole_node, cores->sockets_per_node,
-                    cores->cores_per_socket, cores->threads_per_core, job->warn_flags,
-                    or_empty(job->partition), or_empty(d->features), or_empty(d->req_nodes),
-                    or_empty(d->exc_nodes), or_empty(job->tres_per_job),
-                    or_empty(job->tres_per_node), or_empty(job->tres_per_task),
-                    or_empty(job->tres_per_socket)) < (int)size;
+    for (int i = 0; end && i < SX_COUNT(texts); i++)
+        end = memccpy(end, texts[i] ? texts[i] : "", '\0', bytes + SX_MAX_SIGNATURE_BYTES - end);
+    return end ? (size_t)(end - bytes) : 0;
 }
 
 /* A magnetic reservation would give the job nodes that the plan takes for unavailable. */

@@ -22,8 +22,13 @@ bool sx_eligibility_is_powered_down(int node);
 /* For any job. Writes a character for each node (see SX_ELIGIBLE_NOW), and a final zero. */
 void sx_eligibility_node_mask(job_record_t *job, char *mask);
 
-/* Text that is equal for jobs whose node masks are. False if it does not fit. */
-bool sx_eligibility_signature(const job_record_t *job, char *text, size_t size);
+enum {
+    SX_MAX_SIGNATURE_BYTES = 2048
+};
+
+/* Writes bytes that are equal only for jobs whose node masks are. Returns how many; or 0 if they do
+ * not fit. */
+size_t sx_eligibility_signature(const job_record_t *job, char bytes[SX_MAX_SIGNATURE_BYTES]);
 
 /* What a job takes on one node. */
 struct sx_eligibility_demand {

@@ -5,6 +5,7 @@
 
 #include "common/array.h"
 #include "common/clock.h"
+#include "common/hashtab.h"
 #include "common/units.h"
 #include "plugins/common/billing.h"
 #include "plugins/common/job_tag.h"
@@ -26,19 +27,26 @@ enum {
     SLOW_CLEANUP_SECONDS = 30
 };
 
+/* What is slow to work out, and the same for all jobs of one signature. */
+struct signature_facts {
+    int node_mask; /* or -1 */
+    int headroom;
+    bool manageable;
+};
+
+struct known_signature {
+    UT_hash_handle hh;
+    struct signature_facts facts;
+    char bytes[];
+};
+
 struct snapshot_builder {
     const struct sx_controller_state *controller;
     struct sx_snapshot *snapshot;
     double deadline;
     int tests_left;
     bool has_pipelines;
-    struct sx_strtab signatures;
-    struct signature_facts {
-        int node_mask; /* or -1 */
-        int headroom;
-        bool manageable;
-    } * facts; /* by signature */
-    int fact_count;
+    struct known_signature *signatures;
     char *mask; /* scratch */
     bool failed;
 };
@@ -269,24 +277,27 @@ static int state_of(const job_record_t *job)
 
 static struct signature_facts facts_of(struct snapshot_builder *builder, job_record_t *job)
 {
-    const struct signature_facts unknown = {.node_mask = -1, .headroom = INT_MAX};
-    char signature[2048];
-    int number = sx_eligibility_signature(job, signature, sizeof(signature))
-                     ? sx_strtab_add(&builder->signatures, signature)
-                     : -1;
+    struct signature_facts facts = {.node_mask = -1, .headroom = INT_MAX};
+    char bytes[SX_MAX_SIGNATURE_BYTES];
+    size_t size = sx_eligibility_signature(job, bytes);
+    struct known_signature *known;
 
-    if (number == builder->fact_count && SX_PUSH(builder->facts, builder->fact_count)) {
-        struct signature_facts *facts = &builder->facts[number];
-
-        *facts = unknown;
-        if (sx_clock_steady() < builder->deadline) {
-            sx_eligibility_node_mask(job, builder->mask);
-            facts->node_mask = sx_strtab_add(&builder->snapshot->node_masks, builder->mask);
-            facts->manageable = facts->node_mask >= 0 && sx_eligibility_may_manage(job);
-            facts->headroom = sx_headroom_of(job);
-        }
-    }
-    return number >= 0 && number < builder->fact_count ? builder->facts[number] : unknown;
+    HASH_FIND(hh, builder->signatures, bytes, size, known);
+    if (known)
+        return known->facts;
+    if (size == 0 || sx_clock_steady() >= builder->deadline ||
+        !(known = malloc(sizeof(*known) + size)))
+        return facts;
+    sx_eligibility_node_mask(job, builder->mask);
+    facts.node_mask = sx_strtab_add(&builder->snapshot->node_masks, builder->mask);
+    facts.manageable = facts.node_mask >= 0 && sx_eligibility_may_manage(job);
+    facts.headroom = sx_headroom_of(job);
+    known->facts = facts;
+    memcpy(known->bytes, bytes, size);
+    HASH_ADD(hh, builder->signatures, bytes, size, known);
+    if (!SX_HASHTAB_ADDED(known))
+        free(known);
+    return facts;
 }
 
 /* Backfill may not have seen a new job for half a minute, so a few are tested here. */
@@ -394,8 +405,7 @@ bool sx_snapshot_build(void *context, const struct sx_job_scan *scan, struct sx_
         add_nodes(&builder);
         add_jobs(&builder, scan, first);
     }
-    sx_strtab_clear(&builder.signatures);
-    free(builder.facts);
+    SX_HASHTAB_FREE(builder.signatures, free);
     free(builder.mask);
     free(first);
     return !builder.failed;

@@ -68,9 +68,11 @@ TEST(costly_cycles_keep_to_their_share_of_a_cpu_but_come_within_a_lease)
     struct sx_cycle_timer timer = sx_cycle_timer_start(1);
     double now = 1, used_s = 0;
 
-    for (; now < 1000; now = sx_cycle_timer_next_cycle(&timer), used_s += 0.1) {
+    while (now < 1000) {
         run_cycle(&timer, now, (struct sx_rules_status){0}, 0.1);
+        used_s += 0.1;
         sx_cycle_timer_request_cycle(&timer, now, 0);
+        now = sx_cycle_timer_next_cycle(&timer);
     }
     assert_true(timer.throttled);
     assert_near(used_s / now, 0.06, 0.002);
