@@ -2,7 +2,7 @@
 
 if HAVE_CMOCKA
 TESTS = $(check_PROGRAMS)
-TEST_LIBS = tests/unit/libtest.a $(CMOCKA_LIBS) $(bin_sextant_LDADD) $(bin_sextant_LDADD)
+TEST_LIBS = tests/unit/libtest.a $(CMOCKA_LIBS)
 whole_archive = -Wl,--whole-archive,$(1),--no-whole-archive
 
 check_LIBRARIES = tests/unit/libtest.a
