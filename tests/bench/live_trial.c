@@ -25,7 +25,7 @@ enum {
     MAX_JOBS = 1000,
     MAX_STAGES = 8,
     MAX_TASKS = 64,
-    PHASES = 20, /* of Slurm's timers, over which the mean is taken */
+    PHASES = 8, /* of Slurm's timers, over which the mean is taken */
 };
 
 /* As contrib/lib/cluster-config.sh describes them. Only `blocked` has the last. */
