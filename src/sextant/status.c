@@ -58,7 +58,7 @@ static void print_health(json_object *status)
     else
         printf("slurmctld reported %s ago\n", duration(status, "last_snapshot_s").text);
     if (!isnan(longest))
-        printf("Sextant holds its lock %.1f%% of the time, for %.1f ms at the longest\n",
+        printf("Sextant holds slurmctld's lock %.1f%% of the time, for %.1f ms at most\n",
                100 * sx_json_number(lock, "share", NAN), 1000 * longest);
 }
 
