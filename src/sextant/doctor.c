@@ -19,14 +19,14 @@ enum {
 
 static const char *const health_names[] = {"ok", "off", "warning", "fault"};
 
-struct request {
+struct doctor_args {
     struct sx_doctor doctor;
     bool local, json;
 };
 
 static error_t parse_option(int key, char *text, struct argp_state *state)
 {
-    struct request *request = state->input;
+    struct doctor_args *request = state->input;
 
     if (key == SLURM_CONF)
         snprintf(request->doctor.path, sizeof(request->doctor.path), "%s", text);
@@ -142,7 +142,7 @@ int sx_command_doctor(int argc, char **argv)
     static const struct argp parser = {options, parse_option, NULL,
                                        "Checks the installation, and prints the lines to add or "
                                        "change. It changes nothing, and exits with 1 on a fault."};
-    struct request request = {0};
+    struct doctor_args request = {0};
     struct sx_doctor *doctor = &request.doctor;
     struct sx_error err;
     bool healthy = true;

@@ -16,7 +16,7 @@ enum {
     JSON
 };
 
-struct request {
+struct partition_args {
     struct sx_partitioner_opts split;
     int factor;
     bool json;
@@ -33,7 +33,7 @@ static char separator_of(struct argp_state *state, const char *text)
 
 static error_t parse_option(int key, char *text, struct argp_state *state)
 {
-    struct request *request = state->input;
+    struct partition_args *request = state->input;
     struct sx_partitioner_opts *split = &request->split;
 
     if (key == 'n')
@@ -81,7 +81,7 @@ static void emit(const struct sx_part_file *parts, int count)
     putchar('\n');
 }
 
-static void show(const struct request *request, const struct sx_part_file *parts)
+static void show(const struct partition_args *request, const struct sx_part_file *parts)
 {
     const struct sx_partitioner_opts *split = &request->split;
     double bytes = 0, records = 0, largest = 0;
@@ -125,7 +125,7 @@ int sx_command_partition(int argc, char **argv)
     static const struct argp parser = {
         options, parse_option, "--workers N --output FOLDER [FILE...]",
         "Cuts lines into partitions by their key, ready for sextant balance."};
-    struct request request = {{.inputs = (char *[]){"-", NULL}, .field = 1}, .factor = 3};
+    struct partition_args request = {{.inputs = (char *[]){"-", NULL}, .field = 1}, .factor = 3};
     struct sx_error err;
     struct rlimit files;
 

@@ -80,9 +80,10 @@ static int add_list(struct sx_store *store, const struct sx_balance_row *row, st
 static int save_worker(struct sx_store *store, const struct sx_balance_row *worker,
                        const struct sx_balance_row *lists, int list_count, struct sx_error *err)
 {
+    static const char put[] = "REPLACE INTO crew_oars VALUES (:crew, :number, :token, :task, "
+                              ":process, :restarts, :node, :state, :list)";
     static const char *const steps[] = {
-        "REPLACE INTO crew_oars VALUES (:crew, :number, :token, :task, :process, :restarts, :node, "
-        ":state, :list)",
+        put,
         "UPDATE crews SET seen = :seen WHERE crew = :crew AND seen < :seen - 60",
         /* These are for a complete session. It keeps its workers, to tell late ones so. */
         "DELETE FROM crew_notes WHERE crew = :crew",

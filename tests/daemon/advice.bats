@@ -46,7 +46,7 @@ probe() {
 }
 
 @test "a type that probes have split stays so after a restart" {
-    local nodes='{now: now, hosts: [("a1", "a2") | {name: ., type_id: "a|2|1000||main", cpus: 2}]} | tojson[1:-1]'
+    local nodes='{now: now, nodes: [("a1", "a2") | {name: ., type_id: "a|2|1000||main", cpus: 2}]} | tojson[1:-1]'
     call snapshot "$(jq -nr "$nodes")"
     probe a1 100
     probe a2 300
