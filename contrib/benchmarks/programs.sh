@@ -5,7 +5,7 @@
 # the page cache, and a mixed one computes and waits for about as long.
 programs() {
     cat <<END
-gcc cpu timeout 6 sh -c 'while gcc -O2 -w -c -D_GNU_SOURCE -I$top/src -o /dev/null $top/src/plan/list.c; do :; done'
+gcc cpu timeout 6 sh -c 'while gcc -O2 -w -c -D_GNU_SOURCE -I$top/src -o /dev/null $top/src/plan/list_sched.c; do :; done'
 gzip cpu timeout 6 gzip -9 -c text text text text text text >/dev/null
 bzip2 cpu timeout 6 bzip2 -c text text text text >/dev/null
 xz cpu timeout 6 xz -T1 -c text >out
