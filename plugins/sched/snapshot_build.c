@@ -47,6 +47,11 @@ struct snapshot_builder {
     int tests_left;
     bool has_pipelines;
     struct known_signature *signatures;
+    struct untested_job {
+        job_record_t *job;
+        int index; /* in the snapshot */
+    } * untested;
+    int untested_count;
     char *mask; /* scratch */
     bool failed;
 };
@@ -319,8 +324,21 @@ static void estimate_start(struct snapshot_builder *builder, job_record_t *job,
     FREE_NULL_BITMAP(estimate.nodes);
 }
 
-static void add_pending(struct snapshot_builder *builder, const struct sx_job_scan_item *item,
-                        struct signature_facts facts)
+/* Fills in what takes a test, while there is time. */
+static void test_pending(struct snapshot_builder *builder, job_record_t *job, struct sx_job *record)
+{
+    struct signature_facts facts = facts_of(builder, job);
+
+    record->node_mask = facts.node_mask;
+    record->limited = facts.headroom < INT_MAX;
+    record->headroom = record->limited ? facts.headroom : 0;
+    record->manageable &= facts.manageable;
+    if (builder->has_pipelines && record->state == SX_JOB_READY &&
+        sx_clock_steady() < builder->deadline)
+        estimate_start(builder, job, record);
+}
+
+static void add_pending(struct snapshot_builder *builder, const struct sx_job_scan_item *item)
 {
     job_record_t *job = item->job;
     struct sx_job_tag tag = sx_job_tag_of(job);
@@ -336,10 +354,7 @@ static void add_pending(struct snapshot_builder *builder, const struct sx_job_sc
     record.gpus = demand.gpus;
     record.memory = (int64_t)demand.megabytes * (int64_t)SX_MEBIBYTE;
     record.exclusive = demand.exclusive;
-    record.node_mask = facts.node_mask;
-    record.limited = facts.headroom < INT_MAX;
-    record.headroom = record.limited ? facts.headroom : 0;
-    record.manageable = facts.manageable && (tag.flags & SX_JOB_TAG_PLANNED) && !item->backoff &&
+    record.manageable = (tag.flags & SX_JOB_TAG_PLANNED) && !item->backoff &&
                         !IS_JOB_COMPLETING(job) &&
                         !sx_controller_has_singleton(builder->controller, job);
     record.throttle =
@@ -350,38 +365,32 @@ static void add_pending(struct snapshot_builder *builder, const struct sx_job_sc
         record.tasks = intern(builder, indexes);
         xfree(indexes);
     }
-    if (builder->has_pipelines && record.state == SX_JOB_READY &&
-        sx_clock_steady() < builder->deadline)
-        estimate_start(builder, job, &record);
+    /* A job can be managed only with a node mask, so those that might be are tested first. */
+    if (record.manageable && item->class == SX_JOB_SCAN_PIPELINE && sx_eligibility_is_simple(job))
+        test_pending(builder, job, &record);
+    else if (SX_PUSH(builder->untested, builder->untested_count))
+        builder->untested[builder->untested_count - 1] =
+            (struct untested_job){job, builder->snapshot->job_count};
+    else
+        builder->failed = true;
     add(builder, &record);
 }
 
-/* A job can be managed only with a node mask, so the jobs of pipelines get theirs first. */
-static bool goes_first(const struct sx_job_scan_item *item)
+static void add_jobs(struct snapshot_builder *builder, const struct sx_job_scan *scan)
 {
-    const job_record_t *job = item->job;
-
-    return item->class == SX_JOB_SCAN_PIPELINE && IS_JOB_PENDING(job) &&
-           sx_eligibility_is_simple(job);
-}
-
-static void add_jobs(struct snapshot_builder *builder, const struct sx_job_scan *scan,
-                     struct signature_facts *first)
-{
-    for (int i = 0; i < scan->count; i++)
-        if (goes_first(&scan->items[i]))
-            first[i] = facts_of(builder, scan->items[i].job);
     for (int i = 0; !builder->failed && i < scan->count; i++) {
-        const struct sx_job_scan_item *item = &scan->items[i];
-        job_record_t *job = item->job;
+        const job_record_t *job = scan->items[i].job;
 
         if (IS_JOB_RUNNING(job) || IS_JOB_SUSPENDED(job))
             add_running(builder, job, false);
         else if (IS_JOB_PENDING(job) && job->details)
-            add_pending(builder, item, goes_first(item) ? first[i] : facts_of(builder, job));
+            add_pending(builder, &scan->items[i]);
         else if (IS_JOB_COMPLETING(job) && job->end_time + SLOW_CLEANUP_SECONDS < time(NULL))
             add_running(builder, job, true);
     }
+    for (int i = 0; !builder->failed && i < builder->untested_count; i++)
+        test_pending(builder, builder->untested[i].job,
+                     &builder->snapshot->jobs[builder->untested[i].index]);
 }
 
 bool sx_snapshot_build(void *context, const struct sx_job_scan *scan, struct sx_snapshot *snapshot)
@@ -393,20 +402,19 @@ bool sx_snapshot_build(void *context, const struct sx_job_scan *scan, struct sx_
         .tests_left = sx_job_scan_allows_tests(scan) ? MAX_WILL_RUN_TESTS : 0,
         .has_pipelines = scan->pipeline_count > 0,
     };
-    struct signature_facts *first = NULL;
 
     snapshot->now = sx_clock_wall();
     snapshot->private_nodes =
         slurm_conf.private_data & (PRIVATE_DATA_NODES | PRIVATE_DATA_PARTITIONS);
     snapshot->overrun = overrun_seconds();
-    builder.failed = !SX_NEW(snapshot->nodes, node_record_count) ||
-                     !SX_NEW(builder.mask, node_record_count + 1) || !SX_NEW(first, scan->count);
+    builder.failed =
+        !SX_NEW(snapshot->nodes, node_record_count) || !SX_NEW(builder.mask, node_record_count + 1);
     if (!builder.failed) {
         add_nodes(&builder);
-        add_jobs(&builder, scan, first);
+        add_jobs(&builder, scan);
     }
     SX_HASHTAB_FREE(builder.signatures, free);
     free(builder.mask);
-    free(first);
+    free(builder.untested);
     return !builder.failed;
 }

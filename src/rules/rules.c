@@ -308,6 +308,9 @@ static void count_job(struct sx_rules_status *status, const struct sx_tracked_jo
 
 static void apply_to_item(struct sx_rules *rules, const struct sx_job_scan_item *item)
 {
+    if (!item->considered)
+        return;
+
     struct sx_controller_job job = SX_CONTROL(rules, job, item->job);
     struct sx_tracked_job *tracked = sx_tracked_job_find(rules, job.job_id);
     const struct sx_active_plan_stage *stage = sx_active_plan_stage(rules->plan, job.id);
@@ -347,17 +350,19 @@ static void begin_pass(struct sx_rules *rules, struct sx_rules_time now)
     restore_all(rules);
     if (rules->plan && !rules->scan.failed)
         resolve_placements(rules);
-    for (int i = 0; i < rules->scan.count; i++)
-        refresh_item(rules, &rules->scan.items[i]);
 }
 
-static void end_pass(struct sx_rules *rules, bool start_overdue)
+/* With no snapshot between the two steps, each record is fetched from memory only once. */
+static void refresh_and_apply(struct sx_rules *rules)
 {
-    for (int i = 0; i < rules->scan.count; i++)
-        if (rules->scan.items[i].considered)
-            apply_to_item(rules, &rules->scan.items[i]);
-    if (start_overdue && rules->plan && !rules->scan.failed)
-        sx_starts_try_overdue(rules);
+    for (int i = 0; i < rules->scan.count; i++) {
+        refresh_item(rules, &rules->scan.items[i]);
+        apply_to_item(rules, &rules->scan.items[i]);
+    }
+}
+
+static void end_pass(struct sx_rules *rules)
+{
     /* Jobs that the scan has left out are Slurm's again. */
     for (const struct sx_tracked_job *tracked = rules->tracked; tracked;
          tracked = tracked->hh.next) {
@@ -381,6 +386,8 @@ bool sx_rules_snapshot(struct sx_rules *rules, struct sx_rules_time now, bool th
 
     *snapshot = (struct sx_snapshot){0};
     begin_pass(rules, now);
+    for (int i = 0; i < scan->count; i++)
+        refresh_item(rules, &scan->items[i]);
     rules->snapshot_seq++;
     rules->snapshot_time = now.steady;
 
@@ -389,7 +396,9 @@ bool sx_rules_snapshot(struct sx_rules *rules, struct sx_rules_time now, bool th
 
     for (int i = 0; complete && i < scan->omitted_count; i++)
         snapshot->omitted[snapshot->omitted_count++] = scan->omitted[i];
-    end_pass(rules, false);
+    for (int i = 0; i < scan->count; i++)
+        apply_to_item(rules, &scan->items[i]);
+    end_pass(rules);
     snapshot->partial = scan->partial;
     snapshot->start_delay = sx_starts_delay_s(rules);
     snapshot->throttled = throttled;
@@ -411,14 +420,18 @@ struct sx_active_plan *sx_rules_apply(struct sx_rules *rules, struct sx_rules_ti
             sx_rules_check_freed_nodes(rules, &plan->stages[s]);
     }
     begin_pass(rules, now);
-    end_pass(rules, false);
+    refresh_and_apply(rules);
+    end_pass(rules);
     return old;
 }
 
 void sx_rules_start_overdue(struct sx_rules *rules, struct sx_rules_time now)
 {
     begin_pass(rules, now);
-    end_pass(rules, true);
+    refresh_and_apply(rules);
+    if (rules->plan && !rules->scan.failed)
+        sx_starts_try_overdue(rules);
+    end_pass(rules);
 }
 
 void sx_rules_poll(struct sx_rules *rules, struct sx_rules_time now)
