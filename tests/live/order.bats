@@ -62,14 +62,16 @@ order_of() {
         : >log
         id=$(submit "$way" --array=1-8 -C fast --sextant-runtime=0:04 task 4)
         await 20 runs_on "$id" fast fast
-        scontrol update "job=${id}_7" comment=chosen # gives it a record of its own
+        # The plan may begin with any of the tasks.
+        index=$(squeue -h -r -j "$id" -t pending -o %K | sort -n | tail -n 1)
+        scontrol update "job=${id}_$index" comment=chosen # gives it a record of its own
         if [[ $way == top ]]; then
-            scontrol top "${id}_7"
+            scontrol top "${id}_$index"
         else
-            scontrol update "job=${id}_7" priority=1000000
+            scontrol update "job=${id}_$index" priority=1000000
         fi
         await 30 has_logged "$way" 4
-        contains "$(order_of "$way" | cut -d' ' -f1-4)" 7
+        contains "$(order_of "$way" | cut -d' ' -f1-4)" "$index"
         scancel "$id"
         drain
     done
