@@ -16,7 +16,7 @@ enum {
     MAX_ITEM_BYTES = 24     /* of a range or a dependency, as text */
 };
 
-struct snapshot_builder {
+struct sim_snapshot_builder {
     struct sx_sim *sim;
     struct sx_snapshot *snapshot;
     char *text;                      /* scratch, with room for any list or mask */
@@ -25,7 +25,7 @@ struct snapshot_builder {
     bool failed;
 };
 
-static const char *keep(struct snapshot_builder *builder, const char *end)
+static const char *keep(struct sim_snapshot_builder *builder, const char *end)
 {
     struct sx_strtab *strings = &builder->snapshot->strings;
     int number = end > builder->text ? sx_strtab_add(strings, builder->text + 1) : 0;
@@ -40,7 +40,8 @@ static char *add_range(char *end, int first, int last)
     return end + (first < last ? sprintf(end, ",%d-%d", first, last) : sprintf(end, ",%d", first));
 }
 
-static const char *list_tasks(struct snapshot_builder *builder, const struct sx_sim_record *shared)
+static const char *list_tasks(struct sim_snapshot_builder *builder,
+                              const struct sx_sim_record *shared)
 {
     const struct sx_sim_record *tasks = shared->progress->tasks;
     char *end = builder->text;
@@ -55,7 +56,7 @@ static const char *list_tasks(struct snapshot_builder *builder, const struct sx_
     return keep(builder, end);
 }
 
-static const char *list_nodes(struct snapshot_builder *builder, const int *nodes, int count)
+static const char *list_nodes(struct sim_snapshot_builder *builder, const int *nodes, int count)
 {
     char *end = builder->text;
 
@@ -68,7 +69,7 @@ static const char *list_nodes(struct snapshot_builder *builder, const int *nodes
     return keep(builder, end);
 }
 
-static const char *list_dependencies(struct snapshot_builder *builder,
+static const char *list_dependencies(struct sim_snapshot_builder *builder,
                                      const struct sx_sim_record *record)
 {
     const struct sx_sim *sim = builder->sim;
@@ -84,7 +85,7 @@ static const char *list_dependencies(struct snapshot_builder *builder,
     return keep(builder, end);
 }
 
-static int node_mask_of(struct snapshot_builder *builder, const struct sx_sim_job *job)
+static int node_mask_of(struct sim_snapshot_builder *builder, const struct sx_sim_job *job)
 {
     const struct sx_sim *sim = builder->sim;
 
@@ -109,8 +110,8 @@ int64_t sx_sim_snapshot_start(const struct sx_sim *sim, double start)
 }
 
 /* Backfill may not have seen a new job yet, so a few are tested here. */
-static void add_expected_start(struct snapshot_builder *builder, const struct sx_sim_record *record,
-                               struct sx_job *job)
+static void add_expected_start(struct sim_snapshot_builder *builder,
+                               const struct sx_sim_record *record, struct sx_job *job)
 {
     struct sx_sim *sim = builder->sim;
     double start = record->expected;
@@ -128,8 +129,8 @@ static void add_expected_start(struct snapshot_builder *builder, const struct sx
         job->sched_nodes = list_nodes(builder, nodes, sx_sim_node_count(record->job));
 }
 
-static void describe_pending(struct snapshot_builder *builder, const struct sx_job_scan_item *item,
-                             struct sx_job *job)
+static void describe_pending(struct sim_snapshot_builder *builder,
+                             const struct sx_job_scan_item *item, struct sx_job *job)
 {
     struct sx_sim *sim = builder->sim;
     struct sx_sim_record *record = item->job;
@@ -152,7 +153,7 @@ static void describe_pending(struct snapshot_builder *builder, const struct sx_j
 
 /* A task that takes no node is pending for as long as it runs, since a snapshot has no other way
  * to show it. */
-static void add_record(struct snapshot_builder *builder, const struct sx_job_scan_item *item)
+static void add_record(struct sim_snapshot_builder *builder, const struct sx_job_scan_item *item)
 {
     const struct sx_sim *sim = builder->sim;
     const struct sx_sim_record *record = item->job;
@@ -216,10 +217,10 @@ static struct sx_node describe_node(const struct sx_sim *sim, int n)
 bool sx_sim_snapshot(void *context, const struct sx_job_scan *scan, struct sx_snapshot *snapshot)
 {
     struct sx_sim *sim = context;
-    struct snapshot_builder builder = {.sim = sim,
-                                       .snapshot = snapshot,
-                                       .tests =
-                                           sx_job_scan_allows_tests(scan) ? MAX_WILL_RUN_TESTS : 0};
+    struct sim_snapshot_builder builder = {
+        .sim = sim,
+        .snapshot = snapshot,
+        .tests = sx_job_scan_allows_tests(scan) ? MAX_WILL_RUN_TESTS : 0};
     size_t jobs = 0, items = sim->input.node_count;
 
     for (int i = 0; i < scan->count; i++) {

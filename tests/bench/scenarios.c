@@ -8,6 +8,7 @@
 
 #include "common/array.h"
 #include "common/clock.h"
+#include "common/stats.h"
 #include "job/placement.h"
 #include "sim/comparison.h"
 
@@ -118,7 +119,7 @@ static void print_row(const struct sx_comparison_result *results, int count, dou
         return;
     printf("%-24s %5d %6.3f", group ? group->name : arm_names[arm], members, exp(logs / members));
     for (int q = 0; q < SX_COUNT(quantiles); q++)
-        printf(" %6.3f", sx_array_quantile(ratios, members, quantiles[q]));
+        printf(" %6.3f", sx_stats_quantile(ratios, members, quantiles[q]));
     printf(" %5d %5d", over_tenth, over_half);
     if (waits > 0)
         printf(" %11.3f %9.3f", wait / stock_wait, exp(wait_logs / waits));
