@@ -15,7 +15,7 @@
 static const char usage[] =
     "Usage: scenarios [OPTION...] FIRST_SEED [LAST_SEED]\n"
     "  --draws N         of the inputs and run times, for each scenario (10)\n"
-    "  --budget SECONDS  of counted work, for the searches of one cycle (0.0002)\n"
+    "  --budget SECONDS  of counted work, for the searches of one cycle (0: HEFT's plans)\n"
     "  --all-cycles      skip none of the plugin's periodic cycles\n"
     "  --trace DRAW      print the events of one draw, under stock Slurm and with Sextant\n"
     "OMP_NUM_THREADS scenarios run at once.\n";
@@ -210,7 +210,7 @@ static bool read_options(int argc, char **argv, struct sx_comparison_options *op
 
 int main(int argc, char **argv)
 {
-    struct sx_comparison_options options = {.draws = 10, .budget_s = 0.0002};
+    struct sx_comparison_options options = {.draws = 10};
     double seeds[2];
 
     if (!read_options(argc, argv, &options, seeds)) {
