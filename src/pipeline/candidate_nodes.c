@@ -9,6 +9,10 @@
 #define WEIGHT_STEP 0.01
 #define MAX_WEIGHT_STEPS 5
 
+/* Nodes within this factor of their type's speed count as alike, so that the plan fills the fullest
+ * first, as Slurm does. Spreading tasks over idle nodes would keep whole-node jobs waiting. */
+#define MAX_ALIKE_SLOWDOWN 1.1
+
 struct keyed_node {
     int node;
     double major, minor;
@@ -107,7 +111,7 @@ int sx_candidate_nodes_choose(struct sx_candidate_nodes *candidates,
     candidates->count = count = shortlist(cluster, list, count, limits);
     for (int n = 0; n < count; n++) {
         list[n].major = (double)snapshot->nodes[list[n].node].weight;
-        list[n].minor = 0;
+        list[n].minor = cluster->nodes[list[n].node].free.slots;
     }
     sx_array_sort(list, count, sizeof(*list), by_keys);
     for (int n = 0; n < count; n++) {
@@ -150,6 +154,8 @@ struct sx_problem *sx_candidate_nodes_problem(const struct sx_candidate_nodes *c
             return NULL;
         }
         steps += n > 0 && nodes[number[n]].weight > nodes[number[n - 1]].weight;
+        if (fabs(log(spec.slowdown)) < log(MAX_ALIKE_SLOWDOWN))
+            spec.slowdown = 1;
         if (isnan(sx_model_type_slowdown(cluster->predictor->model, spec.type)))
             spec.slowdown *= 1 + WEIGHT_STEP * SX_MIN(steps, MAX_WEIGHT_STEPS);
         spec.name = added->name;

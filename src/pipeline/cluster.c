@@ -38,6 +38,14 @@ bool sx_cluster_has_room(const struct sx_cluster *cluster, const struct sx_job *
            sx_resource_set_covers(cluster->nodes[node].free, sx_cluster_demand(cluster, job, node));
 }
 
+bool sx_cluster_has_room_anywhere(const struct sx_cluster *cluster, const struct sx_job *job)
+{
+    for (int node = 0; node < cluster->all->snapshot->node_count; node++)
+        if (sx_cluster_has_room(cluster, job, node))
+            return true;
+    return false;
+}
+
 bool sx_cluster_has_room_for_any(const struct sx_cluster *cluster, struct sx_job *const *jobs,
                                  int count, bool ready_only)
 {
@@ -53,9 +61,8 @@ bool sx_cluster_has_room_for_any(const struct sx_cluster *cluster, struct sx_job
         if (last && last->id == job->id && last->node_mask == job->node_mask &&
             last->limit == job->limit)
             continue;
-        for (int node = 0; node < cluster->all->snapshot->node_count; node++)
-            if (sx_cluster_has_room(cluster, job, node))
-                return true;
+        if (sx_cluster_has_room_anywhere(cluster, job))
+            return true;
         last = job;
     }
     return false;
@@ -82,6 +89,15 @@ int sx_cluster_allocate(struct sx_cluster *cluster, const struct sx_job *job, in
     state->free.gpus = SX_MAX(state->free.gpus - demand.gpus, 0);
     state->free.memory = fmax(state->free.memory - demand.memory, 0);
     return 0;
+}
+
+const struct sx_job *sx_cluster_last_start(const struct sx_cluster *cluster, int node)
+{
+    int newest = cluster->nodes[node].first_alloc;
+
+    return newest >= 0 && cluster->allocs[newest].job->state != SX_JOB_RUNNING
+               ? cluster->allocs[newest].job
+               : NULL;
 }
 
 const struct sx_cluster_alloc *sx_cluster_predict_alloc(struct sx_cluster *cluster, int number,

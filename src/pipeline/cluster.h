@@ -58,6 +58,9 @@ void sx_cluster_set_user(struct sx_cluster *cluster, int64_t uid);
 int sx_cluster_allocate(struct sx_cluster *cluster, const struct sx_job *job, int task, int node,
                         int pipeline);
 
+/* The job of the last task that this cycle starts on the node, or NULL. */
+const struct sx_job *sx_cluster_last_start(const struct sx_cluster *cluster, int node);
+
 /* What one of the job's tasks takes on the node. */
 struct sx_resource_set sx_cluster_demand(const struct sx_cluster *cluster, const struct sx_job *job,
                                          int node);
@@ -67,6 +70,7 @@ int sx_cluster_headroom(const struct sx_cluster *cluster, const struct sx_job *j
 
 /* Whether a task of a pending job could start on the node now. */
 bool sx_cluster_has_room(const struct sx_cluster *cluster, const struct sx_job *job, int node);
+bool sx_cluster_has_room_anywhere(const struct sx_cluster *cluster, const struct sx_job *job);
 
 /* Whether some node has room for one of these jobs that is pending and manageable; with ready_only,
  * for one that is also ready. */

@@ -54,3 +54,19 @@ enum sx_competition sx_competition_find(const struct sx_pipelines *all, int pipe
     }
     return found;
 }
+
+bool sx_competition_could_pass(const struct sx_cluster *cluster, int pipeline)
+{
+    const struct sx_pipelines *all = cluster->all;
+
+    for (int p = 0; p < all->count; p++) {
+        for (int j = 0; p != pipeline && j < all->items[p].job_count; j++) {
+            const struct sx_job *job = all->items[p].jobs[j];
+
+            if (job->state == SX_JOB_READY && !sx_pipeline_is_behind(&all->items[pipeline], job) &&
+                sx_cluster_has_room_anywhere(cluster, job))
+                return true;
+        }
+    }
+    return false;
+}

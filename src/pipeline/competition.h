@@ -1,7 +1,7 @@
 #ifndef SEXTANT_PIPELINE_COMPETITION_H
 #define SEXTANT_PIPELINE_COMPETITION_H
 
-#include "pipeline/pipeline.h"
+#include "pipeline/cluster.h"
 
 /* Who else wants the nodes that a pipeline would use. */
 enum sx_competition {
@@ -14,5 +14,8 @@ enum sx_competition {
  * the queue, may keep a task that starts by then off it. */
 enum sx_competition sx_competition_find(const struct sx_pipelines *all, int pipeline,
                                         const bool *nodes, double within_s);
+
+/* Whether a ready job that is behind the pipeline in the queue has room. */
+bool sx_competition_could_pass(const struct sx_cluster *cluster, int pipeline);
 
 #endif

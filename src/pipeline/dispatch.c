@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "common/array.h"
+#include "pipeline/competition.h"
 #include "pipeline/dispatcher.h"
 #include "pipeline/manageable.h"
 
@@ -50,6 +51,13 @@ static void queue_first_ready(struct sx_dispatcher *d)
         /* The plan knows no limits, so its node may be the worst for the next task to start. */
         if (sx_cluster_headroom(plan->cluster, plan->input->refs[task].job) == 0)
             return;
+
+        const struct sx_job *starting =
+            sx_cluster_last_start(plan->cluster, plan->input->cluster_node[node]);
+
+        /* Slurm could give it the room that is meant for another stage's task. */
+        if (starting && starting->id != plan->input->refs[task].job->id)
+            return;
         if (!sx_pipeline_plan_has_room(plan, task, node))
             sx_dispatcher_place(d, task, node, SX_PLACEMENT_QUEUE);
         else if (d->starts + sx_pipeline_plan_running(plan) == 0)
@@ -58,10 +66,29 @@ static void queue_first_ready(struct sx_dispatcher *d)
     }
 }
 
+/* Whether a ready task finds no room, and so makes Slurm keep the jobs behind it waiting. */
+static bool blocks_queue(const struct sx_dispatcher *d)
+{
+    const struct sx_job *tested = NULL;
+
+    for (int i = 0; i < d->pending_count; i++) {
+        const struct sx_task_ref *ref = &d->plan.input->refs[d->pending[i]];
+
+        if (!ref->ready || ref->job == tested)
+            continue;
+        tested = ref->job;
+        if (!sx_cluster_has_room_anywhere(d->plan.cluster, tested))
+            return true;
+    }
+    return false;
+}
+
 static int place_tasks(struct sx_dispatcher *d, const struct sx_idle_waits *last_waits,
                        struct sx_idle_waits *waits)
 {
     const struct sx_pipeline_plan *plan = &d->plan;
+
+    struct sx_placements before = *d->placements;
 
     if (add_managed_jobs(d) < 0)
         return -1;
@@ -76,6 +103,14 @@ static int place_tasks(struct sx_dispatcher *d, const struct sx_idle_waits *last
 
     bool waiting = sx_dispatcher_fill_idle(d);
 
+    /* Slurm keeps the nodes that are draining for a task only while it sees that task. A hold would
+     * give them to smaller jobs behind it, which costs more than the plan's order gains. */
+    if (plan->own->contested && blocks_queue(d) &&
+        sx_competition_could_pass(plan->cluster, plan->pipeline)) {
+        d->placements->count = before.count;
+        d->placements->job_count = before.job_count;
+        return d->failed ? -1 : 0;
+    }
     queue_first_ready(d);
 
     bool overflow =

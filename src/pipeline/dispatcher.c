@@ -39,3 +39,16 @@ void sx_dispatcher_sort_candidates(struct sx_dispatcher *d, int count)
 {
     sx_array_sort(d->candidates, count, sizeof(*d->candidates), shortest_first);
 }
+
+int sx_dispatcher_best_free_node(const struct sx_pipeline_plan *plan, int task)
+{
+    const struct sx_problem *problem = plan->problem;
+    int best = SX_NOWHERE;
+
+    for (int n = 0; n < problem->node_count; n++)
+        if (sx_pipeline_plan_has_room(plan, task, n) &&
+            (best == SX_NOWHERE ||
+             sx_problem_duration(problem, task, n) < sx_problem_duration(problem, task, best)))
+            best = n;
+    return best;
+}

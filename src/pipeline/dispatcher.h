@@ -25,6 +25,9 @@ struct sx_dispatcher {
 void sx_dispatcher_place(struct sx_dispatcher *d, int task, int node,
                          enum sx_placement_action action);
 
+/* The node with room on which the task would end first, or SX_NOWHERE. */
+int sx_dispatcher_best_free_node(const struct sx_pipeline_plan *plan, int task);
+
 /* Sorts the first candidates, shortest first. */
 void sx_dispatcher_sort_candidates(struct sx_dispatcher *d, int count);
 

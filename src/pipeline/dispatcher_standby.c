@@ -47,6 +47,15 @@ static int list_candidates(struct sx_dispatcher *d, int node)
     return count;
 }
 
+/* A standby would take such a task to its parent's node, though a faster one is free. */
+static bool has_better_room(const struct sx_pipeline_plan *plan, int task, int node)
+{
+    int best = sx_dispatcher_best_free_node(plan, task);
+
+    return best != SX_NOWHERE && sx_problem_duration(plan->problem, task, best) <
+                                     sx_problem_duration(plan->problem, task, node);
+}
+
 /* Returns whether a limit left candidates out. *total counts the standbys of all types. */
 static bool add_for_type(struct sx_dispatcher *d, int node, int *total)
 {
@@ -57,7 +66,7 @@ static bool add_for_type(struct sx_dispatcher *d, int node, int *total)
         int task = d->pending[d->candidates[i].place];
         bool ready = d->plan.input->refs[task].ready;
 
-        if (!ready && has_early)
+        if (!ready && (has_early || has_better_room(&d->plan, task, node)))
             continue;
         if (ready_count == SX_MAX_STANDBYS_PER_TYPE || *total == MAX_STANDBYS)
             return true;

@@ -7,20 +7,6 @@
 #define MIN_LONGER 2.5
 #define MAX_ALIKE 1.1
 
-/* The node with room on which the task would end first, or SX_NOWHERE. */
-static int best_free_node(const struct sx_pipeline_plan *plan, int task)
-{
-    const struct sx_problem *problem = plan->problem;
-    int best = SX_NOWHERE;
-
-    for (int n = 0; n < problem->node_count; n++)
-        if (sx_pipeline_plan_has_room(plan, task, n) &&
-            (best == SX_NOWHERE ||
-             sx_problem_duration(problem, task, n) < sx_problem_duration(problem, task, best)))
-            best = n;
-    return best;
-}
-
 /* Leaves -1 in the task's place, until drop_started(). */
 static void try_start(struct sx_dispatcher *d, int place, int node)
 {
@@ -89,7 +75,7 @@ void sx_dispatcher_start_due(struct sx_dispatcher *d)
 
         /* If a limit lets fewer start than are due, those get the best nodes. */
         int node = sx_cluster_headroom(plan->cluster, plan->input->refs[task].job) < due--
-                       ? best_free_node(plan, task)
+                       ? sx_dispatcher_best_free_node(plan, task)
                        : plan->timed->plan.node[task];
 
         if (node != SX_NOWHERE)
@@ -119,7 +105,7 @@ static void start_candidate(struct sx_dispatcher *d, int number)
     int place = d->candidates[number].place;
 
     if (d->pending[place] >= 0)
-        try_start(d, place, best_free_node(&d->plan, d->pending[place]));
+        try_start(d, place, sx_dispatcher_best_free_node(&d->plan, d->pending[place]));
 }
 
 bool sx_dispatcher_fill_idle(struct sx_dispatcher *d)
@@ -135,7 +121,7 @@ bool sx_dispatcher_fill_idle(struct sx_dispatcher *d)
         if (!ref->ready || ref->job == without_room)
             continue;
 
-        int node = best_free_node(plan, task);
+        int node = sx_dispatcher_best_free_node(plan, task);
 
         if (node == SX_NOWHERE) {
             without_room = ref->job;
@@ -163,5 +149,5 @@ bool sx_dispatcher_fill_idle(struct sx_dispatcher *d)
     for (int i = 0; i < count; i++)
         start_candidate(d, i);
     drop_started(d);
-    return waiting >= 0 && best_free_node(plan, waiting) != SX_NOWHERE;
+    return waiting >= 0 && sx_dispatcher_best_free_node(plan, waiting) != SX_NOWHERE;
 }

@@ -102,3 +102,103 @@ CYCLE_TEST(no_start_breaks_a_node_mask_a_limit_or_a_nodes_size)
     }
     assert_true(started > 200);
 }
+
+static void add_wide_tasks_and_job_behind(int other_cpus)
+{
+    JOB(.id = 1, ARRAY("0-3"), .limit = 600, .state = SX_JOB_READY, .manageable = true,
+        .in_pipeline = true, .cpus = 2, KNOWN);
+    JOB(OTHER(2), .cpus = 1, .start = 950, .node = SLOW);
+    JOB(OTHER(3), .cpus = other_cpus, .state = SX_JOB_READY, .priority = 1);
+    plan_first();
+}
+
+CYCLE_TEST(nothing_is_held_if_a_job_behind_could_take_a_draining_node)
+{
+    add_wide_tasks_and_job_behind(1);
+    assert_int_equal(cycle.placements.job_count + cycle.placements.count, 0);
+    next_cycle();
+    add_wide_tasks_and_job_behind(2);
+    assert_int_equal(STARTS(FAST), 1);
+}
+
+CYCLE_TEST(no_task_queues_for_a_node_on_which_another_stage_is_to_start)
+{
+    /* The later array goes first, as it has a child. */
+    JOB(.id = 1, .task = 0, .node_mask = FAST_ONLY, .pipeline_id = 1, READY);
+    JOB(.id = 2, ARRAY("0-1"), .node_mask = FAST_ONLY, .pipeline_id = 1, READY);
+    JOB(.id = 3, .task = -1, .node_mask = FAST_ONLY, .dependency = "e2", WAITING);
+    plan_first();
+    assert_int_equal(STARTS(FAST), 2);
+    assert_int_equal(cycle.placements.items[0].id + cycle.placements.items[1].id, 4);
+    assert_int_equal(count_placements(SX_PLACEMENT_QUEUE, FAST), 0);
+}
+
+static int early_standbys_on_slow(int fast_cpus_in_use)
+{
+    next_cycle();
+    JOB(.id = 1, .task = -1, .start = 990, .node = SLOW, TASK);
+    JOB(.id = 2, .task = -1, .dependency = "e1", WAITING);
+    JOB(OTHER(8), .cpus = fast_cpus_in_use, .start = 990);
+    JOB(OTHER(9), .cpus = 2, .state = SX_JOB_READY, .priority = 1);
+    plan_first();
+    return count_placements(SX_PLACEMENT_STANDBY_EARLY, SLOW);
+}
+
+CYCLE_TEST(a_child_stands_by_for_a_slow_node_only_if_the_fast_one_is_full)
+{
+    assert_int_equal(early_standbys_on_slow(2), 1);
+    assert_int_equal(early_standbys_on_slow(1), 0);
+}
+
+CYCLE_TEST(of_like_nodes_the_fullest_is_filled_first)
+{
+    cycle.nodes[SLOW].type_id = "fast";
+    JOB(.id = 1, .task = 0, READY);
+    JOB(OTHER(9), .cpus = 1, .start = 990, .node = 1);
+    plan_first();
+    assert_int_equal(STARTS(1), 1);
+}
+
+static void observe_kind(int kind, int64_t array_id, const char *type, double seconds, int count)
+{
+    for (int i = 0; i < count; i++) {
+        struct sx_observation run = {.features = {.kind = kind,
+                                                  .exact_hash = kind,
+                                                  .array_id = array_id,
+                                                  .index = 100 + 50 * (*type == 'f') + i,
+                                                  .input_bytes = NAN},
+                                     .type = sx_model_type(cycle.predictor.model, type),
+                                     .value = seconds};
+
+        require(sx_model_observe(cycle.predictor.model, &run) == 0);
+    }
+}
+
+/* Where one task of array 1 starts, if Slurm prefers the slow node. */
+static int node_against_weights(int kind)
+{
+    next_cycle();
+    cycle.nodes[FAST].weight = 1;
+    JOB(.id = 1, .task = 0, .state = SX_JOB_READY, .manageable = true, .in_pipeline = true,
+        .cpus = 1, .key = {.kind = kind, .exact_hash = kind});
+    plan_first();
+    require(STARTS(FAST) + STARTS(SLOW) == 1);
+    return STARTS(FAST) ? FAST : SLOW;
+}
+
+CYCLE_TEST(only_a_clear_gain_overrides_the_nodes_weights)
+{
+    observe_kind(2, 50, "fast", 100, 30);
+    observe_kind(2, 50, "slow", 104, 30);
+    assert_int_equal(node_against_weights(2), SLOW);
+    assert_int_equal(node_against_weights(1), FAST);
+}
+
+CYCLE_TEST(an_array_that_contradicts_its_history_follows_the_weights)
+{
+    observe_kind(2, 50, "fast", 100, 10);
+    observe_kind(2, 50, "slow", 400, 10);
+    assert_int_equal(node_against_weights(2), FAST);
+    observe_kind(2, 1, "fast", 400, 3);
+    assert_int_equal(node_against_weights(2), SLOW);
+}
