@@ -17,16 +17,21 @@ fail() {
     return 1
 }
 
+# equal, contains and lacks fail on empty text, which is what a command that crashes gives.
 equal() {
-    [[ $1 == "$2" ]] || fail "expected '$2', got '$1'"
+    [[ $1 && $1 == "$2" ]] || fail "expected '$2', got '$1'"
+}
+
+is_empty() {
+    [[ -z $1 ]] || fail "expected nothing, got '$1'"
 }
 
 contains() {
-    [[ $1 == *"$2"* ]] || fail "expected '$2' in: $1"
+    [[ $2 && $1 == *"$2"* ]] || fail "expected '$2' in: $1"
 }
 
 lacks() {
-    [[ $1 != *"$2"* ]] || fail "did not expect '$2' in: $1"
+    [[ $1 && $1 != *"$2"* ]] || fail "expected text without '$2', got: $1"
 }
 
 # holds JSON FILTER: the jq filter gives true.
@@ -37,6 +42,6 @@ holds() {
 # refuses STATUS TEXT COMMAND...: it exits so, prints nothing, and says TEXT on stderr.
 refuses() {
     run "-$1" --separate-stderr "${@:3}"
-    equal "$output" ""
+    is_empty "$output"
     contains "$stderr" "$2"
 }

@@ -89,7 +89,7 @@ setup() {
 @test "partition keeps each key's records together, and lists their sizes" {
     awk 'BEGIN { for (i = 0; i < 3000; i++) print "key" i % 97 "\t" i }' >records
     run -0 --separate-stderr sextant partition --workers 4 --output parts --json records
-    equal "$stderr" ""
+    is_empty "$stderr"
     holds "$output" '.partitions | length == 12 and (map(.records) | add == 3000)'
     equal "$(sort parts/part-*)" "$(sort records)"
     equal "$(for part in parts/part-*; do cut -f1 "$part" | sort -u; done | wc -l)" 97
@@ -109,7 +109,7 @@ setup() {
     refuses 1 "line 1: there is no tab" sextant partition -n 2 -o parts <<<"a,1"
     printf 'a\t1\nb\n' >short
     refuses 1 "short: line 2: there is no field 2" sextant partition -n 2 -o parts -k 2 short
-    equal "$(ls -A parts)" ""
+    is_empty "$(ls -A parts)"
 }
 
 @test "skew prints the line to use, where balancing would help" {

@@ -177,7 +177,7 @@ END
     workflow "$(seq -s, -f '{"id": "t%g", "runtime": {"fast": 3, "slow": 7}}' 400)"
     contains "$(script -qec "sextant plan --json --budget 1 w.json >/dev/null" /dev/null)" "Planning [="
     run -0 --separate-stderr sextant plan --json --budget 0.5 w.json
-    equal "$stderr" ""
+    is_empty "$stderr"
 }
 
 @test "WfFormat tasks that run one program are of one kind" {

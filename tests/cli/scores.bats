@@ -130,7 +130,7 @@ read_case() {
     contains "$stderr" "1 earlier record of ids that were requeued or used again, with 80.0 CPU-hours"
     job 1 a COMPLETED 4 01:00:00 02:00:00 03:50:00 6G 4G
     run -0 --separate-stderr sextant report --sacct <(cat dump dump)
-    equal "$stderr" ""
+    is_empty "$stderr"
 }
 
 hostile_names() {

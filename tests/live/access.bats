@@ -52,7 +52,7 @@ setup_file() {
     await 20 test -s job.pid
     pids=$(cat "$other"/run/*.pid job.pid | xargs)
     "$top/contrib/cluster" down "$other"
-    equal "$(ps -o stat= -p "$pids" | grep -v Z)" ""
+    is_empty "$(ps -o stat= -p "$pids" | grep -v Z)"
     plain() {
         sed -E 's/Port=[0-9]+//; s|/tmp/sextant[^/]*(/d)?||' "$1"
     }

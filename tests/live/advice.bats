@@ -78,7 +78,7 @@ await_room() {
     for options in novel "known -C mid --mem=200M" "known --sextant=off"; do
         # shellcheck disable=SC2086
         run -0 advice_for $options
-        equal "$output" ""
+        is_empty "$output"
     done
     contains "$(advice_for known)" "ask for"
 }

@@ -17,7 +17,7 @@ teardown_file() {
     "$top/contrib/cluster" down "$cluster"
     faults=$(grep -hE -A12 'Sanitizer|runtime error|fatal' "$cluster"/log/{slurmctld*,sextantd}.out 2>/dev/null) || true
     rm -rf "$cluster"
-    equal "$faults" ""
+    is_empty "$faults"
 }
 
 setup() {

@@ -88,7 +88,7 @@ agree() {
     holds "$(sextant advise --json "$taught")" ".ask_for == \"$options\""
     sed -i "2a #SBATCH $options" percpu
     run -0 advice_on percpu
-    equal "$output" ""
+    is_empty "$output"
 
     write pergpu "--gres=gpu:1 --mem-per-gpu=4G --time-min=20" true
     teach pergpu

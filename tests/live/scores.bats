@@ -89,7 +89,7 @@ has_comment() {
     await 60 has_comment "${id}_1"
     await 60 has_comment "${id}_3"
     run -0 --separate-stderr sextant score "${id}_1"
-    equal "$stderr" ""
+    is_empty "$stderr"
     [[ $output =~ "in all 2 tasks, ask for "(--mem-per-cpu=([0-9]+)M) ]] || fail "$output"
     ((BASH_REMATCH[2] > 300)) || fail "$output"
     again=$(submit uneven --sextant=off --array=3 --time=5 "${BASH_REMATCH[1]}" --wrap "$script")
