@@ -140,7 +140,7 @@ await_room() {
     write_job
     await_room
     for option in --constraint=fast '--constraint=[fast|slow]' --prefer=slow --nodelist=fast1 --exclude=mid1 --nodes=2; do
-        SEXTANT_ADVICE=always submit known --sextant=apply --hold "$option" job 2>said
+        SEXTANT_ADVICE=always submit known --sextant=apply --hold "$option" job >said 2>&1
         lacks "$(cat said)" steering
     done
     equal "$(scancel --name=known && run_one known --sextant=apply --constraint=fast)" fast1
