@@ -42,12 +42,12 @@ advice() {
 
 # told ID OPTIONS: those of each sentence, sorted and joined by "; ".
 told() {
-    equal "$(sextant score --json --sacct "${file:-dump}" "$1" | jq -r '[.jobs[].advice[] |
-        [scan("--[a-z-]+=[^ ]*[^ .]")] | select(length > 0) | join(" ")] | unique | join("; ")')" "$2"
+    equal "$(sextant score --json --sacct "${file:-dump}" "$1" | jq '[.jobs[].advice[] |
+        [scan("--[a-z-]+=[^ ]*[^ .]")] | select(length > 0) | join(" ")] | unique | join("; ")')" "\"$2\""
 }
 
 changes() {
-    equal "$(sextant report --json --sacct dump | jq -r '[.changes[].option] | unique | join("; ")')" "$1"
+    equal "$(sextant report --json --sacct dump | jq '[.changes[].option] | unique | join("; ")')" "\"$1\""
 }
 
 @test "memory covers the fullest node" {
