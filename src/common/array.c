@@ -1,6 +1,5 @@
 #include "common/array.h"
 
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -36,23 +35,4 @@ void *sx_array_search(const void *key, const void *items, size_t count, size_t s
                       sx_comparison *compare)
 {
     return count > 0 ? bsearch(key, items, count, size, compare) : NULL;
-}
-
-static int ascending(const void *a, const void *b)
-{
-    double x = *(const double *)a, y = *(const double *)b;
-
-    return (x > y) - (x < y);
-}
-
-double sx_array_quantile(double *values, int count, double q)
-{
-    if (count == 0)
-        return NAN;
-    sx_array_sort(values, count, sizeof(*values), ascending);
-
-    double position = q * (count - 1);
-    int below = (int)position, above = SX_MIN(below + 1, count - 1);
-
-    return values[below] + (position - below) * (values[above] - values[below]);
 }

@@ -23,7 +23,4 @@ void sx_array_sort(void *items, size_t count, size_t size, sx_comparison *compar
 void *sx_array_search(const void *key, const void *items, size_t count, size_t size,
                       sx_comparison *compare);
 
-/* Sorts values, then gives the quantile q (0 to 1) by interpolation. NaN if there are none. */
-double sx_array_quantile(double *values, int count, double q);
-
 #endif
