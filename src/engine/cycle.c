@@ -75,6 +75,10 @@ static int plan_pipeline(struct cycle_state *cycle, int pipeline, double budget_
     struct sx_engine *engine = cycle->engine;
     struct sx_pipeline_problem problem;
     struct sx_timed_schedule schedule = {0};
+
+    if (engine->snapshot.node_count > 0)
+        sx_stage_cache_check_history(engine, pipeline, cycle->cluster.nodes[0].spec.type);
+
     int rc = sx_pipeline_problem_build(&problem, &cycle->cluster, pipeline, limits, cycle->err);
 
     if (rc == 0)

@@ -4,11 +4,14 @@
 #include "common/error.h"
 #include "common/hashtab.h"
 
+/* An array contradicts its kind's history if its tasks have taken so many times the prediction. */
+#define MAX_SLOWDOWN 1.5
+
 struct sx_cached_stage {
     UT_hash_handle hh;
     struct sx_stage_record record;
     int64_t cycle; /* the last whose snapshot had it */
-    bool plan_saved;
+    bool plan_saved, contradicts_history;
 };
 
 static struct sx_cached_stage *find_entry(const struct sx_engine *engine, int64_t id)
@@ -141,6 +144,32 @@ int sx_stage_cache_update(struct sx_engine *engine)
         (void)SX_STORAGE_CALL(engine, 0, end, 0, NULL);
     SX_HASHTAB_SWEEP(engine->stages, entry, entry->cycle == engine->stats.cycles, free);
     return rc;
+}
+
+/* The log of how much longer the model expects this array's tasks to take than a new array's. */
+static double array_effect(const struct sx_engine *engine, const struct sx_job *job, int type)
+{
+    struct sx_features features = sx_predictor_features(job->uid, job->id, 0, &job->key, NULL);
+    struct sx_estimate own = sx_model_estimate(engine->predictor.model, &features, type, NULL);
+
+    features.array_id = UINT32_MAX;
+    return own.log.mean -
+           sx_model_estimate(engine->predictor.model, &features, type, NULL).log.mean;
+}
+
+void sx_stage_cache_check_history(struct sx_engine *engine, int pipeline, int type)
+{
+    struct sx_stage *stages = engine->pipelines.stages;
+
+    for (int s = engine->pipelines.items[pipeline].first_stage; s >= 0; s = stages[s].next) {
+        struct sx_cached_stage *entry = find_entry(engine, stages[s].id);
+        const struct sx_job *job = stages[s].jobs[0];
+
+        if (!entry || (job->task < 0 && !*job->tasks))
+            continue;
+        entry->contradicts_history |= array_effect(engine, job, type) > log(MAX_SLOWDOWN);
+        stages[s].contradicts_history = entry->contradicts_history;
+    }
 }
 
 void sx_stage_cache_save_plan(struct sx_engine *engine, int pipeline,

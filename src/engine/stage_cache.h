@@ -13,6 +13,12 @@ int sx_stage_cache_update(struct sx_engine *engine);
 /* Reads a record, but for its name, from the cache or from storage. False if there is none. */
 bool sx_stage_cache_find(struct sx_engine *engine, int64_t id, struct sx_stage_record *record);
 
+/* Marks the pipeline's arrays whose finished tasks have been much slower than the history said. The
+ * model takes that for the array's own effect on all types, but the history may as well be wrong
+ * about the types. The mark stays, as quick tasks on another type would hide the effect again.
+ * type is any of the model's. */
+void sx_stage_cache_check_history(struct sx_engine *engine, int pipeline, int type);
+
 /* Stores the plan if it is the first that has all the pipeline's stages and trusted estimates. */
 void sx_stage_cache_save_plan(struct sx_engine *engine, int pipeline,
                               const struct sx_pipeline_problem *problem,

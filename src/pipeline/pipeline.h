@@ -13,9 +13,10 @@ struct sx_stage {
     int64_t id;
     struct sx_job **jobs;
     int job_count;
-    int pipeline; /* its number in sx_pipelines.items */
-    int place;    /* among its pipeline's stages, from 0 */
-    int next;     /* its pipeline's next stage by id, or -1 */
+    int pipeline;             /* its number in sx_pipelines.items */
+    int place;                /* among its pipeline's stages, from 0 */
+    int next;                 /* its pipeline's next stage by id, or -1 */
+    bool contradicts_history; /* the engine sets it: the history's type speeds are in doubt */
 };
 
 struct sx_pipeline {

@@ -8,9 +8,6 @@
 #define MIN_LOG_SPEEDUP 0.45
 #define TIE_BREAK 1.01
 
-/* An array's finished tasks contradict the history if they took so many times its prediction. */
-#define MAX_SLOWDOWN 1.5
-
 static int add_delay(struct sx_task_builder *builder, double seconds, const struct sx_job *job,
                      int index)
 {
@@ -108,34 +105,17 @@ static bool fits_somewhere(const struct sx_problem *problem, int task)
     return false;
 }
 
-/* The model takes the difference for the array's own, on all types alike. But the history may just
- * as well be wrong about the types. */
-static bool contradicts_history(const struct sx_job_predictor *predictor, int index, int type)
-{
-    struct sx_job unseen_array = *predictor->job;
-    struct sx_job_predictor by_history = *predictor;
-
-    unseen_array.id = UINT32_MAX;
-    by_history.job = &unseen_array;
-    return index >= 0 &&
-           sx_job_predictor_estimate(predictor, index, type).log.mean >
-               sx_job_predictor_estimate(&by_history, index, type).log.mean + log(MAX_SLOWDOWN);
-}
-
 /* Types are numbered in the order in which Slurm fills them. Unless there is good evidence that a
  * later one is faster, it counts as slightly slower, so that the plan chooses as Slurm would. */
-static void defer_to_weights(const struct sx_task_builder *builder,
-                             const struct sx_job_predictor *predictor, int index, int samples,
-                             double *runtime)
+static void defer_to_weights(const struct sx_task_builder *builder, const struct sx_job *job,
+                             int samples, double *runtime)
 {
+    const struct sx_pipelines *all = builder->cluster->all;
     int types = builder->input->problem->type_count;
-    double min_speedup = exp(MIN_LOG_SPEEDUP / sqrt(1 + (double)samples / types));
-    bool in_order = true;
+    double min_speedup = all->stages[sx_pipelines_stage(all, job->id)].contradicts_history
+                             ? INFINITY
+                             : exp(MIN_LOG_SPEEDUP / sqrt(1 + (double)samples / types));
 
-    for (int type = 1; type < types; type++)
-        in_order &= runtime[type] >= runtime[type - 1];
-    if (!in_order && contradicts_history(predictor, index, builder->candidates->types[0]))
-        min_speedup = INFINITY;
     for (int type = 1; type < types; type++)
         for (int before = 0; before < type; before++)
             if (runtime[type] * min_speedup > runtime[before])
@@ -164,7 +144,7 @@ int sx_task_builder_add_pending(struct sx_task_builder *builder, const struct sx
         mean_s += runtime[type] / types;
         task->stage_log_sd += estimate.log.mean_se / types;
     }
-    defer_to_weights(builder, &predictor, index, estimate.samples, runtime);
+    defer_to_weights(builder, job, estimate.samples, runtime);
     task->stage = place;
     task->cv = sqrt(expm1(estimate.log.residual_sd * estimate.log.residual_sd));
     if (job->state == SX_JOB_WAITING)

@@ -280,3 +280,35 @@ TEST(the_same_calls_give_the_same_placements)
     }
     assert_true(search_s > 0);
 }
+
+static void observe_tasks(struct engine_fixture *fixture, int64_t id, int first, const char *type,
+                          double seconds)
+{
+    for (int task = first; task < first + 6; task++) {
+        struct sx_run run = fixture_run(id, 1, type, seconds);
+
+        run.task = task;
+        require(sx_engine_observe(fixture->engine, &run, 1, FIXTURE_NOW, NULL) == 1);
+    }
+}
+
+TEST(an_array_that_has_contradicted_its_history_keeps_to_the_weights)
+{
+    struct engine_fixture *fixture = fixture_create((struct sx_engine_options){0});
+
+    fixture->nodes[FAST_NODE].weight = 1;
+    for (int id = 50; id < 53; id++) {
+        observe_tasks(fixture, id, 0, "fast", 100);
+        observe_tasks(fixture, id, 6, "slow", 400);
+    }
+    fixture_add_array(fixture, 60, "20-21", "");
+    fixture_cycle(fixture);
+    assert_int_equal(starts_on(fixture, FAST_NODE), 2);
+    observe_tasks(fixture, 60, 0, "fast", 400);
+    fixture_cycle(fixture);
+    assert_int_equal(starts_on(fixture, SLOW_NODE), 2);
+    observe_tasks(fixture, 60, 6, "slow", 100);
+    fixture_cycle(fixture);
+    assert_int_equal(starts_on(fixture, SLOW_NODE), 2);
+    fixture_destroy(fixture);
+}

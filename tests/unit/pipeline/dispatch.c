@@ -159,12 +159,12 @@ CYCLE_TEST(of_like_nodes_the_fullest_is_filled_first)
     assert_int_equal(STARTS(1), 1);
 }
 
-static void observe_kind(int kind, int64_t array_id, const char *type, double seconds, int count)
+static void observe_kind(int kind, const char *type, double seconds, int count)
 {
     for (int i = 0; i < count; i++) {
         struct sx_observation run = {.features = {.kind = kind,
                                                   .exact_hash = kind,
-                                                  .array_id = array_id,
+                                                  .array_id = 50,
                                                   .index = 100 + 50 * (*type == 'f') + i,
                                                   .input_bytes = NAN},
                                      .type = sx_model_type(cycle.predictor.model, type),
@@ -188,17 +188,8 @@ static int node_against_weights(int kind)
 
 CYCLE_TEST(only_a_clear_gain_overrides_the_nodes_weights)
 {
-    observe_kind(2, 50, "fast", 100, 30);
-    observe_kind(2, 50, "slow", 104, 30);
+    observe_kind(2, "fast", 100, 30);
+    observe_kind(2, "slow", 104, 30);
     assert_int_equal(node_against_weights(2), SLOW);
     assert_int_equal(node_against_weights(1), FAST);
-}
-
-CYCLE_TEST(an_array_that_contradicts_its_history_follows_the_weights)
-{
-    observe_kind(2, 50, "fast", 100, 10);
-    observe_kind(2, 50, "slow", 400, 10);
-    assert_int_equal(node_against_weights(2), FAST);
-    observe_kind(2, 1, "fast", 400, 3);
-    assert_int_equal(node_against_weights(2), SLOW);
 }

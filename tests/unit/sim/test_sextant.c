@@ -143,6 +143,6 @@ TEST(random_scenarios_keep_slurms_rules_and_gain_on_average)
         logs[unlike] += log(ratio);
         counts[unlike]++;
     }
-    assert_true(exp(logs[false] / counts[false]) < 1.05);
-    assert_true(exp(logs[true] / counts[true]) < 1);
+    assert_true(exp(logs[false] / counts[false]) < 1.02);
+    assert_true(exp(logs[true] / counts[true]) < 0.98);
 }
