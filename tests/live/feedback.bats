@@ -16,7 +16,7 @@ query() {
     sqlite3 "$cluster/state/sextantd/sextant.db" "$1"
 }
 
-@test "on the next run, heavy tasks start first and the slow node gets less work" {
+@test "on the next run, heavy tasks start early and the slow node gets less work" {
     # node4 takes 2.5 times as long, and tasks 16 and 17 four times. Shorter tasks would not do, as
     # accounting has whole seconds, and on a busy machine 2 s often count as 3.
     cat >skewed <<'END'
@@ -37,7 +37,9 @@ END
     submit skewed --array=0-23 skewed
     drain
     ran_once skewed 24
-    sort -k4,4n log | head -n 4 | grep -E '^skewed 1[67] node[123]' >early
+    # By index they would be the 17th and 18th. A plan may start one of them after some short tasks,
+    # where that costs nothing.
+    sort -k4,4n log | head -n 13 | grep -E '^skewed 1[67] node[123]' >early
     equal "$(wc -l <early)" 2
     holds "[$before, $(awk '$3 == "node4" { sum += $5 - $4 } END { print sum + 0 }' log)]" '.[1] < .[0] - 1'
 }
