@@ -25,7 +25,9 @@ spares() {
 }
 
 @test "a job that may not preempt is still planned" {
-    id=$(submit planned --array=1-4 --begin=now+3 --sextant-runtime=0:40 task 300)
+    # With preemption a new job gets no first lease, so a parent keeps this one until its first plan.
+    parent=$(submit parent -C fast task 4)
+    id=$(submit planned --array=1-4 "--dependency=afterok:$parent" --sextant-runtime=0:40 task 300)
     await 20 shows "$id" Reason SextantPlan
 }
 
