@@ -25,10 +25,11 @@ spares() {
 }
 
 @test "a job that may not preempt is still planned" {
-    # With preemption a new job gets no first lease, so a parent keeps this one until its first plan.
-    parent=$(submit parent -C fast task 4)
-    id=$(submit planned --array=1-4 "--dependency=afterok:$parent" --sextant-runtime=0:40 task 300)
-    await 20 shows "$id" Reason SextantPlan
+    parent=$(submit parent -C fast --sextant-runtime=1:00 task 300)
+    preemptor=$(submit urgent --array=1-4 --partition=urgent "--dependency=afterok:$parent" task 1)
+    id=$(submit planned --array=1-4 "--dependency=afterok:$parent" --sextant-runtime=0:40 task 1)
+    await 20 is_planned "$id"
+    run -1 is_planned "$preemptor"
 }
 
 @test "the same by QOS" {
