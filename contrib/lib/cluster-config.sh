@@ -1,7 +1,7 @@
 # shellcheck shell=bash disable=SC2154
 # Writes a test cluster's files. contrib/cluster sets: base (the cluster's folder, by a short and
-# plain path), port (the first of its ports), groups, settings, gpus, plugins, backup, untuned
-# and stock.
+# plain path), port (the first of its ports), groups, settings, gpus, plugins, backup, backup_host,
+# untuned and stock.
 
 # Weights favour the types in the order fast, mid, any other, slow, and then as they were listed.
 weight_of() {
@@ -47,7 +47,7 @@ write_slurm_conf() {
     cat >"$base/slurm.conf" <<END
 ClusterName=test
 SlurmctldHost=localhost(127.0.0.1)
-$( ((!backup)) || echo 'SlurmctldHost=backup(127.0.0.2)')
+$( ((!backup)) || echo "SlurmctldHost=$backup_host(127.0.0.2)")
 SlurmctldPort=$port
 SlurmUser=$user
 SlurmdUser=$user

@@ -33,7 +33,6 @@ launch_slurm() {
 write_backup_conf() {
     sed -E 's,^(Slurmctld(Pid|Log)File=.*/slurmctld),\1-backup,; s/^(SlurmctldHost=)localhost/\1primary/' \
         "$base/slurm.conf" >"$base/slurm-backup.conf"
-    printf '127.0.0.1 localhost\n127.0.0.2 backup\n' >"$base/hosts"
 }
 
 start_daemon() {
@@ -64,8 +63,8 @@ start_daemon() {
     slurmctld) launch_slurm slurmctld "$(sanitizer_libraries)" slurmctld -D -i ;;
     slurmctld-backup)
         write_backup_conf
-        launch_slurm "$1" "$(sanitizer_libraries)" NSS_WRAPPER_HOSTNAME=backup \
-            "NSS_WRAPPER_HOSTS=$base/hosts" slurmctld -D -i -f "$base/slurm-backup.conf"
+        launch_slurm "$1" "$(sanitizer_libraries)" "NSS_WRAPPER_HOSTNAME=$backup_host" \
+            slurmctld -D -i -f "$base/slurm-backup.conf"
         ;;
     slurmd-*)
         mkdir -p "$base/spool/${1#slurmd-}"

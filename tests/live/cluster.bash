@@ -12,10 +12,21 @@ start_cluster() {
     . "$cluster/env"
 }
 
+# At its exit, slurmctld may join a thread of its own that has just detached itself, which the ASan of
+# GCC 14 reports as a failed check. That one report is left out.
+logs_of_daemons() {
+    sed -E '/CHECK failed: sanitizer_thread_arg_retval/ {
+        :report
+        N
+        /\n *$/! b report
+        /pthread_join[^\n]*\n[^\n]* in slurm_persist_conn_recv_server_fini / d
+    }' "$cluster"/log/{slurmctld*,sextantd}.out 2>/dev/null
+}
+
 teardown_file() {
     local faults
     "$top/contrib/cluster" down "$cluster"
-    faults=$(grep -hE -A12 'Sanitizer|runtime error|fatal' "$cluster"/log/{slurmctld*,sextantd}.out 2>/dev/null) || true
+    faults=$(logs_of_daemons | grep -E -A12 'Sanitizer|runtime error|fatal') || true
     rm -rf "$cluster"
     is_empty "$faults"
 }
