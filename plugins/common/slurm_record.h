@@ -2,6 +2,7 @@
 #define SEXTANT_PLUGINS_COMMON_SLURM_RECORD_H
 
 #include "job/node_type.h"
+#include "job/resources.h"
 #include "plugins/common/compat.h"
 
 /* Slurm's records in Sextant's terms. None of this walks a Slurm list, so it is safe wherever a
@@ -9,6 +10,15 @@
 
 /* Writes the id of the node's type, before any refinement. */
 void sx_slurm_type_id(const node_record_t *node, char id[SX_MAX_TYPE_ID]);
+
+/* What the job asked for. */
+struct sx_resources sx_slurm_resources(const job_record_t *job);
+
+/* The partition that it runs in, or else its first. */
+static inline const char *sx_slurm_partition(const job_record_t *job)
+{
+    return job->part_ptr && job->part_ptr->name ? job->part_ptr->name : "";
+}
 
 static inline int64_t sx_slurm_job_id(const job_record_t *job)
 {

@@ -41,6 +41,9 @@ static void report(const job_record_t *job, const node_record_t *node)
         .type = type,
         .nodes = bit_set_count(job->node_bitmap),
         .cpus = (int)job->total_cpus,
+        .partition = sx_slurm_partition(job),
+        .request = sx_slurm_resources(job),
+        .submit = job->details ? (double)job->details->submit_time : NAN,
         .state = requeued ? SX_STATE_REQUEUED
                           : sx_state_parse(job_state_string(job->job_state & JOB_STATE_BASE)),
         .start = (double)job->start_time,

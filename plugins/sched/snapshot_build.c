@@ -166,6 +166,8 @@ static void add(struct snapshot_builder *builder, const struct sx_job *job)
 static struct sx_job describe(struct snapshot_builder *builder, const job_record_t *job,
                               struct sx_job_tag tag)
 {
+    struct sx_resources asked = sx_slurm_resources(job);
+
     return (struct sx_job){
         .id = sx_slurm_job_id(job),
         .uid = job->user_id,
@@ -174,6 +176,9 @@ static struct sx_job describe(struct snapshot_builder *builder, const job_record
         .name = intern(builder, job->name),
         .key = tag.key,
         .in_pipeline = tag.flags & SX_JOB_TAG_IN_PIPELINE,
+        .req_nodes = (int)fmax(asked.nodes, 0),
+        .req_cpus = (int)fmax(asked.cpus, 0),
+        .partition = intern(builder, sx_slurm_partition(job)),
         .priority = sx_slurm_priority(job),
         .limit = sx_slurm_time_limit_s(job),
         .node_mask = -1,

@@ -18,7 +18,8 @@
 #define INTO(member) offsetof(struct sx_acct_row, member)
 
 const char sx_columns_wanted[] =
-    "JobID,JobIDRaw,Cluster,User,UID,Account,Partition,State,Start,End,Elapsed,Timelimit,"
+    "JobID,JobIDRaw,Cluster,User,UID,Account,Partition,State,Submit,Eligible,Start,End,Elapsed,"
+    "Timelimit,"
     "AllocCPUS,ReqCPUS,NNodes,NTasks,NodeList,TotalCPU,ReqMem,MaxRSS,ReqTRES,AllocTRES,"
     "TRESUsageInTot,TRESUsageInMax,TRESUsageOutTot,AdminComment,JobName,ExitCode";
 
@@ -35,8 +36,8 @@ static const struct sx_column columns[] = {
     {"State", SX_COLUMN_STATE},
     {"Start", SX_COLUMN_DATE, INTO(start)},
     {"End", SX_COLUMN_END, INTO(end)},
-    {"Submit", SX_COLUMN_DATE},
-    {"Eligible", SX_COLUMN_DATE},
+    {"Submit", SX_COLUMN_DATE, INTO(submit)},
+    {"Eligible", SX_COLUMN_DATE, INTO(eligible)},
     {"Elapsed", SX_COLUMN_DURATION, INTO(elapsed)},
     {"ElapsedRaw", SX_COLUMN_COUNT, INTO(elapsed)},
     {"Suspended", SX_COLUMN_DURATION, INTO(suspended), true},

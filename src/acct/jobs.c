@@ -35,6 +35,8 @@ struct sx_acct_row sx_acct_row_blank(long line)
     return (struct sx_acct_row){.line = line,
                                 .raw_id = NAN,
                                 .uid = NAN,
+                                .submit = NAN,
+                                .eligible = NAN,
                                 .start = NAN,
                                 .end = NAN,
                                 .elapsed = NAN,
@@ -184,6 +186,8 @@ static int take_job(struct sx_acct_jobs *jobs, int number, const struct sx_acct_
         !row->state && row->end_missing ? SX_OUTCOME_UNFINISHED : sx_state_outcome(row->state);
     job->raw_id = row->raw_id;
     job->uid = row->uid;
+    job->submit = row->submit;
+    job->eligible = row->eligible;
     job->start = row->start;
     job->end = row->end;
     job->elapsed_s = elapsed_of(row);

@@ -36,7 +36,7 @@ struct sx_acct_job {
     int task_count;       /* 1, or the number in a pending range */
     enum sx_state state;
     enum sx_state_outcome outcome; /* the state's; without one, End tells whether it has finished */
-    double raw_id, uid, start, end, elapsed_s;
+    double raw_id, uid, submit, eligible, start, end, elapsed_s;
 
     struct sx_resources request; /* once it has started, its nodes are as many as it got */
     uint16_t signal_lead_s;      /* how long before its limit --signal is sent */
@@ -90,7 +90,7 @@ struct sx_acct_row {
     bool on_mig;
     enum sx_state state;
     bool end_missing; /* End is given, and is not a time */
-    double raw_id, uid, start, end, elapsed, limit;
+    double raw_id, uid, submit, eligible, start, end, elapsed, limit;
     double suspended, cpu_time; /* Suspended and CPUTime */
     double cpus, req_cpus, node_count, tasks, gpus, req_gpus;
     double total_cpu, user_cpu, system_cpu;

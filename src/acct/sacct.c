@@ -81,8 +81,8 @@ int sx_sacct_ended(struct sx_acct_jobs *jobs, double from, double to,
     snprintf(end, sizeof(end), "--endtime=now-%.0f", now > to ? now - to : 0);
     jobs->by_attempt = true;
     return run(jobs,
-               "JobID,JobIDRaw,UID,Partition,State,Start,End,Elapsed,AllocCPUS,NNodes,NodeList,"
-               "JobName,ExitCode",
+               "JobID,JobIDRaw,UID,Partition,State,Submit,Start,End,Elapsed,Timelimit,"
+               "AllocCPUS,ReqCPUS,NNodes,NodeList,ReqTRES,JobName,ExitCode",
                arguments, opts, err);
 }
 

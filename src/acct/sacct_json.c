@@ -75,6 +75,8 @@ static void take_times(json_object *item, struct sx_acct_row *row)
     json_object *time = sx_json_get(item, "time");
 
     row->elapsed = number_of(sx_json_get(time, "elapsed"));
+    row->submit = timestamp_of(sx_json_get(time, "submission"));
+    row->eligible = timestamp_of(sx_json_get(time, "eligible"));
     row->start = timestamp_of(sx_json_get(time, "start"));
     row->end = timestamp_of(sx_json_get(time, "end"));
     row->limit = 60 * small_number_of(sx_json_get(time, "limit"));

@@ -53,7 +53,7 @@ static int add_run(const struct sx_run *stored, double step_peaks, void *context
         (builder->count <= LATEST_RUNS || step_peaks > builder->peak_bytes))
         sx_run_usage_add_steps(builder->engine, &past->run);
     builder->peak_bytes = fmax(builder->peak_bytes, past->run.peak_bytes);
-    past->run.name = past->run.node = "";
+    past->run.name = past->run.node = past->run.partition = "";
     past->run.type = sx_node_registry_refine(builder->engine->nodes, stored->node, stored->type);
     return past->run.type ? 0 : -1;
 }

@@ -4,6 +4,7 @@
 #include "common/fields.h"
 #include "job/class.h"
 #include "job/job_key.h"
+#include "job/resources.h"
 #include "job/state.h"
 
 enum sx_run_source {
@@ -13,7 +14,8 @@ enum sx_run_source {
 };
 
 /* One finished run of a job or an array's task. A job that was requeued has one for each start.
- * Times are seconds since the epoch. The record does not own its text, which is never NULL. */
+ * Times are seconds since the epoch. The record does not own its text, of which only the partition
+ * may be NULL. */
 struct sx_run {
     int64_t id, uid; /* for an array's task, the array's id */
     int task;        /* its index, or -1 */
@@ -22,8 +24,11 @@ struct sx_run {
     const char *node; /* the first of its nodes, or "" */
     /* That node's type as Slurm describes it. With "", no model learns from the run. */
     const char *type;
-    int nodes, cpus;
+    int nodes, cpus; /* that it got */
+    const char *partition;
+    struct sx_resources request; /* a figure that is not above 0 is unknown, or was not asked for */
     enum sx_state state;
+    double submit;     /* not above 0 if it is unknown */
     double start, end; /* start is 0 if an import has no dates */
     double seconds;    /* without time spent suspended */
     enum sx_run_source source;
@@ -48,13 +53,17 @@ typedef int sx_run_visitor(struct sx_run *run, void *context);
  * They also fit a struct that begins with a run. */
 #define SX_RUN_FIELD(member) SX_FIELD(struct sx_run, member)
 #define SX_RUN_KEY_FIELD(member, name) SX_FIELD_AS(struct sx_run, key.member, name)
+#define SX_RUN_REQUEST_FIELD(member, name) SX_FIELD_AS(struct sx_run, request.member, name)
 #define SX_RUN_FIELDS                                                                              \
     SX_RUN_FIELD(id), SX_RUN_FIELD(uid), SX_RUN_FIELD(task), SX_RUN_FIELD(name),                   \
         SX_RUN_KEY_FIELD(kind, "kind"), SX_RUN_KEY_FIELD(name_hash, "family"),                     \
         SX_RUN_KEY_FIELD(exact_hash, "variant"), SX_RUN_KEY_FIELD(inputs, "inputs"),               \
         SX_RUN_KEY_FIELD(first, "first"), SX_RUN_FIELD(node), SX_RUN_FIELD(type),                  \
-        SX_RUN_FIELD(nodes), SX_RUN_FIELD(cpus), SX_RUN_FIELD(start), SX_RUN_FIELD(end),           \
-        SX_RUN_FIELD(seconds)
+        SX_RUN_FIELD(nodes), SX_RUN_FIELD(cpus), SX_FIELD_AS(struct sx_run, partition, "part"),    \
+        SX_RUN_REQUEST_FIELD(nodes, "req_nodes"), SX_RUN_REQUEST_FIELD(cpus, "req_cpus"),          \
+        SX_RUN_REQUEST_FIELD(gpus, "req_gpus"), SX_RUN_REQUEST_FIELD(memory_bytes, "req_memory"),  \
+        SX_RUN_REQUEST_FIELD(time_limit_s, "time_limit"), SX_RUN_FIELD(submit),                    \
+        SX_RUN_FIELD(start), SX_RUN_FIELD(end), SX_RUN_FIELD(seconds)
 
 /* To and from a message: the members from id to seconds. Reading zeroes the rest, and the text
  * points into the object. */

@@ -2,6 +2,21 @@
 
 #include <stdlib.h>
 
+static double if_given(double figure)
+{
+    return figure > 0 ? figure : NAN;
+}
+
+struct sx_resources sx_job_resources(const struct sx_job *job)
+{
+    return (struct sx_resources){.nodes = if_given(job->req_nodes),
+                                 .cpus = if_given(job->req_cpus),
+                                 .gpus = if_given(job->gpus),
+                                 .memory_bytes = if_given((double)job->memory),
+                                 .time_limit_s = if_given((double)job->limit),
+                                 .exclusive = job->exclusive};
+}
+
 void sx_snapshot_clear(struct sx_snapshot *snapshot)
 {
     free(snapshot->nodes);

@@ -4,6 +4,7 @@
 #include "common/json.h"
 #include "common/strtab.h"
 #include "job/job_key.h"
+#include "job/resources.h"
 
 /* The cluster as slurmctld's sched plugin sees it. A job's id is the one that users see: for an
  * array's task, the array's. Its task is the index, or -1 for a plain job. Times are seconds since
@@ -58,7 +59,9 @@ struct sx_job {
     bool suspended; /* it runs, but has given back its CPUs */
     int cpus, gpus; /* on one node */
     int64_t memory;
-    int64_t priority;   /* with its partition's tier, so that it sorts as Slurm's queue does */
+    int req_nodes, req_cpus; /* the least that the whole job asks for, or 0 if that is unknown */
+    const char *partition;   /* the one that it runs in, or else its first; may be NULL */
+    int64_t priority;        /* with its partition's tier, so that it sorts as Slurm's queue does */
     int64_t precedence; /* differs where --nice, scontrol top or a set priority asks for an order */
     int64_t limit;      /* its time limit in seconds, or 0 */
     int64_t submitted;
@@ -78,6 +81,9 @@ struct sx_job {
     /* Not sent. The engine fills in the pipeline that it has seen the job in, or 0. */
     int64_t pipeline_id;
 };
+
+/* What the whole job asks for. */
+struct sx_resources sx_job_resources(const struct sx_job *job);
 
 /* What the plugins have cost slurmctld since it started, in seconds. */
 struct sx_lock_stats {

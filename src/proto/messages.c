@@ -16,39 +16,15 @@ static const struct sx_field node_fields[] = {
 #define F(member) SX_FIELD(struct sx_job, member)
 #define KEY(member) SX_FIELD_AS(struct sx_job, key.member, #member)
 static const struct sx_field job_fields[] = {
-    F(id),
-    F(uid),
-    F(task),
-    F(tasks),
-    F(name),
-    KEY(kind),
-    KEY(name_hash),
-    KEY(exact_hash),
-    KEY(inputs),
-    KEY(first),
-    KEY(hint),
-    F(state),
-    F(manageable),
-    F(in_pipeline),
-    F(secondary_node),
-    F(exclusive),
-    F(cpus),
-    F(gpus),
-    F(memory),
-    F(priority),
-    F(limit),
-    F(submitted),
-    F(start),
-    F(node),
-    F(node_mask),
-    F(throttle),
-    F(dependency),
-    F(suspended),
-    F(precedence),
-    F(limited),
-    F(headroom),
-    F(expected_start),
-    F(sched_nodes),
+    F(id),         F(uid),         F(task),           F(tasks),
+    F(name),       KEY(kind),      KEY(name_hash),    KEY(exact_hash),
+    KEY(inputs),   KEY(first),     KEY(hint),         F(state),
+    F(manageable), F(in_pipeline), F(secondary_node), F(exclusive),
+    F(cpus),       F(gpus),        F(memory),         F(req_nodes),
+    F(req_cpus),   F(partition),   F(priority),       F(limit),
+    F(submitted),  F(start),       F(node),           F(node_mask),
+    F(throttle),   F(dependency),  F(suspended),      F(precedence),
+    F(limited),    F(headroom),    F(expected_start), F(sched_nodes),
     {0},
 };
 #undef KEY
@@ -139,7 +115,8 @@ int sx_snapshot_read(struct sx_snapshot *snapshot, json_object *object)
 
         valid &= within(job->state, SX_JOB_DEP_NEVER + 1) && within(job->cpus, 1 << 24) &&
                  within(job->gpus, 1 << 16) && job->memory >= 0 && job->throttle >= 0 &&
-                 job->headroom >= 0 && job->task >= -1 && job->key.first >= 0;
+                 job->req_nodes >= 0 && job->req_cpus >= 0 && job->headroom >= 0 &&
+                 job->task >= -1 && job->key.first >= 0;
         if (job->state == SX_JOB_RUNNING)
             valid &= within(job->node, snapshot->node_count);
         else

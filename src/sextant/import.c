@@ -11,7 +11,7 @@
 #include "sextant/sacct_args.h"
 
 enum {
-    BATCH = 1000,
+    BATCH = 400,
     MAX_NAME_BYTES = 200
 };
 

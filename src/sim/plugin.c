@@ -138,6 +138,8 @@ static void observe(struct sx_sim *sim, const struct sx_sim_record *record, int 
                          .type = sim->input.nodes[node].type_id,
                          .nodes = sx_sim_node_count(job),
                          .cpus = cpus,
+                         .request = sx_sim_request(job),
+                         .submit = (double)sx_sim_wall(job->submit),
                          .state = record->preempted          ? SX_STATE_REQUEUED
                                   : record->result.timed_out ? SX_STATE_TIMEOUT
                                                              : SX_STATE_COMPLETED,

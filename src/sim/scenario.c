@@ -513,6 +513,7 @@ static int teach_kind(const struct scenario_state *state, const struct scenario_
                              .type = node->type_id,
                              .nodes = SX_MAX(kind->job.nodes, 1),
                              .cpus = kind->job.cpus,
+                             .request = sx_sim_request(&kind->job),
                              .state = SX_STATE_COMPLETED,
                              .end = SX_SIM_EPOCH - age_s + number * MAX_WIDTH + i,
                              .seconds = draw_work(kind, sizes[i], random) *

@@ -5,6 +5,7 @@
 #include <stdint.h>
 
 #include "job/job_key.h"
+#include "job/resources.h"
 
 struct sx_engine;
 struct sx_error;
@@ -79,6 +80,18 @@ struct sx_sim_job {
     int dependency_count;
     struct sx_job_key key; /* for an engine, to which the user's number is the uid */
 };
+
+/* The job's request, as its runs report it to an engine. */
+static inline struct sx_resources sx_sim_request(const struct sx_sim_job *job)
+{
+    double nodes = fmax(job->nodes, 1);
+
+    return (struct sx_resources){.nodes = nodes,
+                                 .cpus = nodes * job->cpus,
+                                 .gpus = job->gpus,
+                                 .memory_bytes = job->memory,
+                                 .time_limit_s = ceil(job->limit_s)};
+}
 
 enum sx_sim_event_type {
     SX_SIM_STARTED,

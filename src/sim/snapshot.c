@@ -169,6 +169,8 @@ static void add_record(struct sim_snapshot_builder *builder, const struct sx_job
                          .cpus = asked->cpus,
                          .gpus = asked->gpus,
                          .memory = (int64_t)asked->memory,
+                         .req_nodes = sx_sim_node_count(asked),
+                         .req_cpus = asked->cpus * sx_sim_node_count(asked),
                          .priority = sx_sim_priority(record),
                          .limit = (int64_t)ceil(asked->limit_s),
                          .submitted = sx_sim_wall(asked->submit),

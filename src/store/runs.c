@@ -45,13 +45,17 @@ static int change(struct sx_store *store, const char *sql, const struct sx_run *
     return sx_store_run(store, sql, fields, &row, err);
 }
 
+#define REQUEST "submit, part, req_nodes, req_cpus, req_gpus, req_memory, time_limit"
+
 /* A run that comes late ages with its kind's next one, so that the old never outlasts the new. */
 static const char insert[] =
     "INSERT OR IGNORE INTO runs (id, task, start, end, uid, name, kind, family, variant, node, "
-    "type, nodes, cpus, state, seconds, size, seen, unscored, recovered) VALUES (:id, :task, "
+    "type, nodes, cpus, state, seconds, size, seen, unscored, recovered, " REQUEST
+    ") VALUES (:id, :task, "
     ":start, :end, :uid, :name, :kind, :family, :variant, :node, :type, :nodes, :cpus, :state, "
     ":seconds, :size, min(:seen, ifnull((SELECT seen FROM runs WHERE :kind AND uid = :uid AND "
-    "kind = :kind AND end > :end ORDER BY end LIMIT 1), :seen)), :unscored, :recovered)";
+    "kind = :kind AND end > :end ORDER BY end LIMIT 1), :seen)), :unscored, :recovered, :submit, "
+    ":part, :req_nodes, :req_cpus, :req_gpus, :req_memory, :time_limit)";
 
 /* Slurm gives starts in whole seconds. A job that is requeued and starts again within one has a
  * single row, for the later run. The model has learned nothing from the earlier one. */
@@ -99,16 +103,17 @@ int sx_store_each_run(struct sx_store *store, sx_run_visitor *visit, void *conte
                       struct sx_error *err)
 {
     struct run_row row = {.run.name = "", .visit = visit};
-    const char *sql = "SELECT id, task, start, end, uid, kind, family, variant, node, type, nodes, "
-                      "state, seconds, size, ifnull(node_effect, 0) AS node_effect, counted, seen "
-                      "FROM runs ORDER BY rowid";
+    const char *sql =
+        "SELECT id, task, start, end, uid, kind, family, variant, node, type, nodes, "
+        "state, seconds, size, ifnull(node_effect, 0) AS node_effect, counted, seen, cpus, " REQUEST
+        " FROM runs ORDER BY rowid";
 
     return sx_store_each(store, sql, fields, &row, visit_row, context, err);
 }
 
 #define LATEST_RUNS(condition)                                                                     \
     "SELECT id, variant, task, node, type, nodes, state, class, start, end, seconds, size, "       \
-    "memory, (SELECT sum(peak_bytes) FROM usage WHERE usage.id = runs.id AND "                     \
+    "cpus, " REQUEST ", memory, (SELECT sum(peak_bytes) FROM usage WHERE usage.id = runs.id AND "  \
     "usage.task = runs.task) AS step_peaks FROM runs WHERE uid = :uid AND "                        \
     "kind = :kind " condition " AND type != '' ORDER BY end DESC LIMIT :limit"
 

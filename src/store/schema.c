@@ -79,6 +79,14 @@ const char *const sx_schema_migrations[] = {
     /* Version 3. */
     /* Whether the estimate was checked against the pipeline's real end. Only those are reported. */
     "ALTER TABLE gains ADD COLUMN settled INTEGER;"
+    /* What a run asked for, and when. */
+    "ALTER TABLE runs ADD COLUMN submit REAL;"
+    "ALTER TABLE runs ADD COLUMN part TEXT;"
+    "ALTER TABLE runs ADD COLUMN req_nodes REAL;"
+    "ALTER TABLE runs ADD COLUMN req_cpus REAL;"
+    "ALTER TABLE runs ADD COLUMN req_gpus REAL;"
+    "ALTER TABLE runs ADD COLUMN req_memory REAL;"
+    "ALTER TABLE runs ADD COLUMN time_limit REAL;"
     "CREATE INDEX runs_by_kind_and_end ON runs (uid, kind, end);"
     "CREATE INDEX runs_by_variant ON runs (uid, kind, variant, end);",
     NULL,
