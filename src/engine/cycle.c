@@ -3,6 +3,7 @@
 
 #include "common/array.h"
 #include "common/error.h"
+#include "engine/active_jobs.h"
 #include "engine/input_cache.h"
 #include "engine/stage_cache.h"
 #include "pipeline/dispatch.h"
@@ -164,6 +165,7 @@ int sx_engine_cycle(struct sx_engine *engine, struct sx_snapshot *snapshot,
         engine->snapshot = (struct sx_snapshot){0};
         return sx_fail_memory(err);
     }
+    sx_active_jobs_update(engine);
 
     int rc = placements->observe_only ? 0 : plan_pipelines(&cycle);
 

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "engine/active_jobs.h"
 #include "engine/input_cache.h"
 #include "engine/stage_cache.h"
 #include "engine/state.h"
@@ -41,6 +42,7 @@ void sx_engine_destroy(struct sx_engine *engine)
         return;
     sx_pipelines_clear(&engine->pipelines);
     sx_warm_start_clear(&engine->warm_start);
+    sx_active_jobs_clear(engine);
     sx_stage_cache_clear(engine);
     sx_input_cache_clear(engine);
     sx_model_destroy(engine->predictor.model);

@@ -5,6 +5,8 @@ LIBENGINE = src/engine/libengine.a $(LIBNODES) $(LIBCLASSIFY) $(LIBBAYESOPT) $(L
 
 noinst_LIBRARIES += src/engine/libengine.a
 src_engine_libengine_a_SOURCES = \
+	src/engine/active_jobs.c \
+	src/engine/active_jobs.h \
 	src/engine/cycle.c \
 	src/engine/engine.c \
 	src/engine/engine.h \

@@ -2,6 +2,7 @@
 
 #include "common/array.h"
 #include "common/error.h"
+#include "engine/active_jobs.h"
 #include "engine/stage_cache.h"
 
 /* Slurm's clock ticks in seconds, so shorter run times are guesses. */
@@ -134,6 +135,8 @@ static void learn_new_runs(struct sx_engine *engine, struct sx_run *runs, int co
             rc = sx_fail_memory(&err);
         if (runs[i].is_new && rc >= 0)
             rc = SX_STORAGE_CALL(engine, 0, update_run, &runs[i], &err);
+        if (runs[i].source != SX_RUN_IMPORTED)
+            sx_engine_job_left(engine, runs[i].id, runs[i].task);
     }
     if (begun < 0 || SX_STORAGE_CALL(engine, rc, end, rc, &err) < 0)
         engine->options.log("%s", err.text);

@@ -10,6 +10,8 @@ src_predict_libpredict_a_SOURCES = \
 	src/predict/contrast.h \
 	src/predict/design.c \
 	src/predict/design.h \
+	src/predict/distribution.c \
+	src/predict/distribution.h \
 	src/predict/fit.c \
 	src/predict/fit.h \
 	src/predict/fit_cache.c \

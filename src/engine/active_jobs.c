@@ -1,0 +1,131 @@
+#include "engine/active_jobs.h"
+
+#include <stdlib.h>
+
+#include "common/hash.h"
+#include "engine/state.h"
+
+/* A run's report may come after the first snapshot that lacks its job. */
+#define REPORT_DELAY_S 60.0
+
+static struct sx_active_job *find(const struct sx_engine *engine, int64_t id, int task)
+{
+    struct sx_task_id wanted = {.id = id, .task = task};
+    struct sx_active_job *active;
+
+    HASH_FIND(hh, engine->active_jobs, &wanted, sizeof(wanted), active);
+    return active;
+}
+
+const struct sx_active_job *sx_engine_active_job(const struct sx_engine *engine, int64_t id,
+                                                 int task)
+{
+    return find(engine, id, task);
+}
+
+static void predict(struct sx_engine *engine, struct sx_active_job *active,
+                    const struct sx_job *job, double now)
+{
+    struct sx_job_predictor predictor = sx_job_predictor_for(&engine->predictor, job);
+
+    (void)now;
+    active->runtime =
+        sx_distribution_lognormal(log(predictor.fallback.value), predictor.fallback.log_sd);
+    sx_distribution_cap(&active->runtime, active->request.time_limit_s);
+    active->memory = sx_distribution_lognormal(NAN, NAN);
+}
+
+static struct sx_active_job *add(struct sx_engine *engine, const struct sx_job *job, double now)
+{
+    struct sx_active_job *active = malloc(sizeof(*active));
+
+    if (!active)
+        return NULL;
+    *active = (struct sx_active_job){
+        .id = {.id = job->id, .task = job->task},
+        .uid = job->uid,
+        .key = job->key,
+        .request = sx_job_resources(job),
+        .partition = job->partition && *job->partition
+                         ? sx_hash_key(sx_hash_text(SX_HASH_START, job->partition))
+                         : 0,
+        .tasks = sx_job_task_count(job),
+        .submit = (double)job->submitted,
+        .start = NAN,
+        .wait_p50_s = NAN,
+        .wait_p90_s = NAN,
+    };
+    predict(engine, active, job, now);
+    HASH_ADD(hh, engine->active_jobs, id, sizeof(active->id), active);
+    if (SX_HASHTAB_ADDED(active))
+        return active;
+    free(active);
+    return NULL;
+}
+
+const struct sx_active_job *sx_engine_job_submitted(struct sx_engine *engine,
+                                                    const struct sx_job *job, double now)
+{
+    sx_engine_job_left(engine, job->id, job->task);
+    return add(engine, job, now);
+}
+
+void sx_engine_job_started(struct sx_engine *engine, int64_t id, int task, double now)
+{
+    struct sx_active_job *active = find(engine, id, task);
+
+    if (active)
+        active->start = now;
+}
+
+void sx_engine_job_left(struct sx_engine *engine, int64_t id, int task)
+{
+    struct sx_active_job *active = find(engine, id, task);
+
+    if (!active)
+        return;
+    HASH_DEL(engine->active_jobs, active);
+    free(active);
+}
+
+static void follow(struct sx_engine *engine, const struct sx_job *job)
+{
+    struct sx_active_job *active = find(engine, job->id, job->task);
+    bool running = job->state == SX_JOB_RUNNING;
+
+    /* A job that was requeued begins anew. */
+    if (active && !running && !isnan(active->start)) {
+        sx_engine_job_left(engine, job->id, job->task);
+        active = NULL;
+    }
+    if (!active && !(active = add(engine, job, engine->snapshot.now)))
+        return;
+    if (running && isnan(active->start))
+        sx_engine_job_started(engine, job->id, job->task, (double)job->start);
+    active->tasks = sx_job_task_count(job);
+    active->request.time_limit_s = sx_job_resources(job).time_limit_s;
+    active->cycle = engine->stats.cycles;
+    active->left = 0;
+}
+
+void sx_active_jobs_update(struct sx_engine *engine)
+{
+    const struct sx_snapshot *snapshot = &engine->snapshot;
+    struct sx_active_job *active, *next;
+
+    for (int i = 0; i < snapshot->job_count; i++)
+        if (!snapshot->jobs[i].secondary_node)
+            follow(engine, &snapshot->jobs[i]);
+    HASH_ITER (hh, engine->active_jobs, active, next) {
+        if (active->cycle == engine->stats.cycles)
+            continue;
+        active->left = active->left ? active->left : snapshot->now;
+        if (snapshot->now > active->left + REPORT_DELAY_S)
+            sx_engine_job_left(engine, active->id.id, (int)active->id.task);
+    }
+}
+
+void sx_active_jobs_clear(struct sx_engine *engine)
+{
+    SX_HASHTAB_FREE(engine->active_jobs, free);
+}
