@@ -52,6 +52,7 @@ static struct sx_active_job *add(struct sx_engine *engine, const struct sx_job *
         .tasks = sx_job_task_count(job),
         .submit = (double)job->submitted,
         .start = NAN,
+        .advised = {.time_s = NAN, .memory_bytes = NAN},
         .wait_p50_s = NAN,
         .wait_p90_s = NAN,
     };

@@ -15,6 +15,14 @@
 
 struct sx_engine;
 
+/* The nearest runs that a prediction rests on. */
+enum sx_evidence_level {
+    SX_EVIDENCE_NONE,    /* other users' */
+    SX_EVIDENCE_USER,    /* its user's other jobs' */
+    SX_EVIDENCE_SIMILAR, /* those of its kind or its name */
+    SX_EVIDENCE_EXACT,   /* those of the very same work */
+};
+
 struct sx_active_job {
     UT_hash_handle hh;
     struct sx_task_id {
@@ -29,9 +37,13 @@ struct sx_active_job {
     int64_t cycle;        /* the last whose snapshot had it, or 0 */
     double left;          /* when it left the snapshots, or 0; its run may still be reported */
 
-    struct sx_distribution runtime; /* in seconds; always known */
-    struct sx_distribution memory;  /* its peak on one node, in bytes */
-    double wait_p50_s, wait_p90_s;  /* or NaN */
+    struct sx_distribution runtime;  /* in seconds; always known */
+    struct sx_distribution memory;   /* its peak on one node, in bytes */
+    enum sx_evidence_level evidence; /* behind the run time */
+    struct sx_suggested_limits {
+        double time_s, memory_bytes; /* NaN where it should keep its own */
+    } advised;                       /* by sbatch, going by like requests alone */
+    double wait_p50_s, wait_p90_s;   /* or NaN */
 };
 
 /* The engine owns the result, which lasts until the job leaves or ends. NULL means ENOMEM. */
