@@ -24,6 +24,8 @@ static const unsigned groups[] = {
                          1 << SX_BO_MEMORY_PER_CPU,
     [SX_JOB_CLASS_IO] = 1 << SX_BO_DISK_SPEED | 1 << SX_BO_NET_SPEED | 1 << SX_BO_DISK_SIZE,
     [SX_JOB_CLASS_MIXED] = 1 << SX_BO_MEMORY_PER_CPU | 1 << SX_BO_TOTAL_MEMORY,
+    [SX_JOB_CLASS_GPU] = ~0U,
+    [SX_JOB_CLASS_IDLE] = ~0U,
 };
 
 /* A Gaussian process of the standardised log cost. */

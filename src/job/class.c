@@ -2,8 +2,9 @@
 
 #include <string.h>
 
-const char *const sx_job_class_names[] = {NULL, "cpu", "io", "mixed"};
-const char *const sx_job_class_labels[] = {NULL, "CPU-bound", "I/O-bound", "mixed CPU and I/O"};
+const char *const sx_job_class_names[] = {NULL, "cpu", "io", "mixed", "gpu", "idle"};
+const char *const sx_job_class_labels[] = {
+    NULL, "CPU-bound", "I/O-bound", "mixed CPU and I/O", "GPU-bound", "idle"};
 
 enum sx_job_class sx_job_class_parse(const char *name)
 {

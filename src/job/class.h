@@ -7,6 +7,8 @@ enum sx_job_class {
     SX_JOB_CLASS_CPU,
     SX_JOB_CLASS_IO,
     SX_JOB_CLASS_MIXED,
+    SX_JOB_CLASS_GPU,
+    SX_JOB_CLASS_IDLE, /* it does next to nothing, so no node makes it quicker */
     SX_JOB_CLASS_COUNT
 };
 
