@@ -10,9 +10,9 @@ char *sx_job_tag_format(const struct sx_job_tag *tag)
     const struct sx_job_key *key = &tag->key;
 
     return xstrdup_printf(SX_JOB_TAG "=%x,%" PRIx64 ",%" PRIx64 ",%" PRIx64 ",%" PRIx64 ",%" PRIx64
-                                     ",%x,%x",
+                                     ",%x,%x,%" PRIx64,
                           tag->flags, tag->lease, key->kind, key->name_hash, key->exact_hash,
-                          key->inputs, key->first, key->hint);
+                          key->inputs, key->first, key->hint, key->work_hash);
 }
 
 const char *sx_job_tag_env_value(const char *entry, const char *name)
@@ -26,7 +26,7 @@ const char *sx_job_tag_env_value(const char *entry, const char *name)
 struct sx_job_tag sx_job_tag_of(const job_record_t *job)
 {
     const char *text = NULL;
-    int64_t part[8] = {0};
+    int64_t part[9] = {0};
 
     for (uint32_t i = job->spank_job_env_size; i > 0 && !text; i--)
         text = sx_job_tag_env_value(job->spank_job_env[i - 1], SX_JOB_TAG);
@@ -44,6 +44,7 @@ struct sx_job_tag sx_job_tag_of(const job_record_t *job)
                 .exact_hash = part[4],
                 .inputs = part[5],
                 .first = (int)(part[6] & INT32_MAX),
-                .hint = (int)(part[7] & INT32_MAX)},
+                .hint = (int)(part[7] & INT32_MAX),
+                .work_hash = part[8]},
     };
 }

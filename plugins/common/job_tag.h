@@ -12,6 +12,7 @@
 enum {
     SX_JOB_TAG_PLANNED = 1,     /* the sched plugin may manage it */
     SX_JOB_TAG_IN_PIPELINE = 2, /* see sx_job.in_pipeline */
+    SX_JOB_TAG_EXPLORES = 4,    /* see sx_run.explores */
 };
 
 struct sx_job_tag {

@@ -19,19 +19,35 @@ static double largest_input(const char *encoded, const struct sx_job_request *re
     return largest;
 }
 
+/* The daemon counts an exploration when its job ends. Until then the cache does, and the next job
+ * is not sent to try the same type. */
+static void count_exploration(struct sx_exploration accepted, struct sx_kind_profile *counter,
+                              const struct sx_kind_profile *profile)
+{
+    if (!counter || accepted.number <= counter->explorations)
+        return;
+
+    struct sx_type_estimate *estimate = sx_kind_profile_find(profile, accepted.type_id);
+
+    counter->explorations = accepted.number;
+    if (estimate)
+        estimate->exploring = true;
+}
+
 /* Explorations are counted in the profile of the whole kind. Without that, there is none. */
 static struct sx_advice_action apply(struct sx_submit_request *submit,
                                      const struct sx_ranking *ranking,
-                                     struct sx_advice_cache *cache, struct sx_kind_profile *counter)
+                                     struct sx_advice_cache *cache,
+                                     const struct sx_kind_profile *counter,
+                                     struct sx_recent *recent)
 {
     struct sx_advice_action action = {.max_explorations = cache->max_explorations};
 
     if (counter && counter->explorations < cache->max_explorations &&
         (action.target = sx_ranking_explore(ranking, sx_prefer_is_safe, submit))) {
-        action.exploration = ++counter->explorations;
-        sx_advice_cache_report_exploration(counter->key);
-        /* Until this job ends, the next one is not sent to try the same type. */
-        sx_kind_profile_find(ranking->profile, action.target->group->type.id)->exploring = true;
+        action.exploration = counter->explorations + 1;
+        sx_recent_note_exploration(
+            recent, (struct sx_exploration){action.exploration, action.target->estimate.type_id});
     } else if (ranking->significant) {
         const struct sx_candidate *best = sx_ranking_best(ranking, sx_prefer_is_safe, submit);
 
@@ -67,7 +83,7 @@ static bool may_print(enum sx_print print, const struct sx_kind *kind,
     return cache->always_print && !kind->unattended;
 }
 
-static void advise(struct sx_submit_request *submit, const struct sx_kind *kind,
+static bool advise(struct sx_submit_request *submit, const struct sx_kind *kind,
                    const struct sx_submit_opts *opts, struct sx_advice_cache *cache,
                    char text[SX_MAX_ADVICE_TEXT])
 {
@@ -86,17 +102,24 @@ static void advise(struct sx_submit_request *submit, const struct sx_kind *kind,
     struct sx_ranking ranking;
 
     request->burst = sx_recent_count(recent, job);
-    if (!profile || (!prints && !applies))
-        return;
-    sx_ranking_make(&ranking, profile, cache->groups, cache->group_count, request, cache->aim);
+    if (!profile)
+        return false;
     key.exact_hash = 0;
+
+    struct sx_kind_profile *whole = sx_advice_cache_find(key);
+
+    count_exploration(sx_recent_take_exploration(recent), whole, profile);
+    if (!prints && !applies)
+        return false;
+    sx_ranking_make(&ranking, profile, cache->groups, cache->group_count, request, cache->aim);
     if (applies && ranking.best)
-        action = apply(submit, &ranking, cache, may_explore ? sx_advice_cache_find(key) : NULL);
+        action = apply(submit, &ranking, cache, may_explore ? whole : NULL, recent);
     if (prints && sx_advice_message(&ranking, &action, text) && opts->print == SX_PRINT_TERMINAL)
         sx_recent_note_advice(recent, job);
+    return action.exploration > 0;
 }
 
-void sx_advice_give(struct sx_submit_request *submit, const struct sx_kind *kind,
+bool sx_advice_give(struct sx_submit_request *submit, const struct sx_kind *kind,
                     const struct sx_submit_opts *opts, char **message)
 {
     const job_desc_msg_t *job = submit->job;
@@ -104,7 +127,7 @@ void sx_advice_give(struct sx_submit_request *submit, const struct sx_kind *kind
     char text[SX_MAX_ADVICE_TEXT] = "";
 
     if (!kind->key || job->het_job_offset != NO_VAL || (job->bitflags & CRON_JOB))
-        return;
+        return false;
     request->deadline_s = opts->deadline_s > 0 ? (double)opts->deadline_s : NAN;
     request->input_bytes = largest_input(opts->sizes, request);
     request->opaque = kind->opaque;
@@ -115,9 +138,12 @@ void sx_advice_give(struct sx_submit_request *submit, const struct sx_kind *kind
     struct sx_advice_cache *cache = sx_advice_cache_lock();
 
     if (!cache)
-        return;
-    advise(submit, kind, opts, cache, text);
+        return false;
+
+    bool explores = advise(submit, kind, opts, cache, text);
+
     sx_advice_cache_unlock();
     if (*text && message)
         xstrfmtcat(*message, "%s%s", *message ? "\n" : "", text);
+    return explores;
 }

@@ -14,8 +14,8 @@ struct sx_submit_opts {
 };
 
 /* Adds advice to the message if it is to be printed, and in apply mode makes the job prefer a node
- * type. It waits for nothing. */
-void sx_advice_give(struct sx_submit_request *submit, const struct sx_kind *kind,
+ * type. It waits for nothing. Returns whether the job is an exploration. */
+bool sx_advice_give(struct sx_submit_request *submit, const struct sx_kind *kind,
                     const struct sx_submit_opts *opts, char **message);
 
 #endif

@@ -36,8 +36,8 @@ static struct {
     double valid_until;
     struct profile_entry *entries;
     size_t bytes;
-    struct sx_strtab type_ids;            /* that the profiles point into */
-    json_object *explorations, *requests; /* that the daemon has not heard of */
+    struct sx_strtab type_ids; /* that the profiles point into */
+    json_object *requests;     /* that the daemon has not heard of */
 } state = {.mutex = PTHREAD_MUTEX_INITIALIZER, .stop = PTHREAD_COND_INITIALIZER};
 
 static size_t size_of(const struct profile_entry *entry)
@@ -147,9 +147,6 @@ static bool poll_daemon(struct sx_daemon_conn *conn, bool resync)
     json_object *request = sx_wire_request("advice");
 
     sx_json_set_bool(request, "resync", resync);
-    if (request && state.explorations &&
-        json_object_object_add(request, "explorations", state.explorations) == 0)
-        state.explorations = NULL;
     if (request && state.requests &&
         json_object_object_add(request, "requests", state.requests) == 0)
         state.requests = NULL;
@@ -225,12 +222,6 @@ struct sx_kind_profile *sx_advice_cache_find(struct sx_profile_key key)
     struct profile_entry *entry = remove_entry(key);
 
     return entry && add_entry(entry) ? &entry->profile : NULL;
-}
-
-void sx_advice_cache_report_exploration(struct sx_profile_key key)
-{
-    state.explorations = state.explorations ? state.explorations : json_object_new_array();
-    sx_fields_write(sx_profile_key_fields, &key, sx_json_push_object(state.explorations));
 }
 
 void sx_advice_cache_report_request(struct sx_profile_key key, uint32_t first_id,

@@ -24,9 +24,8 @@ void sx_advice_cache_stop(void);
 struct sx_advice_cache *sx_advice_cache_lock(void);
 void sx_advice_cache_unlock(void);
 
-/* These need the lock. The profile, which may be NULL, lasts until that is released. */
+/* It needs the lock. The profile, which may be NULL, lasts until that is released. */
 struct sx_kind_profile *sx_advice_cache_find(struct sx_profile_key key);
-void sx_advice_cache_report_exploration(struct sx_profile_key key);
 
 /* Tells the daemon what a job asks for, whose id is first_id or a later one. It takes the lock. */
 void sx_advice_cache_report_request(struct sx_profile_key key, uint32_t first_id,

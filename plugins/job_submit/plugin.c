@@ -220,6 +220,7 @@ static void tag_and_advise(job_desc_msg_t *job, const struct sx_submit_opts *opt
     struct sx_job_tag tag = {.key = {.kind = kind.key,
                                      .name_hash = kind.name_hash,
                                      .exact_hash = kind.exact_hash,
+                                     .work_hash = kind.work_hash,
                                      .inputs = pass_on_sizes(job, opts->sizes),
                                      .first = SX_MAX(first_index, 0),
                                      .hint = opts->runtime_s}};
@@ -231,7 +232,8 @@ static void tag_and_advise(job_desc_msg_t *job, const struct sx_submit_opts *opt
         tag.flags |= SX_JOB_TAG_IN_PIPELINE;
     tag.lease = notify_sched(job, tag.flags == (SX_JOB_TAG_PLANNED | SX_JOB_TAG_IN_PIPELINE) &&
                                       may_hold(job));
-    sx_advice_give(&submit, &kind, opts, message);
+    if (sx_advice_give(&submit, &kind, opts, message))
+        tag.flags |= SX_JOB_TAG_EXPLORES;
     if (tag.lease)
         job->begin_time = tag.lease;
     sx_prefer_attach(job, sx_job_tag_format(&tag));

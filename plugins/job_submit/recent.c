@@ -23,18 +23,21 @@ struct sx_recent {
     int burst;
     uint32_t
         first_id; /* of the job that was advised, until it is known whether Slurm took it; then 0 */
+    struct sx_exploration exploration;
+    uint32_t exploration_id; /* its job has this id or a later one */
 };
 
 /* A set-associative cache, whose least recently used entry makes room. */
 static struct sx_recent table[SETS][WAYS];
 
-/* Slurm keeps some refused jobs, as failed ones. */
-static bool was_accepted(const struct sx_recent *recent)
+/* Slurm keeps some refused jobs, as failed ones. The job's tag must have these flags. */
+static bool was_accepted(const struct sx_recent *recent, uint32_t first_id, int flags)
 {
     for (uint32_t i = 0; i < MAX_ID_GAP; i++) {
-        const job_record_t *job = find_job_record(recent->first_id + i);
+        const job_record_t *job = find_job_record(first_id + i);
 
         if (job && job->user_id == recent->uid && sx_job_tag_of(job).key.kind == recent->kind &&
+            (sx_job_tag_of(job).flags & flags) == flags &&
             job->state_reason != FAIL_BAD_CONSTRAINTS)
             return true;
     }
@@ -49,7 +52,7 @@ struct sx_recent *sx_recent_find(uint32_t uid, int64_t kind)
     for (struct sx_recent *at = set; at < set + WAYS; at++) {
         if (at->uid == uid && at->kind == kind) {
             /* Before this job exists, and could be taken for that one. */
-            at->advised = at->first_id && !was_accepted(at) ? 0 : at->advised;
+            at->advised = at->first_id && !was_accepted(at, at->first_id, 0) ? 0 : at->advised;
             at->first_id = 0;
             at->used = sx_clock_steady();
             return at;
@@ -86,4 +89,19 @@ void sx_recent_note_advice(struct sx_recent *recent, const job_desc_msg_t *job)
 {
     recent->advised = recent->used;
     recent->first_id = is_test(job) ? 0 : get_next_job_id(true);
+}
+
+void sx_recent_note_exploration(struct sx_recent *recent, struct sx_exploration exploration)
+{
+    recent->exploration = exploration;
+    recent->exploration_id = get_next_job_id(true);
+}
+
+struct sx_exploration sx_recent_take_exploration(struct sx_recent *recent)
+{
+    struct sx_exploration noted = recent->exploration, none = {0};
+
+    recent->exploration = none;
+    return noted.number && was_accepted(recent, recent->exploration_id, SX_JOB_TAG_EXPLORES) ? noted
+                                                                                             : none;
 }

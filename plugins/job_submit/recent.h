@@ -17,4 +17,15 @@ int sx_recent_count(struct sx_recent *recent, const job_desc_msg_t *job);
 bool sx_recent_was_advised(const struct sx_recent *recent);
 void sx_recent_note_advice(struct sx_recent *recent, const job_desc_msg_t *job);
 
+/* A job that apply mode has sent to an untried type. The type's id must last. */
+struct sx_exploration {
+    int number; /* from 1, among the kind's; 0 for none */
+    const char *type_id;
+};
+
+/* Slurm may yet refuse the job, or only test it. So the kind's next submission takes what was
+ * noted, and gets none unless the job exists. */
+void sx_recent_note_exploration(struct sx_recent *recent, struct sx_exploration exploration);
+struct sx_exploration sx_recent_take_exploration(struct sx_recent *recent);
+
 #endif

@@ -31,12 +31,13 @@ static void report(const job_record_t *job, const node_record_t *node)
     end = end > now - 2 ? now : end + 0.5;
     sx_slurm_type_id(node, type);
 
+    struct sx_job_tag tag = sx_job_tag_of(job);
     struct sx_run run = {
         .id = sx_slurm_job_id(job),
         .uid = job->user_id,
         .task = sx_slurm_task_id(job),
         .name = job->name,
-        .key = sx_job_tag_of(job).key,
+        .key = tag.key,
         .node = node->name,
         .type = type,
         .nodes = bit_set_count(job->node_bitmap),
@@ -48,6 +49,7 @@ static void report(const job_record_t *job, const node_record_t *node)
                           : sx_state_parse(job_state_string(job->job_state & JOB_STATE_BASE)),
         .start = (double)job->start_time,
         .end = end,
+        .explores = tag.flags & SX_JOB_TAG_EXPLORES,
     };
 
     run.seconds =

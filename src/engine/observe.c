@@ -35,6 +35,8 @@ static int learn(struct sx_engine *engine, struct sx_run *run)
     };
 
     observation.features.input_bytes = run->input_bytes;
+    observation.features.cpus = sx_run_cpus(run);
+    observation.features.nodes = run->nodes;
     if (sx_state_time_use(run->state) == SX_USE_CENSORED && !observation.censored)
         observation.value = run->imputed_s;
     if (observation.type < 0 || sx_model_observe(engine->predictor.model, &observation) < 0)
@@ -153,6 +155,9 @@ int sx_engine_observe(struct sx_engine *engine, struct sx_run *runs, int count, 
         complete(engine, &runs[i], now);
         if (runs[i].is_new)
             added += (rc = SX_STORAGE_CALL(engine, 1, add_run, &runs[i], err)) > 0;
+        if (rc >= 0 && runs[i].is_new && runs[i].explores && runs[i].state != SX_STATE_REQUEUED)
+            rc = SX_STORAGE_CALL(engine, 0, add_exploration, runs[i].uid, runs[i].key.kind, now,
+                                 err);
     }
     if (SX_STORAGE_CALL(engine, rc, end, rc, err) < 0)
         return -1;

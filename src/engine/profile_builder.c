@@ -140,7 +140,9 @@ static struct sx_estimate predict(const struct sx_profile_builder *builder,
                                    .exact_hash = key->exact_hash,
                                    .array_id = is_array ? UINT32_MAX : 0,
                                    .index = is_array ? INT_MAX : -1,
-                                   .input_bytes = input_bytes};
+                                   .input_bytes = input_bytes,
+                                   .cpus = sx_run_cpus(&builder->runs->run),
+                                   .nodes = builder->runs->run.nodes};
     int type = sx_model_type(measure.model, type_id);
 
     if (type < 0)
@@ -267,7 +269,9 @@ static int observe_memory(const struct sx_profile_builder *builder, struct sx_mo
                          .exact_hash = run->key.exact_hash,
                          .array_id = run->task < 0 ? 0 : run->id,
                          .index = run->task,
-                         .input_bytes = run->input_bytes},
+                         .input_bytes = run->input_bytes,
+                         .cpus = sx_run_cpus(run),
+                         .nodes = run->nodes},
             .type = sx_model_type(model, run->type),
             .value = run->peak_bytes,
             .censored = use == SX_USE_CENSORED,

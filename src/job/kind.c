@@ -145,19 +145,28 @@ static bool is_pilot(const char *name)
     return starts_with(name, "cmq") && is_digit(name[3]); /* clustermq */
 }
 
+static int64_t exact_hash_of(const struct sx_submission *job, uint64_t name_hash, bool is_step)
+{
+    uint64_t hash = sx_hash_number(name_hash, job->cpus);
+
+    if (!is_step && job->script)
+        hash = sx_exact_hash(
+            hash_script(sx_hash_text(hash, job->name ? job->name : ""), job->script, true), job);
+    return sx_hash_key(hash);
+}
+
 struct sx_kind sx_kind_of(const struct sx_submission *job)
 {
     const char *name = job->name ? job->name : "", *end = name + strlen(name);
     const char *step = engine_step(job, &end);
     bool nameless = !step && (!*name || !strcmp(name, "wrap") || !strcmp(name, "sbatch"));
     uint64_t name_hash = hash_span(SX_HASH_START, step ? step : name, end, step != NULL);
-    uint64_t exact_hash = sx_hash_number(name_hash, job->cpus);
+    struct sx_submission uncounted = *job;
     struct sx_kind kind = {.name_hash = nameless ? 0 : sx_hash_key(name_hash)};
 
-    if (!step && job->script)
-        exact_hash =
-            sx_exact_hash(hash_script(sx_hash_text(exact_hash, name), job->script, true), job);
-    kind.exact_hash = sx_hash_key(exact_hash);
+    kind.exact_hash = exact_hash_of(job, name_hash, step != NULL);
+    uncounted.cpus = uncounted.tasks = uncounted.nodes = 0;
+    kind.work_hash = exact_hash_of(&uncounted, name_hash, step != NULL);
     kind.key = step || !job->script ? kind.name_hash
                                     : sx_hash_key(hash_script(name_hash, job->script, false));
     /* submitit has one script for all the functions of a folder. */

@@ -28,6 +28,7 @@ struct sx_kind {
      * variables that those mention. Limits, constraints and partitions are left out, as advice
      * changes them. */
     int64_t exact_hash;
+    int64_t work_hash; /* the same, but with any count of CPUs, tasks and nodes */
     bool opaque; /* a workflow engine submits it, and jobs with one exact hash do unlike work */
     bool shares_work; /* its tasks run `sextant balance`, so each is worth starting anywhere */
     bool unattended;  /* Snakemake submits it, and may take a message for the job's id */

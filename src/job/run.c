@@ -1,6 +1,6 @@
 #include "job/run.h"
 
-static const struct sx_field fields[] = {SX_RUN_FIELDS, {0}};
+static const struct sx_field fields[] = {SX_RUN_FIELDS, SX_RUN_FIELD(explores), {0}};
 
 void sx_run_write(const struct sx_run *run, json_object *object)
 {

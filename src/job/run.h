@@ -31,6 +31,7 @@ struct sx_run {
     double submit;     /* not above 0 if it is unknown */
     double start, end; /* start is 0 if an import has no dates */
     double seconds;    /* without time spent suspended */
+    bool explores;     /* apply mode sent it to its node type as a trial */
     enum sx_run_source source;
     bool unscored; /* its score is still to be read from accounting */
 
@@ -46,6 +47,12 @@ struct sx_run {
     enum sx_job_class class;
 };
 
+/* The CPUs that it asked for, or else those that it got. */
+static inline double sx_run_cpus(const struct sx_run *run)
+{
+    return run->request.cpus > 0 ? run->request.cpus : run->cpus;
+}
+
 /* The run's text lasts only for the call. Returns 0, or -1 (ENOMEM) to stop. */
 typedef int sx_run_visitor(struct sx_run *run, void *context);
 
@@ -57,15 +64,16 @@ typedef int sx_run_visitor(struct sx_run *run, void *context);
 #define SX_RUN_FIELDS                                                                              \
     SX_RUN_FIELD(id), SX_RUN_FIELD(uid), SX_RUN_FIELD(task), SX_RUN_FIELD(name),                   \
         SX_RUN_KEY_FIELD(kind, "kind"), SX_RUN_KEY_FIELD(name_hash, "family"),                     \
-        SX_RUN_KEY_FIELD(exact_hash, "variant"), SX_RUN_KEY_FIELD(inputs, "inputs"),               \
-        SX_RUN_KEY_FIELD(first, "first"), SX_RUN_FIELD(node), SX_RUN_FIELD(type),                  \
-        SX_RUN_FIELD(nodes), SX_RUN_FIELD(cpus), SX_FIELD_AS(struct sx_run, partition, "part"),    \
-        SX_RUN_REQUEST_FIELD(nodes, "req_nodes"), SX_RUN_REQUEST_FIELD(cpus, "req_cpus"),          \
-        SX_RUN_REQUEST_FIELD(gpus, "req_gpus"), SX_RUN_REQUEST_FIELD(memory_bytes, "req_memory"),  \
+        SX_RUN_KEY_FIELD(exact_hash, "variant"), SX_RUN_KEY_FIELD(work_hash, "work"),              \
+        SX_RUN_KEY_FIELD(inputs, "inputs"), SX_RUN_KEY_FIELD(first, "first"), SX_RUN_FIELD(node),  \
+        SX_RUN_FIELD(type), SX_RUN_FIELD(nodes), SX_RUN_FIELD(cpus),                               \
+        SX_FIELD_AS(struct sx_run, partition, "part"), SX_RUN_REQUEST_FIELD(nodes, "req_nodes"),   \
+        SX_RUN_REQUEST_FIELD(cpus, "req_cpus"), SX_RUN_REQUEST_FIELD(gpus, "req_gpus"),            \
+        SX_RUN_REQUEST_FIELD(memory_bytes, "req_memory"),                                          \
         SX_RUN_REQUEST_FIELD(time_limit_s, "time_limit"), SX_RUN_FIELD(submit),                    \
         SX_RUN_FIELD(start), SX_RUN_FIELD(end), SX_RUN_FIELD(seconds)
 
-/* To and from a message: the members from id to seconds. Reading zeroes the rest, and the text
+/* To and from a message: the members from id to explores. Reading zeroes the rest, and the text
  * points into the object. */
 void sx_run_write(const struct sx_run *run, json_object *object);
 void sx_run_read(struct sx_run *run, const json_object *object);

@@ -74,6 +74,10 @@ struct sx_storage {
                     struct sx_error *err);
     int (*each_step)(struct sx_store *store, const struct sx_run *run, sx_step_visitor *visit,
                      void *context, struct sx_error *err);
+    int (*each_curve)(struct sx_store *store, const struct sx_usage *wanted, int limit,
+                      sx_step_visitor *visit, void *context, struct sx_error *err);
+    int (*add_exploration)(struct sx_store *store, int64_t uid, int64_t kind, double now,
+                           struct sx_error *err);
     int (*count_explorations)(struct sx_store *store, int64_t uid, int64_t kind,
                               struct sx_error *err);
     bool (*is_balance_job)(struct sx_store *store, int64_t uid, int64_t id);

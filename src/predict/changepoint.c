@@ -19,7 +19,7 @@ enum {
 struct run_residual {
     int first, count;
     double residual;
-    bool interpolated; /* the kind had run on its type before, with such a size */
+    bool interpolated; /* the kind had run on its type before, with such a size and CPUs */
 };
 
 /* From one run on, the log values are higher by step. */
@@ -28,12 +28,18 @@ struct level_shift {
     double step, se;
 };
 
+/* Or either is unknown. */
+static bool same_cpus(const struct sx_sample *a, const struct sx_sample *b)
+{
+    return !(fabsf(a->log_count[SX_COUNT_CPUS] - b->log_count[SX_COUNT_CPUS]) > 0);
+}
+
 static bool is_interpolated(const struct sx_sample *samples, int at, bool sized)
 {
     bool below = false, above = false;
 
     for (int i = at - 1; i >= 0 && !(below && above); i--) {
-        if (samples[i].type == samples[at].type) {
+        if (samples[i].type == samples[at].type && same_cpus(&samples[i], &samples[at])) {
             below |= !sized || samples[i].log_size < samples[at].log_size + 0.1;
             above |= !sized || samples[i].log_size > samples[at].log_size - 0.1;
         }
@@ -101,7 +107,7 @@ static struct level_shift find_change(const struct run_residual *runs, int count
     return (struct level_shift){0};
 }
 
-/* Drops the samples before the change that enough later runs repeat, by type and size. */
+/* Drops the samples before the change that enough later runs repeat, by type, CPUs and size. */
 static int drop_superseded(struct sx_sample *samples, int count, int first_new, bool sized)
 {
     int kept = 0;
@@ -112,7 +118,7 @@ static int drop_superseded(struct sx_sample *samples, int count, int first_new, 
 
         for (int j = first_new;
              i < first_new && j < count && !(repeats >= SUPERSEDING_RUNS && below && above); j++) {
-            if (samples[j].type != samples[i].type)
+            if (samples[j].type != samples[i].type || !same_cpus(&samples[j], &samples[i]))
                 continue;
             repeats +=
                 last < 0 || !samples[j].array_id || samples[j].array_id != samples[last].array_id;

@@ -31,6 +31,33 @@ static double size_basis(const struct sx_design *design, double log_size, double
     return log1p(work);
 }
 
+/* The latest sample comes first. */
+static void add_counts(struct sx_design *design, const struct sx_sample *sample)
+{
+    for (int c = 0; c < SX_COUNTS; c++) {
+        struct sx_design_range *range = &design->counts[c];
+        double value = sample->log_count[c];
+
+        if (isnan(range->latest))
+            range->min = range->max = range->latest = value;
+        range->min = value < range->min ? value : range->min;
+        range->max = value > range->max ? value : range->max;
+    }
+}
+
+double sx_design_count_gap(const struct sx_design *design, const struct sx_sample *sample)
+{
+    double gap = 0;
+
+    for (int c = 0; c < SX_COUNTS; c++) {
+        double above = sample->log_count[c] - design->counts[c].max;
+        double below = design->counts[c].min - sample->log_count[c];
+
+        gap = above > gap ? above : below > gap ? below : gap;
+    }
+    return gap;
+}
+
 int sx_design_init(struct sx_design *design, const struct sx_sample *samples, int count,
                    const struct sx_fit_prior *prior, double knot)
 {
@@ -38,6 +65,8 @@ int sx_design_init(struct sx_design *design, const struct sx_sample *samples, in
 
     *design = (struct sx_design){
         .sized = prior->sized, .min_log_size = INFINITY, .max_log_size = -INFINITY, .knot = knot};
+    for (int c = 0; c < SX_COUNTS; c++)
+        design->counts[c] = (struct sx_design_range){NAN, NAN, NAN};
     for (; first > 0; first--) {
         const struct sx_sample *sample = &samples[first - 1];
         bool new_type = !prior->types_fixed && sx_design_type_column(design, sample->type) < 0;
@@ -52,6 +81,7 @@ int sx_design_init(struct sx_design *design, const struct sx_sample *samples, in
         }
         if (new_array)
             design->arrays[design->array_count++] = sample->array_id;
+        add_counts(design, sample);
         if (design->sized) {
             design->centre += sample->log_size;
             design->min_log_size = fmin(design->min_log_size, sample->log_size);
@@ -60,7 +90,11 @@ int sx_design_init(struct sx_design *design, const struct sx_sample *samples, in
     }
     design->centre /= count - first;
     design->basis_at_centre = size_basis(design, design->centre, &design->slope_at_centre);
-    design->columns = SX_DESIGN_FIRST_TYPE + design->type_count + design->array_count;
+    design->columns = design->first_count =
+        SX_DESIGN_FIRST_TYPE + design->type_count + design->array_count;
+    for (int c = 0; c < SX_COUNTS; c++)
+        if (design->counts[c].max > design->counts[c].min)
+            design->columns = design->first_count + SX_DESIGN_COUNT_COLUMNS;
     return first;
 }
 
@@ -70,6 +104,29 @@ static void set_column(struct sx_design_row *row, int column, double x)
         row->column[row->count] = column;
         row->x[row->count++] = x;
     }
+}
+
+/* Centred on the middle of its range; 0 if the samples all have the same. */
+static double centred_count(const struct sx_design_range *range, double log_count)
+{
+    if (!(range->max > range->min))
+        return 0;
+    return (isnan(log_count) ? range->latest : log_count) - (range->min + range->max) / 2;
+}
+
+static void set_counts(struct sx_design_row *row, const struct sx_design *design,
+                       const struct sx_sample *sample)
+{
+    const struct sx_design_range *ranges = design->counts;
+    double cpus = centred_count(&ranges[SX_COUNT_CPUS], sample->log_count[SX_COUNT_CPUS]);
+    double nodes = centred_count(&ranges[SX_COUNT_NODES], sample->log_count[SX_COUNT_NODES]);
+    /* The quadratic goes on along its tangent from one doubling outside the range. */
+    double reach = fmax(ranges[SX_COUNT_CPUS].max - ranges[SX_COUNT_CPUS].min, 0) / 2 + M_LN2;
+    double edge = fmin(fmax(cpus, -reach), reach);
+
+    set_column(row, design->first_count + SX_DESIGN_CPU_SLOPE, cpus);
+    set_column(row, design->first_count + SX_DESIGN_CPU_CURVATURE, edge * (2 * cpus - edge));
+    set_column(row, design->first_count + SX_DESIGN_NODE_SLOPE, nodes);
 }
 
 struct sx_design_row sx_design_encode(const struct sx_design *design,
@@ -99,5 +156,7 @@ struct sx_design_row sx_design_encode(const struct sx_design *design,
                type < 0 ? pooled : design->pooled[type - SX_DESIGN_FIRST_TYPE]);
     set_column(&row, type, 1);
     set_column(&row, sx_design_array_column(design, sample->array_id), 1);
+    if (design->columns > design->first_count)
+        set_counts(&row, design, sample);
     return row;
 }

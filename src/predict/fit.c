@@ -28,6 +28,7 @@ enum {
 #define RESIDUAL_SD 0.2
 #define UNSIZED_ARRAY_RESIDUAL_SD 0.4 /* tasks of unknown size differ more */
 #define EXTRAPOLATION_SD 0.2          /* for each unit of log size outside the range seen */
+#define COUNT_EXTRAPOLATION_SD 0.3    /* and of log CPUs or nodes */
 
 #define INITIAL_PRIOR_SCALE 4.0
 #define NO_KNOT_LOG_ODDS 1.0 /* prior, against any one knot */
@@ -66,8 +67,15 @@ static struct sx_normal normal(double mean, double sd)
 static struct sx_normal coefficient_prior(const struct sx_fit *fit,
                                           const struct sx_fit_prior *prior, int column)
 {
+    /* More CPUs may shorten the same work or come with more of it, so their slope is left open. */
+    static const struct sx_normal count_priors[SX_DESIGN_COUNT_COLUMNS] = {
+        [SX_DESIGN_CPU_SLOPE] = {0, 1},
+        [SX_DESIGN_CPU_CURVATURE] = {0.03, 0.08 * 0.08},
+        [SX_DESIGN_NODE_SLOPE] = {0, 0.3 * 0.3}};
     bool no_knot = isnan(fit->design.knot);
 
+    if (column >= fit->design.first_count)
+        return count_priors[column - fit->design.first_count];
     switch (column) {
     case SX_DESIGN_INTERCEPT:
         return normal(0, 1000);
@@ -221,6 +229,8 @@ static void estimate_variances(struct sx_fit *fit, const struct sx_design_row *r
 
         model_df += df;
         deviance += log(normal_prior.variance) + square / normal_prior.variance;
+        if (column >= fit->design.first_count)
+            continue;
         if (column >= SX_DESIGN_FIRST_TYPE + fit->design.type_count) {
             array_squares += square;
             array_df += df;
@@ -416,6 +426,7 @@ struct sx_predictive sx_fit_predict(const struct sx_fit *fit, const struct sx_sa
 
         mean_variance += pow(EXTRAPOLATION_SD * fmax(outside, 0), 2);
     }
+    mean_variance += pow(COUNT_EXTRAPOLATION_SD * sx_design_count_gap(&fit->design, task), 2);
     if (task->array_id && sx_design_array_column(&fit->design, task->array_id) < 0)
         mean_variance += fit->array_variance;
     /* A variance from few samples may be too small. This is about the ratio of Student's 90th

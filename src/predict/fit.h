@@ -9,7 +9,7 @@
 /* A Bayesian linear mixed model of one kind of job:
  *
  *   log value = intercept + f(log size) + sensitivity * the type's pooled effect
- *               + type + array + index + noise
+ *               + g(log CPUs) + slope * log nodes + type + array + index + noise
  *
  * Every coefficient has a normal prior, and type, array and index are random effects. Their
  * variances and that of the noise are estimated by empirical Bayes. The pooled effect comes from

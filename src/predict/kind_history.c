@@ -74,8 +74,8 @@ void sx_kind_history_trim(struct sx_kind_history *history, int keep)
     keep_latest(history, keep);
 }
 
-/* Stratified thinning of a plain job's samples, by type and size. The latest third stays. Of the
- * others, those with the most later samples in their stratum go first, so that no stratum is
+/* Stratified thinning of a plain job's samples, by type, size and CPUs. The latest third stays. Of
+ * the others, those with the most later samples in their stratum go first, so that no stratum is
  * lost. */
 static void thin(struct sx_kind_history *history, int keep)
 {
@@ -86,7 +86,9 @@ static void thin(struct sx_kind_history *history, int keep)
     for (int i = count - 1; i >= 0; i--) {
         const struct sx_sample *sample = &history->samples[i];
         int size = isnan(sample->log_size) ? 0 : (int)sample->log_size;
-        int similar = seen[((unsigned)sample->type * 41 + (unsigned)size) % STRATA]++;
+        int cpus = (int)(2 * fmaxf(sample->log_count[SX_COUNT_CPUS], 0));
+        int similar =
+            seen[((unsigned)sample->type * 41 + (unsigned)size + (unsigned)cpus * 211) % STRATA]++;
 
         later[i] = (unsigned char)(i >= count - count / 3 ? 0 : similar);
         with_later[later[i]]++;

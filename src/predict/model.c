@@ -81,13 +81,19 @@ int sx_model_type(struct sx_model *model, const char *name)
     return type < 0 || sx_type_effects_reserve(&model->type_effects, type) < 0 ? -1 : type;
 }
 
+static float log_count(double count)
+{
+    return count > 0 ? (float)log(count) : NAN;
+}
+
 static struct sx_sample sample_of(const struct sx_features *features, int type)
 {
     return (struct sx_sample){.exact_hash = features->exact_hash,
                               .array_id = (uint32_t)features->array_id,
                               .index = SX_MAX(features->index, 0),
                               .type = type,
-                              .log_size = (float)log1p(features->input_bytes)};
+                              .log_size = (float)log1p(features->input_bytes),
+                              .log_count = {log_count(features->cpus), log_count(features->nodes)}};
 }
 
 /* Imported runs are known only by their name. They stand in while the kind has few runs of its own,

@@ -19,6 +19,7 @@ struct sx_features {
     int64_t array_id;                    /* 0 for a plain job */
     int index;                           /* in the array */
     double input_bytes;                  /* or NaN */
+    double cpus, nodes;                  /* of the whole job; unknown unless above 0 */
 };
 
 struct sx_observation {

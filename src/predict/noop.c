@@ -38,7 +38,7 @@ static bool count_submission(struct submission_set *seen, const struct sx_sample
     return true;
 }
 
-/* Whether neither its type nor a smaller input can explain how much quicker it was. */
+/* Whether neither its type, more CPUs nor a smaller input can explain how much quicker it was. */
 static bool is_far_below(const struct sx_sample *sample, const struct sx_sample *other,
                          const struct sx_fit_prior *prior)
 {
@@ -48,6 +48,7 @@ static bool is_far_below(const struct sx_sample *sample, const struct sx_sample 
     if (sample->type != other->type)
         gap -= fmax(others.mean - own.mean, 0) +
                TYPE_MARGIN_SD * sqrt(fmax(own.variance, others.variance));
+    gap -= fmax(sample->log_count[SX_COUNT_CPUS] - other->log_count[SX_COUNT_CPUS], 0);
     /* The work may grow with the square of the input. */
     return gap - 2 * fmax(other->log_size - sample->log_size, 0) > log(SX_NOOP_FACTOR);
 }

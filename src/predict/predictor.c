@@ -47,6 +47,8 @@ struct sx_estimate sx_job_predictor_estimate(const struct sx_job_predictor *pred
     struct sx_features features =
         sx_predictor_features(job->uid, job->id, task, &job->key, predictor->sizes);
 
+    features.cpus = job->req_cpus;
+    features.nodes = job->req_nodes;
     return sx_model_estimate(predictor->model, &features, type, &predictor->fallback);
 }
 

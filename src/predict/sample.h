@@ -12,6 +12,13 @@
 /* No node is this many times as fast as another of its type, so a run that is did less work. */
 #define SX_NOOP_FACTOR 8.0
 
+/* How much of the cluster a job has. */
+enum sx_count {
+    SX_COUNT_CPUS, /* on all its nodes together */
+    SX_COUNT_NODES,
+    SX_COUNTS
+};
+
 /* One observation, in the compact form in which a kind's history keeps it. */
 struct sx_sample {
     int64_t exact_hash;
@@ -21,6 +28,7 @@ struct sx_sample {
     float log_size;    /* of its input, or NaN */
     float log_value;   /* the response, less its node's effect */
     uint32_t end_time;
+    float log_count[SX_COUNTS]; /* or NaN */
 };
 
 struct sx_normal {

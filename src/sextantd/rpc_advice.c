@@ -7,7 +7,6 @@
 #include "engine/job_advice.h"
 #include "engine/profile_feed.h"
 #include "sextantd/rpc_pipeline.h"
-#include "store/trials.h"
 
 /* Profiles for the plugin are built in short batches. The pause after each is in proportion to its
  * CPU time, as a batch may also wait for the lock through a whole cycle. */
@@ -17,10 +16,6 @@
 
 #define MAX_SNAPSHOT_AGE_S 30.0
 #define POLL_WAIT_S 1.0 /* the plugin polls five times a second */
-
-enum {
-    MAX_EXPLORATIONS = 1000 /* in one poll */
-};
 
 struct sx_advice_state {
     struct sx_node_groups groups;
@@ -74,19 +69,6 @@ static int write_updates(struct sx_rpc *rpc)
     return rc;
 }
 
-/* The plugin counts them too, so one that cannot be stored is not forgotten at once. */
-static void store_explorations(struct sx_rpc *rpc, const json_object *list)
-{
-    for (int i = 0; i < SX_MIN(sx_json_length(list), MAX_EXPLORATIONS); i++) {
-        struct sx_profile_key key;
-
-        sx_fields_read(sx_profile_key_fields, &key, json_object_array_get_idx(list, i));
-        if (sx_store_add_exploration(rpc->daemon->store, key.uid, key.kind, rpc->received,
-                                     &rpc->err) < 0)
-            sx_log("%s", rpc->err.text);
-    }
-}
-
 /* The job_submit plugin's poll. */
 static int handle_advice(struct sx_rpc *rpc)
 {
@@ -96,7 +78,6 @@ static int handle_advice(struct sx_rpc *rpc)
 
     if (json_object_get_boolean(sx_json_get(rpc->request, "resync")))
         sx_profile_feed_resync(&state->feed);
-    store_explorations(rpc, sx_json_get(rpc->request, "explorations"));
     sx_request_log_add(&state->requests, sx_json_get(rpc->request, "requests"));
     state->polled[0] = state->polled[1];
     state->polled[1] = rpc->received;

@@ -50,11 +50,12 @@ static int change(struct sx_store *store, const char *sql, const struct sx_run *
 /* A run that comes late ages with its kind's next one, so that the old never outlasts the new. */
 static const char insert[] =
     "INSERT OR IGNORE INTO runs (id, task, start, end, uid, name, kind, family, variant, node, "
-    "type, nodes, cpus, state, seconds, size, seen, unscored, recovered, " REQUEST
+    "type, nodes, cpus, state, seconds, size, seen, unscored, recovered, work, " REQUEST
     ") VALUES (:id, :task, "
     ":start, :end, :uid, :name, :kind, :family, :variant, :node, :type, :nodes, :cpus, :state, "
     ":seconds, :size, min(:seen, ifnull((SELECT seen FROM runs WHERE :kind AND uid = :uid AND "
-    "kind = :kind AND end > :end ORDER BY end LIMIT 1), :seen)), :unscored, :recovered, :submit, "
+    "kind = :kind AND end > :end ORDER BY end LIMIT 1), :seen)), :unscored, :recovered, :work, "
+    ":submit, "
     ":part, :req_nodes, :req_cpus, :req_gpus, :req_memory, :time_limit)";
 
 /* Slurm gives starts in whole seconds. A job that is requeued and starts again within one has a
@@ -67,7 +68,7 @@ static const char supersede[] =
 /* The plugin's report of a run can come after accounting's, and knows its kind better. */
 static const char correct[] =
     "UPDATE runs SET kind = :kind, family = :family, variant = :variant, type = :type, "
-    "size = :size, end = :end, seconds = :seconds, recovered = 0 "
+    "work = :work, size = :size, end = :end, seconds = :seconds, recovered = 0 "
     "WHERE " THIS_RUN " AND recovered AND NOT :recovered AND kind != :kind AND :variant";
 
 int sx_store_add_run(struct sx_store *store, struct sx_run *run, struct sx_error *err)
@@ -113,7 +114,8 @@ int sx_store_each_run(struct sx_store *store, sx_run_visitor *visit, void *conte
 
 #define LATEST_RUNS(condition)                                                                     \
     "SELECT id, variant, task, node, type, nodes, state, class, start, end, seconds, size, "       \
-    "cpus, " REQUEST ", memory, (SELECT sum(peak_bytes) FROM usage WHERE usage.id = runs.id AND "  \
+    "work, cpus, " REQUEST                                                                         \
+    ", memory, (SELECT sum(peak_bytes) FROM usage WHERE usage.id = runs.id AND "                   \
     "usage.task = runs.task) AS step_peaks FROM runs WHERE uid = :uid AND "                        \
     "kind = :kind " condition " AND type != '' ORDER BY end DESC LIMIT :limit"
 
@@ -156,7 +158,7 @@ int sx_store_find_run(struct sx_store *store, const struct sx_run *wanted, sx_ru
     return sx_store_each(store, sql, fields, &row, visit_row, context, err);
 }
 
-#define JOB_RUNS "SELECT uid, kind, family, variant, nodes, cpus FROM runs WHERE id = :id"
+#define JOB_RUNS "SELECT uid, kind, family, variant, work, nodes, cpus FROM runs WHERE id = :id"
 
 int sx_store_find_job(struct sx_store *store, int64_t id, bool latest, struct sx_run *run,
                       struct sx_error *err)

@@ -28,7 +28,11 @@ probe() {
     holds "$answer" '.groups == null and (.profiles[0].estimates[0] | ."time.p50" > 90 and ."memory.p50" == null)'
     usage 5e8
     await poll_has '.profiles[0].estimates[0]."memory.p50" >= 4.9e8'
-    answer=$(call advice '"resync": true, "explorations": [{"uid": 1, "kind": 5}]')
+    for _ in sent again; do
+        call reports '"reports": [{"report": "ending", "id": 4, "uid": 1, "kind": 5, "node": "a1",
+            "type": "a|2|1000||main", "state": "FAILED", "start": 1, "end": 2, "seconds": 1, "explores": true}]'
+    done
+    answer=$(call advice '"resync": true')
     [[ $answer == *estimates* ]] || await poll_has '.profiles | length > 0'
     holds "$answer" '(.groups | length == 2) and .profiles[0].explorations == 1'
 }

@@ -75,3 +75,30 @@ TEST(a_fixed_overhead_is_told_from_the_work)
     assert_near(median(task_of(1, 0, -1, 1e4), FAST), 30, 3);
     assert_near(median(task_of(1, 0, -1, 4e9), FAST), 4030, 600);
 }
+
+static struct sx_features on_cpus(int cpus)
+{
+    struct sx_features job = variant_of(cpus, 0, -1, NAN);
+
+    job.cpus = cpus;
+    job.nodes = 1;
+    return job;
+}
+
+TEST(three_counts_of_cpus_predict_the_others)
+{
+    reset_model(1);
+    for (int cpus = 4; cpus <= 16; cpus *= 2)
+        observe(on_cpus(cpus), 0, 2 + 64.0 / cpus, 0, NULL);
+    assert_near(median(on_cpus(2), 0), 34, 0.15 * 34);
+    assert_near(median(on_cpus(12), 0), 7.33, 0.1 * 7.33);
+}
+
+TEST(a_job_that_does_not_scale_is_not_taken_to)
+{
+    reset_model(1);
+    for (int cpus = 4; cpus <= 16; cpus *= 2)
+        observe(on_cpus(cpus), 0, 100, 0, NULL);
+    assert_near(median(on_cpus(2), 0), 100, 10);
+    assert_near(median(on_cpus(32), 0), 100, 10);
+}
