@@ -45,6 +45,7 @@ include src/plan/local.mk
 include src/predict/local.mk
 include src/proto/local.mk
 include src/render/local.mk
+include src/replay/local.mk
 include src/rules/local.mk
 include src/sample/local.mk
 include src/score/local.mk

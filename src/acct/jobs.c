@@ -157,7 +157,7 @@ static double elapsed_of(const struct sx_acct_row *row)
 }
 
 /* Only a requeued job's last attempt is kept. A record that overlapping dumps repeat is no loss. */
-static void replace_record(struct sx_acct_jobs *jobs, int number, const struct sx_acct_row *row)
+static int replace_record(struct sx_acct_jobs *jobs, int number, const struct sx_acct_row *row)
 {
     const struct sx_acct_job *job = &jobs->items[number];
 
@@ -165,8 +165,13 @@ static void replace_record(struct sx_acct_jobs *jobs, int number, const struct s
         (job->elapsed_s != elapsed_of(row) || fabs(job->start - row->start) > 0)) {
         jobs->replaced_records++;
         jobs->replaced_cpu_hours += job->elapsed_s * fmax(job->cpus, 0) / 3600;
+        if (jobs->keep_earlier && !SX_PUSH(jobs->earlier, jobs->earlier_count))
+            return -1;
+        if (jobs->keep_earlier)
+            jobs->earlier[jobs->earlier_count - 1] = *job;
     }
     reset_steps(jobs, number);
+    return 0;
 }
 
 static int take_job(struct sx_acct_jobs *jobs, int number, const struct sx_acct_row *row)
@@ -176,8 +181,8 @@ static int take_job(struct sx_acct_jobs *jobs, int number, const struct sx_acct_
     const struct sx_acct_job *before = number > 0 ? job - 1 : &no_job;
     struct job_steps *steps = steps_of(jobs->builder, number);
 
-    if (!steps->orphan_line)
-        replace_record(jobs, number, row);
+    if (!steps->orphan_line && replace_record(jobs, number, row) < 0)
+        return -1;
     steps->orphan_line = 0;
     steps->owned = has_owner(row);
     sx_id_parse(job->id, &job->base_id, &job->task, &job->task_count);
@@ -317,6 +322,7 @@ void sx_acct_jobs_clear(struct sx_acct_jobs *jobs)
     }
     free(jobs->builder);
     free(jobs->items);
+    free(jobs->earlier);
     sx_strtab_clear(&jobs->texts);
     *jobs = (struct sx_acct_jobs){0};
 }

@@ -70,8 +70,12 @@ struct sx_acct_jobs {
     struct sx_acct_job *items;
     int count;
     struct sx_strtab texts;
-    int replaced_records;            /* finished ones that a later record of their id replaced */
-    double replaced_cpu_hours;       /* allocated to those */
+    int replaced_records;      /* finished ones that a later record of their id replaced */
+    double replaced_cpu_hours; /* allocated to those */
+    /* With keep_earlier, those records, without the usage of their steps. */
+    bool keep_earlier;
+    struct sx_acct_job *earlier;
+    int earlier_count;
     struct sx_acct_builder *builder; /* what sx_acct_jobs_add() needs */
     bool comparison_only;            /* for the jobs that are added from now on */
     bool by_attempt; /* each start of a requeued job is a job; for rows with no steps */

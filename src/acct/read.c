@@ -8,6 +8,8 @@ int sx_acct_reject_row(const struct sx_acct_read_opts *opts, long line, struct s
                  err->text);
     if (opts->lenient && opts->warn)
         opts->warn(err->text);
+    if (opts->bad_rows)
+        ++*opts->bad_rows;
     return opts->lenient ? 0 : -1;
 }
 

@@ -13,6 +13,7 @@ struct sx_acct_read_opts {
     bool lenient;                   /* a row that cannot be read is a warning, and not a failure */
     bool submit_lines;              /* ask sacct for them too */
     void (*warn)(const char *text); /* may be NULL */
+    int *bad_rows;                  /* unless NULL, counts those that were left out */
     _Atomic pid_t *child; /* unless NULL, holds sacct's id while it runs, for another thread */
 };
 

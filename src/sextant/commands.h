@@ -8,6 +8,7 @@ int sx_command_gantt(int argc, char **argv);
 int sx_command_score(int argc, char **argv);
 int sx_command_skew(int argc, char **argv);
 int sx_command_report(int argc, char **argv);
+int sx_command_replay(int argc, char **argv);
 int sx_command_import(int argc, char **argv);
 int sx_command_status(int argc, char **argv);
 int sx_command_predict(int argc, char **argv);

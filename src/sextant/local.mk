@@ -1,7 +1,7 @@
 # The command.
 
 bin_PROGRAMS = bin/sextant
-bin_sextant_LDADD = $(LIBSIM) $(LIBFORMATS) $(LIBBALANCE) $(LIBRENDER) $(LIBSAMPLE)
+bin_sextant_LDADD = $(LIBREPLAY) $(LIBFORMATS) $(LIBBALANCE) $(LIBRENDER) $(LIBSAMPLE)
 bin_sextant_SOURCES = \
 	src/sextant/advice_print.c \
 	src/sextant/advice_print.h \
@@ -37,6 +37,9 @@ bin_sextant_SOURCES = \
 	src/sextant/probe.c \
 	src/sextant/prometheus.c \
 	src/sextant/prometheus.h \
+	src/sextant/replay.c \
+	src/sextant/replay_json.c \
+	src/sextant/replay_print.h \
 	src/sextant/report.c \
 	src/sextant/report_print.c \
 	src/sextant/report_print.h \

@@ -26,6 +26,7 @@ static const struct command {
     {"score", "Say how good jobs were, why, and what to change", sx_command_score},
     {"skew", "Say why some of an array's tasks took longer", sx_command_skew},
     {"report", "Rank waste by job, user, account, partition or name", sx_command_report},
+    {"replay", "Say what Sextant would have done, from a log of past jobs", sx_command_replay},
     {"balance", "Share out items among workers by their measured speed", sx_command_balance},
     {"partition", "Cut keyed records into partitions for balance", sx_command_partition},
     {"probe", "Measure this node", sx_command_probe},

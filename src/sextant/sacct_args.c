@@ -109,7 +109,13 @@ static int read_file(const struct sx_sacct_args *args, struct sx_acct_jobs *jobs
                      struct sx_error *err)
 {
     struct sx_linereader *lines = sx_linereader_open(args->file, err);
-    int rc = lines ? sx_acct_read(jobs, lines, &args->opts, err) : -1;
+    int rc = lines ? 0 : -1;
+
+    if (rc == 0 && args->read_other)
+        rc = args->read_other(args->context, lines, &args->opts, err);
+    if (rc == 0)
+        rc = sx_acct_read(jobs, lines, &args->opts, err);
+
     bool bad_row = rc < 0 && errno == EBADMSG;
 
     sx_linereader_close(lines);

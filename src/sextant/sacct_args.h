@@ -13,6 +13,12 @@ struct sx_sacct_args {
     int filter_count;
     char *ids; /* separated by commas, or NULL */
     bool json; /* --json, which all these subcommands have */
+
+    /* Unless NULL, it sees the file first. Returns 1 if that was in a format of its own and it has
+     * read it, 0 if it has taken nothing, or -1. */
+    int (*read_other)(void *context, struct sx_linereader *lines,
+                      const struct sx_acct_read_opts *opts, struct sx_error *err);
+    void *context;
 };
 
 /* A child parser, whose input is a struct sx_sacct_args. It takes the arguments too. Where the
