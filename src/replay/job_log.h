@@ -16,7 +16,7 @@ struct sx_logged_job {
     const char *cluster, *partition; /* or NULL; equal texts have equal addresses */
     int64_t uid;                     /* -1 for all jobs whose user is unknown */
     int64_t name_hash;               /* see struct sx_kind */
-    bool pilot; /* or a session: its length says nothing of any work */
+    bool pilot;                      /* or a session: its length says nothing of any work */
     int64_t array_id;                /* of a task, or 0 */
     int task;                        /* its index in that array, or -1 */
     int task_count;                  /* 1, or the number in a range of tasks that never started */

@@ -42,8 +42,7 @@ static void write_scores(struct sx_json_writer *writer, const char *key, const c
     sx_json_write_close(writer, '}');
 }
 
-static void write_advice(struct sx_json_writer *writer, 
-                         const struct sx_advice_outcome *advice)
+static void write_advice(struct sx_json_writer *writer, const struct sx_advice_outcome *advice)
 {
     sx_json_write_open(writer, "time_advice", '{');
     sx_json_write_number(writer, "lowered", advice->lowered);
