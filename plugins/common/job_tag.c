@@ -10,9 +10,10 @@ char *sx_job_tag_format(const struct sx_job_tag *tag)
     const struct sx_job_key *key = &tag->key;
 
     return xstrdup_printf(SX_JOB_TAG "=%x,%" PRIx64 ",%" PRIx64 ",%" PRIx64 ",%" PRIx64 ",%" PRIx64
-                                     ",%x,%x,%" PRIx64,
+                                     ",%x,%x,%" PRIx64 ",%" PRIx64 ",%x",
                           tag->flags, tag->lease, key->kind, key->name_hash, key->exact_hash,
-                          key->inputs, key->first, key->hint, key->work_hash);
+                          key->inputs, key->first, key->hint, key->work_hash, key->group,
+                          key->grouping);
 }
 
 const char *sx_job_tag_env_value(const char *entry, const char *name)
@@ -23,13 +24,27 @@ const char *sx_job_tag_env_value(const char *entry, const char *name)
                                                                           : NULL;
 }
 
-struct sx_job_tag sx_job_tag_of(const job_record_t *job)
+static const char *text_of(const job_record_t *job)
 {
     const char *text = NULL;
-    int64_t part[9] = {0};
 
     for (uint32_t i = job->spank_job_env_size; i > 0 && !text; i--)
         text = sx_job_tag_env_value(job->spank_job_env[i - 1], SX_JOB_TAG);
+    return text;
+}
+
+int sx_job_tag_flags(const job_record_t *job)
+{
+    const char *text = text_of(job);
+
+    return text ? (int)(strtoul(text, NULL, 16) & INT32_MAX) : 0;
+}
+
+struct sx_job_tag sx_job_tag_of(const job_record_t *job)
+{
+    const char *text = text_of(job);
+    int64_t part[11] = {0};
+
     for (int i = 0; text && i < SX_COUNT(part); i++) {
         char *end;
 
@@ -45,6 +60,8 @@ struct sx_job_tag sx_job_tag_of(const job_record_t *job)
                 .inputs = part[5],
                 .first = (int)(part[6] & INT32_MAX),
                 .hint = (int)(part[7] & INT32_MAX),
-                .work_hash = part[8]},
+                .work_hash = part[8],
+                .group = part[9],
+                .grouping = (int)(part[10] & INT32_MAX)},
     };
 }

@@ -13,6 +13,7 @@ enum {
     SX_JOB_TAG_PLANNED = 1,     /* the sched plugin may manage it */
     SX_JOB_TAG_IN_PIPELINE = 2, /* see sx_job.in_pipeline */
     SX_JOB_TAG_EXPLORES = 4,    /* see sx_run.explores */
+    SX_JOB_TAG_GROUPED = 8,     /* see sx_job_key_is_grouped() */
 };
 
 struct sx_job_tag {
@@ -26,6 +27,9 @@ char *sx_job_tag_format(const struct sx_job_tag *tag);
 
 /* The job's tag; all zero if it has none. */
 struct sx_job_tag sx_job_tag_of(const job_record_t *job);
+
+/* Only its flags, which is quicker. */
+int sx_job_tag_flags(const job_record_t *job);
 
 /* If entry is NAME=VALUE with that name, the value; otherwise NULL. */
 const char *sx_job_tag_env_value(const char *entry, const char *name);

@@ -12,6 +12,7 @@
 #include "plugins/common/outbox.h"
 #include "plugins/job_submit/advice.h"
 #include "plugins/job_submit/advice_cache.h"
+#include "plugins/job_submit/group.h"
 #include "plugins/job_submit/prefer.h"
 
 const char plugin_name[] = "Sextant job submission plugin";
@@ -202,11 +203,11 @@ static bool may_hold(const job_desc_msg_t *job)
 }
 
 /* Tells the sched plugin of the job. Returns the job's first lease, or 0. */
-static time_t notify_sched(const job_desc_msg_t *job, bool planned)
+static time_t notify_sched(const job_desc_msg_t *job, bool planned, double next_job_s)
 {
     const struct sx_hooks *hooks = sx_hooks_find();
 
-    return hooks ? hooks->submitting(job, planned) : 0;
+    return hooks ? hooks->submitting(job, planned, next_job_s) : 0;
 }
 
 static void tag_and_advise(job_desc_msg_t *job, const struct sx_submit_opts *opts, char **message)
@@ -230,8 +231,13 @@ static void tag_and_advise(job_desc_msg_t *job, const struct sx_submit_opts *opt
         tag.flags |= SX_JOB_TAG_PLANNED;
     if (job->array_inx || submit.request.dependent)
         tag.flags |= SX_JOB_TAG_IN_PIPELINE;
-    tag.lease = notify_sched(job, tag.flags == (SX_JOB_TAG_PLANNED | SX_JOB_TAG_IN_PIPELINE) &&
-                                      may_hold(job));
+
+    bool planned = tag.flags & SX_JOB_TAG_PLANNED;
+    double next_job_s = planned ? sx_group_submission(job, &tag.key) : 0;
+
+    if (sx_job_key_is_grouped(&tag.key))
+        tag.flags |= SX_JOB_TAG_GROUPED;
+    tag.lease = notify_sched(job, planned && may_hold(job), next_job_s);
     if (sx_advice_give(&submit, &kind, opts, message))
         tag.flags |= SX_JOB_TAG_EXPLORES;
     if (tag.lease)
@@ -247,7 +253,7 @@ int job_submit(job_desc_msg_t *job, uint32_t submit_uid, char **message)
     if (opts.mode != SX_SUBMIT_OFF && job->script)
         tag_and_advise(job, &opts, message);
     else
-        notify_sched(job, false);
+        notify_sched(job, false, 0);
     xfree(opts.sizes);
     return SLURM_SUCCESS;
 }

@@ -321,7 +321,7 @@ static bool has_unfinished_parent(const job_desc_msg_t *job)
            !strchr(job->dependency, '?');
 }
 
-static time_t submitting(const job_desc_msg_t *job, bool planned)
+static time_t submitting(const job_desc_msg_t *job, bool planned, double next_job_s)
 {
     if (!agent.rules)
         return 0;
@@ -332,6 +332,7 @@ static time_t submitting(const job_desc_msg_t *job, bool planned)
         .in_pipeline = job->array_inx || job->dependency,
         .eligible =
             job->priority != 0 && job->begin_time <= now.wall && !has_unfinished_parent(job),
+        .next_job_s = next_job_s,
         .planned = planned,
         .may_preempt = planned && slurm_preemption_enabled(),
         .uses_watched_nodes = sx_controller_watches(&agent.controller, job->partition),

@@ -27,6 +27,16 @@ bool sx_controller_has_singleton(const struct sx_controller_state *state, const 
            sx_strtab_find(&state->singletons, singleton_key(job, key)) >= 0;
 }
 
+static enum sx_job_scan_class class_of_pending(struct sx_job_scan *scan, const job_record_t *job)
+{
+    if (job->array_job_id || job->details->orig_dependency)
+        return SX_JOB_SCAN_PIPELINE;
+    return sx_job_scan_takes_grouped(scan, job->user_id) &&
+                   (sx_job_tag_flags(job) & SX_JOB_TAG_GROUPED)
+               ? SX_JOB_SCAN_GROUPED
+               : SX_JOB_SCAN_INDEPENDENT;
+}
+
 static int scan_job(void *record, void *scan)
 {
     const job_record_t *job = record;
@@ -34,8 +44,7 @@ static int scan_job(void *record, void *scan)
 
     if (IS_JOB_PENDING(job) && job->details) {
         item.begin_time = job->details->begin_time;
-        item.class = job->array_job_id || job->details->orig_dependency ? SX_JOB_SCAN_PIPELINE
-                                                                        : SX_JOB_SCAN_INDEPENDENT;
+        item.class = class_of_pending(scan, job);
     } else if (IS_JOB_RUNNING(job) || IS_JOB_SUSPENDED(job) || item.completing) {
         item.class = SX_JOB_SCAN_ACTIVE;
     } else {

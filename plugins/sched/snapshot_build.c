@@ -316,8 +316,8 @@ static void estimate_start(struct snapshot_builder *builder, job_record_t *job,
 {
     struct sx_backfill_estimate estimate = sx_backfill_recorded(job);
 
-    if (!estimate.start && !(record->manageable && record->in_pipeline) &&
-        sx_slurm_waits_for_nodes(job) && builder->tests_left-- > 0)
+    if (!estimate.start && !sx_job_is_plannable(record) && sx_slurm_waits_for_nodes(job) &&
+        builder->tests_left-- > 0)
         estimate = sx_backfill_will_run(job);
     record->expected_start = estimate.start;
     if (estimate.nodes) {
@@ -351,6 +351,7 @@ static void add_pending(struct snapshot_builder *builder, const struct sx_job_sc
     struct sx_eligibility_demand demand = sx_eligibility_demand(job);
     const job_record_t *array = job->array_job_id ? find_job_record(job->array_job_id) : NULL;
 
+    record.key = sx_job_scan_item_key(item, record.key);
     record.state = state_of(job);
     record.start = job->details->begin_time;
     record.dependency = dependencies_of(builder, job);
@@ -371,7 +372,8 @@ static void add_pending(struct snapshot_builder *builder, const struct sx_job_sc
         xfree(indexes);
     }
     /* A job can be managed only with a node mask, so those that might be are tested first. */
-    if (record.manageable && item->class == SX_JOB_SCAN_PIPELINE && sx_eligibility_is_simple(job))
+    if (record.manageable && item->class != SX_JOB_SCAN_INDEPENDENT &&
+        sx_eligibility_is_simple(job))
         test_pending(builder, job, &record);
     else if (SX_PUSH(builder->untested, builder->untested_count))
         builder->untested[builder->untested_count - 1] =
@@ -405,7 +407,7 @@ bool sx_snapshot_build(void *context, const struct sx_job_scan *scan, struct sx_
         .snapshot = snapshot,
         .deadline = sx_clock_steady() + MAX_TESTING_SECONDS,
         .tests_left = sx_job_scan_allows_tests(scan) ? MAX_WILL_RUN_TESTS : 0,
-        .has_pipelines = scan->pipeline_count > 0,
+        .has_pipelines = scan->pipeline_count + scan->grouped_count > 0,
     };
 
     snapshot->now = sx_clock_wall();

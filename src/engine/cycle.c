@@ -117,6 +117,15 @@ static double available_budget_s(struct sx_engine *engine, double timer)
     return engine->snapshot.throttled ? 0 : fmin(engine->options.budget_s, left);
 }
 
+/* Such a pipeline is the first to be left to Slurm when time is short. */
+static bool is_only_grouped(const struct sx_pipeline *pipeline)
+{
+    for (int j = 0; j < pipeline->job_count; j++)
+        if (pipeline->jobs[j]->in_pipeline)
+            return false;
+    return pipeline->grouped;
+}
+
 static int plan_pipelines(struct cycle_state *cycle)
 {
     struct sx_engine *engine = cycle->engine;
@@ -125,7 +134,8 @@ static int plan_pipelines(struct cycle_state *cycle)
     int *queue = SX_NEW(queue, all->count), count = 0;
 
     for (int p = 0; queue && p < all->count; p++)
-        if (all->items[p].manageable)
+        if (all->items[p].manageable &&
+            !(engine->snapshot.throttled && is_only_grouped(&all->items[p])))
             queue[count++] = p;
     if (!queue || (count > 0 && sx_cluster_init(&cycle->cluster, all, &engine->predictor) < 0)) {
         free(queue);

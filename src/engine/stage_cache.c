@@ -137,7 +137,8 @@ int sx_stage_cache_update(struct sx_engine *engine)
     for (int p = 0; rc == 0 && p < all->count; p++) {
         const struct sx_job *job = all->items[p].jobs[0];
 
-        if (all->items[p].stage_count > 1 || job->in_pipeline || job->pipeline_id)
+        if (all->items[p].stage_count > 1 || job->in_pipeline || job->pipeline_id ||
+            sx_job_key_is_of_workflow(&job->key))
             rc = update_pipeline(engine, &all->items[p]);
     }
     if (in_transaction)

@@ -1,7 +1,17 @@
 #ifndef SEXTANT_JOB_JOB_KEY_H
 #define SEXTANT_JOB_JOB_KEY_H
 
+#include <stdbool.h>
 #include <stdint.h>
+
+/* How a job belongs to the others of its group; see job/grouping.h. Tags hold these numbers. */
+enum sx_grouping {
+    SX_GROUPING_NONE,
+    SX_GROUPING_FIRST,  /* it is alone, unless more of its kind follow */
+    SX_GROUPING_LOOP,   /* it follows another of its kind */
+    SX_GROUPING_RUN,    /* of a workflow engine's run, whose id the group stands for */
+    SX_GROUPING_FOLDER, /* the same, but later runs in that folder have the same group */
+};
 
 /* What the job_submit plugin learned of a job. All zero for a job that it did not tag. */
 struct sx_job_key {
@@ -10,6 +20,19 @@ struct sx_job_key {
     int64_t inputs;                      /* the key of its inputs' sizes, or 0 */
     int first;                           /* its array's first index */
     int hint;                            /* --sextant-runtime in seconds, or 0 */
+    int64_t group;                       /* of the jobs that it was submitted with, or 0 */
+    int grouping;                        /* an enum sx_grouping */
 };
+
+/* Whether the job is known to be of a loop or of a workflow's run. */
+static inline bool sx_job_key_is_grouped(const struct sx_job_key *key)
+{
+    return key->grouping >= SX_GROUPING_LOOP;
+}
+
+static inline bool sx_job_key_is_of_workflow(const struct sx_job_key *key)
+{
+    return key->grouping >= SX_GROUPING_RUN;
+}
 
 #endif

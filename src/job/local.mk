@@ -9,6 +9,8 @@ src_job_libjob_a_SOURCES = \
 	src/job/class.h \
 	src/job/exact_hash.c \
 	src/job/exact_hash.h \
+	src/job/grouping.c \
+	src/job/grouping.h \
 	src/job/input_sizes.c \
 	src/job/input_sizes.h \
 	src/job/job_key.h \
@@ -42,6 +44,7 @@ check_PROGRAMS += tests/unit/test_job
 tests_unit_test_job_LDFLAGS = $(call whole_archive,src/job/libjob.a)
 tests_unit_test_job_LDADD = $(LIBJOB) $(TEST_LIBS)
 tests_unit_test_job_SOURCES = \
+	tests/unit/job/grouping.c \
 	tests/unit/job/node_type.c \
 	tests/unit/job/request.c \
 	tests/unit/job/run.c \

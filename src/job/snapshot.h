@@ -82,6 +82,12 @@ struct sx_job {
     int64_t pipeline_id;
 };
 
+/* Whether a plan may place the job, by what is known of it alone. */
+static inline bool sx_job_is_plannable(const struct sx_job *job)
+{
+    return job->manageable && (job->in_pipeline || sx_job_key_is_grouped(&job->key));
+}
+
 /* What the whole job asks for. */
 struct sx_resources sx_job_resources(const struct sx_job *job);
 

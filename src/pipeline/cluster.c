@@ -46,6 +46,21 @@ bool sx_cluster_has_room_anywhere(const struct sx_cluster *cluster, const struct
     return false;
 }
 
+bool sx_cluster_fits_twice(const struct sx_cluster *cluster, const struct sx_job *job)
+{
+    const struct sx_snapshot *snapshot = cluster->all->snapshot;
+    int capacity = 0;
+
+    for (int n = 0; capacity < 2 && n < snapshot->node_count; n++) {
+        int eligibility = sx_eligibility_of(snapshot, job->node_mask, n);
+
+        if (eligibility == SX_ELIGIBLE_NOW || eligibility == SX_ELIGIBLE_POWERED_DOWN)
+            capacity += sx_resource_set_count(sx_resource_set_of_node(&cluster->nodes[n].spec),
+                                              sx_cluster_demand(cluster, job, n));
+    }
+    return capacity >= 2;
+}
+
 bool sx_cluster_has_room_for_any(const struct sx_cluster *cluster, struct sx_job *const *jobs,
                                  int count, bool ready_only)
 {

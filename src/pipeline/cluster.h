@@ -72,6 +72,9 @@ int sx_cluster_headroom(const struct sx_cluster *cluster, const struct sx_job *j
 bool sx_cluster_has_room(const struct sx_cluster *cluster, const struct sx_job *job, int node);
 bool sx_cluster_has_room_anywhere(const struct sx_cluster *cluster, const struct sx_job *job);
 
+/* Whether two such tasks could run at the same time, if the job's nodes were idle. */
+bool sx_cluster_fits_twice(const struct sx_cluster *cluster, const struct sx_job *job);
+
 /* Whether some node has room for one of these jobs that is pending and manageable; with ready_only,
  * for one that is also ready. */
 bool sx_cluster_has_room_for_any(const struct sx_cluster *cluster, struct sx_job *const *jobs,

@@ -32,6 +32,13 @@ static bool is_due(const struct sx_pipeline_plan *plan, int task)
     return plan->input->refs[task].ready && sx_timed_schedule_due(plan->timed, plan->problem, task);
 }
 
+static bool is_same_step(const struct sx_pipeline_plan *plan, int one, int other)
+{
+    const struct sx_job *a = plan->input->refs[one].job, *b = plan->input->refs[other].job;
+
+    return a->id == b->id || (plan->own->grouped && a->key.kind == b->key.kind);
+}
+
 /* A search may put a long task late where that costs nothing by the estimates. It is safer first,
  * since its errors are the largest. Returns its place, or else the due task's own. */
 static int longest_for(const struct sx_dispatcher *d, int place, int node)
@@ -44,8 +51,8 @@ static int longest_for(const struct sx_dispatcher *d, int place, int node)
     for (int i = place + 1; i < d->pending_count; i++) {
         int task = d->pending[i];
 
-        if (task < 0 || problem->tasks[task].stage != problem->tasks[due].stage ||
-            !plan->input->refs[task].ready || is_due(plan, task))
+        if (task < 0 || !is_same_step(plan, task, due) || !plan->input->refs[task].ready ||
+            is_due(plan, task))
             continue;
 
         double runtime_s = sx_problem_duration(problem, task, node);

@@ -40,6 +40,7 @@ tests_unit_test_pipeline_SOURCES = \
 	tests/unit/pipeline/dispatch.c \
 	tests/unit/pipeline/fixture.c \
 	tests/unit/pipeline/fixture.h \
+	tests/unit/pipeline/groups.c \
 	tests/unit/pipeline/idle_wait.c \
 	tests/unit/pipeline/node_wait.c \
 	tests/unit/pipeline/pipeline_problem.c

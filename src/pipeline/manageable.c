@@ -59,7 +59,55 @@ static bool is_worth_managing(const struct sx_pipeline_plan *plan)
     return due <= 4 * SX_MAX_STARTS && (brief < ready || ready < SX_MAX_STARTS / 2);
 }
 
+static bool goes_before(const struct sx_job *one, const struct sx_job *other)
+{
+    return one->priority != other->priority ? one->priority > other->priority : one->id < other->id;
+}
+
+static bool shares_nodes(const struct sx_snapshot *snapshot, const struct sx_job *one,
+                         const struct sx_job *other)
+{
+    for (int n = 0; n < snapshot->node_count; n++)
+        if (sx_eligibility_of(snapshot, one->node_mask, n) != SX_ELIGIBLE_NEVER &&
+            sx_eligibility_of(snapshot, other->node_mask, n) != SX_ELIGIBLE_NEVER)
+            return true;
+    return false;
+}
+
+/* Unlike an array's tasks, a group's jobs each have their own place in the queue. They may swap
+ * places only if they could have run at the same time, and if no other job is between them: that
+ * one would pass a job that is held. */
+static bool may_reorder_group(const struct sx_pipeline_plan *plan)
+{
+    const struct sx_pipelines *all = plan->cluster->all;
+    const struct sx_job *first = plan->own->first_ready, *last = first;
+    bool serial = false;
+
+    for (int j = 0; j < plan->own->job_count; j++) {
+        const struct sx_job *job = plan->own->jobs[j];
+
+        if (job->state != SX_JOB_READY)
+            continue;
+        if (!job->manageable)
+            return false;
+        serial |= !sx_cluster_fits_twice(plan->cluster, job);
+        first = goes_before(job, first) ? job : first;
+        last = goes_before(last, job) ? job : last;
+    }
+    for (int p = 0; first != last && p < all->count; p++) {
+        for (int j = 0; p != plan->pipeline && j < all->items[p].job_count; j++) {
+            const struct sx_job *job = all->items[p].jobs[j];
+
+            if (job->state == SX_JOB_READY && goes_before(first, job) && goes_before(job, last) &&
+                shares_nodes(plan->snapshot, job, first))
+                return false;
+        }
+    }
+    return first == last || !serial;
+}
+
 bool sx_pipeline_is_manageable(const struct sx_pipeline_plan *plan)
 {
-    return is_worth_managing(plan) && !has_given_order(plan->own) && !is_at_limit(plan);
+    return (!plan->own->grouped || may_reorder_group(plan)) && is_worth_managing(plan) &&
+           !has_given_order(plan->own) && !is_at_limit(plan);
 }

@@ -73,15 +73,63 @@ static void join(struct sx_stage *stages, int one, int other)
     stages[SX_MAX(a, b)].pipeline = SX_MIN(a, b);
 }
 
+static int compare(int64_t a, int64_t b)
+{
+    return (a > b) - (a < b);
+}
+
 static int jobs_by_pipeline_id(const void *left, const void *right)
 {
     const struct sx_job *a = *(struct sx_job *const *)left, *b = *(struct sx_job *const *)right;
 
-    return (a->pipeline_id > b->pipeline_id) - (a->pipeline_id < b->pipeline_id);
+    return compare(a->pipeline_id, b->pipeline_id);
+}
+
+static void join_jobs(struct sx_pipelines *all, const struct sx_job *one,
+                      const struct sx_job *other)
+{
+    join(all->stages, sx_pipelines_stage(all, one->id), sx_pipelines_stage(all, other->id));
 }
 
 /* Keeps together the branches of a pipeline whose common parent has ended. */
-static int join_by_pipeline_id(struct sx_pipelines *all)
+static void join_by_pipeline_id(struct sx_pipelines *all, struct sx_job **heads)
+{
+    sx_array_sort(heads, all->stage_count, sizeof(struct sx_job *), jobs_by_pipeline_id);
+    for (int s = 1; s < all->stage_count; s++)
+        if (heads[s]->pipeline_id && heads[s]->pipeline_id == heads[s - 1]->pipeline_id)
+            join_jobs(all, heads[s], heads[s - 1]);
+}
+
+/* Of a kind in a group, the jobs that are known to be grouped come first. */
+static int jobs_by_group(const void *left, const void *right)
+{
+    const struct sx_job *a = *(struct sx_job *const *)left, *b = *(struct sx_job *const *)right;
+
+    return a->uid != b->uid               ? compare(a->uid, b->uid)
+           : a->key.group != b->key.group ? compare(a->key.group, b->key.group)
+           : a->key.kind != b->key.kind   ? compare(a->key.kind, b->key.kind)
+                                          : compare(b->key.grouping, a->key.grouping);
+}
+
+/* Joins the jobs of a loop or a workflow's run. A job that was merely submitted at the same time as
+ * a loop, and is of another kind, stays alone. */
+static void join_by_group(struct sx_pipelines *all, struct sx_job **heads)
+{
+    const struct sx_job *last = NULL; /* that is known to be grouped */
+
+    sx_array_sort(heads, all->stage_count, sizeof(struct sx_job *), jobs_by_group);
+    for (int s = 0; s < all->stage_count; s++) {
+        const struct sx_job_key *key = &heads[s]->key;
+        bool grouped = sx_job_key_is_grouped(key);
+
+        if (last && last->uid == heads[s]->uid && last->key.group == key->group &&
+            (grouped || (key->grouping == SX_GROUPING_FIRST && key->kind == last->key.kind)))
+            join_jobs(all, heads[s], last);
+        last = grouped ? heads[s] : last;
+    }
+}
+
+static int join_without_dependencies(struct sx_pipelines *all)
 {
     struct sx_job **heads = sx_array_create(all->stage_count, sizeof(struct sx_job *));
 
@@ -89,11 +137,8 @@ static int join_by_pipeline_id(struct sx_pipelines *all)
         return -1;
     for (int s = 0; s < all->stage_count; s++)
         heads[s] = all->stages[s].jobs[0];
-    sx_array_sort(heads, all->stage_count, sizeof(struct sx_job *), jobs_by_pipeline_id);
-    for (int s = 1; s < all->stage_count; s++)
-        if (heads[s]->pipeline_id && heads[s]->pipeline_id == heads[s - 1]->pipeline_id)
-            join(all->stages, sx_pipelines_stage(all, heads[s]->id),
-                 sx_pipelines_stage(all, heads[s - 1]->id));
+    join_by_pipeline_id(all, heads);
+    join_by_group(all, heads);
     free(heads);
     return 0;
 }
@@ -133,12 +178,19 @@ static void number_pipelines(struct sx_pipelines *all)
 
 static void add_job(struct sx_pipeline *pipeline, struct sx_job *job)
 {
+    bool grouped = sx_job_key_is_grouped(&job->key);
+    bool is_alone = !job->in_pipeline && pipeline->stage_count == 1 &&
+                    !sx_job_key_is_of_workflow(&job->key) && !(grouped && job->pipeline_id);
+
     pipeline->jobs[pipeline->job_count++] = job;
     if (job->state == SX_JOB_READY)
         pipeline->priority = SX_MAX(pipeline->priority, job->priority);
     if (job->state != SX_JOB_RUNNING)
         pipeline->max_limit_s = fmax(pipeline->max_limit_s, sx_job_limit(job));
-    pipeline->manageable |= job->manageable && (job->in_pipeline || pipeline->stage_count > 1) &&
+    if (job->state == SX_JOB_READY && !pipeline->first_ready)
+        pipeline->first_ready = job;
+    pipeline->grouped |= grouped;
+    pipeline->manageable |= job->manageable && !is_alone &&
                             (job->state == SX_JOB_READY || job->state == SX_JOB_WAITING);
 }
 
@@ -182,7 +234,7 @@ int sx_pipelines_find(struct sx_pipelines *all, const struct sx_snapshot *snapsh
     for (int s = 0; s < all->stage_count; s++)
         for (int j = 0; j < all->stages[s].job_count; j++)
             join_parents(all, s, all->stages[s].jobs[j]);
-    if (join_by_pipeline_id(all) < 0)
+    if (join_without_dependencies(all) < 0)
         return -1;
     number_pipelines(all);
     list_jobs(all);

@@ -6,7 +6,8 @@
 #include "common/ranges.h"
 #include "job/snapshot.h"
 
-/* Groups a snapshot's jobs into pipelines: one user's jobs that dependencies connect. */
+/* Groups a snapshot's jobs into pipelines: one user's jobs that dependencies connect, or that are
+ * of one loop or one run of a workflow engine. */
 
 /* The records of one job or array. */
 struct sx_stage {
@@ -24,9 +25,11 @@ struct sx_pipeline {
     int first_stage, stage_count;
     struct sx_job **jobs; /* of all its stages, by id */
     int job_count;
-    int64_t priority;   /* the highest of its jobs that are ready, or 0 */
+    const struct sx_job *first_ready; /* by id, or NULL */
+    int64_t priority;                 /* the highest of its jobs that are ready, or 0 */
     double max_limit_s; /* the longest time limit of its pending jobs; INFINITY if one has none */
     bool manageable;    /* it is more than a lone job, and has tasks whose start can be chosen */
+    bool grouped;       /* it has jobs of a loop or of a workflow's run */
     bool contested;     /* another job is ready, and might take a slot while this one is planned */
 };
 
@@ -54,7 +57,10 @@ int sx_pipelines_stage(const struct sx_pipelines *all, int64_t id);
 /* Whether Slurm considers the job before the pipeline's ready jobs. */
 static inline bool sx_pipeline_is_behind(const struct sx_pipeline *own, const struct sx_job *job)
 {
-    return job->priority != own->priority ? job->priority > own->priority : job->id < own->id;
+    /* A group's first job may be much older than those that are ready. */
+    int64_t id = own->grouped && own->first_ready ? own->first_ready->id : own->id;
+
+    return job->priority != own->priority ? job->priority > own->priority : job->id < id;
 }
 
 /* Takes the next dependency off sx_job.dependency. False at the end. */

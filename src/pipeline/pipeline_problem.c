@@ -138,20 +138,11 @@ static int find_parents(const struct graph_builder *builder, const struct stage_
 /* Tasks that can only run one at a time may rely on running in the order of their indexes. */
 static bool runs_one_at_a_time(const struct sx_cluster *cluster, const struct sx_stage *stage)
 {
-    const struct sx_snapshot *snapshot = cluster->all->snapshot;
     const struct sx_job *job = NULL;
-    int capacity = 0;
 
     for (int j = 0; !job && j < stage->job_count; j++)
         job = stage->jobs[j]->manageable ? stage->jobs[j] : NULL;
-    for (int n = 0; job && capacity < 2 && n < snapshot->node_count; n++) {
-        int eligibility = sx_eligibility_of(snapshot, job->node_mask, n);
-
-        if (eligibility == SX_ELIGIBLE_NOW || eligibility == SX_ELIGIBLE_POWERED_DOWN)
-            capacity += sx_resource_set_count(sx_resource_set_of_node(&cluster->nodes[n].spec),
-                                              sx_cluster_demand(cluster, job, n));
-    }
-    return job && (job->throttle == 1 || capacity < 2);
+    return job && (job->throttle == 1 || !sx_cluster_fits_twice(cluster, job));
 }
 
 /* Lists a record's tasks. Those with no parent get a weight: their run time, unless in_order. */

@@ -8,6 +8,11 @@
 #define MIN_LOG_SPEEDUP 0.45
 #define TIE_BREAK 1.01
 
+/* The first of a loop's jobs to end are its shortest, so a few runs are no history yet. */
+enum {
+    MIN_GROUPED_SAMPLES = 5
+};
+
 static int add_delay(struct sx_task_builder *builder, double seconds, const struct sx_job *job,
                      int index)
 {
@@ -149,6 +154,8 @@ int sx_task_builder_add_pending(struct sx_task_builder *builder, const struct sx
     task->cv = sqrt(expm1(estimate.log.residual_sd * estimate.log.residual_sd));
     if (job->state == SX_JOB_WAITING)
         task->release = fmax((double)job->start - builder->cluster->all->snapshot->now, 0);
+    if (sx_job_key_is_grouped(&job->key) && estimate.samples < MIN_GROUPED_SAMPLES)
+        estimate.enough_samples = false;
     builder->input->refs[t].trusted = estimate.enough_samples || job->key.hint > 0;
     builder->input->stages[place].samples = estimate.samples;
 

@@ -7,6 +7,7 @@
 #define MANAGING_CYCLE_SECONDS 1.0
 #define IDLE_CYCLE_SECONDS 2.0
 #define MAX_QUIET_SECONDS 1.0
+#define MAX_GROUP_SECONDS 1.7 /* a first lease may run out after two */
 
 #define POLL_SECONDS 0.02
 #define MAX_UNPOLLED_SECONDS 0.2
@@ -45,13 +46,20 @@ double sx_cycle_timer_next_release(const struct sx_cycle_timer *timer)
     return timer->release_requested ? timer->release_rest_until : INFINITY;
 }
 
+static void request(struct sx_cycle_timer *timer, double now, double quiet_s, double max_s)
+{
+    timer->requested_by = fmin(timer->requested > 0 ? timer->requested_by : INFINITY, now + max_s);
+    timer->requested = fmin(now + quiet_s, timer->requested_by);
+}
+
 void sx_cycle_timer_request_cycle(struct sx_cycle_timer *timer, double now, double quiet_s)
 {
-    if (quiet_s == 0)
-        timer->requested_by = now;
-    else if (timer->requested == 0)
-        timer->requested_by = now + MAX_QUIET_SECONDS;
-    timer->requested = fmin(now + quiet_s, timer->requested_by);
+    request(timer, now, quiet_s, quiet_s == 0 ? 0 : MAX_QUIET_SECONDS);
+}
+
+void sx_cycle_timer_await_group(struct sx_cycle_timer *timer, double now, double quiet_s)
+{
+    request(timer, now, quiet_s, MAX_GROUP_SECONDS);
 }
 
 void sx_cycle_timer_begin_cycle(struct sx_cycle_timer *timer)

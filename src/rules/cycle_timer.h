@@ -74,4 +74,7 @@ void sx_cycle_timer_after_release(struct sx_cycle_timer *timer, double now, doub
 /* Asks for a cycle once nothing more has been asked for quiet_s, but within a second. */
 void sx_cycle_timer_request_cycle(struct sx_cycle_timer *timer, double now, double quiet_s);
 
+/* The same for the jobs of a loop or a workflow's run, which may take longer to come. */
+void sx_cycle_timer_await_group(struct sx_cycle_timer *timer, double now, double quiet_s);
+
 #endif

@@ -22,20 +22,26 @@ static bool take_first_leases(struct sx_cycle_timer *timer)
 int64_t sx_rules_job_submitted(const struct sx_rules *rules, struct sx_cycle_timer *timer,
                                struct sx_rules_time now, const struct sx_rules_new_job *job)
 {
-    bool scanned = job->in_pipeline && !sx_job_scan_omits(&rules->scan, job->uid);
+    bool grouped = !job->in_pipeline && job->next_job_s > 0 && !timer->throttled &&
+                   !sx_job_scan_omits_grouped(&rules->scan, job->uid);
+    bool scanned = grouped || (job->in_pipeline && !sx_job_scan_omits(&rules->scan, job->uid));
     bool needs_plan = job->planned && job->eligible;
 
     /* Whether the job will preempt is not known yet, and one that will must not be held at all. */
     if (needs_plan && scanned && !job->may_preempt && rules->plan && !timer->throttled) {
         timer->leases++;
-        sx_cycle_timer_request_cycle(timer, now.steady, SUBMISSION_GAP_SECONDS);
+        if (grouped)
+            sx_cycle_timer_await_group(timer, now.steady, job->next_job_s);
+        else
+            sx_cycle_timer_request_cycle(timer, now.steady, SUBMISSION_GAP_SECONDS);
         return now.wall + SX_FIRST_LEASE_SECONDS;
     }
     /* It could take the idle nodes beside which tasks are held. */
     if (job->eligible && (take_first_leases(timer) || job->uses_watched_nodes))
         timer->release_requested = true;
-    if (scanned)
-        sx_cycle_timer_request_cycle(timer, now.steady, needs_plan ? 0 : SUBMISSION_GAP_SECONDS);
+    if (scanned && (!grouped || rules->plan))
+        sx_cycle_timer_request_cycle(timer, now.steady,
+                                     needs_plan && !grouped ? 0 : SUBMISSION_GAP_SECONDS);
     return 0;
 }
 

@@ -2,13 +2,16 @@
 
 #include "common/array.h"
 #include "common/hashtab.h"
+#include "job/grouping.h"
 #include "rules/rules.h"
 
 enum {
     MAX_RECORDS = 120000,
     MAX_ACTIVE = 8000,
     MAX_PIPELINE_JOBS = 3000,
+    MAX_GROUPED_JOBS = 1000,
     MAX_INDEPENDENT_JOBS = 500,
+    MAX_ASKED = 10000, /* jobs whose tag is read, to see if they are grouped */
 
     /* A will-run test walks all job records, and plays the running jobs' ends. */
     MAX_RECORDS_FOR_TESTS = 20000,
@@ -19,6 +22,9 @@ struct sx_job_scan_user {
     UT_hash_handle hh;
     uint32_t uid;
     int pipeline_count; /* 0 once the user is omitted */
+    int plain_count;    /* of the pending jobs that are grouped or independent */
+    int grouped_count;
+    bool omits_grouped;
 };
 
 /* Adds the user if need be. NULL on failure (ENOMEM). */
@@ -53,13 +59,28 @@ static bool is_within_limits(struct sx_job_scan *scan, const struct sx_job_scan_
         scan->failed |= ++scan->active_count > MAX_ACTIVE;
         return true;
     }
-    if (item->class == SX_JOB_SCAN_INDEPENDENT)
-        return ++scan->independent_count <= MAX_INDEPENDENT_JOBS;
 
     struct sx_job_scan_user *user = get_user(scan, item->uid);
 
-    scan->pipeline_count++;
-    return user && ++user->pipeline_count <= MAX_PIPELINE_JOBS;
+    if (!user)
+        return false;
+    if (item->class == SX_JOB_SCAN_PIPELINE) {
+        scan->pipeline_count++;
+        return ++user->pipeline_count <= MAX_PIPELINE_JOBS;
+    }
+    user->omits_grouped = ++user->plain_count > SX_MAX_GROUPED_JOBS;
+    if (item->class == SX_JOB_SCAN_INDEPENDENT)
+        return ++scan->independent_count <= MAX_INDEPENDENT_JOBS;
+    user->grouped_count++;
+    scan->grouped_count++;
+    return true;
+}
+
+bool sx_job_scan_takes_grouped(struct sx_job_scan *scan, uint32_t uid)
+{
+    const struct sx_job_scan_user *user = get_user(scan, uid);
+
+    return user && user->plain_count < SX_MAX_GROUPED_JOBS && scan->asked_count++ < MAX_ASKED;
 }
 
 void sx_job_scan_append(struct sx_job_scan *scan, const struct sx_job_scan_item *item)
@@ -112,8 +133,39 @@ static void omit_users(struct sx_job_scan *scan)
     scan->count = kept;
 }
 
+static int most_plain_first(const struct sx_job_scan_user *a, const struct sx_job_scan_user *b)
+{
+    return b->plain_count - a->plain_count;
+}
+
+/* The grouped jobs of the users with the most count as independent, and share their limit. */
+static void omit_grouped(struct sx_job_scan *scan)
+{
+    int before = scan->grouped_count, kept = 0, independent = 0;
+
+    if (scan->grouped_count > MAX_GROUPED_JOBS)
+        HASH_SORT(scan->users, most_plain_first);
+    for (struct sx_job_scan_user *user = scan->users; user; user = user->hh.next) {
+        user->omits_grouped |= user->grouped_count > 0 && scan->grouped_count > MAX_GROUPED_JOBS;
+        scan->grouped_count -= user->omits_grouped ? user->grouped_count : 0;
+    }
+    if (scan->grouped_count == before)
+        return;
+    scan->independent_count += before - scan->grouped_count;
+    for (int i = 0; i < scan->count; i++) {
+        struct sx_job_scan_item item = scan->items[i];
+
+        if (item.class == SX_JOB_SCAN_GROUPED && sx_job_scan_omits_grouped(scan, item.uid))
+            item.class = SX_JOB_SCAN_INDEPENDENT;
+        if (item.class != SX_JOB_SCAN_INDEPENDENT || ++independent <= MAX_INDEPENDENT_JOBS)
+            scan->items[kept++] = item;
+    }
+    scan->count = kept;
+}
+
 void sx_job_scan_end(struct sx_job_scan *scan)
 {
+    omit_grouped(scan);
     if (scan->pipeline_count > MAX_PIPELINE_JOBS)
         omit_users(scan);
     if (scan->failed)
@@ -133,6 +185,14 @@ bool sx_job_scan_omits(const struct sx_job_scan *scan, uint32_t uid)
         if (scan->omitted[i] == uid)
             return true;
     return false;
+}
+
+bool sx_job_scan_omits_grouped(const struct sx_job_scan *scan, uint32_t uid)
+{
+    const struct sx_job_scan_user *user;
+
+    HASH_FIND(hh, scan->users, &uid, sizeof(uid), user);
+    return user && user->omits_grouped;
 }
 
 bool sx_job_scan_has_completing(const struct sx_job_scan *scan, uint32_t uid)

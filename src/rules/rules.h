@@ -75,7 +75,10 @@ struct sx_rules_new_job {
     uint32_t uid;
     bool in_pipeline; /* it is an array, or has a dependency */
     bool eligible;    /* not held, its begin time has come, and its first parent has ended */
-    /* It is in a pipeline that Sextant may plan, asks for one node, is not held, and has no begin
+    /* If it seems to be of a loop or a workflow's run: the seconds in which their next job may
+     * come. Otherwise 0. */
+    double next_job_s;
+    /* Sextant may plan it, unless it is alone. It asks for one node, is not held, and has no begin
      * time ahead, deadline or reservation. */
     bool planned;
     bool may_preempt;        /* the site has preemption turned on */

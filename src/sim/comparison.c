@@ -98,7 +98,8 @@ static int add_waits(const struct comparison_trial *trials, double *sums)
 static bool run_draw(struct comparison_trial *trials, uint64_t seed, int draw,
                      const struct sx_comparison_options *options)
 {
-    struct sx_scenario_variant variant = {.draw = draw, .span = FIRST_SPAN};
+    struct sx_scenario_variant variant = {
+        .draw = draw, .span = FIRST_SPAN, .loops = options->loops};
     const struct comparison_trial *stock = &trials[SX_ARM_STOCK];
 
     while (run_trial(&trials[SX_ARM_STOCK], seed, variant, SX_ARM_STOCK,

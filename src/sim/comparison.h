@@ -18,6 +18,7 @@ struct sx_comparison_options {
     int first_draw, draws;
     double budget_s; /* of counted work, for the searches of one cycle */
     bool all_cycles; /* skip none of the plugin's; see sx_sim_input.cycle_gap_s */
+    bool loops;      /* see struct sx_scenario_variant */
     /* Runs the input, and returns the simulation for the caller to destroy, or NULL. With NULL
      * here, the input is run as it is. */
     struct sx_sim *(*run)(const struct sx_sim_input *input, enum sx_comparison_arm arm);

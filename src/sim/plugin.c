@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "engine/engine.h"
+#include "job/grouping.h"
 #include "rules/active_plan.h"
 #include "sim/queue.h"
 #include "sim/select.h"
@@ -115,7 +116,8 @@ void sx_sim_plugin_submitted(struct sx_sim *sim, struct sx_sim_record *record)
         .in_pipeline = sx_sim_in_pipeline(job),
         .eligible = begun && (job->dependency_count == 0 ||
                               sx_sim_queue_is_met(sim, job->dependencies[0], -1)),
-        .planned = begun && sx_sim_in_pipeline(job) && sx_sim_is_manageable(sim, job),
+        .next_job_s = sx_job_key_is_grouped(&job->key) ? SX_NEXT_JOB_S : 0,
+        .planned = begun && sx_sim_is_manageable(sim, job),
         .may_preempt = sim->input.config.preemption};
 
     for (int n = 0; n < sim->input.node_count; n++)

@@ -12,20 +12,30 @@ static int64_t begin_time(const struct sx_sim_record *record)
     return record->lease ? record->lease : record->begin > 0 ? sx_sim_wall(ceil(record->begin)) : 0;
 }
 
+static enum sx_job_scan_class class_of(struct sx_job_scan *scan, const struct sx_sim_record *record)
+{
+    if (record->state != SX_SIM_PENDING)
+        return SX_JOB_SCAN_ACTIVE;
+    if (sx_sim_in_pipeline(record->job))
+        return SX_JOB_SCAN_PIPELINE;
+    return sx_job_key_is_grouped(&record->job->key) &&
+                   sx_job_scan_takes_grouped(scan, record->job->user)
+               ? SX_JOB_SCAN_GROUPED
+               : SX_JOB_SCAN_INDEPENDENT;
+}
+
 /* A lease runs out only here, as the cycles that would have renewed it may have been skipped. */
 static void scan_record(const struct sx_sim *sim, struct sx_sim_record *record,
                         struct sx_job_scan *scan)
 {
     if (record->lease <= sx_sim_wall(sim->now))
         record->lease = 0;
-    sx_job_scan_add(scan, &(struct sx_job_scan_item){
-                              .job = record,
-                              .begin_time = begin_time(record),
-                              .uid = record->job->user,
-                              .class = record->state != SX_SIM_PENDING   ? SX_JOB_SCAN_ACTIVE
-                                       : sx_sim_in_pipeline(record->job) ? SX_JOB_SCAN_PIPELINE
-                                                                         : SX_JOB_SCAN_INDEPENDENT,
-                              .completing = record->state == SX_SIM_COMPLETING});
+    sx_job_scan_add(scan,
+                    &(struct sx_job_scan_item){.job = record,
+                                               .begin_time = begin_time(record),
+                                               .uid = record->job->user,
+                                               .class = class_of(scan, record),
+                                               .completing = record->state == SX_SIM_COMPLETING});
 }
 
 static void scan_records(void *context, struct sx_job_scan *scan)

@@ -143,7 +143,8 @@ void sx_sim_queue_update(struct sx_sim *sim)
             sx_sim_queue_split(sim, record, record->progress->first_unsplit);
         if (record->state != SX_SIM_PENDING)
             continue;
-        sim->pipeline_records += sx_sim_in_pipeline(record->job);
+        sim->pipeline_records +=
+            sx_sim_in_pipeline(record->job) || sx_job_key_is_grouped(&record->job->key);
         if (record->begin > sim->now)
             sim->timers.next_begin = fmin(sim->timers.next_begin, record->begin);
 

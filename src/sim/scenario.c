@@ -45,7 +45,7 @@ struct scenario_kind {
 
 struct scenario_job {
     const struct scenario_kind *kind;
-    double work_s; /* of another user's */
+    double work_s; /* of another user's, or of one in a loop; otherwise NaN */
 };
 
 struct scenario_state {
@@ -62,7 +62,7 @@ struct scenario_state {
     struct sx_sim_job *jobs;
     struct scenario_job *details;
     int type_count, kind_count, stage_count, node_cpus, total_cpus;
-    bool gpus;
+    bool gpus, loops;
 };
 
 static bool chance(uint64_t *random, double probability)
@@ -376,6 +376,25 @@ static int add_job(struct scenario_state *state, const struct scenario_kind *kin
     return number;
 }
 
+/* In a loop, each job has its input's size under a key of its own, above the past runs' keys. */
+static int64_t loop_inputs(const struct scenario_kind *kind, int task)
+{
+    return kind->job.key.inputs ? INT32_MAX + kind->job.key.inputs * MAX_WIDTH + task : 0;
+}
+
+static void add_loop(struct scenario_state *state, const struct scenario_kind *kind)
+{
+    for (int t = 0; t < SX_MAX(kind->job.array_size, 1); t++) {
+        struct sx_sim_job *job =
+            &state->jobs[add_job(state, kind, kind->job.submit, kind->work_s[t])];
+
+        job->array_size = job->throttle = job->dependency_count = 0;
+        job->key.inputs = loop_inputs(kind, t);
+        job->key.group = kind->pipeline + 1;
+        job->key.grouping = t == 0 ? SX_GROUPING_FIRST : SX_GROUPING_LOOP;
+    }
+}
+
 /* Merges the stages with the other users' Poisson arrivals. One in ten of those crashes early. */
 static void draw_jobs(struct scenario_state *state, double until)
 {
@@ -392,6 +411,10 @@ static void draw_jobs(struct scenario_state *state, double until)
         for (; stage < state->stage_count && state->kinds[stage].job.submit <= time; stage++) {
             struct scenario_kind *kind = &state->kinds[stage];
 
+            if (state->loops) {
+                add_loop(state, kind);
+                continue;
+            }
             for (int d = 0; d < kind->job.dependency_count; d++)
                 kind->dependencies[d].job = numbers[kind->dependencies[d].job];
             numbers[stage] = add_job(state, kind, kind->job.submit, NAN);
@@ -420,13 +443,13 @@ static double runtime_of(void *context, const struct sx_sim_event *start)
     for (int i = 0; i < SX_MAX(job->kind->job.nodes, 1); i++)
         slowdown = fmax(slowdown, job->kind->slowdown[state->nodes[start->nodes[i]].type] *
                                       state->node_slowdown[start->nodes[i]]);
-    return slowdown * (job->kind->pipeline < 0 ? job->work_s : job->kind->work_s[start->task]);
+    return slowdown * (isnan(job->work_s) ? job->kind->work_s[start->task] : job->work_s);
 }
 
 struct sx_scenario *sx_scenario_create(uint64_t seed, struct sx_scenario_variant variant)
 {
     struct scenario_state *state = calloc(1, sizeof(*state));
-    size_t max_jobs = MAX_OTHER_JOBS + MAX_KINDS;
+    size_t max_jobs = MAX_OTHER_JOBS + MAX_KINDS * (variant.loops ? MAX_WIDTH : 1);
 
     if (!state)
         return NULL;
@@ -439,6 +462,7 @@ struct sx_scenario *sx_scenario_create(uint64_t seed, struct sx_scenario_variant
         sx_scenario_destroy(scenario);
         return NULL;
     }
+    state->loops = variant.loops;
     state->fixed = sx_random_stream(seed, 0);
     state->drawn = sx_random_stream(seed, 1 + variant.draw);
     state->history_seed = sx_random_next(&state->drawn);
@@ -484,18 +508,31 @@ static int teach_sizes(struct sx_engine *engine, const struct sx_sim_job *job, i
     return rc;
 }
 
+static int teach_today(const struct scenario_state *state, const struct scenario_kind *kind,
+                       struct sx_engine *engine)
+{
+    int width = SX_MAX(kind->job.array_size, 1), rc = 0;
+
+    if (!state->loops)
+        return teach_sizes(engine, &kind->job, kind->job.key.inputs, kind->sizes, width);
+    for (int t = 0; rc == 0 && t < width; t++)
+        rc = teach_sizes(engine, &kind->job, loop_inputs(kind, t), &kind->sizes[t], 1);
+    return rc;
+}
+
 /* The past runs were on random nodes, a day ago; or if the history is stale, a month. */
 static int teach_kind(const struct scenario_state *state, const struct scenario_kind *kind,
                       struct sx_engine *engine, uint64_t *random)
 {
-    int number = (int)(kind - state->kinds), width = SX_MAX(kind->job.array_size, 1);
+    int number = (int)(kind - state->kinds), array_size = state->loops ? 0 : kind->job.array_size;
+    int width = SX_MAX(array_size, 1);
     double age_s = 86400.0 * (state->scenario.traits.history == SX_HISTORY_STALE ? 30 : 1);
     int64_t inputs = kind->job.key.inputs ? MAX_KINDS + number + 1 : 0;
     double sizes[MAX_WIDTH];
 
     for (int i = 0; i < kind->past_runs; i++)
         sizes[i] = lognormal(random, kind->size_sigma);
-    if (inputs && teach_sizes(engine, &kind->job, kind->job.key.inputs, kind->sizes, width) < 0)
+    if (inputs && teach_today(state, kind, engine) < 0)
         return -1;
     for (int i = 0; i < kind->past_runs; i++) {
         int n = sx_random_below(random, state->scenario.traits.nodes), task = i % width;
@@ -506,7 +543,7 @@ static int teach_kind(const struct scenario_state *state, const struct scenario_
         const struct sx_sim_node *node = &state->nodes[n];
         struct sx_run run = {.id = INT32_MAX - number * MAX_WIDTH - i / width,
                              .uid = kind->job.user,
-                             .task = kind->job.array_size > 0 ? task : -1,
+                             .task = array_size > 0 ? task : -1,
                              .name = "",
                              .key = kind->job.key,
                              .node = node->name,

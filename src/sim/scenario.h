@@ -44,6 +44,7 @@ struct sx_scenario_variant {
     double span;
     double shift_s; /* the pipelines are submitted so much later */
     bool reversed;  /* each array has its inputs in the opposite order */
+    bool loops;     /* each stage is submitted as a loop of plain jobs, and waits for no other */
 };
 
 /* The caller owns the result. NULL means ENOMEM. */

@@ -117,8 +117,8 @@ static void add_expected_start(struct sim_snapshot_builder *builder,
     double start = record->expected;
     const int *nodes = record->nodes;
 
-    if (isnan(start) && !(job->manageable && job->in_pipeline) &&
-        sx_sim_queue_headroom(sim, record) > 0 && builder->tests-- > 0) {
+    if (isnan(start) && !sx_job_is_plannable(job) && sx_sim_queue_headroom(sim, record) > 0 &&
+        builder->tests-- > 0) {
         start = sx_sim_select(sim, record, false);
         nodes = start > sim->now ? sim->selected : NULL;
     }
@@ -164,7 +164,7 @@ static void add_record(struct sim_snapshot_builder *builder, const struct sx_job
                          .task = sx_sim_task_id(record),
                          .tasks = "",
                          .name = "",
-                         .key = asked->key,
+                         .key = sx_job_scan_item_key(item, asked->key),
                          .in_pipeline = sx_sim_in_pipeline(asked),
                          .cpus = asked->cpus,
                          .gpus = asked->gpus,

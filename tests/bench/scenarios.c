@@ -17,6 +17,7 @@ static const char usage[] =
     "  --draws N         of the inputs and run times, for each scenario (10)\n"
     "  --budget SECONDS  of counted work, for the searches of one cycle (0: HEFT's plans)\n"
     "  --all-cycles      skip none of the plugin's periodic cycles\n"
+    "  --loops           submit each stage as a loop of plain jobs, with no dependency\n"
     "  --trace DRAW      print the events of one draw, under stock Slurm and with Sextant\n"
     "OMP_NUM_THREADS scenarios run at once.\n";
 
@@ -183,20 +184,20 @@ static bool read_number(const char *text, double min, double max, double *value)
 static bool read_options(int argc, char **argv, struct sx_comparison_options *options,
                          double *seeds)
 {
-    static const struct option known[] = {{"draws", required_argument, NULL, 'd'},
-                                          {"budget", required_argument, NULL, 'b'},
-                                          {"all-cycles", no_argument, NULL, 'a'},
-                                          {"trace", required_argument, NULL, 't'},
-                                          {0}};
+    static const struct option known[] = {
+        {"draws", required_argument, NULL, 'd'}, {"budget", required_argument, NULL, 'b'},
+        {"all-cycles", no_argument, NULL, 'a'},  {"loops", no_argument, NULL, 'l'},
+        {"trace", required_argument, NULL, 't'}, {0}};
 
     for (int option; (option = getopt_long(argc, argv, "", known, NULL)) != -1;) {
         double value = 0;
 
-        if (option == '?' || (option != 'a' && !read_number(optarg, option == 'd', 1e6, &value)))
+        if (option == '?' || (optarg && !read_number(optarg, option == 'd', 1e6, &value)))
             return false;
         options->draws = option == 'd' ? (int)value : options->draws;
         options->budget_s = option == 'b' ? value : options->budget_s;
         options->all_cycles |= option == 'a';
+        options->loops |= option == 'l';
         if (option == 't') {
             options->first_draw = (int)value;
             options->run = run_traced;

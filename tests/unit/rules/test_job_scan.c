@@ -55,3 +55,42 @@ TEST(a_scan_keeps_to_its_limits)
         sx_job_scan_clear(&scan);
     }
 }
+
+static void add_loop(struct sx_job_scan *scan, uint32_t uid, int count)
+{
+    for (int i = 0; i < count; i++)
+        add_jobs(scan,
+                 sx_job_scan_takes_grouped(scan, uid) ? SX_JOB_SCAN_GROUPED
+                                                      : SX_JOB_SCAN_INDEPENDENT,
+                 uid, 1);
+}
+
+TEST(thousands_of_plain_jobs_are_listed_as_ever_and_leave_room_for_other_loops)
+{
+    struct sx_job_scan scan = {0};
+
+    assert_true(sx_job_scan_begin(&scan, 9000));
+    add_loop(&scan, 1, 5000);
+    add_loop(&scan, 2, 20);
+    sx_job_scan_end(&scan);
+    assert_int_equal(scan.count, 520);
+    for (int i = 0; i < scan.count; i++)
+        assert_int_equal(scan.items[i].class == SX_JOB_SCAN_GROUPED, scan.items[i].uid == 2);
+    assert_true(sx_job_scan_omits_grouped(&scan, 1) && scan.partial);
+    assert_false(sx_job_scan_omits_grouped(&scan, 2) || sx_job_scan_omits(&scan, 1));
+    sx_job_scan_clear(&scan);
+}
+
+TEST(of_too_many_loops_the_largest_are_left_out)
+{
+    struct sx_job_scan scan = {0};
+
+    assert_true(sx_job_scan_begin(&scan, 9000));
+    add_loop(&scan, 1, 400);
+    add_loop(&scan, 2, 450);
+    add_loop(&scan, 3, 300);
+    sx_job_scan_end(&scan);
+    assert_int_equal(scan.grouped_count, 700);
+    assert_true(sx_job_scan_omits_grouped(&scan, 2));
+    sx_job_scan_clear(&scan);
+}

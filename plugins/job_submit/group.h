@@ -1,0 +1,10 @@
+#ifndef SEXTANT_PLUGINS_JOB_SUBMIT_GROUP_H
+#define SEXTANT_PLUGINS_JOB_SUBMIT_GROUP_H
+
+#include "job/job_key.h"
+#include "plugins/common/compat.h"
+
+/* sx_grouper_add() for a job that is being submitted. Thread-safe. */
+double sx_group_submission(const job_desc_msg_t *job, struct sx_job_key *key);
+
+#endif
