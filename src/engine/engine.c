@@ -5,6 +5,7 @@
 #include "engine/active_jobs.h"
 #include "engine/input_cache.h"
 #include "engine/stage_cache.h"
+#include "engine/workflow_runs.h"
 #include "engine/state.h"
 
 static void log_nothing(const char *format, ...)
@@ -44,6 +45,7 @@ void sx_engine_destroy(struct sx_engine *engine)
     sx_warm_start_clear(&engine->warm_start);
     sx_active_jobs_clear(engine);
     sx_stage_cache_clear(engine);
+    sx_workflow_runs_clear(engine);
     sx_input_cache_clear(engine);
     sx_model_destroy(engine->predictor.model);
     sx_node_registry_destroy(engine->nodes);

@@ -19,6 +19,12 @@ struct sx_eta_stage {
     enum sx_eta_basis basis;
 };
 
+/* The jobs of one step that a workflow's run is expected to submit. */
+struct sx_eta_step {
+    char name[64];
+    int jobs, samples;
+};
+
 struct sx_eta_task {
     int64_t id; /* 0 for a task that only the planner has */
     int task;
@@ -27,7 +33,9 @@ struct sx_eta_task {
 struct sx_eta {
     /* From sx_eta_prepare(). */
     struct sx_eta_stage *stages; /* as in the lookup */
-    bool predictable;            /* no stage is blocked, too large to plan, or without a basis */
+    struct sx_eta_step *expected;
+    int expected_count;
+    bool predictable; /* no stage is blocked, too large to plan, or without a basis */
     bool ended;
 
     /* From sx_eta_forecast(). Seconds since the epoch; NaN if it has ended or is unpredictable. */
@@ -47,6 +55,9 @@ struct sx_eta {
 int sx_eta_prepare(struct sx_eta *eta, struct sx_engine *engine,
                    const struct sx_pipeline_lookup *lookup, struct sx_error *err);
 int sx_eta_forecast(struct sx_eta *eta, struct sx_error *err);
+
+/* Adds the list "expected" to an answer. */
+void sx_eta_write_expected(const struct sx_eta *eta, json_object *answer);
 
 /* Accepts a zeroed eta. */
 void sx_eta_clear(struct sx_eta *eta);

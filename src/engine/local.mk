@@ -34,6 +34,8 @@ src_engine_libengine_a_SOURCES = \
 	src/engine/stage_cache.c \
 	src/engine/stage_cache.h \
 	src/engine/state.h \
+	src/engine/workflow_runs.c \
+	src/engine/workflow_runs.h \
 	src/engine/worker_speeds.c \
 	src/engine/worker_speeds.h
 

@@ -5,6 +5,7 @@
 #include "common/array.h"
 #include "common/error.h"
 #include "engine/state.h"
+#include "pipeline/step_graph.h"
 
 static int add_stage(const struct sx_stage_record *record, void *context)
 {
@@ -53,6 +54,29 @@ static int list_stages(struct sx_pipeline_lookup *lookup, struct sx_engine *engi
     return 0;
 }
 
+/* A step is named after its first job. */
+static void name_steps(struct sx_pipeline_lookup *lookup)
+{
+    const struct sx_stage_record *firsts[SX_MAX_WORKFLOW_STEPS];
+    int count = 0;
+    bool grouped = false;
+
+    for (int i = 0; i < lookup->stage_count; i++)
+        grouped |= lookup->stages[i].record.grouping >= SX_GROUPING_LOOP;
+    for (int i = 0; grouped && i < lookup->stage_count; i++) {
+        const struct sx_stage_record *record = &lookup->stages[i].record;
+        int step = 0;
+
+        if (record->grouping == SX_GROUPING_NONE)
+            continue;
+        while (step < count && firsts[step]->kind != record->kind)
+            step++;
+        if (step == count && count < SX_COUNT(firsts))
+            firsts[count++] = record;
+        lookup->stages[i].step = step < count ? firsts[step]->name : record->name;
+    }
+}
+
 int sx_pipeline_lookup_find(struct sx_pipeline_lookup *lookup, struct sx_engine *engine,
                             int64_t job, int64_t owner, struct sx_error *err)
 {
@@ -64,6 +88,7 @@ int sx_pipeline_lookup_find(struct sx_pipeline_lookup *lookup, struct sx_engine 
     if (lookup->stage_count == 0 ||
         (owner != SX_ANY_OWNER && lookup->stages[0].record.uid != owner))
         return sx_fail(err, ENOENT, "you have no job %lld that Sextant knows of", (long long)job);
+    name_steps(lookup);
     lookup->id = lookup->stages[0].record.pipeline;
     owner = lookup->stages[0].record.uid;
     if (sx_snapshot_omits(&engine->snapshot, owner))

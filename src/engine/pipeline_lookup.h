@@ -11,8 +11,9 @@ struct sx_pipeline_lookup {
     int pipeline; /* its index, or -1 if it has ended */
     struct sx_pipeline_lookup_stage {
         struct sx_stage_record record;
-        int stage; /* its index, or -1 if it has ended */
-    } * stages;    /* by id */
+        const char *step; /* in a loop or a workflow's run, its kind's name; otherwise NULL */
+        int stage;        /* its index, or -1 if it has ended */
+    } * stages;           /* by id */
     int stage_count;
     struct sx_strtab names;
 };

@@ -3,6 +3,7 @@
 #include "common/array.h"
 #include "common/error.h"
 #include "common/hashtab.h"
+#include "engine/workflow_runs.h"
 
 /* An array contradicts its kind's history if its tasks have taken so many times the prediction. */
 #define MAX_SLOWDOWN 1.5
@@ -71,6 +72,7 @@ static struct sx_cached_stage *add_entry(struct sx_engine *engine, const struct 
                                                  .name = job->name,
                                                  .inputs = job->key.inputs,
                                                  .first = job->key.first,
+                                                 .grouping = job->key.grouping,
                                                  .seen = engine->snapshot.now};
         for (int j = 0; j < stage->job_count; j++)
             inherit_inputs(engine, stage->jobs[j], &entry->record);
@@ -108,6 +110,8 @@ static int update_pipeline(struct sx_engine *engine, const struct sx_pipeline *p
             return -1;
         entry->cycle = engine->stats.cycles;
         id = SX_MIN(id, entry->record.pipeline);
+        if (stages[s].jobs[0]->pipeline_id)
+            id = SX_MIN(id, stages[s].jobs[0]->pipeline_id);
     }
     for (int s = pipeline->first_stage; s >= 0; s = stages[s].next) {
         struct sx_cached_stage *entry = find_entry(engine, stages[s].id);
@@ -128,8 +132,10 @@ int sx_stage_cache_update(struct sx_engine *engine)
     struct sx_snapshot *snapshot = &engine->snapshot;
     struct sx_pipelines *all = &engine->pipelines;
 
-    for (int j = 0; j < snapshot->job_count; j++)
-        annotate(&snapshot->jobs[j], find_entry(engine, snapshot->jobs[j].id));
+    for (struct sx_job *job = snapshot->jobs; job < snapshot->jobs + snapshot->job_count; job++) {
+        job->pipeline_id = sx_workflow_runs_pipeline_of(engine, job);
+        annotate(job, find_entry(engine, job->id));
+    }
 
     int rc = sx_pipelines_find(all, snapshot);
     bool in_transaction = SX_STORAGE_CALL(engine, 0, begin, NULL) == 0;
@@ -138,11 +144,13 @@ int sx_stage_cache_update(struct sx_engine *engine)
         const struct sx_job *job = all->items[p].jobs[0];
 
         if (all->items[p].stage_count > 1 || job->in_pipeline || job->pipeline_id ||
-            sx_job_key_is_of_workflow(&job->key))
+            all->items[p].workflow_job)
             rc = update_pipeline(engine, &all->items[p]);
     }
     if (in_transaction)
         (void)SX_STORAGE_CALL(engine, 0, end, 0, NULL);
+    if (rc == 0)
+        sx_workflow_runs_update(engine);
     SX_HASHTAB_SWEEP(engine->stages, entry, entry->cycle == engine->stats.cycles, free);
     return rc;
 }

@@ -27,9 +27,10 @@ typedef int sx_sampled_run_visitor(const struct sx_run *run, double step_peaks, 
 struct sx_stage_record {
     int64_t id, pipeline, uid, kind, submitted;
     const char *name;
-    /* As in struct sx_job_key: its own, or else those of the array that it follows by aftercorr. */
+    /* As in struct sx_job_key. The inputs are its own, or else those of the array that it follows
+     * by aftercorr. */
     int64_t inputs;
-    int first;
+    int first, grouping;
     double seen; /* from when it ages */
 };
 
@@ -92,6 +93,8 @@ struct sx_storage {
     bool (*find_stage)(struct sx_store *store, int64_t id, struct sx_stage_record *stage);
     int (*each_stage)(struct sx_store *store, int64_t id, sx_stage_record_visitor *visit,
                       void *context, struct sx_error *err);
+    int (*each_run_before)(struct sx_store *store, const struct sx_stage_record *stage,
+                           sx_run_visitor *visit, void *context, struct sx_error *err);
     int (*merge_pipelines)(struct sx_store *store, int64_t uid, int64_t from, int64_t to,
                            struct sx_error *err);
     int (*add_planned_task)(struct sx_store *store, const struct sx_task_interval *task,

@@ -105,7 +105,9 @@ int sx_candidate_nodes_choose(struct sx_candidate_nodes *candidates,
         goto done;
     for (int node = 0; node < total; node++) {
         candidates->plan_node[node] = SX_NOWHERE;
-        if (usable[node])
+        /* Nothing tells where a job may run that has yet to be submitted. */
+        if (usable[node] || (limits.forecast && cluster->all->items[pipeline].graph &&
+                             !snapshot->nodes[node].unavailable))
             list[count++].node = node;
     }
     candidates->count = count = shortlist(cluster, list, count, limits);

@@ -16,6 +16,8 @@ src_pipeline_libpipeline_a_SOURCES = \
 	src/pipeline/dispatcher.h \
 	src/pipeline/dispatcher_standby.c \
 	src/pipeline/dispatcher_start.c \
+	src/pipeline/expected_jobs.c \
+	src/pipeline/expected_jobs.h \
 	src/pipeline/idle_wait.c \
 	src/pipeline/idle_wait.h \
 	src/pipeline/manageable.c \
@@ -27,6 +29,8 @@ src_pipeline_libpipeline_a_SOURCES = \
 	src/pipeline/pipeline_plan.h \
 	src/pipeline/pipeline_problem.c \
 	src/pipeline/pipeline_problem.h \
+	src/pipeline/step_graph.c \
+	src/pipeline/step_graph.h \
 	src/pipeline/task_builder.c \
 	src/pipeline/task_builder.h \
 	src/pipeline/warm_start.c \
@@ -43,5 +47,6 @@ tests_unit_test_pipeline_SOURCES = \
 	tests/unit/pipeline/groups.c \
 	tests/unit/pipeline/idle_wait.c \
 	tests/unit/pipeline/node_wait.c \
+	tests/unit/pipeline/step_graph.c \
 	tests/unit/pipeline/pipeline_problem.c
 endif

@@ -189,6 +189,8 @@ static void add_job(struct sx_pipeline *pipeline, struct sx_job *job)
         pipeline->max_limit_s = fmax(pipeline->max_limit_s, sx_job_limit(job));
     if (job->state == SX_JOB_READY && !pipeline->first_ready)
         pipeline->first_ready = job;
+    if (sx_job_key_is_of_workflow(&job->key) && !pipeline->workflow_job)
+        pipeline->workflow_job = job;
     pipeline->grouped |= grouped;
     pipeline->manageable |= job->manageable && !is_alone &&
                             (job->state == SX_JOB_READY || job->state == SX_JOB_WAITING);

@@ -25,8 +25,10 @@ struct sx_pipeline {
     int first_stage, stage_count;
     struct sx_job **jobs; /* of all its stages, by id */
     int job_count;
-    const struct sx_job *first_ready; /* by id, or NULL */
-    int64_t priority;                 /* the highest of its jobs that are ready, or 0 */
+    const struct sx_job *first_ready;  /* by id, or NULL */
+    const struct sx_job *workflow_job; /* its first that a workflow engine submitted, or NULL */
+    struct sx_step_graph *graph; /* the engine sets it, if that run is expected to submit more */
+    int64_t priority;            /* the highest of its jobs that are ready, or 0 */
     double max_limit_s; /* the longest time limit of its pending jobs; INFINITY if one has none */
     bool manageable;    /* it is more than a lone job, and has tasks whose start can be chosen */
     bool grouped;       /* it has jobs of a loop or of a workflow's run */

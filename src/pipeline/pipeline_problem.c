@@ -4,6 +4,7 @@
 
 #include "common/array.h"
 #include "common/error.h"
+#include "pipeline/expected_jobs.h"
 #include "pipeline/node_wait.h"
 #include "pipeline/task_builder.h"
 
@@ -199,7 +200,7 @@ static int join_stage(struct graph_builder *builder, const struct stage_tasks *t
     if (tasks->count <= 1)
         return tasks->count == 1 ? tasks->items[0].number : DONE;
 
-    int join = sx_task_builder_add_join(&builder->tasks);
+    int join = sx_task_builder_add_wait(&builder->tasks, 0);
 
     for (int i = 0; join >= 0 && i < tasks->count; i++)
         if (sx_problem_add_edge(builder->tasks.input->problem, tasks->items[i].number, join, 0,
@@ -270,7 +271,7 @@ int sx_pipeline_problem_build(struct sx_pipeline_problem *input, struct sx_clust
         return sx_fail(err, EINVAL, "the cluster has no nodes");
     if (sx_candidate_nodes_choose(&candidates, cluster, pipeline, limits) < 0 ||
         sx_node_wait_update(cluster, pipeline) < 0 || !SX_NEW(builder.stages, own->stage_count) ||
-        !SX_NEW(input->stages, own->stage_count)) {
+        !SX_NEW(input->stages, own->stage_count + (own->graph ? own->graph->count : 0))) {
         (void)sx_fail_memory(err);
         goto done;
     }
@@ -287,6 +288,8 @@ int sx_pipeline_problem_build(struct sx_pipeline_problem *input, struct sx_clust
         if (add_stage(&builder, &all->stages[s], SX_MAX(left / 2, min_tasks)) < 0)
             goto done;
     }
+    if (own->graph && sx_expected_jobs_add(&builder.tasks, own, limits) < 0)
+        goto done;
     rc = sx_problem_seal(input->problem, err);
     input->cluster_node = candidates.cluster_node;
     candidates.cluster_node = NULL;

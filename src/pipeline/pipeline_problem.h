@@ -5,7 +5,8 @@
 
 /* What is left of one pipeline, as a problem for the planner. */
 
-/* What a task of the problem stands for. Joins and other pipelines' jobs have no job. */
+/* What a task of the problem stands for. Joins and other pipelines' jobs have no job. One that
+ * is only expected has the id 0. */
 struct sx_task_ref {
     const struct sx_job *job;
     int task;
@@ -27,7 +28,7 @@ struct sx_pipeline_problem {
     struct sx_problem *problem;     /* sealed; a task's stage is sx_stage.place */
     struct sx_task_ref *refs;       /* by task */
     int *cluster_node;              /* by node of the problem */
-    struct sx_stage_counts *stages; /* by place */
+    struct sx_stage_counts *stages; /* by place, and then by step of the graph */
     bool can_start;                 /* a ready task could start now */
     bool trusted;                   /* every movable task is */
     bool may_use_powered_down;
@@ -36,6 +37,7 @@ struct sx_pipeline_problem {
 /* How much of a large pipeline and a large cluster to look at. */
 struct sx_plan_limits {
     int tasks, nodes, allocs;
+    bool forecast; /* it is for the time of its end; see pipeline/expected_jobs.h */
 };
 
 /* Also makes this the cluster's current pipeline, for its waits and limits. The result points into

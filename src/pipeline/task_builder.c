@@ -26,9 +26,9 @@ static int add_delay(struct sx_task_builder *builder, double seconds, const stru
     return sx_problem_add_delay(input->problem, NULL, seconds, builder->err);
 }
 
-int sx_task_builder_add_join(struct sx_task_builder *builder)
+int sx_task_builder_add_wait(struct sx_task_builder *builder, double seconds)
 {
-    return add_delay(builder, 0, NULL, 0);
+    return add_delay(builder, seconds, NULL, 0);
 }
 
 int sx_task_builder_add_running(struct sx_task_builder *builder, int number, int node, int place)
@@ -116,8 +116,8 @@ static void defer_to_weights(const struct sx_task_builder *builder, const struct
                              int samples, double *runtime)
 {
     const struct sx_pipelines *all = builder->cluster->all;
-    int types = builder->input->problem->type_count;
-    double min_speedup = all->stages[sx_pipelines_stage(all, job->id)].contradicts_history
+    int types = builder->input->problem->type_count, stage = sx_pipelines_stage(all, job->id);
+    double min_speedup = stage >= 0 && all->stages[stage].contradicts_history
                              ? INFINITY
                              : exp(MIN_LOG_SPEEDUP / sqrt(1 + (double)samples / types));
 

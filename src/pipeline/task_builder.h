@@ -16,8 +16,8 @@ struct sx_task_builder {
 
 /* These return the new task's number, or -1. place is that of its stage. */
 
-/* A task that takes no time, for others to wait for. */
-int sx_task_builder_add_join(struct sx_task_builder *builder);
+/* A task that only takes time, for others to wait for. */
+int sx_task_builder_add_wait(struct sx_task_builder *builder, double seconds);
 
 /* The cluster's allocation of this number, which is on the node. With a place of -1 it is another
  * pipeline's. On a node that the problem lacks, it becomes a delay task. */

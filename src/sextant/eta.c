@@ -9,6 +9,7 @@
 #include "proto/client.h"
 #include "sextant/cli.h"
 #include "sextant/commands.h"
+#include "sextant/eta_steps.h"
 
 enum {
     WATCH = 0x100,
@@ -63,6 +64,8 @@ static void print_stage_notes(json_object *stage)
         printf(", %d failed", count_of(stage, "failed"));
     if (count_of(stage, "running"))
         printf(", %d running", count_of(stage, "running"));
+    if (count_of(stage, "expected"))
+        printf(", %d yet to be submitted", count_of(stage, "expected"));
     if (count_of(stage, "blocked"))
         printf(", %d held or waiting for something outside", count_of(stage, "blocked"));
     if (count_of(stage, "conditional"))
@@ -85,7 +88,7 @@ static void print_stage(json_object *stage)
     int over = count_of(stage, "done") + count_of(stage, "failed"),
         running = count_of(stage, "running");
     int total = over + running + count_of(stage, "pending") + count_of(stage, "blocked") +
-                count_of(stage, "conditional");
+                count_of(stage, "conditional") + count_of(stage, "expected");
 
     printf("  %-9s ", sx_json_string(stage, "id", ""));
     sx_escape_print_column(stdout, sx_json_string(stage, "name", ""), 18);
@@ -99,10 +102,9 @@ static void print_stage(json_object *stage)
     print_stage_notes(stage);
 }
 
-static void print_answer(json_object *answer)
+static void print_answer(json_object *answer, json_object *stages)
 {
-    json_object *remaining = sx_json_get(answer, "remaining_s"),
-                *stages = sx_json_get(answer, "stages");
+    json_object *remaining = sx_json_get(answer, "remaining_s");
     json_object *path = sx_json_get(answer, "critical_path");
     double p50 = sx_json_number(remaining, "p50", NAN), p90 = sx_json_number(remaining, "p90", NAN);
     bool lacks_history = false;
@@ -148,12 +150,15 @@ int sx_command_eta(int argc, char **argv)
 
         if (!answer)
             return sx_cli_refuse(&err);
+
+        json_object *rows = sx_eta_steps_add(answer);
+
         if (args.watch && !args.json && isatty(STDOUT_FILENO))
             fputs("\033[H\033[J", stdout);
         if (args.json)
             sx_cli_print_json(json_object_get(answer));
         else
-            print_answer(answer);
+            print_answer(answer, rows);
         ended = !args.watch || json_object_get_boolean(sx_json_get(answer, "ended")) ||
                 fflush(stdout) != 0;
         json_object_put(answer);

@@ -22,6 +22,8 @@ bin_sextant_SOURCES = \
 	src/sextant/doctor_plugins.c \
 	src/sextant/doctor_slurm.c \
 	src/sextant/eta.c \
+	src/sextant/eta_steps.c \
+	src/sextant/eta_steps.h \
 	src/sextant/gantt.c \
 	src/sextant/import.c \
 	src/sextant/job_args.c \

@@ -35,15 +35,18 @@ static struct sx_shortstr id_text(int64_t id, int task)
 }
 
 static void write_stage(json_object *out, struct sx_store *store,
-                        const struct sx_stage_record *record, const struct sx_eta_stage *stage)
+                        const struct sx_pipeline_lookup_stage *found,
+                        const struct sx_eta_stage *stage)
 {
     static const char *const bases[] = {
         [SX_ETA_NO_BASIS] = "none", [SX_ETA_HINT] = "hint", [SX_ETA_HISTORY] = "history"};
+    const struct sx_stage_record *record = &found->record;
     const struct sx_stage_counts *counts = &stage->counts;
     struct sx_store_stage_tally tally;
 
     sx_json_set_string(out, "id", id_text(record->id, -1).text);
     sx_json_set_string(out, "name", record->name);
+    sx_json_set_string(out, "step", found->step);
     if (sx_store_tally_stage(store, record, &tally, NULL) > 0) {
         sx_json_set_number(out, "done", tally.done);
         sx_json_set_number(out, "failed", tally.failed);
@@ -73,8 +76,9 @@ static int write_eta(struct sx_rpc *rpc, const struct sx_pipeline_lookup *lookup
     sx_json_set_string(rpc->answer, "pipeline", id_text(lookup->id, -1).text);
     sx_json_set_bool(rpc->answer, "ended", eta->ended);
     for (int i = 0; i < lookup->stage_count; i++)
-        write_stage(sx_json_push_object(stages), rpc->daemon->store, &lookup->stages[i].record,
+        write_stage(sx_json_push_object(stages), rpc->daemon->store, &lookup->stages[i],
                     &eta->stages[i]);
+    sx_eta_write_expected(eta, rpc->answer);
     sx_rpc_unlock(rpc);
 
     int rc = sx_eta_forecast(eta, &rpc->err);
@@ -149,7 +153,7 @@ static int handle_gantt(struct sx_rpc *rpc)
     for (int i = 0; rc == 0 && i < lookup.stage_count; i++) {
         const struct sx_stage_record *stage = &lookup.stages[i].record;
 
-        planned.stage = actual.stage = stage->name;
+        planned.stage = actual.stage = lookup.stages[i].step ? lookup.stages[i].step : stage->name;
         if (sx_store_each_task(store, stage, true, write_bar, &planned, &rpc->err) < 0 ||
             sx_store_each_task(store, stage, false, write_bar, &actual, &rpc->err) < 0)
             rc = -1;

@@ -130,7 +130,9 @@ static struct sx_tracked_pipeline *track(struct sx_savings_tracker *tracker,
     struct sx_tracked_pipeline *tracked;
 
     HASH_FIND(hh, tracker->pipelines, &id, sizeof(id), tracked);
-    if (tracked || !id || !pipeline->manageable || !(tracked = malloc(sizeof(*tracked))))
+    /* When a workflow engine would have submitted its jobs under stock Slurm is not known. */
+    if (tracked || !id || !pipeline->manageable || pipeline->workflow_job ||
+        !(tracked = malloc(sizeof(*tracked))))
         return tracked;
     *tracked = (struct sx_tracked_pipeline){.id = id, .uid = pipeline->uid};
     HASH_ADD(hh, tracker->pipelines, id, sizeof(id), tracked);

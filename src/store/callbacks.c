@@ -23,6 +23,7 @@ const struct sx_storage sx_store_callbacks = {
     .add_stage = sx_store_add_stage,
     .find_stage = sx_store_find_stage,
     .each_stage = sx_store_each_stage,
+    .each_run_before = sx_store_each_run_before,
     .merge_pipelines = sx_store_merge_pipelines,
     .add_planned_task = sx_store_add_planned_task,
 };

@@ -79,6 +79,9 @@ const char *const sx_schema_migrations[] = {
     /* Version 3. */
     /* Whether the estimate was checked against the pipeline's real end. Only those are reported. */
     "ALTER TABLE gains ADD COLUMN settled INTEGER;"
+    /* How a stage came with others: an enum sx_grouping. */
+    "ALTER TABLE stages ADD COLUMN grouping INTEGER;"
+    "CREATE INDEX workflow_stages ON stages (uid, kind, pipeline) WHERE grouping >= 3;"
     /* What a run asked for, and when. */
     "ALTER TABLE runs ADD COLUMN submit REAL;"
     "ALTER TABLE runs ADD COLUMN part TEXT;"

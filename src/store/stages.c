@@ -18,9 +18,9 @@ struct stage_row {
 #define TALLY(member) SX_FIELD_AS(struct stage_row, tally.member, #member)
 #define F(member) SX_FIELD(struct stage_row, member)
 static const struct sx_field fields[] = {
-    S(id),       S(pipeline),   S(uid),       S(kind),  S(submitted), S(name),  S(inputs),
-    S(first),    S(seen),       T(task),      T(cpus),  T(node),      T(start), T(end),
-    TALLY(done), TALLY(failed), TALLY(score), F(cause), {0},
+    S(id),    S(pipeline), S(uid),        S(kind),      S(submitted), S(name), S(inputs),
+    S(first), S(seen),     S(grouping),   T(task),      T(cpus),      T(node), T(start),
+    T(end),   TALLY(done), TALLY(failed), TALLY(score), F(cause),     {0},
 };
 
 int sx_store_add_stage(struct sx_store *store, const struct sx_stage_record *stage,
@@ -28,8 +28,10 @@ int sx_store_add_stage(struct sx_store *store, const struct sx_stage_record *sta
 {
     struct stage_row row = {.stage = *stage};
     const char *sql =
-        "REPLACE INTO stages (id, pipeline, uid, name, kind, submitted, inputs, first, seen) "
-        "VALUES (:id, :pipeline, :uid, :name, :kind, :submitted, :inputs, :first, :seen)";
+        "REPLACE INTO stages (id, pipeline, uid, name, kind, submitted, inputs, first, seen, "
+        "grouping) "
+        "VALUES (:id, :pipeline, :uid, :name, :kind, :submitted, :inputs, :first, :seen, "
+        ":grouping)";
 
     if (sx_store_run(store, "DELETE FROM plans WHERE id = :id", fields, &row, err) < 0)
         return -1;
@@ -60,12 +62,46 @@ int sx_store_each_stage(struct sx_store *store, int64_t id, sx_stage_record_visi
     struct stage_row row = {.visit_stage = visit};
     const char *sql =
         sx_store_find_stage(store, id, &row.stage)
-            ? "SELECT id, name, kind, submitted, inputs, first, seen FROM stages "
+            ? "SELECT id, name, kind, submitted, inputs, first, seen, grouping FROM stages "
               "WHERE pipeline = :pipeline AND uid = :uid ORDER BY id"
             : "SELECT id, id AS pipeline, uid, name, CAST(start AS INTEGER) AS submitted "
               "FROM runs WHERE id = :id ORDER BY end DESC LIMIT 1";
 
     return sx_store_each(store, sql, fields, &row, visit_stage, context, err);
+}
+
+struct earlier_run_row {
+    struct sx_run run;
+    int64_t pipeline;
+    sx_run_visitor *visit;
+};
+
+static int visit_earlier_run(void *stored, void *context)
+{
+    struct earlier_run_row *row = stored;
+
+    return row->visit(&row->run, context);
+}
+
+int sx_store_each_run_before(struct sx_store *store, const struct sx_stage_record *stage,
+                             sx_run_visitor *visit, void *context, struct sx_error *err)
+{
+    static const struct sx_field run_fields[] = {
+        SX_RUN_FIELDS, SX_FIELD(struct earlier_run_row, pipeline), {0}};
+    struct earlier_run_row row = {.run = {.uid = stage->uid, .key.kind = stage->kind},
+                                  .pipeline = stage->pipeline,
+                                  .visit = visit};
+    const char *sql =
+        "WITH recent AS (SELECT DISTINCT pipeline AS number FROM stages WHERE uid = :uid AND "
+        "kind = :kind AND grouping >= 3 AND pipeline < :pipeline ORDER BY pipeline DESC LIMIT 3), "
+        "fullest AS (SELECT number FROM recent ORDER BY (SELECT count(DISTINCT kind) FROM stages "
+        "WHERE pipeline = number) DESC, number DESC LIMIT 1) "
+        "SELECT stages.name AS name, stages.kind AS kind, family, variant, submit, end, nodes, "
+        "cpus, req_gpus, req_memory, time_limit FROM stages CROSS JOIN runs USING (id, uid) "
+        "WHERE pipeline = (SELECT number FROM fullest) AND +stages.uid = :uid AND "
+        "start >= submitted AND state = 'COMPLETED' ORDER BY stages.id LIMIT 20000";
+
+    return sx_store_each(store, sql, run_fields, &row, visit_earlier_run, context, err);
 }
 
 int sx_store_merge_pipelines(struct sx_store *store, int64_t uid, int64_t from, int64_t to,

@@ -17,6 +17,12 @@ bool sx_store_find_stage(struct sx_store *store, int64_t id, struct sx_stage_rec
 int sx_store_each_stage(struct sx_store *store, int64_t id, sx_stage_record_visitor *visit,
                         void *context, struct sx_error *err);
 
+/* Visits the completed jobs of an earlier run of the workflow that the stage is of, in the order of
+ * their submission, with their kinds, requests and times. Of the last three runs that had the
+ * stage's kind, it is the one with the most steps, as a run may be cut short or resumed. */
+int sx_store_each_run_before(struct sx_store *store, const struct sx_stage_record *stage,
+                             sx_run_visitor *visit, void *context, struct sx_error *err);
+
 /* Moves a user's stages from one pipeline to another. */
 int sx_store_merge_pipelines(struct sx_store *store, int64_t uid, int64_t from, int64_t to,
                              struct sx_error *err);

@@ -40,6 +40,8 @@ void add_job(struct sx_job job)
 void load_cluster(void)
 {
     require(sx_pipelines_find(&cycle.all, &cycle.snapshot) == 0);
+    if (cycle.graph)
+        cycle.all.items[0].graph = cycle.graph;
     require(sx_cluster_init(&cycle.cluster, &cycle.all, &cycle.predictor) == 0);
 }
 

@@ -16,6 +16,7 @@ extern struct cycle_fixture {
     struct sx_timed_schedule timed;
     struct sx_placements placements;
     struct sx_idle_waits last_waits, waits;
+    struct sx_step_graph *graph; /* of the first pipeline, or NULL */
 
     struct sx_node nodes[4];
     struct sx_job jobs[300];

@@ -103,3 +103,40 @@ STORE_TEST(a_tally_counts_each_task_by_its_last_run_since_the_submission)
     assert_string_equal(tally.skew_cause, "node");
     assert_int_equal(sx_store_each_task(*state, &stage, false, check_task, NULL, NULL), 4);
 }
+
+/* A job of a workflow's run, which has completed. */
+static void add_workflow_job(struct sx_store *store, int64_t id, int64_t pipeline, int64_t kind)
+{
+    struct sx_run run = store_run(id, -1, 1000);
+    struct sx_stage_record stage = {.id = id,
+                                    .pipeline = pipeline,
+                                    .uid = run.uid,
+                                    .kind = kind,
+                                    .name = "map",
+                                    .grouping = SX_GROUPING_RUN};
+
+    require(sx_store_add_stage(store, &stage, NULL) >= 0);
+    require(sx_store_add_run(store, &run, NULL) == 1);
+}
+
+static int append_kind(struct sx_run *run, void *digits)
+{
+    *(int64_t *)digits = 10 * *(int64_t *)digits + run->key.kind;
+    return 0;
+}
+
+STORE_TEST(a_workflow_learns_from_its_owners_fullest_recent_run)
+{
+    struct sx_stage_record stage = {.pipeline = 6, .uid = 1000, .kind = 2};
+    int64_t kinds = 0;
+
+    for (int id = 1; id <= 3; id++)
+        add_workflow_job(*state, id, 1, id);
+    add_workflow_job(*state, 4, 4, 2); /* cut short */
+    add_workflow_job(*state, 5, 5, 9); /* another workflow */
+    add_workflow_job(*state, 6, 6, 2);
+    assert_int_equal(sx_store_each_run_before(*state, &stage, append_kind, &kinds, NULL), 3);
+    assert_int_equal(kinds, 123);
+    stage.uid = 7;
+    assert_int_equal(sx_store_each_run_before(*state, &stage, append_kind, &kinds, NULL), 0);
+}
