@@ -8,6 +8,8 @@ src_advice_libadvice_a_SOURCES = \
 	src/advice/evidence.h \
 	src/advice/kind_profile.c \
 	src/advice/kind_profile.h \
+	src/advice/like_request.c \
+	src/advice/like_request.h \
 	src/advice/limit.c \
 	src/advice/limit.h \
 	src/advice/message.c \

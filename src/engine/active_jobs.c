@@ -26,13 +26,24 @@ const struct sx_active_job *sx_engine_active_job(const struct sx_engine *engine,
 static void predict(struct sx_engine *engine, struct sx_active_job *active,
                     const struct sx_job *job, double now)
 {
-    struct sx_job_predictor predictor = sx_job_predictor_for(&engine->predictor, job);
+    struct sx_job_query query = sx_job_query_of(job);
+    struct sx_job_prediction prediction =
+        sx_job_models_predict(engine->job_models, &query, now, &active->cases);
+    struct sx_like_requests like =
+        sx_request_history_of(&engine->requests, job->uid, job->key.kind);
+    struct sx_job_request request = sx_job_request_empty();
 
-    (void)now;
-    active->runtime =
-        sx_distribution_lognormal(log(predictor.fallback.value), predictor.fallback.log_sd);
-    sx_distribution_cap(&active->runtime, active->request.time_limit_s);
-    active->memory = sx_distribution_lognormal(NAN, NAN);
+    request.resources = active->request;
+    active->runtime = prediction.runtime;
+    active->memory = prediction.memory;
+    active->evidence = prediction.evidence;
+    active->advised_time_s = sx_like_requests_time_limit(&like, &request);
+}
+
+static void free_job(struct sx_engine *engine, struct sx_active_job *active)
+{
+    sx_job_models_cancel(engine->job_models, &active->cases);
+    free(active);
 }
 
 static struct sx_active_job *add(struct sx_engine *engine, const struct sx_job *job, double now)
@@ -52,7 +63,6 @@ static struct sx_active_job *add(struct sx_engine *engine, const struct sx_job *
         .tasks = sx_job_task_count(job),
         .submit = (double)job->submitted,
         .start = NAN,
-        .advised = {.time_s = NAN, .memory_bytes = NAN},
         .wait_p50_s = NAN,
         .wait_p90_s = NAN,
     };
@@ -60,7 +70,7 @@ static struct sx_active_job *add(struct sx_engine *engine, const struct sx_job *
     HASH_ADD(hh, engine->active_jobs, id, sizeof(active->id), active);
     if (SX_HASHTAB_ADDED(active))
         return active;
-    free(active);
+    free_job(engine, active);
     return NULL;
 }
 
@@ -75,8 +85,10 @@ void sx_engine_job_started(struct sx_engine *engine, int64_t id, int task, doubl
 {
     struct sx_active_job *active = find(engine, id, task);
 
-    if (active)
-        active->start = now;
+    if (!active)
+        return;
+    active->start = now;
+    sx_knn_start(active->cases.runtime, now);
 }
 
 void sx_engine_job_left(struct sx_engine *engine, int64_t id, int task)
@@ -86,7 +98,7 @@ void sx_engine_job_left(struct sx_engine *engine, int64_t id, int task)
     if (!active)
         return;
     HASH_DEL(engine->active_jobs, active);
-    free(active);
+    free_job(engine, active);
 }
 
 static void follow(struct sx_engine *engine, const struct sx_job *job)
@@ -126,7 +138,22 @@ void sx_active_jobs_update(struct sx_engine *engine)
     }
 }
 
+int sx_active_jobs_end(struct sx_engine *engine, const struct sx_run *run)
+{
+    struct sx_active_job *active = find(engine, run->id, run->task);
+    /* An import's id may be that of another cluster's job, or of one long ago. */
+    bool ends = active && run->source != SX_RUN_IMPORTED;
+    int rc = sx_job_models_add_run(engine->job_models, run,
+                                   ends ? &active->cases : &(struct sx_job_cases){0});
+
+    if (ends)
+        sx_engine_job_left(engine, run->id, run->task);
+    return rc;
+}
+
 void sx_active_jobs_clear(struct sx_engine *engine)
 {
+    for (struct sx_active_job *active = engine->active_jobs; active; active = active->hh.next)
+        sx_job_models_cancel(engine->job_models, &active->cases);
     SX_HASHTAB_FREE(engine->active_jobs, free);
 }

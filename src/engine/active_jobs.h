@@ -2,9 +2,8 @@
 #define SEXTANT_ENGINE_ACTIVE_JOBS_H
 
 #include "common/hashtab.h"
-#include "job/run.h"
+#include "engine/job_models.h"
 #include "job/snapshot.h"
-#include "predict/distribution.h"
 
 /* The jobs that are pending or running, each with what was predicted for it at its submission. The
  * models learn from jobs that have not ended, and keep score of their predictions.
@@ -14,14 +13,6 @@
  */
 
 struct sx_engine;
-
-/* The nearest runs that a prediction rests on. */
-enum sx_evidence_level {
-    SX_EVIDENCE_NONE,    /* other users' */
-    SX_EVIDENCE_USER,    /* its user's other jobs' */
-    SX_EVIDENCE_SIMILAR, /* those of its kind or its name */
-    SX_EVIDENCE_EXACT,   /* those of the very same work */
-};
 
 struct sx_active_job {
     UT_hash_handle hh;
@@ -40,10 +31,9 @@ struct sx_active_job {
     struct sx_distribution runtime;  /* in seconds; always known */
     struct sx_distribution memory;   /* its peak on one node, in bytes */
     enum sx_evidence_level evidence; /* behind the run time */
-    struct sx_suggested_limits {
-        double time_s, memory_bytes; /* NaN where it should keep its own */
-    } advised;                       /* by sbatch, going by like requests alone */
-    double wait_p50_s, wait_p90_s;   /* or NaN */
+    double advised_time_s;           /* that sbatch names by like requests; or NaN */
+    struct sx_job_cases cases;
+    double wait_p50_s, wait_p90_s; /* or NaN */
 };
 
 /* The engine owns the result, which lasts until the job leaves or ends. NULL means ENOMEM. */
@@ -62,6 +52,9 @@ const struct sx_active_job *sx_engine_active_job(const struct sx_engine *engine,
 
 /* Follows the latest snapshot. A job that there is no memory for is left out. */
 void sx_active_jobs_update(struct sx_engine *engine);
+
+/* Teaches the job models a run, and ends its job. Returns 0, or -1 (ENOMEM). */
+int sx_active_jobs_end(struct sx_engine *engine, const struct sx_run *run);
 
 void sx_active_jobs_clear(struct sx_engine *engine);
 

@@ -18,6 +18,14 @@ static const struct sx_input_sizes *input_sizes_of(void *engine, const struct sx
     return sx_engine_input_sizes(engine, job->uid, job->key.inputs);
 }
 
+static struct sx_fallback fallback_of(void *context, const struct sx_job *job)
+{
+    struct sx_engine *engine = context;
+    struct sx_job_query query = sx_job_query_of(job);
+
+    return sx_job_models_fallback(engine->job_models, &query, engine->snapshot.now);
+}
+
 struct sx_engine *sx_engine_create(const struct sx_engine_options *options)
 {
     static const struct sx_storage no_storage;
@@ -28,10 +36,13 @@ struct sx_engine *sx_engine_create(const struct sx_engine_options *options)
     engine->options = *options;
     engine->options.log = options->log ? options->log : log_nothing;
     engine->options.storage = options->storage ? options->storage : &no_storage;
-    engine->predictor = (struct sx_predictor){
-        .model = sx_model_create(), .sizes = input_sizes_of, .context = engine};
+    engine->predictor = (struct sx_predictor){.model = sx_model_create(),
+                                              .sizes = input_sizes_of,
+                                              .fallback = fallback_of,
+                                              .context = engine};
+    engine->job_models = sx_job_models_create();
     engine->nodes = sx_node_registry_create();
-    if (engine->predictor.model && engine->nodes)
+    if (engine->predictor.model && engine->job_models && engine->nodes)
         return engine;
     sx_engine_destroy(engine);
     return NULL;
@@ -47,6 +58,8 @@ void sx_engine_destroy(struct sx_engine *engine)
     sx_stage_cache_clear(engine);
     sx_workflow_runs_clear(engine);
     sx_input_cache_clear(engine);
+    sx_job_models_destroy(engine->job_models);
+    sx_request_history_clear(&engine->requests);
     sx_model_destroy(engine->predictor.model);
     sx_node_registry_destroy(engine->nodes);
     free(engine);

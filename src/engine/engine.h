@@ -48,6 +48,13 @@ enum {
 int sx_engine_observe(struct sx_engine *engine, struct sx_run *runs, int count, double now,
                       struct sx_error *err);
 
+/* Learns the peak_bytes of a run that was observed as unscored, once accounting has it. Returns 0,
+ * or -1 (ENOMEM). */
+int sx_engine_observe_peak(struct sx_engine *engine, const struct sx_run *run);
+
+/* Keeps only so many of a kind's latest runs in the models. */
+void sx_engine_forget(struct sx_engine *engine, int64_t uid, int64_t kind, int keep);
+
 /* Learns the stored runs that were seen since then. The model itself is never stored. */
 int sx_engine_load_history(struct sx_engine *engine, double since, struct sx_error *err);
 

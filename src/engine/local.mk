@@ -14,10 +14,14 @@ src_engine_libengine_a_SOURCES = \
 	src/engine/eta.h \
 	src/engine/feedback.c \
 	src/engine/feedback.h \
+	src/engine/history_replay.c \
+	src/engine/history_replay.h \
 	src/engine/input_cache.c \
 	src/engine/input_cache.h \
 	src/engine/job_advice.c \
 	src/engine/job_advice.h \
+	src/engine/job_models.c \
+	src/engine/job_models.h \
 	src/engine/node_groups.c \
 	src/engine/node_groups.h \
 	src/engine/observe.c \
@@ -27,6 +31,8 @@ src_engine_libengine_a_SOURCES = \
 	src/engine/profile_builder.h \
 	src/engine/profile_feed.c \
 	src/engine/profile_feed.h \
+	src/engine/request_history.c \
+	src/engine/request_history.h \
 	src/engine/request_log.c \
 	src/engine/request_log.h \
 	src/engine/run_usage.c \
@@ -34,10 +40,10 @@ src_engine_libengine_a_SOURCES = \
 	src/engine/stage_cache.c \
 	src/engine/stage_cache.h \
 	src/engine/state.h \
-	src/engine/workflow_runs.c \
-	src/engine/workflow_runs.h \
 	src/engine/worker_speeds.c \
-	src/engine/worker_speeds.h
+	src/engine/worker_speeds.h \
+	src/engine/workflow_runs.c \
+	src/engine/workflow_runs.h
 
 if HAVE_CMOCKA
 check_PROGRAMS += tests/unit/test_engine

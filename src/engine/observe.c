@@ -3,6 +3,7 @@
 #include "common/array.h"
 #include "common/error.h"
 #include "engine/active_jobs.h"
+#include "engine/history_replay.h"
 #include "engine/stage_cache.h"
 
 /* Slurm's clock ticks in seconds, so shorter run times are guesses. */
@@ -50,6 +51,7 @@ static int learn(struct sx_engine *engine, struct sx_run *run)
 struct history_load {
     struct sx_engine *engine;
     double since, imputing_s;
+    struct sx_history_replay replay;
 };
 
 /* Imputing a timeout's run time takes a fit, so the result is stored. Where many runs lack it, as
@@ -61,6 +63,9 @@ static int load_run(struct sx_run *run, void *context)
 
     if (run->seen < load->since)
         return 0;
+    if (sx_history_replay_add(&load->replay, run) < 0 ||
+        sx_request_history_add(&engine->requests, run) < 0)
+        return -1;
     if (needs_imputing(run) && load->imputing_s >= MAX_IMPUTING_S)
         run->imputed_s = fmax(run->seconds, MIN_RUN_S);
     if (!needs_imputing(run))
@@ -76,12 +81,15 @@ static int load_run(struct sx_run *run, void *context)
 
 int sx_engine_load_history(struct sx_engine *engine, double since, struct sx_error *err)
 {
-    struct history_load load = {.engine = engine, .since = since};
+    struct history_load load = {
+        .engine = engine, .since = since, .replay.models = engine->job_models};
     bool in_transaction = SX_STORAGE_CALL(engine, 0, begin, NULL) == 0;
     int rc = SX_STORAGE_CALL(engine, 0, each_run, load_run, &load, err);
 
     if (in_transaction)
         (void)SX_STORAGE_CALL(engine, 0, end, rc, NULL);
+    if (sx_history_replay_finish(&load.replay) < 0 && rc >= 0)
+        return sx_fail_memory(err);
     return rc < 0 ? -1 : 0;
 }
 
@@ -133,12 +141,11 @@ static void learn_new_runs(struct sx_engine *engine, struct sx_run *runs, int co
     int begun = SX_STORAGE_CALL(engine, 0, begin, &err), rc = begun;
 
     for (int i = 0; i < count; i++) {
-        if (runs[i].is_new && learn(engine, &runs[i]) < 0)
+        if (runs[i].is_new && (learn(engine, &runs[i]) | sx_active_jobs_end(engine, &runs[i]) |
+                               sx_request_history_add(&engine->requests, &runs[i])) < 0)
             rc = sx_fail_memory(&err);
         if (runs[i].is_new && rc >= 0)
             rc = SX_STORAGE_CALL(engine, 0, update_run, &runs[i], &err);
-        if (runs[i].source != SX_RUN_IMPORTED)
-            sx_engine_job_left(engine, runs[i].id, runs[i].task);
     }
     if (begun < 0 || SX_STORAGE_CALL(engine, rc, end, rc, &err) < 0)
         engine->options.log("%s", err.text);
@@ -163,4 +170,17 @@ int sx_engine_observe(struct sx_engine *engine, struct sx_run *runs, int count, 
         return -1;
     learn_new_runs(engine, runs, count);
     return added;
+}
+
+int sx_engine_observe_peak(struct sx_engine *engine, const struct sx_run *run)
+{
+    return sx_job_models_add_peak(engine->job_models, run);
+}
+
+void sx_engine_forget(struct sx_engine *engine, int64_t uid, int64_t kind, int keep)
+{
+    sx_model_forget(engine->predictor.model, uid, kind, keep);
+    sx_job_models_forget(engine->job_models, uid, kind, keep);
+    if (keep == 0)
+        sx_request_history_forget(&engine->requests, uid, kind);
 }

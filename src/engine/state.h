@@ -3,6 +3,8 @@
 
 #include "common/token_bucket.h"
 #include "engine/engine.h"
+#include "engine/job_models.h"
+#include "engine/request_history.h"
 #include "pipeline/warm_start.h"
 
 /* The engine's members, for the files of this folder alone. */
@@ -11,6 +13,8 @@ struct sx_engine {
     struct sx_engine_stats stats;
 
     struct sx_predictor predictor; /* its model is the engine's own */
+    struct sx_job_models *job_models;
+    struct sx_request_history requests;
     struct sx_node_registry *nodes;
     struct sx_cached_input_sizes *input_sizes;
     struct sx_cached_stage *stages;

@@ -7,6 +7,7 @@ src_job_libjob_a_SOURCES = \
 	src/job/balance_row.h \
 	src/job/class.c \
 	src/job/class.h \
+	src/job/evidence_level.h \
 	src/job/exact_hash.c \
 	src/job/exact_hash.h \
 	src/job/grouping.c \

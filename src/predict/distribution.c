@@ -22,6 +22,14 @@ struct sx_distribution sx_distribution_lognormal(double log_mean, double log_sd)
     return distribution;
 }
 
+void sx_distribution_scale(struct sx_distribution *distribution, double factor)
+{
+    float shift = (float)log(factor);
+
+    for (int i = 0; i < POINTS; i++)
+        distribution->log_value[i] += shift;
+}
+
 void sx_distribution_cap(struct sx_distribution *distribution, double max)
 {
     float log_max = (float)log(max);

@@ -28,6 +28,8 @@ static inline bool sx_distribution_is_known(const struct sx_distribution *distri
 /* With a mean of NaN, nothing is known. */
 struct sx_distribution sx_distribution_lognormal(double log_mean, double log_sd);
 
+void sx_distribution_scale(struct sx_distribution *distribution, double factor);
+
 /* Cuts it off at a maximum. NaN is none. */
 void sx_distribution_cap(struct sx_distribution *distribution, double max);
 

@@ -4,6 +4,8 @@ LIBPREDICT = src/predict/libpredict.a $(LIBJOB) $(LAPACKE_LIBS)
 
 noinst_LIBRARIES += src/predict/libpredict.a
 src_predict_libpredict_a_SOURCES = \
+	src/predict/calibration.c \
+	src/predict/calibration.h \
 	src/predict/changepoint.c \
 	src/predict/changepoint.h \
 	src/predict/contrast.c \
@@ -18,6 +20,14 @@ src_predict_libpredict_a_SOURCES = \
 	src/predict/fit_cache.h \
 	src/predict/kind_history.c \
 	src/predict/kind_history.h \
+	src/predict/knn.c \
+	src/predict/knn.h \
+	src/predict/knn_features.c \
+	src/predict/knn_features.h \
+	src/predict/knn_history.c \
+	src/predict/knn_history.h \
+	src/predict/knn_mixture.c \
+	src/predict/knn_mixture.h \
 	src/predict/model.c \
 	src/predict/model.h \
 	src/predict/node_effect.c \

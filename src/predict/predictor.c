@@ -2,13 +2,8 @@
 
 #include <math.h>
 
-/* With no history and no hint, a task is taken to use a share of its time limit, up to an hour,
- * give or take a factor of three. */
-#define SHARE_OF_LIMIT 0.3
-#define MAX_ASSUMED_S 3600.0
-#define ASSUMED_WITHOUT_LIMIT_S 60.0
-#define ASSUMED_LOG_SD 1.2
-#define HINT_LOG_SD 0.35
+/* Between a kind's runs, on the log scale. Beyond it they have several modes. */
+#define MAX_EXPLAINED_SD 0.6
 
 struct sx_features sx_predictor_features(int64_t uid, int64_t id, int task,
                                          const struct sx_job_key *key,
@@ -28,14 +23,9 @@ struct sx_job_predictor sx_job_predictor_for(const struct sx_predictor *predicto
 {
     const struct sx_input_sizes *sizes =
         job->key.inputs ? predictor->sizes(predictor->context, job) : NULL;
-    struct sx_fallback fallback = {.value = ASSUMED_WITHOUT_LIMIT_S,
-                                   .log_sd = job->key.hint > 0 ? HINT_LOG_SD : ASSUMED_LOG_SD,
-                                   .input_bytes = sizes ? sizes->typical : NAN};
+    struct sx_fallback fallback = predictor->fallback(predictor->context, job);
 
-    if (job->key.hint > 0)
-        fallback.value = job->key.hint;
-    else if (job->limit > 0)
-        fallback.value = fmin(SHARE_OF_LIMIT * (double)job->limit, MAX_ASSUMED_S);
+    fallback.input_bytes = sizes ? sizes->typical : NAN;
     return (struct sx_job_predictor){
         .model = predictor->model, .job = job, .sizes = sizes, .fallback = fallback};
 }
@@ -49,7 +39,22 @@ struct sx_estimate sx_job_predictor_estimate(const struct sx_job_predictor *pred
 
     features.cpus = job->req_cpus;
     features.nodes = job->req_nodes;
-    return sx_model_estimate(predictor->model, &features, type, &predictor->fallback);
+
+    struct sx_estimate estimate =
+        sx_model_estimate(predictor->model, &features, type, &predictor->fallback);
+
+    if (estimate.samples > 0 && !job->key.hint && !sx_predictor_explains(&features, &estimate)) {
+        features.kind = features.name_hash = 0;
+        estimate.log =
+            sx_model_estimate(predictor->model, &features, type, &predictor->fallback).log;
+    }
+    return estimate;
+}
+
+bool sx_predictor_explains(const struct sx_features *features, const struct sx_estimate *estimate)
+{
+    return features->array_id || !isnan(features->input_bytes) ||
+           !(estimate->log.residual_sd > MAX_EXPLAINED_SD);
 }
 
 double sx_job_predictor_mean(const struct sx_job_predictor *predictor, struct sx_predictive log)

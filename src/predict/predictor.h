@@ -5,7 +5,8 @@
 #include "job/snapshot.h"
 #include "predict/model.h"
 
-/* Run times for a snapshot's jobs: from the model, or else from a job's hint or time limit. */
+/* Run times for a snapshot's jobs: from the regression where that explains them, and otherwise from
+ * a fallback. */
 
 /* From a task's end to the next one's start on its CPUs. */
 #define SX_TURNAROUND_S 0.25
@@ -14,6 +15,8 @@ struct sx_predictor {
     struct sx_model *model;
     /* The sizes of a job's inputs, or NULL. They must last as long as its sx_job_predictor. */
     const struct sx_input_sizes *(*sizes)(void *context, const struct sx_job *job);
+    /* Its run time by its hint or its nearest neighbours. The input_bytes are not read. */
+    struct sx_fallback (*fallback)(void *context, const struct sx_job *job);
     void *context;
 };
 
@@ -36,6 +39,10 @@ struct sx_job_predictor sx_job_predictor_for(const struct sx_predictor *predicto
 /* type is the model's number of a node type. */
 struct sx_estimate sx_job_predictor_estimate(const struct sx_job_predictor *predictor, int task,
                                              int type);
+
+/* Whether the regression is the better guide. It is not for a plain job of unknown input whose
+ * kind's runs differ widely, as tests, crashes and real runs do. */
+bool sx_predictor_explains(const struct sx_features *features, const struct sx_estimate *estimate);
 
 /* The mean in seconds, capped by the job's time limit, plus SX_TURNAROUND_S. */
 double sx_job_predictor_mean(const struct sx_job_predictor *predictor, struct sx_predictive log);

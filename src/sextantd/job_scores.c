@@ -98,6 +98,14 @@ static int store_skew(struct sx_skew *skew, void *context)
     return rc;
 }
 
+static void observe_peak(struct sx_engine *engine, const struct sx_acct_job *job, struct sx_run run)
+{
+    run.partition = job->partition;
+    run.state = job->state;
+    run.peak_bytes = sx_acct_job_node_memory(job);
+    (void)sx_engine_observe_peak(engine, &run);
+}
+
 static int store_scores(const struct score_batch *batch, int first, int count)
 {
     struct sx_daemon *daemon = batch->daemon;
@@ -121,6 +129,8 @@ static int store_scores(const struct score_batch *batch, int first, int count)
         if (jobs[i].outcome == SX_OUTCOME_UNFINISHED)
             continue;
         rc = sx_store_set_score(daemon->store, &batch->runs[first + i], &scores[i], batch->err);
+        if (rc > 0)
+            observe_peak(daemon->engine, &jobs[i], batch->runs[first + i]);
         sx_advice_touch(daemon, batch->runs[first + i].id);
     }
     rc = begun < 0 ? -1 : sx_store_end(daemon->store, rc, batch->err);

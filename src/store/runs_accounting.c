@@ -51,7 +51,8 @@ int sx_store_read_for_score(struct sx_store *store, struct sx_run *run, double *
     struct scored_run_row row = {.run = *run, .best_s = NAN};
     int rc = sx_store_read(
         store,
-        "SELECT uid, kind, family, variant, size, counted, CASE WHEN unscored THEN "
+        "SELECT uid, kind, family, variant, size, counted, submit, end, req_nodes, req_cpus, "
+        "req_gpus, req_memory, time_limit, CASE WHEN unscored THEN "
         "node_effect END AS node_effect, (SELECT min(seconds) FROM runs WHERE own.kind "
         "AND uid = own.uid AND kind = own.kind AND task = own.task AND cpus = own.cpus "
         "AND id != own.id AND state = 'COMPLETED') AS best_s "

@@ -2,6 +2,15 @@
 
 struct cycle_fixture cycle;
 
+static struct sx_fallback fallback_of(void *context, const struct sx_job *job)
+{
+    (void)context;
+    if (job->key.hint > 0)
+        return (struct sx_fallback){.value = job->key.hint, .log_sd = 0.35};
+    return (struct sx_fallback){.value = job->limit > 0 ? 0.3 * (double)job->limit : 60,
+                                .log_sd = 1.2};
+}
+
 int set_up_cycle(void **state)
 {
     static const char *const masks[MASKS] = {"yyyy", "ry--", "zy--", "y---"};
@@ -9,7 +18,7 @@ int set_up_cycle(void **state)
     (void)state;
     cycle = (struct cycle_fixture){
         .snapshot = {.now = 1000, .nodes = cycle.nodes, .node_count = 2, .jobs = cycle.jobs},
-        .predictor.model = sx_model_create(),
+        .predictor = {.model = sx_model_create(), .fallback = fallback_of},
         .nodes = {{.name = "f", .type_id = "fast", .cpus = 2, .available_at = 9000},
                   {.name = "s", .type_id = "slow", .cpus = 2}}};
     require(cycle.predictor.model);

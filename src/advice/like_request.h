@@ -1,0 +1,39 @@
+#ifndef SEXTANT_ADVICE_LIKE_REQUEST_H
+#define SEXTANT_ADVICE_LIKE_REQUEST_H
+
+#include "job/request.h"
+
+/* What a kind's jobs with one time limit and one size have shown. Unlike the very same work, they
+ * justify a lower limit only once they have come on many occasions. doc/advice.md has the rule. */
+struct sx_like_request {
+    double time_limit_s, cpus, gpus; /* 0 if not given */
+    int occasions;                   /* separate hours in which one was submitted and completed */
+    double longest_s;                /* of all, however they ended */
+    double largest_input_bytes;      /* or NaN */
+    bool timed_out;                  /* the latest one did */
+};
+
+extern const struct sx_field sx_like_request_fields[];
+
+enum {
+    SX_MAX_LIKE_REQUESTS = 8
+};
+
+struct sx_like_requests {
+    struct sx_like_request items[SX_MAX_LIKE_REQUESTS];
+    int count;
+};
+
+/* Of no runs yet. */
+struct sx_like_request sx_like_request_of(const struct sx_resources *asked);
+
+bool sx_like_request_same_size(const struct sx_like_request *a, const struct sx_like_request *b);
+
+/* Whether some job of this request would be told to change its limit. */
+bool sx_like_request_has_advice(const struct sx_like_request *like);
+
+/* The time limit that the job should ask for, higher or lower; or NaN to keep its own. */
+double sx_like_requests_time_limit(const struct sx_like_requests *all,
+                                   const struct sx_job_request *request);
+
+#endif

@@ -1,0 +1,23 @@
+#ifndef SEXTANT_ENGINE_REQUEST_HISTORY_H
+#define SEXTANT_ENGINE_REQUEST_HISTORY_H
+
+#include "advice/like_request.h"
+#include "job/run.h"
+
+/* For each kind, what its like requests have shown. Starts zeroed. */
+struct sx_request_history {
+    struct sx_kind_requests *kinds;
+};
+
+void sx_request_history_clear(struct sx_request_history *history);
+
+/* Runs come in about the order of their ends. Returns 0, or -1 (ENOMEM). */
+int sx_request_history_add(struct sx_request_history *history, const struct sx_run *run);
+
+void sx_request_history_forget(struct sx_request_history *history, int64_t uid, int64_t kind);
+
+/* Of the kind's requests that call for advice, those that ran last. */
+struct sx_like_requests sx_request_history_of(const struct sx_request_history *history, int64_t uid,
+                                              int64_t kind);
+
+#endif
