@@ -7,8 +7,9 @@ static const char style[] =
     "margin:2rem auto;padding:0 1rem}\n"
     "h1{font-size:1.5rem;overflow-wrap:anywhere}\n"
     "h2{font-size:1.15rem;margin-top:2rem}\n"
+    "p{max-width:46rem}.lead{font-size:1.1rem;border-left:4px solid #3572b0;padding-left:1rem}\n"
     "svg{max-width:100%;height:auto}\n"
-    ".scroll{overflow-x:auto}\n"
+    ".scroll{overflow-x:auto;margin-bottom:1rem}\n"
     "table{border-collapse:collapse;width:100%;font-size:14px}\n"
     "th,td{padding:.3rem .5rem;text-align:left;border-bottom:1px solid #e3e6ea;max-width:16rem;"
     "overflow:hidden;text-overflow:ellipsis}td{white-space:nowrap}\n"
@@ -25,7 +26,10 @@ static const char style[] =
     ".6rem;font-size:13px}\n"
     ".bars>*{overflow:hidden;white-space:nowrap;text-overflow:ellipsis}.bars div{display:flex}\n"
     "i{display:inline-block}.bad{background:#d9603b}.good{background:#3572b0}.unknown{background:#"
-    "c4cad1}\n";
+    "c4cad1}\n"
+    "@media(prefers-color-scheme:dark){:root{color-scheme:dark}body{color:#dfe3e8;background:#"
+    "16191d}"
+    "th,td{border-color:#343a41}svg{background:#fff}.unknown{background:#59616b}}\n";
 
 /* A click on a heading sorts its table. */
 static const char script[] =

@@ -6,6 +6,8 @@ noinst_LIBRARIES += src/render/librender.a
 src_render_librender_a_SOURCES = \
 	src/render/bar_chart.c \
 	src/render/bar_chart.h \
+	src/render/document.c \
+	src/render/document.h \
 	src/render/gantt.c \
 	src/render/gantt.h \
 	src/render/gantt_svg.c \

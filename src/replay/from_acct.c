@@ -5,6 +5,7 @@
 #include "acct/values.h"
 #include "common/array.h"
 #include "common/hash.h"
+#include "common/hostlist.h"
 #include "job/kind.h"
 
 /* slurmctld may mark a job as eligible only when a scheduler first looks at it. */
@@ -70,6 +71,7 @@ static struct sx_logged_job *add(struct sx_job_log *log, const struct sx_acct_jo
                                  bool tells_eligible)
 {
     struct sx_logged_job *job = sx_job_log_add(log, record->id);
+    struct sx_kind kind = sx_kind_of(&(struct sx_submission){.name = record->name, .script = ""});
 
     if (!job || !copy_text(log, record->cluster, &job->cluster) ||
         !copy_text(log, record->partition, &job->partition) ||
@@ -77,15 +79,17 @@ static struct sx_logged_job *add(struct sx_job_log *log, const struct sx_acct_jo
         return NULL;
     job->uid = uid_of(record);
     job->name_hash = record->name_hash;
-    job->pilot = !record->name_hash &&
-                 !sx_kind_of(&(struct sx_submission){.name = record->name, .script = ""}).key;
+    job->pilot = !kind.key;
+    job->of_workflow = kind.opaque;
     job->array_id = record->task >= 0 || record->task_count > 1 ? record->base_id : 0;
     job->task_count = SX_MAX(record->task_count, 1);
     job->task = job->task_count > 1 ? -1 : record->task;
     job->request = record->request;
     job->request.cpus = sx_either(record->request.cpus, sx_if_positive(record->cpus));
     job->cpus = sx_either(sx_if_positive(record->cpus), job->request.cpus);
-    job->nodes = sx_if_positive(record->node_count);
+    job->nodes = record->nodes && sx_hostlist_is_single(record->nodes)
+                     ? 1
+                     : sx_if_positive(record->node_count);
     job->peak_bytes = sx_if_positive(sx_acct_job_node_memory(record));
     read_times(job, record);
     job->deferred = record->eligible > job->submit + ELIGIBLE_SLACK_S ||
@@ -137,6 +141,7 @@ int sx_job_log_add_acct(struct sx_job_log *log, const struct sx_acct_jobs *jobs)
         if (!record->comparison_only && !add(log, record, tells_eligible))
             return -1;
     }
+    log->shows_arrays |= jobs->count > 0;
     if (jobs->earlier_count > 0 && log->count > 0)
         mark_requeues(log);
     return 0;

@@ -17,6 +17,7 @@ struct sx_logged_job {
     int64_t uid;                     /* -1 for all jobs whose user is unknown */
     int64_t name_hash;               /* see struct sx_kind */
     bool pilot;                      /* or a session: its length says nothing of any work */
+    bool of_workflow;                /* its name is one that a workflow engine gives */
     int64_t array_id;                /* of a task, or 0 */
     int task;                        /* its index in that array, or -1 */
     int task_count;                  /* 1, or the number in a range of tasks that never started */
@@ -41,9 +42,10 @@ struct sx_job_log {
     struct sx_logged_job *jobs;
     int count;
     struct sx_strtab texts;
-    double machine_cpus; /* or 0 */
-    int bad_rows;        /* that could not be read */
-    int partial_records; /* of jobs that also have a whole one */
+    double machine_cpus, node_cpus; /* or 0 */
+    bool shows_arrays;              /* its format does */
+    int bad_rows;                   /* that could not be read */
+    int partial_records;            /* of jobs that also have a whole one */
 };
 
 /* Appends a job with this id, of which nothing else is known. NULL means ENOMEM. */
@@ -57,6 +59,12 @@ void sx_job_log_sort(struct sx_job_log *log);
 int sx_job_log_cluster_size(const struct sx_job_log *log, int first);
 
 void sx_job_log_clear(struct sx_job_log *log);
+
+/* A log has no scripts, so a kind is a name, and a user's jobs with no name are of one kind. */
+static inline int64_t sx_logged_job_kind(const struct sx_logged_job *job)
+{
+    return job->name_hash ? job->name_hash : !job->pilot;
+}
 
 /* The state of a run whose log gives none, or has no word for a timeout. */
 static inline enum sx_state sx_logged_job_state(const struct sx_logged_job *job,

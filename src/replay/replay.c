@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "common/array.h"
+#include "engine/active_jobs.h"
 #include "engine/engine.h"
 #include "replay/baselines.h"
 
@@ -84,12 +85,6 @@ static enum sx_job_state first_state(const struct sx_logged_job *job)
     return job->deferred ? SX_JOB_WAITING : SX_JOB_READY;
 }
 
-/* A log has no scripts, so a kind is a name, and a user's jobs with no name are of one kind. */
-static int64_t kind_of(const struct sx_logged_job *job)
-{
-    return job->name_hash ? job->name_hash : !job->pilot;
-}
-
 /* The job as slurmctld would have shown it at its submission. */
 static struct sx_job request_of(const struct replay *replay, int index)
 {
@@ -102,7 +97,7 @@ static struct sx_job request_of(const struct replay *replay, int index)
         .uid = job->uid,
         .tasks = "",
         .name = "",
-        .key = {.kind = kind_of(job), .name_hash = job->name_hash},
+        .key = {.kind = sx_logged_job_kind(job), .name_hash = job->name_hash},
         .state = first_state(job),
         .in_pipeline = job->array_id || job->deferred,
         .exclusive = request->exclusive,
@@ -155,7 +150,6 @@ static int submit(struct replay *replay, int index)
         .advised_time_s = active->advised_time_s,
         .wait_p50_s = active->wait_p50_s,
         .wait_p90_s = active->wait_p90_s,
-        .evidence = active->evidence,
         .last_three_runtime_s = sx_baselines_runtime(&replay->baselines, job),
         .last_three_memory_bytes = sx_baselines_memory(&replay->baselines, job),
         .last_three_wait_s = sx_baselines_wait(&replay->baselines, job),
@@ -243,8 +237,7 @@ static int replay_cluster(const struct sx_job_log *log, int first, int count,
 struct sx_replay_answer *sx_replay(const struct sx_job_log *log, sx_progress_fn *progress,
                                    struct sx_error *err)
 {
-    static const struct sx_replay_answer none = {
-        NAN, NAN, NAN, NAN, NAN, NAN, NAN, SX_EVIDENCE_NONE, NAN, NAN, NAN};
+    static const struct sx_replay_answer none = {NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN};
     struct sx_replay_answer *answers;
     int rc = SX_NEW(answers, log->count) ? 0 : -1;
 

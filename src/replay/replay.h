@@ -2,7 +2,6 @@
 #define SEXTANT_REPLAY_REPLAY_H
 
 #include "common/error.h"
-#include "engine/active_jobs.h"
 #include "replay/job_log.h"
 
 /* Feeds a log to the daemon's engine in order of time, a new engine for each cluster.
@@ -16,7 +15,6 @@ struct sx_replay_answer {
     double memory_p50_bytes, memory_p90_bytes;
     double advised_time_s;
     double wait_p50_s, wait_p90_s;
-    enum sx_evidence_level evidence;
     double last_three_runtime_s, last_three_wait_s; /* see replay/baselines.h */
     double last_three_memory_bytes;
 };

@@ -54,11 +54,6 @@ uint8_t *sx_replay_select(const struct sx_job_log *log)
     return selection;
 }
 
-static double share(double part, double whole)
-{
-    return whole > 0 ? part / whole : NAN;
-}
-
 static struct prediction prediction_of(const struct sx_logged_job *job,
                                        const struct sx_replay_answer *answer,
                                        enum quantity quantity)
@@ -103,10 +98,10 @@ static struct sx_prediction_score score(const struct replayed_log *replayed, enu
     }
     return (struct sx_prediction_score){
         .jobs = count,
-        .accuracy = share(accuracy, count),
+        .accuracy = sx_share(accuracy, count),
         .median_error = sx_stats_median(replayed->scratch, count),
-        .within_factor_2 = share(close, count),
-        .p90_coverage = predictor == SX_BY_SEXTANT ? share(covered, count) : NAN};
+        .within_factor_2 = sx_share(close, count),
+        .p90_coverage = predictor == SX_BY_SEXTANT ? sx_share(covered, count) : NAN};
 }
 
 static struct sx_advice_outcome follow_advice(const struct replayed_log *replayed)
@@ -135,9 +130,9 @@ static struct sx_advice_outcome follow_advice(const struct replayed_log *replaye
             outcome.freed_cpu_hours += cpus * fmax(own - advised, 0) / 3600;
         }
     }
-    outcome.lowered_share = share(outcome.lowered, counted);
-    outcome.killed_share = share(outcome.killed, outcome.lowered);
-    outcome.freed_share = share(outcome.freed_cpu_hours, asked);
+    outcome.lowered_share = sx_share(outcome.lowered, counted);
+    outcome.killed_share = sx_share(outcome.killed, outcome.lowered);
+    outcome.freed_share = sx_share(outcome.freed_cpu_hours, asked);
     return outcome;
 }
 
@@ -183,7 +178,7 @@ static void count_jobs(const struct replayed_log *replayed, struct sx_replay_sum
         summary->without.wait += job->wait_unknown;
         summary->without.peak += !(job->peak_bytes > 0);
     }
-    summary->days = (last - first) / 86400;
+    summary->span_s = last - first;
     summary->users = count_users(replayed);
 }
 

@@ -50,7 +50,7 @@ struct sx_advice_outcome {
 };
 
 struct sx_replay_summary {
-    double jobs, counted, clusters, users, days;
+    double jobs, counted, clusters, users, span_s;
     struct sx_left_out_jobs {
         double count;
         const char *first_id; /* or NULL */
@@ -65,6 +65,11 @@ struct sx_replay_summary {
     struct sx_prediction_score wait[SX_PREDICTOR_COUNT], long_wait[SX_PREDICTOR_COUNT];
     struct sx_advice_outcome time_advice;
 };
+
+static inline double sx_share(double part, double whole)
+{
+    return whole > 0 ? part / whole : NAN;
+}
 
 /* A wait above this is long. */
 #define SX_LONG_WAIT_S 60.0

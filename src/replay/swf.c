@@ -260,5 +260,7 @@ int sx_swf_read(struct sx_job_log *log, struct sx_linereader *lines,
         return -1;
     if (!log->machine_cpus)
         log->machine_cpus = reader.max_nodes;
+    else if (reader.max_nodes > 0)
+        log->node_cpus = log->machine_cpus / reader.max_nodes;
     return 0;
 }

@@ -184,3 +184,11 @@ void sx_cli_progress_end(void)
     bar.label = NULL;
     bar.shown = false;
 }
+
+void sx_cli_progress_wait(const char *label)
+{
+    sx_cli_progress_begin(label);
+    bar.shown = bar.label;
+    if (bar.shown)
+        fprintf(stderr, "%s...", label);
+}

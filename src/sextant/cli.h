@@ -47,4 +47,7 @@ void sx_cli_progress_begin(const char *label);
 void sx_cli_progress(double done);
 void sx_cli_progress_end(void);
 
+/* For work of unknown length: the label shows at once, with no bar, until the progress ends. */
+void sx_cli_progress_wait(const char *label);
+
 #endif

@@ -40,7 +40,8 @@ bin_sextant_SOURCES = \
 	src/sextant/prometheus.c \
 	src/sextant/prometheus.h \
 	src/sextant/replay.c \
-	src/sextant/replay_json.c \
+	src/sextant/replay_export.c \
+	src/sextant/replay_print.c \
 	src/sextant/replay_print.h \
 	src/sextant/report.c \
 	src/sextant/report_print.c \

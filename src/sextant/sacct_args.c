@@ -126,9 +126,9 @@ static int read_file(const struct sx_sacct_args *args, struct sx_acct_jobs *jobs
 
 static int run_sacct(struct sx_sacct_args *args, struct sx_acct_jobs *jobs, struct sx_error *err)
 {
-    const char *ending[] = {args->ids ? "-j" : NULL, args->ids, NULL};
+    const char *ending[] = {"--duplicates", args->ids ? "-j" : NULL, args->ids, NULL};
 
-    for (int i = 0; i < SX_COUNT(ending); i++) {
+    for (int i = jobs->keep_earlier ? 0 : 1; i < SX_COUNT(ending); i++) {
         if (!SX_PUSH(args->filters, args->filter_count))
             return sx_fail_memory(err);
         args->filters[args->filter_count - 1] = ending[i];

@@ -63,6 +63,8 @@ struct sx_sim_node_state {
     struct sx_sim_reservation *reservations; /* by start */
     int running_count, reservation_count;
     bool blocked; /* the main scheduler keeps it for a job that cannot start */
+    struct sx_sim_resources
+        spare; /* under EASY, what a job may keep beyond the reservation's start */
 };
 
 struct sx_sim_user_state {

@@ -121,12 +121,70 @@ static int count_candidates(struct sx_sim *sim, int count, int min)
     return count;
 }
 
+/* Notes what each node will have left once the job has started on sim->selected, at that time. */
+static void reserve_easy(struct sx_sim *sim, const struct sx_sim_job *job, double start)
+{
+    for (int n = 0; n < sim->input.node_count; n++) {
+        struct sx_sim_node_state *node = &sim->nodes[n];
+
+        node->spare = node->free;
+        for (int i = 0; i < node->running_count && node->running[i]->deadline <= start; i++)
+            node->spare = sx_sim_resources_add(
+                node->spare, sx_sim_select_demand(sim, node->running[i]->job, n), 1);
+    }
+    for (int i = 0; i < sx_sim_node_count(job); i++) {
+        struct sx_sim_resources *spare = &sim->nodes[sim->selected[i]].spare;
+
+        *spare = sx_sim_resources_add(*spare, sx_sim_select_demand(sim, job, sim->selected[i]), -1);
+    }
+}
+
+/* Takes the job's demand from what is spare on sim->selected, if that covers it. */
+static bool take_spare(struct sx_sim *sim, const struct sx_sim_job *job)
+{
+    const int *last = sim->selected + sx_sim_node_count(job);
+
+    for (const int *n = sim->selected; n < last; n++)
+        if (!sx_sim_resources_cover(sim->nodes[*n].spare, sx_sim_select_demand(sim, job, *n)))
+            return false;
+    for (const int *n = sim->selected; n < last; n++)
+        sim->nodes[*n].spare =
+            sx_sim_resources_add(sim->nodes[*n].spare, sx_sim_select_demand(sim, job, *n), -1);
+    return true;
+}
+
+/* A later job starts if it ends before the reservation, or needs nothing that is reserved. */
+static void backfill_easy(struct sx_sim *sim)
+{
+    double reserved = INFINITY;
+
+    for (int i = 0, count = sim->queue_count; i < count; i++) {
+        struct sx_sim_record *record = sim->queue[i];
+
+        while (!sim->failed && sx_sim_queue_is_runnable(sim, record) &&
+               (isinf(reserved) || sx_sim_select_fits_now(sim, record->job, true))) {
+            double start = sx_sim_select(sim, record, false);
+
+            if (start > sim->now && isfinite(start) && isinf(reserved))
+                reserve_easy(sim, record->job, reserved = start);
+            if (start > sim->now ||
+                (start + sx_sim_limit(record->job) > reserved && !take_spare(sim, record->job)))
+                break;
+            sx_sim_running_start(sim, record);
+        }
+    }
+}
+
 void sx_sim_backfill(struct sx_sim *sim, int min_depth)
 {
     const struct sx_sim_job *rejected = NULL;
     int tests = sim->input.config.bf_max_job_test;
 
     sx_sim_queue_update(sim);
+    if (sim->input.config.bf_easy) {
+        backfill_easy(sim);
+        return;
+    }
     for (int i = 0; i < sim->queue_count; i++)
         sim->queue[i]->expected = NAN;
     for (int i = 0, count = sim->queue_count; i < count && tests > 0; i++) {

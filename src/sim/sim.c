@@ -52,6 +52,14 @@ struct sx_sim_config sx_sim_config_instant(void)
     return config;
 }
 
+struct sx_sim_config sx_sim_config_easy(void)
+{
+    struct sx_sim_config config = sx_sim_config_instant();
+
+    config.bf_easy = true;
+    return config;
+}
+
 static int check_jobs(const struct sx_sim_input *input, struct sx_error *err)
 {
     for (int j = 0; j < input->job_count; j++) {

@@ -26,6 +26,7 @@ struct sx_sim_config {
     double bf_interval_s; /* negative turns backfill off; with 0 it runs at each change */
     double bf_resolution_s, bf_window_s;
     int bf_max_job_test, bf_max_job_array_resv;
+    bool bf_easy; /* not Slurm's: only the first job that cannot start has a reservation */
     double priority_weight_age, priority_weight_fairshare; /* with both 0, the queue is FIFO */
     double priority_max_age_s;
     bool preemption; /* a job requeues those of a lower QOS */
@@ -38,6 +39,9 @@ struct sx_sim_config {
 struct sx_sim_config sx_sim_config_default(void);
 struct sx_sim_config sx_sim_config_tuned(void);
 struct sx_sim_config sx_sim_config_instant(void);
+
+/* EASY backfilling, as the literature simulates it: first come, first served, and no delays. */
+struct sx_sim_config sx_sim_config_easy(void);
 
 struct sx_sim_node {
     const char *name, *type_id; /* only an engine needs them; see struct sx_node */

@@ -1,7 +1,19 @@
+#include <ctype.h>
+#include <string.h>
+
 #include "common/array.h"
 #include "common/escape.h"
 #include "render/json_writer.h"
 #include "sextant/replay_print.h"
+
+/* A usual one gets no quotes, so that awk and join can match it. */
+static void print_id(const char *id, FILE *out)
+{
+    if (isdigit((unsigned char)*id) && !id[strspn(id, "0123456789_+")])
+        fputs(id, out);
+    else
+        sx_escape_print_cell(out, id);
+}
 
 void sx_replay_print_predictions(const struct sx_job_log *log,
                                  const struct sx_replay_answer *answers, FILE *out)
@@ -14,7 +26,7 @@ void sx_replay_print_predictions(const struct sx_job_log *log,
 
         if (log->jobs[i].requeued)
             continue;
-        sx_escape_print_cell(out, log->jobs[i].id);
+        print_id(log->jobs[i].id, out);
         for (int c = 0; c < SX_COUNT(cells); c++) {
             fputc(',', out);
             if (isfinite(cells[c]))
@@ -72,7 +84,7 @@ static void write_counts(struct sx_json_writer *writer, const struct sx_replay_s
     sx_json_write_number(writer, "counted", summary->counted);
     sx_json_write_number(writer, "clusters", summary->clusters);
     sx_json_write_number(writer, "users", summary->users);
-    sx_json_write_number(writer, "span_s", summary->days * 86400);
+    sx_json_write_number(writer, "span_s", summary->span_s);
     sx_json_write_open(writer, "left_out", '{');
     for (int i = 0; i < SX_LEFT_OUT_COUNT; i++)
         sx_json_write_number(writer, reasons[i], summary->left_out[i].count);
@@ -88,17 +100,79 @@ static void write_counts(struct sx_json_writer *writer, const struct sx_replay_s
     sx_json_write_number(writer, "deferred", summary->deferred);
 }
 
-void sx_replay_print_json(const struct sx_replay_summary *summary, FILE *out)
+static void write_work(struct sx_json_writer *writer, const char *key,
+                       const struct sx_work_share *work)
 {
+    sx_json_write_open(writer, key, '{');
+    sx_json_write_number(writer, "jobs", work->jobs);
+    sx_json_write_number(writer, "job_share", work->job_share);
+    sx_json_write_number(writer, "cpu_hours", work->cpu_hours);
+    sx_json_write_number(writer, "cpu_share", work->cpu_share);
+    sx_json_write_close(writer, '}');
+}
+
+static void write_gain(struct sx_json_writer *writer, const struct sx_replay_gain *gain)
+{
+    static const char *const reasons[SX_PLANNING_COUNT] = {
+        [SX_PLANNING_ARRAY] = "array",
+        [SX_PLANNING_WORKFLOW] = "workflow",
+        [SX_PLANNING_LOOP] = "loop",
+        [SX_PLANNING_DEFERRED] = "deferred",
+        [SX_PLANNING_UNKNOWN_NODES] = "unknown_nodes",
+        [SX_PLANNING_UNKNOWN_ARRAY] = "unknown_array",
+        [SX_PLANNING_ALONE] = "alone",
+        [SX_PLANNING_SEVERAL_NODES] = "several_nodes",
+        [SX_PLANNING_HETEROGENEOUS] = "heterogeneous",
+        [SX_PLANNING_TOO_MANY] = "too_many"};
+
+    write_work(writer, "planned", &gain->planned);
+    write_work(writer, "perhaps_planned", &gain->unknown);
+    sx_json_write_open(writer, "planning_reasons", '{');
+    for (int i = 0; i < SX_PLANNING_COUNT; i++)
+        write_work(writer, reasons[i], &gain->by_reason[i]);
+    sx_json_write_close(writer, '}');
+    sx_json_write_open(writer, "estimated_gain", '{');
+    sx_json_write_number(writer, "by_history", gain->by_history);
+    sx_json_write_number(writer, "by_sizes", gain->by_sizes);
+    sx_json_write_number(writer, "pipelines", gain->pipelines);
+    sx_json_write_number(writer, "simulated", gain->simulated);
+    sx_json_write_bool(writer, "cut_short", gain->cut_short);
+    sx_json_write_number(writer, "speed_ratio", gain->speed_ratio);
+    sx_json_write_close(writer, '}');
+}
+
+void sx_replay_print_json(const struct sx_replay_report *report, FILE *out)
+{
+    static const char *const levels[] = {[SX_VERDICT_UNKNOWN] = "unknown",
+                                         [SX_VERDICT_LITTLE] = "little",
+                                         [SX_VERDICT_POSSIBLE] = "possible",
+                                         [SX_VERDICT_GAIN] = "gain"};
+    const struct sx_replay_summary *summary = &report->summary;
     struct sx_json_writer writer = {.out = out};
 
     sx_json_write_open(&writer, NULL, '{');
+    sx_json_write_string(&writer, "verdict", report->verdict.text);
+    sx_json_write_string(&writer, "planning_verdict", levels[report->verdict.planning]);
     write_counts(&writer, summary);
     write_scores(&writer, "runtime", "median_error_s", summary->runtime, SX_PREDICTOR_COUNT);
     write_scores(&writer, "memory", "median_error_bytes", summary->memory, SX_PREDICTOR_COUNT);
     write_scores(&writer, "wait", "median_error_s", summary->wait, SX_BY_REQUEST);
     write_scores(&writer, "long_wait", "median_error_s", summary->long_wait, SX_BY_REQUEST);
     write_advice(&writer, &summary->time_advice);
+    write_gain(&writer, &report->gain);
+    sx_json_write_close(&writer, '}');
+    fputc('\n', out);
+}
+
+void sx_replay_print_easy_json(const struct sx_easy_result *result, FILE *out)
+{
+    struct sx_json_writer writer = {.out = out};
+
+    sx_json_write_open(&writer, NULL, '{');
+    sx_json_write_number(&writer, "jobs", result->jobs);
+    sx_json_write_number(&writer, "left_out", result->left_out);
+    sx_json_write_number(&writer, "mean_wait_s", result->mean_wait_s);
+    sx_json_write_number(&writer, "mean_bounded_slowdown", result->mean_bounded_slowdown);
     sx_json_write_close(&writer, '}');
     fputc('\n', out);
 }
