@@ -29,6 +29,7 @@ static const struct sx_field profile_fields[] = {
     F(time_hit_s),
     F(memory_hit_bytes),
     F(failed_peak_bytes),
+    F(name_only),
     F(erratic),
     {0},
 };
@@ -127,6 +128,7 @@ void sx_kind_profile_write(const struct sx_kind_profile *profile, json_object *o
                         sizeof(*profile->estimates), sx_json_set_array(object, "estimates"));
     sx_fields_write_all(range_fields, profile->ranges, profile->range_count,
                         sizeof(*profile->ranges), sx_json_set_array(object, "ranges"));
+    sx_like_requests_write(&profile->like_requests, object);
 }
 
 int sx_kind_profile_read(struct sx_kind_profile *profile, const json_object *object,
@@ -143,6 +145,7 @@ int sx_kind_profile_read(struct sx_kind_profile *profile, const json_object *obj
         errno = EINVAL;
         return -1;
     }
+    sx_like_requests_read(&profile->like_requests, object);
     profile->range_count = SX_MIN(sx_json_length(ranges), SX_MAX_REPEAT_RANGES);
     for (int i = 0; i < profile->range_count; i++)
         sx_fields_read(range_fields, &profile->ranges[i], json_object_array_get_idx(ranges, i));

@@ -3,6 +3,7 @@
 
 #include <stdint.h>
 
+#include "advice/like_request.h"
 #include "common/fields.h"
 #include "common/strtab.h"
 
@@ -72,6 +73,8 @@ struct sx_kind_profile {
     double failed_peak_bytes;            /* of a recent run that failed, or NaN */
     struct sx_repeat_range ranges[SX_MAX_REPEAT_RANGES]; /* none without an exact hash */
     int range_count;
+    struct sx_like_requests like_requests; /* none with an exact hash */
+    bool name_only;                        /* its latest run is known only from accounting */
     bool erratic; /* on one type its times differ widely, so its runs are not alike after all */
 };
 

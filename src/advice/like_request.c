@@ -1,6 +1,7 @@
 #include "advice/like_request.h"
 
 #include "advice/limit.h"
+#include "common/array.h"
 
 /* A lower limit is so many times the longest run, and at most half the job's own. */
 #define MARGIN 3.0
@@ -12,9 +13,25 @@
 #define MIN_SHARE 0.1
 
 #define F(member) SX_FIELD(struct sx_like_request, member)
-const struct sx_field sx_like_request_fields[] = {
-    F(time_limit_s),        F(cpus),      F(gpus), F(occasions), F(longest_s),
-    F(largest_input_bytes), F(timed_out), {0}};
+static const struct sx_field fields[] = {F(time_limit_s), F(cpus),      F(gpus),
+                                         F(occasions),    F(longest_s), F(largest_input_bytes),
+                                         F(timed_out),    {0}};
+
+void sx_like_requests_write(const struct sx_like_requests *all, json_object *object)
+{
+    if (all->count > 0)
+        sx_fields_write_all(fields, all->items, all->count, sizeof(*all->items),
+                            sx_json_set_array(object, "like_requests"));
+}
+
+void sx_like_requests_read(struct sx_like_requests *all, const json_object *object)
+{
+    const json_object *list = sx_json_get(object, "like_requests");
+
+    all->count = SX_MIN(sx_json_length(list), SX_MAX_LIKE_REQUESTS);
+    for (int i = 0; i < all->count; i++)
+        sx_fields_read(fields, &all->items[i], json_object_array_get_idx(list, i));
+}
 
 struct sx_like_request sx_like_request_of(const struct sx_resources *asked)
 {

@@ -13,8 +13,6 @@ struct sx_like_request {
     bool timed_out;                  /* the latest one did */
 };
 
-extern const struct sx_field sx_like_request_fields[];
-
 enum {
     SX_MAX_LIKE_REQUESTS = 8
 };
@@ -23,6 +21,10 @@ struct sx_like_requests {
     struct sx_like_request items[SX_MAX_LIKE_REQUESTS];
     int count;
 };
+
+/* To and from a member of a message. */
+void sx_like_requests_write(const struct sx_like_requests *all, json_object *object);
+void sx_like_requests_read(struct sx_like_requests *all, const json_object *object);
 
 /* Of no runs yet. */
 struct sx_like_request sx_like_request_of(const struct sx_resources *asked);

@@ -151,7 +151,7 @@ static double time_limit_for(const struct sx_ranking *ranking, double need_s)
     return sx_limit_time_rounded(limit < min ? min : limit);
 }
 
-static struct sx_suggested_limit suggest_time(const struct sx_ranking *ranking,
+static struct sx_suggested_limit time_by_runs(const struct sx_ranking *ranking,
                                               const struct max_needs *needs)
 {
     const struct sx_job_request *request = ranking->request;
@@ -165,6 +165,29 @@ static struct sx_suggested_limit suggest_time(const struct sx_ranking *ranking,
                      .max = request->max_time_s,
                      .min_excess = MIN_EXCESS_S,
                      .too_low = own < needs->upper_s + fmax(request->signal_lead_s, 0)});
+}
+
+/* A name alone may cover tests and real runs of any length, so then only like requests count. */
+static struct sx_suggested_limit suggest_time(const struct sx_ranking *ranking,
+                                              const struct max_needs *needs)
+{
+    const struct sx_kind_profile *profile = ranking->profile;
+    const struct sx_job_request *request = ranking->request;
+    struct sx_suggested_limit by_runs = time_by_runs(ranking, needs);
+    double own = request->resources.time_limit_s, max = request->max_time_s;
+    double by_like = sx_like_requests_time_limit(&profile->like_requests, request);
+
+    if (!profile->name_only) {
+        if (by_runs.fault == SX_LIMIT_TOO_LOW || !(by_like < own))
+            return by_runs;
+        by_like = fmax(by_like, time_limit_for(ranking, needs->upper_s));
+        return TOO_HIGH_RATIO * by_like > own
+                   ? by_runs
+                   : (struct sx_suggested_limit){by_like, SX_LIMIT_TOO_HIGH};
+    }
+    if (by_like > own)
+        return (struct sx_suggested_limit){max <= own ? NAN : fmin(by_like, max), SX_LIMIT_TOO_LOW};
+    return (struct sx_suggested_limit){by_like, by_like < own ? SX_LIMIT_TOO_HIGH : SX_LIMIT_FITS};
 }
 
 static double memory_limit_for(const struct sx_ranking *ranking, double need_bytes)

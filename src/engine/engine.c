@@ -58,6 +58,7 @@ void sx_engine_destroy(struct sx_engine *engine)
     sx_stage_cache_clear(engine);
     sx_workflow_runs_clear(engine);
     sx_input_cache_clear(engine);
+    sx_memory_model_clear(&engine->memory);
     sx_job_models_destroy(engine->job_models);
     sx_request_history_clear(&engine->requests);
     sx_model_destroy(engine->predictor.model);

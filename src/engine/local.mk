@@ -20,8 +20,12 @@ src_engine_libengine_a_SOURCES = \
 	src/engine/input_cache.h \
 	src/engine/job_advice.c \
 	src/engine/job_advice.h \
+	src/engine/job_estimate.c \
+	src/engine/job_estimate.h \
 	src/engine/job_models.c \
 	src/engine/job_models.h \
+	src/engine/memory_model.c \
+	src/engine/memory_model.h \
 	src/engine/node_groups.c \
 	src/engine/node_groups.h \
 	src/engine/observe.c \
@@ -56,5 +60,7 @@ tests_unit_test_engine_SOURCES = \
 	tests/unit/engine/feedback.c \
 	tests/unit/engine/fixture.c \
 	tests/unit/engine/fixture.h \
-	tests/unit/engine/observe.c
+	tests/unit/engine/job_models.c \
+	tests/unit/engine/observe.c \
+	tests/unit/engine/request_history.c
 endif

@@ -30,8 +30,9 @@ struct sx_profile_builder {
     struct sx_kind_profile profile;
     struct sx_past_run *runs; /* the latest first */
     int count;
-    double peak_bytes; /* of the runs so far */
-    bool skips_steps;  /* only the runs' times are wanted */
+    double peak_bytes;                   /* of the runs so far */
+    struct sx_job_prediction neighbours; /* for a request like the latest run's */
+    bool skips_steps;                    /* only the runs' times are wanted */
 };
 
 /* The run time or the memory. */
@@ -82,6 +83,22 @@ static int load_burst(struct sx_profile_builder *builder, struct sx_error *err)
     return rc;
 }
 
+static void ask_job_models(struct sx_profile_builder *builder)
+{
+    struct sx_engine *engine = builder->engine;
+    struct sx_kind_profile *profile = &builder->profile;
+    struct sx_job_query query = sx_job_query_of_run(&builder->runs->run);
+
+    query.uid = profile->key.uid;
+    query.key.kind = profile->key.kind;
+    query.submit = engine->snapshot.now;
+    builder->neighbours = sx_job_models_predict(engine->job_models, &query, query.submit, NULL);
+    profile->name_only = !query.key.exact_hash;
+    if (!profile->key.exact_hash)
+        profile->like_requests =
+            sx_request_history_of(&engine->requests, query.uid, query.key.kind);
+}
+
 static int load(struct sx_profile_builder *builder, const struct sx_node_groups *groups,
                 struct sx_error *err)
 {
@@ -94,6 +111,8 @@ static int load(struct sx_profile_builder *builder, const struct sx_node_groups 
     if (sx_evidence_summarize(profile, builder->runs, builder->count) < 0 ||
         !SX_NEW(profile->estimates, groups->count))
         return sx_fail_memory(err);
+    if (builder->count > 0)
+        ask_job_models(builder);
     for (int i = 0; !sx_kind_profile_is_empty(profile) && i < groups->count; i++)
         if (!sx_kind_profile_find(profile, groups->items[i].type.id))
             profile->estimates[profile->count++].type_id = groups->items[i].type.id;
@@ -215,6 +234,28 @@ static struct observed_needs needs_of(const struct sx_profile_builder *builder,
     return seen;
 }
 
+/* Where the regression does not explain the runs, it still tells the types apart. The neighbours
+ * give the level and the spread. */
+static void use_neighbours(const struct sx_profile_builder *builder, struct profile_measure measure,
+                           const struct sx_estimate *predicted,
+                           struct sx_profile_quantiles *quantiles)
+{
+    const struct sx_run *latest = &builder->runs->run;
+    const struct sx_distribution *own =
+        measure.is_memory ? &builder->neighbours.memory : &builder->neighbours.runtime;
+    struct sx_features features = {.array_id = latest->task >= 0,
+                                   .input_bytes = builder->profile.input_bytes};
+
+    if (sx_predictor_explains(&features, predicted) || !sx_distribution_is_known(own))
+        return;
+
+    double factor =
+        exp(predicted->log.mean - predict(builder, measure, latest->type, NAN).log.mean);
+
+    quantiles->p50 = factor * sx_distribution_quantile(own, 0.5);
+    quantiles->p90 = factor * sx_distribution_quantile(own, 0.9);
+}
+
 static struct sx_profile_quantiles quantiles_of(const struct sx_profile_builder *builder,
                                                 struct profile_measure measure,
                                                 const struct sx_type_estimate *type,
@@ -237,6 +278,7 @@ static struct sx_profile_quantiles quantiles_of(const struct sx_profile_builder 
                 fmax(fmin(exp(UNTRIED_Z * predicted.log.mean_se), MAX_UNTRIED_FACTOR),
                      MIN_UNTRIED_FACTOR);
     quantiles.worst_case = seen.completed < SX_STRONG_REPEATS ? NAN : fmax(worst, quantiles.upper);
+    use_neighbours(builder, measure, &predicted, &quantiles);
     return quantiles;
 }
 
@@ -258,34 +300,6 @@ static struct sx_size_exponent exponent_of(const struct sx_profile_builder *buil
                                      .below = log(p50[1] / p50[0]) / log(SIZE_STEP)};
 }
 
-static int observe_memory(const struct sx_profile_builder *builder, struct sx_model *model)
-{
-    for (int i = SX_MIN(builder->count, LATEST_RUNS) - 1; i >= 0; i--) {
-        const struct sx_run *run = &builder->runs[i].run;
-        enum sx_state_use use = sx_state_memory_use(run->state);
-        struct sx_observation observation = {
-            .features = {.uid = run->uid,
-                         .kind = builder->profile.key.kind,
-                         .exact_hash = run->key.exact_hash,
-                         .array_id = run->task < 0 ? 0 : run->id,
-                         .index = run->task,
-                         .input_bytes = run->input_bytes,
-                         .cpus = sx_run_cpus(run),
-                         .nodes = run->nodes},
-            .type = sx_model_type(model, run->type),
-            .value = run->peak_bytes,
-            .censored = use == SX_USE_CENSORED,
-            .end_time = run->start,
-        };
-
-        if (observation.type < 0 ||
-            (use != SX_USE_NONE && !builder->runs[i].no_op && run->peak_bytes > 0 &&
-             sx_model_observe(model, &observation) < 0))
-            return -1;
-    }
-    return 0;
-}
-
 int sx_profile_builder_fit_memory(struct sx_profile_builder *builder, struct sx_error *err)
 {
     struct sx_kind_profile *profile = &builder->profile;
@@ -293,12 +307,13 @@ int sx_profile_builder_fit_memory(struct sx_profile_builder *builder, struct sx_
     if (profile->count == 0)
         return 0;
 
-    struct profile_measure memory = {.model = sx_model_create_for_memory(), .is_memory = true};
+    struct profile_measure memory = {
+        .model = sx_memory_model_load(&builder->engine->memory, profile->key, builder->runs,
+                                      SX_MIN(builder->count, LATEST_RUNS)),
+        .is_memory = true};
 
-    if (!memory.model || observe_memory(builder, memory.model) < 0) {
-        sx_model_destroy(memory.model);
+    if (!memory.model)
         return sx_fail_memory(err);
-    }
 
     struct max_residuals residuals = residuals_of(builder, memory);
 
@@ -306,7 +321,6 @@ int sx_profile_builder_fit_memory(struct sx_profile_builder *builder, struct sx_
     for (int i = 0; i < profile->count; i++)
         profile->estimates[i].memory =
             quantiles_of(builder, memory, &profile->estimates[i], residuals);
-    sx_model_destroy(memory.model);
     return 0;
 }
 

@@ -16,8 +16,8 @@ struct sx_profile_builder *sx_profile_builder_create(struct sx_engine *engine,
                                                      struct sx_error *err);
 void sx_profile_builder_destroy(struct sx_profile_builder *builder); /* accepts NULL */
 
-/* Fits a model of the memory to the runs. It does not touch the engine. Returns 0, or -1 (ENOMEM).
- */
+/* Fits the engine's model of memory to the runs. Only this touches that model, and it touches
+ * nothing else of the engine, so it can have a lock of its own. Returns 0, or -1 (ENOMEM). */
 int sx_profile_builder_fit_memory(struct sx_profile_builder *builder, struct sx_error *err);
 
 /* Adds the run times, from the engine's model. */

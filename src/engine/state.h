@@ -4,6 +4,7 @@
 #include "common/token_bucket.h"
 #include "engine/engine.h"
 #include "engine/job_models.h"
+#include "engine/memory_model.h"
 #include "engine/request_history.h"
 #include "pipeline/warm_start.h"
 
@@ -13,6 +14,7 @@ struct sx_engine {
     struct sx_engine_stats stats;
 
     struct sx_predictor predictor; /* its model is the engine's own */
+    struct sx_memory_model memory;
     struct sx_job_models *job_models;
     struct sx_request_history requests;
     struct sx_node_registry *nodes;

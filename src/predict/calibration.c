@@ -33,13 +33,13 @@ void sx_calibration_probabilities(const struct sx_calibration *calibration,
 }
 
 void sx_calibration_update(struct sx_calibration *calibration,
-                           const struct sx_distribution *predicted, double value)
+                           const struct sx_distribution *predicted, double value, double weight)
 {
     for (int i = 0; i < SX_CALIBRATED_QUANTILES; i++) {
         const struct calibrated_quantile *quantile = &quantiles[i];
         double gap = log(value / sx_distribution_quantile(predicted, quantile->probability));
         double below = fabs(gap) < TIE ? quantile->tie : gap < 0;
-        double shift = calibration->shift[i] + STEP * (quantile->probability - below);
+        double shift = calibration->shift[i] + weight * STEP * (quantile->probability - below);
 
         calibration->shift[i] = fmin(fmax(shift, quantile->min_shift), quantile->max_shift);
     }

@@ -18,8 +18,9 @@ struct sx_calibration {
 void sx_calibration_probabilities(const struct sx_calibration *calibration,
                                   double probabilities[SX_DISTRIBUTION_POINTS]);
 
-/* Takes a calibrated distribution that was predicted, and the value that came. */
+/* Takes a calibrated distribution that was predicted, and the value that came. A whole run
+ * has the weight 1. */
 void sx_calibration_update(struct sx_calibration *calibration,
-                           const struct sx_distribution *predicted, double value);
+                           const struct sx_distribution *predicted, double value, double weight);
 
 #endif

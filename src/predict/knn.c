@@ -289,14 +289,16 @@ int sx_knn_end(struct sx_knn *knn, struct sx_knn_case *known, const struct sx_kn
 
     ended.job.log_gap = known ? known->job.log_gap : NAN;
     ended.job.log_place = known ? known->job.log_place : NAN;
-    /* Slurm takes a few seconds to stop a job at its limit. */
     if (knn->capped && ended.log_value > ended.job.log_limit)
         ended.log_value = ended.job.log_limit;
     if (known && known->mixture)
         sx_knn_mixture_learn(known->mixture, ended.log_value, &knn->offsets, &user->offsets);
-    if (known)
+    /* Slurm takes some seconds to stop a job at its limit. A quantile at the limit has then neither
+     * held nor failed, so it counts as half of each. */
+    for (int i = 0; known && i < 2; i++)
         sx_calibration_update(&knn->calibrations[known->prediction.evidence],
-                              &known->prediction.distribution, expf(ended.log_value));
+                              &known->prediction.distribution,
+                              expf(i ? run->log_value : ended.log_value), 0.5);
     sx_knn_cancel(knn, known);
     if (!user)
         return -1;

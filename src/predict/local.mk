@@ -48,6 +48,7 @@ tests_unit_test_predict_SOURCES = \
 	tests/unit/predict/censoring.c \
 	tests/unit/predict/changepoint.c \
 	tests/unit/predict/contrast.c \
+	tests/unit/predict/distribution.c \
 	tests/unit/predict/fixture.c \
 	tests/unit/predict/fixture.h \
 	tests/unit/predict/kind_history.c \

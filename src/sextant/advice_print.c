@@ -215,6 +215,48 @@ static void print_advice(const json_object *answer)
         puts("No lower limit is named until this very job has completed 3 times.");
 }
 
+/* For a job whose kind has not run. */
+static void print_estimate(const json_object *estimate, bool by_id)
+{
+    const char *basis = sx_json_string(estimate, "basis", "");
+    const json_object *time = sx_json_get(estimate, "runtime_s"),
+                      *memory = sx_json_get(estimate, "mem_bytes");
+
+    puts(by_id ? "No job of this kind has run to its end yet."
+               : "No job of yours with this script and name has run to its end yet.\n"
+                 "If it was given its name on sbatch's command line, ask by its job id.");
+    printf("A guess from %s: about %s, and 9 times in 10 at most %s.\n",
+           !strcmp(basis, "hint")      ? "--sextant-runtime"
+           : !strcmp(basis, "cluster") ? "its time limit and the cluster's jobs"
+                                       : "your other jobs",
+           sx_units_duration(sx_json_number(time, "p50", NAN)).text,
+           sx_units_duration(sx_json_number(time, "p90", NAN)).text);
+    if (!isnan(sx_json_number(memory, "p50", NAN)))
+        printf("Its memory: about %s, and 9 times in 10 at most %s.\n",
+               sx_units_bytes(sx_json_number(memory, "p50", NAN)).text,
+               sx_units_bytes(sx_json_number(memory, "p90", NAN)).text);
+}
+
+/* With no history on any type, the estimate is the one prediction. */
+static void name_predictions(json_object *answer)
+{
+    json_object *types = json_object_get(sx_json_get(answer, "types"));
+    json_object *estimate = sx_json_get(answer, "estimate");
+
+    if (types && estimate && sx_json_length(types) == 0) {
+        json_object *any = sx_json_push_object(types);
+
+        sx_json_set_string(any, "type", NULL);
+        sx_json_set_number(any, "runs", 0);
+        json_object_object_foreach (estimate, key, value) {
+            if (any)
+                json_object_object_add(any, key, json_object_get(value));
+        }
+    }
+    json_object_object_add(answer, "predictions", types);
+    json_object_object_del(answer, "types");
+}
+
 static int print_answer(const struct sx_job_args *args, bool advising)
 {
     struct sx_error err;
@@ -223,20 +265,14 @@ static int print_answer(const struct sx_job_args *args, bool advising)
     if (!answer)
         return sx_cli_refuse(&err);
     if (args->json) {
-        if (!advising) {
-            json_object_object_add(answer, "predictions",
-                                   json_object_get(sx_json_get(answer, "types")));
-            json_object_object_del(answer, "types");
-        }
+        if (!advising)
+            name_predictions(answer);
         sx_cli_print_json(answer);
         return EXIT_SUCCESS;
     }
     if (sx_json_number(answer, "runs", 0) == 0 &&
         !(advising && sx_json_string(answer, "ask_for", NULL)))
-        puts(job_id_of(args->job)
-                 ? "Unknown: no job of this kind has run to its end yet."
-                 : "Unknown: no job of yours with this script and name has run to its end yet.\n"
-                   "If it was given its name on sbatch's command line, ask by its job id.");
+        print_estimate(sx_json_get(answer, "estimate"), job_id_of(args->job) != 0);
     else if (advising)
         print_advice(answer);
     else

@@ -4,7 +4,7 @@
 
 #include "common/array.h"
 #include "common/clock.h"
-#include "engine/job_advice.h"
+#include "engine/job_estimate.h"
 #include "engine/profile_feed.h"
 #include "sextantd/rpc_pipeline.h"
 
@@ -32,10 +32,14 @@ void sx_advice_touch(struct sx_daemon *daemon, int64_t id)
 
 static int finish_profile(struct sx_rpc *rpc, struct sx_profile_builder *builder)
 {
+    static pthread_mutex_t memory_lock = PTHREAD_MUTEX_INITIALIZER;
+
     sx_rpc_unlock(rpc);
+    pthread_mutex_lock(&memory_lock);
 
     int rc = sx_profile_builder_fit_memory(builder, &rpc->err);
 
+    pthread_mutex_unlock(&memory_lock);
     sx_rpc_lock(rpc);
     if (rc == 0)
         sx_profile_builder_add_times(builder);
@@ -132,6 +136,8 @@ static int handle_advise(struct sx_rpc *rpc)
     int rc = sx_job_advice_prepare(&advice, daemon->engine, &state->groups, &state->requests,
                                    rpc->admin ? SX_ANY_OWNER : (int64_t)rpc->uid, &rpc->err);
 
+    if (rc == 0)
+        sx_job_estimate_write(daemon->engine, &advice, sx_json_set_object(rpc->answer, "estimate"));
     if (rc == 0 && (rc = finish_profile(rpc, advice.builder)) == 0) {
         sx_rpc_unlock(rpc);
         sx_job_advice_rank(&advice, daemon->config.aim);

@@ -112,7 +112,8 @@ int sx_store_each_run(struct sx_store *store, sx_run_visitor *visit, void *conte
 }
 
 #define LATEST_RUNS(condition)                                                                     \
-    "SELECT id, variant, task, node, type, nodes, state, class, start, end, seconds, size, "       \
+    "SELECT id, family, variant, task, node, type, nodes, state, class, start, end, seconds, "     \
+    "size, "                                                                                       \
     "work, cpus, " REQUEST                                                                         \
     ", memory, (SELECT sum(peak_bytes) FROM usage WHERE usage.id = runs.id AND "                   \
     "usage.task = runs.task) AS step_peaks FROM runs WHERE uid = :uid AND "                        \
