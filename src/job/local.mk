@@ -36,7 +36,11 @@ src_job_libjob_a_SOURCES = \
 	src/job/snapshot.h \
 	src/job/state.c \
 	src/job/state.h \
+	src/job/step.c \
+	src/job/step.h \
 	src/job/storage.h \
+	src/job/varying_text.c \
+	src/job/varying_text.h \
 	src/job/usage.c \
 	src/job/usage.h
 
@@ -50,6 +54,7 @@ tests_unit_test_job_SOURCES = \
 	tests/unit/job/request.c \
 	tests/unit/job/run.c \
 	tests/unit/job/sbatch_script.c \
+	tests/unit/job/step.c \
 	tests/unit/job/test_input_sizes.c \
 	tests/unit/job/test_kind.c
 endif
