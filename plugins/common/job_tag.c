@@ -10,10 +10,10 @@ char *sx_job_tag_format(const struct sx_job_tag *tag)
     const struct sx_job_key *key = &tag->key;
 
     return xstrdup_printf(SX_JOB_TAG "=%x,%" PRIx64 ",%" PRIx64 ",%" PRIx64 ",%" PRIx64 ",%" PRIx64
-                                     ",%x,%x,%" PRIx64 ",%" PRIx64 ",%x",
+                                     ",%x,%x,%" PRIx64 ",%" PRIx64 ",%x,%" PRIx64,
                           tag->flags, tag->lease, key->kind, key->name_hash, key->exact_hash,
                           key->inputs, key->first, key->hint, key->work_hash, key->group,
-                          key->grouping);
+                          key->grouping, key->form);
 }
 
 const char *sx_job_tag_env_value(const char *entry, const char *name)
@@ -43,7 +43,7 @@ int sx_job_tag_flags(const job_record_t *job)
 struct sx_job_tag sx_job_tag_of(const job_record_t *job)
 {
     const char *text = text_of(job);
-    int64_t part[11] = {0};
+    int64_t part[12] = {0};
 
     for (int i = 0; text && i < SX_COUNT(part); i++) {
         char *end;
@@ -62,6 +62,7 @@ struct sx_job_tag sx_job_tag_of(const job_record_t *job)
                 .hint = (int)(part[7] & INT32_MAX),
                 .work_hash = part[8],
                 .group = part[9],
-                .grouping = (int)(part[10] & INT32_MAX)},
+                .grouping = (int)(part[10] & INT32_MAX),
+.form = part[11]},
     };
 }

@@ -24,6 +24,7 @@ static const struct sx_field job_fields[] = {
     KEY(kind),
     KEY(name_hash),
     KEY(exact_hash),
+    KEY(form),
     KEY(inputs),
     KEY(first),
     KEY(hint),

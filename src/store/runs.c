@@ -50,11 +50,11 @@ static int change(struct sx_store *store, const char *sql, const struct sx_run *
 /* A run that comes late ages with its kind's next one, so that the old never outlasts the new. */
 static const char insert[] =
     "INSERT OR IGNORE INTO runs (id, task, start, end, uid, name, kind, family, variant, node, "
-    "type, nodes, cpus, state, seconds, size, seen, unscored, recovered, work, " REQUEST
+    "type, nodes, cpus, state, seconds, size, seen, unscored, recovered, work, form, " REQUEST
     ") VALUES (:id, :task, "
     ":start, :end, :uid, :name, :kind, :family, :variant, :node, :type, :nodes, :cpus, :state, "
     ":seconds, :size, min(:seen, ifnull((SELECT seen FROM runs WHERE :kind AND uid = :uid AND "
-    "kind = :kind AND end > :end ORDER BY end LIMIT 1), :seen)), :unscored, :recovered, :work, "
+    "kind = :kind AND end > :end ORDER BY end LIMIT 1), :seen)), :unscored, :recovered, :work, :form, "
     ":submit, "
     ":part, :req_nodes, :req_cpus, :req_gpus, :req_memory, :time_limit)";
 
@@ -68,7 +68,7 @@ static const char supersede[] =
 /* The plugin's report of a run can come after accounting's, and knows its kind better. */
 static const char correct[] =
     "UPDATE runs SET kind = :kind, family = :family, variant = :variant, type = :type, "
-    "work = :work, size = :size, end = :end, seconds = :seconds, recovered = 0 "
+    "work = :work, form = :form, size = :size, end = :end, seconds = :seconds, recovered = 0 "
     "WHERE " THIS_RUN " AND recovered AND NOT :recovered AND kind != :kind AND :variant";
 
 int sx_store_add_run(struct sx_store *store, struct sx_run *run, struct sx_error *err)
@@ -104,7 +104,7 @@ int sx_store_each_run(struct sx_store *store, sx_run_visitor *visit, void *conte
                       struct sx_error *err)
 {
     struct run_row row = {.run.name = "", .visit = visit};
-    const char *sql = "SELECT id, task, start, end, uid, kind, family, variant, node, type, nodes, "
+    const char *sql = "SELECT id, task, start, end, uid, kind, form, family, variant, node, type, nodes, "
                       "state, seconds, size, ifnull(node_effect, 0) AS node_effect, counted, seen, "
                       "cpus, memory, " REQUEST " FROM runs ORDER BY rowid";
 
@@ -158,7 +158,7 @@ int sx_store_find_run(struct sx_store *store, const struct sx_run *wanted, sx_ru
     return sx_store_each(store, sql, fields, &row, visit_row, context, err);
 }
 
-#define JOB_RUNS "SELECT uid, kind, family, variant, work, nodes, cpus FROM runs WHERE id = :id"
+#define JOB_RUNS "SELECT uid, kind, family, variant, work, form, nodes, cpus FROM runs WHERE id = :id"
 
 int sx_store_find_job(struct sx_store *store, int64_t id, bool latest, struct sx_run *run,
                       struct sx_error *err)

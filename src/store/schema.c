@@ -92,6 +92,8 @@ const char *const sx_schema_migrations[] = {
     "ALTER TABLE runs ADD COLUMN time_limit REAL;"
     /* The work_hash of struct sx_kind. */
     "ALTER TABLE runs ADD COLUMN work INTEGER;"
+    /* Its form. */
+    "ALTER TABLE runs ADD COLUMN form INTEGER;"
     "CREATE INDEX runs_by_kind_and_end ON runs (uid, kind, end);"
     "CREATE INDEX runs_by_variant ON runs (uid, kind, variant, end);",
     NULL,
