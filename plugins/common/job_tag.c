@@ -63,6 +63,6 @@ struct sx_job_tag sx_job_tag_of(const job_record_t *job)
                 .work_hash = part[8],
                 .group = part[9],
                 .grouping = (int)(part[10] & INT32_MAX),
-.form = part[11]},
+                .form = part[11]},
     };
 }

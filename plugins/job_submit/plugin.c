@@ -222,7 +222,7 @@ static void tag_and_advise(job_desc_msg_t *job, const struct sx_submit_opts *opt
                                      .name_hash = kind.name_hash,
                                      .exact_hash = kind.exact_hash,
                                      .work_hash = kind.work_hash,
-.form = kind.key,
+                                     .form = kind.key,
                                      .inputs = pass_on_sizes(job, opts->sizes),
                                      .first = SX_MAX(first_index, 0),
                                      .hint = opts->runtime_s}};

@@ -17,12 +17,12 @@ enum sx_grouping {
 struct sx_job_key {
     int64_t kind, name_hash, exact_hash; /* see struct sx_kind */
     int64_t work_hash;                   /* the same; a snapshot does not have it */
-    int64_t form; /* the same; 0 where it is not known, and then the kind is as narrow */
-    int64_t inputs;                      /* the key of its inputs' sizes, or 0 */
-    int first;                           /* its array's first index */
-    int hint;                            /* --sextant-runtime in seconds, or 0 */
-    int64_t group;                       /* of the jobs that it was submitted with, or 0 */
-    int grouping;                        /* an enum sx_grouping */
+    int64_t form;   /* the same; 0 where it is not known, and then the kind is as narrow */
+    int64_t inputs; /* the key of its inputs' sizes, or 0 */
+    int first;      /* its array's first index */
+    int hint;       /* --sextant-runtime in seconds, or 0 */
+    int64_t group;  /* of the jobs that it was submitted with, or 0 */
+    int grouping;   /* an enum sx_grouping */
 };
 
 /* Whether the job is known to be of a loop or of a workflow's run. */

@@ -64,12 +64,12 @@ typedef int sx_run_visitor(struct sx_run *run, void *context);
 #define SX_RUN_FIELDS                                                                              \
     SX_RUN_FIELD(id), SX_RUN_FIELD(uid), SX_RUN_FIELD(task), SX_RUN_FIELD(name),                   \
         SX_RUN_KEY_FIELD(kind, "kind"), SX_RUN_KEY_FIELD(name_hash, "family"),                     \
-        SX_RUN_KEY_FIELD(exact_hash, "variant"), SX_RUN_KEY_FIELD(work_hash, "work"), SX_RUN_KEY_FIELD(form, "form"),              \
-        SX_RUN_KEY_FIELD(inputs, "inputs"), SX_RUN_KEY_FIELD(first, "first"), SX_RUN_FIELD(node),  \
-        SX_RUN_FIELD(type), SX_RUN_FIELD(nodes), SX_RUN_FIELD(cpus),                               \
-        SX_FIELD_AS(struct sx_run, partition, "part"), SX_RUN_REQUEST_FIELD(nodes, "req_nodes"),   \
-        SX_RUN_REQUEST_FIELD(cpus, "req_cpus"), SX_RUN_REQUEST_FIELD(gpus, "req_gpus"),            \
-        SX_RUN_REQUEST_FIELD(memory_bytes, "req_memory"),                                          \
+        SX_RUN_KEY_FIELD(exact_hash, "variant"), SX_RUN_KEY_FIELD(work_hash, "work"),              \
+        SX_RUN_KEY_FIELD(form, "form"), SX_RUN_KEY_FIELD(inputs, "inputs"),                        \
+        SX_RUN_KEY_FIELD(first, "first"), SX_RUN_FIELD(node), SX_RUN_FIELD(type),                  \
+        SX_RUN_FIELD(nodes), SX_RUN_FIELD(cpus), SX_FIELD_AS(struct sx_run, partition, "part"),    \
+        SX_RUN_REQUEST_FIELD(nodes, "req_nodes"), SX_RUN_REQUEST_FIELD(cpus, "req_cpus"),          \
+        SX_RUN_REQUEST_FIELD(gpus, "req_gpus"), SX_RUN_REQUEST_FIELD(memory_bytes, "req_memory"),  \
         SX_RUN_REQUEST_FIELD(time_limit_s, "time_limit"), SX_RUN_FIELD(submit),                    \
         SX_RUN_FIELD(start), SX_RUN_FIELD(end), SX_RUN_FIELD(seconds)
 

@@ -124,9 +124,10 @@ static bool read_snakemake(struct sx_workflow_step *step, const struct job_texts
 {
     if (!name_rule(step, job))
         return false;
-    set_origin(step, word_after(job->script, " --snakefile", WORD_ENDS),
-               either(uuid_in(job->name), word_after(job->script, ".snakemake/tmp.", WORD_ENDS "/")),
-               whole(job->folder));
+    set_origin(
+        step, word_after(job->script, " --snakefile", WORD_ENDS),
+        either(uuid_in(job->name), word_after(job->script, ".snakemake/tmp.", WORD_ENDS "/")),
+        whole(job->folder));
     return true;
 }
 
@@ -172,8 +173,8 @@ static bool read_nextflow(struct sx_workflow_step *step, const struct job_texts 
 static bool read_cromwell(struct sx_workflow_step *step, const struct job_texts *job)
 {
     const char *run = after_prefix(job->name, "cromwell_"), *task = run ? strchr(run, '_') : NULL;
-    struct sx_token path = word_before(strstr(job->folder, "/call-") ? job->folder : job->script,
-                                       "/call-");
+    struct sx_token path =
+        word_before(strstr(job->folder, "/call-") ? job->folder : job->script, "/call-");
 
     if (!task || task - run < 8 || run + strspn(run, "0123456789abcdef-") != task)
         return false;

@@ -54,7 +54,8 @@ static const char insert[] =
     ") VALUES (:id, :task, "
     ":start, :end, :uid, :name, :kind, :family, :variant, :node, :type, :nodes, :cpus, :state, "
     ":seconds, :size, min(:seen, ifnull((SELECT seen FROM runs WHERE :kind AND uid = :uid AND "
-    "kind = :kind AND end > :end ORDER BY end LIMIT 1), :seen)), :unscored, :recovered, :work, :form, "
+    "kind = :kind AND end > :end ORDER BY end LIMIT 1), :seen)), :unscored, :recovered, :work, "
+    ":form, "
     ":submit, "
     ":part, :req_nodes, :req_cpus, :req_gpus, :req_memory, :time_limit)";
 
@@ -104,9 +105,10 @@ int sx_store_each_run(struct sx_store *store, sx_run_visitor *visit, void *conte
                       struct sx_error *err)
 {
     struct run_row row = {.run.name = "", .visit = visit};
-    const char *sql = "SELECT id, task, start, end, uid, kind, form, family, variant, node, type, nodes, "
-                      "state, seconds, size, ifnull(node_effect, 0) AS node_effect, counted, seen, "
-                      "cpus, memory, " REQUEST " FROM runs ORDER BY rowid";
+    const char *sql =
+        "SELECT id, task, start, end, uid, kind, form, family, variant, node, type, nodes, "
+        "state, seconds, size, ifnull(node_effect, 0) AS node_effect, counted, seen, "
+        "cpus, memory, " REQUEST " FROM runs ORDER BY rowid";
 
     return sx_store_each(store, sql, fields, &row, visit_row, context, err);
 }
@@ -158,7 +160,8 @@ int sx_store_find_run(struct sx_store *store, const struct sx_run *wanted, sx_ru
     return sx_store_each(store, sql, fields, &row, visit_row, context, err);
 }
 
-#define JOB_RUNS "SELECT uid, kind, family, variant, work, form, nodes, cpus FROM runs WHERE id = :id"
+#define JOB_RUNS                                                                                   \
+    "SELECT uid, kind, family, variant, work, form, nodes, cpus FROM runs WHERE id = :id"
 
 int sx_store_find_job(struct sx_store *store, int64_t id, bool latest, struct sx_run *run,
                       struct sx_error *err)
