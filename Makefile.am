@@ -55,6 +55,7 @@ include src/sim/local.mk
 if WITH_SLURM
 include src/sextantd/local.mk
 include src/store/local.mk
+include src/waits/local.mk
 include plugins/local.mk
 endif
 

@@ -2,13 +2,12 @@
 
 #include <stdlib.h>
 
-#include "common/hash.h"
 #include "engine/state.h"
 
 /* A run's report may come after the first snapshot that lacks its job. */
 #define REPORT_DELAY_S 60.0
 
-static struct sx_active_job *find(const struct sx_engine *engine, int64_t id, int task)
+struct sx_active_job *sx_active_jobs_find(const struct sx_engine *engine, int64_t id, int task)
 {
     struct sx_task_id wanted = {.id = id, .task = task};
     struct sx_active_job *active;
@@ -20,7 +19,7 @@ static struct sx_active_job *find(const struct sx_engine *engine, int64_t id, in
 const struct sx_active_job *sx_engine_active_job(const struct sx_engine *engine, int64_t id,
                                                  int task)
 {
-    return find(engine, id, task);
+    return sx_active_jobs_find(engine, id, task);
 }
 
 static void predict(struct sx_engine *engine, struct sx_active_job *active,
@@ -57,9 +56,7 @@ static struct sx_active_job *add(struct sx_engine *engine, const struct sx_job *
         .uid = job->uid,
         .key = job->key,
         .request = sx_job_resources(job),
-        .partition = job->partition && *job->partition
-                         ? sx_hash_key(sx_hash_text(SX_HASH_START, job->partition))
-                         : 0,
+        .partition = sx_waits_partition(job->partition),
         .tasks = sx_job_task_count(job),
         .submit = (double)job->submitted,
         .start = NAN,
@@ -78,32 +75,39 @@ const struct sx_active_job *sx_engine_job_submitted(struct sx_engine *engine,
                                                     const struct sx_job *job, double now)
 {
     sx_engine_job_left(engine, job->id, job->task);
-    return add(engine, job, now);
+
+    struct sx_active_job *active = add(engine, job, now);
+
+    if (active)
+        sx_waits_submitted(engine, active, job, now);
+    return active;
 }
 
 void sx_engine_job_started(struct sx_engine *engine, int64_t id, int task, double now)
 {
-    struct sx_active_job *active = find(engine, id, task);
+    struct sx_active_job *active = sx_active_jobs_find(engine, id, task);
 
     if (!active)
         return;
     active->start = now;
     sx_knn_start(active->cases.runtime, now);
+    sx_waits_started(engine, active);
 }
 
 void sx_engine_job_left(struct sx_engine *engine, int64_t id, int task)
 {
-    struct sx_active_job *active = find(engine, id, task);
+    struct sx_active_job *active = sx_active_jobs_find(engine, id, task);
 
     if (!active)
         return;
+    sx_waits_left(engine, active);
     HASH_DEL(engine->active_jobs, active);
     free_job(engine, active);
 }
 
 static void follow(struct sx_engine *engine, const struct sx_job *job)
 {
-    struct sx_active_job *active = find(engine, job->id, job->task);
+    struct sx_active_job *active = sx_active_jobs_find(engine, job->id, job->task);
     bool running = job->state == SX_JOB_RUNNING;
 
     /* A job that was requeued begins anew. */
@@ -113,10 +117,11 @@ static void follow(struct sx_engine *engine, const struct sx_job *job)
     }
     if (!active && !(active = add(engine, job, engine->snapshot.now)))
         return;
-    if (running && isnan(active->start))
-        sx_engine_job_started(engine, job->id, job->task, (double)job->start);
     active->tasks = sx_job_task_count(job);
     active->request.time_limit_s = sx_job_resources(job).time_limit_s;
+    sx_waits_follow(engine, active, job);
+    if (running && isnan(active->start))
+        sx_engine_job_started(engine, job->id, job->task, (double)job->start);
     active->cycle = engine->stats.cycles;
     active->left = 0;
 }
@@ -126,12 +131,14 @@ void sx_active_jobs_update(struct sx_engine *engine)
     const struct sx_snapshot *snapshot = &engine->snapshot;
     struct sx_active_job *active, *next;
 
+    sx_waits_begin_cycle(engine);
     for (int i = 0; i < snapshot->job_count; i++)
         if (!snapshot->jobs[i].secondary_node)
             follow(engine, &snapshot->jobs[i]);
     HASH_ITER (hh, engine->active_jobs, active, next) {
         if (active->cycle == engine->stats.cycles)
             continue;
+        sx_waits_left(engine, active);
         active->left = active->left ? active->left : snapshot->now;
         if (snapshot->now > active->left + REPORT_DELAY_S)
             sx_engine_job_left(engine, active->id.id, (int)active->id.task);
@@ -140,7 +147,7 @@ void sx_active_jobs_update(struct sx_engine *engine)
 
 int sx_active_jobs_end(struct sx_engine *engine, const struct sx_run *run)
 {
-    struct sx_active_job *active = find(engine, run->id, run->task);
+    struct sx_active_job *active = sx_active_jobs_find(engine, run->id, run->task);
     /* An import's id may be that of another cluster's job, or of one long ago. */
     bool ends = active && run->source != SX_RUN_IMPORTED;
     int rc = sx_job_models_add_run(engine->job_models, run,
@@ -153,7 +160,9 @@ int sx_active_jobs_end(struct sx_engine *engine, const struct sx_run *run)
 
 void sx_active_jobs_clear(struct sx_engine *engine)
 {
-    for (struct sx_active_job *active = engine->active_jobs; active; active = active->hh.next)
+    for (struct sx_active_job *active = engine->active_jobs; active; active = active->hh.next) {
         sx_job_models_cancel(engine->job_models, &active->cases);
+        sx_waits_left(engine, active);
+    }
     SX_HASHTAB_FREE(engine->active_jobs, free);
 }

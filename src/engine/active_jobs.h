@@ -3,6 +3,7 @@
 
 #include "common/hashtab.h"
 #include "engine/job_models.h"
+#include "engine/waits.h"
 #include "job/snapshot.h"
 
 /* The jobs that are pending or running, each with what was predicted for it at its submission. The
@@ -34,6 +35,7 @@ struct sx_active_job {
     double advised_time_s;           /* that sbatch names by like requests; or NaN */
     struct sx_job_cases cases;
     double wait_p50_s, wait_p90_s; /* or NaN */
+    struct sx_active_wait wait;
 };
 
 /* The engine owns the result, which lasts until the job leaves or ends. NULL means ENOMEM. */
@@ -49,6 +51,8 @@ const struct sx_active_job *sx_engine_active_job(const struct sx_engine *engine,
                                                  int task);
 
 /* For the files of this folder. */
+
+struct sx_active_job *sx_active_jobs_find(const struct sx_engine *engine, int64_t id, int task);
 
 /* Follows the latest snapshot. A job that there is no memory for is left out. */
 void sx_active_jobs_update(struct sx_engine *engine);

@@ -42,7 +42,8 @@ struct sx_engine *sx_engine_create(const struct sx_engine_options *options)
                                               .context = engine};
     engine->job_models = sx_job_models_create();
     engine->nodes = sx_node_registry_create();
-    if (engine->predictor.model && engine->job_models && engine->nodes)
+    engine->waits.model = sx_wait_model_create();
+    if (engine->predictor.model && engine->job_models && engine->waits.model && engine->nodes)
         return engine;
     sx_engine_destroy(engine);
     return NULL;
@@ -55,6 +56,7 @@ void sx_engine_destroy(struct sx_engine *engine)
     sx_pipelines_clear(&engine->pipelines);
     sx_warm_start_clear(&engine->warm_start);
     sx_active_jobs_clear(engine);
+    sx_wait_model_destroy(engine->waits.model);
     sx_stage_cache_clear(engine);
     sx_workflow_runs_clear(engine);
     sx_input_cache_clear(engine);

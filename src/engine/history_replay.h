@@ -3,12 +3,14 @@
 
 #include "common/strtab.h"
 #include "engine/job_models.h"
+#include "engine/waits.h"
 
-/* Teaches the job models the stored runs at a start. They learn their weights and keep their score
- * by predicting, so the latest runs are played again from their submission to their end. Starts
- * zeroed, but for the models. */
+/* Teaches the models of jobs and of waits the stored runs at a start. They learn their weights and
+ * keep their score by predicting, so the latest runs are played again from their submission to
+ * their end. Starts zeroed, but for the models. */
 struct sx_history_replay {
     struct sx_job_models *models;
+    struct sx_wait_model *waits;
     struct sx_replayed_run *runs; /* a ring */
     int count, oldest;
     struct sx_strtab partitions;

@@ -1,7 +1,7 @@
 # Every decision, with no socket, SQL or clock.
 
 LIBENGINE = src/engine/libengine.a $(LIBNODES) $(LIBCLASSIFY) $(LIBBAYESOPT) $(LIBPIPELINE) \
-	$(LIBADVICE)
+	$(LIBWAITS) $(LIBADVICE)
 
 noinst_LIBRARIES += src/engine/libengine.a
 src_engine_libengine_a_SOURCES = \
@@ -29,6 +29,8 @@ src_engine_libengine_a_SOURCES = \
 	src/engine/node_groups.c \
 	src/engine/node_groups.h \
 	src/engine/observe.c \
+	src/engine/partition_sizes.c \
+	src/engine/partition_sizes.h \
 	src/engine/pipeline_lookup.c \
 	src/engine/pipeline_lookup.h \
 	src/engine/profile_builder.c \
@@ -44,10 +46,12 @@ src_engine_libengine_a_SOURCES = \
 	src/engine/stage_cache.c \
 	src/engine/stage_cache.h \
 	src/engine/state.h \
-	src/engine/worker_speeds.c \
-	src/engine/worker_speeds.h \
 	src/engine/workflow_runs.c \
-	src/engine/workflow_runs.h
+	src/engine/workflow_runs.h \
+	src/engine/waits.c \
+	src/engine/waits.h \
+	src/engine/worker_speeds.c \
+	src/engine/worker_speeds.h
 
 if HAVE_CMOCKA
 check_PROGRAMS += tests/unit/test_engine

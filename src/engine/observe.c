@@ -82,7 +82,9 @@ static int load_run(struct sx_run *run, void *context)
 int sx_engine_load_history(struct sx_engine *engine, double since, struct sx_error *err)
 {
     struct history_load load = {
-        .engine = engine, .since = since, .replay.models = engine->job_models};
+        .engine = engine,
+        .since = since,
+        .replay = {.models = engine->job_models, .waits = engine->waits.model}};
     bool in_transaction = SX_STORAGE_CALL(engine, 0, begin, NULL) == 0;
     int rc = SX_STORAGE_CALL(engine, 0, each_run, load_run, &load, err);
 
@@ -132,6 +134,8 @@ static void complete(struct sx_engine *engine, struct sx_run *run, double now)
     run->seen = run->source == SX_RUN_RECOVERED ? run->end : now;
     run->imputed_s = NAN;
     run->is_new = run->seconds >= 0 && !isnan(run->start) && !isnan(run->end);
+    if (run->is_new)
+        sx_waits_complete_run(engine, run, now);
 }
 
 /* The runs are stored by now. If this fails, they only lack what the model adds to them. */

@@ -6,6 +6,7 @@
 #include "engine/job_models.h"
 #include "engine/memory_model.h"
 #include "engine/request_history.h"
+#include "engine/waits.h"
 #include "pipeline/warm_start.h"
 
 /* The engine's members, for the files of this folder alone. */
@@ -22,6 +23,7 @@ struct sx_engine {
     struct sx_cached_stage *stages;
     struct sx_workflow_run *workflow_runs;
     struct sx_active_job *active_jobs;
+    struct sx_waits waits;
 
     struct sx_snapshot snapshot; /* its contents are the caller's */
     struct sx_pipelines pipelines;

@@ -29,6 +29,7 @@ struct sx_run {
     struct sx_resources request; /* a figure that is not above 0 is unknown, or was not asked for */
     enum sx_state state;
     double submit;     /* not above 0 if it is unknown */
+    double eligible;   /* from when it waited for nodes alone; the same */
     double start, end; /* start is 0 if an import has no dates */
     double seconds;    /* without time spent suspended */
     bool explores;     /* apply mode sent it to its node type as a trial */
@@ -71,7 +72,7 @@ typedef int sx_run_visitor(struct sx_run *run, void *context);
         SX_RUN_REQUEST_FIELD(nodes, "req_nodes"), SX_RUN_REQUEST_FIELD(cpus, "req_cpus"),          \
         SX_RUN_REQUEST_FIELD(gpus, "req_gpus"), SX_RUN_REQUEST_FIELD(memory_bytes, "req_memory"),  \
         SX_RUN_REQUEST_FIELD(time_limit_s, "time_limit"), SX_RUN_FIELD(submit),                    \
-        SX_RUN_FIELD(start), SX_RUN_FIELD(end), SX_RUN_FIELD(seconds)
+        SX_RUN_FIELD(eligible), SX_RUN_FIELD(start), SX_RUN_FIELD(end), SX_RUN_FIELD(seconds)
 
 /* To and from a message: the members from id to explores. Reading zeroes the rest, and the text
  * points into the object. */

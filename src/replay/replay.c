@@ -200,6 +200,7 @@ static int play(struct replay *replay, const struct event *event)
     case SUBMITTED:
         return submit(replay, event->job);
     case ELIGIBLE:
+        sx_engine_job_eligible(replay->engine, replay->ids[event->job], job->task, event->time);
         return 0;
     case STARTED:
         sx_engine_job_started(replay->engine, replay->ids[event->job], job->task, event->time);
@@ -222,6 +223,8 @@ static int replay_cluster(const struct sx_job_log *log, int first, int count,
             : -1;
     int event_count = rc < 0 ? 0 : list_events(replay.jobs, count, events);
 
+    if (rc == 0)
+        sx_engine_set_machine_cpus(replay.engine, log->machine_cpus);
     for (int i = 0; rc == 0 && i < event_count; i++) {
         rc = play(&replay, &events[i]);
         if (progress && i % EVENTS_PER_PROGRESS == 0)

@@ -45,7 +45,7 @@ static int change(struct sx_store *store, const char *sql, const struct sx_run *
     return sx_store_run(store, sql, fields, &row, err);
 }
 
-#define REQUEST "submit, part, req_nodes, req_cpus, req_gpus, req_memory, time_limit"
+#define REQUEST "submit, eligible, part, req_nodes, req_cpus, req_gpus, req_memory, time_limit"
 
 /* A run that comes late ages with its kind's next one, so that the old never outlasts the new. */
 static const char insert[] =
@@ -56,7 +56,7 @@ static const char insert[] =
     ":seconds, :size, min(:seen, ifnull((SELECT seen FROM runs WHERE :kind AND uid = :uid AND "
     "kind = :kind AND end > :end ORDER BY end LIMIT 1), :seen)), :unscored, :recovered, :work, "
     ":form, "
-    ":submit, "
+    ":submit, :eligible, "
     ":part, :req_nodes, :req_cpus, :req_gpus, :req_memory, :time_limit)";
 
 /* Slurm gives starts in whole seconds. A job that is requeued and starts again within one has a

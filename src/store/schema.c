@@ -84,6 +84,7 @@ const char *const sx_schema_migrations[] = {
     "CREATE INDEX workflow_stages ON stages (uid, kind, pipeline) WHERE grouping >= 3;"
     /* What a run asked for, and when. */
     "ALTER TABLE runs ADD COLUMN submit REAL;"
+    "ALTER TABLE runs ADD COLUMN eligible REAL;"
     "ALTER TABLE runs ADD COLUMN part TEXT;"
     "ALTER TABLE runs ADD COLUMN req_nodes REAL;"
     "ALTER TABLE runs ADD COLUMN req_cpus REAL;"
