@@ -32,6 +32,8 @@ struct sx_sim_record {
     double due;        /* the end of its run, or of its cleanup */
     double deadline;   /* when its time limit runs out */
     int heap_index;
+    int start_number; /* under EASY, it orders those that are due together; otherwise 0 */
+    bool released;    /* it has given back its nodes ahead of its end */
     struct sx_sim_result result;
 };
 
@@ -82,6 +84,7 @@ struct sx_sim {
     int *by_weight;   /* the nodes */
     int *selected;    /* the result of sx_sim_select() */
     double *earliest; /* scratch, twice the number of nodes */
+    int started;      /* tasks */
     int submitted;    /* jobs */
 
     struct sx_sim_record **queue;   /* see sx_sim_queue_update() */

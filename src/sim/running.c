@@ -14,17 +14,22 @@ static void heap_put(struct sx_sim *sim, int index, struct sx_sim_record *record
     record->heap_index = index;
 }
 
+static bool is_before(const struct sx_sim_record *one, const struct sx_sim_record *other)
+{
+    return one->due != other->due ? one->due < other->due : one->start_number < other->start_number;
+}
+
 /* Moves a record whose due time has changed to its place in the heap. */
 static void heap_fix(struct sx_sim *sim, struct sx_sim_record *record)
 {
     struct sx_sim_record **heap = sim->running;
     int index = record->heap_index;
 
-    for (; index > 0 && heap[(index - 1) / 2]->due > record->due; index = (index - 1) / 2)
+    for (; index > 0 && is_before(record, heap[(index - 1) / 2]); index = (index - 1) / 2)
         heap_put(sim, index, heap[(index - 1) / 2]);
     for (int child; (child = 2 * index + 1) < sim->running_count; index = child) {
-        child += child + 1 < sim->running_count && heap[child + 1]->due < heap[child]->due;
-        if (heap[child]->due >= record->due)
+        child += child + 1 < sim->running_count && is_before(heap[child + 1], heap[child]);
+        if (!is_before(heap[child], record))
             break;
         heap_put(sim, index, heap[child]);
     }
@@ -102,6 +107,7 @@ void sx_sim_running_start(struct sx_sim *sim, struct sx_sim_record *record)
     if (!sx_sim_push(sim, &sim->running, &sim->running_count, record))
         return;
     record->state = SX_SIM_RUNNING;
+    record->start_number = sim->input.config.bf_easy ? ++sim->started : 0;
     record->progress->pending--;
     record->deadline = sim->now + sx_sim_limit(job);
     record->result.start = sim->now;
@@ -167,7 +173,9 @@ static void end_cleanup(struct sx_sim *sim, struct sx_sim_record *record)
         last->heap_index = record->heap_index;
         heap_fix(sim, last);
     }
-    allocate(sim, record, -1);
+    if (!record->released)
+        allocate(sim, record, -1);
+    sx_sim_changed(sim);
     record->state = SX_SIM_DONE;
     if (record->preempted)
         sx_sim_queue_requeue(sim, record);
@@ -178,6 +186,17 @@ static void end_cleanup(struct sx_sim *sim, struct sx_sim_record *record)
         progress->nodes = NULL;
     }
     *(sim->input.config.epilog ? &sim->timers.immediate : &sim->timers.requested) = true;
+}
+
+void sx_sim_running_release_overdue(struct sx_sim *sim)
+{
+    for (struct sx_sim_node_state *node = sim->nodes; node < sim->nodes + sim->input.node_count;
+         node++) {
+        while (node->running_count > 0 && node->running[0]->deadline <= sim->now) {
+            node->running[0]->released = true;
+            allocate(sim, node->running[0], -1);
+        }
+    }
 }
 
 void sx_sim_running_advance(struct sx_sim *sim)

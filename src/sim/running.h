@@ -11,6 +11,9 @@ void sx_sim_running_start(struct sx_sim *sim, struct sx_sim_record *record);
 /* Ends the youngest tasks of a lower QOS on sim->selected, as many as it takes to make room. */
 void sx_sim_running_preempt_for(struct sx_sim *sim, const struct sx_sim_record *record);
 
+/* Frees the nodes of the tasks whose time limits have run out, before those tasks end. */
+void sx_sim_running_release_overdue(struct sx_sim *sim);
+
 /* Ends the run or the cleanup that is due first. */
 void sx_sim_running_advance(struct sx_sim *sim);
 

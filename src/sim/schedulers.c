@@ -158,6 +158,7 @@ static void backfill_easy(struct sx_sim *sim)
 {
     double reserved = INFINITY;
 
+    sx_sim_running_release_overdue(sim);
     for (int i = 0, count = sim->queue_count; i < count; i++) {
         struct sx_sim_record *record = sim->queue[i];
 

@@ -262,6 +262,16 @@ static void find_due_times(const struct sx_sim *sim, double *due)
                                          timers->last_backfill, 0);
 }
 
+/* Leaves only the step that EASY takes next; see sx_sim_config_easy(). It has no main scheduler. */
+static void order_as_easy(double *due)
+{
+    due[STEP_FULL_SCHEDULE] = due[STEP_SCHEDULE] = INFINITY;
+    if (isfinite(due[STEP_BACKFILL]))
+        due[STEP_TASK] = due[STEP_SUBMIT] = INFINITY;
+    else if (due[STEP_SUBMIT] <= due[STEP_TASK])
+        due[STEP_TASK] = INFINITY;
+}
+
 /* The next cycle of a scheduler finds the jobs' begin times. */
 static void pass_begin_time(struct sx_sim *sim)
 {
@@ -334,6 +344,8 @@ int sx_sim_run(struct sx_sim *sim, struct sx_error *err)
         enum sim_step first = 0;
 
         find_due_times(sim, due);
+        if (sim->input.config.bf_easy)
+            order_as_easy(due);
         for (enum sim_step step = 1; step < STEP_COUNT; step++)
             first = due[step] < due[first] ? step : first;
         if (isinf(due[first]))

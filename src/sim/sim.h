@@ -40,7 +40,10 @@ struct sx_sim_config sx_sim_config_default(void);
 struct sx_sim_config sx_sim_config_tuned(void);
 struct sx_sim_config sx_sim_config_instant(void);
 
-/* EASY backfilling, as the literature simulates it: first come, first served, and no delays. */
+/* EASY backfilling, first come first served and with no delays, as Gaussier et al. (SC15) simulate
+ * it. The order of simultaneous events moves a log's mean slowdown by over a tenth, so it is
+ * theirs: time limits run out, then jobs are submitted, then they end in the order of their starts.
+ * The queue is tried after each submission and each end. */
 struct sx_sim_config sx_sim_config_easy(void);
 
 struct sx_sim_node {
