@@ -2,6 +2,7 @@ MANUAL_SOURCE_FILES = \
 	doc/sextant-advise.1.scd \
 	doc/sextant-balance.1.scd \
 	doc/sextant-plan.1.scd \
+	doc/sextant-replay.1.scd \
 	doc/sextant-score.1.scd \
 	doc/sextant.1.scd \
 	doc/sextant.conf.5.scd \
@@ -24,6 +25,7 @@ EXTRA_DIST += \
 	doc/install.md \
 	doc/learning.md \
 	doc/planning.md \
+	doc/replay.md \
 	doc/scheduling.md \
 	doc/scores.md \
 	doc/trust.md \

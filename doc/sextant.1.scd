@@ -37,6 +37,10 @@ _p50_, _p90_
 	Score jobs, explain slow tasks, add up waste and import history, from Slurm's
 	accounting. See *sextant-score*(1).
 
+*replay*
+	Says what Sextant would have done on a cluster, from a log of its past jobs. See
+	*sextant-replay*(1).
+
 *advise*, *predict*, *classify*, *probe*, *nodes*
 	Say where a job runs best and what it needs, and describe the node types. See
 	*sextant-advise*(1).

@@ -65,8 +65,8 @@ static void say_planning(struct sx_verdict *verdict, const struct sx_replay_gain
         say(verdict, " Their pipelines would then end an estimated %.0f%% sooner.",
             100 * gain->by_sizes);
     else if (gain->simulated > 0 && larger_share(&gain->planned) >= MIN_PLANNED_SHARE)
-        say(verdict, " By the simulator's estimate, that saves their pipelines under %.0f%%.",
-            100 * MIN_GAIN);
+        say(verdict, " By the simulator's estimate, that saves their pipelines under %.0f%%%s.",
+            100 * MIN_GAIN, gain->speed_ratio > 1 ? "" : ", if all nodes are equally fast");
 }
 
 struct sx_verdict sx_verdict_of(const struct sx_replay_summary *summary,

@@ -120,9 +120,17 @@ static int check_log(const struct replay_command *command, struct sx_error *err)
         return sx_fail(err, ENODATA, "%s has no jobs%s", name,
                        command->sacct.file ? ""
                                            : "; for all users' of 90 days, add -a -S now-90days");
+
+    int timeless = 0;
+
     for (int i = 0; i < command->log.count; i++)
-        if (!isnan(command->log.jobs[i].submit))
-            return 0;
+        timeless += isnan(command->log.jobs[i].submit) != 0;
+    if (timeless < command->log.count) {
+        if (timeless > 0)
+            sx_cli_warn("%s: left out, with no time or with an ambiguous date: %d of %d jobs", name,
+                        timeless, command->log.count);
+        return 0;
+    }
     return sx_fail(err, ENODATA,
                    "%s does not tell when any job was submitted or started; in sacct's output that "
                    "takes Submit, Start and End, with dates such as 2025-03-31T08:00:00",

@@ -13,5 +13,6 @@ load ../common
     }
     equal "$(completed pa)" "partition pause"
     equal "$(completed balance --re)" "--resume --retries"
+    equal "$(completed replay --pre)" --predictions
     equal "$(completed balance --policy = f)" feedback
 }

@@ -49,7 +49,7 @@ replay() {
     holds "$report" '.jobs == 7 and .counted == 4 and .without.wait == 1 and .without.user == 1'
     holds "$report" '.left_out | [.partial_record, .no_time, .never_started, .no_runtime] == [1,1,1,1]'
     holds "$report" '.memory.sextant.accuracy == null and .planning_verdict == "unknown"'
-    contains "$(sextant replay log.swf)" 'Cancelled before they started        1  4'
+    contains "$(sextant replay log.swf)" 'Cancelled before they started       1  4'
 }
 
 @test "a log reads the same however it was saved" {
@@ -129,6 +129,21 @@ replay() {
     holds "$(sextant replay --easy --json easy.swf)" \
         '[.jobs, .left_out, .mean_wait_s, .mean_bounded_slowdown] == [5, 1, 59.2, 5.038]'
     refuses 1 MaxProcs sextant replay --easy dump
+}
+
+# Jobs 1 and 2 end together. Job 4 gets the first one's CPU, as job 3 does not fit yet.
+@test "EASY tries the queue after each of two ends, unless both are at their limits" {
+    for limit in 500 100; do
+        {
+            echo '; MaxProcs: 2'
+            swf_row 1 0 0 100 1 $limit 1
+            swf_row 2 0 0 100 1 $limit 1
+            swf_row 3 0 0 100 2 100 1
+            swf_row 4 0 0 20 1 20 1
+        } >easy.swf
+        waits+=("$(sextant replay --easy --json easy.swf | jq '4 * .mean_wait_s')")
+    done
+    equal "${waits[*]}" '220 300'
 }
 
 @test "EASY gives KTH's published slowdown" {
