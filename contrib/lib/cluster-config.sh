@@ -14,15 +14,15 @@ weight_of() {
 }
 
 node_lines() {
-    local group type count cpus i gres place=0 next=$((port + 3)) devices=(null zero full random)
+    local group type count cpus i gres model place=0 next=$((port + 3)) devices=(null zero full random)
     for group in "${groups[@]}"; do
         type=${group%:*} count=${group#*:}
         cpus=${count#*x} count=${count%x*}
         for ((i = 1; i <= count; i++)); do
             gres=
-            if [[ " ${gpus[*]} " =~ \ $type(:([1-4]))?\  ]]; then
-                gres=" Gres=gpu:${BASH_REMATCH[2]:-1}"
-                printf "NodeName=$type$i Name=gpu File=/dev/%s\n" "${devices[@]:0:${gres##*:}}" >>"$base/gres.conf"
+            if [[ " ${gpus[*]} " =~ \ $type(:([a-z][a-z0-9_]*))?(:([1-4]))?\  ]]; then
+                model=${BASH_REMATCH[2]} gres=" Gres=gpu${BASH_REMATCH[1]}:${BASH_REMATCH[4]:-1}"
+                printf "NodeName=$type$i Name=gpu${model:+ Type=$model} File=/dev/%s\n" "${devices[@]:0:${gres##*:}}" >>"$base/gres.conf"
             fi
             echo "NodeName=$type$i NodeHostname=localhost NodeAddr=127.0.0.1 Port=$((next++))" \
                 "CPUs=$cpus RealMemory=$((4000 * cpus)) Features=$type" \

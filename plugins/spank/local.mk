@@ -14,3 +14,12 @@ spank_sextant_la_SOURCES = \
 	plugins/spank/stderr_filter.h \
 	plugins/spank/step.c \
 	plugins/spank/step.h
+
+# The plugin finds this beside itself.
+gpusamplerdir = $(pkglibdir)
+gpusampler_PROGRAMS = bin/sextant-gpu-sampler
+bin_sextant_gpu_sampler_CPPFLAGS = $(BASE_CPPFLAGS)
+bin_sextant_gpu_sampler_CFLAGS = $(PLUGIN_CFLAGS)
+bin_sextant_gpu_sampler_LDFLAGS = -Wl,--gc-sections -Wl,--as-needed
+bin_sextant_gpu_sampler_LDADD = $(PLUGIN_LIBS)
+bin_sextant_gpu_sampler_SOURCES = plugins/spank/gpu_sampler.c

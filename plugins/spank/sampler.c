@@ -1,7 +1,10 @@
 #include "plugins/spank/sampler.h"
 
+#include <dlfcn.h>
+#include <limits.h>
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -11,6 +14,7 @@
 #include "common/error.h"
 #include "proto/wire.h"
 #include "sample/accumulator.h"
+#include "sample/gpu_feed.h"
 
 /* The sampling interval grows with the step's age. */
 #define MIN_INTERVAL_S 0.1
@@ -24,7 +28,9 @@
 
 static struct {
     const struct sx_config *config;
+    const struct sx_sampler_step *step;
     struct sx_accumulator accumulator;
+    struct sx_gpu_feed gpus;
     struct rusage before;    /* of slurmstepd's children from before the tasks */
     pid_t owner, first_task; /* the owner is 0 unless the thread runs */
     double began;            /* on the steady clock */
@@ -54,6 +60,7 @@ static void measure(struct sx_proc_tree *tree)
 
     sample.cpu_seconds += cpu_seconds_of(&ended) - cpu_seconds_of(&sampler.before);
     sample.disk_bytes += disk_bytes_of(&ended) - disk_bytes_of(&sampler.before);
+    accumulator->gpu_busy = sx_gpu_feed_poll(&sampler.gpus);
     sx_accumulator_add(accumulator,
                        fmax(sx_clock_steady() - sampler.began - accumulator->usage.seconds, 1e-6),
                        &sample);
@@ -75,22 +82,38 @@ static void send_usage(void)
         return;
 
     json_object *request = sx_wire_request("usage");
+    int count = sx_downsampler_points(&sampler.accumulator.downsampler, points);
 
+    for (int i = 0; i < count && isnan(sampler.accumulator.usage.gpu.busy); i++)
+        points[i].value[SX_CHANNEL_GPU] = NAN;
     sx_fields_write(sx_usage_fields, &sampler.accumulator.usage, request);
-    sx_fields_write_all(sx_usage_point_fields, points,
-                        sx_downsampler_points(&sampler.accumulator.downsampler, points),
-                        sizeof(*points), sx_json_set_array(request, "points"));
+    sx_fields_write_all(sx_usage_point_fields, points, count, sizeof(*points),
+                        sx_json_set_array(request, "points"));
     sx_wire_send(fd, request, deadline, &err);
     json_object_put(request);
     close(fd);
 }
 
+/* The program lies beside this plugin. */
+static void start_gpu_sampler(void)
+{
+    char plugin[PATH_MAX], path[PATH_MAX + sizeof(SX_GPU_SAMPLER)];
+    Dl_info self;
+
+    if (!*sampler.step->gpus || !dladdr(&sampler, &self) || !realpath(self.dli_fname, plugin))
+        return;
+    snprintf(path, sizeof(path), "%.*s" SX_GPU_SAMPLER, (int)(basename(plugin) - plugin), plugin);
+    sx_gpu_feed_open(&sampler.gpus, path, &sampler.step->usage, sampler.step->job,
+                     sampler.step->gpus);
+}
+
 static void *run(void *unused)
 {
-    const struct sx_usage *usage = &sampler.accumulator.usage;
+    struct sx_usage *usage = &sampler.accumulator.usage;
     struct sx_proc_tree *tree = sx_proc_tree_create("/proc", sampler.owner, sampler.first_task);
     double cost = 0;
 
+    start_gpu_sampler();
     for (bool stopped = !tree; !stopped;) {
         double interval =
             fmin(fmax(INTERVAL_SHARE * usage->seconds, MIN_INTERVAL_S), MAX_INTERVAL_S);
@@ -101,6 +124,7 @@ static void *run(void *unused)
         measure(tree);
         cost = usage->sampler_seconds - spent;
     }
+    sx_gpu_feed_close(&sampler.gpus, usage);
     if (tree)
         send_usage();
     sx_proc_tree_destroy(tree);
@@ -117,14 +141,17 @@ static void await_report(void)
         sx_thread_wait_sem(&sampler.done, sx_clock_steady() + SEND_TIMEOUT_S);
 }
 
-void sx_sampler_start(const struct sx_config *config, const struct sx_usage *step, int first_task)
+void sx_sampler_start(const struct sx_config *config, const struct sx_sampler_step *step,
+                      int first_task)
 {
+    sampler.step = step;
+    sampler.gpus = (struct sx_gpu_feed){.socket = -1, .reading.busiest = NAN};
     sampler.config = config;
     sampler.owner = getpid();
     sampler.first_task = first_task;
     sampler.began = sx_clock_steady();
     sampler.accumulator = (struct sx_accumulator){
-        .usage = *step,
+        .usage = step->usage,
         .node_bytes = (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE),
         .net_bytes = NAN,
     };

@@ -7,8 +7,15 @@
 /* One thread in slurmstepd that measures the step, and then tells the daemon. It does all that can
  * block. Nothing here fails: at worst, the step is not measured. */
 
-/* step has the job's ids, node and CPUs. It and config must last as long as the process. */
-void sx_sampler_start(const struct sx_config *config, const struct sx_usage *step, int first_task);
+struct sx_sampler_step {
+    struct sx_usage usage; /* with the job's ids, its node, and its counts of CPUs and GPUs */
+    int64_t job;           /* the job's own id, also for an array's task */
+    char gpus[256];        /* Slurm's indexes of the GPUs to sample, or empty */
+};
+
+/* step and config must last as long as the process. */
+void sx_sampler_start(const struct sx_config *config, const struct sx_sampler_step *step,
+                      int first_task);
 
 /* The last task has ended. Returns at once, and may be called again. The process's exit then waits,
  * for up to 3 s, until the daemon has been told. */

@@ -6,18 +6,19 @@
 
 #include "common/array.h"
 #include "common/error.h"
+#include "common/token.h"
 #include "plugins/common/hints.h"
 #include "plugins/spank/sampler.h"
 
 #define CONF_ARGUMENT "conf="
 
 static struct sx_config config;
-static struct sx_usage step;
+static struct sx_sampler_step step;
 static char node[256];
 static bool wanted;
 static int tasks;
 
-/* The one thing that is taken from the job's environment, which its user controls. */
+/* The job's environment is in its user's hands, so it decides only what is sampled. */
 static bool is_opted_out(spank_t spank)
 {
     char mode[8];
@@ -43,7 +44,8 @@ static bool identify(spank_t spank)
     bool in_array = array && index < NO_VAL;
 
     snprintf(node, sizeof(node), "%s", name ? name : "");
-    step = (struct sx_usage){
+    step.job = job;
+    step.usage = (struct sx_usage){
         .id = in_array ? array : job,
         .task = in_array ? (int)index : -1,
         .uid = uid,
@@ -52,6 +54,32 @@ static bool identify(spank_t spank)
         .cpus = SX_MAX(cpus, 1),
     };
     return number != SLURM_EXTERN_CONT;
+}
+
+static bool is_set(spank_t spank, const char *name)
+{
+    char value[32];
+
+    return spank_getenv(spank, name, value, sizeof(value)) != ESPANK_ENV_NOEXIST;
+}
+
+/* On a cluster with GPUs, slurmstepd has by now set or removed these variables. */
+static void find_gpus(spank_t spank)
+{
+    const char *name = step.usage.step == SX_BATCH_STEP ? "SLURM_JOB_GPUS" : "SLURM_STEP_GPUS";
+    const char *list = step.gpus;
+    bool shared =
+        is_set(spank, "SLURM_SHARDS_ON_NODE") || is_set(spank, "CUDA_MPS_ACTIVE_THREAD_PERCENTAGE");
+    int count = 0;
+
+    if (spank_getenv(spank, name, step.gpus, sizeof(step.gpus)) != ESPANK_SUCCESS)
+        *step.gpus = '\0';
+    for (struct sx_token index; sx_token_next(&list, ",", &index);)
+        count++;
+    step.usage.gpu = sx_gpu_usage_unknown(SX_MAX(count, shared));
+    step.usage.gpu.shared = shared;
+    if (shared || !config.gpu_sampling)
+        *step.gpus = '\0';
 }
 
 void sx_step_prepare(spank_t spank, int count, char **arguments)
@@ -67,6 +95,7 @@ void sx_step_prepare(spank_t spank, int count, char **arguments)
     /* A louder message would reach the job's output. */
     if (sx_config_load(&config, path, &err) < 0)
         slurm_verbose("sextant: %s", err.text);
+    find_gpus(spank);
     wanted = config.sampling;
 }
 

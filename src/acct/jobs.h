@@ -57,6 +57,12 @@ struct sx_acct_job {
     float input_bytes;
     const char *node_type;
 
+    /* See sx_acct_job_add_samples(). The counts are a node's, as in struct sx_gpu_usage. */
+    const char *gpu_advice; /* a clause on the model to ask for, or NULL */
+    uint8_t sampled_class;  /* an enum sx_job_class */
+    uint8_t gpus_used, gpus_needed;
+    bool gpus_sampled;
+
     bool ran_out_of_memory; /* it did or a step did, whatever its state */
     bool step_failed;       /* a step did not complete */
     bool on_mig;

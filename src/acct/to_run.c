@@ -55,3 +55,34 @@ int sx_acct_to_run(const struct sx_acct_job *job, struct sx_run *run,
     };
     return 0;
 }
+
+/* Slurm writes a use of 0 where it cannot measure, and its few samples miss a short job's peak. */
+struct sx_gpu_usage sx_acct_job_gpus(const struct sx_acct_job *job)
+{
+    struct sx_gpu_usage gpu =
+        sx_gpu_usage_unknown(count_of(ceil(job->gpus / fmax(job->node_count, 1))));
+
+    if (job->gpu_use > 0 || job->gpus_sampled)
+        gpu.busy = job->gpu_use / (job->gpus_sampled && job->gpus_used
+                                       ? job->gpus_used * fmax(job->node_count, 1)
+                                       : job->gpus);
+    if (job->gpu_use > 0 && job->elapsed_s >= SX_ACCT_MIN_SAMPLED_S)
+        gpu.peak_bytes = sx_if_positive(job->gpu_memory_bytes);
+    return gpu;
+}
+
+void sx_acct_job_add_samples(struct sx_acct_job *job, const struct sx_run *run)
+{
+    const struct sx_gpu_usage *gpu = &run->gpu;
+
+    job->sampled_class = run->class;
+    if (gpu->count > 0 && gpu->shared)
+        job->gpu_use = job->gpu_memory_bytes = NAN;
+    if (gpu->count <= 0 || !(job->gpus > 0) || isnan(gpu->used + gpu->needed))
+        return;
+    job->gpus_sampled = true;
+    job->gpus_used = (uint8_t)fmin(fmax(gpu->used, 0), UINT8_MAX);
+    job->gpus_needed = (uint8_t)fmin(fmax(gpu->needed, 0), UINT8_MAX);
+    job->gpu_use = (float)fmin(gpu->busy * gpu->used * fmax(job->node_count, 1), job->gpus);
+    job->gpu_memory_bytes = (float)gpu->peak_bytes;
+}

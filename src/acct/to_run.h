@@ -21,4 +21,10 @@ int64_t sx_acct_run_id(const struct sx_acct_job *job);
 int sx_acct_to_run(const struct sx_acct_job *job, struct sx_run *run,
                    char node[SX_ACCT_MAX_NODE_NAME]);
 
+/* What accounting shows of its GPUs. Their memory is a sum, so no one of them had more. */
+struct sx_gpu_usage sx_acct_job_gpus(const struct sx_acct_job *job);
+
+/* Puts the sampler's class and GPUs, where the run has them, in place of accounting's. */
+void sx_acct_job_add_samples(struct sx_acct_job *job, const struct sx_run *run);
+
 #endif

@@ -225,6 +225,7 @@ int sx_evidence_summarize(struct sx_kind_profile *profile, struct sx_past_run *r
     mark_no_ops(sorted, count, true, NO_OP_RATIO_ON_TYPE);
     mark_no_ops(sorted, count, false, NO_OP_RATIO);
     mark_recent(profile, runs, count);
+    profile->gpu = sx_gpu_profile_of(runs, count);
     find_limits_hit(profile, runs, count);
     if (profile->key.exact_hash) {
         profile->erratic = is_erratic(sorted, count);

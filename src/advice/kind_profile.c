@@ -31,6 +31,7 @@ static const struct sx_field profile_fields[] = {
     F(failed_peak_bytes),
     F(name_only),
     F(erratic),
+    SX_GPU_PROFILE_FIELDS(struct sx_kind_profile, gpu),
     {0},
 };
 #undef F

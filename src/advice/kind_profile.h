@@ -4,6 +4,7 @@
 #include <stdint.h>
 
 #include "advice/like_request.h"
+#include "advice/gpu_profile.h"
 #include "common/fields.h"
 #include "common/strtab.h"
 
@@ -75,6 +76,7 @@ struct sx_kind_profile {
     int range_count;
     struct sx_like_requests like_requests; /* none with an exact hash */
     bool name_only;                        /* its latest run is known only from accounting */
+    struct sx_gpu_profile gpu;
     bool erratic; /* on one type its times differ widely, so its runs are not alike after all */
 };
 

@@ -6,6 +6,10 @@ noinst_LIBRARIES += src/advice/libadvice.a
 src_advice_libadvice_a_SOURCES = \
 	src/advice/evidence.c \
 	src/advice/evidence.h \
+	src/advice/gpu_advice.c \
+	src/advice/gpu_advice.h \
+	src/advice/gpu_profile.c \
+	src/advice/gpu_profile.h \
 	src/advice/kind_profile.c \
 	src/advice/kind_profile.h \
 	src/advice/like_request.c \
@@ -29,6 +33,7 @@ tests_unit_test_advice_LDADD = $(LIBADVICE) $(TEST_LIBS)
 tests_unit_test_advice_SOURCES = \
 	tests/unit/advice/fixture.c \
 	tests/unit/advice/fixture.h \
+	tests/unit/advice/gpu_advice.c \
 	tests/unit/advice/kind_profile.c \
 	tests/unit/advice/node_group.c \
 	tests/unit/advice/ranking.c \

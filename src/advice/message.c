@@ -3,6 +3,7 @@
 #include <stdarg.h>
 #include <string.h>
 
+#include "advice/gpu_advice.h"
 #include "advice/suggestion.h"
 #include "job/class.h"
 
@@ -100,15 +101,17 @@ bool sx_advice_message(const struct sx_ranking *ranking, const struct sx_advice_
     struct sx_suggestion suggestion = sx_suggestion_make(ranking, !action->target);
     const char *fault = fault_of(&suggestion), *options = suggestion.options;
     bool guess = ranking->evidence == SX_MATCH_SIMILAR && ranking->profile->runs > 0;
+    char gpus[SX_MAX_GPU_ADVICE];
+    bool on_gpus = sx_gpu_advice_message(ranking, gpus);
 
     *text = '\0';
-    if (!guess && !suggestion.time.fault && !suggestion.memory.fault && !is_late(ranking) &&
-        !(ranking->significant && ranking->best_is_usable) && !action->target)
+    if (!on_gpus && !guess && !suggestion.time.fault && !suggestion.memory.fault &&
+        !is_late(ranking) && !(ranking->significant && ranking->best_is_usable) && !action->target)
         return false;
     describe_run_time(ranking, text);
     if (action->target)
         describe_action(ranking, action, text);
-    if (*options || fault)
+    if (*options || fault || on_gpus)
         append(text, "%s" SX_ADVICE_PREFIX, *text ? "\n" : "");
     if (*options && fault)
         append(text, "ask for %s (%s)", options, fault);
@@ -116,5 +119,7 @@ bool sx_advice_message(const struct sx_ranking *ranking, const struct sx_advice_
         append(text, "ask for %s", options);
     else if (fault)
         append(text, "%s, and can get no more here", fault);
+    if (on_gpus)
+        append(text, "%s%s", *options || fault ? "; " : "", gpus);
     return *text != '\0';
 }

@@ -8,7 +8,7 @@
 #define SX_ADVICE_PREFIX "sextant: " /* of each line */
 
 enum {
-    SX_MAX_ADVICE_TEXT = 512
+    SX_MAX_ADVICE_TEXT = 768
 };
 
 /* What apply mode does to the job. */

@@ -8,29 +8,12 @@
 
 #define F(member) SX_FIELD(struct sx_node_group, member)
 const struct sx_field sx_node_group_fields[] = {
-    F(type.id),
-    F(type.label),
-    F(type.price),
-    F(type.slurm_id),
-    F(type.features),
-    F(type.gres),
-    F(type.partitions),
-    F(node),
-    F(nodes),
-    F(cpus),
-    F(threads),
-    F(gpus),
-    F(memory_bytes),
-    F(free_cpus),
-    F(free_gpus),
-    F(free_bytes),
-    F(idle_nodes),
-    F(total_free_cpus),
-    F(reserved_nodes),
-    F(next_free_s),
-    F(next_idle_s),
-    F(queue_wait_s),
-    {0},
+    F(type.id),       F(type.label),  F(type.price),      F(type.slurm_id),
+    F(type.features), F(type.gres),   F(type.partitions), F(node),
+    F(nodes),         F(cpus),        F(threads),         F(gpus),
+    F(memory_bytes),  F(gpu_bytes),   F(free_cpus),       F(free_gpus),
+    F(free_bytes),    F(idle_nodes),  F(total_free_cpus), F(reserved_nodes),
+    F(next_free_s),   F(next_idle_s), F(queue_wait_s),    {0},
 };
 
 bool sx_node_group_same_type(const struct sx_node_group *one, const struct sx_node_group *other)

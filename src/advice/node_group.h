@@ -16,6 +16,7 @@ struct sx_node_group {
     int nodes;
     int cpus, threads, gpus; /* that jobs can have of each */
     double memory_bytes;     /* the same; NaN where Slurm does not allot memory */
+    double gpu_bytes;        /* of one GPU; NaN if that is not known, or they differ */
 
     int free_cpus, free_gpus; /* on the emptiest node */
     double free_bytes;

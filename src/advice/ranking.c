@@ -3,6 +3,7 @@
 #include <limits.h>
 #include <string.h>
 
+#include "advice/gpu_advice.h"
 #include "common/array.h"
 #include "common/random.h"
 #include "common/stats.h"
@@ -78,7 +79,7 @@ static bool beats(const struct sx_ranking *ranking, const struct sx_candidate *a
 
 static bool is_ranked(const struct sx_candidate *candidate)
 {
-    return candidate->allowed && candidate->estimate.time.p50 > 0;
+    return candidate->allowed && !candidate->gpu_may_not_fit && candidate->estimate.time.p50 > 0;
 }
 
 static bool ends_sooner(const struct sx_candidate *a, const struct sx_candidate *b)
@@ -138,6 +139,7 @@ static void add_candidate(struct sx_ranking *ranking, const struct sx_node_group
         .wait_s = NAN,
         .cost = NAN,
     };
+    candidate->gpu_may_not_fit = sx_gpu_advice_rules_out(ranking, candidate);
     candidate->in_time = max_factor_in_time(ranking, candidate) >= 1;
     if (candidate->allowed) {
         candidate->wait_s = sx_node_group_wait_s(group, request);

@@ -14,9 +14,10 @@
 struct sx_candidate {
     const struct sx_node_group *group;
     struct sx_type_estimate estimate; /* for the job's input */
-    bool allowed;  /* the job's request can be met there; otherwise wait and cost are NaN */
-    bool possible; /* or it could, if the nodes that are down came back */
-    bool in_time;  /* it should meet the deadline and the time limit */
+    bool allowed;         /* the job's request can be met there; otherwise wait and cost are NaN */
+    bool possible;        /* or it could, if the nodes that are down came back */
+    bool in_time;         /* it should meet the deadline and the time limit */
+    bool gpu_may_not_fit; /* so that it is never the best, and never tried */
     double wait_s, cost;
 };
 

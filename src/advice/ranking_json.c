@@ -1,3 +1,4 @@
+#include "advice/gpu_advice.h"
 #include "advice/suggestion.h"
 #include "job/class.h"
 
@@ -17,6 +18,7 @@ static void write_candidate(json_object *out, const struct sx_candidate *candida
     sx_json_set_number(out, "cost", candidate->cost);
     sx_json_set_number(out, "wait_s", candidate->wait_s);
     sx_json_set_bool(out, "in_time", candidate->in_time);
+    sx_json_set_bool(out, "gpu_may_not_fit", candidate->gpu_may_not_fit);
     sx_json_set_number(out, "chance_best", chance);
 }
 
@@ -49,6 +51,7 @@ void sx_ranking_write_json(const struct sx_ranking *ranking, json_object *object
     write_choice(object, "best", ranking, ranking->best);
     write_choice(object, "next", ranking, sx_ranking_explore(ranking, NULL, NULL));
     sx_json_set_string(object, "ask_for", *suggestion.options ? suggestion.options : NULL);
+    sx_gpu_advice_write_json(ranking, object);
     sx_ranking_chances(ranking, chances);
 
     json_object *types = sx_json_set_array(object, "types");

@@ -8,6 +8,14 @@
 #define MAX_CPU_CLASS_WAIT 0.2
 #define MIN_IO_CLASS_WAIT 0.6
 
+/* A run is idle unless it was busy for this long, and for this share of its time. Where the number
+ * of its CPUs is not known, the last is the share of them all. */
+#define MIN_BUSY_S 0.2
+#define MIN_BUSY_SHARE 0.05
+#define MIN_BUSY_SHARE_OF_ALL 0.005
+
+#define MIN_GPU_CLASS_SHARE 0.5 /* of the time that its GPUs work */
+
 /* The reference curves: this many shares of waiting, each spread evenly and in one phase. */
 enum {
     REFERENCE_SHARES = 20
@@ -73,10 +81,60 @@ static enum sx_job_class class_by_curves(const struct sx_curves *curves, enum sx
     return class_by_share(sum / ties);
 }
 
+bool sx_classify_is_idle(double busy_seconds, double seconds)
+{
+    return busy_seconds < fmax(MIN_BUSY_S, MIN_BUSY_SHARE * seconds);
+}
+
+/* A program that waits for its GPU spins or sleeps, so with that unknown, its CPUs tell nothing. */
+enum sx_job_class sx_classify_with_gpus(enum sx_job_class class, const struct sx_gpu_usage *gpu)
+{
+    if (gpu->count <= 0)
+        return class;
+    if (isnan(gpu->busy))
+        return class == SX_JOB_CLASS_IO || class == SX_JOB_CLASS_MIXED ? class
+                                                                       : SX_JOB_CLASS_UNKNOWN;
+    return gpu->busy >= (class == SX_JOB_CLASS_IDLE ? MIN_BUSY_SHARE : MIN_GPU_CLASS_SHARE)
+               ? SX_JOB_CLASS_GPU
+               : class;
+}
+
+/* Over the points that have a value. */
+struct curve_mean {
+    double sum, seconds;
+};
+
+static void add_to_mean(struct curve_mean *mean, double value, double seconds)
+{
+    mean->sum += isnan(value) ? 0 : value * seconds;
+    mean->seconds += isnan(value) ? 0 : seconds;
+}
+
+static enum sx_job_class classify_curves(const struct sx_curves *curves, enum sx_metric metric)
+{
+    struct curve_mean busy = {0}, gpu = {0};
+
+    for (int i = 0; i < curves->count; i++) {
+        const struct sx_usage_point *point = &curves->points[i];
+
+        add_to_mean(&busy, point->value[SX_CHANNEL_CPU] + sx_curves_io_wait(point),
+                    sx_curves_duration(curves, i));
+        add_to_mean(&gpu, point->value[SX_CHANNEL_GPU], sx_curves_duration(curves, i));
+    }
+
+    bool idle = busy.seconds > 0 &&
+                (curves->cpus > 0 ? sx_classify_is_idle(curves->cpus * busy.sum, busy.seconds)
+                                  : busy.sum < MIN_BUSY_SHARE_OF_ALL * busy.seconds);
+
+    return sx_classify_with_gpus(idle ? SX_JOB_CLASS_IDLE : class_by_curves(curves, metric),
+                                 &(struct sx_gpu_usage){.count = gpu.seconds > 0,
+                                                        .busy = gpu.sum / fmax(gpu.seconds, 1e-9)});
+}
+
 enum sx_job_class sx_classify(const struct sx_classify_input *input)
 {
     if (input->curves)
-        return class_by_curves(input->curves, input->metric);
+        return classify_curves(input->curves, input->metric);
     if (input->ratios)
         return sx_kmeans_class(*input->ratios);
     return class_by_share(input->busy > 0 ? input->io_wait / input->busy : NAN);

@@ -10,6 +10,7 @@ struct sx_curves {
     const char *run, *type;
     struct sx_usage_point *points;
     int count;
+    int cpus; /* that the shares are of, or 0 if that is not known */
 };
 
 double sx_curves_duration(const struct sx_curves *curves, int point);

@@ -13,7 +13,9 @@ src_classify_libclassify_a_SOURCES = \
 	src/classify/kmeans.c \
 	src/classify/kmeans.h \
 	src/classify/nearest.c \
-	src/classify/nearest.h
+	src/classify/nearest.h \
+	src/classify/step_totals.c \
+	src/classify/step_totals.h
 
 if HAVE_CMOCKA
 check_PROGRAMS += tests/unit/test_classify
@@ -22,5 +24,6 @@ tests_unit_test_classify_LDADD = $(LIBCLASSIFY) $(TEST_LIBS)
 tests_unit_test_classify_SOURCES = \
 	tests/unit/classify/classify.c \
 	tests/unit/classify/distance.c \
-	tests/unit/classify/nearest.c
+	tests/unit/classify/nearest.c \
+	tests/unit/classify/step_totals.c
 endif

@@ -74,6 +74,19 @@ static void add_node(struct sx_node_group *group, struct sx_cluster *cluster, in
     group->queue_wait_s = fmin(group->queue_wait_s, wait.queue_wait_s);
 }
 
+/* The admin's word, or else what the sampler has seen there. */
+static double gpu_bytes_of(struct sx_engine *engine, const struct sx_node_type *type)
+{
+    struct sx_token model;
+
+    if (sx_node_type_gpu_model(type, &model) != 1)
+        return NAN;
+
+    double bytes = sx_node_registry_gpu_bytes(engine->nodes, type, model);
+
+    return isnan(bytes) ? SX_STORAGE_CALL(engine, NAN, gpu_bytes, type->id) : bytes;
+}
+
 static void add_types(struct sx_node_groups *groups, struct sx_engine *engine,
                       struct sx_cluster *cluster)
 {
@@ -110,6 +123,8 @@ int sx_node_groups_update(struct sx_node_groups *groups, struct sx_engine *engin
         rc = sx_fail_memory(err);
     } else {
         add_types(groups, engine, &cluster);
+        for (int i = 0; i < groups->count; i++)
+            groups->items[i].gpu_bytes = gpu_bytes_of(engine, &groups->items[i].type);
         groups->cycle = engine->stats.cycles;
     }
     sx_cluster_clear(&cluster);

@@ -4,23 +4,26 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "classify/classify.h"
+#include "classify/step_totals.h"
 #include "common/array.h"
 #include "common/hash.h"
 #include "engine/state.h"
 
-/* A step has no class unless it was busy for this long, and for this share of its time. */
-#define MIN_BUSY_S 0.2
-#define MIN_BUSY_SHARE 0.05
-
 #define MIN_STEP_S 1e-3 /* so that a step's end comes after its start */
+
+static bool are_valid_gpus(const struct sx_gpu_usage *gpu)
+{
+    return gpu->count == 0 || (gpu->count > 0 && !(gpu->used < 0 || gpu->used > gpu->count ||
+                                                   gpu->needed > gpu->count || gpu->busy < 0 ||
+                                                   gpu->busy > 1 || gpu->peak_bytes < 0));
+}
 
 static bool is_valid(const struct sx_usage *usage, const struct sx_curves *curves)
 {
     bool valid = usage->id > 0 && usage->task >= -1 && usage->start > 0 && usage->seconds >= 0 &&
                  usage->cpu_seconds >= 0 && usage->wait_seconds >= 0 && usage->peak_bytes >= 0 &&
                  strlen(usage->node) < 256 && curves->count > 0 &&
-                 curves->count <= SX_USAGE_MAX_POINTS;
+                 curves->count <= SX_USAGE_MAX_POINTS && are_valid_gpus(&usage->gpu);
 
     for (int i = 0; valid && i < curves->count; i++) {
         const struct sx_usage_point *point = &curves->points[i];
@@ -41,10 +44,7 @@ int sx_run_usage_classify_step(struct sx_engine *engine, struct sx_step *step,
     if (!is_valid(usage, curves))
         return sx_fail(err, EINVAL, "the usage has a figure that is missing or out of range");
     step->type_id = type ? type->id : "";
-    step->class = SX_JOB_CLASS_UNKNOWN;
-    if (usage->cpu_seconds + usage->wait_seconds >=
-        fmax(MIN_BUSY_S, MIN_BUSY_SHARE * usage->seconds))
-        step->class = sx_classify(&(struct sx_classify_input){.curves = curves});
+    step->class = sx_classify_step(usage, curves, SX_METRIC_AUTO);
     return 0;
 }
 
@@ -57,10 +57,7 @@ struct memory_change {
 struct step_totals {
     struct memory_change *changes;
     int count;
-    /* Of the steps that have a class. */
-    enum sx_job_class class; /* the last one's */
-    bool unlike;
-    struct sx_classify_input seconds;
+    struct sx_step_totals steps;
 };
 
 static int add_change(struct step_totals *totals, const char *node, double time, double bytes)
@@ -79,12 +76,7 @@ static int add_step(const struct sx_step *step, void *context)
     struct step_totals *totals = context;
     const struct sx_usage *usage = &step->usage;
 
-    if (step->class) {
-        totals->unlike |= totals->class && totals->class != step->class;
-        totals->class = step->class;
-        totals->seconds.busy += usage->cpu_seconds + usage->wait_seconds;
-        totals->seconds.io_wait += usage->wait_seconds;
-    }
+    sx_step_totals_add(&totals->steps, step);
     if (isnan(usage->peak_bytes))
         return 0;
     if (add_change(totals, usage->node, usage->start, usage->peak_bytes) < 0)
@@ -110,14 +102,65 @@ void sx_run_usage_add_steps(struct sx_engine *engine, struct sx_run *run)
     struct step_totals totals = {0};
     double bytes = 0; /* it is back at 0 after each node's last change */
 
-    if (SX_STORAGE_CALL(engine, 0, each_step, run, add_step, &totals, NULL) >= 0 &&
-        totals.count > 0) {
+    if (SX_STORAGE_CALL(engine, 0, each_step, run, add_step, &totals, NULL) >= 0) {
         sx_array_sort(totals.changes, totals.count, sizeof(*totals.changes), by_node_and_time);
         for (int i = 0; i < totals.count; i++) {
             bytes += totals.changes[i].bytes;
             run->peak_bytes = fmax(run->peak_bytes, bytes);
         }
-        run->class = totals.unlike ? sx_classify(&totals.seconds) : totals.class;
+        sx_step_totals_apply(&totals.steps, run);
     }
     free(totals.changes);
+}
+
+static int copy_run(struct sx_run *stored, void *run)
+{
+    *(struct sx_run *)run = *stored;
+    return 0;
+}
+
+void sx_run_usage_find(struct sx_engine *engine, struct sx_run *run)
+{
+    SX_STORAGE_CALL(engine, 0, each_run_of_job, run, copy_run, run, NULL);
+    sx_run_usage_add_steps(engine, run);
+}
+
+void sx_run_usage_write_samples(struct sx_engine *engine, const json_object *runs, int64_t owner,
+                                json_object *out)
+{
+    for (int i = 0; i < SX_MIN(sx_json_length(runs), SX_MAX_SAMPLED_RUNS); i++) {
+        struct sx_run run = {0};
+
+        sx_fields_read(sx_run_span_fields, &run, json_object_array_get_idx(runs, i));
+        if ((owner < 0 || run.uid == owner) && run.start > 0)
+            sx_run_usage_find(engine, &run);
+        sx_run_write_sampled(&run, sx_json_push_object(out));
+    }
+}
+
+struct class_votes {
+    struct sx_engine *engine;
+    int count[SX_JOB_CLASS_COUNT];
+    enum sx_job_class winner;
+};
+
+static int vote(struct sx_run *run, void *context)
+{
+    struct class_votes *votes = context;
+
+    sx_run_usage_add_steps(votes->engine, run);
+    if (run->class && ++votes->count[run->class] > votes->count[votes->winner])
+        votes->winner = run->class;
+    return 0;
+}
+
+void sx_run_usage_write_class(struct sx_engine *engine, int64_t uid, int64_t id,
+                              json_object *answer)
+{
+    struct class_votes votes = {.engine = engine};
+
+    SX_STORAGE_CALL(engine, 0, each_run_of_job,
+                    &(struct sx_run){.id = id, .uid = uid, .start = NAN}, vote, &votes, NULL);
+    if (votes.winner)
+        sx_json_set_string(answer, "class", sx_job_class_names[votes.winner]);
 }

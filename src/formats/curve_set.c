@@ -17,18 +17,20 @@ enum {
     MAX_RUNS = 200000
 };
 
-/* The channels follow, in their order. */
+/* The channels are in their own order. */
 enum {
     RUN,
     TYPE,
     TIME,
-    CHANNEL
+    CHANNEL,
+    CPUS = CHANNEL + SX_CHANNELS
 };
 
 static const struct sx_csv_column columns[] = {
     {"run", SX_CSV_REQUIRED},       {"type", SX_CSV_OPTIONAL},     {"t_s", SX_CSV_REQUIRED},
     {"cpu", SX_CSV_MAY_BE_EMPTY},   {"iowait", SX_CSV_OPTIONAL},   {"mem", SX_CSV_OPTIONAL},
     {"disk_mbps", SX_CSV_OPTIONAL}, {"net_mbps", SX_CSV_OPTIONAL}, {"cpu_wait", SX_CSV_OPTIONAL},
+    {"gpu", SX_CSV_OPTIONAL},       {"cpus", SX_CSV_OPTIONAL},
 };
 
 struct sx_curves *sx_curve_set_add(struct sx_curve_set *set, const char *name, const char *type,
@@ -60,9 +62,12 @@ static int read_point(struct sx_csv_reader *row, void *context, struct sx_error 
     struct sx_curves *run =
         sx_curve_set_add(context, sx_csv_text(row, RUN), sx_csv_text(row, TYPE), err);
     struct sx_usage_point point, *added;
+    double cpus;
 
-    if (!run || sx_csv_number(row, TIME, 0, MAX_VALUE, &point.t, err) < 0)
+    if (!run || sx_csv_number(row, TIME, 0, MAX_VALUE, &point.t, err) < 0 ||
+        sx_csv_number(row, CPUS, 0, 1e9, &cpus, err) < 0)
         return -1;
+    run->cpus = (int)fmax(run->cpus, cpus);
     for (int c = 0; c < SX_CHANNELS; c++)
         if ((c == SX_CHANNEL_DISK || c == SX_CHANNEL_NET
                  ? sx_csv_number(row, CHANNEL + c, 0, MAX_VALUE, &point.value[c], err)
@@ -129,6 +134,7 @@ void sx_curve_set_print(const struct sx_curve_set *set, FILE *out)
             for (int c = 0; c < SX_CHANNELS; c++)
                 fprintf(out, isnan(run->points[i].value[c]) ? "," : ",%.6f",
                         run->points[i].value[c]);
+            fprintf(out, run->cpus > 0 ? ",%d" : ",", run->cpus);
         }
     }
     fputc('\n', out);

@@ -12,6 +12,8 @@ src_job_libjob_a_SOURCES = \
 	src/job/exact_hash.h \
 	src/job/grouping.c \
 	src/job/grouping.h \
+	src/job/gpu_usage.c \
+	src/job/gpu_usage.h \
 	src/job/input_sizes.c \
 	src/job/input_sizes.h \
 	src/job/job_key.h \

@@ -84,3 +84,24 @@ enum sx_level sx_level_of(double value, double min, double max)
 
     return position <= 0.25 ? SX_LEVEL_LOW : position >= 0.75 ? SX_LEVEL_HIGH : SX_LEVEL_MEDIUM;
 }
+
+int sx_node_type_gpu_model(const struct sx_node_type *type, struct sx_token *model)
+{
+    const char *gres = type->gres;
+    int models = 0;
+
+    for (struct sx_token item; sx_token_next(&gres, ",", &item);) {
+        if (strncmp(item.text, "gpu:", 4) != 0)
+            continue;
+
+        struct sx_token name = {item.text + 4, (int)strcspn(item.text + 4, ":(,")};
+
+        name.length = name.text[name.length] == ':' ? name.length : 0;
+        if (models &&
+            (name.length != model->length || memcmp(name.text, model->text, name.length) != 0))
+            return 2;
+        *model = name;
+        models = 1;
+    }
+    return models;
+}

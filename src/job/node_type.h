@@ -4,6 +4,7 @@
 #include <stdint.h>
 
 #include "common/strtab.h"
+#include "common/token.h"
 
 enum sx_node_type_origin {
     SX_NODE_TYPE_FROM_SLURM,
@@ -46,6 +47,10 @@ int sx_node_type_parse(struct sx_node_type *type, const char *slurm_id, struct s
  * or an id that is already refined, leaves the id as it is. Kept in strings; NULL means ENOMEM. */
 const char *sx_node_type_refine_id(const char *slurm_id, const char *admin_name, int subtype,
                                    struct sx_strtab *strings);
+
+/* Finds the model in gres such as gpu:a100:2(S:0-1); its name is empty for gpu:2. Returns 0 for a
+ * type without GPUs, 1 if they are of one model, and otherwise 2. */
+int sx_node_type_gpu_model(const struct sx_node_type *type, struct sx_token *model);
 
 /* How a type compares with the others in one figure, such as its CPUs' speed. */
 enum sx_level {

@@ -3,6 +3,7 @@
 
 #include "common/fields.h"
 #include "job/class.h"
+#include "job/gpu_usage.h"
 #include "job/job_key.h"
 #include "job/resources.h"
 #include "job/state.h"
@@ -46,6 +47,7 @@ struct sx_run {
     /* Accounting and the sampler tell these later. Only a stored run has them. */
     double peak_bytes; /* on its fullest node, or NaN */
     enum sx_job_class class;
+    struct sx_gpu_usage gpu;
 };
 
 /* The CPUs that it asked for, or else those that it got. */
@@ -78,5 +80,14 @@ typedef int sx_run_visitor(struct sx_run *run, void *context);
  * points into the object. */
 void sx_run_write(const struct sx_run *run, json_object *object);
 void sx_run_read(struct sx_run *run, const json_object *object);
+
+/* For the daemon's request "samples". A run is named by its ids, nodes and times, and the answer
+ * has its class and its GPUs. */
+enum {
+    SX_MAX_SAMPLED_RUNS = 500
+};
+extern const struct sx_field sx_run_span_fields[];
+void sx_run_write_sampled(const struct sx_run *run, json_object *object);
+void sx_run_read_sampled(struct sx_run *run, const json_object *object);
 
 #endif

@@ -79,6 +79,9 @@ struct sx_storage {
                       sx_step_visitor *visit, void *context, struct sx_error *err);
     int (*add_exploration)(struct sx_store *store, int64_t uid, int64_t kind, double now,
                            struct sx_error *err);
+    int (*each_run_of_job)(struct sx_store *store, const struct sx_run *wanted,
+                           sx_run_visitor *visit, void *context, struct sx_error *err);
+    double (*gpu_bytes)(struct sx_store *store, const char *type_id);
     int (*count_explorations)(struct sx_store *store, int64_t uid, int64_t kind,
                               struct sx_error *err);
     bool (*is_balance_job)(struct sx_store *store, int64_t uid, int64_t id);

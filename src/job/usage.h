@@ -3,7 +3,7 @@
 
 #include <stdint.h>
 
-#include "common/fields.h"
+#include "job/gpu_usage.h"
 
 /* What the sampler tells the daemon of one step of a job on one node. */
 
@@ -14,6 +14,7 @@ enum sx_channel {
     SX_CHANNEL_DISK,   /* megabytes a second */
     SX_CHANNEL_NET,
     SX_CHANNEL_CPU_WAIT, /* runnable, but with no CPU. Only the sampler's curves have it. */
+    SX_CHANNEL_GPU,      /* of the time of its busiest GPU, 0 to 1 */
     SX_CHANNELS
 };
 
@@ -40,6 +41,7 @@ struct sx_usage {
     double cpu_seconds, wait_seconds; /* on a CPU; and kept from one by I/O */
     double peak_bytes;
     double sampler_seconds; /* of CPU time */
+    struct sx_gpu_usage gpu;
 };
 
 extern const struct sx_field sx_usage_fields[];

@@ -317,3 +317,12 @@ int sx_node_registry_set_probe(struct sx_node_registry *registry, const struct s
     registry->hash = 0;
     return 0;
 }
+
+double sx_node_registry_gpu_bytes(const struct sx_node_registry *registry,
+                                  const struct sx_node_type *type, struct sx_token model)
+{
+    double bytes = sx_type_config_gpu_bytes(
+        registry->config, (struct sx_token){type->label, (int)strlen(type->label)});
+
+    return isnan(bytes) ? sx_type_config_gpu_bytes(registry->config, model) : bytes;
+}

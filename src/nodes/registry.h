@@ -53,6 +53,11 @@ int sx_node_registry_type_count(const struct sx_node_registry *registry);
 const struct sx_registered_node *sx_node_registry_first(const struct sx_node_registry *registry,
                                                         int type);
 
+/* The memory that the configuration gives a type's GPUs, by its label or else their model; or NaN.
+ */
+double sx_node_registry_gpu_bytes(const struct sx_node_registry *registry,
+                                  const struct sx_node_type *type, struct sx_token model);
+
 /* Whether a line of the configuration applies to any node. */
 bool sx_node_registry_uses(const struct sx_node_registry *registry,
                            const struct sx_type_rule *rule);

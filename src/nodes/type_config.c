@@ -1,5 +1,6 @@
 #include "nodes/type_config.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -7,6 +8,10 @@
 #include "common/hostlist.h"
 #include "common/token.h"
 #include "common/units.h"
+
+enum {
+    MAX_GPU_GIB = 2000 /* so that a figure in MiB is refused */
+};
 
 static int add_rule(struct sx_type_config *config, struct sx_type_rule rule, struct sx_error *err)
 {
@@ -44,8 +49,27 @@ int sx_type_config_add_type(struct sx_type_config *config, const char *name, con
     return add_rule(config, (struct sx_type_rule){.name = name, .nodes = value}, err);
 }
 
+int sx_type_config_add_gpu_memory(struct sx_type_config *config, const char *name,
+                                  const char *value, struct sx_error *err)
+{
+    struct sx_gpu_rule rule = {.bytes = SX_GIBIBYTE * sx_units_parse_number(value)}, *slot;
+
+    if (!(rule.bytes > 0 && rule.bytes <= MAX_GPU_GIB * SX_GIBIBYTE))
+        return sx_fail(err, EINVAL,
+                       "gpu_memory.%s takes a number of GiB up to %d, such as 80, not '%s'", name,
+                       MAX_GPU_GIB, value);
+    if (!isnan(sx_type_config_gpu_bytes(config, (struct sx_token){name, (int)strlen(name)})))
+        return sx_fail(err, EINVAL, "%s has its GPU memory already", name);
+    if (!(rule.name = sx_strtab_intern(&config->strings, name)) ||
+        !(slot = SX_PUSH(config->gpus, config->gpu_count)))
+        return sx_fail_memory(err);
+    *slot = rule;
+    return 0;
+}
+
 void sx_type_config_clear(struct sx_type_config *config)
 {
+    free(config->gpus);
     free(config->rules);
     sx_strtab_clear(&config->strings);
     *config = (struct sx_type_config){0};
@@ -71,4 +95,13 @@ const struct sx_type_rule *sx_type_config_price_of(const struct sx_type_config *
                 return rule;
     }
     return NULL;
+}
+
+double sx_type_config_gpu_bytes(const struct sx_type_config *config, struct sx_token name)
+{
+    for (int i = 0; i < config->gpu_count; i++)
+        if (!strncasecmp(name.text, config->gpus[i].name, name.length) &&
+            !config->gpus[i].name[name.length])
+            return config->gpus[i].bytes;
+    return NAN;
 }

@@ -3,8 +3,10 @@
 
 #include "common/error.h"
 #include "common/strtab.h"
+#include "common/token.h"
 
-/* What the admin says of node types in sextant.conf: price.NAME and type.NAME. Starts zeroed. */
+/* What the admin says of node types in sextant.conf: price.NAME, type.NAME and gpu_memory.NAME.
+ * Starts zeroed. */
 struct sx_type_config {
     struct sx_type_rule {
         const char *name;
@@ -12,6 +14,11 @@ struct sx_type_config {
         double price;
     } * rules;
     int count;
+    struct sx_gpu_rule {
+        const char *name;
+        double bytes;
+    } * gpus;
+    int gpu_count;
     struct sx_strtab strings;
 };
 
@@ -20,6 +27,8 @@ int sx_type_config_add_price(struct sx_type_config *config, const char *name, co
                              struct sx_error *err);
 int sx_type_config_add_type(struct sx_type_config *config, const char *name, const char *value,
                             struct sx_error *err);
+int sx_type_config_add_gpu_memory(struct sx_type_config *config, const char *name,
+                                  const char *value, struct sx_error *err);
 void sx_type_config_clear(struct sx_type_config *config);
 
 /* The name of the first type that lists the node, or NULL. */
@@ -28,5 +37,8 @@ const char *sx_type_config_type_of(const struct sx_type_config *config, const ch
 /* The first price whose name, in any case, is in the comma-separated list; or NULL. */
 const struct sx_type_rule *sx_type_config_price_of(const struct sx_type_config *config,
                                                    const char *names);
+
+/* The memory that is set for a GPU of that name, in any case; or NaN. */
+double sx_type_config_gpu_bytes(const struct sx_type_config *config, struct sx_token name);
 
 #endif

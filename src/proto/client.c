@@ -1,6 +1,7 @@
 #include "proto/client.h"
 
 #include <ctype.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -14,14 +15,20 @@
 
 json_object *sx_client_call(json_object *request, struct sx_error *err)
 {
+    return sx_client_call_within(request, ANSWER_TIMEOUT_S, err);
+}
+
+json_object *sx_client_call_within(json_object *request, double seconds, struct sx_error *err)
+{
     struct sx_config config;
     json_object *answer = NULL;
-    int fd = sx_config_load(&config, NULL, err) < 0
-                 ? -1
-                 : sx_auth_connect(&config, sx_clock_steady() + CONNECT_TIMEOUT_S, err);
+    int fd =
+        sx_config_load(&config, NULL, err) < 0
+            ? -1
+            : sx_auth_connect(&config, sx_clock_steady() + fmin(seconds, CONNECT_TIMEOUT_S), err);
 
     if (fd >= 0) {
-        answer = sx_wire_call(fd, request, sx_clock_steady() + ANSWER_TIMEOUT_S, err);
+        answer = sx_wire_call(fd, request, sx_clock_steady() + seconds, err);
         if (!answer && errno != EREMOTE)
             sx_error_set(err, errno, "sextantd did not answer: %s", err->text);
         close(fd);

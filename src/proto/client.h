@@ -10,6 +10,9 @@
 /* Sends one request to the daemon, and frees it. The caller owns the answer. NULL on failure. */
 json_object *sx_client_call(json_object *request, struct sx_error *err);
 
+/* The same, waiting no longer than this for the connection, and again for the answer. */
+json_object *sx_client_call_within(json_object *request, double seconds, struct sx_error *err);
+
 /* The id in a job's name such as 12, 12_3, 12_[1-5], 12+0, 12.batch or "12;cluster"; or 0. */
 int64_t sx_client_job_id(const char *text);
 

@@ -21,6 +21,7 @@ enum key_type {
     KEY_ALGORITHM,
     KEY_PRICE,
     KEY_NODE_TYPE,
+    KEY_GPU_MEMORY,
 };
 
 #define KEY(member) #member, offsetof(struct sx_config, member)
@@ -54,6 +55,7 @@ static const struct config_key {
     {KEY(admin_comment), KEY_FLAG, "no", .choices = flags},
     {KEY(shadow), KEY_FLAG, "no", .choices = flags},
     {KEY(sampling), KEY_FLAG, "yes", .choices = flags},
+    {KEY(gpu_sampling), KEY_FLAG, "yes", .choices = flags},
     {KEY(submit), KEY_CHOICE, "advise", .choices = submit_modes},
     {KEY(always_print), KEY_FLAG, "no", .choices = flags},
     {KEY(aim), KEY_CHOICE, "soonest", .choices = aims},
@@ -62,6 +64,7 @@ static const struct config_key {
     {KEY(history_days), KEY_NUMBER, "180", .min = 1, .max = 36500},
     {"price", .type = KEY_PRICE},
     {"type", .type = KEY_NODE_TYPE},
+    {"gpu_memory", .type = KEY_GPU_MEMORY},
 };
 
 struct config_reader {
@@ -129,6 +132,10 @@ static int read_entry(void *context, const struct sx_ini_entry *entry, struct sx
                                      : 0;
         if (key->type == KEY_NODE_TYPE && name)
             return extras->add_type ? extras->add_type(extras->types, name, entry->value, err) : 0;
+        if (key->type == KEY_GPU_MEMORY && name)
+            return extras->add_gpu_memory
+                       ? extras->add_gpu_memory(extras->types, name, entry->value, err)
+                       : 0;
         if (key->type < KEY_PRICE && sx_same_name(key->name, entry->key))
             return set_member(reader, key, entry->value, err);
     }

@@ -26,7 +26,7 @@ struct sx_config {
         state_dir[SX_CONFIG_TEXT_SIZE];
     char user[SX_CONFIG_TEXT_SIZE], slurm_user[SX_CONFIG_TEXT_SIZE];
     char jobcomp[SX_CONFIG_TEXT_SIZE], model[SX_CONFIG_TEXT_SIZE];
-    bool accounting, admin_comment, always_print, shadow, sampling;
+    bool accounting, admin_comment, always_print, shadow, sampling, gpu_sampling;
     int submit;    /* an enum sx_submit_mode */
     int aim;       /* an enum sx_aim */
     int algorithm; /* an index into sx_config_extras.algorithms, or 0 */
@@ -42,11 +42,13 @@ int sx_config_load(struct sx_config *config, const char *path, struct sx_error *
  * and ignored. */
 struct sx_config_extras {
     const char *const *algorithms; /* up to NULL; the first is the default */
-    /* These get price.NAME and type.NAME. They return 0, or -1 with err. */
+    /* These get price.NAME, type.NAME and gpu_memory.NAME. They return 0, or -1 with err. */
     int (*add_price)(struct sx_type_config *, const char *name, const char *value,
                      struct sx_error *err);
     int (*add_type)(struct sx_type_config *, const char *name, const char *value,
                     struct sx_error *err);
+    int (*add_gpu_memory)(struct sx_type_config *, const char *name, const char *value,
+                          struct sx_error *err);
     struct sx_type_config *types;
 };
 

@@ -38,6 +38,7 @@ void sx_accumulator_add(struct sx_accumulator *accumulator, double seconds,
         [SX_CHANNEL_DISK] = disk,
         [SX_CHANNEL_NET] = net >= 0 ? net : NAN,
         [SX_CHANNEL_CPU_WAIT] = fmax(fmin(sample->runnable, cpus) - cpu, 0) / cpus,
+        [SX_CHANNEL_GPU] = usage->gpu.count > 0 ? accumulator->gpu_busy : NAN,
     };
 
     sx_downsampler_add(&accumulator->downsampler, seconds, values);

@@ -18,6 +18,7 @@ struct sx_accumulator_counter {
 struct sx_accumulator {
     struct sx_usage usage;
     double node_bytes, net_bytes;
+    double gpu_busy; /* the latest value of its channel, for a step with GPUs */
     struct sx_accumulator_counter cpu, disk, io;
     struct sx_downsampler downsampler;
 };

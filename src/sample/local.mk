@@ -1,6 +1,6 @@
 # Measuring a job's use of its node.
 
-LIBSAMPLE = src/sample/libsample.a $(LIBJOB)
+LIBSAMPLE = src/sample/libsample.a $(LIBJOB) -ldl
 
 noinst_LIBRARIES += src/sample/libsample.a
 src_sample_libsample_a_SOURCES = \
@@ -8,6 +8,12 @@ src_sample_libsample_a_SOURCES = \
 	src/sample/accumulator.h \
 	src/sample/downsampler.c \
 	src/sample/downsampler.h \
+	src/sample/gpu_feed.c \
+	src/sample/gpu_feed.h \
+	src/sample/gpu_meter.c \
+	src/sample/gpu_meter.h \
+	src/sample/nvml.c \
+	src/sample/nvml.h \
 	src/sample/proc.c \
 	src/sample/proc.h \
 	src/sample/proc_tree.c \
@@ -20,5 +26,6 @@ tests_unit_test_sample_LDADD = $(LIBSAMPLE) $(TEST_LIBS)
 tests_unit_test_sample_SOURCES = \
 	tests/unit/sample/accumulator.c \
 	tests/unit/sample/downsampler.c \
+	tests/unit/sample/gpu_meter.c \
 	tests/unit/sample/proc_tree.c
 endif

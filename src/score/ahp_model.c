@@ -262,7 +262,10 @@ double sx_ahp_model_score(const struct sx_ahp_model *model, enum sx_job_class cl
 
     *coverage = 0;
     for (int c = 0; c < model->count; c++) {
-        weights[c] = isnan(values[c]) ? 0 : model->weight[class][c];
+        weights[c] =
+            isnan(values[c])
+                ? 0
+                : model->weight[(int)class < SX_AHP_CLASSES ? class : SX_JOB_CLASS_UNKNOWN][c];
         *coverage += weights[c];
         sum += weights[c] > 0 ? weights[c] * values[c] : 0;
     }

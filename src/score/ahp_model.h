@@ -7,7 +7,7 @@
 /* An AHP model, reduced to its criteria and their weights. sextant-score(1) describes its file. */
 
 enum {
-    SX_AHP_CLASSES = SX_JOB_CLASS_IO + 1, /* accounting never shows a job to be mixed */
+    SX_AHP_CLASSES = SX_JOB_CLASS_IO + 1, /* any other class has the weights of an unknown one */
     SX_MAX_CRITERIA = 64,
     SX_MAX_CRITERION_NAME = 48
 };

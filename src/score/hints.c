@@ -2,6 +2,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "acct/to_run.h"
 #include "advice/limit.h"
 #include "score/score.h"
 
@@ -148,10 +149,32 @@ static bool on_time(const struct hint_context *hint, char *text)
                                              : "With fewer CPUs or GPUs it may need that time");
 }
 
-static bool on_gpus(const struct hint_context *hint, char *text)
+static bool on_unused_gpus(const struct hint_context *hint, const struct sx_gpu_usage *gpu,
+                           char *text)
 {
     const struct sx_acct_job *job = hint->job;
 
+    if (!WRITE_HINT("It used only %d of its %d GPUs%s, %.0f%% of the time.", job->gpus_used,
+                    gpu->count, job->node_count > 1 ? " on each node" : "", 100 * gpu->busy))
+        return false;
+    if (!isnan(hint->lower.gpus))
+        return add_request(text, hint, sx_sizing_options(job, &hint->lower, SX_SIZING_GPUS).text) &&
+               (job->gpu_type || add_reason(text, "Keep the model, if it names one"));
+    return add_why_not_lower(text, hint,
+                             job->gpus_needed > job->gpus_used
+                                 ? "It kept data on others, so see whether it needs them"
+                                 : "See whether the program can use them all");
+}
+
+static bool on_gpus(const struct hint_context *hint, char *text)
+{
+    const struct sx_acct_job *job = hint->job;
+    struct sx_gpu_usage gpu = sx_acct_job_gpus(job);
+
+    if (job->gpus_sampled && job->gpus_used > 0 && job->gpus_used < gpu.count)
+        return on_unused_gpus(hint, &gpu, text);
+    if (job->gpus_sampled && job->gpus_needed == 0)
+        return WRITE_HINT("It left its GPUs idle: check whether the program finds them.");
     if (job->gpu_use == 0 && job->gpu_memory_bytes > 0)
         return WRITE_HINT(
             "It held %s of GPU memory, but its GPUs were idle when they were sampled.",
@@ -159,7 +182,10 @@ static bool on_gpus(const struct hint_context *hint, char *text)
     if (job->gpu_use == 0)
         return WRITE_HINT("Slurm saw no use of its GPUs, though it cannot measure all kinds: check "
                           "whether the program finds them.");
-    if (!WRITE_HINT("Its GPUs were %.0f%% busy.", 100 * job->gpu_use / job->gpus))
+    if (!WRITE_HINT("Its GPUs were %.0f%% busy%s.", 100 * gpu.busy,
+                    gpu.busy < SX_STARVED_GPU_SHARE && (job->gpus_sampled || job->gpus == 1)
+                        ? ", so it starved them"
+                        : ""))
         return false;
     if (!isnan(hint->lower.gpus))
         return add_request(text, hint, sx_sizing_options(job, &hint->lower, SX_SIZING_GPUS).text);

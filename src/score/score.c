@@ -3,6 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "acct/to_run.h"
 #include "classify/classify.h"
 #include "common/array.h"
 #include "common/hash.h"
@@ -11,6 +12,10 @@
 
 /* Accounting has no I/O wait, so it is estimated at this many bytes a second on each node. */
 #define FILE_SYSTEM_BYTES_PER_S 200e6
+
+/* A job that moves no more than this, at its start and then each second, may be idle. */
+#define IDLE_IO_BYTES 16e6
+#define IDLE_IO_BYTES_PER_S 1e6
 
 /* What earns full marks. */
 #define GOOD_CPU_USE 0.85
@@ -192,6 +197,25 @@ static double time_value(const struct sx_acct_job *job)
                         job->request.time_limit_s);
 }
 
+/* The sampler's class comes first, so that every command shows the same. Accounting can miss the
+ * CPU time of a step that is killed, which is then not known to be idle. */
+static enum sx_job_class class_of(const struct sx_acct_job *job, double busy,
+                                  const struct sx_kmeans_point *ratios)
+{
+    if (job->sampled_class)
+        return job->sampled_class;
+
+    struct sx_gpu_usage gpu = sx_acct_job_gpus(job);
+    enum sx_job_class class = isnan(busy)
+                                  ? SX_JOB_CLASS_UNKNOWN
+                                  : sx_classify(&(struct sx_classify_input){.ratios = ratios});
+
+    if (sx_classify_is_idle(busy * job->elapsed_s, job->elapsed_s) &&
+        job->io_bytes <= IDLE_IO_BYTES + IDLE_IO_BYTES_PER_S * job->elapsed_s)
+        class = sx_sizing_ran_to_end(job) ? SX_JOB_CLASS_IDLE : SX_JOB_CLASS_UNKNOWN;
+    return sx_classify_with_gpus(class, &gpu);
+}
+
 static void measure(const struct sx_acct_job *job, const struct sx_score_peers *peers,
                     struct sx_score *score, double *value)
 {
@@ -204,14 +228,17 @@ static void measure(const struct sx_acct_job *job, const struct sx_score_peers *
 
     struct sx_kmeans_point ratios = sx_kmeans_ratios(idle, waiting);
 
-    score->class = isnan(busy) ? SX_JOB_CLASS_UNKNOWN
-                               : sx_classify(&(struct sx_classify_input){.ratios = &ratios});
+    score->class = class_of(job, busy, &ratios);
     value[SX_CRITERION_OUTCOME] = outcome_value(job);
-    /* An I/O-bound job's waiting costs points under io, so here only unused CPUs do. */
+    /* An I/O-bound job's waiting costs points under io, and a GPU-bound one is meant to wait. So
+     * for those only unused CPUs cost any here. */
     value[SX_CRITERION_CPU] =
         sx_acct_job_cpu_is_impossible(job)
             ? NAN
-            : capped((score->class == SX_JOB_CLASS_IO ? used : busy / GOOD_CPU_USE) / job->cpus);
+            : capped((score->class == SX_JOB_CLASS_IO || score->class == SX_JOB_CLASS_GPU
+                          ? used
+                          : busy / GOOD_CPU_USE) /
+                     job->cpus);
     value[SX_CRITERION_MEMORY] = memory_value(job);
     value[SX_CRITERION_TIME] = time_value(job);
     value[SX_CRITERION_GPU] = capped(job->gpu_use / job->gpus / GOOD_GPU_USE);

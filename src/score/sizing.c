@@ -31,6 +31,8 @@ static double gpus_needed(const struct sx_acct_job *job)
 {
     if (!(job->gpu_use > 0))
         return NAN;
+    if (job->gpus_sampled)
+        return job->gpus_needed;
     return ceil(fmax(job->gpu_use / FULL_GPU_USE,
                      sx_limit_memory(job->gpu_memory_bytes) / SMALL_GPU_BYTES));
 }

@@ -13,6 +13,7 @@
 #include "proto/client.h"
 #include "proto/wire.h"
 #include "render/table.h"
+#include "sextant/gpu_print.h"
 #include "sextant/partition_limits.h"
 
 enum {
@@ -145,7 +146,9 @@ static void fill_row(struct advice_row *row, const json_object *type)
              cost);
     for (int i = 0; i < CELL_COUNT; i++)
         row->cell[i] = row->label[i].text;
-    row->note = !json_object_get_boolean(sx_json_get(type, "allowed"))   ? "not open to this job"
+    row->note = !json_object_get_boolean(sx_json_get(type, "allowed")) ? "not open to this job"
+                : json_object_get_boolean(sx_json_get(type, "gpu_may_not_fit"))
+                    ? "its GPU may be too small"
                 : !json_object_get_boolean(sx_json_get(type, "in_time")) ? "too slow"
                                                                          : "";
 }
@@ -213,6 +216,7 @@ static void print_advice(const json_object *answer)
     print_line("Ask for:      ", sx_json_string(answer, "ask_for", NULL));
     if (!is_exact(answer))
         puts("No lower limit is named until this very job has completed 3 times.");
+    sx_gpu_print_advice(answer);
 }
 
 /* For a job whose kind has not run. */

@@ -5,6 +5,7 @@
 
 #include "classify/classify.h"
 #include "classify/nearest.h"
+#include "classify/step_totals.h"
 #include "common/array.h"
 #include "common/units.h"
 #include "formats/curve_set.h"
@@ -21,6 +22,10 @@ enum {
     JSON
 };
 
+enum {
+    FILE_COLUMNS = 4
+};
+
 struct classify_args {
     const char *path, *library;
     struct sx_nearest_opts opts;
@@ -30,6 +35,17 @@ struct classify_args {
 struct classify_row {
     const char *run, *class, *nearest;
     double distance;
+    /* Only for a job's steps, whose class is the job's. */
+    const char *step_class;
+    double gpus, gpus_used, gpu_busy, gpu_bytes;
+};
+
+/* The runs of a file, or the steps of a job. */
+struct classified_runs {
+    struct sx_curve_set set;
+    struct classify_row *rows;
+    int count;
+    bool of_job, has_gpus;
 };
 
 static error_t parse_option(int key, char *text, struct argp_state *state)
@@ -56,20 +72,28 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
     return 0;
 }
 
-static void show(const struct classify_args *args, const struct classify_row *rows, int count)
+static void show(const struct classify_args *args, const struct classified_runs *runs)
 {
-    const struct sx_table_column columns[] = {
-        {"run", "RUN", SX_TABLE_TEXT, offsetof(struct classify_row, run)},
-        {"class", "CLASS", SX_TABLE_TEXT, offsetof(struct classify_row, class)},
-        {"nearest", args->library ? "NEAREST" : NULL, SX_TABLE_TEXT,
-         offsetof(struct classify_row, nearest)},
-        {"distance", args->library ? "DISTANCE" : NULL, SX_TABLE_AMOUNT,
-         offsetof(struct classify_row, distance)},
+#define AT(member) offsetof(struct classify_row, member)
+    struct sx_table_column columns[] = {
+        {"run", "RUN", SX_TABLE_TEXT, AT(run)},
+        {"class", "CLASS", SX_TABLE_TEXT, AT(class)},
+        {"nearest", args->library ? "NEAREST" : NULL, SX_TABLE_TEXT, AT(nearest)},
+        {"distance", args->library ? "DISTANCE" : NULL, SX_TABLE_AMOUNT, AT(distance)},
+        {"step_class", "STEP ALONE", SX_TABLE_TEXT, AT(step_class)},
+        {"gpus", runs->has_gpus ? "GPUS" : NULL, SX_TABLE_COUNT, AT(gpus)},
+        {"gpus_used", runs->has_gpus ? "USED" : NULL, SX_TABLE_COUNT, AT(gpus_used)},
+        {"gpu_busy", runs->has_gpus ? "BUSY" : NULL, SX_TABLE_PERCENT, AT(gpu_busy)},
+        {"gpu_mem_peak_bytes", runs->has_gpus ? "GPU MEMORY" : NULL, SX_TABLE_BYTES, AT(gpu_bytes)},
         {0}};
-    const struct sx_table table = {
-        .columns = columns, .rows = rows, .row_size = sizeof(*rows), .count = count};
+    const struct sx_table table = {.columns = columns,
+                                   .rows = runs->rows,
+                                   .row_size = sizeof(*runs->rows),
+                                   .count = runs->count};
     struct sx_json_writer writer = {.out = stdout};
 
+    if (!runs->of_job)
+        columns[FILE_COLUMNS] = (struct sx_table_column){0};
     if (!args->json) {
         sx_table_print_text(&table, stdout);
         return;
@@ -80,7 +104,8 @@ static void show(const struct classify_args *args, const struct classify_row *ro
     putchar('\n');
 }
 
-static int add_step(struct sx_curve_set *runs, const json_object *step, struct sx_error *err)
+static int add_step(struct classified_runs *runs, const json_object *step, enum sx_metric metric,
+                    struct sx_error *err)
 {
     struct sx_usage usage;
     char name[320], task[16] = "", part[16] = "batch";
@@ -92,25 +117,58 @@ static int add_step(struct sx_curve_set *runs, const json_object *step, struct s
         snprintf(part, sizeof(part), "%d", usage.step);
     snprintf(name, sizeof(name), "%lld%s.%s@%s", (long long)usage.id, task, part, usage.node);
 
-    struct sx_curves *run = sx_curve_set_add(runs, name, sx_json_string(step, "type", ""), err);
+    struct sx_curves *run =
+        sx_curve_set_add(&runs->set, name, sx_json_string(step, "type", ""), err);
 
     if (!run)
         return -1;
+    if (runs->count < runs->set.count && !SX_PUSH(runs->rows, runs->count))
+        return sx_fail_memory(err);
     /* Of a job that was requeued, the last run stays. */
     free(run->points);
     run->points = sx_fields_read_all(sx_usage_point_fields, sizeof(*run->points),
                                      sx_json_get(step, "points"), &run->count);
-    return run->points && run->count ? 0 : sx_fail(err, EPROTO, "the step %s has no curves", name);
+    run->cpus = usage.cpus;
+    if (!run->points || !run->count)
+        return sx_fail(err, EPROTO, "the step %s has no curves", name);
+
+    struct sx_gpu_usage gpu = usage.gpu.count > 0 ? usage.gpu : sx_gpu_usage_unknown(0);
+
+    runs->has_gpus |= gpu.count > 0;
+    runs->rows[run - runs->set.runs] = (struct classify_row){
+        .class = sx_job_class_names[sx_job_class_parse(sx_json_string(step, "class", NULL))],
+        .step_class = sx_job_class_names[sx_classify_step(&usage, run, metric)],
+        .gpus = gpu.count,
+        .gpus_used = gpu.used,
+        .gpu_busy = gpu.busy,
+        .gpu_bytes = gpu.peak_bytes};
+    return 0;
+}
+
+static int read_file(struct classified_runs *runs, const struct classify_args *args,
+                     struct sx_error *err)
+{
+    if (sx_curve_set_read(&runs->set, args->path, err) < 0)
+        return -1;
+    if (!SX_NEW(runs->rows, runs->set.count))
+        return sx_fail_memory(err);
+    runs->count = runs->set.count;
+    for (int i = 0; !args->curves && i < runs->count; i++)
+        runs->rows[i].class = sx_job_class_names[sx_classify(&(struct sx_classify_input){
+            .curves = &runs->set.runs[i], .metric = args->opts.metric})];
+    return 0;
 }
 
 /* A file goes before a job of the same name. */
-static int read_runs(struct sx_curve_set *runs, const char *source, struct sx_error *err)
+static int read_runs(struct classified_runs *runs, const struct classify_args *args,
+                     struct sx_error *err)
 {
-    const char *task = strchr(source, '_');
+    const char *source = args->path, *task = strchr(source, '_');
 
     if (source[strspn(source, "0123456789_")] || !sx_client_job_id(source) ||
         access(source, F_OK) == 0)
-        return sx_curve_set_read(runs, source, err);
+        return read_file(runs, args, err);
+    runs->of_job = true;
 
     json_object *request = sx_client_job_request("curves", sx_client_job_id(source));
 
@@ -120,7 +178,7 @@ static int read_runs(struct sx_curve_set *runs, const char *source, struct sx_er
     int rc = answer ? 0 : -1;
 
     for (int i = 0; rc == 0 && i < sx_json_length(steps); i++)
-        rc = add_step(runs, json_object_array_get_idx(steps, i), err);
+        rc = add_step(runs, json_object_array_get_idx(steps, i), args->opts.metric, err);
     if (json_object_get_boolean(sx_json_get(answer, "cut")))
         sx_cli_warn("these are the first %d steps; name a task to see its own", runs->count);
     json_object_put(answer);
@@ -129,34 +187,30 @@ static int read_runs(struct sx_curve_set *runs, const char *source, struct sx_er
 
 static int classify(const struct classify_args *args, struct sx_error *err)
 {
-    struct sx_curve_set runs = {0}, library = {0};
+    struct classified_runs runs = {0};
+    struct sx_curve_set library = {0};
     struct sx_nearest *found = NULL;
-    struct classify_row *rows = NULL;
-    int rc = read_runs(&runs, args->path, err);
+    int rc = read_runs(&runs, args, err);
 
     if (rc == 0 && args->library)
         rc = sx_curve_set_read(&library, args->library, err);
-    if (rc == 0 && (!SX_NEW(found, runs.count) || !SX_NEW(rows, runs.count)))
+    if (rc == 0 && !SX_NEW(found, runs.count))
         rc = sx_fail_memory(err);
     if (rc == 0 && args->curves) {
-        sx_curve_set_print(&runs, stdout);
-    } else if (rc == 0 && (rc = sx_nearest_find(runs.runs, runs.count, library.runs, library.count,
-                                                args->opts, found, err)) == 0) {
+        sx_curve_set_print(&runs.set, stdout);
+    } else if (rc == 0 && (rc = sx_nearest_find(runs.set.runs, runs.count, library.runs,
+                                                library.count, args->opts, found, err)) == 0) {
         for (int i = 0; i < runs.count; i++) {
-            struct sx_classify_input input = {.curves = &runs.runs[i], .metric = args->opts.metric};
-
-            rows[i] = (struct classify_row){.run = runs.runs[i].run,
-                                            .class = sx_job_class_names[sx_classify(&input)],
-                                            .nearest = library.runs && found[i].nearest >= 0
-                                                           ? library.runs[found[i].nearest].run
-                                                           : NULL,
-                                            .distance = found[i].distance};
+            runs.rows[i].run = runs.set.runs[i].run;
+            runs.rows[i].nearest =
+                library.runs && found[i].nearest >= 0 ? library.runs[found[i].nearest].run : NULL;
+            runs.rows[i].distance = found[i].distance;
         }
-        show(args, rows, runs.count);
+        show(args, &runs);
     }
-    free(rows);
+    free(runs.rows);
     free(found);
-    sx_curve_set_clear(&runs);
+    sx_curve_set_clear(&runs.set);
     sx_curve_set_clear(&library);
     return rc;
 }
@@ -174,7 +228,8 @@ int sx_command_classify(int argc, char **argv)
         .options = options,
         .parser = parse_option,
         .args_doc = "JOBID\nFILE",
-        .doc = "Says whether each run is CPU-bound, I/O-bound or mixed.\vFILE has a row for each "
+        .doc = "Says whether each run is CPU-bound, I/O-bound, mixed, GPU-bound or idle.\vFILE has "
+               "a row for each "
                "sample: "
                "run, type, t_s, cpu, iowait, mem, disk_mbps, net_mbps."};
     struct classify_args args = {0};

@@ -25,9 +25,13 @@ bin_sextant_SOURCES = \
 	src/sextant/eta_steps.c \
 	src/sextant/eta_steps.h \
 	src/sextant/gantt.c \
+	src/sextant/gpu_print.c \
+	src/sextant/gpu_print.h \
 	src/sextant/import.c \
 	src/sextant/job_args.c \
 	src/sextant/job_args.h \
+	src/sextant/job_samples.c \
+	src/sextant/job_samples.h \
 	src/sextant/main.c \
 	src/sextant/nodes.c \
 	src/sextant/partition.c \

@@ -2,6 +2,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "sextant/job_samples.h"
 #include "sextant/report_print.h"
 #include "sextant/commands.h"
 #include "sextant/sacct_args.h"
@@ -116,11 +117,13 @@ int sx_command_report(int argc, char **argv)
 
     argp_parse(&parser, argc, argv, 0, NULL, &command);
 
-    bool ok =
-        sx_sacct_args_read(&command.sacct, false, &jobs, &err) == 0 &&
-        sx_scorer_init(&scorer, command.model ? command.model : sx_cli_site_model(), &err) == 0 &&
-        sx_scorer_compare(&scorer, &jobs, &err) == 0;
+    bool ok = sx_sacct_args_read(&command.sacct, false, &jobs, &err) == 0;
 
+    if (ok && !command.sacct.file)
+        sx_job_samples_add(&jobs);
+    ok = ok &&
+         sx_scorer_init(&scorer, command.model ? command.model : sx_cli_site_model(), &err) == 0 &&
+         sx_scorer_compare(&scorer, &jobs, &err) == 0;
     if (ok &&
         (sx_waste_tally(&waste, &scorer, command.by) < 0 || sx_waste_suggest(&waste, &jobs) < 0))
         ok = sx_fail_memory(&err) == 0;

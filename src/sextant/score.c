@@ -4,6 +4,7 @@
 #include "common/escape.h"
 #include "formats/metrics.h"
 #include "sextant/commands.h"
+#include "sextant/job_samples.h"
 #include "sextant/score_print.h"
 #include "sextant/sacct_args.h"
 
@@ -185,10 +186,14 @@ static int print_jobs(struct score_command *command, struct sx_error *err)
 static int score_jobs(struct score_command *command, struct sx_error *err)
 {
     struct sx_acct_jobs jobs = {0};
-    bool ok = sx_sacct_args_read(&command->sacct, true, &jobs, err) == 0 &&
-              sx_scorer_init(&command->scorer, command->model, err) == 0 &&
-              sx_scorer_compare(&command->scorer, &jobs, err) == 0 && print_jobs(command, err) == 0;
+    bool ok = sx_sacct_args_read(&command->sacct, true, &jobs, err) == 0;
 
+    if (ok && !command->sacct.file) {
+        sx_job_samples_add(&jobs);
+        sx_job_samples_add_gpu_advice(&jobs);
+    }
+    ok = ok && sx_scorer_init(&command->scorer, command->model, err) == 0 &&
+         sx_scorer_compare(&command->scorer, &jobs, err) == 0 && print_jobs(command, err) == 0;
     sx_scorer_clear(&command->scorer);
     sx_acct_jobs_clear(&jobs);
     return ok ? 0 : -1;

@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "acct/to_run.h"
 #include "common/escape.h"
 #include "render/table.h"
 
@@ -47,6 +48,13 @@ static const char *state_or(const struct sx_acct_job *job, const char *unknown)
     return job->state ? sx_state_name(job->state) : unknown;
 }
 
+/* The daemon's clause, as a sentence. */
+static bool gpu_model_hint(const struct sx_acct_job *job, char text[SX_SCORE_MAX_HINT])
+{
+    return job->gpu_advice &&
+           snprintf(text, SX_SCORE_MAX_HINT, "GPU model: %s.", job->gpu_advice) > 0;
+}
+
 void sx_score_write_job_json(struct sx_json_writer *writer, const struct sx_scorer *scorer,
                              int number)
 {
@@ -76,12 +84,21 @@ void sx_score_write_job_json(struct sx_json_writer *writer, const struct sx_scor
     sx_json_write_number(writer, "cpu_efficiency", sx_acct_job_cpu_efficiency(job));
     sx_json_write_number(writer, "mem_efficiency", sx_acct_job_memory_efficiency(job));
     sx_json_write_number(writer, "time_efficiency", sx_acct_job_time_efficiency(job));
+    if (job->gpus > 0) {
+        sx_json_write_number(writer, "gpus_used", job->gpus_sampled ? (double)job->gpus_used : NAN);
+        sx_json_write_number(writer, "gpu_busy", sx_acct_job_gpus(job).busy);
+        sx_json_write_number(writer, "gpu_mem_peak_bytes",
+                             job->gpus_sampled ? round(job->gpu_memory_bytes)
+                                               : round(sx_acct_job_gpus(job).peak_bytes));
+    }
     sx_score_write_json(writer, &scorer->model, &score);
     sx_json_write_open(writer, "advice", '[');
     rank_losses(&scorer->model, &score, order);
     for (int i = 0; i < scorer->model.count; i++)
         if (sx_score_hint(scorer, number, &score, order[i], hint))
             sx_json_write_string(writer, NULL, hint);
+    if (gpu_model_hint(job, hint))
+        sx_json_write_string(writer, NULL, hint);
     sx_json_write_close(writer, ']');
     sx_json_write_close(writer, '}');
 }
@@ -118,6 +135,11 @@ void sx_score_print_detail(const struct sx_scorer *scorer, int number)
     for (int i = 0; i < model->count; i++)
         if (sx_score_hint(scorer, number, &score, order[i], hint))
             printf("  * %s\n", hint);
+    if (gpu_model_hint(job, hint)) {
+        fputs("  * ", stdout);
+        sx_escape_print(stdout, hint);
+        putchar('\n');
+    }
 }
 
 struct score_row {

@@ -6,6 +6,7 @@
 #include "common/array.h"
 #include "common/clock.h"
 #include "engine/feedback.h"
+#include "engine/run_usage.h"
 #include "sextantd/acct_poller.h"
 #include "sextantd/rpc_advice.h"
 #include "store/runs_accounting.h"
@@ -61,6 +62,14 @@ static int read_run(struct score_batch *batch, int number)
 
     job->node_type = job->nodes ? sx_engine_type_of(batch->daemon->engine, job->nodes) : NULL;
     job->input_bytes = (float)run->input_bytes;
+
+    struct sx_run sampled = *run;
+
+    sampled.gpu = run->gpu = sx_acct_job_gpus(job);
+    sampled.end = job->end;
+    sampled.nodes = (int)fmax(job->node_count, 1);
+    sx_run_usage_add_steps(batch->daemon->engine, &sampled);
+    sx_acct_job_add_samples(job, &sampled);
     sx_daemon_unlock(batch->daemon);
     return rc;
 }
@@ -119,7 +128,8 @@ static int store_scores(const struct score_batch *batch, int first, int count)
         sx_scorer_score(&poller->scorer, first + i, &score);
         scores[i] = (struct sx_store_score){.score = score.total,
                                             .memory_bytes = sx_acct_job_node_memory(&jobs[i]),
-                                            .class = sx_job_class_names[score.class]};
+                                            .class = sx_job_class_names[score.class],
+                                            .gpu = batch->runs[first + i].gpu};
     }
     sx_daemon_lock(daemon);
 

@@ -6,6 +6,7 @@
 #include "common/clock.h"
 #include "engine/job_estimate.h"
 #include "engine/profile_feed.h"
+#include "engine/run_usage.h"
 #include "sextantd/rpc_pipeline.h"
 
 /* Profiles for the plugin are built in short batches. The pause after each is in proportion to its
@@ -143,6 +144,7 @@ static int handle_advise(struct sx_rpc *rpc)
         sx_job_advice_rank(&advice, daemon->config.aim);
         sx_ranking_write_json(&advice.ranking, rpc->answer);
         sx_rpc_lock(rpc);
+        sx_run_usage_write_class(daemon->engine, advice.key.uid, advice.id, rpc->answer);
     }
     sx_job_advice_clear(&advice);
     return rc;

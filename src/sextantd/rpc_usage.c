@@ -31,14 +31,30 @@ static int handle_usage(struct sx_rpc *rpc)
     return 0;
 }
 
+struct curves_answer {
+    struct sx_rpc *rpc;
+    struct sx_run run; /* that the last step was part of */
+};
+
 static int write_step(const struct sx_step *step, void *context)
 {
-    struct sx_rpc *rpc = context;
+    struct curves_answer *answer = context;
+    struct sx_rpc *rpc = answer->rpc;
+    const struct sx_usage *usage = &step->usage;
     const struct sx_node_type *type =
         sx_node_registry_find(sx_engine_nodes(rpc->daemon->engine), step->type_id);
     json_object *out = sx_json_push_object(sx_json_get(rpc->answer, "steps"));
 
-    sx_fields_write(sx_usage_fields, &step->usage, out);
+    if (usage->task != answer->run.task || usage->start > answer->run.end) {
+        answer->run = (struct sx_run){.id = usage->id,
+                                      .uid = usage->uid,
+                                      .task = usage->task,
+                                      .start = usage->start,
+                                      .end = rpc->received};
+        sx_run_usage_find(rpc->daemon->engine, &answer->run);
+    }
+    sx_fields_write(sx_usage_fields, usage, out);
+    sx_json_set_string(out, "class", sx_job_class_names[answer->run.class]);
     sx_json_set_string(out, "type", type ? type->label : step->type_id);
     if (out)
         json_object_object_add(out, "points", json_tokener_parse(step->points));
@@ -55,8 +71,8 @@ static int handle_curves(struct sx_rpc *rpc)
 
     sx_json_set_array(rpc->answer, "steps");
 
-    int count = sx_store_each_curve(rpc->daemon->store, &wanted, MAX_SHOWN_STEPS, write_step, rpc,
-                                    &rpc->err);
+    int count = sx_store_each_curve(rpc->daemon->store, &wanted, MAX_SHOWN_STEPS, write_step,
+                                    &(struct curves_answer){.rpc = rpc}, &rpc->err);
 
     sx_json_set_bool(rpc->answer, "cut", count == MAX_SHOWN_STEPS);
     if (count == 0)
@@ -67,9 +83,18 @@ static int handle_curves(struct sx_rpc *rpc)
     return count < 0 ? -1 : 0;
 }
 
+static int handle_samples(struct sx_rpc *rpc)
+{
+    sx_run_usage_write_samples(rpc->daemon->engine, sx_json_get(rpc->request, "runs"),
+                               rpc->admin ? -1 : (int64_t)rpc->uid,
+                               sx_json_set_array(rpc->answer, "runs"));
+    return 0;
+}
+
 static const struct sx_route routes[] = {
     {.type = "usage", .sender = SX_ADMIN, .handle = handle_usage},
     {.type = "curves", .sender = SX_ANY_USER, .handle = handle_curves},
+    {.type = "samples", .sender = SX_ANY_USER, .handle = handle_samples},
     {0},
 };
 

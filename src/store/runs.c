@@ -24,6 +24,7 @@ static const struct sx_field fields[] = {
     SX_FIELD_AS(struct sx_run, input_bytes, "size"),
     SX_FIELD_AS(struct sx_run, imputed_s, "counted"),
     SX_FIELD_AS(struct sx_run, peak_bytes, "memory"),
+    SX_GPU_USAGE_FIELDS(struct sx_run, gpu),
     F(state),
     F(class),
     F(recovered),
@@ -97,6 +98,7 @@ static int visit_row(void *stored, void *context)
 
     row->run.state = sx_state_parse(row->state);
     row->run.class = sx_job_class_parse(row->class);
+    row->run.gpu.used = row->run.gpu.needed = row->run.gpu.size_bytes = NAN;
     return row->visit ? row->visit(&row->run, context)
                       : row->visit_sampled(&row->run, row->step_peaks, context);
 }
@@ -115,9 +117,8 @@ int sx_store_each_run(struct sx_store *store, sx_run_visitor *visit, void *conte
 
 #define LATEST_RUNS(condition)                                                                     \
     "SELECT id, family, variant, task, node, type, nodes, state, class, start, end, seconds, "     \
-    "size, "                                                                                       \
-    "work, cpus, " REQUEST                                                                         \
-    ", memory, (SELECT sum(peak_bytes) FROM usage WHERE usage.id = runs.id AND "                   \
+    "size, work, cpus, " REQUEST ", memory, gpus, gpu_busy, gpu_peak_bytes, "                      \
+    "(SELECT sum(peak_bytes) FROM usage WHERE usage.id = runs.id AND "                             \
     "usage.task = runs.task) AS step_peaks FROM runs WHERE uid = :uid AND "                        \
     "kind = :kind " condition " AND type != '' ORDER BY end DESC LIMIT :limit"
 
@@ -127,6 +128,22 @@ int sx_store_each_run_of_kind(struct sx_store *store, const struct sx_run *wante
     struct run_row row = {.run = *wanted, .limit = limit, .visit_sampled = visit};
     const char *sql =
         wanted->key.exact_hash ? LATEST_RUNS("AND variant = :variant") : LATEST_RUNS("");
+
+    return sx_store_each(store, sql, fields, &row, visit_row, context, err);
+}
+
+#define SAMPLED_RUNS(condition)                                                                    \
+    "SELECT id, task, uid, nodes, state, class, start, end, gpus, gpu_busy, gpu_peak_bytes FROM "  \
+    "runs WHERE id = :id AND uid = :uid " condition
+
+int sx_store_each_run_of_job(struct sx_store *store, const struct sx_run *wanted,
+                             sx_run_visitor *visit, void *context, struct sx_error *err)
+{
+    struct run_row row = {.run = *wanted, .visit = visit};
+    const char *sql = isnan(wanted->start)
+                          ? SAMPLED_RUNS("LIMIT 300")
+                          : SAMPLED_RUNS("AND task = :task AND :start BETWEEN start - 10 AND end + "
+                                         "10 ORDER BY start DESC LIMIT 1");
 
     return sx_store_each(store, sql, fields, &row, visit_row, context, err);
 }

@@ -43,4 +43,9 @@ int sx_store_find_run(struct sx_store *store, const struct sx_run *wanted, sx_ru
 /* Whether the job's tasks have shared their work through `sextant balance`. */
 bool sx_store_is_balance_job(struct sx_store *store, int64_t uid, int64_t id);
 
+/* Visits the run of that id, uid and task that was under way at wanted->start; or, if that is NaN,
+ * up to 300 runs of that id and uid. They have their times, nodes, class and GPUs. */
+int sx_store_each_run_of_job(struct sx_store *store, const struct sx_run *wanted,
+                             sx_run_visitor *visit, void *context, struct sx_error *err);
+
 #endif

@@ -19,6 +19,7 @@ static const struct sx_field fields[] = {
     SX_FIELD_AS(struct scored_run_row, score.score, "score"),
     SX_FIELD_AS(struct scored_run_row, score.memory_bytes, "memory"),
     SX_FIELD_AS(struct scored_run_row, score.class, "class"),
+    SX_GPU_USAGE_FIELDS(struct scored_run_row, score.gpu),
     SX_FIELD(struct scored_run_row, best_s),
     {0},
 };
@@ -70,7 +71,9 @@ int sx_store_set_score(struct sx_store *store, const struct sx_run *run,
     return sx_store_run(
         store,
         "UPDATE runs SET unscored = 0, score = CASE start WHEN :start THEN :score END, "
-        "memory = CASE start WHEN :start THEN :memory END, class = :class "
+        "memory = CASE start WHEN :start THEN :memory END, class = :class, "
+        "gpus = :gpus, gpu_busy = CASE start WHEN :start THEN :gpu_busy END, "
+        "gpu_peak_bytes = CASE start WHEN :start THEN :gpu_peak_bytes END "
         "WHERE id = :id AND task = :task AND unscored",
         fields, &(struct scored_run_row){.run = *run, .score = *score}, err);
 }

@@ -82,6 +82,20 @@ const char *const sx_schema_migrations[] = {
     /* How a stage came with others: an enum sx_grouping. */
     "ALTER TABLE stages ADD COLUMN grouping INTEGER;"
     "CREATE INDEX workflow_stages ON stages (uid, kind, pipeline) WHERE grouping >= 3;"
+    /* The members of struct sx_gpu_usage: a step's by the sampler, and a run's by accounting. */
+    "ALTER TABLE usage ADD COLUMN gpus INTEGER;"
+    "ALTER TABLE usage ADD COLUMN gpu_shared INTEGER;"
+    "ALTER TABLE usage ADD COLUMN gpus_used REAL;"
+    "ALTER TABLE usage ADD COLUMN gpus_needed REAL;"
+    "ALTER TABLE usage ADD COLUMN gpu_busy REAL;"
+    "ALTER TABLE usage ADD COLUMN gpu_peak_bytes REAL;"
+    "ALTER TABLE usage ADD COLUMN gpu_size_bytes REAL;"
+    "ALTER TABLE runs ADD COLUMN gpus INTEGER;"
+    "ALTER TABLE runs ADD COLUMN gpu_busy REAL;"
+    "ALTER TABLE runs ADD COLUMN gpu_peak_bytes REAL;"
+    /* The memory of the GPU that was last sampled on each node. */
+    "CREATE TABLE gpu_sizes (node TEXT PRIMARY KEY, type TEXT, bytes REAL);"
+    "CREATE INDEX gpu_sizes_by_type ON gpu_sizes (type, bytes);"
     /* What a run asked for, and when. */
     "ALTER TABLE runs ADD COLUMN submit REAL;"
     "ALTER TABLE runs ADD COLUMN eligible REAL;"

@@ -15,24 +15,46 @@ struct step_row {
 #define S(member) SX_FIELD_AS(struct step_row, step.member, #member)
 #define F(member) SX_FIELD(struct step_row, member)
 static const struct sx_field fields[] = {
-    U(id),      U(uid),     U(task),        U(step),         U(node),       U(cpus),
-    U(start),   U(seconds), U(cpu_seconds), U(wait_seconds), U(peak_bytes), U(sampler_seconds),
-    S(type_id), S(points),  F(class),       F(end),          F(seen),       F(limit),
+    U(id),
+    U(uid),
+    U(task),
+    U(step),
+    U(node),
+    U(cpus),
+    U(start),
+    U(seconds),
+    U(cpu_seconds),
+    U(wait_seconds),
+    U(peak_bytes),
+    U(sampler_seconds),
+    S(type_id),
+    S(points),
+    F(class),
+    F(end),
+    F(seen),
+    F(limit),
+    SX_GPU_USAGE_FIELDS(struct step_row, step.usage.gpu),
     {0},
 };
+
+#define GPU "gpus, gpu_shared, gpus_used, gpus_needed, gpu_busy, gpu_peak_bytes, gpu_size_bytes"
 
 int sx_store_add_step(struct sx_store *store, const struct sx_step *step, double now,
                       struct sx_error *err)
 {
     static const char *const statements[] = {
         ("INSERT INTO usage (id, task, uid, step, node, start, seconds, cpu_seconds, peak_bytes, "
-         "class, seen, cpus, wait_seconds, sampler_seconds, type) VALUES (:id, :task, :uid, :step, "
+         "class, seen, cpus, wait_seconds, sampler_seconds, type, " GPU
+         ") VALUES (:id, :task, :uid, :step, "
          ":node, :start, :seconds, :cpu_seconds, nullif(:peak_bytes, 0), :class, :seen, "
-         ":cpus, :wait_seconds, :sampler_seconds, :type_id)"),
+         ":cpus, :wait_seconds, :sampler_seconds, :type_id, :gpus, :gpu_shared, :gpus_used, "
+         ":gpus_needed, :gpu_busy, :gpu_peak_bytes, :gpu_size_bytes)"),
         "INSERT INTO curves VALUES (last_insert_rowid(), :points)",
         "DELETE FROM curves WHERE number <= last_insert_rowid() - :limit",
         ("DELETE FROM usage WHERE number IN (SELECT number FROM usage WHERE id = :id AND "
          "task = :task ORDER BY peak_bytes DESC LIMIT -1 OFFSET 1000)"),
+        ("REPLACE INTO gpu_sizes SELECT :node, :type_id, :gpu_size_bytes WHERE :gpus > 0 AND "
+         ":gpu_size_bytes > 0"),
     };
     struct step_row row = {.step = *step,
                            .class = sx_job_class_names[step->class],
@@ -63,9 +85,10 @@ int sx_store_each_step(struct sx_store *store, const struct sx_run *run, sx_step
         .step.usage = {.id = run->id, .uid = run->uid, .task = run->task, .start = run->start},
         .end = run->end,
         .visit = visit};
-    const char *sql = "SELECT node, start, seconds, cpu_seconds, wait_seconds, peak_bytes, class "
-                      "FROM usage WHERE id = :id AND task = :task AND uid = :uid "
-                      "AND start BETWEEN :start - 10 AND :end + 10";
+    const char *sql =
+        "SELECT node, start, seconds, cpu_seconds, wait_seconds, peak_bytes, class, step, " GPU
+        " FROM usage WHERE id = :id AND task = :task AND uid = :uid "
+        "AND start BETWEEN :start - 10 AND :end + 10";
 
     return sx_store_each(store, sql, fields, &row, visit_row, context, err);
 }
@@ -76,10 +99,19 @@ int sx_store_each_curve(struct sx_store *store, const struct sx_usage *wanted, i
     struct step_row row = {.step.usage = *wanted, .limit = limit, .visit = visit};
     const char *sql =
         "SELECT id, task, uid, step, node, cpus, start, seconds, cpu_seconds, wait_seconds, "
-        "peak_bytes, sampler_seconds, class, type AS type_id, points "
-        "FROM usage JOIN curves USING (number) WHERE id = :id AND "
+        "peak_bytes, sampler_seconds, class, type AS type_id, points, " GPU
+        " FROM usage JOIN curves USING (number) WHERE id = :id AND "
         "(:task < 0 OR task = :task) AND (:uid < 0 OR uid = :uid) "
         "ORDER BY task, number LIMIT :limit";
 
     return sx_store_each(store, sql, fields, &row, visit_row, context, err);
+}
+
+double sx_store_gpu_bytes(struct sx_store *store, const char *type_id)
+{
+    struct step_row row = {.step = {.type_id = type_id, .usage.gpu.size_bytes = NAN}};
+
+    sx_store_read(store, "SELECT min(bytes) AS gpu_size_bytes FROM gpu_sizes WHERE type = :type_id",
+                  fields, &row, NULL);
+    return row.step.usage.gpu.size_bytes;
 }

@@ -23,4 +23,7 @@ int sx_store_each_step(struct sx_store *store, const struct sx_run *run, sx_step
 int sx_store_each_curve(struct sx_store *store, const struct sx_usage *wanted, int limit,
                         sx_step_visitor *visit, void *context, struct sx_error *err);
 
+/* The memory of the smallest GPU that a step has had on the type's nodes, or NaN. */
+double sx_store_gpu_bytes(struct sx_store *store, const char *type_id);
+
 #endif

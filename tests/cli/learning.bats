@@ -40,10 +40,10 @@ resave() {
     refuses 1 "runs: line 14" sextant predict --history runs --queries queries
 }
 
-@test "classify needs no library, and gives an idle run no class" {
+@test "classify needs no library, and calls a run that does nothing idle" {
     for metric in auto frechet euclidean lcss; do
         holds "$(sextant classify curves --metric "$metric" --json)" \
-            '[.runs[] | .class, .nearest] == ["cpu", null, "io", null, "mixed", null, null, null]'
+            '[.runs[] | .class, .nearest] == ["cpu", null, "io", null, "mixed", null, "idle", null]'
     done
 }
 

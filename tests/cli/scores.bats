@@ -69,6 +69,18 @@ score() {
     holds "$(score)" '[.jobs[].class] == ["io", "cpu"] and .jobs[0].criteria.io.weight > .jobs[1].criteria.io.weight'
 }
 
+@test "accounting shows that a job is idle or GPU-bound, but not where it cannot measure" {
+    job 1 a COMPLETED 4 01:00:00 02:00:00 00:00:02 6G 4G n1 fs/disk=1M
+    job 2 b TIMEOUT 4 01:00:00 01:00:00 00:00:02 6G 4G n1 fs/disk=1M
+    job 3 c COMPLETED 1 01:00:00 02:00:00 00:00:02 6G 4G n1 fs/disk=1M,gres/gpuutil=90,gres/gpumem=2G gres/gpu=1
+    job 4 d COMPLETED 1 01:00:00 02:00:00 00:59:00 6G 4G n1 fs/disk=1M,gres/gpuutil=10 gres/gpu=1
+    job 5 e COMPLETED 1 01:00:00 02:00:00 00:00:02 6G 4G n1 fs/disk=1M,gres/gpuutil=0 gres/gpu=1
+    job 6 f COMPLETED 1 01:00:00 02:00:00 00:59:00 6G 4G n1 fs/disk=1M,gres/gpuutil=0 gres/gpu:1g.5gb=1
+    holds "$(score)" '.jobs | map(.class) == ["idle", null, "gpu", "cpu", null, null]
+        and (.[2] | .gpu_busy == 0.9 and .gpu_mem_peak_bytes == 2147483648 and .criteria.cpu.value == 1)
+        and (.[3].advice | any(test("starved"))) and .[4].gpu_busy == null and .[5].gpu_busy == null'
+}
+
 @test "a run is compared with the best of its kind" {
     job 1 run1 COMPLETED 1 01:00:00 02:00:00 00:59:00 6G 4G
     job 2 run2 COMPLETED 1 03:00:00 04:00:00 02:59:00 6G 4G

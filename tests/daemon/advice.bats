@@ -60,3 +60,20 @@ probe() {
     holds "$(sextant nodes --json)" '[.types[] | [.name, .origin, .nodes, .levels.cpu]] ==
         [["a", "slurm", ["a1"], "low"], ["a/2", "probe", ["a2"], "high"]]'
 }
+
+@test "a job's samples are for its owner, and its GPU's size is the admin's word or else the sampler's" {
+    need_users
+    local nodes='{now: now, nodes: [("a", "b") | {name: "\(.)1", type_id: "\(.)|2|1000|gpu:\(.)100:1|main", cpus: 2, gpus: 1}]} | tojson[1:-1]'
+    local asked="\"runs\": [{\"id\": 3, \"uid\": 1, \"start\": $began, \"end\": $((began + 90))}]"
+    stop_daemon
+    start_daemon "gpu_memory.B100 = 2"
+    call snapshot "$(jq -nr "$nodes")"
+    call usage "\"id\": 3, \"uid\": 1, \"node\": \"a1\", \"cpus\": 1, \"start\": $began, \"seconds\": 90,
+        \"cpu_seconds\": 88, \"wait_seconds\": 0, \"peak_bytes\": 1, \"points\": [{\"t_s\": 0, \"cpu\": 1, \"iowait\": 0}],
+        \"gpus\": 1, \"gpus_used\": 1, \"gpu_busy\": 0.9, \"gpu_size_bytes\": 8e9"
+    holds "$(user_call samples "$asked")" '.runs[0] | .class == "gpu" and .gpu_busy == 0.9'
+    holds "$(request samples "$asked" | send "${as_other_user[@]}" | unframe)" '.runs == [{class: null}]'
+    await poll_has '[.groups[]?.gpu_bytes] == [8e9, 2147483648]'
+    echo "gpu_memory.t4 = 16384" >>sextant.conf
+    refuses 1 "gpu_memory.t4 takes a number of GiB" sextantd
+}

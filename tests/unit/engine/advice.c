@@ -318,12 +318,12 @@ ADVICE_TEST(a_runs_peak_adds_up_the_steps_that_overlap_on_one_node)
     struct sx_step *copy = add_step("f", 25, 0, 30);
 
     copy->class = SX_JOB_CLASS_IO;
-    copy->usage.wait_seconds = 7;
+    copy->usage.wait_seconds = 30;
     assert_near(with_steps().peak_bytes, 230, 0);
     assert_int_equal(with_steps().class, SX_JOB_CLASS_MIXED);
 }
 
-ADVICE_TEST(a_step_has_a_class_only_if_it_was_busy)
+ADVICE_TEST(a_step_that_was_not_busy_is_idle)
 {
     struct sx_usage_point point = {.value[SX_CHANNEL_CPU] = 0.9};
     struct sx_curves curves = {.points = &point, .count = 1};
@@ -335,7 +335,7 @@ ADVICE_TEST(a_step_has_a_class_only_if_it_was_busy)
     assert_string_equal(step->type_id, "slow");
     step->usage.cpu_seconds = 4;
     assert_int_equal(sx_run_usage_classify_step(fixture->engine, step, &curves, NULL), 0);
-    assert_int_equal(step->class, SX_JOB_CLASS_UNKNOWN);
+    assert_int_equal(step->class, SX_JOB_CLASS_IDLE);
     point.value[SX_CHANNEL_DISK] = -1;
     assert_int_equal(sx_run_usage_classify_step(fixture->engine, step, &curves, NULL), -1);
 }
