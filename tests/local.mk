@@ -12,7 +12,8 @@ tests_unit_libtest_a_SOURCES = \
 endif
 
 # contrib/bench builds these.
-EXTRA_PROGRAMS = tests/bench/live_trial tests/bench/scenarios
+EXTRA_PROGRAMS = tests/bench/config_search tests/bench/live_trial tests/bench/scenarios
+tests_bench_config_search_LDADD = $(LIBFORMATS) $(LIBENGINE) $(LIBSTORE)
 tests_bench_live_trial_LDADD = $(LIBSIM)
 tests_bench_scenarios_LDADD = $(LIBSIM)
 

@@ -48,8 +48,8 @@ static struct sx_advice_action apply(struct sx_submit_request *submit,
         action.exploration = counter->explorations + 1;
         sx_recent_note_exploration(
             recent, (struct sx_exploration){action.exploration, action.target->estimate.type_id});
-    } else if (ranking->significant) {
-        const struct sx_candidate *best = sx_ranking_best(ranking, sx_prefer_is_safe, submit);
+    } else {
+        const struct sx_candidate *best = sx_ranking_surest(ranking, sx_prefer_is_safe, submit);
 
         action.target = best && sx_ranking_is_worth_preferring(ranking, best) ? best : NULL;
     }
@@ -111,7 +111,12 @@ static bool advise(struct sx_submit_request *submit, const struct sx_kind *kind,
     count_exploration(sx_recent_take_exploration(recent), whole, profile);
     if (!prints && !applies)
         return false;
-    sx_ranking_make(&ranking, profile, cache->groups, cache->group_count, request, cache->aim);
+
+    struct sx_kind_profile scaled = *profile;
+
+    if (whole && profile->key.exact_hash)
+        scaled.scaling = whole->scaling;
+    sx_ranking_make(&ranking, &scaled, cache->groups, cache->group_count, request, cache->aim);
     if (applies && ranking.best)
         action = apply(submit, &ranking, cache, may_explore ? whole : NULL, recent);
     if (prints && sx_advice_message(&ranking, &action, text) && opts->print == SX_PRINT_TERMINAL)
@@ -131,6 +136,8 @@ bool sx_advice_give(struct sx_submit_request *submit, const struct sx_kind *kind
     request->deadline_s = opts->deadline_s > 0 ? (double)opts->deadline_s : NAN;
     request->input_bytes = largest_input(opts->sizes, request);
     request->opaque = kind->opaque;
+    request->work_hash = kind->work_hash;
+    request->reads_counts = request->resources.cpus == 1 && sx_script_reads_counts(job->script);
     sx_advice_cache_report_request(
         (struct sx_profile_key){.uid = job->user_id, .exact_hash = kind->exact_hash},
         get_next_job_id(true), request);

@@ -42,12 +42,14 @@ static struct {
 
 static size_t size_of(const struct profile_entry *entry)
 {
-    return sizeof(*entry) + entry->profile.count * sizeof(*entry->profile.estimates);
+    return sizeof(*entry) + entry->profile.count * sizeof(*entry->profile.estimates) +
+           entry->profile.scaling.count * sizeof(*entry->profile.scaling.points);
 }
 
 static void free_entry(struct profile_entry *entry)
 {
     free(entry->profile.estimates);
+    free(entry->profile.scaling.points);
     free(entry);
 }
 
@@ -227,8 +229,8 @@ struct sx_kind_profile *sx_advice_cache_find(struct sx_profile_key key)
 void sx_advice_cache_report_request(struct sx_profile_key key, uint32_t first_id,
                                     const struct sx_job_request *request)
 {
-    size_t length =
-        strlen(request->partitions) + strlen(request->constraint) + strlen(request->indexes);
+    size_t length = strlen(request->partitions) + strlen(request->constraint) +
+                    strlen(request->prefer) + strlen(request->indexes);
 
     pthread_mutex_lock(&state.mutex);
     state.requests = state.requests ? state.requests : json_object_new_array();

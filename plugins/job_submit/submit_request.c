@@ -27,9 +27,9 @@ static bool given(const char *text)
 static bool restricts_nodes(const job_desc_msg_t *job)
 {
     return given(job->req_nodes) || given(job->exc_nodes) || given(job->reservation) ||
-           given(job->prefer) || given(job->batch_features) || given(job->cluster_features) ||
-           given(job->clusters) || given(job->network) || given(job->burst_buffer) ||
-           given(job->tres_per_socket) || given(job->cpus_per_tres) || given(job->mem_per_tres) ||
+           given(job->batch_features) || given(job->cluster_features) || given(job->clusters) ||
+           given(job->network) || given(job->burst_buffer) || given(job->tres_per_socket) ||
+           given(job->cpus_per_tres) || given(job->mem_per_tres) ||
            (job->tres_per_task && strstr(job->tres_per_task, "gres")) || job->deadline ||
            job->immediate || job->contiguous == 1 || count_or(job->req_switch, NO_VAL, 0) > 0 ||
            count_or(job->pn_min_tmp_disk, NO_VAL, 0) > 0 || job->core_spec != NO_VAL16 ||
@@ -179,6 +179,7 @@ void sx_submit_request_read(struct sx_submit_request *submit, job_desc_msg_t *jo
                                                        !given(job->licenses)};
     request->partitions = partitions;
     request->constraint = job->features ? job->features : "";
+    request->prefer = job->prefer ? job->prefer : "";
     request->indexes = job->array_inx ? job->array_inx : "";
     request->dependent = given(job->dependency);
     read_layout(submit, job);
@@ -194,7 +195,8 @@ void sx_submit_request_read(struct sx_submit_request *submit, job_desc_msg_t *jo
     request->restricted = !part || !only_gpus || restricts_nodes(job) ||
                           (given(job->tres_per_node) && given(job->tres_per_job));
     submit->complete =
-        !request->restricted && !exceeds_memory_per_cpu(part, &request->resources) &&
+        !request->restricted && !given(job->prefer) &&
+        !exceeds_memory_per_cpu(part, &request->resources) &&
         !(request->resources.gpus > 0 && (part->job_defaults_list || slurm_conf.job_defaults_list));
     read_partition_limits(request);
 }

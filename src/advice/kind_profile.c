@@ -130,6 +130,8 @@ void sx_kind_profile_write(const struct sx_kind_profile *profile, json_object *o
     sx_fields_write_all(range_fields, profile->ranges, profile->range_count,
                         sizeof(*profile->ranges), sx_json_set_array(object, "ranges"));
     sx_like_requests_write(&profile->like_requests, object);
+    if (profile->scaling.count > 0)
+        sx_scaling_write(&profile->scaling, sx_json_set_object(object, "scaling"));
 }
 
 int sx_kind_profile_read(struct sx_kind_profile *profile, const json_object *object,
@@ -158,5 +160,7 @@ int sx_kind_profile_read(struct sx_kind_profile *profile, const json_object *obj
         if (!(estimate->type_id = sx_strtab_intern(type_ids, estimate->type_id)))
             return -1;
     }
-    return profile->estimates ? 0 : -1;
+    return profile->estimates
+               ? sx_scaling_read(&profile->scaling, sx_json_get(object, "scaling"), type_ids)
+               : -1;
 }

@@ -5,6 +5,7 @@
 
 #include "advice/like_request.h"
 #include "advice/gpu_profile.h"
+#include "advice/scaling.h"
 #include "common/fields.h"
 #include "common/strtab.h"
 
@@ -67,6 +68,7 @@ struct sx_kind_profile {
     struct sx_size_exponent time_exponent, memory_exponent;
     struct sx_type_estimate *estimates;
     int count;
+    struct sx_scaling scaling; /* only a whole kind's is sent to the plugin */
 
     int nodes;                           /* the most that a run had */
     int burst;                           /* see sx_evidence_burst() */
@@ -99,7 +101,7 @@ bool sx_kind_profile_same_size(double one, double other);
 int sx_kind_profile_repeats(const struct sx_kind_profile *profile, const char *indexes);
 
 /* The reader keeps the types' ids in type_ids. It returns 0, or -1 (ENOMEM, EINVAL), and the caller
- * frees the estimates in either case. */
+ * frees the estimates and the scaling's points in either case. */
 void sx_kind_profile_write(const struct sx_kind_profile *profile, json_object *object);
 int sx_kind_profile_read(struct sx_kind_profile *profile, const json_object *object,
                          struct sx_strtab *type_ids);

@@ -4,6 +4,8 @@ LIBADVICE = src/advice/libadvice.a $(LIBJOB)
 
 noinst_LIBRARIES += src/advice/libadvice.a
 src_advice_libadvice_a_SOURCES = \
+	src/advice/counts.c \
+	src/advice/counts.h \
 	src/advice/evidence.c \
 	src/advice/evidence.h \
 	src/advice/gpu_advice.c \
@@ -20,9 +22,14 @@ src_advice_libadvice_a_SOURCES = \
 	src/advice/message.h \
 	src/advice/node_group.c \
 	src/advice/node_group.h \
+	src/advice/objective.h \
 	src/advice/ranking.c \
 	src/advice/ranking.h \
 	src/advice/ranking_json.c \
+	src/advice/scaled_estimate.c \
+	src/advice/scaled_estimate.h \
+	src/advice/scaling.c \
+	src/advice/scaling.h \
 	src/advice/suggestion.c \
 	src/advice/suggestion.h
 
@@ -31,6 +38,7 @@ check_PROGRAMS += tests/unit/test_advice
 tests_unit_test_advice_LDFLAGS = $(call whole_archive,src/advice/libadvice.a)
 tests_unit_test_advice_LDADD = $(LIBADVICE) $(TEST_LIBS)
 tests_unit_test_advice_SOURCES = \
+	tests/unit/advice/counts.c \
 	tests/unit/advice/fixture.c \
 	tests/unit/advice/fixture.h \
 	tests/unit/advice/gpu_advice.c \

@@ -95,6 +95,29 @@ static const char *fault_of(const struct sx_suggestion *suggestion)
     return NULL;
 }
 
+static void describe_counts(const struct sx_ranking *ranking, const struct sx_count_advice *counts,
+                            char text[SX_MAX_ADVICE_TEXT])
+{
+    const struct sx_count_option *option = &counts->option;
+    const char *unit = ranking->profile->scaling.node_cpus > 0 ? "nodes" : "CPUs";
+    double change = option->point->cpus - fmax(ranking->request->resources.cpus, 1);
+
+    if (counts->reason == SX_COUNT_TRIAL)
+        append(text, " (worth a try");
+    else if (counts->reason == SX_COUNT_SPARE)
+        append(text, " (fewer %s would cost next to no time", unit);
+    else if (change > 0)
+        append(text, " (more %s would pay", unit);
+    else
+        append(text, " (%s %s would be %s", change < 0 ? "fewer" : "those",
+               change < 0 ? unit : "nodes",
+               option->objective.tier == SX_TIER_COST ? "cheaper" : "done sooner");
+    append(text, ": about %s", sx_units_duration(option->time_s).text);
+    if (option->wait_s >= SX_NEGLIGIBLE_WAIT_S)
+        append(text, " after a wait of %s", sx_units_duration(option->wait_s).text);
+    append(text, ")");
+}
+
 bool sx_advice_message(const struct sx_ranking *ranking, const struct sx_advice_action *action,
                        char text[SX_MAX_ADVICE_TEXT])
 {
@@ -106,7 +129,7 @@ bool sx_advice_message(const struct sx_ranking *ranking, const struct sx_advice_
 
     *text = '\0';
     if (!on_gpus && !guess && !suggestion.time.fault && !suggestion.memory.fault &&
-        !is_late(ranking) && !(ranking->significant && ranking->best_is_usable) && !action->target)
+        !is_late(ranking) && !(ranking->significant && ranking->best_is_usable) && !action->target && !suggestion.counts.reason)
         return false;
     describe_run_time(ranking, text);
     if (action->target)
@@ -119,6 +142,8 @@ bool sx_advice_message(const struct sx_ranking *ranking, const struct sx_advice_
         append(text, "ask for %s", options);
     else if (fault)
         append(text, "%s, and can get no more here", fault);
+    if (suggestion.counts.reason)
+        describe_counts(ranking, &suggestion.counts, text);
     if (on_gpus)
         append(text, "%s%s", *options || fault ? "; " : "", gpus);
     return *text != '\0';

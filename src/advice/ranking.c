@@ -4,27 +4,13 @@
 #include <string.h>
 
 #include "advice/gpu_advice.h"
+#include "advice/scaled_estimate.h"
 #include "common/array.h"
-#include "common/random.h"
 #include "common/stats.h"
 
-#define UNTRIED_Z 1.28         /* an untried type is judged so many errors above its median */
+#define UNTRIED_Z 1.28         /* see cautious_objective() */
 #define MIN_UNTRIED_LOG_SE 0.3 /* see untried_log_se() */
-#define MIN_IMPROVEMENT 0.02   /* that is worth an exploration run */
-
-enum {
-    DRAWS = 2000
-};
-
-/* Candidates compare by tier, and then by value. Lower is better. */
-struct objective {
-    enum {
-        TIER_COST,     /* it is in time, and the cheapest is wanted */
-        TIER_END_TIME, /* it is in time */
-        TIER_RUN_TIME, /* it is late anyway, so only speed counts */
-    } tier;
-    double value;
-};
+#define UNTRIED_SIGNIFICANT_RATIO 1.3
 
 /* Here and below, factor is the ratio of a run time to the candidate's median. */
 static double max_factor_in_time(const struct sx_ranking *ranking,
@@ -37,44 +23,29 @@ static double max_factor_in_time(const struct sx_ranking *ranking,
     return isnan(time->p50) ? 0 : fmin(deadline / time->p50, limit / time->p90);
 }
 
-static struct objective objective_given(const struct sx_ranking *ranking,
-                                        const struct sx_candidate *candidate, double factor,
-                                        bool in_time)
+static struct sx_objective objective_at(const struct sx_ranking *ranking,
+                                        const struct sx_candidate *candidate, double factor)
 {
-    double seconds = factor * candidate->estimate.time.p50;
-
-    if (!in_time)
-        return (struct objective){TIER_RUN_TIME, seconds};
-    if (ranking->aim == SX_AIM_CHEAPEST && !isnan(candidate->cost))
-        return (struct objective){TIER_COST, factor * candidate->cost};
-    return (struct objective){TIER_END_TIME, candidate->wait_s + seconds};
+    return sx_objective_of(ranking->aim, factor <= max_factor_in_time(ranking, candidate),
+                           candidate->wait_s, factor * candidate->estimate.time.p50,
+                           factor * candidate->cost);
 }
 
-static struct objective objective_at(const struct sx_ranking *ranking,
-                                     const struct sx_candidate *candidate, double factor)
-{
-    return objective_given(ranking, candidate, factor,
-                           factor <= max_factor_in_time(ranking, candidate));
-}
-
-static struct objective cautious_objective(const struct sx_ranking *ranking,
-                                           const struct sx_candidate *candidate)
+/* An untried type is judged so many standard errors above its median. */
+static struct sx_objective cautious_objective(const struct sx_ranking *ranking,
+                                              const struct sx_candidate *candidate, double z)
 {
     const struct sx_type_estimate *estimate = &candidate->estimate;
 
     return objective_at(ranking, candidate,
-                        estimate->runs > 0 ? 1 : exp(UNTRIED_Z * estimate->log_se));
-}
-
-static bool is_better(struct objective a, struct objective b, double margin)
-{
-    return a.tier != b.tier ? a.tier < b.tier : margin * a.value < b.value;
+                        estimate->runs > 0 || z == 0 ? 1 : exp(z * estimate->log_se));
 }
 
 static bool beats(const struct sx_ranking *ranking, const struct sx_candidate *a,
-                  const struct sx_candidate *b, double margin)
+                  const struct sx_candidate *b, double z, double margin)
 {
-    return is_better(cautious_objective(ranking, a), cautious_objective(ranking, b), margin);
+    return sx_objective_is_better(cautious_objective(ranking, a, z),
+                                  cautious_objective(ranking, b, z), margin);
 }
 
 static bool is_ranked(const struct sx_candidate *candidate)
@@ -82,9 +53,12 @@ static bool is_ranked(const struct sx_candidate *candidate)
     return candidate->allowed && !candidate->gpu_may_not_fit && candidate->estimate.time.p50 > 0;
 }
 
-static bool ends_sooner(const struct sx_candidate *a, const struct sx_candidate *b)
+/* The one that ends sooner, and then the one that has run more often. */
+static bool wins_tie(const struct sx_candidate *a, const struct sx_candidate *b)
 {
-    return a->wait_s + a->estimate.time.p50 < b->wait_s + b->estimate.time.p50;
+    double a_s = a->wait_s + a->estimate.time.p50, b_s = b->wait_s + b->estimate.time.p50;
+
+    return a_s != b_s ? a_s < b_s : a->estimate.runs > b->estimate.runs;
 }
 
 bool sx_candidate_has_alternative(const struct sx_candidate *candidate,
@@ -93,19 +67,25 @@ bool sx_candidate_has_alternative(const struct sx_candidate *candidate,
     return other->allowed && !sx_node_group_same_type(other->group, candidate->group);
 }
 
-const struct sx_candidate *sx_ranking_best(const struct sx_ranking *ranking,
-                                           sx_candidate_filter *filter, void *context)
+static const struct sx_candidate *best_of(const struct sx_ranking *ranking, double z,
+                                          sx_candidate_filter *filter, void *context)
 {
     const struct sx_candidate *best = NULL;
 
     SX_EACH_CANDIDATE (at, ranking) {
-        if (!is_ranked(at) || (best && beats(ranking, best, at, 1)))
+        if (!is_ranked(at) || (best && beats(ranking, best, at, z, 1)))
             continue;
-        if ((!best || beats(ranking, at, best, 1) || ends_sooner(at, best)) &&
+        if ((!best || beats(ranking, at, best, z, 1) || wins_tie(at, best)) &&
             (!filter || filter(ranking, at, context)))
             best = at;
     }
     return best;
+}
+
+const struct sx_candidate *sx_ranking_surest(const struct sx_ranking *ranking,
+                                             sx_candidate_filter *filter, void *context)
+{
+    return best_of(ranking, UNTRIED_Z, filter, context);
 }
 
 bool sx_ranking_is_worth_preferring(const struct sx_ranking *ranking,
@@ -116,9 +96,9 @@ bool sx_ranking_is_worth_preferring(const struct sx_ranking *ranking,
     SX_EACH_CANDIDATE (at, ranking) {
         if (!sx_candidate_has_alternative(target, at) || at->wait_s > SX_NEGLIGIBLE_WAIT_S)
             continue;
-        if (beats(ranking, at, target, SX_SIGNIFICANT_RATIO))
+        if (beats(ranking, at, target, UNTRIED_Z, SX_SIGNIFICANT_RATIO))
             return false;
-        wins |= beats(ranking, target, at, SX_SIGNIFICANT_RATIO);
+        wins |= beats(ranking, target, at, UNTRIED_Z, SX_SIGNIFICANT_RATIO);
     }
     return wins;
 }
@@ -129,11 +109,15 @@ static void add_candidate(struct sx_ranking *ranking, const struct sx_node_group
     const struct sx_job_request *request = ranking->request;
     struct sx_candidate *candidate = &ranking->candidates[ranking->count++];
     struct sx_node_group all_up = *group;
+    struct sx_scaling_point point = sx_scaling_at(&ranking->profile->scaling, estimate->type_id,
+                                                  fmax(request->resources.cpus, 1));
 
     all_up.nodes = INT_MAX;
     *candidate = (struct sx_candidate){
         .group = group,
-        .estimate = sx_kind_profile_scale(ranking->profile, *estimate, request->input_bytes),
+        .estimate = sx_kind_profile_scale(
+            ranking->profile, sx_scaled_estimate(ranking, estimate, point), request->input_bytes),
+        .point = point,
         .allowed = sx_node_group_nodes_for(group, request) > 0,
         .possible = sx_node_group_nodes_for(&all_up, request) > 0,
         .wait_s = NAN,
@@ -178,6 +162,8 @@ void sx_ranking_make(struct sx_ranking *ranking, const struct sx_kind_profile *p
     ranking->profile = profile;
     ranking->request = request;
     ranking->count = 0;
+    ranking->same_work =
+        request->work_hash && request->work_hash == profile->scaling.work_hash && !request->opaque;
     for (int i = 0; i < SX_MIN(count, SX_MAX_NODE_GROUPS); i++) {
         const struct sx_type_estimate *estimate = sx_kind_profile_find(profile, groups[i].type.id);
 
@@ -189,14 +175,15 @@ void sx_ranking_make(struct sx_ranking *ranking, const struct sx_kind_profile *p
         ranking->aim = isnan(at->cost) ? ranking->aim : aim;
     match_evidence(ranking);
 
-    const struct sx_candidate *best = ranking->best = sx_ranking_best(ranking, NULL, NULL);
+    const struct sx_candidate *best = ranking->best = best_of(ranking, 0, NULL, NULL);
 
     ranking->best_is_usable = best && is_surely_usable(best->group, request);
     ranking->significant = false;
     SX_EACH_CANDIDATE (at, ranking)
-        ranking->significant |= best && is_ranked(at) && sx_candidate_has_alternative(best, at) &&
-                                is_better(cautious_objective(ranking, best),
-                                          objective_at(ranking, at, 1), SX_SIGNIFICANT_RATIO);
+        ranking->significant |=
+            best && is_ranked(at) && sx_candidate_has_alternative(best, at) &&
+            beats(ranking, best, at, 0,
+                  best->estimate.runs > 0 ? SX_SIGNIFICANT_RATIO : UNTRIED_SIGNIFICANT_RATIO);
 }
 
 /* What other jobs showed of a type need not hold for this one, so the gap that they suggest is
@@ -208,103 +195,87 @@ static double untried_log_se(const struct sx_ranking *ranking, const struct sx_c
     return hypot(fmax(candidate->estimate.log_se, MIN_UNTRIED_LOG_SE), gap / 2);
 }
 
-/* The part of the expected improvement that comes from runs that are in time, or from late ones.
- * The factor is log-normal, and within either part the objective is linear in it, so this is a
- * partial expectation. A better tier counts as an improvement of 1. */
-static double partial_improvement(const struct sx_ranking *ranking,
-                                  const struct sx_candidate *candidate, bool in_time)
-{
-    struct objective best = objective_at(ranking, ranking->best, 1),
-                     base = objective_given(ranking, candidate, 0, in_time);
-    double slope = objective_given(ranking, candidate, 1, in_time).value - base.value;
-    double sd = untried_log_se(ranking, candidate), gap = fmax(best.value - base.value, 0);
-    double late_z = log(max_factor_in_time(ranking, candidate)) / sd;
-    double from_z = in_time ? -INFINITY : late_z, to_z = in_time ? late_z : INFINITY;
-
-    if (base.tier == best.tier)
-        to_z = gap > 0 ? fmin(to_z, log(gap / slope) / sd) : -INFINITY;
-    if (base.tier > best.tier || to_z <= from_z)
-        return 0;
-
-    double probability = sx_stats_normal_cdf(to_z) - sx_stats_normal_cdf(from_z);
-    double factor_part =
-        exp(sd * sd / 2) * (sx_stats_normal_cdf(to_z - sd) - sx_stats_normal_cdf(from_z - sd));
-
-    return base.tier < best.tier ? probability
-                                 : (gap * probability - slope * factor_part) / best.value;
-}
-
-double sx_ranking_expected_improvement(const struct sx_ranking *ranking,
-                                       const struct sx_candidate *candidate)
-{
-    return partial_improvement(ranking, candidate, true) +
-           partial_improvement(ranking, candidate, false);
-}
-
 /* An exploration must not make the job miss its deadline, or reach its time limit. */
-static bool is_safe_to_explore(const struct sx_ranking *ranking,
+static bool is_safe_to_explore(const struct sx_ranking *ranking, const struct sx_candidate *surest,
                                const struct sx_candidate *candidate)
 {
     const struct sx_profile_quantiles *time = &candidate->estimate.time;
 
-    if (!ranking->best->in_time)
-        return time->p50 <= SX_SIGNIFICANT_RATIO * ranking->best->estimate.time.p50;
+    if (!surest->in_time)
+        return time->p50 <= SX_SIGNIFICANT_RATIO * surest->estimate.time.p50;
     return candidate->in_time && !(time->upper * exp(untried_log_se(ranking, candidate)) >
                                    ranking->request->resources.time_limit_s);
+}
+
+static bool has_choice(const struct sx_ranking *ranking, const struct sx_candidate *candidate)
+{
+    SX_EACH_CANDIDATE (at, ranking)
+        if (sx_candidate_has_alternative(candidate, at))
+            return true;
+    return false;
 }
 
 const struct sx_candidate *sx_ranking_explore(const struct sx_ranking *ranking,
                                               sx_candidate_filter *filter, void *context)
 {
     const struct sx_candidate *chosen = NULL;
-    double max = MIN_IMPROVEMENT;
+    const struct sx_candidate *surest = sx_ranking_surest(ranking, NULL, NULL);
 
     SX_EACH_CANDIDATE (at, ranking) {
         if (!is_ranked(at) || at->estimate.runs > 0 || at->estimate.exploring ||
-            !sx_candidate_has_alternative(ranking->best, at) || !is_safe_to_explore(ranking, at))
+            isnan(at->point.priority) || !is_safe_to_explore(ranking, surest, at))
             continue;
-
-        double improvement = sx_ranking_expected_improvement(ranking, at);
-
-        if (improvement > max && (!filter || filter(ranking, at, context))) {
-            max = improvement;
+        if ((!chosen || at->point.priority > chosen->point.priority) && has_choice(ranking, at) &&
+            (!filter || filter(ranking, at, context)))
             chosen = at;
-        }
     }
     return chosen;
 }
 
-/* The best candidate in one random draw of their medians. The ranking must have a best. */
-static const struct sx_candidate *draw_best(const struct sx_ranking *ranking, uint64_t *random)
+static double log_se_of(const struct sx_ranking *ranking, const struct sx_candidate *candidate)
 {
     bool reliable = !ranking->profile->erratic && ranking->evidence == SX_MATCH_EXACT;
-    const struct sx_candidate *best = NULL;
-    struct objective min = {0};
 
-    SX_EACH_CANDIDATE (at, ranking) {
-        if (!is_ranked(at))
-            continue;
-
-        double se =
-            reliable && at->estimate.measured ? at->estimate.log_se : untried_log_se(ranking, at);
-        struct objective drawn = objective_at(ranking, at, exp(se * sx_random_normal(random)));
-
-        if (!best || is_better(drawn, min, 1)) {
-            min = drawn;
-            best = at;
-        }
-    }
-    return best ? best : ranking->best;
+    return reliable && candidate->estimate.measured ? candidate->estimate.log_se
+                                                    : untried_log_se(ranking, candidate);
 }
 
+/* That a candidate is truly better than the best, to first order; at most one half. */
+static double chance_to_beat_best(const struct sx_ranking *ranking,
+                                  const struct sx_candidate *candidate)
+{
+    const struct sx_candidate *best = ranking->best;
+    struct sx_objective target = objective_at(ranking, best, 1);
+    double time_s = candidate->estimate.time.p50,
+           se = fmax(hypot(log_se_of(ranking, candidate), log_se_of(ranking, best)), 1e-6);
+    /* The ratio of its run time to its median at which it would tie. */
+    double tie = target.tier == SX_TIER_COST       ? target.value / candidate->cost
+                 : target.tier == SX_TIER_END_TIME ? (target.value - candidate->wait_s) / time_s
+                                                   : target.value / time_s;
+
+    if (target.tier == SX_TIER_COST && candidate->cost == target.value)
+        tie = 1;
+    if (best->in_time && tie > 0)
+        tie = fmin(tie, max_factor_in_time(ranking, candidate));
+    return tie > 0 ? sx_stats_normal_cdf(log(fmin(tie, 1)) / se) : 0;
+}
+
+/* By Luce's choice rule: each chance is in proportion to the candidate's odds against the best. */
 void sx_ranking_chances(const struct sx_ranking *ranking, double *chances)
 {
-    uint64_t random = 1;
+    double total = 0;
 
+    for (int i = 0; i < ranking->count; i++) {
+        const struct sx_candidate *at = &ranking->candidates[i];
+        double chance = !is_ranked(at)        ? NAN
+                        : at == ranking->best ? 0.5
+                                              : chance_to_beat_best(ranking, at);
+
+        chances[i] = chance / (1 - chance);
+        total += fmax(chances[i], 0);
+    }
     for (int i = 0; i < ranking->count; i++)
-        chances[i] = is_ranked(&ranking->candidates[i]) ? 0 : NAN;
-    for (int draw = 0; ranking->best && draw < DRAWS; draw++)
-        chances[draw_best(ranking, &random) - ranking->candidates] += 1.0 / DRAWS;
+        chances[i] /= total;
 }
 
 /* A greedy set cover: each step adds the feature that rules out the most other types. */

@@ -3,6 +3,7 @@
 
 #include "advice/kind_profile.h"
 #include "advice/node_group.h"
+#include "advice/objective.h"
 #include "common/token.h"
 
 /* Ranks the node groups for one job. It allocates nothing and takes microseconds, as it runs under
@@ -19,6 +20,7 @@ struct sx_candidate {
     bool in_time;         /* it should meet the deadline and the time limit */
     bool gpu_may_not_fit; /* so that it is never the best, and never tried */
     double wait_s, cost;
+    struct sx_scaling_point point; /* the optimiser's, at the job's own count */
 };
 
 enum sx_match {
@@ -37,7 +39,8 @@ struct sx_ranking {
     bool significant;                /* another type that the job might get is clearly worse */
     bool best_is_usable;             /* for certain, so that it may be named */
     enum sx_match evidence;
-    bool strong; /* the very same work has completed often enough for a lower limit */
+    bool same_work; /* the profile's scaling is of this very work, on whatever count */
+    bool strong;    /* the very same work has completed often enough for a lower limit */
 };
 
 #define SX_EACH_CANDIDATE(candidate, ranking)                                                      \
@@ -53,26 +56,21 @@ void sx_ranking_make(struct sx_ranking *ranking, const struct sx_kind_profile *p
 typedef bool sx_candidate_filter(const struct sx_ranking *ranking,
                                  const struct sx_candidate *candidate, void *context);
 
-/* Of the candidates that pass the filter (all, if that is NULL): the best; and the untried one with
- * the greatest expected improvement on the ranking's best, if that is worth a run. Either may be
- * NULL. */
-const struct sx_candidate *sx_ranking_best(const struct sx_ranking *ranking,
-                                           sx_candidate_filter *filter, void *context);
+/* Of the candidates that pass the filter (all, if that is NULL): the best, if an untried type is
+ * taken to be slower than its median; and the untried one that the optimiser would run first, if
+ * that is safe. Either may be NULL. */
+const struct sx_candidate *sx_ranking_surest(const struct sx_ranking *ranking,
+                                             sx_candidate_filter *filter, void *context);
 const struct sx_candidate *sx_ranking_explore(const struct sx_ranking *ranking,
                                               sx_candidate_filter *filter, void *context);
-
-/* The share of the best candidate's time or cost that a run on an untried one is expected to save.
- * The ranking must have a best. */
-double sx_ranking_expected_improvement(const struct sx_ranking *ranking,
-                                       const struct sx_candidate *candidate);
 
 /* Whether the target is clearly better than another type on which the job could start now, and
  * clearly worse than none. */
 bool sx_ranking_is_worth_preferring(const struct sx_ranking *ranking,
                                     const struct sx_candidate *target);
 
-/* For each candidate, the probability that it is truly the best; NaN if the job cannot use it. This
- * one takes milliseconds. */
+/* For each candidate, the probability that it is truly the best; NaN if the job cannot use it. The
+ * ranking's best has the highest. */
 void sx_ranking_chances(const struct sx_ranking *ranking, double *chances);
 
 /* Whether the job may also run on the other candidate, and that is of another type. */
@@ -88,7 +86,7 @@ bool sx_ranking_features(const struct sx_ranking *ranking, const struct sx_candi
 bool sx_ranking_partition(const struct sx_ranking *ranking, const struct sx_candidate *candidate,
                           struct sx_token *partition);
 
-/* Adds a ranking to the object, as `sextant advise --json` shows it. It takes milliseconds. */
+/* Adds a ranking to the object, as `sextant advise --json` shows it. */
 void sx_ranking_write_json(const struct sx_ranking *ranking, json_object *object);
 
 #endif

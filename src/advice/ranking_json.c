@@ -36,6 +36,52 @@ static void write_choice(json_object *object, const char *key, const struct sx_r
     sx_json_set_number(out, "nodes", sx_node_group_nodes_for(candidate->group, ranking->request));
 }
 
+static void write_option(json_object *out, const struct sx_ranking *ranking,
+                         const struct sx_count_option *option)
+{
+    char options[256];
+
+    sx_counts_write_options(ranking, option, true, options, sizeof(options));
+    sx_json_set_string(out, "type", option->candidate->group->type.label);
+    sx_json_set_number(out, "nodes", option->nodes);
+    sx_json_set_number(out, "cpus", option->point->cpus);
+    sx_json_set_number(out, "runs", option->point->runs);
+    sx_json_set_number(out, "runtime_s", option->time_s);
+    sx_json_set_number(out, "mem_bytes", option->memory_bytes);
+    sx_json_set_number(out, "cost", option->cost);
+    sx_json_set_number(out, "wait_s", option->wait_s);
+    sx_json_set_bool(out, "in_time", option->in_time);
+    sx_json_set_string(out, "ask_for",
+                       option->safe && *options && !ranking->request->partial ? options : NULL);
+}
+
+static void set_option(json_object *object, const char *key, const struct sx_ranking *ranking,
+                       const struct sx_count_option *option)
+{
+    if (option->candidate && ranking->best_is_usable)
+        write_option(sx_json_set_object(object, key), ranking, option);
+    else
+        sx_json_set_string(object, key, NULL);
+}
+
+static void write_counts(json_object *object, const struct sx_ranking *ranking)
+{
+    const struct sx_scaling *scaling = &ranking->profile->scaling;
+    json_object *counts = sx_json_set_array(object, "counts");
+    struct sx_count_option best = {0}, next = sx_counts_next(ranking), option;
+
+    for (int i = 0; sx_counts_may_change(ranking) && i < scaling->count; i++) {
+        if (!sx_counts_option(ranking, &scaling->points[i], &option))
+            continue;
+        write_option(sx_json_push_object(counts), ranking, &option);
+        if (!option.point->failed &&
+            (!best.candidate || sx_objective_is_better(option.objective, best.objective, 1)))
+            best = option;
+    }
+    set_option(object, "best_count", ranking, &best);
+    set_option(object, "next", ranking, &next);
+}
+
 void sx_ranking_write_json(const struct sx_ranking *ranking, json_object *object)
 {
     static const char *const matches[] = {
@@ -49,7 +95,7 @@ void sx_ranking_write_json(const struct sx_ranking *ranking, json_object *object
     sx_json_set_string(object, "evidence", matches[ranking->evidence]);
     sx_json_set_number(object, "input_bytes", ranking->profile->input_bytes);
     write_choice(object, "best", ranking, ranking->best);
-    write_choice(object, "next", ranking, sx_ranking_explore(ranking, NULL, NULL));
+    write_counts(object, ranking);
     sx_json_set_string(object, "ask_for", *suggestion.options ? suggestion.options : NULL);
     sx_gpu_advice_write_json(ranking, object);
     sx_ranking_chances(ranking, chances);

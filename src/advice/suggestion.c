@@ -52,7 +52,7 @@ static bool is_worth_constraining(const struct sx_ranking *ranking)
     bool wins = false;
 
     if (ranking->evidence != SX_MATCH_EXACT || ranking->profile->runs == 0 ||
-        ranking->profile->erratic || *request->indexes || request->dependent ||
+        ranking->profile->erratic || *request->indexes || request->dependent || *request->prefer ||
         best->wait_s > SX_NEGLIGIBLE_WAIT_S || capacity < fmax(request->burst, 1))
         return false;
 
@@ -242,6 +242,34 @@ static void add_option(struct sx_suggestion *suggestion, struct sx_shortstr opti
              used ? " " : "", option.text);
 }
 
+/* A preference ties the job to nothing, so it needs less evidence than a constraint. */
+static bool is_worth_a_preference(const struct sx_ranking *ranking, const char *options)
+{
+    if (!ranking->significant || !ranking->same_work || strstr(options, "--constraint") ||
+        strstr(options, "--partition"))
+        return false;
+    return ranking->best->estimate.runs == 0 || *ranking->request->prefer ||
+           (ranking->evidence != SX_MATCH_EXACT && sx_counts_may_change(ranking));
+}
+
+/* Limits that are too low come first. Lower ones hold only for the count that the job has. */
+static void advise_counts(const struct sx_ranking *ranking, bool may_prefer,
+                          struct sx_suggestion *suggestion)
+{
+    struct sx_suggestion resized = {.time.value = NAN, .memory.value = NAN};
+
+    if (suggestion->time.fault != SX_LIMIT_TOO_LOW && suggestion->memory.fault != SX_LIMIT_TOO_LOW)
+        resized.counts = sx_counts_advise(ranking);
+    if (resized.counts.reason)
+        sx_counts_write_options(ranking, &resized.counts.option, may_prefer, resized.options,
+                                sizeof(resized.options));
+    if (*resized.options)
+        *suggestion = resized;
+    else if (may_prefer && is_worth_a_preference(ranking, suggestion->options))
+        sx_counts_add_prefer(ranking, ranking->best, suggestion->options,
+                             sizeof(suggestion->options));
+}
+
 struct sx_suggestion sx_suggestion_make(const struct sx_ranking *ranking, bool may_constrain)
 {
     const struct sx_resources *asked = &ranking->request->resources;
@@ -264,5 +292,6 @@ struct sx_suggestion sx_suggestion_make(const struct sx_ranking *ranking, bool m
         add_option(&suggestion, sx_limit_memory_option_exact(suggestion.memory.value /
                                                                  sx_resources_memory_units(asked),
                                                              asked->memory_per));
+    advise_counts(ranking, may_constrain, &suggestion);
     return suggestion;
 }

@@ -1,7 +1,7 @@
 #ifndef SEXTANT_ADVICE_SUGGESTION_H
 #define SEXTANT_ADVICE_SUGGESTION_H
 
-#include "advice/ranking.h"
+#include "advice/counts.h"
 #include "common/units.h"
 
 /* The options that a job should ask for. A limit that is too low kills the job, so only strong
@@ -20,7 +20,8 @@ struct sx_suggested_limit {
 
 struct sx_suggestion {
     struct sx_suggested_limit time, memory;
-    char options[256]; /* for sbatch, separated by spaces; or empty */
+    struct sx_count_advice counts; /* if it is to change, the options are those for the new count */
+    char options[256];             /* for sbatch, separated by spaces; or empty */
 };
 
 /* With may_constrain, an option may tie the job to its best type. Otherwise it gets limits that

@@ -12,7 +12,9 @@ const char *const sx_bo_method_names[] = {"auto", "rp-ch", "cherrypick", "random
 
 double sx_bo_cost(const struct sx_bo_problem *problem, struct sx_bo_config config, double runtime_s)
 {
-    return problem->specs[config.type].price_per_hour * config.nodes * runtime_s / 3600;
+    const struct sx_bo_node_spec *spec = &problem->specs[config.type];
+
+    return spec->price_per_hour * sx_feature_space_nodes(spec, config) * runtime_s / 3600;
 }
 
 /* Of two that cost the same, as free nodes do, the faster. */
@@ -38,21 +40,15 @@ static int best_observation(const struct sx_bo_problem *problem,
     return best;
 }
 
-/* Each candidate has one random key for a seed, so that successive calls follow one permutation. */
-static int random_candidate(const struct sx_bo_problem *problem,
-                            const struct sx_bo_posterior *posteriors)
+static int next_candidate(const struct sx_bo_problem *problem,
+                          const struct sx_bo_posterior *posteriors)
 {
-    uint64_t max_key = 0;
     int next = -1;
 
-    for (int c = 0; c < problem->candidate_count; c++) {
-        uint64_t key = sx_random_stream(problem->seed, (uint64_t)c);
-
-        if (!posteriors[c].tried && key >= max_key) {
-            max_key = key;
+    for (int c = 0; c < problem->candidate_count; c++)
+        if (!posteriors[c].tried &&
+            (next < 0 || posteriors[c].priority > posteriors[next].priority))
             next = c;
-        }
-    }
     return next;
 }
 
@@ -62,17 +58,24 @@ int sx_bo_suggest(const struct sx_bo_problem *problem, struct sx_bo_suggestion *
     struct sx_feature_space space = {0};
     int rc = sx_feature_space_init(&space, problem, err);
 
-    if (rc == 0) {
-        for (int c = 0; c < problem->candidate_count; c++)
-            posteriors[c] = (struct sx_bo_posterior){
-                .tried = space.points[c].tried, .runtime_s = NAN, .cost = NAN, .feasibility = NAN};
-        suggestion->best = best_observation(problem, &space);
-        suggestion->next = random_candidate(problem, posteriors);
-        if (problem->method == SX_BO_AUTO)
-            rc = sx_gp_mixture_suggest(&space, suggestion, posteriors, err);
-        else if (problem->method != SX_BO_RANDOM && suggestion->next >= 0)
-            rc = sx_rpch_cherrypick_suggest(&space, suggestion, err);
-    }
+    /* Each candidate has one random key for a seed, so that successive calls follow one
+     * permutation. */
+    for (int c = 0; rc == 0 && c < problem->candidate_count; c++)
+        posteriors[c] = (struct sx_bo_posterior){
+            .tried = space.points[c].tried,
+            .runtime_s = NAN,
+            .cost = NAN,
+            .log_sd = NAN,
+            .feasibility = NAN,
+            .priority = (double)sx_random_stream(problem->seed, (uint64_t)c),
+            .improvement = NAN};
+    if (rc == 0 && problem->method == SX_BO_AUTO)
+        rc = sx_gp_mixture_rate(&space, posteriors, err);
+    else if (rc == 0 && problem->method != SX_BO_RANDOM)
+        rc = sx_rpch_cherrypick_rate(&space, posteriors, err);
+    if (rc == 0)
+        *suggestion = (struct sx_bo_suggestion){.next = next_candidate(problem, posteriors),
+                                                .best = best_observation(problem, &space)};
     sx_feature_space_clear(&space);
     return rc;
 }

@@ -35,6 +35,7 @@ struct sx_bo_node_spec {
 struct sx_bo_config {
     int type; /* an index into the specs */
     int nodes;
+    int cpus; /* on all its nodes together, or 0 if it has them whole */
 };
 
 /* A run of any workload. */
@@ -44,6 +45,7 @@ struct sx_bo_observation {
     double input_gib;
     double runtime_s; /* of a failed run, until it stopped */
     bool completed;
+    enum sx_job_class class; /* of its workload */
 };
 
 struct sx_bo_problem {
@@ -54,16 +56,22 @@ struct sx_bo_problem {
     int workload; /* the target */
     double input_gib;
     double deadline_s;
-    enum sx_job_class class; /* only rp-ch uses it */
+    enum sx_job_class class;
+    int nearest;   /* the workload whose curves are most like the target's; or the target */
+    bool quickest; /* the least time is wanted, and of nearly equal times the fewest CPUs */
     enum sx_bo_method method;
     uint64_t seed;
 };
 
-/* The target's posterior at a candidate. Before its first timed run, only tried is known. */
+/* The target's posterior at a candidate. Before its first timed run, only tried and priority
+ * are known. */
 struct sx_bo_posterior {
     bool tried;
     double runtime_s, cost; /* medians */
+    double log_sd;          /* of the run time */
     double feasibility;     /* the probability that a run completes within the deadline */
+    double priority;        /* the method runs the untried candidate with the highest */
+    double improvement;     /* that auto expects of a run, in log cost; or NaN */
 };
 
 struct sx_bo_suggestion {

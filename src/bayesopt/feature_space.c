@@ -3,12 +3,22 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "bayesopt/rpch_rule.h"
 #include "common/array.h"
 #include "common/error.h"
 #include "common/hashtab.h"
 
 /* Inputs within this factor are the same. */
 #define SAME_INPUT_FACTOR 1.05
+
+/* A source's relevance, against 1 for one that nothing is known of. */
+#define SAME_CLASS_RELEVANCE 4.0
+#define OTHER_CLASS_RELEVANCE 0.1
+#define NEAREST_FACTOR 3.0
+#define SAME_WORKLOAD_RELEVANCE 8.0 /* on another input */
+
+/* Where time is all that counts, twice the CPUs must still save a twentieth of it. */
+#define QUICKEST_PRICE_EXPONENT 0.07
 
 enum {
     MAX_SOURCES = 48,
@@ -88,7 +98,7 @@ static void compute_features(struct sx_feature_space *space)
     for (int s = 0; s < space->point_count; s++) {
         struct sx_bo_point *point = &space->points[s];
         const struct sx_bo_node_spec *spec = &problem->specs[point->config.type];
-        double price = spec->price_per_hour, nodes = point->config.nodes;
+        double price = spec->price_per_hour, nodes = sx_feature_space_nodes(spec, point->config);
 
         log_attributes(spec, imputed, f);
         point->feature[SX_BO_TOTAL_CPUS] = f[CPUS] + log(nodes);
@@ -100,6 +110,8 @@ static void compute_features(struct sx_feature_space *space)
         point->feature[SX_BO_NET_SPEED] = f[NET_SPEED];
         point->feature[SX_BO_DISK_SIZE] = f[DISK_SIZE];
         point->log_price = log(price > 0 ? price * nodes : cheapest / 1000) - log(3600);
+        if (problem->quickest)
+            point->log_price = QUICKEST_PRICE_EXPONENT * point->feature[SX_BO_TOTAL_CPUS];
         for (int t = 0; s < problem->candidate_count && t < SX_BO_FEATURES; t++)
             mean[t] += point->feature[t] / problem->candidate_count;
     }
@@ -156,6 +168,34 @@ static int add_observation(struct sx_bo_workload *data, int point,
     return 0;
 }
 
+static double relevance_of(const struct sx_bo_problem *problem,
+                           const struct sx_bo_observation *source)
+{
+    bool classed = problem->class && source->class;
+
+    if (source->workload == problem->workload)
+        return SAME_WORKLOAD_RELEVANCE;
+    if (classed && source->class != problem->class)
+        return OTHER_CLASS_RELEVANCE;
+    return (classed ? SAME_CLASS_RELEVANCE : 1) *
+           (source->workload == problem->nearest ? NEAREST_FACTOR : 1);
+}
+
+/* The rule says nothing of a job that is bound by neither the CPU nor I/O. */
+static void match_types(struct sx_feature_space *space)
+{
+    const struct sx_bo_problem *problem = space->problem;
+
+    if (problem->class != SX_JOB_CLASS_CPU && problem->class != SX_JOB_CLASS_IO)
+        return;
+
+    struct sx_rpch_ranges ranges = sx_rpch_rule_ranges(problem);
+
+    for (int s = 0; s < space->point_count; s++)
+        space->points[s].match = sx_rpch_rule_match_spec(
+            problem->class, &problem->specs[space->points[s].config.type], &ranges);
+}
+
 static struct sx_bo_workload *workload_of(struct sx_feature_space *space,
                                           const struct sx_bo_observation *observation)
 {
@@ -166,8 +206,10 @@ static struct sx_bo_workload *workload_of(struct sx_feature_space *space,
             return &space->sources[i];
     if (space->source_count == MAX_SOURCES)
         return NULL;
-    space->sources[space->source_count] = (struct sx_bo_workload){
-        .workload = observation->workload, .input_gib = observation->input_gib};
+    space->sources[space->source_count] =
+        (struct sx_bo_workload){.workload = observation->workload,
+                                .input_gib = observation->input_gib,
+                                .relevance = relevance_of(space->problem, observation)};
     return &space->sources[space->source_count++];
 }
 
@@ -203,6 +245,7 @@ int sx_feature_space_init(struct sx_feature_space *space, const struct sx_bo_pro
     HASH_CLEAR(hh, table);
     free(entries);
     compute_features(space);
+    match_types(space);
     return rc < 0 ? sx_fail_memory(err) : 0;
 }
 

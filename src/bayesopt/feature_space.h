@@ -27,6 +27,7 @@ struct sx_bo_point {
     struct sx_bo_config config;
     double feature[SX_BO_FEATURES]; /* one that is unknown is imputed as the mean over the types */
     double log_price;               /* of a second; free nodes count as very cheap */
+    double match;                   /* of its type with the target's class: RP-CH's rate1, or 0 */
     bool tried;                     /* by the target */
 };
 
@@ -41,6 +42,7 @@ struct sx_bo_measurement {
 struct sx_bo_workload {
     int workload;
     double input_gib;
+    double relevance; /* of a source to the target: 1 unless their classes or curves tell */
     struct sx_bo_measurement *measurements;
     int count;
 };
@@ -60,6 +62,13 @@ struct sx_feature_space {
 int sx_feature_space_init(struct sx_feature_space *space, const struct sx_bo_problem *problem,
                           struct sx_error *err);
 void sx_feature_space_clear(struct sx_feature_space *space);
+
+/* How many nodes' worth a configuration has. */
+static inline double sx_feature_space_nodes(const struct sx_bo_node_spec *spec,
+                                            struct sx_bo_config config)
+{
+    return config.cpus > 0 ? config.cpus / spec->cpus : config.nodes;
+}
 
 /* Whether it is a run of the target, on the same size of input. */
 bool sx_feature_space_is_target(const struct sx_feature_space *space,

@@ -59,8 +59,9 @@ static double kernel(const struct gp_mixture *mixture, int a, int b)
 {
     const struct sx_bo_point *points = mixture->space->points;
 
-    return INTERCEPT_SD * INTERCEPT_SD + (1 - SHARED_VARIANCE * mixture->prior_mean.coverage) *
-                                             sx_prior_mean_kernel(&points[a], &points[b]);
+    return INTERCEPT_SD * INTERCEPT_SD +
+           (1 - SHARED_VARIANCE * mixture->prior_mean.coverage) *
+               sx_prior_mean_kernel(&points[a], &points[b], mixture->prior_mean.type_variance);
 }
 
 static double covariance(const void *context, int i, int j)
@@ -118,16 +119,15 @@ static void weigh_components(struct gp_mixture *mixture)
     const struct sx_feature_space *space = mixture->space;
     const double df = 6;
     int count = mixture->y.count;
-    double total = 0, max = -INFINITY;
+    double total = 0, max = -INFINITY, sources = mixture->prior_mean.relevance;
 
-    add_components(mixture, mixture->prior_mean.common, 0, 1 + COMMON_WEIGHT * space->source_count);
+    add_components(mixture, mixture->prior_mean.common, 0, 1 + COMMON_WEIGHT * sources);
     for (int s = 0; s < SX_COUNT(serial_fractions); s++)
         add_components(mixture, mixture->prior_mean.common, serial_fractions[s],
-                       SERIAL_WEIGHT * (1 + space->source_count) / SX_COUNT(serial_fractions));
-    /* The same workload on another input is the likeliest to be similar. */
+                       SERIAL_WEIGHT * (1 + sources) / SX_COUNT(serial_fractions));
     for (int p = 0; p < space->source_count; p++)
         add_components(mixture, &mixture->prior_mean.sources[p * space->point_count], 0,
-                       space->sources[p].workload == space->target.workload ? 5 : 1);
+                       space->sources[p].relevance);
     for (int t = 0; t < mixture->component_count; t++) {
         struct gp_component *component = &mixture->components[t];
 
@@ -177,15 +177,15 @@ static double completion_probability(const struct gp_mixture *mixture, int point
     return pow(probability, 1 / (1 + successes));
 }
 
-/* Fills in the posterior, and returns the expected improvement on the best log cost. */
-static double acquisition(const struct gp_mixture *mixture, int point, double best,
-                          struct sx_bo_posterior *posterior)
+/* Fills in the posterior, with the expected improvement on the best log cost. */
+static void acquisition(const struct gp_mixture *mixture, int point, double best,
+                        struct sx_bo_posterior *posterior)
 {
     const struct sx_bo_problem *problem = mixture->space->problem;
     double k[SX_BO_MAX_MEASUREMENTS]; /* the point's covariances with the responses */
     double log_price = mixture->space->points[point].log_price;
-    double limit = log(fmin(problem->deadline_s, INFINITY)), log_time = 0, feasibility = 0,
-           improvement = 0;
+    double limit = log(fmin(problem->deadline_s, INFINITY)), log_time = 0, square = 0,
+           feasibility = 0, improvement = 0;
     int count = mixture->y.count;
 
     for (int i = 0; i < count; i++)
@@ -202,46 +202,35 @@ static double acquisition(const struct gp_mixture *mixture, int point, double be
             mean_function(mixture, component, point) + sx_gp_dot(k, component->residual, count);
 
         log_time += component->weight * mean;
+        square += component->weight * mean * mean;
         feasibility += component->weight * sx_stats_normal_cdf((limit - mean) / sd);
         if (!isnan(best))
             improvement +=
                 component->weight *
                 sx_stats_expected_improvement(mean, EI_SIGMA_SCALE * sd, best - log_price, limit);
     }
-    posterior->feasibility = feasibility * completion_probability(mixture, point);
+    feasibility *= completion_probability(mixture, point);
+    posterior->improvement =
+        isnan(best) ? NAN : improvement * completion_probability(mixture, point);
+    /* With no feasible run to improve on, cost is traded against feasibility. */
+    posterior->priority =
+        isnan(best) ? FEASIBILITY_WEIGHT * log(feasibility + 1e-300) - log_time - log_price
+                    : posterior->improvement;
+    if (count == 0)
+        return;
+    posterior->feasibility = feasibility;
     posterior->runtime_s = exp(log_time);
     posterior->cost = sx_bo_cost(problem, problem->candidates[point], exp(log_time));
-    /* With no feasible run to improve on, cost is traded against feasibility. */
-    return isnan(best)
-               ? FEASIBILITY_WEIGHT * log(posterior->feasibility + 1e-300) - log_time - log_price
-               : improvement * completion_probability(mixture, point);
+    posterior->log_sd = sqrt(sd * sd + fmax(square - log_time * log_time, 0));
 }
 
-static void choose(struct gp_mixture *mixture, struct sx_bo_suggestion *suggestion,
-                   struct sx_bo_posterior *posteriors)
-{
-    const struct sx_feature_space *space = mixture->space;
-    double best = sx_feature_space_incumbent(space), max = -INFINITY;
-
-    for (int c = 0; c < space->problem->candidate_count; c++) {
-        struct sx_bo_posterior posterior = posteriors[c];
-        double value = acquisition(mixture, c, best, &posterior);
-
-        if (mixture->y.count)
-            posteriors[c] = posterior;
-        if (!posterior.tried && value > max) {
-            max = value;
-            suggestion->next = c;
-        }
-    }
-}
-
-int sx_gp_mixture_suggest(const struct sx_feature_space *space, struct sx_bo_suggestion *suggestion,
-                          struct sx_bo_posterior *posteriors, struct sx_error *err)
+int sx_gp_mixture_rate(const struct sx_feature_space *space, struct sx_bo_posterior *posteriors,
+                       struct sx_error *err)
 {
     struct gp_mixture mixture = {.space = space};
     size_t components = (space->source_count + 1 + SX_COUNT(serial_fractions)) *
                         (1 + STEP_POSITIONS * SX_COUNT(step_heights));
+    double best = sx_feature_space_incumbent(space);
     int rc = -1;
 
     sx_prior_mean_responses(&mixture.y, &space->target, space->problem->deadline_s);
@@ -257,7 +246,8 @@ int sx_gp_mixture_suggest(const struct sx_feature_space *space, struct sx_bo_sug
         sx_gp_fit(&mixture.gp, mixture.y.count, covariance, &mixture, err) < 0)
         goto done;
     weigh_components(&mixture);
-    choose(&mixture, suggestion, posteriors);
+    for (int c = 0; c < space->problem->candidate_count; c++)
+        acquisition(&mixture, c, best, &posteriors[c]);
     rc = 0;
 done:
     sx_prior_mean_clear(&mixture.prior_mean);

@@ -10,9 +10,8 @@
  * (Amdahl's law), and with or without a step up where memory runs short. The target's runs weight
  * the components (Bayesian model averaging).
  *
- * Sets suggestion->next, unless all were tried, and fills in the posteriors.
- * Returns 0, or -1 (ENOMEM, EDOM). */
-int sx_gp_mixture_suggest(const struct sx_feature_space *space, struct sx_bo_suggestion *suggestion,
-                          struct sx_bo_posterior *posteriors, struct sx_error *err);
+ * Fills in the posteriors. Returns 0, or -1 (ENOMEM, EDOM). */
+int sx_gp_mixture_rate(const struct sx_feature_space *space, struct sx_bo_posterior *posteriors,
+                       struct sx_error *err);
 
 #endif

@@ -5,12 +5,14 @@
 
 /* Prior mean functions of log run time for the target, up to a constant, transferred from the
  * source workloads. Each source's is the posterior mean of a Gaussian process around a common
- * function. That is the sources' average, shrunk towards a power law in the features.
- * Starts zeroed. */
+ * function. That is the sources' average by their relevance, shrunk towards a power law in the
+ * features and RP-CH's rule. Starts zeroed. */
 struct sx_prior_mean {
-    double *common;  /* by point */
-    double *sources; /* by source, and then by point */
-    double coverage; /* 0 with no sources, and near 1 with many runs of many */
+    double *common;       /* by point */
+    double *sources;      /* by source, and then by point */
+    double coverage;      /* 0 with no sources, and near 1 with many runs of many */
+    double relevance;     /* of all sources together */
+    double type_variance; /* of the target's random effect of a type, around the common function */
 };
 
 /* Returns 0, or -1 (ENOMEM, EDOM); clear it in either case. */
@@ -20,7 +22,8 @@ void sx_prior_mean_clear(struct sx_prior_mean *mean);
 
 /* The covariance of a workload's deviations from the common function at two points: the sum of a
  * linear kernel, a Matern kernel and a random effect of the node type. */
-double sx_prior_mean_kernel(const struct sx_bo_point *a, const struct sx_bo_point *b);
+double sx_prior_mean_kernel(const struct sx_bo_point *a, const struct sx_bo_point *b,
+                            double type_variance);
 
 /* What a Gaussian process is fitted to: the measurements that say something of the time. */
 struct sx_prior_mean_responses {

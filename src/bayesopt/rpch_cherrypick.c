@@ -165,11 +165,11 @@ static double acquisition(struct cost_gp *model, int c, double best_cost)
            (isnan(best_cost) ? 1 : sx_stats_expected_improvement(mean, sd, best_cost, INFINITY));
 }
 
-static void choose(struct cost_gp *model, struct sx_bo_suggestion *suggestion)
+static void prioritise(struct cost_gp *model, struct sx_bo_posterior *posteriors)
 {
     const struct sx_feature_space *space = model->space;
     const struct sx_bo_problem *problem = space->problem;
-    double max = -INFINITY, best_cost = sx_feature_space_incumbent(space), wanted_memory = 0;
+    double best_cost = sx_feature_space_incumbent(space), wanted_memory = 0;
 
     if (space->target.count < INITIAL_RUNS) {
         for (int c = 0; c < problem->candidate_count; c++)
@@ -179,20 +179,16 @@ static void choose(struct cost_gp *model, struct sx_bo_suggestion *suggestion)
     }
     for (int c = 0; c < problem->candidate_count; c++) {
         uint64_t tie_break = sx_random_stream(problem->seed, (uint64_t)c);
-        double value =
+
+        posteriors[c].priority =
             space->target.count < INITIAL_RUNS
                 ? initial_design_score(model, c, wanted_memory) + 1e-7 * sx_random_unit(&tie_break)
                 : acquisition(model, c, best_cost);
-
-        if (!space->points[c].tried && value > max) {
-            max = value;
-            suggestion->next = c;
-        }
     }
 }
 
-int sx_rpch_cherrypick_suggest(const struct sx_feature_space *space,
-                               struct sx_bo_suggestion *suggestion, struct sx_error *err)
+int sx_rpch_cherrypick_rate(const struct sx_feature_space *space,
+                            struct sx_bo_posterior *posteriors, struct sx_error *err)
 {
     struct cost_gp model = {.space = space};
     int count = space->point_count, rc = 0;
@@ -202,7 +198,7 @@ int sx_rpch_cherrypick_suggest(const struct sx_feature_space *space,
     weigh_features(&model);
     if (rc == 0 && (rc = fit(&model, err)) == 0) {
         sx_rpch_rule_rate(space->problem, model.rates);
-        choose(&model, suggestion);
+        prioritise(&model, posteriors);
     }
     sx_gp_clear(&model.gp);
     free(model.row);

@@ -8,8 +8,8 @@
  * meeting the deadline. RP-CH minimises a lower confidence bound, mean - rate * sd, in which the
  * rate is from its rule (rpch_rule.h).
  *
- * Sets suggestion->next; there must be an untried candidate. Returns 0, or -1 (ENOMEM, EDOM). */
-int sx_rpch_cherrypick_suggest(const struct sx_feature_space *space,
-                               struct sx_bo_suggestion *suggestion, struct sx_error *err);
+ * Sets each posterior's priority. Returns 0, or -1 (ENOMEM, EDOM). */
+int sx_rpch_cherrypick_rate(const struct sx_feature_space *space,
+                            struct sx_bo_posterior *posteriors, struct sx_error *err);
 
 #endif

@@ -33,24 +33,40 @@ static double attribute(const struct sx_bo_node_spec *spec, int i)
                       spec->net_mbps}[i];
 }
 
-void sx_rpch_rule_rate(const struct sx_bo_problem *problem, double *rates)
+struct sx_rpch_ranges sx_rpch_rule_ranges(const struct sx_bo_problem *problem)
 {
-    double min[SX_RPCH_RULE_LEVELS], max[SX_RPCH_RULE_LEVELS];
+    struct sx_rpch_ranges ranges;
 
     for (int i = 0; i < SX_RPCH_RULE_LEVELS; i++) {
-        min[i] = max[i] = NAN;
+        ranges.min[i] = ranges.max[i] = NAN;
         for (int c = 0; c < problem->candidate_count; c++) {
-            min[i] = fmin(min[i], attribute(&problem->specs[problem->candidates[c].type], i));
-            max[i] = fmax(max[i], attribute(&problem->specs[problem->candidates[c].type], i));
+            double value = attribute(&problem->specs[problem->candidates[c].type], i);
+
+            ranges.min[i] = fmin(ranges.min[i], value);
+            ranges.max[i] = fmax(ranges.max[i], value);
         }
     }
+    return ranges;
+}
+
+double sx_rpch_rule_match_spec(enum sx_job_class class, const struct sx_bo_node_spec *spec,
+                               const struct sx_rpch_ranges *ranges)
+{
+    enum sx_level levels[SX_RPCH_RULE_LEVELS];
+
+    for (int i = 0; i < SX_RPCH_RULE_LEVELS; i++)
+        levels[i] = sx_level_of(attribute(spec, i), ranges->min[i], ranges->max[i]);
+    return sx_rpch_rule_match(class, levels);
+}
+
+void sx_rpch_rule_rate(const struct sx_bo_problem *problem, double *rates)
+{
+    struct sx_rpch_ranges ranges = sx_rpch_rule_ranges(problem);
+
     for (int c = 0; c < problem->candidate_count; c++) {
         const struct sx_bo_node_spec *spec = &problem->specs[problem->candidates[c].type];
-        enum sx_level levels[SX_RPCH_RULE_LEVELS];
 
-        for (int i = 0; i < SX_RPCH_RULE_LEVELS; i++)
-            levels[i] = sx_level_of(attribute(spec, i), min[i], max[i]);
-        rates[c] = 2 * sx_rpch_rule_match(problem->class, levels) +
+        rates[c] = 2 * sx_rpch_rule_match_spec(problem->class, spec, &ranges) +
                    sx_rpch_rule_memory_fit(problem->input_gib,
                                            spec->mem_gib * problem->candidates[c].nodes);
     }

@@ -4,6 +4,7 @@
 
 #include "engine/active_jobs.h"
 #include "engine/input_cache.h"
+#include "engine/known_works.h"
 #include "engine/stage_cache.h"
 #include "engine/workflow_runs.h"
 #include "engine/state.h"
@@ -57,6 +58,7 @@ void sx_engine_destroy(struct sx_engine *engine)
     sx_warm_start_clear(&engine->warm_start);
     sx_active_jobs_clear(engine);
     sx_wait_model_destroy(engine->waits.model);
+    sx_known_works_clear(engine);
     sx_stage_cache_clear(engine);
     sx_workflow_runs_clear(engine);
     sx_input_cache_clear(engine);

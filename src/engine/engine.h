@@ -1,7 +1,9 @@
 #ifndef SEXTANT_ENGINE_ENGINE_H
 #define SEXTANT_ENGINE_ENGINE_H
 
+#include "bayesopt/bayesopt.h"
 #include "job/placement.h"
+#include "job/request.h"
 #include "job/storage.h"
 #include "nodes/registry.h"
 #include "pipeline/cluster.h"
@@ -19,6 +21,11 @@ struct sx_engine_options {
     double budget_s; /* for the plans of one cycle together; with 0 they are HEFT's */
     bool shadow;     /* learn, but place nothing */
     uint64_t seed;
+
+    /* Of the search for a kind's best type and count. */
+    enum sx_bo_method method;
+    enum sx_aim aim;
+    int max_explorations;
 
     /* Seconds that never jump, and the calling thread's CPU seconds. They only cut work short.
      * Without them, budgets are counted in estimated work, and a cycle takes no time. */

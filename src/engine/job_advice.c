@@ -58,7 +58,8 @@ static int read_ended(struct sx_job_advice *advice, struct sx_engine *engine, st
         return found;
     set_key(advice, run.uid, &run.key);
     advice->request.resources.nodes = run.nodes > 0 ? (double)run.nodes : NAN;
-    advice->request.resources.cpus = run.cpus > 0 ? (double)run.cpus : NAN;
+    advice->request.resources.cpus = run.cpus > 0 ? sx_run_cpus(&run) : NAN;
+    advice->request.work_hash = run.key.work_hash;
     return 1;
 }
 
@@ -114,19 +115,33 @@ int sx_job_advice_prepare(struct sx_job_advice *advice, struct sx_engine *engine
     return 0;
 }
 
-void sx_job_advice_rank(struct sx_job_advice *advice, enum sx_aim aim)
+int sx_job_advice_search(struct sx_job_advice *advice, struct sx_engine *engine,
+                         struct sx_error *err)
 {
-    const struct sx_kind_profile *profile = sx_profile_builder_result(advice->builder);
+    advice->search =
+        sx_config_search_create(engine, &advice->groups, sx_profile_builder_result(advice->builder),
+                                &advice->request, NULL, err);
+    return advice->search ? 0 : -1;
+}
 
+int sx_job_advice_rank(struct sx_job_advice *advice, enum sx_aim aim, struct sx_error *err)
+{
+    struct sx_kind_profile *profile = &advice->profile;
+
+    *profile = *sx_profile_builder_result(advice->builder);
+    if (advice->search && sx_config_search_run(advice->search, &profile->scaling, err) < 0)
+        return -1;
     /* A script of unknown input is answered for one like its latest, and the answer says so. */
     if (!advice->id && isnan(advice->request.input_bytes))
         advice->request.input_bytes = profile->input_bytes;
     sx_ranking_make(&advice->ranking, profile, advice->groups.items, advice->groups.count,
                     &advice->request, aim);
+    return 0;
 }
 
 void sx_job_advice_clear(struct sx_job_advice *advice)
 {
+    sx_config_search_destroy(advice->search);
     sx_profile_builder_destroy(advice->builder);
     json_object_put(advice->logged);
 }

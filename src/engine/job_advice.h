@@ -2,8 +2,8 @@
 #define SEXTANT_ENGINE_JOB_ADVICE_H
 
 #include "advice/ranking.h"
+#include "engine/config_search.h"
 #include "engine/profile_builder.h"
-#include "engine/request_log.h"
 
 /* The advice for one job or script, as `sextant advise` and `sextant predict` show it. Failures
  * return -1, and fill err. */
@@ -17,7 +17,9 @@ struct sx_job_advice {
 
     struct sx_node_groups groups;
     struct sx_profile_builder *builder;
-    json_object *logged; /* that the request points into, or NULL */
+    struct sx_config_search *search;
+    struct sx_kind_profile profile; /* the builder's, with the search's scaling */
+    json_object *logged;            /* that the request points into, or NULL */
     struct sx_ranking ranking;
 };
 
@@ -28,8 +30,12 @@ int sx_job_advice_prepare(struct sx_job_advice *advice, struct sx_engine *engine
                           const struct sx_node_groups *groups, const struct sx_request_log *log,
                           int64_t owner, struct sx_error *err);
 
-/* Makes the ranking, once the profile is built. It does not touch the engine. */
-void sx_job_advice_rank(struct sx_job_advice *advice, enum sx_aim aim);
+/* Starts the optimiser's search, once the profile is built. */
+int sx_job_advice_search(struct sx_job_advice *advice, struct sx_engine *engine,
+                         struct sx_error *err);
+
+/* Runs that search, if there is one, and makes the ranking. It does not touch the engine. */
+int sx_job_advice_rank(struct sx_job_advice *advice, enum sx_aim aim, struct sx_error *err);
 
 void sx_job_advice_clear(struct sx_job_advice *advice);
 

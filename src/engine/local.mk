@@ -7,6 +7,10 @@ noinst_LIBRARIES += src/engine/libengine.a
 src_engine_libengine_a_SOURCES = \
 	src/engine/active_jobs.c \
 	src/engine/active_jobs.h \
+	src/engine/config_search.c \
+	src/engine/config_search.h \
+	src/engine/count_range.c \
+	src/engine/count_range.h \
 	src/engine/cycle.c \
 	src/engine/engine.c \
 	src/engine/engine.h \
@@ -24,6 +28,8 @@ src_engine_libengine_a_SOURCES = \
 	src/engine/job_estimate.h \
 	src/engine/job_models.c \
 	src/engine/job_models.h \
+	src/engine/known_works.c \
+	src/engine/known_works.h \
 	src/engine/memory_model.c \
 	src/engine/memory_model.h \
 	src/engine/node_groups.c \
@@ -50,6 +56,8 @@ src_engine_libengine_a_SOURCES = \
 	src/engine/workflow_runs.h \
 	src/engine/waits.c \
 	src/engine/waits.h \
+	src/engine/work_runs.c \
+	src/engine/work_runs.h \
 	src/engine/worker_speeds.c \
 	src/engine/worker_speeds.h
 
@@ -59,6 +67,7 @@ tests_unit_test_engine_LDFLAGS = $(call whole_archive,src/engine/libengine.a)
 tests_unit_test_engine_LDADD = $(LIBENGINE) $(TEST_LIBS)
 tests_unit_test_engine_SOURCES = \
 	tests/unit/engine/advice.c \
+	tests/unit/engine/config_search.c \
 	tests/unit/engine/cycle.c \
 	tests/unit/engine/eta.c \
 	tests/unit/engine/feedback.c \

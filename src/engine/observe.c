@@ -4,6 +4,7 @@
 #include "common/error.h"
 #include "engine/active_jobs.h"
 #include "engine/history_replay.h"
+#include "engine/known_works.h"
 #include "engine/stage_cache.h"
 
 /* Slurm's clock ticks in seconds, so shorter run times are guesses. */
@@ -42,6 +43,7 @@ static int learn(struct sx_engine *engine, struct sx_run *run)
         observation.value = run->imputed_s;
     if (observation.type < 0 || sx_model_observe(engine->predictor.model, &observation) < 0)
         return -1;
+    sx_known_works_note(engine, run, type);
     run->node_effect = observation.node_effect;
     if (observation.censored)
         run->imputed_s = observation.imputed;

@@ -1,6 +1,7 @@
 #include "engine/profile_feed.h"
 
 #include "common/hashtab.h"
+#include "engine/known_works.h"
 #include "engine/state.h"
 
 enum {
@@ -55,8 +56,10 @@ void sx_profile_feed_touch(struct sx_profile_feed *feed, struct sx_engine *engin
     struct sx_run run;
 
     /* This is called for each task of an array, so it must not read all of their runs. */
-    if (SX_STORAGE_CALL(engine, 0, find_job, job, false, &run, NULL) > 0)
-        mark_run(&run, feed);
+    if (SX_STORAGE_CALL(engine, 0, find_job, job, false, &run, NULL) <= 0)
+        return;
+    mark_run(&run, feed);
+    sx_known_works_touch(engine, &run);
 }
 
 int sx_profile_feed_poll(struct sx_profile_feed *feed, struct sx_engine *engine,

@@ -24,6 +24,7 @@ struct sx_engine {
     struct sx_workflow_run *workflow_runs;
     struct sx_active_job *active_jobs;
     struct sx_waits waits;
+    struct sx_known_works *known_works; /* or NULL */
 
     struct sx_snapshot snapshot; /* its contents are the caller's */
     struct sx_pipelines pipelines;

@@ -110,7 +110,8 @@ static int read_candidate(struct sx_csv_reader *row, void *context, struct sx_er
     return 0;
 }
 
-static int read_usage(struct sx_bo_csv *csv, struct sx_csv_reader *row, struct sx_error *err)
+static int read_usage(struct sx_bo_csv_usage *usage, struct sx_csv_reader *row,
+                      struct sx_error *err)
 {
     struct sx_usage_point point = {.value[SX_CHANNEL_CPU_WAIT] = NAN};
 
@@ -122,8 +123,8 @@ static int read_usage(struct sx_bo_csv *csv, struct sx_csv_reader *row, struct s
 
     double io_wait = sx_curves_io_wait(&point), busy = point.value[SX_CHANNEL_CPU] + io_wait;
 
-    csv->busy += busy > 0 ? busy : 0;
-    csv->io_wait += busy > 0 ? io_wait : 0;
+    usage->busy += busy > 0 ? busy : 0;
+    usage->io_wait += busy > 0 ? io_wait : 0;
     return 0;
 }
 
@@ -136,11 +137,14 @@ static int read_run(struct sx_csv_reader *row, void *context, struct sx_error *e
     bool is_target = observation.workload == 0;
     double completed;
 
+    if (observation.workload < 0 ||
+        (observation.workload == csv->usage_count && !SX_PUSH(csv->usage, csv->usage_count)))
+        return sx_fail_memory(err);
     if (read_config(csv, row, &observation.config, err) < 0 ||
         sx_csv_number(row, INPUT, 0, MAX_VALUE, &observation.input_gib, err) < 0 ||
         sx_csv_number(row, RUNTIME, 0, MAX_VALUE, &observation.runtime_s, err) < 0 ||
         sx_csv_flag(row, COMPLETED, &completed, err) < 0 ||
-        (is_target && read_usage(csv, row, err) < 0))
+        (read_usage(&csv->usage[observation.workload], row, err) < 0 && is_target))
         return -1;
     if (observation.config.type < 0) {
         csv->skipped_rows++;
@@ -149,11 +153,17 @@ static int read_run(struct sx_csv_reader *row, void *context, struct sx_error *e
     observation.completed = completed != 0;
     if (is_target && !isnan(observation.input_gib))
         csv->problem.input_gib = observation.input_gib;
-    if (observation.workload < 0 ||
-        !(added = SX_PUSH(csv->observations, csv->problem.observation_count)))
+    if (!(added = SX_PUSH(csv->observations, csv->problem.observation_count)))
         return sx_fail_memory(err);
     *added = observation;
     return 0;
+}
+
+static enum sx_job_class class_of(const struct sx_bo_csv *csv, int workload)
+{
+    const struct sx_bo_csv_usage *usage = &csv->usage[workload];
+
+    return sx_classify(&(struct sx_classify_input){.busy = usage->busy, .io_wait = usage->io_wait});
 }
 
 int sx_bo_csv_read(struct sx_bo_csv *csv, const struct sx_bo_csv_files *files, struct sx_error *err)
@@ -172,7 +182,8 @@ int sx_bo_csv_read(struct sx_bo_csv *csv, const struct sx_bo_csv_files *files, s
 
     problem->input_gib = NAN;
     csv->types.any_case = csv->workloads.any_case = true;
-    if (sx_strtab_add(&csv->workloads, files->workload) < 0)
+    if (sx_strtab_add(&csv->workloads, files->workload) < 0 ||
+        !SX_PUSH(csv->usage, csv->usage_count))
         return sx_fail_memory(err);
     if (sx_csv_read(files->types, &types, csv, err) < 0 ||
         sx_csv_read(files->candidates, &candidates, csv, err) < 0 ||
@@ -183,8 +194,9 @@ int sx_bo_csv_read(struct sx_bo_csv *csv, const struct sx_bo_csv_files *files, s
     problem->specs = csv->specs;
     problem->candidates = csv->candidates;
     problem->observations = csv->observations;
-    problem->class =
-        sx_classify(&(struct sx_classify_input){.busy = csv->busy, .io_wait = csv->io_wait});
+    problem->class = class_of(csv, 0);
+    for (int i = 0; i < problem->observation_count; i++)
+        csv->observations[i].class = class_of(csv, csv->observations[i].workload);
     return 0;
 }
 
@@ -192,6 +204,7 @@ void sx_bo_csv_clear(struct sx_bo_csv *csv)
 {
     sx_strtab_clear(&csv->types);
     sx_strtab_clear(&csv->workloads);
+    free(csv->usage);
     free(csv->specs);
     free(csv->candidates);
     free(csv->observations);

@@ -12,8 +12,11 @@ struct sx_bo_csv {
     struct sx_bo_node_spec *specs;
     struct sx_bo_config *candidates;
     struct sx_bo_observation *observations;
-    long skipped_rows;    /* runs on a type that is not listed */
-    double busy, io_wait; /* summed over the target's runs that have them */
+    long skipped_rows; /* runs on a type that is not listed */
+    struct sx_bo_csv_usage {
+        double busy, io_wait; /* summed over the runs that have them */
+    } * usage;                /* by workload */
+    int usage_count;
 };
 
 struct sx_bo_csv_files {

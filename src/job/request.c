@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "common/array.h"
 #include "common/ranges.h"
 #include "common/token.h"
 
@@ -14,12 +15,13 @@ enum {
 #define F(member) SX_FIELD(struct sx_job_request, member)
 #define R(member) SX_FIELD_AS(struct sx_job_request, resources.member, #member)
 static const struct sx_field fields[] = {
-    R(nodes),         R(cpus),        R(gpus),       R(memory_bytes),
-    R(time_limit_s),  R(memory_per),  R(exclusive),  F(partitions),
-    F(constraint),    F(gpu_model),   F(indexes),    F(task_cpus),
-    F(signal_lead_s), F(min_time_s),  F(max_time_s), F(max_memory_bytes),
-    F(deadline_s),    F(input_bytes), F(burst),      F(dependent),
-    F(opaque),        F(restricted),  F(partial),    {0},
+    R(nodes),         R(cpus),         R(gpus),       R(memory_bytes),
+    R(time_limit_s),  R(memory_per),   R(exclusive),  F(partitions),
+    F(constraint),    F(gpu_model),    F(indexes),    F(task_cpus),
+    F(signal_lead_s), F(min_time_s),   F(max_time_s), F(max_memory_bytes),
+    F(deadline_s),    F(input_bytes),  F(burst),      F(dependent),
+    F(opaque),        F(restricted),   F(partial),    F(prefer),
+    F(work_hash),     F(reads_counts), {0},
 };
 
 struct sx_job_request sx_job_request_empty(void)
@@ -99,4 +101,15 @@ bool sx_job_request_parse_gres(struct sx_job_request *request, const char *text,
 bool sx_constraint_is_plain(const char *constraint)
 {
     return !strpbrk(constraint, SX_CONSTRAINT_OPERATORS);
+}
+
+bool sx_script_reads_counts(const char *script)
+{
+    static const char *const signs[] = {"SLURM_CPUS_PER_TASK", "SLURM_CPUS_ON_NODE",
+                                        "SLURM_JOB_CPUS_PER_NODE", "nproc"};
+
+    for (int i = 0; script && i < SX_COUNT(signs); i++)
+        if (strstr(script, signs[i]))
+            return true;
+    return false;
 }

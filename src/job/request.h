@@ -15,7 +15,7 @@ enum sx_aim {
  * is empty. The record does not own its text. */
 struct sx_job_request {
     struct sx_resources resources;
-    const char *partitions, *constraint, *gpu_model;
+    const char *partitions, *constraint, *prefer, *gpu_model;
     const char *indexes; /* as --array has them */
     double task_cpus;
     double signal_lead_s;                /* how long before its limit --signal is sent */
@@ -23,7 +23,9 @@ struct sx_job_request {
     double max_time_s, max_memory_bytes; /* the highest limits that Slurm would grant */
     double deadline_s;                   /* --sextant-deadline */
     double input_bytes;                  /* of its largest input */
-    double burst; /* jobs of its kind that the user has just submitted, with this one */
+    double burst;      /* jobs of its kind that the user has just submitted, with this one */
+    int64_t work_hash; /* see struct sx_kind */
+    bool reads_counts; /* see sx_script_reads_counts() */
     bool dependent;
     bool opaque;     /* its script does not tell its work; see struct sx_kind */
     bool restricted; /* other options, or the user's rights, may keep it off some nodes */
@@ -50,6 +52,9 @@ double sx_job_request_largest_input(const struct sx_job_request *request,
  * model is written to the buffer. False if the text asks for anything but GPUs. */
 bool sx_job_request_parse_gres(struct sx_job_request *request, const char *text, char *buffer,
                                size_t size);
+
+/* Whether a script shows that it would use more CPUs than one, if it had them. */
+bool sx_script_reads_counts(const char *script);
 
 /* The characters that make a constraint more than a list of features that are all required. */
 #define SX_CONSTRAINT_OPERATORS "|[]()*"

@@ -31,6 +31,7 @@ static const char *const submit_modes[] = {
     [SX_SUBMIT_OFF] = "off", [SX_SUBMIT_ADVISE] = "advise", [SX_SUBMIT_APPLY] = "apply", NULL};
 static const char *const aims[] = {
     [SX_AIM_SOONEST] = "soonest", [SX_AIM_CHEAPEST] = "cheapest", NULL};
+static const char *const methods[] = {"auto", "rp-ch", "cherrypick", NULL};
 
 static const struct config_key {
     const char *name;
@@ -59,6 +60,7 @@ static const struct config_key {
     {KEY(submit), KEY_CHOICE, "advise", .choices = submit_modes},
     {KEY(always_print), KEY_FLAG, "no", .choices = flags},
     {KEY(aim), KEY_CHOICE, "soonest", .choices = aims},
+    {KEY(method), KEY_CHOICE, "auto", .choices = methods},
     {KEY(trials), KEY_NUMBER, "4", .max = 100},
     {KEY(budget), KEY_NUMBER, "0.05", .max = 0.5},
     {KEY(history_days), KEY_NUMBER, "180", .min = 1, .max = 36500},

@@ -29,6 +29,7 @@ struct sx_config {
     bool accounting, admin_comment, always_print, shadow, sampling, gpu_sampling;
     int submit;    /* an enum sx_submit_mode */
     int aim;       /* an enum sx_aim */
+    int method;    /* an enum sx_bo_method */
     int algorithm; /* an index into sx_config_extras.algorithms, or 0 */
     double budget, history_days, trials;
 };

@@ -14,6 +14,7 @@
 #include "proto/wire.h"
 #include "render/table.h"
 #include "sextant/gpu_print.h"
+#include "sextant/counts_print.h"
 #include "sextant/partition_limits.h"
 
 enum {
@@ -104,6 +105,8 @@ static int write_script(json_object *message, const struct sx_job_args *args, st
     if (rc == 0) {
         sx_partition_limits_apply(&script, partition, sizeof(partition));
         sx_fields_write(kind_fields, &script.kind, message);
+        script.request.work_hash = script.kind.work_hash;
+        script.request.reads_counts = sx_script_reads_counts(text);
         write_request(message, script.request, args);
     }
     sx_sbatch_script_clear(&script);
@@ -129,7 +132,6 @@ static void fill_row(struct advice_row *row, const json_object *type)
 {
     const json_object *time = sx_json_get(type, "runtime_s"),
                       *memory = sx_json_get(type, "mem_bytes");
-    double cost = sx_json_number(type, "cost", NAN);
 
     *row = (struct advice_row){.type = sx_json_string(type, "type", ""),
                                .runs = sx_json_number(type, "runs", NAN),
@@ -139,11 +141,7 @@ static void fill_row(struct advice_row *row, const json_object *type)
     row->label[MEMORY] = sx_units_bytes(sx_json_number(memory, "p50", NAN));
     row->label[MEMORY_P90] = sx_units_bytes(sx_json_number(memory, "p90", NAN));
     row->label[WAIT] = sx_units_duration(sx_json_number(type, "wait_s", NAN));
-    snprintf(row->label[COST].text, sizeof(row->label[COST].text),
-             isnan(cost)   ? "unknown"
-             : cost >= 100 ? "%.0f"
-                           : "%.3g",
-             cost);
+    row->label[COST] = sx_counts_cost_label(sx_json_number(type, "cost", NAN));
     for (int i = 0; i < CELL_COUNT; i++)
         row->cell[i] = row->label[i].text;
     row->note = !json_object_get_boolean(sx_json_get(type, "allowed")) ? "not open to this job"
@@ -212,7 +210,7 @@ static void print_advice(const json_object *answer)
     if (!best)
         puts(fits_any_type(answer) ? "No type can be named as the best for this request."
                                    : "No type meets this job's request.");
-    print_line("Worth a try:  ", sx_json_string(sx_json_get(answer, "next"), "type", NULL));
+    sx_counts_print(answer, soonest);
     print_line("Ask for:      ", sx_json_string(answer, "ask_for", NULL));
     if (!is_exact(answer))
         puts("No lower limit is named until this very job has completed 3 times.");

@@ -15,6 +15,8 @@ bin_sextant_SOURCES = \
 	src/sextant/cli.c \
 	src/sextant/cli.h \
 	src/sextant/commands.h \
+	src/sextant/counts_print.c \
+	src/sextant/counts_print.h \
 	src/sextant/doctor.c \
 	src/sextant/doctor.h \
 	src/sextant/doctor_accounting.c \

@@ -47,6 +47,23 @@ static int finish_profile(struct sx_rpc *rpc, struct sx_profile_builder *builder
     return rc;
 }
 
+/* A search that fails leaves the profile without the optimiser's answers. */
+static void write_profile(struct sx_rpc *rpc, struct sx_kind_profile profile, json_object *out)
+{
+    struct sx_advice_state *state = rpc->daemon->advice;
+    struct sx_config_search *search =
+        profile.key.exact_hash ? NULL
+                               : sx_config_search_create(rpc->daemon->engine, &state->groups,
+                                                         &profile, NULL, &state->requests, NULL);
+
+    sx_rpc_unlock(rpc);
+    if (search)
+        (void)sx_config_search_run(search, &profile.scaling, NULL);
+    sx_kind_profile_write(&profile, out);
+    sx_config_search_destroy(search);
+    sx_rpc_lock(rpc);
+}
+
 static int write_updates(struct sx_rpc *rpc)
 {
     struct sx_engine *engine = rpc->daemon->engine;
@@ -67,8 +84,7 @@ static int write_updates(struct sx_rpc *rpc)
 
         rc = builder ? finish_profile(rpc, builder) : -1;
         if (rc == 0 && !sx_kind_profile_is_empty(sx_profile_builder_result(builder)))
-            sx_kind_profile_write(sx_profile_builder_result(builder),
-                                  sx_json_push_object(profiles));
+            write_profile(rpc, *sx_profile_builder_result(builder), sx_json_push_object(profiles));
         sx_profile_builder_destroy(builder);
     }
     return rc;
@@ -139,10 +155,11 @@ static int handle_advise(struct sx_rpc *rpc)
 
     if (rc == 0)
         sx_job_estimate_write(daemon->engine, &advice, sx_json_set_object(rpc->answer, "estimate"));
-    if (rc == 0 && (rc = finish_profile(rpc, advice.builder)) == 0) {
+    if (rc == 0 && (rc = finish_profile(rpc, advice.builder)) == 0 &&
+        (rc = sx_job_advice_search(&advice, daemon->engine, &rpc->err)) == 0) {
         sx_rpc_unlock(rpc);
-        sx_job_advice_rank(&advice, daemon->config.aim);
-        sx_ranking_write_json(&advice.ranking, rpc->answer);
+        if ((rc = sx_job_advice_rank(&advice, daemon->config.aim, &rpc->err)) == 0)
+            sx_ranking_write_json(&advice.ranking, rpc->answer);
         sx_rpc_lock(rpc);
         sx_run_usage_write_class(daemon->engine, advice.key.uid, advice.id, rpc->answer);
     }

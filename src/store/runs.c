@@ -110,7 +110,7 @@ int sx_store_each_run(struct sx_store *store, sx_run_visitor *visit, void *conte
     const char *sql =
         "SELECT id, task, start, end, uid, kind, form, family, variant, node, type, nodes, "
         "state, seconds, size, ifnull(node_effect, 0) AS node_effect, counted, seen, "
-        "cpus, memory, " REQUEST " FROM runs ORDER BY rowid";
+        "cpus, memory, work, " REQUEST " FROM runs ORDER BY rowid";
 
     return sx_store_each(store, sql, fields, &row, visit_row, context, err);
 }

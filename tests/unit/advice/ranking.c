@@ -1,4 +1,3 @@
-#include "common/stats.h"
 #include "fixture.h"
 
 static void set_prices(double fast, double slow)
@@ -59,69 +58,66 @@ TEST(the_cheapest_type_must_meet_the_deadline)
     assert_int_equal(job.ranking.aim, SX_AIM_SOONEST);
 }
 
-TEST(an_untried_type_is_explored_if_it_may_be_better_and_is_safe)
+/* With the optimiser's answers for one count. */
+static const struct sx_candidate *explore(double slow_s, double priority)
+{
+    static struct sx_scaling_point points[TYPES];
+
+    points[FAST] = (struct sx_scaling_point){
+        .type_id = "fast", .cpus = 1, .runs = 3, .time_s = 40, .priority = NAN};
+    points[SLOW] = (struct sx_scaling_point){
+        .type_id = "slow", .cpus = 1, .time_s = slow_s, .log_se = 0.3, .priority = priority};
+    make_untried(SLOW, 100);
+    summarize(1);
+    job.profile.scaling = (struct sx_scaling){.cpus = 1, .points = points, .count = TYPES};
+    rank();
+    return sx_ranking_explore(&job.ranking, NULL, NULL);
+}
+
+TEST(an_untried_type_is_explored_if_the_optimiser_would_and_it_is_safe)
 {
     begin(3);
-    make_untried(SLOW, 44);
-    assert_string_equal(best(), "fast");
-    assert_ptr_equal(sx_ranking_explore(&job.ranking, NULL, NULL), &job.ranking.candidates[SLOW]);
+    assert_ptr_equal(explore(44, 0.1), &job.ranking.candidates[SLOW]);
+    assert_ptr_equal(job.ranking.best, &job.ranking.candidates[FAST]);
+    assert_null(explore(44, NAN));
     job.request.resources.time_limit_s = 50;
-    ask();
-    assert_null(sx_ranking_explore(&job.ranking, NULL, NULL));
+    assert_null(explore(44, 0.1));
     begin(3);
-    make_untried(SLOW, 160);
-    ask();
-    assert_null(sx_ranking_explore(&job.ranking, NULL, NULL));
-    make_untried(SLOW, 44);
     job.estimates[SLOW].exploring = true;
-    ask();
-    assert_null(sx_ranking_explore(&job.ranking, NULL, NULL));
+    assert_null(explore(44, 0.1));
 }
 
-/* By the midpoint rule. Of two runs, one that is in time is better than one that is not. */
-static double integrate_improvement(const struct sx_candidate *known,
-                                    const struct sx_candidate *untried)
+TEST(an_untried_type_can_be_the_best_but_is_not_the_surest)
 {
-    const double step = 1e-3, deadline = job.request.deadline_s;
-    double known_s = known->estimate.time.p50, median = untried->estimate.time.p50, sum = 0;
-    double sd = hypot(fmax(untried->estimate.log_se, 0.3), log(median / known_s) / 2);
-
-    for (int i = -8000; i < 8000; i++) {
-        double z = (i + 0.5) * step, seconds = median * exp(z * sd);
-        double ratio = known_s > deadline   ? (seconds > deadline ? seconds / known_s : 0)
-                       : seconds > deadline ? 1
-                       : job.aim == SX_AIM_CHEAPEST
-                           ? untried->cost * seconds / median / known->cost
-                           : (untried->wait_s + seconds) / (known->wait_s + known_s);
-
-        sum += step * sx_stats_normal_pdf(z) * fmax(1 - ratio, 0);
-    }
-    return sum;
+    begin(3);
+    explore(36, 0.1);
+    assert_ptr_equal(job.ranking.best, &job.ranking.candidates[SLOW]);
+    assert_near(job.ranking.best->estimate.time.p50, 36, 1e-9);
+    assert_true(job.ranking.best->estimate.time.worst_case >= 160);
+    assert_ptr_equal(sx_ranking_surest(&job.ranking, NULL, NULL), &job.ranking.candidates[FAST]);
 }
 
-TEST(expected_improvement_equals_its_integral)
+TEST(the_best_has_the_highest_chance_and_the_soonest_end)
 {
     uint64_t random = 1;
-    int worthwhile = 0;
+    double chances[TYPES];
 
-    for (int round = 0; round < 100; round++) {
+    for (int round = 0; round < 200; round++) {
         begin(3);
-        make_untried(SLOW, 20 + 60 * sx_random_unit(&random));
+        make_untried(SLOW, 20 + 40 * sx_random_unit(&random));
         job.estimates[SLOW].log_se = sx_random_unit(&random);
-        job.request.deadline_s = 20 + 80 * sx_random_unit(&random);
-        make_busy(SLOW, 60 * sx_random_unit(&random));
-        if (round % 2)
-            set_prices(1, 0.5 + sx_random_unit(&random));
+        make_busy(round % 2, 20 * sx_random_unit(&random));
         ask();
-        job.ranking.best = &job.ranking.candidates[FAST];
+        sx_ranking_chances(&job.ranking, chances);
 
-        double expected = integrate_improvement(job.ranking.best, &job.ranking.candidates[SLOW]);
+        int named = (int)(job.ranking.best - job.ranking.candidates);
+        const struct sx_candidate *other = &job.ranking.candidates[!named];
 
-        assert_near(sx_ranking_expected_improvement(&job.ranking, &job.ranking.candidates[SLOW]),
-                    expected, 1e-3);
-        worthwhile += expected > 0.05;
+        assert_true(chances[named] >= chances[!named]);
+        assert_near(chances[FAST] + chances[SLOW], 1, 1e-9);
+        assert_true(job.ranking.best->wait_s + job.ranking.best->estimate.time.p50 <=
+                    other->wait_s + other->estimate.time.p50);
     }
-    assert_true(worthwhile > 20);
 }
 
 TEST(a_type_is_preferred_only_over_one_that_also_has_room)

@@ -136,8 +136,8 @@ static int advise(int64_t id, int64_t exact_hash, int64_t owner)
         return -1;
     require(sx_profile_builder_fit_memory(advice.builder, NULL) == 0);
     sx_profile_builder_add_times(advice.builder);
-    sx_job_advice_rank(&advice, SX_AIM_SOONEST);
-    return 0;
+    require(sx_job_advice_search(&advice, fixture->engine, NULL) == 0);
+    return sx_job_advice_rank(&advice, SX_AIM_SOONEST, NULL);
 }
 
 static const struct sx_type_estimate *estimate_on(int node)
