@@ -129,7 +129,8 @@ bool sx_advice_message(const struct sx_ranking *ranking, const struct sx_advice_
 
     *text = '\0';
     if (!on_gpus && !guess && !suggestion.time.fault && !suggestion.memory.fault &&
-        !is_late(ranking) && !(ranking->significant && ranking->best_is_usable) && !action->target && !suggestion.counts.reason)
+        !is_late(ranking) && !(ranking->significant && ranking->best_is_usable) &&
+        !action->target && !suggestion.counts.reason)
         return false;
     describe_run_time(ranking, text);
     if (action->target)
