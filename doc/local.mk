@@ -29,4 +29,5 @@ EXTRA_DIST += \
 	doc/scheduling.md \
 	doc/scores.md \
 	doc/trust.md \
-	doc/users.md
+	doc/users.md \
+	doc/workflows.md

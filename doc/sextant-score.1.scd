@@ -6,9 +6,10 @@ sextant-score - score jobs, diagnose skew, report waste and import history
 
 # SYNOPSIS
 
-*sextant score* [*--model* _name_|_file_] [*--detail*] [*--json*] _jobs_++
+*sextant score* [*--model* _name_|_file_] [*--detail*|*--run*] [*--json*] _jobs_++
 *sextant score* [*--model* _name_|_file_] *--metrics* _file_ | *--show-model*++
 *sextant skew* [*--json*] _jobs_++
+*sextant resources* [*--format* table|snakemake|nextflow] [*--json*] _jobs_++
 *sextant report* [*--by* _key_] [*--limit* _n_] [*--csv*|*--json*] [*--html* _file_] _jobs_++
 *sextant import* [*--json*] _jobs_
 
@@ -41,6 +42,11 @@ points were lost, and the sbatch options that would win them back.
 Those options are for running the same work again. A smaller request is suggested
 only if the job completed. For an array's task, all tasks must have completed, and
 the suggestion is enough for the one that needed most.
+
+*--run*
+	Prints a line for each rule or process of the jobs' workflow runs, and for each
+	loop, with its jobs' mean score. A job id stands for its whole run. JSON has
+	these lines under _steps_.
 
 *--model* default|spark|_file_
 	The model, which gives each criterion its weight.
@@ -83,6 +89,21 @@ with a consistency ratio of 0.1 or more, are refused, and the worst one is named
 For each array, says whether its longest tasks had heavy inputs or ran on a slow node.
 It names those tasks or nodes, and says how much time they added to the longest task.
 The cause is _none_, _data_, _node_, _both_ or _unknown_.
+
+It does the same for each rule or process of a workflow's run, and for a loop of at
+least three jobs of one name. A job id stands for its whole run. JSON has these under
+_steps_, with job ids in _heavy_jobs_ and _unexplained_jobs_.
+
+# RESOURCES
+
+Says what time, memory and CPUs each rule or process of a workflow should ask for. A
+job id stands for its whole run. Each figure is enough for every job of that step
+that was read, in any run. A limit that a job has hit is doubled, and one that the
+records cannot judge stays as it is.
+
+*--format* table|snakemake|nextflow
+	_snakemake_ prints the config.yaml of a profile, for *snakemake --profile*.
+	_nextflow_ prints a file for *nextflow -c*.
 
 # REPORT
 

@@ -33,9 +33,9 @@ _p50_, _p90_
 *plan* _file_
 	Plans a workflow file on nodes of different speeds. See *sextant-plan*(1).
 
-*score*, *skew*, *report*, *import*
-	Score jobs, explain slow tasks, add up waste and import history, from Slurm's
-	accounting. See *sextant-score*(1).
+*score*, *skew*, *resources*, *report*, *import*
+	Score jobs, explain slow tasks, size a workflow's steps, add up waste and import
+	history, from Slurm's accounting. See *sextant-score*(1).
 
 *replay*
 	Says what Sextant would have done on a cluster, from a log of its past jobs. See
@@ -54,7 +54,9 @@ _p50_, _p90_
 	end. The end is unknown while a stage has neither history nor
 	*--sextant-runtime*, and while a task is on hold in Slurm. Tasks that run only
 	after a failure are not counted. *--watch* asks again every few seconds until
-	the pipeline has ended.
+	the pipeline has ended. For a loop or a workflow's run it has a line for each
+	rule or process, which JSON has under _steps_, and counts the jobs that an earlier
+	run shows are still to come.
 
 *gantt* [*--html* _file_] [*--svg* _file_] [*--compare* _file_] [*--json*] _jobid_
 	Draws two Gantt charts: the pipeline's first plan, and below it what really
@@ -77,7 +79,7 @@ _p50_, _p90_
 	restart of the daemon.
 
 Commands that ask about a job id or the cluster need *sextantd*(8), except for *score*,
-*skew* and *report*. The admins are root, Slurm's user and the daemon's user. Only they
+*skew*, *resources* and *report*. The admins are root, Slurm's user and the daemon's user. Only they
 can pause, and only they and a job's owner can ask the daemon about that job.
 
 With *--json*, stdout is one JSON object. Times are in seconds, sizes are in bytes, and

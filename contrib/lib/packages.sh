@@ -9,6 +9,7 @@ build_packages=(
 cluster_packages=(iproute2 jq libnss-wrapper mariadb-server munge procps slurm-client slurmctld slurmd slurmdbd)
 test_packages=(bats libcmocka-dev socat sqlite3 time)
 browser_packages=(chromium)
+workflow_packages=(snakemake)
 lint_packages=(clang-format clang-tidy libomp-dev shellcheck)
 fuzz_packages=(clang libclang-rt-dev libomp-dev)
 bench_packages=(bzip2 fio octave openssl parallel sqlite3 xz-utils zstd)

@@ -24,25 +24,30 @@ const char *sx_job_tag_env_value(const char *entry, const char *name)
                                                                           : NULL;
 }
 
-static const char *text_of(const job_record_t *job)
+static const char *text_of(const job_record_t *job, const char *name)
 {
     const char *text = NULL;
 
     for (uint32_t i = job->spank_job_env_size; i > 0 && !text; i--)
-        text = sx_job_tag_env_value(job->spank_job_env[i - 1], SX_JOB_TAG);
+        text = sx_job_tag_env_value(job->spank_job_env[i - 1], name);
     return text;
+}
+
+const char *sx_job_tag_step(const job_record_t *job)
+{
+    return text_of(job, SX_STEP_TAG);
 }
 
 int sx_job_tag_flags(const job_record_t *job)
 {
-    const char *text = text_of(job);
+    const char *text = text_of(job, SX_JOB_TAG);
 
     return text ? (int)(strtoul(text, NULL, 16) & INT32_MAX) : 0;
 }
 
 struct sx_job_tag sx_job_tag_of(const job_record_t *job)
 {
-    const char *text = text_of(job);
+    const char *text = text_of(job, SX_JOB_TAG);
     int64_t part[12] = {0};
 
     for (int i = 0; text && i < SX_COUNT(part); i++) {

@@ -8,6 +8,7 @@
  * environment, which Slurm saves with the job and copies to an array's tasks, and which the job
  * itself never sees. */
 #define SX_JOB_TAG "SEXTANT_JOB"
+#define SX_STEP_TAG "SEXTANT_STEP" /* its rule or process, if a workflow engine submitted it */
 
 enum {
     SX_JOB_TAG_PLANNED = 1,     /* the sched plugin may manage it */
@@ -30,6 +31,9 @@ struct sx_job_tag sx_job_tag_of(const job_record_t *job);
 
 /* Only its flags, which is quicker. */
 int sx_job_tag_flags(const job_record_t *job);
+
+/* The value of its SX_STEP_TAG, or NULL. */
+const char *sx_job_tag_step(const job_record_t *job);
 
 /* If entry is NAME=VALUE with that name, the value; otherwise NULL. */
 const char *sx_job_tag_env_value(const char *entry, const char *name);

@@ -4,7 +4,8 @@
 #include "job/job_key.h"
 #include "plugins/common/compat.h"
 
-/* sx_grouper_add() for a job that is being submitted. Thread-safe. */
-double sx_group_submission(const job_desc_msg_t *job, struct sx_job_key *key);
+/* sx_grouper_add() for a job that is being submitted. It also gives a workflow engine's job its
+ * SX_STEP_TAG. Thread-safe. */
+double sx_group_submission(job_desc_msg_t *job, struct sx_job_key *key);
 
 #endif

@@ -173,7 +173,7 @@ static enum sx_print take_print(job_desc_msg_t *job)
 static struct sx_submit_opts take_opts(job_desc_msg_t *job)
 {
     static const char *const modes[] = {"off", "advise", "apply"};
-    static const char *const own[] = {SX_JOB_TAG, SX_PREFER_TAG};
+    static const char *const own[] = {SX_JOB_TAG, SX_STEP_TAG, SX_PREFER_TAG};
     char *mode = take_hint(job, SX_HINT_MODE);
     struct sx_submit_opts opts = {.mode = -1,
                                   .runtime_s = take_number(job, SX_HINT_RUNTIME),

@@ -174,6 +174,7 @@ static struct sx_job describe(struct snapshot_builder *builder, const job_record
         .task = sx_slurm_task_id(job),
         .tasks = "",
         .name = intern(builder, job->name),
+        .step = sx_job_key_is_of_workflow(&tag.key) ? intern(builder, sx_job_tag_step(job)) : "",
         .key = tag.key,
         .in_pipeline = tag.flags & SX_JOB_TAG_IN_PIPELINE,
         .req_nodes = (int)fmax(asked.nodes, 0),

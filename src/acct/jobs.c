@@ -10,6 +10,7 @@
 #include "acct/values.h"
 #include "common/array.h"
 #include "job/kind.h"
+#include "job/step.h"
 
 #define IMPOSSIBLE_CPU_USE 1.5
 #define CLOCK_SLACK_S 2.0 /* by which Elapsed can be too short */
@@ -174,6 +175,18 @@ static int replace_record(struct sx_acct_jobs *jobs, int number, const struct sx
     return 0;
 }
 
+static bool take_step(struct sx_acct_jobs *jobs, struct sx_acct_job *job,
+                      const struct sx_acct_row *row)
+{
+    struct sx_workflow_step step =
+        sx_workflow_step_of(row->name, row->comment, row->submit_line, row->folder);
+
+    job->engine = (uint8_t)step.engine;
+    job->run = step.run;
+    job->run_has_id = step.run_has_id;
+    return intern(jobs, step.name, NULL, &job->step);
+}
+
 static int take_job(struct sx_acct_jobs *jobs, int number, const struct sx_acct_row *row)
 {
     static const struct sx_acct_job no_job;
@@ -223,7 +236,7 @@ static int take_job(struct sx_acct_jobs *jobs, int number, const struct sx_acct_
         !intern(jobs, row->partition, before->partition, &job->partition) ||
         !intern(jobs, row->gpu_type, before->gpu_type, &job->gpu_type) ||
         !intern(jobs, nodes, before->nodes, &job->nodes) ||
-        !intern(jobs, row->name, before->name, &job->name))
+        !intern(jobs, row->name, before->name, &job->name) || !take_step(jobs, job, row))
         return -1;
     job->name_hash = job->name == before->name
                          ? before->name_hash

@@ -30,6 +30,8 @@ struct sx_acct_job {
     const char *id; /* as sacct writes it */
     const char *cluster, *name, *user, *account, *partition, *nodes;
     const char *gpu_type; /* that it asked for */
+    const char *step;     /* its rule or process, if a workflow engine submitted it */
+    int64_t run;          /* and then what the jobs of that run have in common */
     int64_t name_hash;    /* see struct sx_kind */
     uint32_t base_id;     /* the id of the job, or of its array */
     int task;             /* its index in that array, or -1 */
@@ -41,6 +43,8 @@ struct sx_acct_job {
     struct sx_resources request; /* once it has started, its nodes are as many as it got */
     uint16_t signal_lead_s;      /* how long before its limit --signal is sent */
     uint8_t gpus_as;             /* enum sx_gpus_as */
+    uint8_t engine;              /* enum sx_workflow_engine, if it has a step */
+    bool run_has_id;             /* no other run has the same */
     bool several_tasks;          /* as far as SubmitLine shows */
 
     float cpus, node_count, gpus; /* allocated */
@@ -96,6 +100,7 @@ struct sx_acct_row {
     bool batch_or_extern; /* such a step has one task on a node */
     bool external;        /* it is the extern step */
     const char *cluster, *name, *user, *account, *partition, *nodes, *admin_comment, *submit_line;
+    const char *comment, *folder;
     char gpu_type[SX_ACCT_MAX_GPU_TYPE]; /* from ReqTRES */
     bool on_mig;
     enum sx_state state;

@@ -26,6 +26,8 @@ src_acct_libacct_a_SOURCES = \
 	src/acct/sweep.h \
 	src/acct/to_run.c \
 	src/acct/to_run.h \
+	src/acct/workflow_runs.c \
+	src/acct/workflow_runs.h \
 	src/acct/values.c \
 	src/acct/values.h
 

@@ -11,7 +11,7 @@
 struct sx_acct_read_opts {
     const char *fields;             /* the columns of a table that has no header, or NULL */
     bool lenient;                   /* a row that cannot be read is a warning, and not a failure */
-    bool submit_lines;              /* ask sacct for them too */
+    bool submit_lines;              /* ask sacct for them too, with folders and comments */
     void (*warn)(const char *text); /* may be NULL */
     int *bad_rows;                  /* unless NULL, counts those that were left out */
     _Atomic pid_t *child; /* unless NULL, holds sacct's id while it runs, for another thread */

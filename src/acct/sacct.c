@@ -59,7 +59,7 @@ int sx_sacct_run(struct sx_acct_jobs *jobs, const char *const *arguments,
 
     /* It comes last, where the lines of a --wrap script cannot break up a row. */
     snprintf(columns, sizeof(columns), "%s%s", sx_columns_wanted,
-             opts->submit_lines ? ",SubmitLine" : "");
+             opts->submit_lines ? ",WorkDir,Comment,SubmitLine" : "");
     return run(jobs, columns, arguments, opts, err);
 }
 

@@ -163,6 +163,8 @@ static int take_job(struct sx_acct_jobs *jobs, json_object *job, long line,
     row.partition = sx_json_string(job, "partition", NULL);
     row.nodes = sx_json_string(job, "nodes", NULL);
     row.admin_comment = sx_json_string(sx_json_get(job, "comment"), "administrator", NULL);
+    row.comment = sx_json_string(sx_json_get(job, "comment"), "job", NULL);
+    row.folder = sx_json_string(job, "working_directory", NULL);
     row.submit_line = sx_json_string(job, "submit_line", NULL);
     if (small_number_of(at(job, "required", "memory_per_cpu")) > 0)
         row.memory_per = SX_MEMORY_PER_CPU;

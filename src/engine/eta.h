@@ -21,7 +21,7 @@ struct sx_eta_stage {
 
 /* The jobs of one step that a workflow's run is expected to submit. */
 struct sx_eta_step {
-    char name[64];
+    char name[256];
     int jobs, samples;
 };
 

@@ -64,16 +64,17 @@ static struct sx_cached_stage *add_entry(struct sx_engine *engine, const struct 
     entry->plan_saved = SX_STORAGE_CALL(engine, false, find_stage, stage->id, &entry->record) &&
                         entry->record.uid == job->uid && entry->record.submitted == submitted;
     if (!entry->plan_saved) {
-        entry->record = (struct sx_stage_record){.id = stage->id,
-                                                 .pipeline = stage->id,
-                                                 .uid = job->uid,
-                                                 .kind = job->key.kind,
-                                                 .submitted = submitted,
-                                                 .name = job->name,
-                                                 .inputs = job->key.inputs,
-                                                 .first = job->key.first,
-                                                 .grouping = job->key.grouping,
-                                                 .seen = engine->snapshot.now};
+        entry->record =
+            (struct sx_stage_record){.id = stage->id,
+                                     .pipeline = stage->id,
+                                     .uid = job->uid,
+                                     .kind = job->key.kind,
+                                     .submitted = submitted,
+                                     .name = job->step && *job->step ? job->step : job->name,
+                                     .inputs = job->key.inputs,
+                                     .first = job->key.first,
+                                     .grouping = job->key.grouping,
+                                     .seen = engine->snapshot.now};
         for (int j = 0; j < stage->job_count; j++)
             inherit_inputs(engine, stage->jobs[j], &entry->record);
         if (SX_STORAGE_CALL(engine, 0, add_stage, &entry->record, &err) < 0)

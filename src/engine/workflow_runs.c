@@ -3,10 +3,9 @@
 #include "common/array.h"
 #include "common/error.h"
 #include "common/hashtab.h"
+#include "job/grouping.h"
 
-/* A run that has had no job in the queue for so long is taken to be over. Until the second time, a
- * job that bears its id still joins it. */
-#define MAX_PAUSE_S 90.0
+/* After SX_MAX_RUN_PAUSE_S, a job still joins a run for so long if it bears its id. */
 #define MAX_PAUSE_WITH_ID_S (6 * 3600.0)
 #define MAX_LATE_S 15.0 /* by which a job may come later than in the earlier run */
 
@@ -31,7 +30,8 @@ static struct sx_workflow_run *find(const struct sx_engine *engine, const struct
 
 static bool is_over(const struct sx_engine *engine, const struct sx_workflow_run *run)
 {
-    return engine->snapshot.now > run->seen + (run->has_id ? MAX_PAUSE_WITH_ID_S : MAX_PAUSE_S);
+    return engine->snapshot.now >
+           run->seen + (run->has_id ? MAX_PAUSE_WITH_ID_S : SX_MAX_RUN_PAUSE_S);
 }
 
 int64_t sx_workflow_runs_pipeline_of(const struct sx_engine *engine, const struct sx_job *job)
@@ -149,7 +149,7 @@ void sx_workflow_runs_update(struct sx_engine *engine)
         if (pipeline->workflow_job)
             follow(engine, pipeline, pipeline->workflow_job, &may_learn);
     for (struct sx_workflow_run *run = engine->workflow_runs; run; run = run->hh.next)
-        if (engine->snapshot.now > run->seen + MAX_PAUSE_S)
+        if (engine->snapshot.now > run->seen + SX_MAX_RUN_PAUSE_S)
             forget_graph(run);
     SX_HASHTAB_SWEEP(engine->workflow_runs, run, !is_over(engine, run), free_run);
 }

@@ -2,8 +2,6 @@
 
 #include "common/hash.h"
 
-#define MAX_LOOP_GAP_S 5.0 /* between two of a loop's submissions */
-
 /* Snakemake submits ten jobs, and then waits until a second has passed. */
 #define NEXT_TEN_S 1.1
 #define MAX_WAVE_GAP_S 2.0
@@ -59,7 +57,7 @@ double sx_grouper_add(struct sx_grouper *grouper, const struct sx_grouper_job *j
 
     struct sx_grouper_entry *entry = entry_for(grouper, user, now, &gap_s);
 
-    if (gap_s > MAX_LOOP_GAP_S)
+    if (gap_s > SX_MAX_LOOP_GAP_S)
         entry->group = (int64_t)(now * 1e6);
     if (!is_allowed(&entry->allowance, now))
         return 0;
@@ -72,7 +70,7 @@ double sx_grouper_add(struct sx_grouper *grouper, const struct sx_grouper_job *j
     entry = entry_for(grouper, sx_hash_number(queue, key->kind), now, &gap_s);
 
     /* A loop's first job looks like a lone one, but for what its kind did the last time. */
-    bool was_loop = entry->count > 1, repeats = gap_s <= MAX_LOOP_GAP_S;
+    bool was_loop = entry->count > 1, repeats = gap_s <= SX_MAX_LOOP_GAP_S;
 
     entry->count = repeats ? entry->count + 1 : 1;
     key->grouping = repeats ? SX_GROUPING_LOOP : SX_GROUPING_FIRST;

@@ -7,6 +7,10 @@
 /* Tells, at submission, which jobs belong together though no dependency joins them: those of a
  * loop, and those of one run of a workflow engine. */
 
+#define SX_MAX_LOOP_GAP_S 5.0 /* between two of a loop's submissions */
+#define SX_MAX_RUN_PAUSE_S                                                                         \
+    90.0                  /* with no job in the queue, after which a run with no id is over        \
+                           */
 #define SX_NEXT_JOB_S 0.3 /* that a plan usually waits for a group's next job */
 
 enum {

@@ -50,6 +50,7 @@ struct sx_job {
     int task;
     const char *tasks; /* of an array's record of many tasks, as in "0-5,9"; otherwise empty */
     const char *name;
+    const char *step; /* its rule or process, if it is of a workflow's run; may be NULL */
     struct sx_job_key key;
     int state;           /* an enum sx_job_state */
     bool manageable;     /* the plugin can choose its node and its turn */

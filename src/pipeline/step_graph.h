@@ -20,7 +20,7 @@ enum sx_step_link {
 
 struct sx_graph_step {
     struct sx_job job; /* what one of its jobs would look like; its id is 0, and it has no text */
-    char name[64];
+    char name[256];
     unsigned char links[SX_MAX_WORKFLOW_STEPS]; /* by earlier step, an enum sx_step_link */
     int past_count;                             /* of its jobs in the earlier run */
     bool throttled; /* some of those were submitted only after others had ended */

@@ -16,14 +16,15 @@ static const struct sx_field node_fields[] = {
 #define F(member) SX_FIELD(struct sx_job, member)
 #define KEY(member) SX_FIELD_AS(struct sx_job, key.member, #member)
 static const struct sx_field job_fields[] = {
-    F(id),         F(uid),         F(task),           F(tasks),       F(name),
-    KEY(kind),     KEY(name_hash), KEY(exact_hash),   KEY(form),      KEY(inputs),
-    KEY(first),    KEY(hint),      KEY(group),        KEY(grouping),  F(state),
-    F(manageable), F(in_pipeline), F(secondary_node), F(exclusive),   F(cpus),
-    F(gpus),       F(memory),      F(req_nodes),      F(req_cpus),    F(partition),
-    F(priority),   F(limit),       F(submitted),      F(start),       F(node),
-    F(node_mask),  F(throttle),    F(dependency),     F(suspended),   F(precedence),
-    F(limited),    F(headroom),    F(expected_start), F(sched_nodes), {0},
+    F(id),         F(uid),         F(task),         F(tasks),          F(name),
+    KEY(kind),     KEY(name_hash), KEY(exact_hash), KEY(form),         KEY(inputs),
+    KEY(first),    KEY(hint),      KEY(group),      KEY(grouping),     F(step),
+    F(state),      F(manageable),  F(in_pipeline),  F(secondary_node), F(exclusive),
+    F(cpus),       F(gpus),        F(memory),       F(req_nodes),      F(req_cpus),
+    F(partition),  F(priority),    F(limit),        F(submitted),      F(start),
+    F(node),       F(node_mask),   F(throttle),     F(dependency),     F(suspended),
+    F(precedence), F(limited),     F(headroom),     F(expected_start), F(sched_nodes),
+    {0},
 };
 #undef KEY
 #undef F

@@ -17,6 +17,8 @@ src_score_libscore_a_SOURCES = \
 	src/score/sizing.h \
 	src/score/skew.c \
 	src/score/skew.h \
+	src/score/step_limits.c \
+	src/score/step_limits.h \
 	src/score/suggestions.c \
 	src/score/waste.c \
 	src/score/waste.h

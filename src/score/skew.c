@@ -50,7 +50,7 @@ static int by_node(const void *left, const void *right)
     int order =
         a->nodes == b->nodes ? 0 : strverscmp(a->nodes ? a->nodes : "", b->nodes ? b->nodes : "");
 
-    return order ? order : a->task - b->task;
+    return order ? order : a->task != b->task ? a->task - b->task : (a > b) - (a < b);
 }
 
 /* Where the real type is unknown, it is the partition and the name without its closing numbers. */
@@ -300,6 +300,23 @@ int sx_skew_each_array(const struct sx_acct_jobs *jobs,
         free(skew.tasks);
     }
     free(tasks);
+    return rc < 0 ? -1 : 0;
+}
+
+int sx_skew_each_step(const struct sx_acct_jobs *jobs,
+                      int (*visit)(struct sx_skew *skew, void *context), void *context)
+{
+    struct sx_acct_runs runs;
+    int rc = sx_acct_runs_find(&runs, jobs);
+
+    for (int s = 0; rc >= 0 && s < runs.step_count; s++) {
+        struct sx_skew skew = {
+            .step = &runs.steps[s], .jobs = runs.steps[s].jobs, .job_count = runs.steps[s].count};
+
+        rc = diagnose(&skew) < 0 ? -1 : visit(&skew, context);
+        free(skew.tasks);
+    }
+    sx_acct_runs_clear(&runs);
     return rc < 0 ? -1 : 0;
 }
 

@@ -1,7 +1,7 @@
 #ifndef SEXTANT_SCORE_SKEW_H
 #define SEXTANT_SCORE_SKEW_H
 
-#include "acct/jobs.h"
+#include "acct/workflow_runs.h"
 
 /* Why some of an array's tasks took longer than the rest. doc/scores.md describes the method. */
 
@@ -22,8 +22,9 @@ struct sx_skew_task {
     double normal_s;    /* its run time, had nothing been wrong */
 };
 
-/* One array's diagnosis. */
+/* The diagnosis of one array, or of one step of a workflow's run or a loop. */
 struct sx_skew {
+    const struct sx_acct_run_step *step;   /* or NULL for an array */
     const struct sx_acct_job *const *jobs; /* all its tasks that have a record, by index */
     int job_count;
     bool has_unstarted; /* it also has a record such as 12_[5-9], of tasks that never began */
@@ -41,6 +42,10 @@ struct sx_skew {
  * its tasks. Returns 0, or -1 if memory runs out or visit returns -1. */
 int sx_skew_each_array(const struct sx_acct_jobs *jobs,
                        int (*visit)(struct sx_skew *skew, void *context), void *context);
+
+/* The same for each step of the runs and loops among the jobs. */
+int sx_skew_each_step(const struct sx_acct_jobs *jobs,
+                      int (*visit)(struct sx_skew *skew, void *context), void *context);
 
 struct sx_skew_slow_node {
     const struct sx_skew_task *tasks; /* that ran there */

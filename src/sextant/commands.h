@@ -7,6 +7,7 @@ int sx_command_eta(int argc, char **argv);
 int sx_command_gantt(int argc, char **argv);
 int sx_command_score(int argc, char **argv);
 int sx_command_skew(int argc, char **argv);
+int sx_command_resources(int argc, char **argv);
 int sx_command_report(int argc, char **argv);
 int sx_command_replay(int argc, char **argv);
 int sx_command_import(int argc, char **argv);

@@ -52,10 +52,13 @@ bin_sextant_SOURCES = \
 	src/sextant/report.c \
 	src/sextant/report_print.c \
 	src/sextant/report_print.h \
+	src/sextant/resources.c \
 	src/sextant/sacct_args.c \
 	src/sextant/sacct_args.h \
 	src/sextant/score.c \
 	src/sextant/score_print.c \
 	src/sextant/score_print.h \
+	src/sextant/score_steps.c \
+	src/sextant/score_steps.h \
 	src/sextant/skew.c \
 	src/sextant/status.c

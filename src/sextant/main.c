@@ -25,6 +25,8 @@ static const struct command {
     {"classify", "Tell CPU-bound runs from I/O-bound ones by their curves", sx_command_classify},
     {"score", "Say how good jobs were, why, and what to change", sx_command_score},
     {"skew", "Say why some of an array's tasks took longer", sx_command_skew},
+    {"resources", "Say what each step of a Snakemake or Nextflow workflow should ask for",
+     sx_command_resources},
     {"report", "Rank waste by job, user, account, partition or name", sx_command_report},
     {"replay", "Say what Sextant would have done, from a log of past jobs", sx_command_replay},
     {"balance", "Share out items among workers by their measured speed", sx_command_balance},

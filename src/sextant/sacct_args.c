@@ -3,9 +3,11 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 
 #include "acct/sacct.h"
 #include "acct/values.h"
+#include "acct/workflow_runs.h"
 #include "common/array.h"
 
 enum {
@@ -15,7 +17,9 @@ enum {
     JSON,
     NAME,
     MAX_COMPARISON_QUERIES = 5,
-    ARRAYS_PER_QUERY = 1000
+    ARRAYS_PER_QUERY = 1000,
+    MAX_RUN_S = 7 * 86400, /* before and after a job, in which the rest of its run is sought */
+    MAX_LOOP_S = 3600
 };
 
 static const struct argp_option options[] = {
@@ -160,6 +164,17 @@ static int select_ids(char *ids, struct sx_acct_jobs *jobs, struct sx_error *err
     return 0;
 }
 
+/* Fills two of sacct's arguments with the clusters that were asked for, if any. */
+static void copy_clusters(const struct sx_sacct_args *args, const char **arguments)
+{
+    for (int i = 0; i + 1 < args->filter_count; i++) {
+        if (args->filters[i] && !strcmp(args->filters[i], "-M")) {
+            arguments[0] = "-M";
+            arguments[1] = args->filters[i + 1];
+        }
+    }
+}
+
 /* An id or a filter can pick some of an array's tasks, but a request must cover them all. */
 static int complete_arrays(const struct sx_sacct_args *args, struct sx_acct_jobs *jobs,
                            struct sx_error *err)
@@ -169,12 +184,7 @@ static int complete_arrays(const struct sx_sacct_args *args, struct sx_acct_jobs
     int listed = jobs->count, rc = 0;
     uint32_t last = 0;
 
-    for (int i = 0; i + 1 < args->filter_count; i++) {
-        if (args->filters[i] && !strcmp(args->filters[i], "-M")) {
-            arguments[2] = "-M";
-            arguments[3] = args->filters[i + 1];
-        }
-    }
+    copy_clusters(args, arguments + 2);
     jobs->comparison_only = true;
     for (int i = 0; rc == 0 && i < listed;) {
         int length = 0;
@@ -190,6 +200,34 @@ static int complete_arrays(const struct sx_sacct_args *args, struct sx_acct_jobs
             rc = sx_fail(err, EINVAL, "cannot use sacct: %s", err->text);
     }
     return rc;
+}
+
+/* Fetches their owners' jobs from around the time of those that were asked for. */
+static int add_rest_of_runs(const struct sx_sacct_args *args, struct sx_acct_jobs *jobs, int asked,
+                            struct sx_error *err)
+{
+    double now = (double)time(NULL), fetched = -INFINITY;
+    const char *fetched_user = NULL;
+
+    jobs->comparison_only = true;
+    for (int i = 0; i < asked; i++) {
+        const struct sx_acct_job *job = &jobs->items[i];
+        double reach_s = job->step ? MAX_RUN_S : MAX_LOOP_S, age_s = now - job->submit;
+        char start[32], end[32];
+        const char *arguments[] = {"-u", job->user, "-S", start, "-E", end, NULL, NULL, NULL};
+
+        if (!job->user || isnan(age_s) || (!job->step && job->task >= 0) ||
+            (job->user == fetched_user && job->submit + reach_s / 2 < fetched))
+            continue;
+        fetched_user = job->user;
+        fetched = job->submit + reach_s;
+        snprintf(start, sizeof(start), "now-%.0f", fmax(age_s, 0) + reach_s);
+        snprintf(end, sizeof(end), "now-%.0f", fmax(age_s - reach_s, 0));
+        copy_clusters(args, arguments + 6);
+        if (sx_sacct_run(jobs, arguments, &args->opts, err) < 0)
+            return sx_fail(err, EINVAL, "cannot use sacct: %s", err->text);
+    }
+    return 0;
 }
 
 /* It is only for comparison, so a failure loses nothing that was asked for. */
@@ -227,7 +265,11 @@ int sx_sacct_args_read(struct sx_sacct_args *args, bool with_comparisons, struct
 
     if (rc == 0 && !args->file && with_comparisons)
         rc = complete_arrays(args, jobs, err);
-    if (rc == 0 && args->ids && !args->file && with_comparisons)
+    if (rc == 0 && args->ids && !args->file && args->whole_runs)
+        rc = add_rest_of_runs(args, jobs, asked, err);
+    if (rc == 0 && args->ids && args->whole_runs && sx_acct_runs_ask_whole(jobs) < 0)
+        rc = sx_fail_memory(err);
+    if (rc == 0 && args->ids && !args->file && !args->whole_runs && with_comparisons)
         add_earlier_runs(args, jobs, asked);
     free(args->filters);
     free(args->ids);

@@ -11,8 +11,9 @@ struct sx_sacct_args {
     struct sx_acct_read_opts opts;
     const char **filters; /* arguments for sacct */
     int filter_count;
-    char *ids; /* separated by commas, or NULL */
-    bool json; /* --json, which all these subcommands have */
+    char *ids;       /* separated by commas, or NULL */
+    bool json;       /* --json, which all these subcommands have */
+    bool whole_runs; /* an id stands for all jobs of its workflow's run or its loop */
 
     /* Unless NULL, it sees the file first. Returns 1 if that was in a format of its own and it has
      * read it, 0 if it has taken nothing, or -1. */

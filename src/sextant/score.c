@@ -6,13 +6,15 @@
 #include "sextant/commands.h"
 #include "sextant/job_samples.h"
 #include "sextant/score_print.h"
+#include "sextant/score_steps.h"
 #include "sextant/sacct_args.h"
 
 enum {
     MODEL = 0x100,
     METRICS,
     SHOW_MODEL,
-    DETAIL
+    DETAIL,
+    RUN
 };
 enum {
     MAX_JOBS_IN_DETAIL = 4,
@@ -25,7 +27,7 @@ static const struct argp_option options[] = {
     {"show-model", SHOW_MODEL, NULL, 0,
      "Print the model's weights and, if it is built in, its file"},
     {"detail", DETAIL, NULL, 0, "Explain every job, however many there are"},
-
+    {"run", RUN, NULL, 0, "Score the jobs' whole workflow runs or loops, by rule or process"},
     {0},
 };
 
@@ -47,6 +49,8 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
         *(key == MODEL ? &command->model : &command->metrics) = text;
     else if (key == SHOW_MODEL || key == DETAIL)
         *(key == DETAIL ? &command->detail : &command->show_model) = true;
+    else if (key == RUN)
+        command->sacct.whole_runs = true;
     else if (key == ARGP_KEY_END && command->metrics &&
              (command->sacct.file || command->sacct.ids || command->sacct.filters))
         argp_error(state, "--metrics takes the place of jobs, filters and --sacct");
@@ -160,6 +164,8 @@ static int print_jobs(struct score_command *command, struct sx_error *err)
     const struct sx_acct_jobs *jobs = command->scorer.jobs;
     int shown = 0;
 
+    if (command->sacct.whole_runs)
+        return sx_score_steps_print(&command->scorer, command->sacct.json, err);
     if (command->sacct.json)
         return write_jobs_json(&command->scorer, err);
 

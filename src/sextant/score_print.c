@@ -68,6 +68,8 @@ void sx_score_write_job_json(struct sx_json_writer *writer, const struct sx_scor
     sx_json_write_string(writer, "id", job->id);
     sx_json_write_string(writer, "cluster", job->cluster);
     sx_json_write_string(writer, "name", job->name);
+    if (job->step)
+        sx_json_write_string(writer, "step", job->step);
     sx_json_write_string(writer, "user", job->user);
     sx_json_write_string(writer, "account", job->account);
     sx_json_write_string(writer, "partition", job->partition);

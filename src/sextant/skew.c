@@ -22,8 +22,10 @@ struct skew_command {
 
 static int by_index(const void *left, const void *right)
 {
-    return ((const struct sx_skew_task *)left)->job->task -
-           ((const struct sx_skew_task *)right)->job->task;
+    const struct sx_acct_job *a = ((const struct sx_skew_task *)left)->job,
+                             *b = ((const struct sx_skew_task *)right)->job;
+
+    return a->base_id != b->base_id ? (a->base_id < b->base_id ? -1 : 1) : a->task - b->task;
 }
 
 struct balance_line {
@@ -51,7 +53,9 @@ static void write_json(struct sx_json_writer *writer, struct sx_skew *skew,
     sx_json_write_open(writer, NULL, '{');
     sx_json_write_string(writer, "id", id);
     sx_json_write_string(writer, "cluster", first->cluster);
-    sx_json_write_string(writer, "name", first->name);
+    if (skew->step)
+        sx_json_write_string(writer, "run", skew->step->first->id);
+    sx_json_write_string(writer, "name", skew->step ? skew->step->name : first->name);
     sx_json_write_number(writer, "tasks", skew->job_count);
     sx_json_write_number(writer, "timed_tasks", skew->count);
     sx_json_write_number(writer, "skew", skew->longest_s / skew->median_s);
@@ -69,10 +73,18 @@ static void write_json(struct sx_json_writer *writer, struct sx_skew *skew,
     sx_json_write_close(writer, ']');
     sx_array_sort(skew->tasks, skew->count, sizeof(*end), by_index);
     for (int heavy = 1; heavy >= 0; heavy--) {
-        sx_json_write_open(writer, heavy ? "heavy_tasks" : "unexplained_tasks", '[');
-        for (const struct sx_skew_task *task = skew->tasks; task < end; task++)
-            if (heavy ? task->heavy : task->unexplained)
+        static const char *const keys[][2] = {{"unexplained_tasks", "heavy_tasks"},
+                                              {"unexplained_jobs", "heavy_jobs"}};
+
+        sx_json_write_open(writer, keys[skew->step != NULL][heavy], '[');
+        for (const struct sx_skew_task *task = skew->tasks; task < end; task++) {
+            if (!(heavy ? task->heavy : task->unexplained))
+                continue;
+            if (skew->step)
+                sx_json_write_string(writer, NULL, task->job->id);
+            else
                 sx_json_write_number(writer, NULL, task->job->task);
+        }
         sx_json_write_close(writer, ']');
     }
     sx_json_write_close(writer, '}');
@@ -82,10 +94,16 @@ static void print_tasks(const struct sx_skew *skew, bool heavy, const char *head
 {
     int named = 0;
 
-    for (const struct sx_skew_task *task = skew->tasks; task < skew->tasks + skew->count; task++)
-        if ((heavy ? task->heavy : task->unexplained) && named++ < MAX_LISTED_TASKS)
-            printf("%s%d (%.1fx)", named > 1 ? ", " : heading, task->job->task,
-                   task->job->elapsed_s / task->node_factor / task->normal_s);
+    for (const struct sx_skew_task *task = skew->tasks; task < skew->tasks + skew->count; task++) {
+        if (!(heavy ? task->heavy : task->unexplained) || named++ >= MAX_LISTED_TASKS)
+            continue;
+        fputs(named > 1 ? ", " : heading, stdout);
+        if (skew->step)
+            sx_escape_print(stdout, task->job->id);
+        else
+            printf("%d", task->job->task);
+        printf(" (%.1fx)", task->job->elapsed_s / task->node_factor / task->normal_s);
+    }
     if (named > MAX_LISTED_TASKS)
         printf(" and %d more", named - MAX_LISTED_TASKS);
     fputs(named ? "\n" : "", stdout);
@@ -98,8 +116,11 @@ static void print(struct sx_skew *skew, struct sx_skew_balance_estimate estimate
                                          "the records cannot tell why"};
     const struct sx_acct_job *first = skew->jobs[0];
 
-    printf("Array %u ", first->base_id);
-    sx_escape_print(stdout, first->name ? first->name : "");
+    if (skew->step)
+        printf(first->step ? "Run %u, step " : "Loop %u ", skew->step->first->base_id);
+    else
+        printf("Array %u ", first->base_id);
+    sx_escape_print(stdout, skew->step ? skew->step->name : first->name ? first->name : "");
     if (skew->count == 0) {
         printf(": none of its %d tasks has a run time to judge\n", skew->job_count);
         return;
@@ -136,7 +157,7 @@ static void print(struct sx_skew *skew, struct sx_skew_balance_estimate estimate
             sx_units_duration(skew->longest_s - estimate.seconds).text, line_for(estimate).text);
 }
 
-static int show_array(struct sx_skew *skew, void *context)
+static int show(struct sx_skew *skew, void *context)
 {
     struct skew_command *command = context;
     struct sx_skew_balance_estimate estimate;
@@ -148,6 +169,8 @@ static int show_array(struct sx_skew *skew, void *context)
         return 0;
     if (sx_skew_estimate_balance(skew, &estimate) < 0)
         return -1;
+    if (skew->step && skew->jobs[0]->step)
+        estimate.seconds = NAN; /* the engine submits its jobs, and no sbatch line can */
     command->arrays++;
     if (command->sacct.json)
         write_json(&command->writer, skew, estimate);
@@ -160,9 +183,11 @@ int sx_command_skew(int argc, char **argv)
 {
     static const struct argp parser = {
         .args_doc = "[JOBID...]",
-        .doc = "Says why some of an array's tasks took longer than the rest.",
+        .doc = "Says why some of an array's tasks took longer than the rest. It does the same for "
+               "each rule or process of a workflow's run, and for a loop's jobs.",
         .children = sx_sacct_args_parser};
-    struct skew_command command = {.writer = {.out = stdout}};
+    struct skew_command command = {.sacct = {.opts.submit_lines = true, .whole_runs = true},
+                                   .writer = {.out = stdout}};
     struct sx_acct_jobs jobs = {0};
     struct sx_error err;
 
@@ -172,12 +197,18 @@ int sx_command_skew(int argc, char **argv)
 
     if (rc == 0 && command.sacct.json)
         sx_json_write_begin_list(&command.writer, "arrays");
-    if (rc == 0 && sx_skew_each_array(&jobs, show_array, &command) < 0)
+    if (rc == 0 && sx_skew_each_array(&jobs, show, &command) < 0)
+        rc = sx_fail_memory(&err);
+    if (rc == 0 && command.sacct.json) {
+        sx_json_write_close(&command.writer, ']');
+        sx_json_write_open(&command.writer, "steps", '[');
+    }
+    if (rc == 0 && sx_skew_each_step(&jobs, show, &command) < 0)
         rc = sx_fail_memory(&err);
     if (rc == 0 && command.sacct.json)
         sx_json_write_end_list(&command.writer);
     else if (rc == 0 && command.arrays == 0)
-        puts("There are no arrays among these jobs.");
+        puts("There are no arrays among these jobs, and no loops or runs of workflows.");
     sx_acct_jobs_clear(&jobs);
     return rc < 0 ? sx_cli_refuse(&err) : EXIT_SUCCESS;
 }

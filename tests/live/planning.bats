@@ -82,6 +82,59 @@ make_inputs() {
     contains "$(<page.html)" "${id}_6"
 }
 
+@test "a loop's longest jobs go first, and to the fast node" {
+    blocker=$(submit blocker --nodes=2 --exclusive task 300)
+    await 20 shows "$blocker" State RUNNING
+    ids=()
+    for hint in 0:05 0:05 0:05 1:00 1:00; do
+        ids+=("$(submit looped "--sextant-runtime=$hint" task 0.2)")
+    done
+    await 20 is_planned "${ids[4]}"
+    scancel "$blocker"
+    drain
+    holds "$(sextant gantt --json "${ids[0]}")" "(.actual | length) == 5 and
+        ([.actual[] | select(.node == \"fast1\")] | sort_by(.start_s)[:2] | map(.id) | sort) == ([\"${ids[3]}\", \"${ids[4]}\"] | sort)"
+}
+
+# With CI set, Snakemake looks at its jobs each second.
+snakemake_on_slurm() {
+    CI=true snakemake --quiet all --jobs 9 --cluster 'sbatch --parsable --output=/dev/null --time=5' "$@" 3>&-
+}
+
+has_eta() {
+    sextant eta --json "$1" | jq -e "$2" >/dev/null
+}
+
+has_scored() {
+    sextant score --run --json "$1" | jq -e '[.steps[] | [.name, .jobs]] == [["align", 2], ["merge", 1]]' >/dev/null
+}
+
+@test "a run of Snakemake is one pipeline, whose later steps the next run expects" {
+    [[ $(snakemake --version 2>/dev/null) == 7.* ]] || skip "Snakemake 7 is not installed"
+    cat >Snakefile <<'END'
+rule merge:
+    input: "a.bam", "b.bam"
+    output: "all.txt"
+    shell: "touch {output}"
+
+rule align:
+    output: "{sample}.bam"
+    shell: "echo $SLURM_JOB_ID >id; until [ -e go ]; do sleep 0.1; done; touch {output}"
+END
+    touch go
+    snakemake_on_slurm
+    holds "$(sextant gantt --json "$(<id)")" '[.actual[].stage] == ["align", "align", "merge"]'
+    await 30 has_scored "$(<id)"
+    mkdir profile
+    sextant resources --format snakemake "$(<id)" >profile/config.yaml
+    rm go id ./*.bam all.txt
+    snakemake_on_slurm --profile profile --cluster 'sbatch --parsable --output=/dev/null --time={resources.runtime}' &
+    await 60 test -s id
+    await 20 has_eta "$(<id)" '[.steps[] | [.name, .expected]] == [["align", 0], ["merge", 1]] and .remaining_s.p50 > 0'
+    touch go
+    wait $!
+}
+
 @test "a task that overruns does not keep its siblings waiting for its node" {
     make_inputs 60000 60000 1000 1000
     id=$(submit overrun --array=0-1 -C fast --sextant-runtime=0:02 task in)
