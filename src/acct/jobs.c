@@ -175,11 +175,16 @@ static int replace_record(struct sx_acct_jobs *jobs, int number, const struct sx
     return 0;
 }
 
+static const char *unindented(const char *text)
+{
+    return text ? text + strspn(text, " ") : NULL;
+}
+
 static bool take_step(struct sx_acct_jobs *jobs, struct sx_acct_job *job,
                       const struct sx_acct_row *row)
 {
-    struct sx_workflow_step step =
-        sx_workflow_step_of(row->name, row->comment, row->submit_line, row->folder);
+    struct sx_workflow_step step = sx_workflow_step_of(
+        unindented(row->name), unindented(row->comment), row->submit_line, row->folder);
 
     job->engine = (uint8_t)step.engine;
     job->run = step.run;

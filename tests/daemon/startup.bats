@@ -50,7 +50,8 @@ END
     sqlite3 state/sextant.db <"$top/tests/cases/database-1.sql"
     dump() {
         sqlite3 state/sextant.db 'SELECT id, task, start, end, uid, name, kind, family, variant, node, type, cpus,
-            state, seconds, size, score, class FROM runs; SELECT * FROM inputs; SELECT * FROM stages; SELECT * FROM plans'
+            state, seconds, size, score, class FROM runs; SELECT * FROM inputs; SELECT * FROM plans;
+            SELECT id, pipeline, uid, name, kind, submitted, inputs, first, seen, cause, skew, cost FROM stages'
     }
     before=$(dump)
     contains "$before" TIMEOUT
