@@ -38,9 +38,16 @@ The JSON of *advise* includes these keys:
 	*exact* if the identical job has run, *similar* if only others of its kind have,
 	and otherwise *none*.
 
+*estimate*
+	The job's *runtime_s* and *mem_bytes* on whatever nodes it gets. Every job has
+	this. Its *basis* is *exact*, *similar*, *user* (the user's other jobs), *cluster*
+	or *hint*. If no job of the kind has run, it is also the one element of
+	*predict*'s *predictions*, with a *type* of null.
+
 *ask_for*
 	The sbatch options to add or change, or null. It lowers a limit only after the
-	identical job has completed 3 times. For a job id it needs the job's request,
+	identical job has completed 3 times, or the time limit once like requests have
+	on 6 occasions. For a job id it needs the job's request,
 	which the daemon keeps for the latest 16,384 submissions since it started.
 
 *best*

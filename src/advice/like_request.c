@@ -75,7 +75,8 @@ double sx_like_requests_time_limit(const struct sx_like_requests *all,
             continue;
         if (like->timed_out)
             return sx_limit_time_rounded(sx_limit_time(sx_limit_time_need(own.time_limit_s, true)));
-        if (request->input_bytes > 0 && !(request->input_bytes <= like->largest_input_bytes))
+        if (request->opaque ||
+            (request->input_bytes > 0 && !(request->input_bytes <= like->largest_input_bytes)))
             return NAN;
         return lower_limit(like, fmax(request->signal_lead_s, 0), request->min_time_s);
     }

@@ -213,7 +213,7 @@ static void print_advice(const json_object *answer)
     sx_counts_print(answer, soonest);
     print_line("Ask for:      ", sx_json_string(answer, "ask_for", NULL));
     if (!is_exact(answer))
-        puts("No lower limit is named until this very job has completed 3 times.");
+        puts("Limits are lowered with care until this very job has completed 3 times.");
     sx_gpu_print_advice(answer);
 }
 

@@ -133,3 +133,32 @@ agree() {
     done
     contains "$(<said)" "ask for --time"
 }
+
+@test "a request that has come on many days gets the lower limit that replay foretold" {
+    local day
+    echo 'JobID|JobName|UID|State|Submit|Start|Elapsed|Timelimit|ReqCPUS|AllocCPUS|NodeList' >past
+    for day in {10..21}; do
+        echo "7000$day|nightly|$EUID|COMPLETED|2026-01-${day}T01:00:00|2026-01-${day}T01:00:00|00:05:00|08:00:00|1|1|slow1"
+    done >>past
+    sextant import --sacct past
+    sed -n '$ { s/700021/700022/; s/-21T/-22T/g; p }' past | cat past - >log.txt
+    sextant replay log.txt --predictions answers.csv >/dev/null
+    equal "$(tail -n 1 answers.csv | cut -d, -f4)" 7200
+    write nightly "" true
+    await 30 is_told "ask for --time=2:00:00 (smaller limits start sooner)" --time=8:00:00 nightly
+    run -0 advice_on --time=7:00:00 nightly
+    lacks "$output" "ask for"
+    run -0 advice_on --time=8:00:00 --cpus-per-task=2 nightly
+    lacks "$output" "ask for"
+}
+
+@test "a run is stored with its request, and a job with no history has an estimate" {
+    local id
+    id=$(run_once -J stored -p short -t 7 -c 2 --mem=100 --gres=gpu:1 --wrap true)
+    equal "$(database "SELECT part, time_limit, req_cpus, req_nodes, req_gpus, req_memory, submit <= start
+        FROM runs WHERE id = $id")" 'short|420.0|2.0|1.0|1.0|104857600.0|1'
+    write unheard "" 'echo never before'
+    holds "$(sextant predict --json unheard)" '.predictions | length == 1 and
+        (.[0] | .basis == "user" and .runtime_s.p50 > 0 and .runtime_s.p90 >= .runtime_s.p50)'
+    contains "$(sextant predict unheard)" "A guess from your other jobs"
+}

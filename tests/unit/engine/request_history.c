@@ -82,12 +82,15 @@ HISTORY_TEST(the_longest_run_counts_however_it_ended_and_after_the_advice_is_tak
     assert_float_equal(advice(), -1, 0);
 }
 
-HISTORY_TEST(a_larger_input_keeps_its_limit)
+HISTORY_TEST(a_larger_input_or_a_workflow_engines_job_keeps_its_limit)
 {
     request.input_bytes = 1e6;
     add_runs(12, HOUR_S, SX_STATE_COMPLETED, 60);
     assert_float_equal(advice(), 6, 0);
     request.input_bytes = 2e6;
+    assert_float_equal(advice(), -1, 0);
+    request.input_bytes = 1e6;
+    request.opaque = true;
     assert_float_equal(advice(), -1, 0);
 }
 
