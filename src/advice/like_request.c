@@ -13,9 +13,9 @@
 #define MIN_SHARE 0.1
 
 #define F(member) SX_FIELD(struct sx_like_request, member)
-static const struct sx_field fields[] = {F(time_limit_s), F(cpus),      F(gpus),
-                                         F(occasions),    F(longest_s), F(largest_input_bytes),
-                                         F(timed_out),    {0}};
+static const struct sx_field fields[] = {
+    F(form),      F(time_limit_s),        F(cpus),      F(gpus), F(occasions),
+    F(longest_s), F(largest_input_bytes), F(timed_out), {0}};
 
 void sx_like_requests_write(const struct sx_like_requests *all, json_object *object)
 {
@@ -33,17 +33,18 @@ void sx_like_requests_read(struct sx_like_requests *all, const json_object *obje
         sx_fields_read(fields, &all->items[i], json_object_array_get_idx(list, i));
 }
 
-struct sx_like_request sx_like_request_of(const struct sx_resources *asked)
+struct sx_like_request sx_like_request_of(int64_t form, const struct sx_resources *asked)
 {
-    return (struct sx_like_request){.time_limit_s = fmax(asked->time_limit_s, 0),
+    return (struct sx_like_request){.form = form,
+                                    .time_limit_s = fmax(asked->time_limit_s, 0),
                                     .cpus = fmax(asked->cpus, 0),
                                     .gpus = fmax(asked->gpus, 0),
                                     .largest_input_bytes = NAN};
 }
 
-bool sx_like_request_same_size(const struct sx_like_request *a, const struct sx_like_request *b)
+bool sx_like_request_same_job(const struct sx_like_request *a, const struct sx_like_request *b)
 {
-    return a->cpus == b->cpus && a->gpus == b->gpus;
+    return a->form == b->form && a->cpus == b->cpus && a->gpus == b->gpus;
 }
 
 static double lower_limit(const struct sx_like_request *like, double lead_s, double min_s)
@@ -68,10 +69,11 @@ bool sx_like_request_has_advice(const struct sx_like_request *like)
 double sx_like_requests_time_limit(const struct sx_like_requests *all,
                                    const struct sx_job_request *request)
 {
-    struct sx_like_request own = sx_like_request_of(&request->resources);
-
     for (const struct sx_like_request *like = all->items; like < all->items + all->count; like++) {
-        if (like->time_limit_s != own.time_limit_s || !sx_like_request_same_size(like, &own))
+        struct sx_like_request own =
+            sx_like_request_of(like->form ? request->form : 0, &request->resources);
+
+        if (like->time_limit_s != own.time_limit_s || !sx_like_request_same_job(like, &own))
             continue;
         if (like->timed_out)
             return sx_limit_time_rounded(sx_limit_time(sx_limit_time_need(own.time_limit_s, true)));

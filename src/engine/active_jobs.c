@@ -7,6 +7,10 @@
 /* A run's report may come after the first snapshot that lacks its job. */
 #define REPORT_DELAY_S 60.0
 
+/* How often the running jobs' times so far are noted. It is longer where there are many. */
+#define MIN_NOTING_INTERVAL_S 60.0
+#define NOTING_INTERVAL_PER_JOB_S 0.1
+
 struct sx_active_job *sx_active_jobs_find(const struct sx_engine *engine, int64_t id, int task)
 {
     struct sx_task_id wanted = {.id = id, .task = task};
@@ -22,6 +26,18 @@ const struct sx_active_job *sx_engine_active_job(const struct sx_engine *engine,
     return sx_active_jobs_find(engine, id, task);
 }
 
+static void note_running_jobs(struct sx_engine *engine, double now)
+{
+    if (now < engine->next_noting)
+        return;
+    engine->next_noting = now + fmax(NOTING_INTERVAL_PER_JOB_S * HASH_COUNT(engine->active_jobs),
+                                     MIN_NOTING_INTERVAL_S);
+    for (const struct sx_active_job *job = engine->active_jobs; job; job = job->hh.next)
+        if (job->start < now && !job->left)
+            sx_request_history_note_running(&engine->requests, job->uid, &job->key, &job->request,
+                                            now - job->start);
+}
+
 static void predict(struct sx_engine *engine, struct sx_active_job *active,
                     const struct sx_job *job, double now)
 {
@@ -33,6 +49,7 @@ static void predict(struct sx_engine *engine, struct sx_active_job *active,
     struct sx_job_request request = sx_job_request_empty();
 
     request.resources = active->request;
+    request.form = job->key.form;
     active->runtime = prediction.runtime;
     active->memory = prediction.memory;
     active->evidence = prediction.evidence;
@@ -75,6 +92,7 @@ const struct sx_active_job *sx_engine_job_submitted(struct sx_engine *engine,
                                                     const struct sx_job *job, double now)
 {
     sx_engine_job_left(engine, job->id, job->task);
+    note_running_jobs(engine, now);
 
     struct sx_active_job *active = add(engine, job, now);
 
@@ -143,6 +161,7 @@ void sx_active_jobs_update(struct sx_engine *engine)
         if (snapshot->now > active->left + REPORT_DELAY_S)
             sx_engine_job_left(engine, active->id.id, (int)active->id.task);
     }
+    note_running_jobs(engine, snapshot->now);
 }
 
 int sx_active_jobs_end(struct sx_engine *engine, const struct sx_run *run)

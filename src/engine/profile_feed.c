@@ -72,6 +72,8 @@ int sx_profile_feed_poll(struct sx_profile_feed *feed, struct sx_engine *engine,
     feed->types_hash = groups->types_hash;
     if (SX_STORAGE_CALL(engine, 0, each_new_run, &feed->cursor, mark_run, feed, err) < 0)
         return -1;
+    while (engine->requests.changed_count > 0)
+        mark_dirty(feed, engine->requests.changed[--engine->requests.changed_count]);
 
     bool changed = feed->cycle != groups->cycle;
 

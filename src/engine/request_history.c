@@ -71,22 +71,28 @@ static struct request_record new_record(const struct sx_kind_requests *kind,
     for (int i = 0; i < kind->count; i++) {
         const struct sx_like_request *earlier = &kind->records[i].like;
 
-        if (sx_like_request_same_size(earlier, &like) && !earlier->timed_out &&
+        if (sx_like_request_same_job(earlier, &like) && !earlier->timed_out &&
             earlier->time_limit_s > like.time_limit_s && sx_like_request_has_advice(earlier))
             like.longest_s = fmax(like.longest_s, earlier->longest_s);
     }
     return (struct request_record){.like = like, .last_occasion = -INFINITY};
 }
 
-/* Moves the request's record to the end, or adds it there. NULL means ENOMEM. */
-static struct request_record *touch(struct sx_kind_requests *kind, struct sx_like_request like)
+/* Its place among the kind's records, or -1. */
+static int find_record(const struct sx_kind_requests *kind, struct sx_like_request like)
 {
     int at = kind->count - 1;
 
     while (at >= 0 && (kind->records[at].like.time_limit_s != like.time_limit_s ||
-                       !sx_like_request_same_size(&kind->records[at].like, &like)))
+                       !sx_like_request_same_job(&kind->records[at].like, &like)))
         at--;
+    return at;
+}
 
+/* Moves the request's record to the end, or adds it there. NULL means ENOMEM. */
+static struct request_record *touch(struct sx_kind_requests *kind, struct sx_like_request like)
+{
+    int at = find_record(kind, like);
     struct request_record record = at >= 0 ? kind->records[at] : new_record(kind, like);
 
     if (at < 0 && kind->count < MAX_REQUESTS) {
@@ -107,7 +113,8 @@ int sx_request_history_add(struct sx_request_history *history, const struct sx_r
         return 0;
 
     struct sx_kind_requests *kind = find_or_add_kind(history, run->uid, run->key.kind);
-    struct request_record *record = kind ? touch(kind, sx_like_request_of(&run->request)) : NULL;
+    struct request_record *record =
+        kind ? touch(kind, sx_like_request_of(run->key.form, &run->request)) : NULL;
 
     if (!record)
         return -1;
@@ -123,6 +130,22 @@ int sx_request_history_add(struct sx_request_history *history, const struct sx_r
         record->like.timed_out = run->state == SX_STATE_TIMEOUT;
     }
     return 0;
+}
+
+void sx_request_history_note_running(struct sx_request_history *history, int64_t uid,
+                                     const struct sx_job_key *key,
+                                     const struct sx_resources *request, double seconds)
+{
+    struct sx_kind_requests *kind = find_kind(history, uid, key->kind);
+    int at = kind ? find_record(kind, sx_like_request_of(key->form, request)) : -1;
+    struct sx_like_request *like = at < 0 ? NULL : &kind->records[at].like;
+
+    if (!like || seconds <= like->longest_s)
+        return;
+    if (sx_like_request_has_advice(like) && history->changed_count < SX_COUNT(history->changed))
+        history->changed[history->changed_count++] =
+            (struct sx_profile_key){.uid = uid, .kind = key->kind};
+    like->longest_s = seconds;
 }
 
 void sx_request_history_forget(struct sx_request_history *history, int64_t uid, int64_t key)

@@ -1,18 +1,26 @@
 #ifndef SEXTANT_ENGINE_REQUEST_HISTORY_H
 #define SEXTANT_ENGINE_REQUEST_HISTORY_H
 
-#include "advice/like_request.h"
+#include "advice/kind_profile.h"
 #include "job/run.h"
 
 /* For each kind, what its like requests have shown. Starts zeroed. */
 struct sx_request_history {
     struct sx_kind_requests *kinds;
+    /* The kinds whose advice a running job has changed. The caller takes them off the end. */
+    struct sx_profile_key changed[256];
+    int changed_count;
 };
 
 void sx_request_history_clear(struct sx_request_history *history);
 
 /* Runs come in about the order of their ends. Returns 0, or -1 (ENOMEM). */
 int sx_request_history_add(struct sx_request_history *history, const struct sx_run *run);
+
+/* A job has run for so long, and goes on. */
+void sx_request_history_note_running(struct sx_request_history *history, int64_t uid,
+                                     const struct sx_job_key *key,
+                                     const struct sx_resources *request, double seconds);
 
 void sx_request_history_forget(struct sx_request_history *history, int64_t uid, int64_t kind);
 

@@ -26,6 +26,7 @@ struct sx_job_request {
     double burst;      /* jobs of its kind that the user has just submitted, with this one */
     int64_t work_hash; /* see struct sx_kind */
     bool reads_counts; /* see sx_script_reads_counts() */
+    int64_t form;      /* see struct sx_kind */
     bool dependent;
     bool opaque;     /* its script does not tell its work; see struct sx_kind */
     bool restricted; /* other options, or the user's rights, may keep it off some nodes */

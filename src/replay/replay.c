@@ -147,7 +147,7 @@ static int submit(struct replay *replay, int index)
         .runtime_p90_s = sx_distribution_quantile(&active->runtime, 0.9),
         .memory_p50_bytes = sx_distribution_quantile(&active->memory, 0.5),
         .memory_p90_bytes = sx_distribution_quantile(&active->memory, 0.9),
-        .advised_time_s = active->advised_time_s,
+        .advised_time_s = job->of_workflow ? NAN : active->advised_time_s,
         .wait_p50_s = active->wait_p50_s,
         .wait_p90_s = active->wait_p90_s,
         .last_three_runtime_s = sx_baselines_runtime(&replay->baselines, job),

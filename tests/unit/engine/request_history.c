@@ -1,4 +1,5 @@
 #include "engine/request_history.h"
+#include "engine/active_jobs.h"
 #include "fixture.h"
 
 #define HOUR_S 3600.0
@@ -33,6 +34,7 @@ static void add_runs(int count, double gap_s, enum sx_state state, double second
 
         run.request = request.resources;
         run.input_bytes = request.input_bytes;
+        run.key.form = request.form;
         run.state = state;
         run.submit = now += gap_s;
         run.end = now + seconds;
@@ -101,4 +103,38 @@ HISTORY_TEST(a_timeout_doubles_the_limit_until_a_run_completes)
     assert_float_equal(advice(), 48, 0);
     add_runs(12, HOUR_S, SX_STATE_COMPLETED, 60);
     assert_float_equal(advice(), -1, 0);
+}
+
+HISTORY_TEST(another_script_of_the_kind_keeps_its_limit)
+{
+    request.form = 7;
+    add_runs(12, HOUR_S, SX_STATE_COMPLETED, 60);
+    assert_float_equal(advice(), 6, 0);
+    request.form = 8;
+    assert_float_equal(advice(), -1, 0);
+}
+
+TEST(a_job_that_is_still_running_ends_the_advice_that_would_kill_it)
+{
+    struct engine_fixture *fixture = fixture_create((struct sx_engine_options){0});
+    struct sx_job job = {
+        .uid = FIXTURE_UID, .task = -1, .tasks = "", .key.kind = 1, .limit = 86400};
+
+    for (job.id = 1; job.id <= 12; job.id++) {
+        struct sx_run run = fixture_run(job.id, 1, "fast", 60);
+
+        run.request.time_limit_s = 24 * HOUR_S;
+        run.submit = (double)job.id * HOUR_S;
+        require(sx_engine_observe(fixture->engine, &run, 1, FIXTURE_NOW, NULL) == 1);
+    }
+
+    const struct sx_active_job *active =
+        sx_engine_job_submitted(fixture->engine, &job, FIXTURE_NOW);
+
+    require(active);
+    assert_float_equal(active->advised_time_s, 6 * HOUR_S, 0);
+    sx_engine_job_started(fixture->engine, job.id++, -1, FIXTURE_NOW);
+    require(active = sx_engine_job_submitted(fixture->engine, &job, FIXTURE_NOW + 7 * HOUR_S));
+    assert_true(isnan(active->advised_time_s));
+    fixture_destroy(fixture);
 }
