@@ -89,3 +89,30 @@ bench_replay() {
         printf '%-8s %10.1f %10d\n' "$log" "$seconds" $((peak / 1024))
     done
 }
+
+# Eight arrays of ten tasks, one after another. Prints the mean makespan of all but the first, and
+# the gain that a replay of this cluster's accounting estimates.
+repeated_arrays() {
+    for _ in {1..8}; do
+        # shellcheck disable=SC2016
+        sbatch --quiet --job-name=work --array=0-9 --time=5 --mem=10M --chdir=/ --output=/dev/null \
+            --wrap 'case $SLURMD_NODENAME in slow*) sleep 24 ;; *) sleep 5 ;; esac'
+        await 300 queue_is_empty
+    done
+    sleep 3
+    SLURM_TIME_FORMAT=%s sacct -nPX --format=Submit,End | awk -F'|' '
+        $2 - $1 > span[$1] { span[$1] = $2 - $1 }
+        NR == 1 { first = $1 }
+        END { for (at in span) if (at != first) { sum += span[at]; n++ } printf "%.1f ", sum / n }'
+    "$sextant" replay --json | jq .estimated_gain.by_history
+}
+
+bench_estimate() {
+    local nodes=(--nodes 'fast:2x2,slow:2x2')
+    on_cluster "$work/stock" --stock "${nodes[@]}" repeated_arrays >"$work/stock.result" &
+    on_cluster "$work/sextant" "${nodes[@]}" repeated_arrays >"$work/sextant.result"
+    wait $!
+    paste "$work"/{stock,sextant}.result | awk '{
+        printf "makespan: %.1f s on stock Slurm, %.1f s with Sextant\n", $1, $3
+        printf "gain: %.0f%% measured, %.0f%% estimated from stock Slurm alone\n", 100 - 100 * $3 / $1, 100 * $2 }'
+}

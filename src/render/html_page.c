@@ -27,6 +27,8 @@ static const char style[] =
     ".bars>*{overflow:hidden;white-space:nowrap;text-overflow:ellipsis}.bars div{display:flex}\n"
     "i{display:inline-block}.bad{background:#d9603b}.good{background:#3572b0}.unknown{background:#"
     "c4cad1}\n"
+    "@media(max-width:30rem){table{font-size:12px}th,td{padding:.3rem .2rem}"
+    "td:first-child{white-space:normal}}\n"
     "@media(prefers-color-scheme:dark){:root{color-scheme:dark}body{color:#dfe3e8;background:#"
     "16191d}"
     "th,td{border-color:#343a41}svg{background:#fff}.unknown{background:#59616b}}\n";

@@ -8,6 +8,8 @@
 #include "engine/engine.h"
 #include "replay/baselines.h"
 
+#define FLOAT_ERROR 1e-5
+
 enum {
     EVENTS_PER_JOB = 4,
     EVENTS_PER_PROGRESS = 1024
@@ -116,6 +118,18 @@ static struct sx_job request_of(const struct replay *replay, int index)
     };
 }
 
+/* In whole seconds or bytes, as a log's own values are. A distribution holds floats, so that a
+ * quantile which is capped at the request would miss it by a little. */
+static double quantile_of(const struct sx_distribution *distribution, double probability,
+                          double request)
+{
+    double value = sx_distribution_quantile(distribution, probability);
+
+    if (fabs(value / request - 1) < FLOAT_ERROR)
+        return request;
+    return value < 1 ? 1 : round(value);
+}
+
 static bool is_next_task(const struct sx_logged_job *job, const struct sx_logged_job *before)
 {
     return job->array_id && job->array_id == before->array_id && job->submit == before->submit &&
@@ -143,10 +157,10 @@ static int submit(struct replay *replay, int index)
     if (!active)
         return -1;
     replay->answers[index] = (struct sx_replay_answer){
-        .runtime_p50_s = sx_distribution_quantile(&active->runtime, 0.5),
-        .runtime_p90_s = sx_distribution_quantile(&active->runtime, 0.9),
-        .memory_p50_bytes = sx_distribution_quantile(&active->memory, 0.5),
-        .memory_p90_bytes = sx_distribution_quantile(&active->memory, 0.9),
+        .runtime_p50_s = quantile_of(&active->runtime, 0.5, job->request.time_limit_s),
+        .runtime_p90_s = quantile_of(&active->runtime, 0.9, job->request.time_limit_s),
+        .memory_p50_bytes = quantile_of(&active->memory, 0.5, job->request.memory_bytes),
+        .memory_p90_bytes = quantile_of(&active->memory, 0.9, job->request.memory_bytes),
         .advised_time_s = job->of_workflow ? NAN : active->advised_time_s,
         .wait_p50_s = active->wait_p50_s,
         .wait_p90_s = active->wait_p90_s,

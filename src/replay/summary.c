@@ -7,8 +7,6 @@
 
 /* Logs count in whole seconds, so smaller values are taken as this one. */
 #define MIN_VALUE 1.0
-/* Distributions hold floats, so a p90 that is capped at the limit may fall just short of it. */
-#define ROUNDING 1e-5
 
 enum quantity {
     RUNTIME,
@@ -93,7 +91,7 @@ static struct sx_prediction_score score(const struct replayed_log *replayed, enu
 
         accuracy += ratio;
         close += ratio >= 0.5;
-        covered += real <= prediction.p90 * (1 + ROUNDING);
+        covered += real <= prediction.p90;
         replayed->scratch[count++] = fabs(real - p50);
     }
     return (struct sx_prediction_score){

@@ -45,7 +45,7 @@ replay() {
     equal "$(head -1 rows.csv)" id,runtime_p50_s,runtime_p90_s,advised_time_s,wait_p50_s,wait_p90_s
     equal "$(cut -d, -f1 rows.csv | xargs)" 'id 1 2 3 4 5 7 6'
     equal "$(tail -1 rows.csv)" 6,,,,,
-    equal "$(awk -F, '$1 ~ /^[1-47]$/ && $2 > 0 && $2 <= $3 && $3 < 601' rows.csv | wc -l)" 5
+    equal "$(awk -F, '$1 ~ /^[1-47]$/ && $2 > 0 && $2 <= $3 && $3 <= 600' rows.csv | wc -l)" 5
     holds "$report" '.jobs == 7 and .counted == 4 and .without.wait == 1 and .without.user == 1'
     holds "$report" '.left_out | [.partial_record, .no_time, .never_started, .no_runtime] == [1,1,1,1]'
     holds "$report" '.memory.sextant.accuracy == null and .planning_verdict == "unknown"'

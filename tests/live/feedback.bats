@@ -81,6 +81,7 @@ node1_is_cleared() {
     holds "$(sextant import --json --sacct dump)" '.imported == 10 and .without_user == 1'
     holds "$(sextant import --json --sacct dump)" '.imported == 0 and .known == 10'
     holds "$(sextant import --json)" '.imported == 0 and .known > 0'
+    holds "$(sextant replay --json -a -S now-90days)" '.counted > 0 and .without.wait == 0'
     holds "$(sextant status --json)" ".runs == $runs + 10"
     id=$(submit nightly_2026-12-25 --array=0-1 --time=300 task 100)
     holds "$(sextant eta --json "$id")" '.remaining_s.p50 > 3000 and .remaining_s.p50 < 5000'
