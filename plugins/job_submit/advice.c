@@ -138,6 +138,7 @@ bool sx_advice_give(struct sx_submit_request *submit, const struct sx_kind *kind
     request->opaque = kind->opaque;
     request->work_hash = kind->work_hash;
     request->reads_counts = request->resources.cpus == 1 && sx_script_reads_counts(job->script);
+    request->form = kind->form;
     sx_advice_cache_report_request(
         (struct sx_profile_key){.uid = job->user_id, .exact_hash = kind->exact_hash},
         get_next_job_id(true), request);

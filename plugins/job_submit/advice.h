@@ -10,6 +10,7 @@ struct sx_submit_opts {
     int mode;                  /* an enum sx_submit_mode, or -1 for the site's */
     int runtime_s, deadline_s; /* or 0 */
     char *sizes;               /* see job/input_sizes.h; or NULL */
+    char *kind;                /* the name that the user gives it, or NULL */
     enum sx_print print;
 };
 

@@ -7,6 +7,7 @@
 #include "plugins/common/compat.h"
 #include "proto/wire.h"
 #include "plugins/common/daemon_conn.h"
+#include "plugins/job_submit/kinds.h"
 
 #define ANSWER_TIMEOUT_S 2.0
 #define MAX_AGE_S 3.0 /* of the last answer, for the cache to be used */
@@ -123,12 +124,32 @@ static void store_groups(json_object *list)
     state.cache.group_count = groups && are_valid(groups, count) ? count : 0;
 }
 
+static void store_form(const json_object *object)
+{
+    struct sx_form_record record;
+
+    sx_fields_read(sx_form_record_fields, &record, object);
+    sx_kinds_add(&record);
+    if (!record.forgotten)
+        return;
+    pthread_mutex_lock(&state.mutex);
+    for (struct profile_entry *entry = state.entries, *next; entry; entry = next) {
+        next = entry->hh.next;
+        if (entry->profile.key.uid == record.uid && entry->profile.key.kind == record.kind &&
+            (entry = remove_entry(entry->profile.key)))
+            free_entry(entry);
+    }
+    pthread_mutex_unlock(&state.mutex);
+}
+
 /* The answer may be NULL. */
 static void refresh(const json_object *answer)
 {
     json_object *groups = sx_json_get(answer, "groups"),
-                *profiles = sx_json_get(answer, "profiles");
+                *profiles = sx_json_get(answer, "profiles"), *forms = sx_json_get(answer, "forms");
 
+    for (int i = 0; i < sx_json_length(forms); i++)
+        store_form(json_object_array_get_idx(forms, i));
     for (int i = 0; i < sx_json_length(profiles); i++)
         store_profile(json_object_array_get_idx(profiles, i));
     pthread_mutex_lock(&state.mutex);

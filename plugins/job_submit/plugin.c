@@ -13,6 +13,7 @@
 #include "plugins/job_submit/advice.h"
 #include "plugins/job_submit/advice_cache.h"
 #include "plugins/job_submit/group.h"
+#include "plugins/job_submit/kinds.h"
 #include "plugins/job_submit/prefer.h"
 
 const char plugin_name[] = "Sextant job submission plugin";
@@ -81,6 +82,8 @@ static void scrub_environment(job_desc_msg_t *job, bool with_mode)
     static const char *const names[] = {OPTION "deadline",
                                         "SLURM_SPANK_" OPTION "deadline",
                                         OPTION "runtime",
+                                        OPTION "kind",
+                                        "SLURM_SPANK_" OPTION "kind",
                                         OPTION "input",
                                         "SLURM_SPANK_" OPTION "runtime",
                                         "SLURM_SPANK_" OPTION "input",
@@ -130,9 +133,11 @@ static const char *exported_by(const job_desc_msg_t *job)
     return value && typed && !strstr(typed, value) ? typed : value;
 }
 
-static struct sx_kind kind_of(const job_desc_msg_t *job, const struct sx_submit_request *submit)
+static struct sx_kind kind_of(const job_desc_msg_t *job, const struct sx_submit_request *submit,
+                              const char *kind_name)
 {
-    return sx_kind_of(&(struct sx_submission){
+    bool has_memory = job->pn_min_memory != NO_VAL64 || job->mem_per_tres;
+    struct sx_kind kind = sx_kind_of(&(struct sx_submission){
         .name = job->name,
         .script = job->script,
         .comment = job->comment,
@@ -148,7 +153,14 @@ static struct sx_kind kind_of(const job_desc_msg_t *job, const struct sx_submit_
         .exported = exported_by(job),
         .environment = job->environment,
         .environment_count = (int)job->env_size,
+        .kind_name = kind_name,
+        .in_pipeline = job->array_inx || submit->request.dependent,
+        .time_limit_s = job->time_limit < NO_VAL ? 60.0 * job->time_limit : NAN,
+        .memory_bytes = has_memory ? submit->request.resources.memory_bytes : NAN,
     });
+
+    sx_kinds_resolve(plugin_type, job->user_id, &kind);
+    return kind;
 }
 
 static int take_number(job_desc_msg_t *job, const char *name)
@@ -179,6 +191,7 @@ static struct sx_submit_opts take_opts(job_desc_msg_t *job)
                                   .runtime_s = take_number(job, SX_HINT_RUNTIME),
                                   .deadline_s = take_number(job, SX_HINT_DEADLINE),
                                   .sizes = take_hint(job, SX_HINT_SIZES),
+                                  .kind = take_hint(job, SX_HINT_KIND),
                                   .print = take_print(job)};
 
     for (int i = 0; i < SX_COUNT(modes); i++)
@@ -217,12 +230,12 @@ static void tag_and_advise(job_desc_msg_t *job, const struct sx_submit_opts *opt
 
     sx_submit_request_read(&submit, job);
 
-    struct sx_kind kind = kind_of(job, &submit);
+    struct sx_kind kind = kind_of(job, &submit, opts->kind);
     struct sx_job_tag tag = {.key = {.kind = kind.key,
                                      .name_hash = kind.name_hash,
                                      .exact_hash = kind.exact_hash,
                                      .work_hash = kind.work_hash,
-                                     .form = kind.key,
+                                     .form = kind.form,
                                      .inputs = pass_on_sizes(job, opts->sizes),
                                      .first = SX_MAX(first_index, 0),
                                      .hint = opts->runtime_s}};
@@ -256,6 +269,7 @@ int job_submit(job_desc_msg_t *job, uint32_t submit_uid, char **message)
     else
         notify_sched(job, false, 0);
     xfree(opts.sizes);
+    xfree(opts.kind);
     return SLURM_SUCCESS;
 }
 
@@ -278,6 +292,7 @@ int init(void)
 int fini(void)
 {
     sx_advice_cache_stop();
+    sx_kinds_clear();
     sx_outbox_close();
     return SLURM_SUCCESS;
 }

@@ -4,22 +4,63 @@
 #include "job/snapshot.h"
 #include "plugins/common/slurm_record.h"
 
-bool sx_eligibility_is_simple(const job_record_t *job)
+bool sx_eligibility_may_spread(const job_record_t *job)
 {
     const job_details_t *details = job->details;
 
-    if (!details || !job->part_ptr || !job->batch_flag || details->min_nodes != 1)
-        return false;
+    return details->max_nodes == 0 && details->num_tasks > 1 && details->num_tasks != NO_VAL;
+}
 
-    bool one_task = details->num_tasks <= 1 || details->num_tasks == NO_VAL;
-    bool oversubscribed = (job->part_ptr->max_share & ~SHARED_FORCE) > 1 &&
-                          ((job->part_ptr->max_share & SHARED_FORCE) || details->share_res == 1);
+/* Whether the user has said how the tasks are to lie. With --nodelist, Slurm may add nodes. */
+static bool has_layout(const job_record_t *job)
+{
+    const job_details_t *details = job->details;
+    const multi_core_data_t *cores = details->mc_ptr;
+    uint32_t over_nodes = details->task_dist & SLURM_DIST_NODEMASK;
 
-    return (details->max_nodes == 1 || (details->max_nodes == 0 && one_task)) && !oversubscribed &&
-           !sx_compat_several_qos(job) && !job->het_job_id && !job->fed_details &&
-           !job->resv_name && !job->burst_buffer && !job->licenses && !details->prefer &&
-           (!job->deadline || job->deadline == NO_VAL) &&
-           !(details->features && slurm_conf.node_features_plugins);
+    return (job->bit_flags & SPREAD_JOB) || details->req_nodes || details->overcommit ||
+           (details->ntasks_per_node && details->ntasks_per_node != NO_VAL16 &&
+            details->ntasks_per_node < details->num_tasks) ||
+           (cores && cores->ntasks_per_socket && cores->ntasks_per_socket < details->num_tasks) ||
+           over_nodes == SLURM_DIST_CYCLIC || over_nodes == SLURM_DIST_ARBITRARY ||
+           over_nodes == SLURM_DIST_PLANE || job->part_ptr->min_nodes > 1 ||
+           job->part_ptr->max_cpus_per_node < details->min_cpus;
+}
+
+static enum sx_obstacle simple_obstacle(const job_record_t *job)
+{
+    const job_details_t *details = job->details;
+
+    if (!details || !job->part_ptr || !job->batch_flag)
+        return SX_OBSTACLE_UNTAGGED;
+    if (job->het_job_id)
+        return SX_OBSTACLE_HETEROGENEOUS;
+    if (details->min_nodes != 1)
+        return SX_OBSTACLE_SEVERAL_NODES;
+    if (details->max_nodes > 1 || (sx_eligibility_may_spread(job) && has_layout(job)))
+        return SX_OBSTACLE_SPREAD;
+    if ((job->part_ptr->max_share & ~SHARED_FORCE) > 1 &&
+        ((job->part_ptr->max_share & SHARED_FORCE) || details->share_res == 1))
+        return SX_OBSTACLE_OVERSUBSCRIBED;
+    if (sx_compat_several_qos(job))
+        return SX_OBSTACLE_SEVERAL_QOS;
+    if (job->fed_details)
+        return SX_OBSTACLE_FEDERATION;
+    if (job->resv_name)
+        return SX_OBSTACLE_RESERVATION;
+    if (job->burst_buffer || job->licenses)
+        return SX_OBSTACLE_RESOURCES;
+    if (details->prefer)
+        return SX_OBSTACLE_PREFER;
+    if (job->deadline && job->deadline != NO_VAL)
+        return SX_OBSTACLE_DEADLINE;
+    return details->features && slurm_conf.node_features_plugins ? SX_OBSTACLE_REBOOT
+                                                                 : SX_OBSTACLE_NONE;
+}
+
+bool sx_eligibility_is_simple(const job_record_t *job)
+{
+    return simple_obstacle(job) == SX_OBSTACLE_NONE;
 }
 
 /* CPUs and memory may be asked for, or given by default, for each GPU. */
@@ -78,7 +119,8 @@ size_t sx_eligibility_signature(const job_record_t *job, char bytes[SX_MAX_SIGNA
 {
     const job_details_t *d = job->details;
     const multi_core_data_t none = {0}, *cores = d->mc_ptr ? d->mc_ptr : &none;
-    const uint64_t numbers[] = {sx_eligibility_is_simple(job),
+    const uint64_t numbers[] = {simple_obstacle(job),
+                                sx_eligibility_may_spread(job),
                                 job->resv_id,
                                 job->user_id,
                                 job->assoc_id,
@@ -164,12 +206,36 @@ bool sx_eligibility_may_preempt(const job_record_t *job)
                : partition_preempts(job->part_ptr, NULL);
 }
 
+static bool fits_on_a_node(struct sx_eligibility_demand demand, const char *mask)
+{
+    for (int n = 0; mask[n]; n++) {
+        const node_record_t *node = mask[n] == SX_ELIGIBLE_NEVER ? NULL : sx_slurm_node(n);
+
+        if (node && node->cpus_efctv >= demand.cpus &&
+            node->real_memory - node->mem_spec_limit >= demand.megabytes &&
+            (!demand.gpus || (node->gres_list && gres_node_config_cnt(node->gres_list, "gpu") >=
+                                                     (uint64_t)demand.gpus)))
+            return true;
+    }
+    return false;
+}
+
 /* A job that may preempt is never managed. A pin would make it preempt on its node while others are
  * idle; and while it is held, a job that it then preempts may take its place. */
-bool sx_eligibility_may_manage(job_record_t *job)
+enum sx_obstacle sx_eligibility_obstacle(job_record_t *job, const char *mask)
 {
-    return sx_eligibility_is_simple(job) && !sx_eligibility_demand(job).other_gres &&
-           !has_magnetic_reservation(job) && !sx_eligibility_may_preempt(job);
+    if (!sx_eligibility_is_simple(job))
+        return simple_obstacle(job);
+
+    struct sx_eligibility_demand demand = sx_eligibility_demand(job);
+
+    if (sx_eligibility_may_spread(job) && !fits_on_a_node(demand, mask))
+        return SX_OBSTACLE_TOO_WIDE;
+    if (demand.other_gres)
+        return SX_OBSTACLE_RESOURCES;
+    if (has_magnetic_reservation(job))
+        return SX_OBSTACLE_RESERVATION;
+    return sx_eligibility_may_preempt(job) ? SX_OBSTACLE_PREEMPTS : SX_OBSTACLE_NONE;
 }
 
 bool sx_eligibility_is_powered_down(int node)

@@ -1,17 +1,21 @@
 #ifndef SEXTANT_SCHED_ELIGIBILITY_H
 #define SEXTANT_SCHED_ELIGIBILITY_H
 
+#include "job/obstacle.h"
 #include "plugins/common/compat.h"
 
 /* Which jobs a plan may manage, and where they may run. These need slurmctld's locks, and a job
  * that is pending and bears no lease or pin. */
 
-/* Whether the job takes one node, and asks for nothing that a plan could get in the way of.
+/* Whether the job can take one node, and asks for nothing that a plan could get in the way of.
  * It does not walk a Slurm list. */
 bool sx_eligibility_is_simple(const job_record_t *job);
 
-/* The rest of what a job must be to be managed. It walks lists. */
-bool sx_eligibility_may_manage(job_record_t *job);
+/* Whether it has several tasks, and leaves the number of nodes to Slurm. */
+bool sx_eligibility_may_spread(const job_record_t *job);
+
+/* What keeps the job from being managed on the nodes of its mask, if anything. It walks lists. */
+enum sx_obstacle sx_eligibility_obstacle(job_record_t *job, const char *mask);
 
 /* Whether the site lets this job preempt any other. */
 bool sx_eligibility_may_preempt(const job_record_t *job);

@@ -31,7 +31,7 @@ enum {
 struct signature_facts {
     int node_mask; /* or -1 */
     int headroom;
-    bool manageable;
+    enum sx_obstacle obstacle;
 };
 
 struct known_signature {
@@ -243,6 +243,8 @@ static char letter_of(const job_record_t *job, const depend_spec_t *dependency)
                    : 'e';
     case SLURM_DEPEND_AFTER_NOT_OK:
         return 'f';
+    case SLURM_DEPEND_SINGLETON:
+        return 's';
     default:
         return '?';
     }
@@ -288,7 +290,8 @@ static int state_of(const job_record_t *job)
 
 static struct signature_facts facts_of(struct snapshot_builder *builder, job_record_t *job)
 {
-    struct signature_facts facts = {.node_mask = -1, .headroom = INT_MAX};
+    struct signature_facts facts = {
+        .node_mask = -1, .headroom = INT_MAX, .obstacle = SX_OBSTACLE_BUSY};
     char bytes[SX_MAX_SIGNATURE_BYTES];
     size_t size = sx_eligibility_signature(job, bytes);
     struct known_signature *known;
@@ -301,7 +304,8 @@ static struct signature_facts facts_of(struct snapshot_builder *builder, job_rec
         return facts;
     sx_eligibility_node_mask(job, builder->mask);
     facts.node_mask = sx_strtab_add(&builder->snapshot->node_masks, builder->mask);
-    facts.manageable = facts.node_mask >= 0 && sx_eligibility_may_manage(job);
+    if (facts.node_mask >= 0)
+        facts.obstacle = sx_eligibility_obstacle(job, builder->mask);
     facts.headroom = sx_headroom_of(job);
     known->facts = facts;
     memcpy(known->bytes, bytes, size);
@@ -338,10 +342,24 @@ static void test_pending(struct snapshot_builder *builder, job_record_t *job, st
     record->node_mask = facts.node_mask;
     record->limited = facts.headroom < INT_MAX;
     record->headroom = record->limited ? facts.headroom : 0;
-    record->manageable &= facts.manageable;
+    record->manageable &= !facts.obstacle;
+    if (!record->obstacle || (facts.obstacle && facts.obstacle != SX_OBSTACLE_BUSY &&
+                              record->obstacle != SX_OBSTACLE_UNTAGGED))
+        record->obstacle = facts.obstacle;
     if (builder->has_pipelines && record->state == SX_JOB_READY &&
         sx_clock_steady() < builder->deadline)
         estimate_start(builder, job, record);
+}
+
+/* Of those that take no test. */
+static enum sx_obstacle obstacle_of(const struct snapshot_builder *builder,
+                                    const struct sx_job_scan_item *item, struct sx_job_tag tag)
+{
+    if (!(tag.flags & SX_JOB_TAG_PLANNED))
+        return tag.key.exact_hash ? SX_OBSTACLE_NOT_WANTED : SX_OBSTACLE_UNTAGGED;
+    if (sx_controller_has_singleton(builder->controller, item->job))
+        return SX_OBSTACLE_SINGLETON;
+    return item->backoff ? SX_OBSTACLE_BACKOFF : SX_OBSTACLE_NONE;
 }
 
 static void add_pending(struct snapshot_builder *builder, const struct sx_job_scan_item *item)
@@ -361,9 +379,9 @@ static void add_pending(struct snapshot_builder *builder, const struct sx_job_sc
     record.gpus = demand.gpus;
     record.memory = (int64_t)demand.megabytes * (int64_t)SX_MEBIBYTE;
     record.exclusive = demand.exclusive;
-    record.manageable = (tag.flags & SX_JOB_TAG_PLANNED) && !item->backoff &&
-                        !IS_JOB_COMPLETING(job) &&
-                        !sx_controller_has_singleton(builder->controller, job);
+    record.obstacle = obstacle_of(builder, item, tag);
+    record.manageable = !record.obstacle && !IS_JOB_COMPLETING(job);
+    record.may_spread = sx_eligibility_may_spread(job);
     record.throttle =
         array && array->array_recs ? (int)SX_MIN(array->array_recs->max_run_tasks, INT32_MAX) : 0;
     if (sx_slurm_is_meta_record(job)) {

@@ -8,6 +8,7 @@
 
 #include "common/array.h"
 #include "common/units.h"
+#include "job/kind.h"
 #include "plugins/common/hints.h"
 #include "plugins/loader/release.h"
 #include "plugins/spank/stderr_filter.h"
@@ -30,11 +31,25 @@ enum spank_option_id {
     RUNTIME,
     DEADLINE,
     INPUT,
+    KIND,
 };
 
 static const char *mode;
 static char runtime[16], deadline[16];
 static char *input;
+
+static char kind[SX_MAX_LABEL];
+
+static int parse_kind(int option, const char *value, int remote)
+{
+    (void)option;
+    if (remote || !value)
+        return 0;
+    if (*value && snprintf(kind, sizeof(kind), "%s", value) < (int)sizeof(kind))
+        return 0;
+    slurm_error("--sextant-kind takes a name of 1 to %d bytes", SX_MAX_LABEL - 1);
+    return -1;
+}
 
 static int parse_option(int option, const char *value, int remote)
 {
@@ -74,6 +89,8 @@ static struct spank_option options[] = {
      RUNTIME, parse_option},
     {"sextant-deadline", "TIME", "The longest acceptable run time, for advice.", 1, DEADLINE,
      parse_option},
+    {"sextant-kind", "NAME", "Your jobs with this name share a history, whatever their scripts.", 1,
+     KIND, parse_kind},
     {"sextant-input", "PATTERN",
      "Each task's input: a path in which %a is the task's index, or @FILE with a path per line.", 1,
      INPUT, parse_option},
@@ -132,6 +149,8 @@ static void pass_options(spank_t spank)
     unsetenv("SLURM_SPANK_" SX_HINT_MODE);
     if (mode)
         spank_job_control_setenv(spank, SX_HINT_MODE, mode, 1);
+    if (*kind)
+        spank_job_control_setenv(spank, SX_HINT_KIND, kind, 1);
     if (*runtime)
         spank_job_control_setenv(spank, SX_HINT_RUNTIME, runtime, 1);
     if (*deadline)

@@ -4,9 +4,12 @@
 #include "common/array.h"
 #include "common/error.h"
 #include "engine/active_jobs.h"
+#include "engine/explanation.h"
 #include "engine/input_cache.h"
 #include "engine/stage_cache.h"
+#include "job/obstacle.h"
 #include "pipeline/dispatch.h"
+#include "pipeline/singleton.h"
 
 /* Far enough ahead to decide what starts now, and near enough to plan in milliseconds. */
 static const struct sx_plan_limits limits = {.tasks = 3000, .nodes = 256, .allocs = 2000};
@@ -76,6 +79,7 @@ static int plan_pipeline(struct cycle_state *cycle, int pipeline, double budget_
     struct sx_engine *engine = cycle->engine;
     struct sx_pipeline_problem problem;
     struct sx_timed_schedule schedule = {0};
+    int obstacle = SX_OBSTACLE_NONE;
 
     if (engine->snapshot.node_count > 0)
         sx_stage_cache_check_history(engine, pipeline, cycle->cluster.nodes[0].spec.type);
@@ -85,12 +89,14 @@ static int plan_pipeline(struct cycle_state *cycle, int pipeline, double budget_
     if (rc == 0)
         rc = make_schedule(engine, &problem, budget_s, &schedule, cycle->err);
     if (rc == 0 &&
-        (sx_dispatch(&cycle->cluster, pipeline, &problem, &schedule, &engine->warm_start.waits,
-                     &cycle->warm_start.waits, cycle->placements) < 0 ||
+        ((obstacle =
+              sx_dispatch(&cycle->cluster, pipeline, &problem, &schedule, &engine->warm_start.waits,
+                          &cycle->warm_start.waits, cycle->placements)) < 0 ||
          sx_warm_start_add(&cycle->warm_start, &problem, &schedule, engine->snapshot.now) < 0))
         rc = sx_fail_memory(cycle->err);
     if (rc == 0)
         sx_stage_cache_save_plan(engine, pipeline, &problem, &schedule);
+    engine->pipelines.items[pipeline].obstacle = rc < 0 ? SX_OBSTACLE_FAILED : obstacle;
     sx_timed_schedule_clear(&schedule);
     sx_pipeline_problem_clear(&problem);
     return rc;
@@ -126,6 +132,16 @@ static bool is_only_grouped(const struct sx_pipeline *pipeline)
     return pipeline->grouped;
 }
 
+/* Not if all that could start now is left to Slurm, whatever becomes of its later stages. */
+static bool is_planned(const struct sx_pipeline *pipeline)
+{
+    bool chooses = !pipeline->first_ready;
+
+    for (int j = 0; j < pipeline->job_count; j++)
+        chooses |= pipeline->jobs[j]->state == SX_JOB_READY && pipeline->jobs[j]->manageable;
+    return chooses && !pipeline->obstacle;
+}
+
 static int plan_pipelines(struct cycle_state *cycle)
 {
     struct sx_engine *engine = cycle->engine;
@@ -133,6 +149,8 @@ static int plan_pipelines(struct cycle_state *cycle)
     double began = sx_engine_timer(engine), budget_s = available_budget_s(engine, began);
     int *queue = SX_NEW(queue, all->count), count = 0;
 
+    for (int p = 0; p < all->count; p++)
+        all->items[p].obstacle = SX_OBSTACLE_BUSY; /* unless its turn comes */
     for (int p = 0; queue && p < all->count; p++)
         if (all->items[p].manageable &&
             !(engine->snapshot.throttled && is_only_grouped(&all->items[p])))
@@ -145,10 +163,10 @@ static int plan_pipelines(struct cycle_state *cycle)
     if (engine->snapshot.throttled)
         count = SX_MIN(count, MAX_THROTTLED_PIPELINES);
     for (int i = 0; i < count && sx_engine_timer(engine) < began + budget_s + GRACE_S; i++) {
-        engine->stats.pipelines++;
         if (plan_pipeline(cycle, queue[i], budget_s / count) < 0)
             engine->options.log("the pipeline of job %lld is left to Slurm: %s",
                                 (long long)all->items[queue[i]].id, cycle->err->text);
+        engine->stats.pipelines += is_planned(&all->items[queue[i]]);
     }
     engine->search_s.tokens -= engine->stats.search_s;
     free(queue);
@@ -165,11 +183,14 @@ int sx_engine_cycle(struct sx_engine *engine, struct sx_snapshot *snapshot,
     *placements = (struct sx_placements){.observe_only = !sx_engine_acts(engine)};
     sx_pipelines_clear(&engine->pipelines);
     sx_input_cache_sweep(engine);
+
+    int resolved = sx_singletons_resolve(snapshot);
+
     engine->snapshot = *snapshot;
     engine->stats.cycles++;
     engine->stats.pipelines = 0;
     engine->stats.search_s = 0;
-    if (sx_node_registry_update(engine->nodes, &engine->snapshot) < 0 ||
+    if (resolved < 0 || sx_node_registry_update(engine->nodes, &engine->snapshot) < 0 ||
         sx_stage_cache_update(engine) < 0) {
         sx_pipelines_clear(&engine->pipelines);
         engine->snapshot = (struct sx_snapshot){0};
@@ -179,6 +200,7 @@ int sx_engine_cycle(struct sx_engine *engine, struct sx_snapshot *snapshot,
 
     int rc = placements->observe_only ? 0 : plan_pipelines(&cycle);
 
+    sx_verdicts_update(engine, placements);
     sx_warm_start_replace(&engine->warm_start, &cycle.warm_start);
     sx_cluster_clear(&cycle.cluster);
     return rc;

@@ -7,6 +7,7 @@ static void set_key(struct sx_job_advice *advice, int64_t uid, const struct sx_j
     advice->key =
         (struct sx_profile_key){.uid = uid, .kind = key->kind, .exact_hash = key->exact_hash};
     advice->name_hash = key->name_hash;
+    advice->request.form = key->form;
 }
 
 /* Slurm has already worked out which nodes a queued job may use. */

@@ -16,6 +16,8 @@ src_engine_libengine_a_SOURCES = \
 	src/engine/engine.h \
 	src/engine/eta.c \
 	src/engine/eta.h \
+	src/engine/explanation.c \
+	src/engine/explanation.h \
 	src/engine/feedback.c \
 	src/engine/feedback.h \
 	src/engine/history_replay.c \

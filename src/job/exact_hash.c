@@ -133,3 +133,10 @@ uint64_t sx_exact_hash(uint64_t hash, const struct sx_submission *job)
     hash = sx_hash_text(sx_hash_text(hash, job->folder), reads ? job->input : "");
     return sx_hash_number(sx_hash_text(hash, exported), hash_variables(job, exported));
 }
+
+uint64_t sx_exact_hash_of_size(uint64_t hash, const struct sx_submission *job)
+{
+    for (int i = 0; i < SX_COUNT(job->gres); i++)
+        hash = hash_gres(hash, job->gres[i]);
+    return sx_hash_number(hash, job->cpus);
+}

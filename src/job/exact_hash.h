@@ -8,4 +8,7 @@
  * must come to the same hash, though Slurm words a request differently from the user. */
 uint64_t sx_exact_hash(uint64_t hash, const struct sx_submission *job);
 
+/* Adds the job's CPUs and generic resources alone. */
+uint64_t sx_exact_hash_of_size(uint64_t hash, const struct sx_submission *job);
+
 #endif

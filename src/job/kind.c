@@ -1,62 +1,19 @@
 #include "job/kind.h"
 
-#include <ctype.h>
+#include <math.h>
+#include <stdio.h>
 #include <string.h>
 
 #include "common/array.h"
 #include "common/hash.h"
 #include "job/exact_hash.h"
+#include "job/signature_reader.h"
+#include "job/step.h"
+#include "job/varying_text.h"
 
-static bool is_digit(char c)
+static uint64_t hash_text(uint64_t hash, const char *text, enum sx_ignored_text ignored)
 {
-    return isdigit((unsigned char)c);
-}
-
-/* The length of a month's name at the start of text, or 0. */
-static size_t month_at(const char *text, const char *end)
-{
-    static const char *const months[] = {"january",   "february", "march",    "april",
-                                         "may",       "june",     "july",     "august",
-                                         "september", "october",  "november", "december"};
-    size_t length = 0;
-
-    while (text + length < end && isalpha((unsigned char)text[length]))
-        length++;
-    for (int i = 0; i < SX_COUNT(months); i++)
-        if ((length == 3 || length == strlen(months[i])) && !strncasecmp(text, months[i], length))
-            return length;
-    return 0;
-}
-
-/* Passes a number, date or time that starts here, such as 7, 2026-12-25T10:30, 25dec or Dec_25. */
-static const char *skip_figure(const char *text, const char *end)
-{
-    const char *after = text;
-    bool digits = false;
-
-    for (const char *at = text; at < end;) {
-        size_t part = is_digit(*at) ? 1 : month_at(at, end);
-
-        if (part == 0)
-            break;
-        digits |= is_digit(*at);
-        after = at += part;
-        if (at < end && strchr("-_.:/T", *at))
-            at++;
-    }
-    return digits ? after : text;
-}
-
-static uint64_t hash_span(uint64_t hash, const char *text, const char *end, bool exact)
-{
-    for (const char *at = text; at < end;) {
-        bool may_start = is_digit(*at) || at == text || !isalpha((unsigned char)at[-1]);
-        const char *after = !exact && may_start ? skip_figure(at, end) : at;
-
-        hash = sx_hash_byte(hash, after > at ? '#' : (unsigned char)*at);
-        at = after > at ? after : at + 1;
-    }
-    return sx_hash_byte(hash, 0);
+    return sx_hash_ignoring(hash, text, text + strlen(text), ignored);
 }
 
 /* The next line that is neither blank nor a comment. So #SBATCH lines do not count, and a job
@@ -72,46 +29,16 @@ static const char *next_command(const char *script, const char **end)
     return NULL;
 }
 
-static uint64_t hash_script(uint64_t hash, const char *script, bool exact)
+static uint64_t hash_script(uint64_t hash, const char *script, enum sx_ignored_text ignored)
 {
     for (const char *end = script, *line; (line = next_command(end, &end));)
-        hash = hash_span(hash, line, end, exact);
+        hash = sx_hash_ignoring(hash, line, end, ignored);
     return hash;
 }
 
 static bool starts_with(const char *text, const char *prefix)
 {
     return text && !strncmp(text, prefix, strlen(prefix));
-}
-
-/* A workflow engine's name for the step, or NULL. Their scripts differ from job to job. */
-static const char *engine_step(const struct sx_submission *job, const char **end)
-{
-    const char *step = NULL, *tail = NULL;
-
-    if (starts_with(job->comment, "rule_")) /* Snakemake: rule_NAME_wildcards_VALUES */
-        tail = strstr(step = job->comment, "_wildcards_");
-    else if (starts_with(job->name, "nf-")) /* Nextflow: nf-PROCESS_(TAG) */
-        tail = strstr(step = job->name, "_(");
-    else if (starts_with(job->name, "snakejob.")) /* Snakemake 7: snakejob.NAME.NUMBER.sh */
-        tail = strchr((step = job->name) + strlen("snakejob."), '.');
-    else if (starts_with(job->name, "snakejob_")) /* with --slurm: snakejob_NAME_NUMBER */
-        tail = strrchr(step = job->name, '_');
-    if (step)
-        *end = tail ? tail : step + strlen(step);
-    return step;
-}
-
-/* Snakemake gives all jobs of a run its identifier for a name, perhaps after a prefix. */
-static bool is_uuid(const char *name)
-{
-    static const char shape[] = "xxxxxxxx-xxxx-xxxx-xxxx-xxxxxxxxxxxx";
-    size_t length = strlen(name), size = sizeof(shape) - 1, i = 0;
-
-    for (const char *tail = name + length - SX_MIN(size, length); tail[i]; i++)
-        if (shape[i] == 'x' ? !isxdigit((unsigned char)tail[i]) : tail[i] != '-')
-            return false;
-    return i == size;
 }
 
 static const char *find(const char *text, const char *end, const char *wanted)
@@ -142,38 +69,133 @@ static bool is_pilot(const char *name)
     for (int i = 0; i < SX_COUNT(prefixes); i++)
         if (starts_with(name, prefixes[i]))
             return true;
-    return starts_with(name, "cmq") && is_digit(name[3]); /* clustermq */
+    return starts_with(name, "cmq") && isdigit((unsigned char)name[3]); /* clustermq */
 }
 
-static int64_t exact_hash_of(const struct sx_submission *job, uint64_t name_hash, bool is_step)
+static int64_t exact_hash_of(const struct sx_submission *job, const char *name)
 {
-    uint64_t hash = sx_hash_number(name_hash, job->cpus);
+    uint64_t hash = sx_hash_number(hash_text(SX_HASH_START, name, SX_IGNORE_FIGURES), job->cpus);
 
-    if (!is_step && job->script)
-        hash = sx_exact_hash(
-            hash_script(sx_hash_text(hash, job->name ? job->name : ""), job->script, true), job);
+    if (job->script)
+        hash = sx_exact_hash(hash_script(sx_hash_text(hash, name), job->script, SX_IGNORE_NOTHING),
+                             job);
     return sx_hash_key(hash);
+}
+
+static int64_t form_of(const char *name, const char *script, enum sx_ignored_text ignored)
+{
+    return sx_hash_key(hash_script(hash_text(SX_HASH_START, name, ignored), script, ignored));
+}
+
+static bool is_default(const char *name)
+{
+    return !*name || !strcmp(name, "wrap") || !strcmp(name, "sbatch");
+}
+
+/* An id alone, or after "job" as batchtools has it. */
+static bool is_only_an_id(const char *name)
+{
+    const char *id = name + (starts_with(name, "job") ? strlen("job") : 0);
+
+    return !id[strspn(id, "0123456789abcdef-_")] && sx_has_random_id(id, id + strlen(id));
+}
+
+static int64_t hash_of_step(const struct sx_workflow_step *step)
+{
+    char name[sizeof(step->name) + SX_MAX_LABEL];
+
+    snprintf(name, sizeof(name), "%s%s", step->prefix, step->name);
+    return sx_hash_key(
+        hash_text(SX_HASH_START, name,
+                  step->engine == SX_WORKFLOW_TOIL ? SX_IGNORE_FIGURES : SX_IGNORE_NOTHING));
+}
+
+/* Accounting must come to the same hash, so the folder and the script have no say where the name
+ * alone looks like a step's. */
+static int64_t name_hash_of(const char *name, const struct sx_workflow_step *step)
+{
+    if (step->engine)
+        return hash_of_step(step);
+
+    struct sx_workflow_step by_name = sx_workflow_step_of(name, NULL, NULL, NULL);
+
+    if (by_name.engine)
+        return hash_of_step(&by_name);
+    return is_default(name) || is_only_an_id(name)
+               ? 0
+               : sx_hash_key(hash_text(SX_HASH_START, name, SX_IGNORE_FIGURES_AND_IDS));
+}
+
+/* An engine's scripts differ from job to job, and say little of the work. */
+static void read_step(struct sx_kind *kind, const struct sx_workflow_step *step)
+{
+    size_t length = strlen(step->name);
+
+    /* Toil's name hash has no digits. */
+    kind->form =
+        sx_hash_key(sx_hash_number(sx_hash_text(kind->name_hash, step->name), step->workflow));
+    kind->work_hash = kind->form;
+    kind->opaque = true;
+    kind->unattended = step->engine == SX_WORKFLOW_SNAKEMAKE;
+    /* Nextflow's long names differ at their ends. */
+    snprintf(kind->label, sizeof(kind->label), "%.*s", SX_MAX_LABEL - 1,
+             step->name + length - SX_MIN(length, SX_MAX_LABEL - 1));
+}
+
+/* submitit has one script for all the functions of a folder, so what they ask for tells them apart.
+ * Until a function has runs of its own, any that are stored under the script alone stand in. */
+static void read_submitit(struct sx_kind *kind, const struct sx_submission *job)
+{
+    uint64_t hash = sx_exact_hash_of_size(sx_hash_text(kind->form, job->comment), job);
+
+    hash = sx_hash_number(hash, (uint64_t)ceil(fmax(job->time_limit_s, 0) / 60));
+    kind->form = sx_hash_key(sx_hash_number(hash, (uint64_t)fmax(job->memory_bytes, 0) >> 20));
+    kind->name_hash = kind->strict_key;
+    kind->strict_key = 0;
+}
+
+static void read_script(struct sx_kind *kind, const struct sx_submission *job, const char *name)
+{
+    bool is_submitit = strstr(job->script, "submitit.core");
+
+    kind->form = form_of(name, job->script, SX_IGNORE_FIGURES_AND_IDS);
+    kind->strict_key = form_of(name, job->script, SX_IGNORE_FIGURES);
+    kind->unattended = strstr(job->script, "batchtools::");
+    kind->opaque = is_submitit || kind->unattended;
+    sx_signature_read(kind, job, is_default(name) ? "" : name);
+    if (kind->opaque)
+        kind->signature = (struct sx_signature){0};
+    if (is_submitit)
+        read_submitit(kind, job);
 }
 
 struct sx_kind sx_kind_of(const struct sx_submission *job)
 {
-    const char *name = job->name ? job->name : "", *end = name + strlen(name);
-    const char *step = engine_step(job, &end);
-    bool nameless = !step && (!*name || !strcmp(name, "wrap") || !strcmp(name, "sbatch"));
-    uint64_t name_hash = hash_span(SX_HASH_START, step ? step : name, end, step != NULL);
+    const char *name = job->name ? job->name : "";
+    struct sx_workflow_step step =
+        sx_workflow_step_of(name, job->comment, job->script, job->folder);
+    struct sx_kind kind = {.name_hash = name_hash_of(name, &step),
+                           .exact_hash = exact_hash_of(job, name),
+                           .shares_work = shares_work(job->script),
+                           .named = job->kind_name && *job->kind_name};
     struct sx_submission uncounted = *job;
-    struct sx_kind kind = {.name_hash = nameless ? 0 : sx_hash_key(name_hash)};
 
-    kind.exact_hash = exact_hash_of(job, name_hash, step != NULL);
     uncounted.cpus = uncounted.tasks = uncounted.nodes = 0;
-    kind.work_hash = exact_hash_of(&uncounted, name_hash, step != NULL);
-    kind.key = step || !job->script ? kind.name_hash
-                                    : sx_hash_key(hash_script(name_hash, job->script, false));
-    /* submitit has one script for all the functions of a folder. */
-    kind.opaque = step || (job->script && strstr(job->script, "submitit.core"));
-    kind.shares_work = shares_work(job->script);
-    kind.unattended = step && (starts_with(name, "snakejob") || is_uuid(name));
-    if (is_pilot(name) || kind.shares_work)
-        kind.key = kind.name_hash = 0;
+    if (!step.engine)
+        kind.work_hash = exact_hash_of(&uncounted, name);
+    if (!job->script)
+        kind.form = kind.name_hash;
+    else if (step.engine)
+        read_step(&kind, &step);
+    else
+        read_script(&kind, job, name);
+    kind.key = kind.form;
+    if (kind.named) {
+        kind.key = sx_hash_key(sx_hash_text(sx_hash_byte(SX_HASH_START, 0), job->kind_name));
+        kind.signature = (struct sx_signature){0};
+        snprintf(kind.label, sizeof(kind.label), "%s", job->kind_name);
+    }
+    if ((is_pilot(name) && !kind.named) || kind.shares_work)
+        kind.key = kind.form = kind.name_hash = 0;
     return kind;
 }

@@ -19,8 +19,12 @@ src_job_libjob_a_SOURCES = \
 	src/job/job_key.h \
 	src/job/kind.c \
 	src/job/kind.h \
+	src/job/kind_catalog.c \
+	src/job/kind_catalog.h \
 	src/job/node_type.c \
 	src/job/node_type.h \
+	src/job/obstacle.c \
+	src/job/obstacle.h \
 	src/job/placement.c \
 	src/job/placement.h \
 	src/job/request.c \
@@ -33,6 +37,10 @@ src_job_libjob_a_SOURCES = \
 	src/job/sbatch_env.h \
 	src/job/sbatch_script.c \
 	src/job/sbatch_script.h \
+	src/job/signature.c \
+	src/job/signature.h \
+	src/job/signature_reader.c \
+	src/job/signature_reader.h \
 	src/job/slurm_release.h \
 	src/job/snapshot.c \
 	src/job/snapshot.h \
@@ -52,6 +60,7 @@ tests_unit_test_job_LDFLAGS = $(call whole_archive,src/job/libjob.a)
 tests_unit_test_job_LDADD = $(LIBJOB) $(TEST_LIBS)
 tests_unit_test_job_SOURCES = \
 	tests/unit/job/grouping.c \
+	tests/unit/job/kind_catalog.c \
 	tests/unit/job/node_type.c \
 	tests/unit/job/request.c \
 	tests/unit/job/run.c \

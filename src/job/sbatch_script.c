@@ -347,6 +347,7 @@ static int read_job(struct sx_sbatch_script *script, const struct sx_sbatch_call
         .environment = environment.entries,
         .environment_count = environment.count,
     });
+    script->request.form = script->kind.form;
     script->request.opaque = script->kind.opaque;
     sx_sbatch_env_clear(&environment);
     return 0;

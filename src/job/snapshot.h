@@ -54,6 +54,8 @@ struct sx_job {
     struct sx_job_key key;
     int state;           /* an enum sx_job_state */
     bool manageable;     /* the plugin can choose its node and its turn */
+    int obstacle;        /* an enum sx_obstacle: why it is not, if that is known */
+    bool may_spread;     /* it fits on one node, but Slurm may also give it several */
     bool in_pipeline;    /* it was submitted as an array, or with a dependency */
     bool secondary_node; /* a running job's second or later node */
     bool exclusive;
@@ -76,7 +78,8 @@ struct sx_job {
     const char *sched_nodes; /* the nodes that backfill keeps for it from then on, as in "0-5,9" */
     /* Dependencies that are not yet met, separated by spaces: a letter, a job's id, and perhaps
      * _TASK. The letter is e (its end; a wait for its start counts as one too), c (the end of its
-     * task of the same index), f (its failure), or ? (anything else). */
+     * task of the same index), f (its failure), s (singleton, with the id 0), or ? (anything else).
+     */
     const char *dependency;
 
     /* Not sent. The engine fills in the pipeline that it has seen the job in, or 0. */

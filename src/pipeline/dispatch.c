@@ -58,6 +58,9 @@ static void queue_first_ready(struct sx_dispatcher *d)
         /* Slurm could give it the room that is meant for another stage's task. */
         if (starting && starting->id != plan->input->refs[task].job->id)
             return;
+        /* Tied to one node, it could not take the CPUs that are free on several. */
+        if (plan->input->refs[task].job->may_spread && !sx_pipeline_plan_has_room(plan, task, node))
+            return;
         if (!sx_pipeline_plan_has_room(plan, task, node))
             sx_dispatcher_place(d, task, node, SX_PLACEMENT_QUEUE);
         else if (d->starts + sx_pipeline_plan_running(plan) == 0)
@@ -109,7 +112,7 @@ static int place_tasks(struct sx_dispatcher *d, const struct sx_idle_waits *last
         sx_competition_could_pass(plan->cluster, plan->pipeline)) {
         d->placements->count = before.count;
         d->placements->job_count = before.job_count;
-        return d->failed ? -1 : 0;
+        return d->failed ? -1 : SX_OBSTACLE_WOULD_BE_PASSED;
     }
     queue_first_ready(d);
 
@@ -141,10 +144,11 @@ int sx_dispatch(struct sx_cluster *cluster, int pipeline, const struct sx_pipeli
                                        .problem = problem,
                                        .timed = timed},
                               .placements = placements};
+    enum sx_obstacle obstacle = sx_pipeline_obstacle(&d.plan);
     int rc = -1;
 
-    if (!sx_pipeline_is_manageable(&d.plan))
-        return 0;
+    if (obstacle)
+        return obstacle;
     if (SX_NEW(d.pending, problem->task_count) && SX_NEW(d.candidates, problem->task_count)) {
         for (int i = 0; i < problem->task_count; i++)
             if (sx_task_movable(&problem->tasks[timed->plan.order[i]]))

@@ -29,6 +29,8 @@ src_pipeline_libpipeline_a_SOURCES = \
 	src/pipeline/pipeline_plan.h \
 	src/pipeline/pipeline_problem.c \
 	src/pipeline/pipeline_problem.h \
+	src/pipeline/singleton.c \
+	src/pipeline/singleton.h \
 	src/pipeline/step_graph.c \
 	src/pipeline/step_graph.h \
 	src/pipeline/task_builder.c \

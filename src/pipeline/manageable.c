@@ -106,8 +106,13 @@ static bool may_reorder_group(const struct sx_pipeline_plan *plan)
     return first == last || !serial;
 }
 
-bool sx_pipeline_is_manageable(const struct sx_pipeline_plan *plan)
+enum sx_obstacle sx_pipeline_obstacle(const struct sx_pipeline_plan *plan)
 {
-    return (!plan->own->grouped || may_reorder_group(plan)) && is_worth_managing(plan) &&
-           !has_given_order(plan->own) && !is_at_limit(plan);
+    if (has_given_order(plan->own))
+        return SX_OBSTACLE_GIVEN_ORDER;
+    if (plan->own->grouped && !may_reorder_group(plan))
+        return SX_OBSTACLE_QUEUE_ORDER;
+    if (!is_worth_managing(plan))
+        return SX_OBSTACLE_BRIEF;
+    return is_at_limit(plan) ? SX_OBSTACLE_LIMIT : SX_OBSTACLE_NONE;
 }

@@ -31,8 +31,10 @@ struct sx_pipeline {
     int64_t priority;            /* the highest of its jobs that are ready, or 0 */
     double max_limit_s; /* the longest time limit of its pending jobs; INFINITY if one has none */
     bool manageable;    /* it is more than a lone job, and has tasks whose start can be chosen */
-    bool grouped;       /* it has jobs of a loop or of a workflow's run */
-    bool contested;     /* another job is ready, and might take a slot while this one is planned */
+    int obstacle; /* the engine sets it: the enum sx_obstacle that kept this cycle from planning it
+                   */
+    bool grouped; /* it has jobs of a loop or of a workflow's run */
+    bool contested; /* another job is ready, and might take a slot while this one is planned */
 };
 
 struct sx_pipelines {

@@ -10,6 +10,7 @@
 #include "common/escape.h"
 #include "common/file.h"
 #include "job/class.h"
+#include "job/kind_catalog.h"
 #include "proto/client.h"
 #include "proto/wire.h"
 #include "render/table.h"
@@ -83,10 +84,8 @@ static void write_request(json_object *message, struct sx_job_request request,
 
 static int write_script(json_object *message, const struct sx_job_args *args, struct sx_error *err)
 {
-    static const struct sx_field kind_fields[] = {SX_FIELD_AS(struct sx_kind, key, "kind"),
-                                                  SX_FIELD(struct sx_kind, name_hash),
-                                                  SX_FIELD(struct sx_kind, exact_hash),
-                                                  {0}};
+    static const struct sx_field kind_fields[] = {
+        SX_FIELD(struct sx_kind, name_hash), SX_FIELD(struct sx_kind, exact_hash), {0}};
     char folder[PATH_MAX], partition[256];
     struct sx_sbatch_script script = {0};
 
@@ -104,6 +103,7 @@ static int write_script(json_object *message, const struct sx_job_args *args, st
 
     if (rc == 0) {
         sx_partition_limits_apply(&script, partition, sizeof(partition));
+        sx_form_write(&script.kind, getuid(), NAN, message);
         sx_fields_write(kind_fields, &script.kind, message);
         script.request.work_hash = script.kind.work_hash;
         script.request.reads_counts = sx_script_reads_counts(text);

@@ -5,6 +5,8 @@
 int sx_command_plan(int argc, char **argv);
 int sx_command_eta(int argc, char **argv);
 int sx_command_gantt(int argc, char **argv);
+int sx_command_explain(int argc, char **argv);
+int sx_command_kinds(int argc, char **argv);
 int sx_command_score(int argc, char **argv);
 int sx_command_skew(int argc, char **argv);
 int sx_command_resources(int argc, char **argv);

@@ -26,6 +26,7 @@ bin_sextant_SOURCES = \
 	src/sextant/eta.c \
 	src/sextant/eta_steps.c \
 	src/sextant/eta_steps.h \
+	src/sextant/explain.c \
 	src/sextant/gantt.c \
 	src/sextant/gpu_print.c \
 	src/sextant/gpu_print.h \
@@ -34,6 +35,7 @@ bin_sextant_SOURCES = \
 	src/sextant/job_args.h \
 	src/sextant/job_samples.c \
 	src/sextant/job_samples.h \
+	src/sextant/kinds.c \
 	src/sextant/main.c \
 	src/sextant/nodes.c \
 	src/sextant/partition.c \

@@ -20,6 +20,8 @@ static const struct command {
     {"plan", "Plan a workflow file on unlike nodes", sx_command_plan},
     {"eta", "Say when a job's pipeline will end", sx_command_eta},
     {"gantt", "Chart a pipeline's run against its plan", sx_command_gantt},
+    {"explain", "Say what a job was taken for, and why it is planned or not", sx_command_explain},
+    {"kinds", "List the kinds of your jobs, or forget one", sx_command_kinds},
     {"predict", "Say how long a job takes and how much memory, by node type", sx_command_predict},
     {"advise", "Say where a job runs best, and what to ask for", sx_command_advise},
     {"classify", "Tell CPU-bound runs from I/O-bound ones by their curves", sx_command_classify},

@@ -113,7 +113,7 @@ void sx_daemon_wake(struct sx_daemon *daemon, const struct sx_module *module);
 
 extern const struct sx_module sx_nodes_module, sx_usage_module, sx_advice_module, sx_balance_module,
     sx_savings_module, sx_cycle_module, sx_ingest_module, sx_pipeline_module, sx_acct_module,
-    sx_status_module;
+    sx_kinds_module, sx_status_module;
 extern const struct sx_module *const sx_modules[]; /* up to NULL */
 
 /* One line on stderr. */

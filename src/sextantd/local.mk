@@ -30,6 +30,7 @@ src_sextantd_libdaemon_a_SOURCES = \
 	src/sextantd/rpc_balance.c \
 	src/sextantd/rpc_cycle.c \
 	src/sextantd/rpc_ingest.c \
+	src/sextantd/rpc_kinds.c \
 	src/sextantd/rpc_nodes.c \
 	src/sextantd/rpc_pipeline.c \
 	src/sextantd/rpc_pipeline.h \

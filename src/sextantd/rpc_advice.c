@@ -8,6 +8,7 @@
 #include "engine/profile_feed.h"
 #include "engine/run_usage.h"
 #include "sextantd/rpc_pipeline.h"
+#include "store/kinds.h"
 
 /* Profiles for the plugin are built in short batches. The pause after each is in proportion to its
  * CPU time, as a batch may also wait for the lock through a whole cycle. */
@@ -22,6 +23,7 @@ struct sx_advice_state {
     struct sx_node_groups groups;
     struct sx_profile_feed feed;
     struct sx_request_log requests;
+    int64_t form_cursor;
     double next_batch; /* on the steady clock */
     double polled[2];  /* the last two times, on the wall clock; the older first */
 };
@@ -97,8 +99,12 @@ static int handle_advice(struct sx_rpc *rpc)
     struct sx_advice_state *state = daemon->advice;
     double began = sx_clock_steady();
 
-    if (json_object_get_boolean(sx_json_get(rpc->request, "resync")))
+    if (json_object_get_boolean(sx_json_get(rpc->request, "resync"))) {
         sx_profile_feed_resync(&state->feed);
+        state->form_cursor = 0;
+    }
+    (void)sx_store_write_forms(daemon->store, &state->form_cursor,
+                               sx_json_set_array(rpc->answer, "forms"), NULL);
     sx_request_log_add(&state->requests, sx_json_get(rpc->request, "requests"));
     state->polled[0] = state->polled[1];
     state->polled[1] = rpc->received;
@@ -146,7 +152,9 @@ static int handle_advise(struct sx_rpc *rpc)
 
     sx_fields_read(sx_profile_key_fields, &advice.key, rpc->request);
     advice.key.uid = rpc->uid;
-    if ((advice.id && await_job(rpc) < 0) ||
+    if ((advice.id ? await_job(rpc)
+                   : sx_store_resolve_kind(daemon->store, rpc->uid, rpc->request, &advice.key.kind,
+                                           &rpc->err)) < 0 ||
         sx_node_groups_update(&state->groups, daemon->engine, &rpc->err) < 0)
         return -1;
 

@@ -2,6 +2,7 @@
 
 #include "common/clock.h"
 #include "sextantd/daemon.h"
+#include "store/kinds.h"
 
 static int add_input_sizes(struct sx_rpc *rpc, const json_object *report)
 {
@@ -26,6 +27,8 @@ static int ingest_records(struct sx_rpc *rpc, const json_object *records, enum s
             sx_run_read(&runs[count], record);
             runs[count].unscored = source == SX_RUN_REPORTED && rpc->daemon->config.accounting;
             runs[count++].source = source;
+        } else if (!strcmp(type, "form")) {
+            rc = sx_store_add_form(rpc->daemon->store, record, &rpc->err);
         } else if (!strcmp(type, "inputs")) {
             rc = add_input_sizes(rpc, record);
         }

@@ -10,16 +10,23 @@
 #define SNAPSHOT_WAIT_S 3.0 /* the plugin sends one at least every two seconds */
 #define MAX_SNAPSHOT_AGE_S 30.0
 
-int sx_rpc_find_pipeline(struct sx_rpc *rpc, struct sx_pipeline_lookup *lookup)
+int sx_rpc_await_snapshot(struct sx_rpc *rpc)
 {
     double taken = sx_engine_snapshot(rpc->daemon->engine)->now;
 
-    *lookup = (struct sx_pipeline_lookup){0};
     if (taken < rpc->received && sx_rpc_defer(rpc, SNAPSHOT_WAIT_S) < 0)
         return -1;
     if (taken < rpc->received - MAX_SNAPSHOT_AGE_S)
         return sx_fail(&rpc->err, EAGAIN,
                        "slurmctld is not reporting to sextantd; is Sextant's sched plugin loaded?");
+    return 0;
+}
+
+int sx_rpc_find_pipeline(struct sx_rpc *rpc, struct sx_pipeline_lookup *lookup)
+{
+    *lookup = (struct sx_pipeline_lookup){0};
+    if (sx_rpc_await_snapshot(rpc) < 0)
+        return -1;
     return sx_pipeline_lookup_find(lookup, rpc->daemon->engine,
                                    json_object_get_int64(sx_json_get(rpc->request, "job")),
                                    rpc->admin ? SX_ANY_OWNER : (int64_t)rpc->uid, &rpc->err);

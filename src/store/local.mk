@@ -13,6 +13,8 @@ src_store_libstore_a_SOURCES = \
 	src/store/gains.h \
 	src/store/inputs.c \
 	src/store/inputs.h \
+	src/store/kinds.c \
+	src/store/kinds.h \
 	src/store/probes.c \
 	src/store/probes.h \
 	src/store/purge.c \

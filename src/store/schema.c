@@ -107,8 +107,21 @@ const char *const sx_schema_migrations[] = {
     "ALTER TABLE runs ADD COLUMN time_limit REAL;"
     /* The work_hash of struct sx_kind. */
     "ALTER TABLE runs ADD COLUMN work INTEGER;"
-    /* Its form. */
+    /* Its form, which was its kind in version 2. */
     "ALTER TABLE runs ADD COLUMN form INTEGER;"
+    /* Each struct sx_form_record. A form below 0 says that its kind was forgotten. */
+    "CREATE TABLE forms ("
+    " number INTEGER PRIMARY KEY AUTOINCREMENT, uid INTEGER, form INTEGER, kind INTEGER, name TEXT,"
+    " signature TEXT, seen REAL, UNIQUE (uid, form));"
+    "CREATE INDEX forms_by_kind ON forms (uid, kind);"
+    "CREATE INDEX forms_by_name ON forms (uid, name);"
+    "CREATE INDEX forms_by_age ON forms (seen);"
+    /* So that a job stays with its runs, though it may be like another. */
+    "INSERT INTO forms (uid, form, kind, name, seen) SELECT uid, kind, kind,"
+    " CASE row_number() OVER (PARTITION BY uid, name ORDER BY seen DESC) WHEN 1 THEN name"
+    " ELSE printf('%s#%04x', name, kind >> 8 & 65535) END, seen FROM"
+    " (SELECT uid, kind, name, max(seen) AS seen FROM runs WHERE kind AND kind != family"
+    " GROUP BY uid, kind) ORDER BY seen;"
     "CREATE INDEX runs_by_kind_and_end ON runs (uid, kind, end);"
     "CREATE INDEX runs_by_variant ON runs (uid, kind, variant, end);",
     NULL,

@@ -63,7 +63,7 @@ void plan_first(void)
     require(sx_pipeline_problem_build(&cycle.input, &cycle.cluster, 0, limits, NULL) == 0);
     require(sx_timed_schedule_make(&cycle.timed, cycle.input.problem, &options, NULL) == 0);
     require(sx_dispatch(&cycle.cluster, 0, &cycle.input, &cycle.timed, &cycle.last_waits,
-                        &cycle.waits, &cycle.placements) == 0);
+                        &cycle.waits, &cycle.placements) >= 0);
 }
 
 void next_cycle(void)

@@ -1,0 +1,46 @@
+#ifndef SEXTANT_JOB_OBSTACLE_H
+#define SEXTANT_JOB_OBSTACLE_H
+
+/* Why a job is left to Slurm. */
+enum sx_obstacle {
+    SX_OBSTACLE_NONE,
+
+    /* The sched plugin finds these in the job. */
+    SX_OBSTACLE_UNTAGGED,
+    SX_OBSTACLE_NOT_WANTED,
+    SX_OBSTACLE_SEVERAL_NODES,
+    SX_OBSTACLE_SPREAD,
+    SX_OBSTACLE_TOO_WIDE,
+    SX_OBSTACLE_HETEROGENEOUS,
+    SX_OBSTACLE_OVERSUBSCRIBED,
+    SX_OBSTACLE_SEVERAL_QOS,
+    SX_OBSTACLE_FEDERATION,
+    SX_OBSTACLE_RESERVATION,
+    SX_OBSTACLE_RESOURCES,
+    SX_OBSTACLE_PREFER,
+    SX_OBSTACLE_DEADLINE,
+    SX_OBSTACLE_REBOOT,
+    SX_OBSTACLE_PREEMPTS,
+    SX_OBSTACLE_SINGLETON,
+    SX_OBSTACLE_BACKOFF,
+    SX_OBSTACLE_BUSY,
+
+    /* The engine finds these in its pipeline and the queue. */
+    SX_OBSTACLE_PAUSED,
+    SX_OBSTACLE_ALONE,
+    SX_OBSTACLE_HELD,
+    SX_OBSTACLE_NEVER_READY,
+    SX_OBSTACLE_GIVEN_ORDER,
+    SX_OBSTACLE_QUEUE_ORDER,
+    SX_OBSTACLE_LIMIT,
+    SX_OBSTACLE_BRIEF,
+    SX_OBSTACLE_WOULD_BE_PASSED,
+    SX_OBSTACLE_FAILED,
+    SX_OBSTACLE_UNSEEN,
+    SX_OBSTACLE_COUNT
+};
+
+/* A clause for the job's owner, which names no other job. NULL for SX_OBSTACLE_NONE. */
+const char *sx_obstacle_text(int obstacle);
+
+#endif

@@ -1,0 +1,10 @@
+#ifndef SEXTANT_PIPELINE_SINGLETON_H
+#define SEXTANT_PIPELINE_SINGLETON_H
+
+#include "job/snapshot.h"
+
+/* Rewrites each singleton dependency as one on the ends of its user's earlier jobs of that name.
+ * Returns 0, or -1 (ENOMEM). */
+int sx_singletons_resolve(struct sx_snapshot *snapshot);
+
+#endif
