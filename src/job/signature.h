@@ -24,8 +24,8 @@ struct sx_signature {
     uint32_t data, passed, selects;
     /* The commands that do work, and the script's arguments, without data and the name's words. */
     uint32_t commands, arguments;
-    uint32_t outline;                /* both, with only their programs and options */
-    uint32_t request;                /* its CPUs and generic resources */
+    uint32_t outline; /* both, with only their programs and options */
+    uint32_t request; /* its CPUs and generic resources */
     uint32_t numbers; /* those that stand alone as values, such as a count of steps */
     uint32_t programs[4], words[16]; /* Bloom filters of those in the commands */
 };
