@@ -111,6 +111,7 @@ static int load(struct sx_profile_builder *builder, const struct sx_node_groups 
     if (sx_evidence_summarize(profile, builder->runs, builder->count) < 0 ||
         !SX_NEW(profile->estimates, groups->count))
         return sx_fail_memory(err);
+    sx_run_usage_add_gpu_failures(builder->engine, profile);
     if (builder->count > 0)
         ask_job_models(builder);
     for (int i = 0; !sx_kind_profile_is_empty(profile) && i < groups->count; i++)

@@ -113,6 +113,16 @@ void sx_run_usage_add_steps(struct sx_engine *engine, struct sx_run *run)
     free(totals.changes);
 }
 
+void sx_run_usage_add_gpu_failures(struct sx_engine *engine, struct sx_kind_profile *profile)
+{
+    struct sx_gpu_profile *gpu = &profile->gpu;
+
+    if (gpu->usage.size_bytes > 0)
+        gpu->failed_on_bytes = fmax(gpu->failed_on_bytes,
+                                    SX_STORAGE_CALL(engine, NAN, failed_gpu_bytes, profile->key.uid,
+                                                    profile->key.kind, gpu->usage.size_bytes));
+}
+
 static int copy_run(struct sx_run *stored, void *run)
 {
     *(struct sx_run *)run = *stored;

@@ -1,6 +1,7 @@
 #ifndef SEXTANT_ENGINE_RUN_USAGE_H
 #define SEXTANT_ENGINE_RUN_USAGE_H
 
+#include "advice/kind_profile.h"
 #include "classify/curves.h"
 #include "engine/engine.h"
 
@@ -15,6 +16,11 @@ int sx_run_usage_classify_step(struct sx_engine *engine, struct sx_step *step,
  * fullest node, with steps that overlap added up. If the steps cannot be read, it stays as it is.
  */
 void sx_run_usage_add_steps(struct sx_engine *engine, struct sx_run *run);
+
+/* A job that names another model of GPU is other work by its hash. So that a job is not sent back
+ * to a small model on which it has failed, this adds the failures of its whole kind to the profile.
+ */
+void sx_run_usage_add_gpu_failures(struct sx_engine *engine, struct sx_kind_profile *profile);
 
 /* Gives a run the one class that every command shows, and its GPUs. It is named by its id, task and
  * uid, and by a start that lies within it. Its end and nodes count only if it is not stored. */

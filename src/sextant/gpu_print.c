@@ -9,8 +9,9 @@
 #include "render/table.h"
 
 struct gpu_model_row {
-    const char *model, *fits;
-    double bytes, cost;
+    const char *model, *cost, *fits;
+    double bytes;
+    struct sx_shortstr cost_text;
 };
 
 static void print_models(const json_object *models)
@@ -18,7 +19,7 @@ static void print_models(const json_object *models)
     static const struct sx_table_column columns[] = {
         {"", "GPU", SX_TABLE_TEXT, offsetof(struct gpu_model_row, model)},
         {"", "Memory", SX_TABLE_BYTES, offsetof(struct gpu_model_row, bytes)},
-        {"", "Cost", SX_TABLE_AMOUNT, offsetof(struct gpu_model_row, cost)},
+        {"", "Cost", SX_TABLE_TEXT, offsetof(struct gpu_model_row, cost)},
         {"", "Fits", SX_TABLE_TEXT, offsetof(struct gpu_model_row, fits)},
         {0}};
     struct gpu_model_row rows[SX_MAX_NODE_GROUPS];
@@ -27,15 +28,21 @@ static void print_models(const json_object *models)
     for (int i = 0; i < count; i++) {
         const json_object *model = json_object_array_get_idx(models, i);
         const json_object *fits = sx_json_get(model, "fits");
-        double bytes = sx_json_number(model, "mem_bytes", NAN);
+        double bytes = sx_json_number(model, "mem_bytes", NAN),
+               cost = sx_json_number(model, "cost", NAN);
 
         rows[i] = (struct gpu_model_row){.model = sx_json_string(model, "model", ""),
                                          .bytes = bytes,
-                                         .cost = sx_json_number(model, "cost", NAN),
+                                         .cost = rows[i].cost_text.text,
                                          .fits = json_object_get_boolean(fits) ? "yes"
                                                  : fits                        ? "no"
                                                  : isnan(bytes) ? "its memory is not known"
                                                                 : "not certain"};
+        snprintf(rows[i].cost_text.text, sizeof(rows[i].cost_text.text),
+                 isnan(cost)   ? "unknown"
+                 : cost >= 100 ? "%.0f"
+                               : "%.3g",
+                 cost);
     }
     if (count > 0)
         sx_table_print_text(

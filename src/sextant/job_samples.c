@@ -3,6 +3,7 @@
 #include "acct/to_run.h"
 #include "common/array.h"
 #include "proto/client.h"
+#include "proto/config.h"
 #include "proto/wire.h"
 
 #define TIMEOUT_S 3.0 /* scores need no daemon, so they do not wait long for one */
@@ -40,8 +41,14 @@ static bool add_batch(struct sx_acct_jobs *jobs, int *next)
     return whole;
 }
 
+/* Scores are also used on clusters that have no Sextant. */
 void sx_job_samples_add(struct sx_acct_jobs *jobs)
 {
+    struct sx_config config;
+    struct sx_error ignored;
+
+    if (sx_config_load(&config, NULL, &ignored) < 0 || !*config.path)
+        return;
     for (int next = 0; next < jobs->count && add_batch(jobs, &next);)
         ;
 }

@@ -7,6 +7,7 @@ struct step_row {
     struct sx_step step;
     const char *class;
     double end, seen;
+    int64_t kind;
     int limit;
     sx_step_visitor *visit;
 };
@@ -33,6 +34,7 @@ static const struct sx_field fields[] = {
     F(end),
     F(seen),
     F(limit),
+    F(kind),
     SX_GPU_USAGE_FIELDS(struct step_row, step.usage.gpu),
     {0},
 };
@@ -114,4 +116,16 @@ double sx_store_gpu_bytes(struct sx_store *store, const char *type_id)
     sx_store_read(store, "SELECT min(bytes) AS gpu_size_bytes FROM gpu_sizes WHERE type = :type_id",
                   fields, &row, NULL);
     return row.step.usage.gpu.size_bytes;
+}
+
+double sx_store_failed_gpu_bytes(struct sx_store *store, int64_t uid, int64_t kind, double below)
+{
+    struct step_row row = {.step.usage = {.uid = uid, .gpu.size_bytes = below}, .kind = kind};
+    const char *sql =
+        "SELECT max(gpu_size_bytes) AS gpu_size_bytes FROM (SELECT id, task, state FROM runs "
+        "WHERE uid = :uid AND kind = :kind ORDER BY end DESC LIMIT 300) JOIN usage USING (id, "
+        "task) "
+        "WHERE state = 'FAILED' AND uid = :uid AND gpus > 0 AND gpu_size_bytes < :gpu_size_bytes";
+
+    return sx_store_read(store, sql, fields, &row, NULL) > 0 ? row.step.usage.gpu.size_bytes : NAN;
 }

@@ -26,4 +26,8 @@ int sx_store_each_curve(struct sx_store *store, const struct sx_usage *wanted, i
 /* The memory of the smallest GPU that a step has had on the type's nodes, or NaN. */
 double sx_store_gpu_bytes(struct sx_store *store, const char *type_id);
 
+/* The memory of the largest GPU under that size on which one of the kind's latest runs failed, or
+ * NaN. */
+double sx_store_failed_gpu_bytes(struct sx_store *store, int64_t uid, int64_t kind, double below);
+
 #endif
