@@ -22,6 +22,7 @@ EXTRA_DIST += \
 	doc/balancing.md \
 	doc/benchmarks.md \
 	doc/demo.svg \
+	doc/gpus.md \
 	doc/install.md \
 	doc/learning.md \
 	doc/planning.md \

@@ -20,8 +20,13 @@ All take *--json*. *sextant*(1) defines node type, kind, p50 and p90.
 
 Given a job id or a batch script, *advise* asks the daemon for the job's run time,
 cost and wait on each node type, and each type's chance of being the best. *predict*
-shows its run time and memory, as p50 and p90. Given a job id, *classify* says whether
-each step was CPU-bound, I/O-bound or mixed.
+shows its run time and memory, as p50 and p90. Given a job id, *classify* lists the
+job's steps. Each row has the job's _class_, which is cpu, io, mixed, gpu or idle, and
+the step's own _step_class_, _gpus_, _gpus_used_, _gpu_busy_ and _gpu_mem_peak_bytes_.
+
+For a job with GPUs, *advise* also shows how busy they were, and which models fit.
+In JSON, _gpu_ then has _count_, _used_, _busy_, _mem_peak_bytes_, _cheapest_, and
+_models_, each with its _model_, _mem_bytes_, _cost_ and _fits_. What is not known is null.
 
 A script is read as sbatch would submit it from this directory and environment,
 with no further options. The limits of its partitions come from *scontrol*.
@@ -104,15 +109,17 @@ the deadline. Add each new run to the history, and ask again.
 ## classify
 
 Classifies the runs in a file of usage samples, with a row for each sample: run, t_s,
-cpu, [type], [iowait], [mem], [disk_mbps], [net_mbps]. cpu, iowait and mem go from
-0 to 1. The file may have 10 million rows and 200,000 runs.
+cpu, [type], [iowait], [mem], [disk_mbps], [net_mbps], [gpu], [cpus]. cpu, iowait, mem
+and gpu go from 0 to 1. cpus is the number of CPUs that the shares are of; without it,
+a run is idle if it kept under 0.5% of them busy. The file may have 10 million rows and 200,000 runs.
 
 *--library* _file_
 	Also finds, for each run, the most similar run in this second file, comparing at
 	most 100 million pairs. With *--other-type*, only runs on another node type count.
 
 *--metric* auto|frechet|euclidean|lcss
-	How the distance between two runs' curves is measured.
+	How the distance between two runs' curves is measured. For a job id it affects
+	_step_class_, and not _class_.
 
 *--curves*
 	Prints the samples as CSV. Use it with a job id to add that job to a library.

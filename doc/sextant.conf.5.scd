@@ -79,6 +79,13 @@ Defaults are in parentheses. *sextant*(1) defines pipeline, kind and node type.
 *type.*NAME
 	Makes the listed nodes one node type, as in type.big = a[01-04],b1.
 
+*gpu_memory.*NAME
+	The memory of one GPU in GiB, as in gpu_memory.t4 = 15. NAME is a model as in
+	Slurm's gres, or a node type. The default is what the sampler has seen on the type.
+
+*gpu_sampling* (yes)
+	Whether the SPANK plugin also measures a step's GPUs, through NVIDIA's NVML.
+
 *sampling* (yes)
 	Whether the SPANK plugin measures each job step's use of CPU, memory and I/O.
 

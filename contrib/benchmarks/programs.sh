@@ -34,7 +34,7 @@ run_programs() {
             id=$(sbatch --parsable --wait --output=/dev/null "--job-name=$name" --mem=3G --wrap "$command; true" 2>/dev/null)
             await 30 "$sextant" classify "$id" &>/dev/null
             for metric in auto frechet euclidean lcss; do
-                "$sextant" classify "$id" --metric "$metric" --json | jq -r '.runs[0].class'
+                "$sextant" classify "$id" --metric "$metric" --json | jq -r '.runs[0].step_class'
             done | xargs echo "$name" "$class"
         done
     done < <(programs) | awk '
