@@ -38,6 +38,7 @@ include src/common/local.mk
 include src/csv/local.mk
 include src/engine/local.mk
 include src/formats/local.mk
+include src/inputs/local.mk
 include src/job/local.mk
 include src/nodes/local.mk
 include src/pipeline/local.mk

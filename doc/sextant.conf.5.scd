@@ -86,6 +86,10 @@ Defaults are in parentheses. *sextant*(1) defines pipeline, kind and node type.
 *gpu_sampling* (yes)
 	Whether the SPANK plugin also measures a step's GPUs, through NVIDIA's NVML.
 
+*find_inputs* (yes)
+	Whether sbatch looks for the files that a job will read. It is read on the host where
+	sbatch runs. With *no*, only those that *--sextant-input* names are measured.
+
 *sampling* (yes)
 	Whether the SPANK plugin measures each job step's use of CPU, memory and I/O.
 

@@ -17,6 +17,7 @@ libbase_la_CFLAGS = $(PLUGIN_CFLAGS)
 libbase_la_SOURCES = \
 	$(src_advice_libadvice_a_SOURCES) \
 	$(src_common_libcommon_a_SOURCES) \
+	$(src_inputs_libinputs_a_SOURCES) \
 	$(src_job_libjob_a_SOURCES) \
 	$(src_proto_libproto_a_SOURCES) \
 	$(src_sample_libsample_a_SOURCES)

@@ -11,15 +11,9 @@ on_cluster() (
     "${!#}"
 )
 
-# Gives the daemon the history saved under that name; `save NAME` saves it.
-set_history() {
+forget_history() {
     "$top/contrib/cluster" stop sextantd "$cluster"
-    if [[ $1 == save ]]; then
-        cp -r "$cluster/state/sextantd" "$trial/$2"
-    else
-        rm -r "$cluster/state/sextantd"
-        [[ $1 == none ]] || cp -r "$trial/$1" "$cluster/state/sextantd"
-    fi
+    rm -r "$cluster/state/sextantd"
     "$top/contrib/cluster" start sextantd "$cluster"
     sleep 3
 }
@@ -31,14 +25,11 @@ idle_stock() {
 }
 
 idle_sextant() {
+    run_pipeline "$trial/old" "$trial/first" plain
+    run_pipeline "$trial/new" "$trial/unhinted" plain
+    forget_history
     run_pipeline "$trial/old" "$trial/first-hinted" hinted
     run_pipeline "$trial/new" "$trial/hinted" hinted
-    set_history none
-    run_pipeline "$trial/old" "$trial/first" plain
-    set_history save one-run
-    run_pipeline "$trial/new" "$trial/unhinted" plain
-    set_history one-run
-    run_pipeline "$trial/old" "$trial/repeated" plain
 }
 
 # Another user's jobs: 8 s long on average, arriving at random so as to fill 80% of 12 slots.
@@ -115,10 +106,11 @@ blocked_sextant() {
 }
 
 run_trial() {
-    local mode=$1 workload=$2 seed=$3 trial=$work/$1-$2-$3 stock scale=1 options=()
+    local mode=$1 workload=$2 seed=$3 trial=$work/$1-$2-$3 stock scale=1 options=() make=make_inputs
     [[ $mode != blocked ]] || scale=6 options=(--untuned --nodes 'fast:2x2,mid:2x2,slow:2x2,extra:1x1')
-    make_inputs "$workload" $((1000 + seed)) "$trial/old"
-    make_inputs "$workload" $((2000 + seed)) "$trial/new" "$scale"
+    [[ $mode != samples ]] || make=make_samples
+    "$make" "$workload" $((1000 + seed)) "$trial/old"
+    "$make" "$workload" $((2000 + seed)) "$trial/new" "$scale"
     [[ $mode != busy ]] || other_jobs >"$trial/other"
     on_cluster "$trial/a" --stock "${options[@]}" "${mode}_stock" &
     stock=$!
@@ -192,20 +184,19 @@ sim-sextant sextant simulated over real, with Sextant"
 }
 
 bench_idle() {
-    local trial run runs=(stock expert hinted unhinted stock-old first first-hinted repeated)
+    local trial run runs=(stock expert unhinted hinted stock-old first first-hinted)
     run_trials idle
     echo "Makespans in seconds. The first five columns are on new inputs, and the rest on the old ones."
     for trial in "${trials[@]}"; do
         echo "${trial#"$work"/idle-} $(ideal_makespan "$trial/new")" \
             "$(for run in "${runs[@]}"; do makespan "$trial/$run"; done | xargs)"
-    done | figure_table "ideal ${runs[*]}" "hinted stock with --sextant-input, after one run, over stock
-hinted expert the same, over the expert
-hinted ideal the same, over the ideal
-unhinted stock no hint, new inputs, over stock
-repeated stock-old no hint, repeated inputs, over stock
-first stock-old first run, no hint, over stock
+    done | figure_table "ideal ${runs[*]}" "unhinted stock no option, after one run, over stock
+unhinted expert the same, over the expert
+unhinted ideal the same, over the ideal
+hinted stock with --sextant-input, after one run, over stock
+first stock-old first run, no option, over stock
 first-hinted stock-old first run, with --sextant-input, over stock"
-    report_eta hinted unhinted repeated
+    report_eta hinted unhinted
     report_simulated idle
 }
 

@@ -29,6 +29,9 @@ stages_of() {
         stage map - 0.6 40 7
         stage reduce map 0.6 8 10
         ;;
+    samples)
+        stage align - 0.6 22 12
+        ;;
     real) # Each program's tasks become an array, and all of it 390 s of work, like the others.
         jq -r '.workflow
             | def kind: sub("_ID[0-9]+$"; "");
@@ -59,7 +62,9 @@ make_inputs() {
             for (i = 4; i <= NF; i++) {
                 other = i + int(unit() * (NF - i + 1)); mean = $other; $other = $i
                 seconds = scale * mean * spread($3); file = dir "/" $1 "." (i - 4)
-                printf "%d\n", 1000 * seconds * spread(0.1) >(file ".work"); close(file ".work")
+                # Empty lines give all these files one size, which would otherwise hint at the time.
+                work = sprintf("%d\n\n\n\n\n\n\n\n", 1000 * seconds * spread(0.1))
+                printf "%s", substr(work, 1, 9) >(file ".work"); close(file ".work")
                 printf "%d %s\n", 1e6 * seconds + 1, file
             }
         }' | while read -r bytes file; do
@@ -147,6 +152,8 @@ run_pipeline() {
     echo "$EPOCHREALTIME" >"$2.submitted"
     if [[ $3 == expert ]]; then
         submit_expertly "$1" "$2"
+    elif [[ -e $1/samples.csv ]]; then
+        submit_samples "$1" "$2" "$3"
     else
         submit_plainly "$1" "$2" "$3"
     fi >"$2.job"

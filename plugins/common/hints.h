@@ -11,7 +11,7 @@
 #define SX_HINT_KIND "SEXTANT_KIND"
 #define SX_HINT_RUNTIME "SEXTANT_RUNTIME"   /* seconds */
 #define SX_HINT_DEADLINE "SEXTANT_DEADLINE" /* seconds */
-#define SX_HINT_SIZES "SEXTANT_SIZES"       /* see src/job/input_sizes.h */
+#define SX_HINT_SIZES "SEXTANT_SIZES"       /* see src/job/input_set.h */
 #define SX_HINT_PRINT "SEXTANT_PRINT"       /* an enum sx_print */
 
 /* The user's variable, which asks for advice or refuses it. */

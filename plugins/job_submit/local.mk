@@ -12,6 +12,8 @@ job_submit_sextant_la_SOURCES = \
 	plugins/job_submit/group.h \
 	plugins/job_submit/kinds.c \
 	plugins/job_submit/kinds.h \
+	plugins/job_submit/inputs.c \
+	plugins/job_submit/inputs.h \
 	plugins/job_submit/plugin.c \
 	plugins/job_submit/prefer.c \
 	plugins/job_submit/prefer.h \

@@ -2,10 +2,8 @@
 #include <stdlib.h>
 
 #include "common/array.h"
-#include "common/hash.h"
 #include "common/ranges.h"
 #include "job/kind.h"
-#include "job/input_sizes.h"
 #include "plugins/common/hints.h"
 #include "plugins/common/hooks.h"
 #include "plugins/common/job_tag.h"
@@ -13,6 +11,7 @@
 #include "plugins/job_submit/advice.h"
 #include "plugins/job_submit/advice_cache.h"
 #include "plugins/job_submit/group.h"
+#include "plugins/job_submit/inputs.h"
 #include "plugins/job_submit/kinds.h"
 #include "plugins/job_submit/prefer.h"
 
@@ -96,25 +95,6 @@ static void scrub_environment(job_desc_msg_t *job, bool with_mode)
     remove_variables(job, names, SX_COUNT(names));
     if (with_mode)
         remove_variables(job, mode_names, SX_COUNT(mode_names));
-}
-
-/* The sizes go to the daemon, and the job keeps only their key. */
-static int64_t pass_on_sizes(const job_desc_msg_t *job, const char *sizes)
-{
-    int64_t key = 0;
-
-    if (sizes && strlen(sizes) <= SX_INPUT_SIZES_MAX_TEXT) {
-        json_object *report = json_object_new_object();
-
-        key = sx_hash_key(sx_hash_text(SX_HASH_START, sizes));
-        sx_json_set_string(report, "report", "inputs");
-        sx_json_set_number(report, "uid", job->user_id);
-        sx_json_set_string(report, "sizes", sizes);
-        if (report)
-            json_object_object_add(report, "inputs", json_object_new_int64(key));
-        sx_outbox_post(plugin_type, report);
-    }
-    return key;
 }
 
 static int whole_number(const char *text)
@@ -231,12 +211,13 @@ static void tag_and_advise(job_desc_msg_t *job, const struct sx_submit_opts *opt
     sx_submit_request_read(&submit, job);
 
     struct sx_kind kind = kind_of(job, &submit, opts->kind);
+    int64_t inputs = sx_submit_inputs_pass_on(job, opts->sizes, &kind);
     struct sx_job_tag tag = {.key = {.kind = kind.key,
                                      .name_hash = kind.name_hash,
                                      .exact_hash = kind.exact_hash,
                                      .work_hash = kind.work_hash,
                                      .form = kind.form,
-                                     .inputs = pass_on_sizes(job, opts->sizes),
+                                     .inputs = inputs,
                                      .first = SX_MAX(first_index, 0),
                                      .hint = opts->runtime_s}};
 

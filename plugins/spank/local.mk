@@ -5,8 +5,8 @@ spank_sextant_la_CFLAGS = $(PLUGIN_CFLAGS)
 spank_sextant_la_LDFLAGS = $(PLUGIN_LDFLAGS) '^($(PLUGIN_EXPORTS)|spank_plugin_version|slurm_spank_.*)$$'
 spank_sextant_la_LIBADD = librelease.la $(PLUGIN_LIBS) $(MUNGE_LIBS)
 spank_sextant_la_SOURCES = \
-	plugins/spank/input_scan.c \
-	plugins/spank/input_scan.h \
+	plugins/spank/inputs.c \
+	plugins/spank/inputs.h \
 	plugins/spank/plugin.c \
 	plugins/spank/sampler.c \
 	plugins/spank/sampler.h \

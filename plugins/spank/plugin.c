@@ -12,7 +12,7 @@
 #include "plugins/common/hints.h"
 #include "plugins/loader/release.h"
 #include "plugins/spank/stderr_filter.h"
-#include "plugins/spank/input_scan.h"
+#include "plugins/spank/inputs.h"
 #include "plugins/spank/sampler.h"
 #include "plugins/spank/step.h"
 
@@ -92,39 +92,18 @@ static struct spank_option options[] = {
     {"sextant-kind", "NAME", "Your jobs with this name share a history, whatever their scripts.", 1,
      KIND, parse_kind},
     {"sextant-input", "PATTERN",
-     "Each task's input: a path in which %a is the task's index, or @FILE with a path per line.", 1,
-     INPUT, parse_option},
+     "Each task's input: a path in which %a is the task's index, a glob, or @FILE with a row per "
+     "task.",
+     1, INPUT, parse_option},
 };
 
 HOOK(init)
 {
     for (int i = 0; spank_context() == S_CTX_ALLOCATOR && i < SX_COUNT(options); i++)
         spank_option_register(spank, &options[i]);
+    if (spank_context() == S_CTX_ALLOCATOR)
+        sx_spank_inputs_peek();
     return ESPANK_SUCCESS;
-}
-
-/* Inputs that cannot be measured cost the job its hint, and nothing more. */
-static void pass_sizes(spank_t spank, bool may_print)
-{
-    struct sx_input_sizes sizes;
-    struct sx_error err;
-    char *text = NULL;
-    int missing;
-
-    if (sx_input_scan(input, &sizes, &missing, &err) == 0 &&
-        !(text = sx_input_sizes_encode(&sizes)))
-        sx_error_set(&err, E2BIG, "%d inputs are more than it can pass on (about %d)", sizes.count,
-                     SX_INPUT_SIZES_MAX_TEXT / 2);
-    if (may_print && !text)
-        slurm_spank_log("sextant: going on without --sextant-input: %s", err.text);
-    else if (may_print && missing > 0)
-        slurm_spank_log(
-            "sextant: --sextant-input: %d of the paths do not exist, so their sizes are unknown",
-            missing);
-    if (text)
-        spank_job_control_setenv(spank, SX_HINT_SIZES, text, 1);
-    free(text);
-    free(sizes.items);
 }
 
 /* Programs read sbatch's output too, so Sextant adds to it only for a person, or when asked. */
@@ -137,7 +116,16 @@ static enum sx_print print_wanted(void)
     return asked == SX_PRINT_UNASKED && isatty(STDERR_FILENO) ? SX_PRINT_TERMINAL : asked;
 }
 
-static void pass_options(spank_t spank)
+/* Where sextant.conf has a mistake, the other keys hold. */
+static bool finds_inputs(int count, char **arguments)
+{
+    struct sx_config config;
+
+    sx_config_load(&config, sx_step_config_path(count, arguments), NULL);
+    return config.find_inputs;
+}
+
+static void pass_options(spank_t spank, int count, char **arguments)
 {
     enum sx_print print = print_wanted();
 
@@ -155,14 +143,15 @@ static void pass_options(spank_t spank)
         spank_job_control_setenv(spank, SX_HINT_RUNTIME, runtime, 1);
     if (*deadline)
         spank_job_control_setenv(spank, SX_HINT_DEADLINE, deadline, 1);
-    if (input && (!mode || strcmp(mode, "off") != 0))
-        pass_sizes(spank, print == SX_PRINT_TERMINAL || print == SX_PRINT_ALWAYS);
+    if (!mode || strcmp(mode, "off") != 0)
+        sx_spank_inputs_pass(spank, input, finds_inputs(count, arguments),
+                             print == SX_PRINT_TERMINAL || print == SX_PRINT_ALWAYS);
 }
 
 HOOK(init_post_opt)
 {
     if (sx_release_fits_spank() && spank_context() == S_CTX_ALLOCATOR)
-        pass_options(spank);
+        pass_options(spank, count, arguments);
     if (sx_release_fits_spank() && spank_context() == S_CTX_REMOTE)
         sx_step_prepare(spank, count, arguments);
     return ESPANK_SUCCESS;

@@ -82,18 +82,24 @@ static void find_gpus(spank_t spank)
         *step.gpus = '\0';
 }
 
-void sx_step_prepare(spank_t spank, int count, char **arguments)
+const char *sx_step_config_path(int count, char **arguments)
 {
     const char *path = NULL;
+
+    for (int i = 0; i < count; i++)
+        if (!strncmp(arguments[i], CONF_ARGUMENT, strlen(CONF_ARGUMENT)))
+            path = arguments[i] + strlen(CONF_ARGUMENT);
+    return path;
+}
+
+void sx_step_prepare(spank_t spank, int count, char **arguments)
+{
     struct sx_error err;
 
     if (is_opted_out(spank) || !identify(spank))
         return;
-    for (int i = 0; i < count; i++)
-        if (!strncmp(arguments[i], CONF_ARGUMENT, strlen(CONF_ARGUMENT)))
-            path = arguments[i] + strlen(CONF_ARGUMENT);
     /* A louder message would reach the job's output. */
-    if (sx_config_load(&config, path, &err) < 0)
+    if (sx_config_load(&config, sx_step_config_path(count, arguments), &err) < 0)
         slurm_verbose("sextant: %s", err.text);
     find_gpus(spank);
     wanted = config.sampling;

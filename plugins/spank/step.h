@@ -5,7 +5,10 @@
 
 /* The plugin's work in slurmstepd: deciding whether to sample the step, and as whose. */
 
-/* Before any task. The arguments are those in plugstack.conf. */
+/* The sextant.conf that the arguments in plugstack.conf name, or NULL. */
+const char *sx_step_config_path(int count, char **arguments);
+
+/* Before any task, with those arguments. */
 void sx_step_prepare(spank_t spank, int count, char **arguments);
 
 /* For each task. */

@@ -4,6 +4,7 @@
 
 #include "engine/active_jobs.h"
 #include "engine/input_cache.h"
+#include "engine/input_choice.h"
 #include "engine/known_works.h"
 #include "engine/stage_cache.h"
 #include "engine/workflow_runs.h"
@@ -16,7 +17,7 @@ static void log_nothing(const char *format, ...)
 
 static const struct sx_input_sizes *input_sizes_of(void *engine, const struct sx_job *job)
 {
-    return sx_engine_input_sizes(engine, job->uid, job->key.inputs);
+    return sx_engine_predictive_sizes(engine, job->uid, job->id, &job->key);
 }
 
 static struct sx_fallback fallback_of(void *context, const struct sx_job *job)
@@ -25,6 +26,11 @@ static struct sx_fallback fallback_of(void *context, const struct sx_job *job)
     struct sx_job_query query = sx_job_query_of(job);
 
     return sx_job_models_fallback(engine->job_models, &query, engine->snapshot.now);
+}
+
+static bool has_new_inputs(void *engine, const struct sx_job *job)
+{
+    return sx_engine_has_new_inputs(engine, job->uid, job->id, &job->key);
 }
 
 struct sx_engine *sx_engine_create(const struct sx_engine_options *options)
@@ -39,6 +45,7 @@ struct sx_engine *sx_engine_create(const struct sx_engine_options *options)
     engine->options.storage = options->storage ? options->storage : &no_storage;
     engine->predictor = (struct sx_predictor){.model = sx_model_create(),
                                               .sizes = input_sizes_of,
+                                              .has_new_inputs = has_new_inputs,
                                               .fallback = fallback_of,
                                               .context = engine};
     engine->job_models = sx_job_models_create();
@@ -63,6 +70,7 @@ void sx_engine_destroy(struct sx_engine *engine)
     sx_stage_cache_clear(engine);
     sx_workflow_runs_clear(engine);
     sx_input_cache_clear(engine);
+    sx_input_choice_clear(engine);
     sx_memory_model_clear(&engine->memory);
     sx_job_models_destroy(engine->job_models);
     sx_request_history_clear(&engine->requests);

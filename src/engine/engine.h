@@ -65,12 +65,12 @@ void sx_engine_forget(struct sx_engine *engine, int64_t uid, int64_t kind, int k
 /* Learns the stored runs that were seen since then. The model itself is never stored. */
 int sx_engine_load_history(struct sx_engine *engine, double since, struct sx_error *err);
 
-/* Takes the sizes of --sextant-input, as sx_input_sizes_encode() writes them, for those of the
+/* Takes a job's inputs, in the text of job/input_set.h, for those of the
  * user's jobs and runs that have this key.inputs (which is not 0). */
 int sx_engine_add_input_sizes(struct sx_engine *engine, int64_t uid, int64_t inputs,
                               const char *encoded, double now, struct sx_error *err);
 
-/* A job's input sizes, or NULL. They last until the next cycle. */
+/* The sizes that a job's user stated, or NULL. They last until the next cycle. */
 const struct sx_input_sizes *sx_engine_input_sizes(struct sx_engine *engine, int64_t uid,
                                                    int64_t inputs);
 

@@ -24,6 +24,8 @@ src_engine_libengine_a_SOURCES = \
 	src/engine/history_replay.h \
 	src/engine/input_cache.c \
 	src/engine/input_cache.h \
+	src/engine/input_choice.c \
+	src/engine/input_choice.h \
 	src/engine/job_advice.c \
 	src/engine/job_advice.h \
 	src/engine/job_estimate.c \
@@ -75,6 +77,7 @@ tests_unit_test_engine_SOURCES = \
 	tests/unit/engine/feedback.c \
 	tests/unit/engine/fixture.c \
 	tests/unit/engine/fixture.h \
+	tests/unit/engine/inputs.c \
 	tests/unit/engine/job_models.c \
 	tests/unit/engine/observe.c \
 	tests/unit/engine/request_history.c

@@ -5,6 +5,7 @@
 #include "engine/active_jobs.h"
 #include "engine/history_replay.h"
 #include "engine/known_works.h"
+#include "engine/input_choice.h"
 #include "engine/stage_cache.h"
 
 /* Slurm's clock ticks in seconds, so shorter run times are guesses. */
@@ -36,7 +37,8 @@ static int learn(struct sx_engine *engine, struct sx_run *run)
         .node_effect = run->node_effect,
     };
 
-    observation.features.input_bytes = run->input_bytes;
+    observation.features.input_bytes =
+        run->is_new ? sx_input_choice_observe(engine, run) : run->input_bytes;
     observation.features.cpus = sx_run_cpus(run);
     observation.features.nodes = run->nodes;
     if (sx_state_time_use(run->state) == SX_USE_CENSORED && !observation.censored)

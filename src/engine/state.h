@@ -20,6 +20,7 @@ struct sx_engine {
     struct sx_request_history requests;
     struct sx_node_registry *nodes;
     struct sx_cached_input_sizes *input_sizes;
+    struct sx_input_choice *input_choices;
     struct sx_cached_stage *stages;
     struct sx_workflow_run *workflow_runs;
     struct sx_active_job *active_jobs;

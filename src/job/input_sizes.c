@@ -22,6 +22,11 @@ static int by_index(const void *left, const void *right)
     return (a->index > b->index) - (a->index < b->index);
 }
 
+int sx_input_sizes_code(double bytes)
+{
+    return (int)fmin(round(STEPS_PER_DOUBLING * log2(1 + bytes)), BASE * BASE - 1);
+}
+
 char *sx_input_sizes_encode(struct sx_input_sizes *sizes)
 {
     char *text = NULL;
@@ -34,7 +39,7 @@ char *sx_input_sizes_encode(struct sx_input_sizes *sizes)
     fputc(sizes->relative ? 'R' : 'A', out);
     for (int i = 0; i < sizes->count; i++) {
         const struct sx_input_size *size = &sizes->items[i];
-        int code = (int)fmin(round(STEPS_PER_DOUBLING * log2(1 + size->bytes)), BASE * BASE - 1);
+        int code = sx_input_sizes_code(size->bytes);
 
         if (i > 0 && size->index == size[-1].index)
             continue;
@@ -61,7 +66,7 @@ int sx_input_sizes_decode(const char *text, struct sx_input_sizes *sizes)
     double sum = 0;
 
     *sizes = (struct sx_input_sizes){.relative = *text == 'R'};
-    if ((*text != 'A' && *text != 'R') || strlen(text++) > SX_INPUT_SIZES_MAX_TEXT)
+    if ((*text != 'A' && *text != 'R') || strcspn(text++, " \n") > SX_INPUT_SIZES_MAX_TEXT)
         return invalid();
     while (*text == ';') {
         char *end;
@@ -84,15 +89,14 @@ int sx_input_sizes_decode(const char *text, struct sx_input_sizes *sizes)
         next = index;
     }
     sizes->typical = sizes->count > 0 ? expm1(sum / sizes->count) : NAN;
-    return *text ? invalid() : 0;
+    return strchr(" \n", *text) ? 0 : invalid();
 }
 
 double sx_input_sizes_find(const struct sx_input_sizes *sizes, int first, int task)
 {
     if (!sizes || sizes->count == 0)
         return NAN;
-    /* One path with no %a is every task's input. */
-    if (sizes->relative && sizes->count == 1 && sizes->items[0].index == 0)
+    if (sx_input_sizes_is_shared(sizes))
         return sizes->items[0].bytes;
 
     struct sx_input_size key = {sizes->relative ? SX_MAX(task, 0) - first : task};

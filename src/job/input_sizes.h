@@ -25,10 +25,20 @@ struct sx_input_sizes {
     double typical; /* their geometric mean; set by sx_input_sizes_decode() */
 };
 
+/* Whether one size is every task's. */
+static inline bool sx_input_sizes_is_shared(const struct sx_input_sizes *sizes)
+{
+    return sizes->relative && sizes->count == 1 && sizes->items[0].index == 0;
+}
+
+/* Sizes with one code are the same in the text. */
+int sx_input_sizes_code(double bytes);
+
 /* Sorts the items. The caller frees the result. NULL means ENOMEM, or E2BIG past the limit. */
 char *sx_input_sizes_encode(struct sx_input_sizes *sizes);
 
-/* The caller frees sizes->items in either case. Returns 0, or -1 (EINVAL, ENOMEM). */
+/* The text may go on after a blank or a line break. The caller frees sizes->items in either case.
+ * Returns 0, or -1 (EINVAL, ENOMEM). */
 int sx_input_sizes_decode(const char *text, struct sx_input_sizes *sizes);
 
 /* The size for a task of an array that starts at first, or NaN. A plain job's task is -1. */

@@ -14,6 +14,8 @@ src_job_libjob_a_SOURCES = \
 	src/job/grouping.h \
 	src/job/gpu_usage.c \
 	src/job/gpu_usage.h \
+	src/job/input_set.c \
+	src/job/input_set.h \
 	src/job/input_sizes.c \
 	src/job/input_sizes.h \
 	src/job/job_key.h \

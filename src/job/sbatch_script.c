@@ -326,6 +326,10 @@ static int read_job(struct sx_sbatch_script *script, const struct sx_sbatch_call
     read_limits(script, found);
     if (found->failed)
         return -1;
+    script->name = found->value[NAME];
+    script->chdir = found->value[FOLDER];
+    script->export = found->value[EXPORT];
+    script->input = found->value[INPUT];
     if (sx_sbatch_env_make(&environment, call->environment, found->value[EXPORT], call->folder) < 0)
         return sx_fail_memory(found->err);
     snprintf(folder, sizeof(folder), "%s%s%s", *chdir == '/' ? "" : call->folder,

@@ -16,9 +16,10 @@ struct sx_sbatch_call {
 
 /* What sbatch would submit, by a script's #SBATCH lines and the SBATCH_ variables. */
 struct sx_sbatch_script {
-    struct sx_job_request request; /* with none of a partition's defaults and limits */
-    struct sx_kind kind;           /* the same as the job_submit plugin would find */
-    bool has_time, has_memory;     /* it names them, if only as unlimited */
+    struct sx_job_request request;             /* with none of a partition's defaults and limits */
+    struct sx_kind kind;                       /* the same as the job_submit plugin would find */
+    bool has_time, has_memory;                 /* it names them, if only as unlimited */
+    const char *name, *chdir, *export, *input; /* those options' values, or NULL */
     char *words, gpu_model[64];
 };
 

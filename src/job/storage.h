@@ -1,7 +1,7 @@
 #ifndef SEXTANT_JOB_STORAGE_H
 #define SEXTANT_JOB_STORAGE_H
 
-#include "job/input_sizes.h"
+#include "job/input_set.h"
 #include "job/run.h"
 #include "job/usage.h"
 
@@ -90,7 +90,7 @@ struct sx_storage {
     int (*add_input_sizes)(struct sx_store *store, int64_t uid, int64_t inputs, const char *encoded,
                            double now, struct sx_error *err);
     bool (*find_input_sizes)(struct sx_store *store, int64_t uid, int64_t inputs,
-                             struct sx_input_sizes *sizes);
+                             struct sx_input_set *set);
 
     int (*add_stage)(struct sx_store *store, const struct sx_stage_record *stage,
                      struct sx_error *err);

@@ -144,6 +144,9 @@ struct sx_estimate sx_model_estimate(struct sx_model *model, const struct sx_fea
                     .residual_sd = sized ? SIZED_RESIDUAL_SD : UNSIZED_RESIDUAL_SD,
                     .mean_se = fallback ? fallback->log_sd : NAN}};
 
+    if (features->has_new_inputs)
+        task.index = -1;
+
     struct sx_estimate estimate = {
         .log = sx_fit_predict(cached.fit, &task, cached.type),
         .samples = cached.samples,
@@ -263,6 +266,19 @@ void sx_model_forget(struct sx_model *model, int64_t uid, int64_t key, int keep)
         sx_type_effects_remove_kind(&model->type_effects, kind);
         sx_kind_histories_remove(&model->kinds, kind);
     }
+}
+
+void sx_model_set_sizes(struct sx_model *model, int64_t uid, int64_t key,
+                        float (*log_size_of)(const struct sx_sample *, void *), void *context)
+{
+    struct sx_kind_history *kind = sx_kind_histories_find(&model->kinds, uid, key);
+
+    if (!kind)
+        return;
+    for (int i = 0; i < kind->count; i++)
+        kind->samples[i].log_size = log_size_of(&kind->samples[i], context);
+    kind->version += kind->count; /* outdates every cached fit */
+    sx_type_effects_kind_changed(&model->type_effects, kind);
 }
 
 int sx_model_set_user_prior(struct sx_model *model, int64_t uid, int type, double log_slowdown)

@@ -20,6 +20,7 @@ struct sx_features {
     int index;                           /* in the array */
     double input_bytes;                  /* or NaN */
     double cpus, nodes;                  /* of the whole job; unknown unless above 0 */
+    bool has_new_inputs;                 /* so earlier tasks of its index did other work */
 };
 
 struct sx_observation {
@@ -67,6 +68,11 @@ int sx_model_observe(struct sx_model *model, struct sx_observation *observation)
 
 /* Keeps only so many of a kind's latest samples. */
 void sx_model_forget(struct sx_model *model, int64_t uid, int64_t kind, int keep);
+
+/* Gives each of a kind's samples the log size that the function returns for it, which may be NaN.
+ */
+void sx_model_set_sizes(struct sx_model *model, int64_t uid, int64_t kind,
+                        float (*log_size_of)(const struct sx_sample *, void *), void *context);
 
 /* fallback may be NULL. */
 struct sx_estimate sx_model_estimate(struct sx_model *model, const struct sx_features *features,

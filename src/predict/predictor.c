@@ -26,8 +26,13 @@ struct sx_job_predictor sx_job_predictor_for(const struct sx_predictor *predicto
     struct sx_fallback fallback = predictor->fallback(predictor->context, job);
 
     fallback.input_bytes = sizes ? sizes->typical : NAN;
-    return (struct sx_job_predictor){
-        .model = predictor->model, .job = job, .sizes = sizes, .fallback = fallback};
+    return (struct sx_job_predictor){.model = predictor->model,
+                                     .job = job,
+                                     .sizes = sizes,
+                                     .has_new_inputs =
+                                         job->key.inputs && predictor->has_new_inputs &&
+                                         predictor->has_new_inputs(predictor->context, job),
+                                     .fallback = fallback};
 }
 
 struct sx_estimate sx_job_predictor_estimate(const struct sx_job_predictor *predictor, int task,
@@ -37,6 +42,7 @@ struct sx_estimate sx_job_predictor_estimate(const struct sx_job_predictor *pred
     struct sx_features features =
         sx_predictor_features(job->uid, job->id, task, &job->key, predictor->sizes);
 
+    features.has_new_inputs = predictor->has_new_inputs;
     features.cpus = job->req_cpus;
     features.nodes = job->req_nodes;
 

@@ -17,6 +17,8 @@ struct sx_predictor {
     const struct sx_input_sizes *(*sizes)(void *context, const struct sx_job *job);
     /* Its run time by its hint or its nearest neighbours. The input_bytes are not read. */
     struct sx_fallback (*fallback)(void *context, const struct sx_job *job);
+    /* See struct sx_features. It is asked after the sizes, and may be NULL. */
+    bool (*has_new_inputs)(void *context, const struct sx_job *job);
     void *context;
 };
 
@@ -25,6 +27,7 @@ struct sx_job_predictor {
     struct sx_model *model;
     const struct sx_job *job;
     const struct sx_input_sizes *sizes;
+    bool has_new_inputs;
     struct sx_fallback fallback;
 };
 

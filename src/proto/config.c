@@ -57,6 +57,7 @@ static const struct config_key {
     {KEY(shadow), KEY_FLAG, "no", .choices = flags},
     {KEY(sampling), KEY_FLAG, "yes", .choices = flags},
     {KEY(gpu_sampling), KEY_FLAG, "yes", .choices = flags},
+    {KEY(find_inputs), KEY_FLAG, "yes", .choices = flags},
     {KEY(submit), KEY_CHOICE, "advise", .choices = submit_modes},
     {KEY(always_print), KEY_FLAG, "no", .choices = flags},
     {KEY(aim), KEY_CHOICE, "soonest", .choices = aims},

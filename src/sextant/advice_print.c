@@ -17,6 +17,7 @@
 #include "sextant/gpu_print.h"
 #include "sextant/counts_print.h"
 #include "sextant/partition_limits.h"
+#include "sextant/script_inputs.h"
 
 enum {
     MAX_SCRIPT_BYTES = 64 << 20
@@ -104,6 +105,7 @@ static int write_script(json_object *message, const struct sx_job_args *args, st
     if (rc == 0) {
         sx_partition_limits_apply(&script, partition, sizeof(partition));
         sx_form_write(&script.kind, getuid(), NAN, message);
+        sx_script_inputs_sign(&script, &call);
         sx_fields_write(kind_fields, &script.kind, message);
         script.request.work_hash = script.kind.work_hash;
         script.request.reads_counts = sx_script_reads_counts(text);

@@ -1,7 +1,8 @@
 # The command.
 
 bin_PROGRAMS = bin/sextant
-bin_sextant_LDADD = $(LIBREPLAY) $(LIBFORMATS) $(LIBBALANCE) $(LIBRENDER) $(LIBSAMPLE)
+bin_sextant_LDADD = $(LIBREPLAY) $(LIBFORMATS) $(LIBBALANCE) $(LIBRENDER) $(LIBSAMPLE) \
+	$(LIBINPUTS)
 bin_sextant_SOURCES = \
 	src/sextant/advice_print.c \
 	src/sextant/advice_print.h \
@@ -62,5 +63,7 @@ bin_sextant_SOURCES = \
 	src/sextant/score_print.h \
 	src/sextant/score_steps.c \
 	src/sextant/score_steps.h \
+	src/sextant/script_inputs.c \
+	src/sextant/script_inputs.h \
 	src/sextant/skew.c \
 	src/sextant/status.c

@@ -27,16 +27,16 @@ int sx_store_add_input_sizes(struct sx_store *store, int64_t uid, int64_t inputs
     return sx_store_run(store, trim, fields, &row, err) < 0 ? -1 : 0;
 }
 
-static int decode(void *row, void *sizes)
+static int decode(void *row, void *set)
 {
-    return sx_input_sizes_decode(((struct input_row *)row)->sizes, sizes);
+    return sx_input_set_decode(((struct input_row *)row)->sizes, set);
 }
 
 bool sx_store_find_input_sizes(struct sx_store *store, int64_t uid, int64_t inputs,
-                               struct sx_input_sizes *sizes)
+                               struct sx_input_set *set)
 {
     struct input_row row = {.uid = uid, .inputs = inputs};
     const char *sql = "SELECT sizes FROM inputs WHERE uid = :uid AND inputs = :inputs";
 
-    return sx_store_each(store, sql, fields, &row, decode, sizes, NULL) == 1;
+    return sx_store_each(store, sql, fields, &row, decode, set, NULL) == 1;
 }

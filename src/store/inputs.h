@@ -3,9 +3,9 @@
 
 #include "store/store.h"
 
-/* The table of the sizes that users gave with --sextant-input, by user and key. */
+/* The table of jobs' inputs, by user and key. */
 
-/* Stores the text that sx_input_sizes_encode() made. Of a user's long texts, the latest 1,000 are
+/* Stores the text that sx_input_set_encode() made. Of a user's long texts, the latest 1,000 are
  * kept. */
 int sx_store_add_input_sizes(struct sx_store *store, int64_t uid, int64_t inputs,
                              const char *encoded, double now, struct sx_error *err);
@@ -13,6 +13,6 @@ int sx_store_add_input_sizes(struct sx_store *store, int64_t uid, int64_t inputs
 /* Fills sizes that start zeroed. The caller frees their items in either case. False if there are
  * none, or on failure. */
 bool sx_store_find_input_sizes(struct sx_store *store, int64_t uid, int64_t inputs,
-                               struct sx_input_sizes *sizes);
+                               struct sx_input_set *set);
 
 #endif

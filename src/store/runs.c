@@ -50,9 +50,9 @@ static int change(struct sx_store *store, const char *sql, const struct sx_run *
 
 /* A run that comes late ages with its kind's next one, so that the old never outlasts the new. */
 static const char insert[] =
-    "INSERT OR IGNORE INTO runs (id, task, start, end, uid, name, kind, family, variant, node, "
+    "INSERT OR IGNORE INTO runs (id, inputs, task, start, end, uid, name, kind, family, variant, node, "
     "type, nodes, cpus, state, seconds, size, seen, unscored, recovered, work, form, " REQUEST
-    ") VALUES (:id, :task, "
+    ") VALUES (:id, :inputs, :task, "
     ":start, :end, :uid, :name, :kind, :family, :variant, :node, :type, :nodes, :cpus, :state, "
     ":seconds, :size, min(:seen, ifnull((SELECT seen FROM runs WHERE :kind AND uid = :uid AND "
     "kind = :kind AND end > :end ORDER BY end LIMIT 1), :seen)), :unscored, :recovered, :work, "
@@ -116,7 +116,8 @@ int sx_store_each_run(struct sx_store *store, sx_run_visitor *visit, void *conte
 }
 
 #define LATEST_RUNS(condition)                                                                     \
-    "SELECT id, family, variant, task, node, type, nodes, state, class, start, end, seconds, "     \
+    "SELECT id, inputs, family, variant, task, node, type, nodes, state, class, start, end, "      \
+    "seconds, "                                                                                    \
     "size, work, cpus, " REQUEST ", memory, gpus, gpu_busy, gpu_peak_bytes, "                      \
     "(SELECT sum(peak_bytes) FROM usage WHERE usage.id = runs.id AND "                             \
     "usage.task = runs.task) AS step_peaks FROM runs WHERE uid = :uid AND "                        \

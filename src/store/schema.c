@@ -10,7 +10,7 @@ const char *const sx_schema_migrations[] = {
     "CREATE INDEX runs_by_age ON runs (seen);"
     "CREATE INDEX runs_by_kind ON runs (uid, kind, task);"
     "CREATE INDEX runs_to_score ON runs (id) WHERE unscored;"
-    /* The sizes of --sextant-input, as job/input_sizes.h writes them. */
+    /* Jobs' inputs, as job/input_set.h writes them. */
     "CREATE TABLE inputs ("
     " uid INTEGER, inputs INTEGER, sizes TEXT, seen REAL, PRIMARY KEY (uid, inputs));"
     /* Which jobs made up a pipeline. Slurm forgets a dependency once it is met. */
@@ -96,6 +96,8 @@ const char *const sx_schema_migrations[] = {
     /* The memory of the GPU that was last sampled on each node. */
     "CREATE TABLE gpu_sizes (node TEXT PRIMARY KEY, type TEXT, bytes REAL);"
     "CREATE INDEX gpu_sizes_by_type ON gpu_sizes (type, bytes);"
+    /* The key of its row in the table of inputs. */
+    "ALTER TABLE runs ADD COLUMN inputs INTEGER;"
     /* What a run asked for, and when. */
     "ALTER TABLE runs ADD COLUMN submit REAL;"
     "ALTER TABLE runs ADD COLUMN eligible REAL;"

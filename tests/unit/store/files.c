@@ -127,7 +127,7 @@ FOLDER_TEST(the_rows_of_old_databases_read_as_they_were_meant)
 
     for (int i = 0; i < SX_COUNT(releases); i++) {
         struct sx_stage_record stage;
-        struct sx_input_sizes sizes = {0};
+        struct sx_input_set set = {0};
         struct sx_store_stage_tally tally;
         int timeouts = 0;
 
@@ -139,13 +139,13 @@ FOLDER_TEST(the_rows_of_old_databases_read_as_they_were_meant)
         assert_int_equal(sx_store_each_run(store, count_timeouts, &timeouts, NULL),
                          releases[i].runs);
         assert_int_equal(timeouts, 1);
-        assert_true(sx_store_find_input_sizes(store, stage.uid, stage.inputs, &sizes));
-        assert_int_equal(sizes.count, releases[i].sizes);
+        assert_true(sx_store_find_input_sizes(store, stage.uid, stage.inputs, &set));
+        assert_int_equal(set.stated.count, releases[i].sizes);
         assert_int_equal(sx_store_each_task(store, &stage, true, ignore_task, NULL, NULL), 1);
         require(sx_store_tally_stage(store, &stage, &tally, NULL) >= 0);
         assert_int_equal(tally.done, releases[i].done);
         assert_string_equal(tally.skew_cause, releases[i].skew_cause);
-        free(sizes.items);
+        sx_input_set_clear(&set);
         sx_store_close(store);
     }
 }

@@ -6,11 +6,12 @@
 
 static int count_sizes(struct sx_store *store, int64_t uid, int64_t inputs)
 {
-    struct sx_input_sizes sizes = {0};
-    bool found = sx_store_find_input_sizes(store, uid, inputs, &sizes);
+    struct sx_input_set set = {0};
+    bool found = sx_store_find_input_sizes(store, uid, inputs, &set);
+    int count = set.stated.count;
 
-    free(sizes.items);
-    return found ? sizes.count : -1;
+    sx_input_set_clear(&set);
+    return found ? count : -1;
 }
 
 STORE_TEST(input_sizes_come_back_to_their_owner_until_they_are_purged)
