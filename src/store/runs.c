@@ -50,7 +50,8 @@ static int change(struct sx_store *store, const char *sql, const struct sx_run *
 
 /* A run that comes late ages with its kind's next one, so that the old never outlasts the new. */
 static const char insert[] =
-    "INSERT OR IGNORE INTO runs (id, inputs, task, start, end, uid, name, kind, family, variant, node, "
+    "INSERT OR IGNORE INTO runs (id, inputs, task, start, end, uid, name, kind, family, variant, "
+    "node, "
     "type, nodes, cpus, state, seconds, size, seen, unscored, recovered, work, form, " REQUEST
     ") VALUES (:id, :inputs, :task, "
     ":start, :end, :uid, :name, :kind, :family, :variant, :node, :type, :nodes, :cpus, :state, "
