@@ -7,6 +7,11 @@ build_benchmark() {
     make -s -C "${benchmarks%/tests/bench}" "tests/bench/$1" >&2
 }
 
+bench_eta() {
+    build_benchmark eta
+    "$benchmarks/eta"
+}
+
 bench_scenarios() {
     build_benchmark scenarios
     "$benchmarks/scenarios" 1 "$scenarios"

@@ -8,7 +8,8 @@
 #include "common/error.h"
 #include "engine/state.h"
 #include "engine/workflow_runs.h"
-#include "plan/forecast.h"
+
+#define TOO_LARGE "it has too many tasks to plan"
 
 static const struct sx_plan_limits limits = {
     .tasks = 200000, .nodes = 1000, .allocs = 50000, .forecast = true};
@@ -32,10 +33,13 @@ static void describe_stages(struct sx_eta *eta, const struct sx_pipelines *all,
 
         if (s < 0 || all->stages[s].pipeline != lookup->pipeline)
             continue;
-        stage->counts = eta->problem.stages[all->stages[s].place];
+        stage->place = all->stages[s].place;
+        stage->counts = eta->problem.stages[stage->place];
         stage->basis = basis_of(&all->stages[s], &stage->counts);
-        if (stage->counts.blocked || stage->counts.deferred || stage->basis == SX_ETA_NO_BASIS)
-            eta->predictable = false;
+        if (stage->counts.blocked)
+            eta->whole.reason = "a job of it is held, or waits for something outside the pipeline";
+        else if (stage->counts.deferred && !eta->whole.reason)
+            eta->whole.reason = TOO_LARGE;
     }
 }
 
@@ -54,7 +58,9 @@ static int describe_expected(struct sx_eta *eta, const struct sx_pipeline *pipel
             return -1;
         *added = (struct sx_eta_step){.jobs = step->expected, .samples = counts->samples};
         memcpy(added->name, step->name, sizeof(added->name));
-        eta->predictable &= counts->samples > 0 && counts->deferred == 0;
+        if (counts->samples == 0 || counts->deferred)
+            eta->whole.reason =
+                counts->deferred ? TOO_LARGE : "a step that is yet to be submitted has no history";
     }
     return 0;
 }
@@ -90,6 +96,25 @@ static int build_problem(struct sx_eta *eta, struct sx_engine *engine,
     return rc;
 }
 
+static int add_waits(struct sx_eta *eta, struct sx_engine *engine, int pipeline)
+{
+    const struct sx_pipeline *own = pipeline < 0 ? NULL : &engine->pipelines.items[pipeline];
+    struct sx_room room;
+    int rc = sx_room_init(&room, engine);
+
+    eta->lone = own && sx_pipeline_is_lone_job(own);
+    if (rc == 0 && eta->lone) {
+        eta->whole = sx_job_eta_of(engine, &room, own->jobs[0]);
+    } else if (rc == 0) {
+        rc = sx_stage_delays_prepare(&eta->delays, engine, &room, &eta->problem);
+        eta->whole.reason = eta->whole.reason ? eta->whole.reason : eta->delays.reason;
+        eta->whole.waits = eta->delays.waits;
+        eta->whole.wait_basis = eta->delays.basis;
+    }
+    sx_room_clear(&room);
+    return rc;
+}
+
 int sx_eta_prepare(struct sx_eta *eta, struct sx_engine *engine,
                    const struct sx_pipeline_lookup *lookup, struct sx_error *err)
 {
@@ -97,13 +122,14 @@ int sx_eta_prepare(struct sx_eta *eta, struct sx_engine *engine,
     struct sx_step_graph *between_steps =
         lookup->pipeline < 0 ? sx_workflow_runs_unfinished(engine, lookup->id) : NULL;
 
-    *eta = (struct sx_eta){.predictable = true,
+    *eta = (struct sx_eta){.stage_count = lookup->stage_count,
                            .ended = true,
-                           .end_p50 = NAN,
-                           .end_p90 = NAN,
+                           .whole.times = SX_ETA_UNKNOWN,
                            .snapshot_time = engine->snapshot.now};
     if (!SX_NEW(eta->stages, lookup->stage_count))
         return sx_fail_memory(err);
+    for (int i = 0; i < lookup->stage_count; i++)
+        eta->stages[i] = (struct sx_eta_stage){.place = -1, .times = SX_ETA_UNKNOWN};
     if (lookup->pipeline < 0 && !between_steps)
         return 0;
     if (build_problem(eta, engine, lookup, between_steps, err) < 0)
@@ -111,13 +137,15 @@ int sx_eta_prepare(struct sx_eta *eta, struct sx_engine *engine,
     if (!SX_NEW(eta->tasks, problem->problem->task_count))
         return sx_fail_memory(err);
     describe_stages(eta, &engine->pipelines, lookup);
-    eta->ended = eta->predictable;
+    eta->ended = !eta->whole.reason;
     for (int t = 0; t < problem->problem->task_count; t++) {
         if (problem->refs[t].job) {
             eta->tasks[t] = (struct sx_eta_task){problem->refs[t].job->id, problem->refs[t].task};
             eta->ended = false;
         }
     }
+    if (!eta->ended && add_waits(eta, engine, lookup->pipeline) < 0)
+        return sx_fail_memory(err);
     eta->hints = sx_warm_start_hints(&engine->warm_start, problem, engine->snapshot.node_count);
     eta->options = (struct sx_plan_options){.seed = engine->options.seed,
                                             .threads = 1,
@@ -127,48 +155,107 @@ int sx_eta_prepare(struct sx_eta *eta, struct sx_engine *engine,
     return 0;
 }
 
+/* The draws go through the cases of delay in order. Each draw's run times are independent of that.
+ */
+static struct sx_stage_span span_in(const struct sx_eta *eta,
+                                    const struct sx_replanned_draws *draws, int draw, int place)
+{
+    const struct sx_stage_delay *delay = &eta->delays.stages[place];
+    struct sx_stage_span span = draws->spans[(size_t)draw * eta->delays.stage_count + place];
+    int k = draw * SX_WAIT_POINTS / draws->count;
+    double start = fmax(span.start + delay->start_s[k], 0);
+
+    if (isinf(span.start))
+        return span;
+    return (struct sx_stage_span){start, fmax(span.end + delay->end_s[k], start)};
+}
+
+/* Of the stages from first to last together. */
+static struct sx_eta_times times_of(const struct sx_eta *eta,
+                                    const struct sx_replanned_draws *draws, int first, int last)
+{
+    double starts[SX_MAX_REPLANNED_DRAWS], ends[SX_MAX_REPLANNED_DRAWS], now = eta->snapshot_time;
+
+    for (int draw = 0; draw < draws->count; draw++) {
+        starts[draw] = INFINITY;
+        ends[draw] = 0;
+        for (int place = first; place <= last; place++) {
+            struct sx_stage_span span = span_in(eta, draws, draw, place);
+
+            starts[draw] = fmin(starts[draw], span.start);
+            ends[draw] = fmax(ends[draw], span.end);
+        }
+    }
+
+    struct sx_forecast start = sx_forecast_of(starts, draws->count);
+    struct sx_forecast end = sx_forecast_of(ends, draws->count);
+
+    return (struct sx_eta_times){now + start.p50, now + start.p90, now + end.p50, now + end.p90};
+}
+
+static void set_times(struct sx_eta *eta, const struct sx_replanned_draws *draws)
+{
+    if (!eta->whole.reason)
+        eta->whole.times = times_of(eta, draws, 0, eta->delays.stage_count - 1);
+    eta->whole.times.start_p50 = eta->whole.times.start_p90 = NAN;
+    for (struct sx_eta_stage *stage = eta->stages; stage < eta->stages + eta->stage_count;
+         stage++) {
+        if (stage->basis == SX_ETA_INACTIVE)
+            continue;
+        stage->times = times_of(eta, draws, stage->place, stage->place);
+        if (stage->counts.running > 0)
+            stage->times.start_p50 = stage->times.start_p90 = NAN;
+        if (stage->counts.blocked || stage->counts.deferred)
+            stage->times.end_p50 = stage->times.end_p90 = NAN;
+    }
+}
+
+static int forecast_lone_job(struct sx_eta *eta)
+{
+    for (int i = 0; i < eta->stage_count; i++)
+        if (eta->stages[i].place >= 0)
+            eta->stages[i].times = eta->whole.times;
+    if (!SX_NEW(eta->critical_path, 1))
+        return -1;
+    for (int t = 0; !eta->whole.reason && t < eta->problem.problem->task_count; t++)
+        if (eta->tasks[t].id && eta->path_length == 0)
+            eta->critical_path[eta->path_length++] = eta->tasks[t];
+    return 0;
+}
+
+/* Stages that are not held up have their times, even where the whole has none. */
 int sx_eta_forecast(struct sx_eta *eta, struct sx_error *err)
 {
     const struct sx_problem *problem = eta->problem.problem;
     struct sx_timed_schedule schedule;
-    struct sx_forecast makespan;
+    struct sx_replanned_draws draws = {0};
 
-    if (eta->ended || !eta->predictable)
+    if (eta->lone)
+        return forecast_lone_job(eta) < 0 ? sx_fail_memory(err) : 0;
+    if (eta->ended || eta->delays.reason || eta->delays.stage_count == 0)
         return 0;
 
     int rc = sx_timed_schedule_make(&schedule, problem, &eta->options, err);
 
-    if (rc == 0 && (sx_forecast_replanned(problem, &schedule, &eta->options, &makespan) < 0 ||
+    if (rc == 0 && (sx_forecast_replanned(problem, &schedule, &eta->options,
+                                          eta->delays.stage_count, &draws) < 0 ||
+                    sx_stage_delays_spread(&eta->delays, problem, &schedule) < 0 ||
                     !SX_NEW(eta->critical_path, schedule.path_length)))
         rc = sx_fail_memory(err);
-    if (rc == 0) {
-        eta->end_p50 = eta->snapshot_time + makespan.p50;
-        eta->end_p90 = eta->snapshot_time + makespan.p90;
-        for (int i = 0; i < schedule.path_length; i++)
-            if (eta->tasks[schedule.path[i]].id)
-                eta->critical_path[eta->path_length++] = eta->tasks[schedule.path[i]];
-    }
+    if (rc == 0)
+        set_times(eta, &draws);
+    for (int i = 0; rc == 0 && !eta->whole.reason && i < schedule.path_length; i++)
+        if (eta->tasks[schedule.path[i]].id)
+            eta->critical_path[eta->path_length++] = eta->tasks[schedule.path[i]];
+    free(draws.spans);
     sx_timed_schedule_clear(&schedule);
     return rc;
-}
-
-void sx_eta_write_expected(const struct sx_eta *eta, json_object *answer)
-{
-    json_object *list = sx_json_set_array(answer, "expected");
-
-    for (int i = 0; i < eta->expected_count; i++) {
-        json_object *out = sx_json_push_object(list);
-
-        sx_json_set_string(out, "step", eta->expected[i].name);
-        sx_json_set_number(out, "expected", eta->expected[i].jobs);
-        sx_json_set_string(out, "basis", eta->expected[i].samples > 0 ? "history" : "none");
-        sx_json_set_number(out, "samples", eta->expected[i].samples);
-    }
 }
 
 void sx_eta_clear(struct sx_eta *eta)
 {
     sx_pipeline_problem_clear(&eta->problem);
+    sx_stage_delays_clear(&eta->delays);
     free(eta->stages);
     free(eta->expected);
     free(eta->critical_path);

@@ -2,9 +2,10 @@
 #define SEXTANT_ENGINE_ETA_H
 
 #include "engine/pipeline_lookup.h"
-#include "pipeline/pipeline_problem.h"
+#include "engine/stage_delays.h"
 
-/* When a pipeline will end. It takes two calls, so that the slow one needs no engine. */
+/* When a pipeline and its stages will start and end. It takes two calls, so that the slow one needs
+ * no engine. */
 
 /* What a stage's run times rest on. */
 enum sx_eta_basis {
@@ -17,6 +18,8 @@ enum sx_eta_basis {
 struct sx_eta_stage {
     struct sx_stage_counts counts;
     enum sx_eta_basis basis;
+    int place;                 /* in the problem, or -1 */
+    struct sx_eta_times times; /* from sx_eta_forecast() */
 };
 
 /* The jobs of one step that a workflow's run is expected to submit. */
@@ -33,18 +36,20 @@ struct sx_eta_task {
 struct sx_eta {
     /* From sx_eta_prepare(). */
     struct sx_eta_stage *stages; /* as in the lookup */
+    int stage_count;
     struct sx_eta_step *expected;
     int expected_count;
-    bool predictable; /* no stage is blocked, too large to plan, or without a basis */
     bool ended;
 
-    /* From sx_eta_forecast(). Seconds since the epoch; NaN if it has ended or is unpredictable. */
-    double end_p50, end_p90;
+    /* From sx_eta_forecast(). */
+    struct sx_job_eta whole;           /* its end is NaN if it has ended, or if there is a reason */
     struct sx_eta_task *critical_path; /* parents first */
     int path_length;
 
     /* What the one leaves for the other. */
     struct sx_pipeline_problem problem;
+    bool lone;
+    struct sx_stage_delays delays;
     struct sx_eta_task *tasks;
     struct sx_plan_hint *hints;
     struct sx_plan_options options;
@@ -55,9 +60,6 @@ struct sx_eta {
 int sx_eta_prepare(struct sx_eta *eta, struct sx_engine *engine,
                    const struct sx_pipeline_lookup *lookup, struct sx_error *err);
 int sx_eta_forecast(struct sx_eta *eta, struct sx_error *err);
-
-/* Adds the list "expected" to an answer. */
-void sx_eta_write_expected(const struct sx_eta *eta, json_object *answer);
 
 /* Accepts a zeroed eta. */
 void sx_eta_clear(struct sx_eta *eta);

@@ -18,6 +18,8 @@ src_engine_libengine_a_SOURCES = \
 	src/engine/eta.h \
 	src/engine/explanation.c \
 	src/engine/explanation.h \
+	src/engine/eta_json.c \
+	src/engine/eta_json.h \
 	src/engine/feedback.c \
 	src/engine/feedback.h \
 	src/engine/history_replay.c \
@@ -30,6 +32,8 @@ src_engine_libengine_a_SOURCES = \
 	src/engine/job_advice.h \
 	src/engine/job_estimate.c \
 	src/engine/job_estimate.h \
+	src/engine/job_eta.c \
+	src/engine/job_eta.h \
 	src/engine/job_models.c \
 	src/engine/job_models.h \
 	src/engine/known_works.c \
@@ -51,10 +55,14 @@ src_engine_libengine_a_SOURCES = \
 	src/engine/request_history.h \
 	src/engine/request_log.c \
 	src/engine/request_log.h \
+	src/engine/room.c \
+	src/engine/room.h \
 	src/engine/run_usage.c \
 	src/engine/run_usage.h \
 	src/engine/stage_cache.c \
 	src/engine/stage_cache.h \
+	src/engine/stage_delays.c \
+	src/engine/stage_delays.h \
 	src/engine/state.h \
 	src/engine/workflow_runs.c \
 	src/engine/workflow_runs.h \
@@ -76,6 +84,7 @@ tests_unit_test_engine_SOURCES = \
 	tests/unit/engine/eta.c \
 	tests/unit/engine/feedback.c \
 	tests/unit/engine/fixture.c \
+	tests/unit/engine/waits.c \
 	tests/unit/engine/fixture.h \
 	tests/unit/engine/inputs.c \
 	tests/unit/engine/job_models.c \

@@ -114,6 +114,7 @@ struct sx_snapshot {
     int64_t *omitted; /* users with so many arrays and dependent jobs that those are left out */
     int omitted_count;
     bool partial;       /* some pending jobs are left out */
+    int unlisted;       /* how many of those are independent */
     bool throttled;     /* the next snapshot may not come as soon as a job ends */
     bool acting;        /* the plugin may be holding or pinning jobs */
     bool private_nodes; /* PrivateData hides the nodes or the partitions from users */

@@ -17,8 +17,24 @@ struct sx_forecast sx_forecast_of(double *values, int count);
 int sx_forecast_fixed(const struct sx_problem *problem, const struct sx_timed_schedule *timed,
                       const struct sx_plan_options *options, struct sx_forecast *out);
 
-/* The makespan if the work is planned again as tasks end. It includes each stage's shared error. */
+/* The first start and the last end of a stage's tasks; INFINITY and 0 if it has none. */
+struct sx_stage_span {
+    double start, end;
+};
+
+enum {
+    SX_MAX_REPLANNED_DRAWS = 256
+};
+
+struct sx_replanned_draws {
+    struct sx_stage_span *spans; /* [draw][stage]; the caller frees it */
+    int count;                   /* at least 16 */
+};
+
+/* The spans if the work is planned again as tasks end. They include each stage's shared error.
+ * stage_count is above every task's stage. */
 int sx_forecast_replanned(const struct sx_problem *problem, const struct sx_timed_schedule *timed,
-                          const struct sx_plan_options *options, struct sx_forecast *out);
+                          const struct sx_plan_options *options, int stage_count,
+                          struct sx_replanned_draws *out);
 
 #endif

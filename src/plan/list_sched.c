@@ -360,3 +360,13 @@ double sx_list_sched_run_ranked(struct sx_list_sched *list, const double *weight
                        list->scratch);
     return sx_list_sched_run(list, list->order, opts, out);
 }
+
+double sx_list_sched_start(const struct sx_list_sched *list, int task)
+{
+    return list->start[task];
+}
+
+double sx_list_sched_end(const struct sx_list_sched *list, int task)
+{
+    return list->end[task];
+}

@@ -29,4 +29,8 @@ double sx_list_sched_run(struct sx_list_sched *list, const int *order,
 double sx_list_sched_run_ranked(struct sx_list_sched *list, const double *weight,
                                 const struct sx_list_sched_opts *opts, struct sx_schedule *out);
 
+/* When a task started and ended in the last run. */
+double sx_list_sched_start(const struct sx_list_sched *list, int task);
+double sx_list_sched_end(const struct sx_list_sched *list, int task);
+
 #endif

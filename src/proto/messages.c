@@ -66,8 +66,9 @@ static const struct sx_field job_fields[] = {
 #define F(member) SX_FIELD(struct sx_snapshot, member)
 #define STAT(member) SX_FIELD_AS(struct sx_snapshot, lock_stats.member, #member)
 static const struct sx_field snapshot_fields[] = {
-    F(throttled),       F(acting),  F(private_nodes),   F(start_delay), F(partial), F(overrun),
-    STAT(longest_hold), STAT(held), STAT(longest_work), STAT(running),  {0},
+    F(throttled), F(acting),          F(private_nodes), F(start_delay),
+    F(partial),   F(unlisted),        F(overrun),       STAT(longest_hold),
+    STAT(held),   STAT(longest_work), STAT(running),    {0},
 };
 #undef STAT
 #undef F

@@ -94,7 +94,8 @@ struct sx_controller {
     /* Fills an empty snapshot with the time, the nodes and the scanned jobs, which bear no lease or
      * pin at this moment. A job whose item has backoff set is not manageable, and a key is
      * grouped only as sx_job_scan_item_key() says. The rules add
-     * omitted, partial, start_delay, acting and throttled. False if the snapshot is incomplete. */
+     * omitted, partial, unlisted, start_delay, acting and throttled. False if the snapshot is
+     * incomplete. */
     bool (*snapshot)(void *context, const struct sx_job_scan *scan, struct sx_snapshot *snapshot);
 
     /* Brief. find() gives NULL for a record that has gone. */

@@ -170,7 +170,8 @@ void sx_job_scan_end(struct sx_job_scan *scan)
         omit_users(scan);
     if (scan->failed)
         scan->count = 0;
-    scan->partial = scan->independent_count > MAX_INDEPENDENT_JOBS || scan->omitted_count > 0;
+    scan->unlisted = SX_MAX(scan->independent_count - MAX_INDEPENDENT_JOBS, 0);
+    scan->partial = scan->unlisted > 0 || scan->omitted_count > 0;
 }
 
 bool sx_job_scan_allows_tests(const struct sx_job_scan *scan)

@@ -39,6 +39,7 @@ struct sx_job_scan {
     int64_t *omitted; /* users whose pending arrays and dependent jobs are left out */
     int omitted_count;
     bool partial; /* some pending jobs are left out */
+    int unlisted; /* how many of those are independent */
     bool failed;  /* the cluster is too large, or memory is short; there are no items then */
 
     /* For the rules. */

@@ -400,6 +400,7 @@ bool sx_rules_snapshot(struct sx_rules *rules, struct sx_rules_time now, bool th
         apply_to_item(rules, &scan->items[i]);
     end_pass(rules);
     snapshot->partial = scan->partial;
+    snapshot->unlisted = scan->unlisted;
     snapshot->start_delay = sx_starts_delay_s(rules);
     snapshot->throttled = throttled;
     snapshot->acting = sx_rules_status(rules).acting;

@@ -4,11 +4,13 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "common/array.h"
 #include "common/escape.h"
 #include "common/units.h"
 #include "proto/client.h"
 #include "sextant/cli.h"
 #include "sextant/commands.h"
+#include "sextant/eta_jobs.h"
 #include "sextant/eta_steps.h"
 
 enum {
@@ -17,7 +19,8 @@ enum {
 };
 enum {
     BAR_WIDTH = 20,
-    FEW_SAMPLES = 5
+    FEW_SAMPLES = 5,
+    FEW_WAITS = 200
 };
 
 struct eta_args {
@@ -36,6 +39,8 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
     }
     if (key == ARGP_KEY_ARG)
         args->id = sx_client_job_argument(state, text);
+    if (key == ARGP_KEY_NO_ARGS)
+        return 0;
     return sx_cli_one_argument(state, key, text, "JOBID", &args->job);
 }
 
@@ -102,68 +107,191 @@ static void print_stage(json_object *stage)
     print_stage_notes(stage);
 }
 
-static void print_answer(json_object *answer, json_object *stages)
+static double quantile_of(json_object *object, const char *key, const char *quantile)
 {
-    json_object *remaining = sx_json_get(answer, "remaining_s");
-    json_object *path = sx_json_get(answer, "critical_path");
-    double p50 = sx_json_number(remaining, "p50", NAN), p90 = sx_json_number(remaining, "p90", NAN);
+    return sx_json_number(sx_json_get(object, key), quantile, NAN);
+}
+
+static void print_time(json_object *answer, const char *key)
+{
+    double p50 = quantile_of(answer, key, "p50"), p90 = quantile_of(answer, key, "p90");
+
+    printf("in %s (p50, at %s), and 9 times in 10 within %s (p90, at %s).\n",
+           sx_units_duration(p50).text, clock_after(p50).text, sx_units_duration(p90).text,
+           clock_after(p90).text);
+}
+
+static const char *phrase_of(json_object *answer, const char *key)
+{
+    static const char *const phrases[][2] = {
+        {"queue", "the jobs that run and wait now"},
+        {"own_jobs", "how your other jobs are moving"},
+        {"recent_waits", "how long like jobs have waited"},
+        {"exact", "earlier runs of this very job"},
+        {"similar", "earlier runs of like jobs"},
+        {"hint", "--sextant-runtime"},
+        {"user", "your other jobs, as this one has no history"},
+        {"cluster", "its time limit and the cluster's jobs, as it has no history"}};
+
+    for (int i = 0; i < SX_COUNT(phrases); i++)
+        if (!strcmp(sx_json_string(answer, key, ""), phrases[i][0]))
+            return phrases[i][1];
+    return NULL;
+}
+
+static void print_few_waits(json_object *answer)
+{
+    int waits = count_of(answer, "waits_learned");
+
+    if (waits < FEW_WAITS)
+        printf("Waits are rough, as Sextant has learned from only %d here so far.\n", waits);
+}
+
+static void print_bases(json_object *answer, json_object *stages)
+{
     bool lacks_history = false;
 
-    printf("Pipeline %s ", sx_json_string(answer, "pipeline", ""));
-    if (json_object_get_boolean(sx_json_get(answer, "ended")))
-        puts("has ended.");
-    else if (isnan(p50))
-        puts("ends at an unknown time.");
-    else
-        printf("ends in %s (p50, at %s), and 9 times in 10 within %s (p90, at %s).\n",
-               sx_units_duration(p50).text, clock_after(p50).text, sx_units_duration(p90).text,
-               clock_after(p90).text);
-    for (int i = 0; i < sx_json_length(stages); i++) {
-        print_stage(json_object_array_get_idx(stages, i));
+    for (int i = 0; i < sx_json_length(stages); i++)
         lacks_history |=
             !strcmp(sx_json_string(json_object_array_get_idx(stages, i), "basis", ""), "none");
+    if (sx_json_string(answer, "reason", NULL))
+        return;
+    if (phrase_of(answer, "wait_basis")) {
+        printf("The wait rests mostly on %s.\n", phrase_of(answer, "wait_basis"));
+        print_few_waits(answer);
     }
-    for (int i = 0; i < sx_json_length(path); i++)
+    if (phrase_of(answer, "runtime_basis"))
+        printf("The run time rests on %s.\n", phrase_of(answer, "runtime_basis"));
+    else if (lacks_history)
+        puts("A stage with no history is guessed from its time limit and from other jobs. "
+             "sbatch --sextant-runtime=TIME does better.");
+}
+
+static bool has_ended(json_object *answer)
+{
+    return json_object_get_boolean(sx_json_get(answer, "ended"));
+}
+
+static void print_answer(json_object *answer, json_object *stages, int64_t id)
+{
+    json_object *path = sx_json_get(answer, "critical_path");
+    bool lone = sx_json_string(answer, "runtime_basis", NULL) != NULL;
+
+    if (!isnan(quantile_of(answer, "start_s", "p50"))) {
+        printf("Job %lld starts ", (long long)id);
+        print_time(answer, "start_s");
+    }
+    printf("%s %s ", lone ? "Job" : "Pipeline", sx_json_string(answer, "pipeline", ""));
+    if (has_ended(answer)) {
+        puts("has ended.");
+    } else if (isnan(quantile_of(answer, "remaining_s", "p50"))) {
+        printf("ends at an unknown time: %s.\n", sx_json_string(answer, "reason", ""));
+    } else {
+        fputs("ends ", stdout);
+        print_time(answer, "remaining_s");
+    }
+    for (int i = 0; !lone && i < sx_json_length(stages); i++)
+        print_stage(json_object_array_get_idx(stages, i));
+    for (int i = 0; !lone && i < sx_json_length(path); i++)
         printf("%s%s%s", i ? " > " : "Critical path: ",
                json_object_get_string(json_object_array_get_idx(path, i)),
                i + 1 < sx_json_length(path) ? "" : "\n");
-    if (lacks_history)
-        puts("Sextant knows nothing of a stage until one of its tasks has ended. "
-             "sbatch --sextant-runtime=TIME gives it a start.");
+    print_bases(answer, stages);
+}
+
+static void print_cell(json_object *job, const char *key, const char *quantile)
+{
+    double seconds = quantile_of(job, key, quantile);
+
+    printf(" %11s", isnan(seconds) ? "-" : sx_units_duration(seconds).text);
+}
+
+static void print_jobs(json_object *answer)
+{
+    json_object *jobs = sx_json_get(answer, "jobs");
+    bool waits = false;
+
+    if (sx_json_length(jobs) == 0)
+        puts("You have no job that is pending or running.");
+    else
+        printf("%-9s %-18s %-7s %11s %11s %11s %11s\n", "JOB", "NAME", "STATE", "STARTS IN",
+               "(P90)", "ENDS IN", "(P90)");
+    for (int i = 0; i < sx_json_length(jobs); i++) {
+        json_object *job = json_object_array_get_idx(jobs, i);
+        const char *basis = sx_json_string(job, "runtime_basis", "");
+
+        printf("%-9s ", sx_json_string(job, "id", ""));
+        sx_escape_print_column(stdout, sx_json_string(job, "name", ""), 18);
+        printf(" %-7s", sx_json_string(job, "state", ""));
+        print_cell(job, "start_s", "p50");
+        print_cell(job, "start_s", "p90");
+        print_cell(job, "remaining_s", "p50");
+        print_cell(job, "remaining_s", "p90");
+        if (sx_json_string(job, "reason", NULL))
+            printf("  %s", sx_json_string(job, "reason", ""));
+        else if (!strcmp(basis, "none") || !strcmp(basis, "cluster") || !strcmp(basis, "user"))
+            fputs("  no history", stdout);
+        putchar('\n');
+        waits |= sx_json_string(job, "wait_basis", NULL) != NULL;
+    }
+    if (waits)
+        print_few_waits(answer);
+}
+
+/* A job that the daemon does not see may have been left out of a long queue. */
+static json_object *ask_about(int64_t id, struct sx_error *err)
+{
+    json_object *answer = sx_client_call(sx_client_job_request("eta", id), err);
+    bool unseen =
+        !answer || (has_ended(answer) && json_object_get_boolean(sx_json_get(answer, "partial")));
+    json_object *unlisted = unseen ? sx_eta_jobs_unlisted(id) : NULL;
+
+    if (!unlisted)
+        return answer;
+    json_object_put(answer);
+    return unlisted;
 }
 
 int sx_command_eta(int argc, char **argv)
 {
     static const struct argp_option options[] = {
-        {"watch", WATCH, NULL, 0, "Keep it current until the pipeline has ended"},
+        {"watch", WATCH, NULL, 0, "Keep it current until all has ended"},
         {"json", JSON, NULL, 0, "Print one JSON object, or with --watch one a line"},
         {0},
     };
-    static const struct argp parser = {options, parse_option, "JOBID",
-                                       "Says when the pipeline that holds this job will end."};
+    static const struct argp parser = {
+        options, parse_option, "[JOBID]",
+        "Says when a job will start, and when the pipeline that holds it will end. With no id, it "
+        "lists the start and the end of each of your jobs."};
     struct eta_args args = {0};
     struct sx_error err;
 
     argp_parse(&parser, argc, argv, 0, NULL, &args);
     for (bool ended = false; !ended;) {
-        json_object *answer = sx_client_call(sx_client_job_request("eta", args.id), &err);
+        json_object *answer = args.job ? ask_about(args.id, &err) : sx_eta_jobs_all(&err);
 
         if (!answer)
             return sx_cli_refuse(&err);
 
-        json_object *rows = sx_eta_steps_add(answer);
+        json_object *rows = args.job ? sx_eta_steps_add(answer) : sx_json_get(answer, "jobs");
+        /* Each round of a partial queue runs squeue. */
+        unsigned pause_s = json_object_get_boolean(sx_json_get(answer, "partial")) ? 30
+                           : args.job                                              ? 1
+                                                                                   : 5;
 
         if (args.watch && !args.json && isatty(STDOUT_FILENO))
             fputs("\033[H\033[J", stdout);
         if (args.json)
             sx_cli_print_json(json_object_get(answer));
+        else if (args.job)
+            print_answer(answer, rows, args.id);
         else
-            print_answer(answer, rows);
-        ended = !args.watch || json_object_get_boolean(sx_json_get(answer, "ended")) ||
+            print_jobs(answer);
+        ended = !args.watch || (args.job ? has_ended(answer) : sx_json_length(rows) == 0) ||
                 fflush(stdout) != 0;
         json_object_put(answer);
         if (!ended)
-            sleep(1);
+            sleep(pause_s);
     }
     return EXIT_SUCCESS;
 }

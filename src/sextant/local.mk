@@ -25,6 +25,8 @@ bin_sextant_SOURCES = \
 	src/sextant/doctor_plugins.c \
 	src/sextant/doctor_slurm.c \
 	src/sextant/eta.c \
+	src/sextant/eta_jobs.c \
+	src/sextant/eta_jobs.h \
 	src/sextant/eta_steps.c \
 	src/sextant/eta_steps.h \
 	src/sextant/explain.c \

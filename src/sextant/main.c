@@ -18,7 +18,7 @@ static const struct command {
     int (*run)(int argc, char **argv);
 } commands[] = {
     {"plan", "Plan a workflow file on unlike nodes", sx_command_plan},
-    {"eta", "Say when a job's pipeline will end", sx_command_eta},
+    {"eta", "Say when your jobs will start and end", sx_command_eta},
     {"gantt", "Chart a pipeline's run against its plan", sx_command_gantt},
     {"explain", "Say what a job was taken for, and why it is planned or not", sx_command_explain},
     {"kinds", "List the kinds of your jobs, or forget one", sx_command_kinds},

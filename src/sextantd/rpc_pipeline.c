@@ -1,10 +1,7 @@
 #include "sextantd/rpc_pipeline.h"
 
-#include <math.h>
-
 #include "common/clock.h"
-#include "common/units.h"
-#include "engine/eta.h"
+#include "engine/eta_json.h"
 #include "store/stages.h"
 
 #define SNAPSHOT_WAIT_S 3.0 /* the plugin sends one at least every two seconds */
@@ -13,8 +10,9 @@
 int sx_rpc_await_snapshot(struct sx_rpc *rpc)
 {
     double taken = sx_engine_snapshot(rpc->daemon->engine)->now;
+    bool at_once = json_object_get_boolean(sx_json_get(rpc->request, "at_once"));
 
-    if (taken < rpc->received && sx_rpc_defer(rpc, SNAPSHOT_WAIT_S) < 0)
+    if (taken < rpc->received && !at_once && sx_rpc_defer(rpc, SNAPSHOT_WAIT_S) < 0)
         return -1;
     if (taken < rpc->received - MAX_SNAPSHOT_AGE_S)
         return sx_fail(&rpc->err, EAGAIN,
@@ -32,70 +30,36 @@ int sx_rpc_find_pipeline(struct sx_rpc *rpc, struct sx_pipeline_lookup *lookup)
                                    rpc->admin ? SX_ANY_OWNER : (int64_t)rpc->uid, &rpc->err);
 }
 
-/* A job or task as squeue writes it. */
-static struct sx_shortstr id_text(int64_t id, int task)
+static void write_tally(json_object *out, struct sx_store *store,
+                        const struct sx_stage_record *record)
 {
-    struct sx_shortstr text;
-
-    snprintf(text.text, sizeof(text.text), task < 0 ? "%lld" : "%lld_%d", (long long)id, task);
-    return text;
-}
-
-static void write_stage(json_object *out, struct sx_store *store,
-                        const struct sx_pipeline_lookup_stage *found,
-                        const struct sx_eta_stage *stage)
-{
-    static const char *const bases[] = {
-        [SX_ETA_NO_BASIS] = "none", [SX_ETA_HINT] = "hint", [SX_ETA_HISTORY] = "history"};
-    const struct sx_stage_record *record = &found->record;
-    const struct sx_stage_counts *counts = &stage->counts;
     struct sx_store_stage_tally tally;
 
-    sx_json_set_string(out, "id", id_text(record->id, -1).text);
-    sx_json_set_string(out, "name", record->name);
-    sx_json_set_string(out, "step", found->step);
-    if (sx_store_tally_stage(store, record, &tally, NULL) > 0) {
-        sx_json_set_number(out, "done", tally.done);
-        sx_json_set_number(out, "failed", tally.failed);
-        sx_json_set_number(out, "score", tally.score);
-        sx_json_set_string(out, "skew_cause", *tally.skew_cause ? tally.skew_cause : NULL);
-    }
-    sx_json_set_number(out, "running", counts->running);
-    sx_json_set_number(out, "pending", counts->planned + counts->deferred);
-    sx_json_set_number(out, "blocked", counts->blocked);
-    sx_json_set_number(out, "conditional", counts->conditional);
-    sx_json_set_string(out, "basis", bases[stage->basis]);
-    sx_json_set_number(out, "samples", bases[stage->basis] ? (double)counts->samples : NAN);
-}
-
-static double remaining_s(const struct sx_eta *eta, double end)
-{
-    return eta->predictable ? round(10 * fmax(end - sx_clock_wall(), 0)) / 10 : NAN;
+    if (sx_store_tally_stage(store, record, &tally, NULL) <= 0)
+        return;
+    sx_json_set_number(out, "done", tally.done);
+    sx_json_set_number(out, "failed", tally.failed);
+    sx_json_set_number(out, "score", tally.score);
+    sx_json_set_string(out, "skew_cause", *tally.skew_cause ? tally.skew_cause : NULL);
 }
 
 static int write_eta(struct sx_rpc *rpc, const struct sx_pipeline_lookup *lookup,
                      struct sx_eta *eta)
 {
-    json_object *remaining = sx_json_set_object(rpc->answer, "remaining_s");
-    json_object *path = sx_json_set_array(rpc->answer, "critical_path");
-    json_object *stages = sx_json_set_array(rpc->answer, "stages");
+    sx_eta_write_prepared(eta, rpc->daemon->engine, lookup, rpc->answer);
 
-    sx_json_set_string(rpc->answer, "pipeline", id_text(lookup->id, -1).text);
-    sx_json_set_bool(rpc->answer, "ended", eta->ended);
-    for (int i = 0; i < lookup->stage_count; i++)
-        write_stage(sx_json_push_object(stages), rpc->daemon->store, &lookup->stages[i],
-                    &eta->stages[i]);
-    sx_eta_write_expected(eta, rpc->answer);
+    json_object *stages = sx_json_get(rpc->answer, "stages");
+
+    for (int i = 0; i < sx_json_length(stages); i++)
+        write_tally(json_object_array_get_idx(stages, i), rpc->daemon->store,
+                    &lookup->stages[i].record);
     sx_rpc_unlock(rpc);
 
     int rc = sx_eta_forecast(eta, &rpc->err);
 
-    for (const struct sx_eta_task *task = eta->critical_path;
-         task && task < eta->critical_path + eta->path_length; task++)
-        json_object_array_add(path, json_object_new_string(id_text(task->id, task->task).text));
+    sx_eta_write_forecast(eta, lookup, json_object_get_int64(sx_json_get(rpc->request, "job")),
+                          sx_clock_wall(), rpc->answer);
     sx_rpc_lock(rpc);
-    sx_json_set_number(remaining, "p50", remaining_s(eta, eta->end_p50));
-    sx_json_set_number(remaining, "p90", remaining_s(eta, eta->end_p90));
     return rc;
 }
 
@@ -114,6 +78,16 @@ static int handle_eta(struct sx_rpc *rpc)
     return rc;
 }
 
+static int handle_jobs(struct sx_rpc *rpc)
+{
+    if (sx_rpc_await_snapshot(rpc) < 0)
+        return -1;
+    if (sx_eta_write_jobs(rpc->daemon->engine, rpc->uid, rpc->request, sx_clock_wall(),
+                          rpc->answer) < 0)
+        return sx_fail_memory(&rpc->err);
+    return 0;
+}
+
 struct bar_list {
     json_object *array;
     const char *stage;
@@ -124,7 +98,7 @@ static int write_bar(const struct sx_task_interval *bar, void *context)
     const struct bar_list *bars = context;
     json_object *out = sx_json_push_object(bars->array);
 
-    sx_json_set_string(out, "id", id_text(bar->id, bar->task).text);
+    sx_json_set_string(out, "id", sx_eta_id_text(bar->id, bar->task).text);
     sx_json_set_string(out, "stage", bars->stage);
     sx_json_set_string(out, "node", bar->node);
     sx_json_set_number(out, "cpus", bar->cpus);
@@ -166,7 +140,7 @@ static int handle_gantt(struct sx_rpc *rpc)
             rc = -1;
         write_running(sx_engine_pipelines(rpc->daemon->engine), lookup.stages[i].stage, &actual);
     }
-    sx_json_set_string(rpc->answer, "pipeline", id_text(lookup.id, -1).text);
+    sx_json_set_string(rpc->answer, "pipeline", sx_eta_id_text(lookup.id, -1).text);
     sx_json_set_bool(rpc->answer, "ended", lookup.pipeline < 0);
     sx_pipeline_lookup_clear(&lookup);
     return rc;
@@ -174,6 +148,7 @@ static int handle_gantt(struct sx_rpc *rpc)
 
 static const struct sx_route routes[] = {
     {.type = "eta", .sender = SX_ANY_USER, .handle = handle_eta},
+    {.type = "jobs", .sender = SX_ANY_USER, .handle = handle_jobs},
     {.type = "gantt", .sender = SX_ANY_USER, .handle = handle_gantt},
     {0},
 };

@@ -38,6 +38,9 @@ check_PROGRAMS += tests/unit/test_sim
 tests_unit_test_sim_LDFLAGS = $(call whole_archive,src/sim/libsim.a)
 tests_unit_test_sim_LDADD = $(LIBSIM) $(TEST_LIBS)
 tests_unit_test_sim_SOURCES = \
+	tests/unit/sim/busy_eta.c \
+	tests/unit/sim/busy_eta.h \
+	tests/unit/sim/eta.c \
 	tests/unit/sim/invariants.c \
 	tests/unit/sim/invariants.h \
 	tests/unit/sim/problem_sim.c \

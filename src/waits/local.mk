@@ -16,3 +16,12 @@ src_waits_libwaits_a_SOURCES = \
 	src/waits/queue.h \
 	src/waits/timeline.c \
 	src/waits/timeline.h
+
+if HAVE_CMOCKA
+check_PROGRAMS += tests/unit/test_waits
+tests_unit_test_waits_LDFLAGS = $(call whole_archive,src/waits/libwaits.a)
+tests_unit_test_waits_LDADD = $(LIBWAITS) $(TEST_LIBS)
+tests_unit_test_waits_SOURCES = \
+	tests/unit/waits/model.c \
+	tests/unit/waits/queue.c
+endif

@@ -372,7 +372,8 @@ struct sx_traffic sx_wait_model_traffic(const struct sx_wait_model *model,
 
     return (struct sx_traffic){.size = sx_queue_size(partition),
                                .load = others.cpu_s / sx_queue_size(partition),
-                               .runtime_s = others.cpu_s > 0 ? others.cpu_s2 / others.cpu_s : 0};
+                               .runtime_s = others.cpu_s > 0 ? others.cpu_s2 / others.cpu_s : 0,
+                               .wait_s = sx_recent_waits_typical(&partition->waits)};
 }
 
 int64_t sx_wait_model_count(const struct sx_wait_model *model)

@@ -74,6 +74,7 @@ struct sx_traffic {
     double size;      /* of the queue */
     double load;      /* their work in a second, as a share of that; it may be above 1 */
     double runtime_s; /* of the job that has a CPU of theirs, on average */
+    double wait_s;    /* that is typical of late, or NaN */
 };
 
 /* As a mean over about the last over_s. */

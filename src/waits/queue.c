@@ -20,6 +20,7 @@ enum {
 
 #define STARTS_FADE_S (6 * 3600.0) /* of time in which jobs are pending */
 #define MIN_ARRIVALS_WINDOW_S 10.0
+#define MAX_KILL_DELAY_S 120.0
 #define MAX_PLAY_AGE_S 60.0
 
 static const double arrivals_fade_s[SX_QUEUE_TIME_SCALES] = {300, 2400, 6 * 3600, 48 * 3600};
@@ -107,12 +108,15 @@ struct sx_arrivals sx_queue_others_arrivals(const struct sx_queue *queue,
     return (struct sx_arrivals){all.cpu_s - own.cpu_s, fmax(all.cpu_s2 - own.cpu_s2, 0)};
 }
 
-static double remaining_s(const struct sx_queued_job *job, double now)
+double sx_runtime_left_s(const struct sx_distribution *runtime, double limit_s, double elapsed_s,
+                         double probability)
 {
-    double elapsed_s = fmax(now - job->start, 0);
-    double total_s = sx_distribution_quantile_above(job->runtime, elapsed_s, 0.5);
+    double total_s = sx_distribution_quantile_above(runtime, elapsed_s, probability);
 
-    return fmax((job->limit_s > elapsed_s ? fmin(total_s, job->limit_s) : total_s) - elapsed_s, 1);
+    /* A job at its limit is about to be killed, unless the site lets it run on. */
+    if (elapsed_s < limit_s + MAX_KILL_DELAY_S)
+        total_s = fmin(total_s, limit_s);
+    return fmax(total_s - fmax(elapsed_s, 0), 1);
 }
 
 static int bin_of(double left_s)
@@ -129,7 +133,7 @@ static void play_running(struct sx_queue *queue, double now)
     cpus[bin_of(lent_s)] = lent;
     cpu_s[bin_of(lent_s)] = lent * lent_s;
     for (const struct sx_queued_job *job = queue->running; job; job = job->next) {
-        double left_s = remaining_s(job, now);
+        double left_s = sx_runtime_left_s(job->runtime, job->limit_s, now - job->start, 0.5);
         int bin = bin_of(left_s);
 
         cpus[bin] += job->cpus;

@@ -28,6 +28,10 @@ struct sx_queued_job {
     struct sx_queued_job *prev, *next;
 };
 
+/* A quantile of what is left of a run time after so long; at least 1 s. The limit may be NaN. */
+double sx_runtime_left_s(const struct sx_distribution *runtime, double limit_s, double elapsed_s,
+                         double probability);
+
 /* The last three waits, and an average of more. Starts zeroed. */
 struct sx_recent_waits {
     double last[3], mean_log;

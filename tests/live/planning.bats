@@ -18,10 +18,10 @@ make_inputs() {
     done
 }
 
-@test "with no history and no hints, a pipeline runs on all nodes, and its end is unknown" {
+@test "with no history and no hints, a pipeline runs on all nodes, and its end is a wide guess" {
     a=$(submit first --array=0-5 task 1)
     b=$(submit second --array=0-1 "--dependency=afterok:$a" task 1)
-    holds "$(sextant eta --json "$b")" '.remaining_s.p50 == null and .stages[1].basis == "none" and (.ended | not)'
+    holds "$(sextant eta --json "$b")" '.remaining_s.p90 > 1.5 * .remaining_s.p50 and .stages[1].basis == "none" and (.ended | not)'
     contains "$(sextant eta "$b")" "no history"
     is_planned "$b"
     drain

@@ -33,24 +33,26 @@ TEST(a_pipeline_ends_after_its_critical_path)
 {
     struct sx_eta eta = forecast(create_pipeline((struct sx_engine_options){0}), 2);
 
-    assert_true(eta.predictable && !eta.ended);
-    assert_near(eta.end_p50 - FIXTURE_NOW, 200, 15);
-    assert_true(eta.end_p90 > eta.end_p50);
+    assert_true(!eta.whole.reason && !eta.ended);
+    assert_near(eta.whole.times.end_p50 - FIXTURE_NOW, 200, 15);
+    assert_true(eta.whole.times.end_p90 > eta.whole.times.end_p50);
     assert_int_equal(eta.stages[0].counts.planned, 2);
     assert_int_equal(eta.stages[0].basis, SX_ETA_HISTORY);
+    assert_near(eta.stages[0].times.start_p90 - FIXTURE_NOW, 0, 1);
+    assert_near(eta.stages[1].times.start_p50 - FIXTURE_NOW, 100, 10);
     require(eta.path_length == 2);
     assert_true(eta.critical_path[0].id == 1 && eta.critical_path[1].task == 5);
     sx_eta_clear(&eta);
 }
 
-TEST(a_hold_or_a_stage_with_no_basis_makes_the_end_unknown)
+TEST(a_hold_makes_the_end_unknown_and_a_stage_with_no_basis_does_not)
 {
     static const struct {
         int state, hint;
         enum sx_eta_basis basis;
         bool predictable;
     } cases[] = {{SX_JOB_WAITING, 30, SX_ETA_HINT, true},
-                 {SX_JOB_WAITING, 0, SX_ETA_NO_BASIS, false},
+                 {SX_JOB_WAITING, 0, SX_ETA_NO_BASIS, true},
                  {SX_JOB_HELD, 30, SX_ETA_INACTIVE, false}};
 
     for (int i = 0; i < SX_COUNT(cases); i++) {
@@ -62,9 +64,10 @@ TEST(a_hold_or_a_stage_with_no_basis_makes_the_end_unknown)
         struct sx_eta eta = forecast(fixture, 1);
 
         assert_int_equal(eta.stages[1].basis, cases[i].basis);
-        assert_int_equal(eta.predictable, cases[i].predictable);
-        assert_int_equal(!isnan(eta.end_p50), cases[i].predictable);
+        assert_int_equal(!eta.whole.reason, cases[i].predictable);
+        assert_int_equal(!isnan(eta.whole.times.end_p50), cases[i].predictable);
         assert_false(eta.ended);
+        assert_near(eta.stages[0].times.end_p50 - FIXTURE_NOW, 100, 10);
         sx_eta_clear(&eta);
     }
 }
@@ -99,7 +102,7 @@ TEST(stages_that_have_ended_come_from_storage)
         assert_int_equal(eta.stages[0].basis, SX_ETA_INACTIVE);
         assert_int_equal(eta.stages[1].counts.planned, left);
         if (left)
-            assert_near(eta.end_p50 - FIXTURE_NOW, 100, 10);
+            assert_near(eta.whole.times.end_p50 - FIXTURE_NOW, 100, 10);
         sx_eta_clear(&eta);
     }
 }
