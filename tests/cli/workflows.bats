@@ -33,7 +33,7 @@ job() {
     local peak=${cell[MaxRSS]:-1000M}
     cell[MaxRSS]=
     print_row
-    cell+=([JobID]=$1.batch [JobName]=batch [User]= [Timelimit]= [NTasks]=1 [MaxRSS]=$peak [Comment]= [WorkDir]=)
+    cell+=([JobID]=$1.batch [JobName]=batch [User]='' [Timelimit]='' [NTasks]=1 [MaxRSS]=$peak [Comment]='' [WorkDir]='')
     print_row
 }
 
