@@ -39,7 +39,8 @@ static enum sx_obstacle obstacle_of(const struct sx_engine *engine,
     if (job->obstacle)
         return job->obstacle;
     if (is_alone(pipeline, job))
-        return SX_OBSTACLE_ALONE;
+        return job->key.group && job->key.grouping == SX_GROUPING_NONE ? SX_OBSTACLE_BUSY
+                                                                       : SX_OBSTACLE_ALONE;
     if (!sx_engine_acts(engine))
         return SX_OBSTACLE_PAUSED;
     if (job->state == SX_JOB_HELD || job->state == SX_JOB_DEP_NEVER)

@@ -59,8 +59,10 @@ double sx_grouper_add(struct sx_grouper *grouper, const struct sx_grouper_job *j
 
     if (gap_s > SX_MAX_LOOP_GAP_S)
         entry->group = (int64_t)(now * 1e6);
-    if (!is_allowed(&entry->allowance, now))
+    if (!is_allowed(&entry->allowance, now)) {
+        key->group = entry->key;
         return 0;
+    }
     if (job->run)
         return add_to_run(grouper, user, job, now, key);
 

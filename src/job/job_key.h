@@ -6,7 +6,7 @@
 
 /* How a job belongs to the others of its group; see job/grouping.h. Tags hold these numbers. */
 enum sx_grouping {
-    SX_GROUPING_NONE,
+    SX_GROUPING_NONE,   /* with a group, it is one of too many */
     SX_GROUPING_FIRST,  /* it is alone, unless more of its kind follow */
     SX_GROUPING_LOOP,   /* it follows another of its kind */
     SX_GROUPING_RUN,    /* of a workflow engine's run, whose id the group stands for */
