@@ -8,6 +8,8 @@
 #include "common/units.h"
 
 #define MIN_VALUE 0.3 /* in seconds or MiB */
+/* A longer limit is a partition's default, such as a year, and says nothing of the job. */
+#define MAX_TELLING_LIMIT_S (31 * 86400.0)
 #define HINT_LOG_SD 0.35
 #define MIN_FALLBACK_LOG_SD 0.5
 #define FALLBACK_LIFE_S 10.0
@@ -97,7 +99,9 @@ static uint32_t request_hash(const struct sx_job_query *job, double limit)
 
 static struct sx_knn_job knn_job(const struct sx_job_query *job, bool for_memory)
 {
-    double time_s = job->request.time_limit_s, mebibytes = job->request.memory_bytes / SX_MEBIBYTE;
+    double time_s =
+        job->request.time_limit_s > MAX_TELLING_LIMIT_S ? NAN : job->request.time_limit_s;
+    double mebibytes = job->request.memory_bytes / SX_MEBIBYTE;
     uint64_t partition = SX_HASH_START;
 
     for (const char *at = job->partition; at && *at && *at != ','; at++)
@@ -137,10 +141,9 @@ struct sx_job_prediction sx_job_models_predict(struct sx_job_models *models,
     struct sx_job_prediction prediction = {.runtime = runtime.distribution,
                                            .evidence = runtime.evidence};
 
-    if (job->key.hint > 0 && runtime.evidence < SX_EVIDENCE_SIMILAR) {
+    if (job->key.hint > 0 && runtime.evidence < SX_EVIDENCE_SIMILAR)
         prediction.runtime = sx_distribution_lognormal(log(job->key.hint), HINT_LOG_SD);
-        sx_distribution_cap(&prediction.runtime, expf(log_of(job->request.time_limit_s)));
-    }
+    sx_distribution_cap(&prediction.runtime, expf(log_of(job->request.time_limit_s)));
     if (models->has_peaks)
         prediction.memory =
             predict(models->memory, knn_job(job, true), now, cases ? &cases->memory : NULL)

@@ -122,8 +122,9 @@ int sx_request_history_add(struct sx_request_history *history, const struct sx_r
         run->submit >= record->last_occasion + OCCASION_S) {
         record->last_occasion = run->submit;
         record->like.occasions++;
-        record->like.largest_input_bytes = fmax(record->like.largest_input_bytes, run->input_bytes);
     }
+    if (run->state == SX_STATE_COMPLETED)
+        record->like.largest_input_bytes = fmax(record->like.largest_input_bytes, run->input_bytes);
     record->like.longest_s = fmax(record->like.longest_s, fmax(run->seconds, 1));
     if (run->end >= record->last_end) {
         record->last_end = run->end;

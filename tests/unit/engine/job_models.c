@@ -81,6 +81,14 @@ MODELS_TEST(a_job_with_no_history_is_estimated_by_its_limit)
     assert_true(median_of(run_of(1, 1, NAN, 0)) > 0);
 }
 
+MODELS_TEST(a_limit_of_a_year_is_no_limit)
+{
+    for (int i = 0; i < 80; i++)
+        play(run_of(1, 1, 300, 20));
+    assert_true(median_of(run_of(1, 2, 365 * DAY_S, 0)) < 300);
+    assert_true(median_of(run_of(2, 2, 365 * DAY_S, 0)) < DAY_S);
+}
+
 MODELS_TEST(the_estimate_falls_back_by_steps)
 {
     struct sx_run exact = run_of(1, 1, DAY_S, 100), sibling = run_of(1, 1, DAY_S, 1000);
