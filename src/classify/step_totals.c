@@ -5,6 +5,17 @@
 
 #define MIN_GPU_STEP_S 1.0 /* a shorter step may end before its first sample */
 
+/* On a busy file system, a step that does nothing else still waits for its programs to load. */
+#define MAX_LOADING_CPU_S 0.1
+#define MAX_LOADING_WAIT_S 2.0
+
+static double io_wait_of(const struct sx_usage *usage)
+{
+    return usage->cpu_seconds < MAX_LOADING_CPU_S && usage->wait_seconds < MAX_LOADING_WAIT_S
+               ? 0
+               : usage->wait_seconds;
+}
+
 /* The totals are more exact than the curves, whose last point has no length of its own. */
 enum sx_job_class sx_classify_step(const struct sx_usage *usage, const struct sx_curves *curves,
                                    enum sx_metric metric)
@@ -13,7 +24,7 @@ enum sx_job_class sx_classify_step(const struct sx_usage *usage, const struct sx
 
     own.cpus = usage->cpus;
     return sx_classify_with_gpus(
-        sx_classify_is_idle(usage->cpu_seconds + usage->wait_seconds, usage->seconds)
+        sx_classify_is_idle(usage->cpu_seconds + io_wait_of(usage), usage->seconds)
             ? SX_JOB_CLASS_IDLE
             : sx_classify(&(struct sx_classify_input){.curves = &own, .metric = metric}),
         &usage->gpu);
@@ -42,7 +53,7 @@ static void add_gpus(struct sx_gpu_totals *totals, const struct sx_usage *usage)
 void sx_step_totals_add(struct sx_step_totals *totals, const struct sx_step *step)
 {
     const struct sx_usage *usage = &step->usage;
-    double busy = usage->cpu_seconds + usage->wait_seconds;
+    double busy = usage->cpu_seconds + io_wait_of(usage);
 
     if (usage->gpu.count > 0)
         add_gpus(usage->step == SX_BATCH_STEP ? &totals->batch : &totals->others, usage);
@@ -50,7 +61,7 @@ void sx_step_totals_add(struct sx_step_totals *totals, const struct sx_step *ste
         return;
     totals->count++;
     totals->busy += busy;
-    totals->io_wait += usage->wait_seconds;
+    totals->io_wait += io_wait_of(usage);
     totals->seconds += usage->seconds;
     totals->longest = fmax(totals->longest, usage->seconds);
     if (sx_classify_is_idle(busy, usage->seconds))

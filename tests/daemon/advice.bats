@@ -61,13 +61,17 @@ probe() {
         [["a", "slurm", ["a1"], "low"], ["a/2", "probe", ["a2"], "high"]]'
 }
 
+gpu_snapshot() {
+    call snapshot "$(jq -nr '{now: now,
+        nodes: [("a", "b") | {name: "\(.)1", type_id: "\(.)|2|1000|gpu:\(.)100:1|main", cpus: 2, gpus: 1}]} | tojson[1:-1]')"
+}
+
 @test "a job's samples are for its owner, and its GPU's size is the admin's word or else the sampler's" {
     need_users
-    local nodes='{now: now, nodes: [("a", "b") | {name: "\(.)1", type_id: "\(.)|2|1000|gpu:\(.)100:1|main", cpus: 2, gpus: 1}]} | tojson[1:-1]'
     local asked="\"runs\": [{\"id\": 3, \"uid\": 1, \"start\": $began, \"end\": $((began + 90))}]"
     stop_daemon
     start_daemon "gpu_memory.B100 = 2"
-    call snapshot "$(jq -nr "$nodes")"
+    gpu_snapshot
     call usage "\"id\": 3, \"uid\": 1, \"node\": \"a1\", \"cpus\": 1, \"start\": $began, \"seconds\": 90,
         \"cpu_seconds\": 88, \"wait_seconds\": 0, \"peak_bytes\": 1, \"points\": [{\"t_s\": 0, \"cpu\": 1, \"iowait\": 0}],
         \"gpus\": 1, \"gpus_used\": 1, \"gpu_busy\": 0.9, \"gpu_size_bytes\": 8e9"
@@ -76,4 +80,26 @@ probe() {
     await poll_has '[.groups[]?.gpu_bytes] == [8e9, 2147483648]'
     echo "gpu_memory.t4 = 16384" >>sextant.conf
     refuses 1 "gpu_memory.t4 takes a number of GiB" sextantd
+}
+
+# gpu_run ID NODE STATE GIB: a run that took 2 GiB of a GPU of that size. Each is other work by its hash.
+gpu_run() {
+    local run
+    run=$(jq -nc --argjson id "$1" --arg node "$2" --argjson start "$((began + 100 * $1))" \
+        '{$id, uid: 1, task: -1, $node, cpus: 1, $start, seconds: 90}')
+    call reports "$(jq -r --arg state "$3" '{reports: [. + {report: "ending", name: "train", kind: 5, variant: .id, $state,
+        type: "\(.node[:1])|2|1000|gpu:\(.node[:1])100:1|main", nodes: 1, "end": (.start + 90)}]} | tojson[1:-1]' <<<"$run")"
+    call usage "$(jq -r --argjson gib "$4" '. + {cpu_seconds: 88, wait_seconds: 0, peak_bytes: 1e6, points: [{t_s: 0, cpu: 1, iowait: 0}],
+        gpus: 1, gpus_used: 1, gpu_busy: 0.9, gpu_peak_bytes: 2147483648, gpu_size_bytes: ($gib * 1073741824)} | tojson[1:-1]' <<<"$run")"
+}
+
+@test "a GPU model on which a job's kind has failed is not named again" {
+    stop_daemon
+    start_daemon "gpu_memory.b100 = 16"
+    gpu_snapshot
+    gpu_run 1 a1 COMPLETED 80
+    gpu_snapshot
+    holds "$(call advise '"job": 1')" '.class == "gpu" and .gpu.cheapest == "b100"'
+    gpu_run 2 b1 FAILED 16
+    holds "$(call advise '"job": 1')" '.gpu.cheapest == "a100"'
 }

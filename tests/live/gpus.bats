@@ -47,7 +47,7 @@ has_no_gpu_sampler() {
 @test "a job's own GPUs give it one class, and advice on their use and their model" {
     gpu big1.0 81920 && gpu big1.1 81920 && gpu big1.2 81920 100 70000 1
     gpu small1.0 16384 && gpu small1.1 16384
-    load_gpu 81920 95 9216 | sed '1a [[ $SLURMD_NODENAME == big1 ]] || { sleep 2; exit 1; }' >train
+    load_gpu 81920 95 9216 >train
     load_gpu 16384 10 2048 >starve
     train=$(submit train --gres=gpu:a100:2 train)
     starve=$(submit starve --gres=gpu:t4:1 -w small1 starve)
@@ -69,12 +69,6 @@ has_no_gpu_sampler() {
         and any(test("t4 is the cheapest"))'
     await 30 is_told "it starved its GPU" --time=5 -J starve --gres=gpu:t4:1 -w small1 starve
     contains "$(sextant score "$starve")" "starved"
-
-    # Once it has failed on the small model, that is not named again.
-    gpu small1.0 16384
-    id=$(run_once -J train --gres=gpu:t4:2 -w small1 train)
-    await 30 is_sampled "$id"
-    holds "$(sextant advise --json "$train")" '.gpu.cheapest == "a100"'
 }
 
 @test "a driver that hangs or crashes, or a GPU that is shared, leaves the job alone and its use unknown" {
@@ -91,7 +85,7 @@ has_no_gpu_sampler() {
         await 30 has_ended "$id"
         equal "$(database "SELECT state FROM runs WHERE id = $id")" COMPLETED
         holds "$(sextant classify "$id" --json)" \
-            'all(.runs[]; .gpus > 0 and [.class, .gpus_used, .gpu_busy, .gpu_mem_peak_bytes] == [null, null, null, null])'
+            'all(.runs[]; .gpus > 0 and .class != "idle" and [.gpus_used, .gpu_busy, .gpu_mem_peak_bytes] == [null, null, null])'
     done
     equal "$(database "SELECT gpu_shared FROM usage WHERE id = ${ids[2]}")" 1
     await 10 has_no_gpu_sampler

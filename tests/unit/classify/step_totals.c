@@ -50,6 +50,17 @@ TEST(a_run_is_idle_only_if_its_steps_together_did_next_to_nothing)
     assert_int_equal(finish(one_node).class, SX_JOB_CLASS_IDLE);
 }
 
+TEST(waiting_for_a_program_to_load_is_not_io)
+{
+    struct sx_step step = {.usage = {.seconds = 4, .cpu_seconds = 0.01, .wait_seconds = 1}};
+
+    sx_step_totals_add(&totals, &step);
+    assert_int_equal(finish(one_node).class, SX_JOB_CLASS_IDLE);
+    step.usage.wait_seconds = 3;
+    sx_step_totals_add(&totals, &step);
+    assert_int_equal(finish(one_node).class, SX_JOB_CLASS_IO);
+}
+
 TEST(a_run_is_gpu_bound_if_its_gpus_work_more_than_they_wait)
 {
     static const struct {
