@@ -25,6 +25,7 @@ EXTRA_DIST += \
 	doc/gpus.md \
 	doc/install.md \
 	doc/learning.md \
+	doc/optimiser.md \
 	doc/planning.md \
 	doc/replay.md \
 	doc/scheduling.md \

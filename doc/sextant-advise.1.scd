@@ -19,7 +19,9 @@ All take *--json*. *sextant*(1) defines node type, kind, p50 and p90.
 # ON A CLUSTER
 
 Given a job id or a batch script, *advise* asks the daemon for the job's run time,
-cost and wait on each node type, and each type's chance of being the best. *predict*
+cost and wait on each node type, and each type's chance of being the best. If the job
+could use other counts of CPUs or nodes, it shows the same for each, with the scaling
+curve. *predict*
 shows its run time and memory, as p50 and p90. Given a job id, *classify* lists the
 job's steps. Each row has the job's _class_, which is cpu, io, mixed, gpu or idle, and
 the step's own _step_class_, _gpus_, _gpus_used_, _gpu_busy_ and _gpu_mem_peak_bytes_.
@@ -56,7 +58,16 @@ The JSON of *advise* includes these keys:
 	which the daemon keeps for the latest 16,384 submissions since it started.
 
 *best*
-	The best node type, or null if the job's options may rule that type out.
+	The best node type, or null if the job's options may rule that type out. It is
+	the best of _types_, which are for the job's own count.
+
+*counts*
+	For each _type_ and count of _nodes_ and _cpus_: _runs_, _runtime_s_, _mem_bytes_,
+	_cost_, _wait_s_, _in_time_, and in _ask_for_ the options to run so, with limits
+	that are high enough. Empty if the job's count is not to change.
+
+*best_count*, *next*
+	The best of _counts_, and what the optimiser would try next, in the same form; or null.
 
 *probe* describes the node that it runs on, and times its CPU, its memory and the disk
 under *--dir*. With *--save*, which is for admins, the daemon stores the result and

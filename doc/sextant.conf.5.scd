@@ -67,9 +67,14 @@ Defaults are in parentheses. *sextant*(1) defines pipeline, kind and node type.
 	the job ends first, its wait in the queue included. With *cheapest*, it is the
 	one where the job costs least and meets its deadline.
 
+*method* (auto)
+	How the optimiser orders the node types and counts to try: *auto*, *rp-ch* or
+	*cherrypick*, as *--method* in *sextant-advise*(1).
+
 *trials* (4)
 	How many times apply mode may send a kind of job to a node type that it has
-	not run on, to find out whether that type is better.
+	not run on, to find out whether that type is better. Also how many other
+	types and counts sbatch may suggest that a job tries.
 
 *price.*NAME
 	The price of a whole node for an hour, as in price.fast = 2.5. NAME is a node

@@ -95,6 +95,21 @@ replay() {
         END { print slowest / 1e6 }' "$set/types.csv" "$folder/truth" "$folder/tried"
 }
 
+# The number is the part of a workload's name that tells its application.
+bench_search() {
+    local set field way
+    need_data configs
+    build_benchmark config_search
+    printf '%-6s %-11s %-10s %8s %8s %8s %12s\n' set method "first run" "3 runs" "6 runs" "12 runs" "slowest call"
+    for set in scout:2 ds2:2 c3o:1; do
+        field=${set#*:} set=${set%:*}
+        for way in "auto files" "rp-ch files" "cherrypick files" "auto random" "rp-ch random"; do
+            printf '%-6s %-11s %-10s' "$set" "${way% *}" "${way#* }"
+            "$benchmarks/config_search" "$data/configs/$set/"{types,runs}.csv "$field" "${way% *}" "${way#* }" "$seeds"
+        done
+    done
+}
+
 bench_advise() {
     local set way workload seed
     need_data configs

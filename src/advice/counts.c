@@ -173,7 +173,16 @@ static bool is_worth_its_wait(const struct sx_ranking *ranking,
                best->wait_s + best->estimate.time.p50;
 }
 
-static struct sx_count_option next_up_to(const struct sx_ranking *ranking, double max_cpus)
+static bool ends_within_its_limit(const struct sx_count_option *option)
+{
+    const struct sx_profile_quantiles *time = &option->candidate->estimate.time;
+
+    return !(time->upper * option->time_s / time->p50 > option->resources.time_limit_s);
+}
+
+/* Unless known is NULL, the trial must not be expected to lose much against that. */
+static struct sx_count_option next_up_to(const struct sx_ranking *ranking, double max_cpus,
+                                         const struct sx_objective *known)
 {
     const struct sx_scaling *scaling = &ranking->profile->scaling;
     struct sx_count_option next = {0}, option;
@@ -185,10 +194,8 @@ static struct sx_count_option next_up_to(const struct sx_ranking *ranking, doubl
             (next.candidate && point->priority <= next.point->priority))
             continue;
         if (sx_counts_option(ranking, point, &option) && option.safe &&
-            is_worth_its_wait(ranking, &option) &&
-            !(option.candidate->estimate.time.upper * option.time_s /
-                  option.candidate->estimate.time.p50 >
-              option.resources.time_limit_s))
+            is_worth_its_wait(ranking, &option) && ends_within_its_limit(&option) &&
+            !(known && sx_objective_is_better(*known, option.objective, SX_MAX_TRIAL_RATIO)))
             next = option;
     }
     return next;
@@ -196,7 +203,7 @@ static struct sx_count_option next_up_to(const struct sx_ranking *ranking, doubl
 
 struct sx_count_option sx_counts_next(const struct sx_ranking *ranking)
 {
-    return next_up_to(ranking, INFINITY);
+    return next_up_to(ranking, INFINITY, NULL);
 }
 
 /* The type that the job is taken to get as it is: the one that it prefers, or else the best. */
@@ -269,8 +276,8 @@ struct sx_count_advice sx_counts_advise(const struct sx_ranking *ranking)
         return advice;
 
     bool spare = advice.reason == SX_COUNT_SPARE;
-    struct sx_count_option next =
-        next_up_to(ranking, spare ? SPARE_SHARE * own_cpus(ranking) : INFINITY);
+    struct sx_count_option next = next_up_to(
+        ranking, spare ? SPARE_SHARE * own_cpus(ranking) : INFINITY, &advice.option.objective);
 
     if (next.candidate && (!spare || is_spare(&present, &next)))
         advice = (struct sx_count_advice){spare ? SX_COUNT_SPARE : SX_COUNT_TRIAL, next};
@@ -285,7 +292,7 @@ static void add_option(char *text, size_t size, const char *option)
 }
 
 /* A preference stands in for the constraint, so it repeats that. Slurm refuses one that a partition
- * of the job cannot meet. */
+ * of the job cannot meet. And it keeps a job from being planned with others. */
 void sx_counts_add_prefer(const struct sx_ranking *ranking, const struct sx_candidate *candidate,
                           char *text, size_t size)
 {
@@ -293,7 +300,9 @@ void sx_counts_add_prefer(const struct sx_ranking *ranking, const struct sx_cand
     const char *own = request->constraint;
     char features[96], option[160];
 
-    if (*request->indexes || request->restricted || candidate->wait_s > SX_NEGLIGIBLE_WAIT_S ||
+    if (*request->indexes || request->dependent || request->burst > 1 ||
+        ranking->profile->burst > 1 || request->restricted ||
+        candidate->wait_s > SX_NEGLIGIBLE_WAIT_S ||
         candidate->group->reserved_nodes >= candidate->group->nodes ||
         (*request->prefer &&
          sx_token_all_in(request->prefer, "&", candidate->group->type.features)) ||
@@ -336,6 +345,9 @@ void sx_counts_write_options(const struct sx_ranking *ranking, const struct sx_c
         add_count(text, size, "ntasks", resized->cpus / fmax(request->task_cpus, 1));
     else
         add_count(text, size, "cpus-per-task", resized->cpus);
+    /* The job may have counted its tasks by the node. */
+    if (!by_nodes && has_tasks(request) && option->nodes == 1)
+        add_count(text, size, "ntasks-per-node", resized->cpus / fmax(request->task_cpus, 1));
     if (resized->time_limit_s > own->time_limit_s)
         add_option(text, size, sx_limit_time_option_exact(resized->time_limit_s).text);
     if (resized->memory_bytes / units > own->memory_bytes / sx_resources_memory_units(own) ||

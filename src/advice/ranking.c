@@ -195,7 +195,8 @@ static double untried_log_se(const struct sx_ranking *ranking, const struct sx_c
     return hypot(fmax(candidate->estimate.log_se, MIN_UNTRIED_LOG_SE), gap / 2);
 }
 
-/* An exploration must not make the job miss its deadline, or reach its time limit. */
+/* An exploration must not make the job miss its deadline or reach its time limit, nor be expected
+ * to lose much. */
 static bool is_safe_to_explore(const struct sx_ranking *ranking, const struct sx_candidate *surest,
                                const struct sx_candidate *candidate)
 {
@@ -203,8 +204,9 @@ static bool is_safe_to_explore(const struct sx_ranking *ranking, const struct sx
 
     if (!surest->in_time)
         return time->p50 <= SX_SIGNIFICANT_RATIO * surest->estimate.time.p50;
-    return candidate->in_time && !(time->upper * exp(untried_log_se(ranking, candidate)) >
-                                   ranking->request->resources.time_limit_s);
+    return candidate->in_time && !beats(ranking, surest, candidate, 0, SX_MAX_TRIAL_RATIO) &&
+           !(time->upper * exp(untried_log_se(ranking, candidate)) >
+             ranking->request->resources.time_limit_s);
 }
 
 static bool has_choice(const struct sx_ranking *ranking, const struct sx_candidate *candidate)

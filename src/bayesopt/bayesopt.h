@@ -10,7 +10,7 @@ struct sx_error;
 
 /* Bayesian optimisation under a constraint: finds, in few runs, the cheapest configuration (a node
  * type and a count) on which a workload meets its deadline. It keeps no state. What is unknown is
- * NaN. doc/learning.md describes the methods. */
+ * NaN. doc/optimiser.md describes the methods. */
 
 enum {
     SX_BO_MAX_CANDIDATES = 5000

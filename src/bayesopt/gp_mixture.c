@@ -8,9 +8,11 @@
 #include "common/error.h"
 #include "common/stats.h"
 
-/* The prior weights of the common mean function, and of a serial fraction, for each source. */
+/* The prior weights of the common mean function, of a serial fraction and of a knee, for each
+ * source. */
 #define COMMON_WEIGHT 0.3
-#define SERIAL_WEIGHT 0.25
+#define SERIAL_WEIGHT 0.4
+#define KNEE_WEIGHT 0.8
 
 /* The share of the kernel's variance that many sources explain. */
 #define SHARED_VARIANCE 0.6
@@ -18,26 +20,35 @@
 /* A search of few runs has little time to profit from exploring, so the sd is scaled down. */
 #define EI_SIGMA_SCALE 0.7
 
-/* The weight of log feasibility against log cost, until a run has met the deadline. It is under 1,
- * because a miss is informative too. */
+/* The weight of log feasibility against log cost, until a run has met the deadline. It starts
+ * under 1, because a miss is informative too, and doubles with each miss. */
 #define FEASIBILITY_WEIGHT 0.25
+#define MAX_MISSES 8
 
-#define STEP_PROBABILITY 0.15
+/* Before any run, an average candidate is taken to need this share of the deadline. */
+#define DEADLINE_SHARE 0.86
+
+#define STEP_PROBABILITY 0.1
 #define STEP_WIDTH 0.1 /* in log memory */
+#define KNEE_WIDTH 0.3 /* in log CPUs */
 #define INTERCEPT_SD 3.0
 #define NOISE_SD 0.05
 
 enum {
     STEP_POSITIONS = 12,
+    KNEE_POSITIONS = 8,
     MAX_EVALUATIONS = 200000 /* components times candidates */
 };
 
 static const double step_heights[] = {0.5, 1.1, 1.9};
 static const double serial_fractions[] = {0.4, 0.7, 0.9, 0.99};
+static const double knee_rises[] = {0.7, 1.2}; /* time stays the same, or grows */
 
 struct gp_component {
     const double *base;          /* by point: a source's mean function, or the common one */
     double step_at, step_height; /* below this log memory, log time is higher by that much */
+    double knee_at,
+        knee_rise; /* above these log CPUs, the slope of log time is higher by that much */
     double weight;
     double serial;    /* the serial fraction of the time on an average candidate */
     double *residual; /* of the target's responses; whitened */
@@ -82,6 +93,11 @@ static double mean_function(const struct gp_mixture *mixture, const struct gp_co
 
     if (component->serial > 0)
         base = log(component->serial + (1 - component->serial) * exp(base));
+    if (component->knee_rise > 0)
+        base += component->knee_rise * KNEE_WIDTH *
+                log1p(exp(
+                    (mixture->space->points[point].feature[SX_BO_TOTAL_CPUS] - component->knee_at) /
+                    KNEE_WIDTH));
     return mixture->intercept + base + component->step_height * ramp;
 }
 
@@ -101,6 +117,22 @@ static void add_components(struct gp_mixture *mixture, const double *base, doubl
                 .step_height = step_heights[h],
                 .weight = weight * STEP_PROBABILITY / STEP_POSITIONS / SX_COUNT(step_heights),
                 .serial = serial,
+            };
+}
+
+/* Where more CPUs stop helping matters only to the quickest, as the cheapest has fewer anyway. */
+static void add_knees(struct gp_mixture *mixture, double weight)
+{
+    double low = mixture->space->low[SX_BO_TOTAL_CPUS],
+           high = mixture->space->high[SX_BO_TOTAL_CPUS];
+
+    for (int p = 0; mixture->space->problem->quickest && high > low && p < KNEE_POSITIONS; p++)
+        for (int r = 0; r < SX_COUNT(knee_rises); r++)
+            mixture->components[mixture->component_count++] = (struct gp_component){
+                .base = mixture->prior_mean.common,
+                .knee_at = low + (high - low) * p / KNEE_POSITIONS,
+                .knee_rise = knee_rises[r],
+                .weight = weight / KNEE_POSITIONS / SX_COUNT(knee_rises),
             };
 }
 
@@ -125,6 +157,7 @@ static void weigh_components(struct gp_mixture *mixture)
     for (int s = 0; s < SX_COUNT(serial_fractions); s++)
         add_components(mixture, mixture->prior_mean.common, serial_fractions[s],
                        SERIAL_WEIGHT * (1 + sources) / SX_COUNT(serial_fractions));
+    add_knees(mixture, KNEE_WEIGHT * (1 + sources));
     for (int p = 0; p < space->source_count; p++)
         add_components(mixture, &mixture->prior_mean.sources[p * space->point_count], 0,
                        space->sources[p].relevance);
@@ -214,7 +247,9 @@ static void acquisition(const struct gp_mixture *mixture, int point, double best
         isnan(best) ? NAN : improvement * completion_probability(mixture, point);
     /* With no feasible run to improve on, cost is traded against feasibility. */
     posterior->priority =
-        isnan(best) ? FEASIBILITY_WEIGHT * log(feasibility + 1e-300) - log_time - log_price
+        isnan(best) ? FEASIBILITY_WEIGHT * exp2(fmin(mixture->space->target.count, MAX_MISSES)) *
+                              log(feasibility + 1e-300) -
+                          log_time - log_price
                     : posterior->improvement;
     if (count == 0)
         return;
@@ -229,14 +264,15 @@ int sx_gp_mixture_rate(const struct sx_feature_space *space, struct sx_bo_poster
 {
     struct gp_mixture mixture = {.space = space};
     size_t components = (space->source_count + 1 + SX_COUNT(serial_fractions)) *
-                        (1 + STEP_POSITIONS * SX_COUNT(step_heights));
+                            (1 + STEP_POSITIONS * SX_COUNT(step_heights)) +
+                        KNEE_POSITIONS * SX_COUNT(knee_rises);
     double best = sx_feature_space_incumbent(space);
     int rc = -1;
 
     sx_prior_mean_responses(&mixture.y, &space->target, space->problem->deadline_s);
-    /* Without a response, assume that an average candidate just meets the deadline. */
-    mixture.intercept =
-        mixture.y.count ? mixture.y.log_times[0] : log(fmin(space->problem->deadline_s, 1e9));
+    mixture.intercept = mixture.y.count
+                            ? mixture.y.log_times[0]
+                            : log(DEADLINE_SHARE * fmin(space->problem->deadline_s, 1e9));
     if (!SX_NEW(mixture.components, components) ||
         !SX_NEW(mixture.residuals, components * mixture.y.count)) {
         rc = sx_fail_memory(err);

@@ -11,7 +11,9 @@
 #define NOISE_SD 0.1
 #define TYPE_SD 0.1
 #define UNPROBED_TYPE_SD 0.3 /* where the types' speeds are unknown */
-#define MATERN_SD 0.15
+#define FAMILY_SD 0.06       /* of types that differ only in size */
+#define FAMILY_SQUARED_LENGTH 1e-3
+#define MATERN_SD 0.1
 #define MATERN_SQUARED_LENGTH 2.0
 #define CENSORED_SD 0.3
 
@@ -56,8 +58,12 @@ double sx_prior_mean_kernel(const struct sx_bo_point *a, const struct sx_bo_poin
     double cpus = pow(x[SX_BO_TOTAL_CPUS] - y[SX_BO_TOTAL_CPUS], 2);
     double memory = pow(x[SX_BO_TOTAL_MEMORY] - y[SX_BO_TOTAL_MEMORY], 2);
     double node = pow(x[SX_BO_CPUS_PER_NODE] - y[SX_BO_CPUS_PER_NODE], 2);
+    double family = FAMILY_SD * FAMILY_SD *
+                    sx_gp_matern((pow(x[SX_BO_CPU_SPEED] - y[SX_BO_CPU_SPEED], 2) +
+                                  pow(x[SX_BO_MEMORY_PER_CPU] - y[SX_BO_MEMORY_PER_CPU], 2)) /
+                                 FAMILY_SQUARED_LENGTH);
     double sum =
-        type_variance * (a->config.type == b->config.type) +
+        family + type_variance * (a->config.type == b->config.type) +
         MATERN_SD * MATERN_SD * sx_gp_matern((cpus + memory + node / 4) / MATERN_SQUARED_LENGTH);
 
     for (int t = 0; t < SX_BO_FEATURES; t++)

@@ -21,7 +21,7 @@ int sx_prior_mean_fit(struct sx_prior_mean *mean, const struct sx_feature_space 
 void sx_prior_mean_clear(struct sx_prior_mean *mean);
 
 /* The covariance of a workload's deviations from the common function at two points: the sum of a
- * linear kernel, a Matern kernel and a random effect of the node type. */
+ * linear kernel, a Matern kernel, and random effects of the node type and of its family. */
 double sx_prior_mean_kernel(const struct sx_bo_point *a, const struct sx_bo_point *b,
                             double type_variance);
 

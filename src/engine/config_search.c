@@ -9,8 +9,8 @@
 #include "engine/known_works.h"
 #include "engine/state.h"
 
-#define MIN_IMPROVEMENT 0.01 /* that is worth a run */
-#define UNPRICED 1e9         /* for an hour, where other types have a price */
+#define MIN_IMPROVEMENT 0.005 /* that is worth a run */
+#define UNPRICED 1e9          /* for an hour, where other types have a price */
 #define MEASURED_LOG_SE 0.1
 #define BUSY_MARGIN 1.25 /* on the CPUs that a run kept busy */
 

@@ -1,6 +1,6 @@
 /* Replays a table of measured configurations through the engine, as a job that ends and is
  * submitted again where `sextant advise` says. doc/benchmarks.md describes the method. Usage:
- * config_search TYPES RUNS APPLICATION_FIELD METHOD SEEDS */
+ * config_search TYPES RUNS APPLICATION_FIELD METHOD files|random SEEDS */
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -249,6 +249,35 @@ static int advise(struct cluster *cluster, const struct workload *workload, int 
     return config;
 }
 
+/* The engine has no advice for a job that has never run, but `sextant advise --types` has. */
+static int first_from_files(const struct workload *target, enum sx_bo_method method, uint64_t seed,
+                            double deadline_s)
+{
+    struct sx_bo_config candidates[MAX_CONFIGS];
+    struct sx_bo_posterior posteriors[MAX_CONFIGS];
+    struct sx_bo_observation *others = SX_NEW(others, csv.problem.observation_count);
+    struct sx_bo_problem problem = {.specs = csv.specs,
+                                    .spec_count = csv.problem.spec_count,
+                                    .candidates = candidates,
+                                    .candidate_count = target->count,
+                                    .observations = others,
+                                    .input_gib = target->runs->input_gib,
+                                    .deadline_s = deadline_s,
+                                    .method = method,
+                                    .seed = seed};
+    struct sx_bo_suggestion suggestion;
+
+    check(others);
+    for (int i = 0; i < target->count; i++)
+        candidates[i] = target->runs[i].config;
+    for (const struct workload *other = workloads; other < workloads + workload_count; other++)
+        for (int i = 0; other->application != target->application && i < other->count; i++)
+            others[problem.observation_count++] = other->runs[i];
+    check(sx_bo_suggest(&problem, &suggestion, posteriors, &err) == 0);
+    free(others);
+    return suggestion.next;
+}
+
 /* NaN if it misses the deadline. */
 static double cost_of(const struct sx_bo_observation *run, double deadline_s)
 {
@@ -258,8 +287,8 @@ static double cost_of(const struct sx_bo_observation *run, double deadline_s)
 }
 
 /* Adds the log of the best cost over the least, after each submission. */
-static void replay(const struct workload *target, enum sx_bo_method method, uint64_t seed,
-                   double *excess)
+static void replay(const struct workload *target, enum sx_bo_method method, bool from_files,
+                   uint64_t seed, double *excess)
 {
     struct cluster *cluster = start_cluster(method, seed);
     double times[MAX_CONFIGS], least = NAN, best = NAN;
@@ -280,7 +309,10 @@ static void replay(const struct workload *target, enum sx_bo_method method, uint
         best = fmax(best, cost_of(&target->runs[i], deadline_s));
     }
     for (int turn = 0; turn < SUBMISSIONS; turn++) {
-        config = config < 0 ? -1 : advise(cluster, target, config, deadline_s);
+        if (turn > 0)
+            config = advise(cluster, target, config, deadline_s);
+        else if (from_files)
+            config = first_from_files(target, method, seed, deadline_s);
         config = config < 0 ? sx_random_below(&random, target->count) : config;
         run_job(cluster, target, config);
         best = fmin(best, cost_of(&target->runs[config], deadline_s));
@@ -302,8 +334,9 @@ int main(int argc, char **argv)
     double excess[SUBMISSIONS] = {0};
     int method = 0, replays = 0;
 
-    snprintf(err.text, sizeof(err.text), "needs TYPES RUNS APPLICATION_FIELD METHOD SEEDS");
-    check(argc == 6);
+    snprintf(err.text, sizeof(err.text),
+             "needs TYPES RUNS APPLICATION_FIELD METHOD files|random SEEDS");
+    check(argc == 7);
     while (sx_bo_method_names[method] && strcmp(sx_bo_method_names[method], argv[4]) != 0)
         method++;
     check(sx_bo_method_names[method]);
@@ -316,8 +349,8 @@ int main(int argc, char **argv)
         add_measurement(&csv.observations[i], (int)strtol(argv[3], NULL, 10));
     for (int w = 0; w < workload_count; w++) {
         for (uint64_t seed = 1;
-             has_several_types(&workloads[w]) && seed <= strtoul(argv[5], NULL, 10); seed++) {
-            replay(&workloads[w], method, seed, excess);
+             has_several_types(&workloads[w]) && seed <= strtoul(argv[6], NULL, 10); seed++) {
+            replay(&workloads[w], method, !strcmp(argv[5], "files"), seed, excess);
             replays++;
         }
     }

@@ -42,7 +42,7 @@ repeat() {
         SELECT $id, task, uid, node, $start, $3, $4 * 1048576, seen FROM runs WHERE id = $1"
     frame "$(database "SELECT json_object('protocol', 1, 'type', 'reports', 'reports', json_group_array(
         json_object('report', 'ending', 'id', $id, 'task', task, 'uid', uid, 'name', name, 'kind', kind,
-        'family', family, 'variant', variant, 'node', coalesce(nullif('${5:-}', ''), node), 'nodes', nodes, 'cpus', cpus,
+        'family', family, 'variant', variant, 'work', work, 'node', coalesce(nullif('${5:-}', ''), node), 'nodes', nodes, 'cpus', cpus,
         'type', coalesce((SELECT type FROM runs WHERE node = '${5:-}'), type),
         'state', '$2', 'start', $start, 'end', $start + $3, 'seconds', $3))) FROM runs WHERE id = $1")" |
         socat -t 5 - "UNIX:$cluster/run/sextantd.socket" | grep -qa '"stored"'

@@ -157,18 +157,41 @@ has_counted() {
     (($(sextant advise --json "$1" | jq .runs) >= $2)) && is_advised fresh "from $2 run"
 }
 
+# Slurm refuses the second job only after the plugin has seen it.
+uses_no_trial() {
+    await 30 is_told "(trial 1 of" --sextant=apply --time=60 job
+    run -1 sbatch --sextant=apply --time=60 --licenses=none job
+    await 30 is_told "(trial 1 of" --sextant=apply --time=60 job
+    equal "$(database 'SELECT count(*) FROM trials')" "$trials_before"
+}
+
 @test "a new job tries other types a bounded number of times, says so, and settles" {
     write_job
     sed -i s/known/fresh/ job
+    trials_before=$(database 'SELECT count(*) FROM trials')
     for turn in 1 2 3 4 5 6; do
         run_one fresh --sextant=apply --time=60 >>went
         cat said >>all-said
         await 60 has_counted job "$turn"
+        ((turn > 1)) || uses_no_trial
     done
     equal "$(tail -n 1 went)" mid1
     trials=$(grep -c 'trying .* (trial [1-4] of at most 4)' all-said)
     ((trials >= 1 && trials <= 2))
+    equal "$(database 'SELECT count(*) FROM trials')" $((trials_before + trials))
     while read -r type; do
         grep -q "$type" went
     done < <(sed -n 's/.*trying \([a-z]*\) .*/\1/p' all-said)
+}
+
+@test "a job that is as quick on one CPU is told so, and keeps its memory" {
+    printf '#!/bin/sh\n#SBATCH --cpus-per-task=2 --mem-per-cpu=100M --constraint=fast\nsleep 1\n' >flat
+    id=$(run_once flat)
+    repeat "$id" COMPLETED 600 150
+    database "UPDATE runs SET cpus = 1, req_cpus = 1, variant = 1 WHERE id = (SELECT max(id) FROM runs)"
+    repeat "$id" COMPLETED 600 150
+    await 30 is_told "ask for --cpus-per-task=1 --mem-per-cpu=2" flat
+    contains "$(advice_on flat)" "fewer CPUs would cost next to no time"
+    holds "$(sextant advise --json flat)" '[.counts[].cpus] == [1, 2] and .best_count.cpus == 1'
+    contains "$(sextant advise flat)" "Cheapest of all: 1 CPU of fast"
 }

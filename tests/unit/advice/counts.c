@@ -135,7 +135,7 @@ TEST(a_job_that_tries_a_count_stays_within_the_limits_that_it_is_left_with)
         assert_true(mib >= 60 * fmax(cpus / own, 1));
         advised += cpus != own;
     }
-    assert_true(advised > 150);
+    assert_true(advised > 100);
 }
 
 TEST(a_scaling_is_checked_when_it_is_read)

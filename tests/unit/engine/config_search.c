@@ -205,6 +205,45 @@ SEARCH_TEST(one_run_that_left_its_cpus_idle_shows_that_fewer_would_do)
     assert_in_range(counts.option.point->cpus, 2, 4);
 }
 
+/* Type b is twice as quick. Past its best count, the job loses more than it gains. */
+static double true_time(const char *type, int cpus, double best_cpus)
+{
+    return (*type == 'a' ? 2 : 1) * 100 * (1 + best_cpus / cpus + cpus / best_cpus / 4);
+}
+
+/* Returns the sixth submission's time over the least that the job could take. */
+static double follow_advice(int kind, int cpus, double best_cpus)
+{
+    const char *type = "a";
+    double least_s = true_time(
+        "b", (int)fmin(2 * best_cpus, cpus > NODE_CPUS ? 4 * NODE_CPUS : NODE_CPUS), best_cpus);
+
+    for (int submission = 1; submission < 6; submission++) {
+        add_run(kind, type, cpus, true_time(type, cpus, best_cpus));
+
+        struct sx_count_advice counts = sx_counts_advise(advise(kind, cpus));
+
+        type = (counts.reason ? counts.option.candidate : advice.ranking.best)->group->type.id;
+        cpus = counts.reason ? counts.option.point->cpus : cpus;
+    }
+    return true_time(type, cpus, best_cpus) / least_s;
+}
+
+SEARCH_TEST(a_job_that_follows_the_advice_nears_its_best_in_six_submissions)
+{
+    static const struct {
+        int cpus;
+        double best_cpus;
+    } cases[] = {{2, 2},  {2, 4}, {2, 16}, {4, 64}, {32, 2},
+                 {16, 1}, {8, 4}, {4, 8},  {32, 8}, {64, 256}};
+
+    for (int i = 0; i < SX_COUNT(cases); i++) {
+        tear_down(NULL);
+        start(SX_BO_AUTO);
+        assert_near(follow_advice(1, cases[i].cpus, cases[i].best_cpus), 1, 0.1);
+    }
+}
+
 SEARCH_TEST(the_method_orders_the_trials)
 {
     for (int method = SX_BO_AUTO; method <= SX_BO_CHERRYPICK; method += SX_BO_CHERRYPICK) {
