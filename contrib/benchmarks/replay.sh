@@ -78,15 +78,15 @@ as_sacct_dump() {
 }
 
 bench_replay() {
-    local log seconds peak
+    local log
     need_data traces/ricc.swf.gz
     repeated_log 1000000 >"$work/swf"
     as_sacct_dump <"$work/swf" >"$work/sacct"
-    printf '%-8s %10s %10s\n' log seconds MiB
+    printf '%-8s %10s %12s %10s\n' log seconds 'CPU seconds' MiB
     for log in swf sacct; do
-        read -r seconds peak < <(output=/dev/null measure "$sextant" replay "$work/$log" \
-            --predictions "$work/predictions.csv")
-        printf '%-8s %10.1f %10d\n' "$log" "$seconds" $((peak / 1024))
+        /usr/bin/time -o "$work/time" -f '%e %U %S %M' \
+            "$sextant" replay "$work/$log" --predictions "$work/predictions.csv" >/dev/null
+        awk -v name="$log" '{ printf "%-8s %10.1f %12.1f %10d\n", name, $1, $2 + $3, $4 / 1024 }' "$work/time"
     done
 }
 

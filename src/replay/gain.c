@@ -61,8 +61,9 @@ static void keep_counted(struct sx_logged_pipelines *pipelines, const uint8_t *s
     pipelines->count = kept;
 }
 
-/* Draws the pipelines without replacement, so that any first few are a fair sample. */
-static int simulate(const struct sx_job_log *log, const struct sx_node_families *families,
+/* Draws the pipelines without replacement, so that any first few are a fair sample. The mean
+ * is geometric, so that good and bad luck in placing a long task cancel out. */
+static int simulate(const struct sx_job_log *jobs, const struct sx_node_families *families,
                     struct sx_logged_pipelines *pipelines,
                     const struct sx_replay_gain_options *options, struct sx_replay_gain *gain)
 {
@@ -76,20 +77,20 @@ static int simulate(const struct sx_job_log *log, const struct sx_node_families 
 
         if (options->cpu_timer && options->cpu_timer() - began >= options->budget_s)
             break;
-        if (sx_pipeline_sim_run(log, families, &pipelines->items[drawn], sx_random_next(&random),
+        if (sx_pipeline_sim_run(jobs, families, &pipelines->items[drawn], sx_random_next(&random),
                                 makespan_s) < 0)
             return -1;
         pipelines->items[drawn] = pipelines->items[done];
-        by_history += 1 - makespan_s[SX_PIPELINE_BY_HISTORY] / makespan_s[SX_PIPELINE_STOCK];
-        by_sizes += 1 - makespan_s[SX_PIPELINE_BY_SIZES] / makespan_s[SX_PIPELINE_STOCK];
+        by_history += log(makespan_s[SX_PIPELINE_BY_HISTORY] / makespan_s[SX_PIPELINE_STOCK]);
+        by_sizes += log(makespan_s[SX_PIPELINE_BY_SIZES] / makespan_s[SX_PIPELINE_STOCK]);
         if (options->progress)
             options->progress((double)done / wanted);
     }
     gain->pipelines = pipelines->count;
     gain->simulated = done;
     gain->cut_short = done < wanted;
-    gain->by_history = sx_share(by_history, done);
-    gain->by_sizes = sx_share(by_sizes, done);
+    gain->by_history = 1 - exp(sx_share(by_history, done));
+    gain->by_sizes = 1 - exp(sx_share(by_sizes, done));
     return 0;
 }
 

@@ -56,7 +56,7 @@ replay() {
     expected=$(replay log.swf)
     gzip <log.swf >packed
     tac log.swf >reversed
-    sed 's/$/\r/; s/ /\t/g; 3i\\' log.swf >windows
+    sed 's/$/\r/; s/ /\t/g; 3G' log.swf >windows
     sed '1s/.*/"&",,,\nJob,Submit,Wait/; 1!s/ /,/g' log.swf >spreadsheet
     for file in packed reversed windows spreadsheet; do
         equal "$(replay $file)" "$expected"

@@ -120,7 +120,7 @@ TEST(each_job_has_its_reason)
     assert_near(gain.unknown.cpu_hours, 5 * (10 + 40) / 3600.0, 1e-9);
 }
 
-TEST(the_verdict_warns_of_advice_that_kills)
+TEST(the_verdict_warns_of_advice_that_kills_and_of_plans_that_lose)
 {
     struct sx_replay_summary summary = {.counted = 1000,
                                         .time_advice = {.freed_share = 0.3, .killed_share = 0.01}};
@@ -130,4 +130,6 @@ TEST(the_verdict_warns_of_advice_that_kills)
     assert_non_null(strstr(sx_verdict_of(&summary, &gain).text, "freed 30%"));
     summary.time_advice.killed_share = 0.05;
     assert_non_null(strstr(sx_verdict_of(&summary, &gain).text, "not safe here"));
+    gain.by_history = -0.2;
+    assert_non_null(strstr(sx_verdict_of(&summary, &gain).text, "20% later"));
 }
