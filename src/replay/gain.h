@@ -17,8 +17,8 @@ struct sx_replay_gain {
 
     double pipelines, simulated; /* of those that count */
     bool cut_short;              /* by the budget */
-    /* The share by which a pipeline ends sooner than under stock Slurm, as a geometric mean over those that
-     * were simulated; see enum sx_pipeline_sim_arm. */
+    /* The share by which a pipeline ends sooner than under stock Slurm, as a geometric mean over
+     * those that were simulated; see enum sx_pipeline_sim_arm. */
     double by_history, by_sizes;
     double speed_ratio; /* of the fastest nodes to the slowest; NaN if the log names none */
 };

@@ -68,7 +68,9 @@ static void say_planning(struct sx_verdict *verdict, const struct sx_replay_gain
         say(verdict, " By the simulator's estimate, that saves their pipelines under %.0f%%%s.",
             100 * MIN_GAIN, gain->speed_ratio > 1 ? "" : ", if all nodes are equally fast");
     if (gain->by_history <= -MIN_GAIN)
-        say(verdict, " By history alone, its plans would end an estimated %.0f%% later than stock Slurm's.", -100 * gain->by_history);
+        say(verdict,
+            " By history alone, its plans would end an estimated %.0f%% later than stock Slurm's.",
+            -100 * gain->by_history);
 }
 
 struct sx_verdict sx_verdict_of(const struct sx_replay_summary *summary,
