@@ -52,11 +52,11 @@ include src/sample/local.mk
 include src/score/local.mk
 include src/sextant/local.mk
 include src/sim/local.mk
+include src/waits/local.mk
 
 if WITH_SLURM
 include src/sextantd/local.mk
 include src/store/local.mk
-include src/waits/local.mk
 include plugins/local.mk
 endif
 
