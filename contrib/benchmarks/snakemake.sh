@@ -5,7 +5,7 @@
 # rule's output is as large as its input. Its work follows that size, give or take 10%.
 make_workflow() {
     mkdir -p "$2/reads" "$2/work"
-    awk -v state="$1" -v dir="$2" '
+    awk -v seed="$1" -v state="$1" -v dir="$2" '
         function unit() { state = state * 48271 % 2147483647; return state / 2147483647 }
         function spread(sigma, radius) {
             radius = sqrt(-2 * log(unit()))
@@ -16,9 +16,10 @@ make_workflow() {
             split("trim 10 align 30 call 15", rules)
             for (sample = 0; sample < 16; sample++) {
                 size = spread(0.6)
-                printf "%d %s/reads/s%d.fastq\n", 1e7 * size, dir, sample
+                name = "s" seed "_" sample
+                printf "%d %s/reads/%s.fastq\n", 1e7 * size, dir, name
                 for (r = 1; r < 6; r += 2) {
-                    file = dir "/work/" rules[r] "-s" sample ".0.work"
+                    file = dir "/work/" rules[r] "-" name ".0.work"
                     printf "%d\n", 1000 * rules[r + 1] * size * spread(0.1) >file; close(file)
                 }
             }
@@ -54,14 +55,16 @@ END
 }
 
 # run_workflow SEED NAME: NAME.took gets the seconds from Snakemake's start to its last job's end.
+# A cluster's runs share one folder, which is moved to NAME afterwards.
 # With CI set, Snakemake would look at its jobs each second, and not every ten as it does for users.
 run_workflow() {
-    local dir=$trial/$2 began
+    local dir=$cluster.workflow began
     make_workflow "$1" "$dir"
     began=$EPOCHREALTIME
     env -C "$dir" -u CI snakemake --jobs 100 --cluster 'sbatch --parsable --output=/dev/null --time=10' \
-        >"$dir.log" 2>&1 || die "Snakemake failed: $(tail "$dir.log")"
-    awk -v began="$began" '$1 == "summary" { print $5 - began }' "$dir/log" >"$dir.took"
+        >"$dir/output" 2>&1 || die "Snakemake failed: $(tail "$dir/output")"
+    awk -v began="$began" '$1 == "summary" { print $5 - began }' "$dir/log" >"$trial/$2.took"
+    mv "$dir" "$trial/$2"
 }
 
 snakemake_stock() {

@@ -101,6 +101,8 @@ static struct sx_token rule_in_script(const char *script)
                       word_after(properties, "\"rule\":", WORD_ENDS));
     if (rule.length == 0 && strstr(script, "snakemake"))
         rule = word_after(script, " --target-jobs", WORD_ENDS ":");
+    if (rule.length == 0 && strstr(script, ".snakemake/tmp.")) /* a SubmitLine has only its path */
+        rule = word_after(script, "/snakejob.", WORD_ENDS ".");
     return rule;
 }
 

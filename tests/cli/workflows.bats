@@ -68,6 +68,12 @@ snakemake_run() {
         '[.steps[] | [.run, .name, .jobs]] == [["1", "TRIM", 1], ["1", "ALIGN", 1], ["3", "TRIM", 1], ["4", "sort.sh", 3]]'
 }
 
+@test "a job with a profile's own name is known by the path of its script" {
+    printf '%s\n' 'JobID|JobName|Elapsed|SubmitLine' \
+        '1|mine|10:00|sbatch -J mine /p/.snakemake/tmp.k3x/snakejob.align.2.sh' >dump
+    holds "$(sextant score --run --json --sacct dump)" '[.steps[].name] == ["align"]'
+}
+
 @test "a profile covers each rule's most demanding job, in any run" {
     snakemake_run
     job 7 "${uuid/0b/ff}" 100 600 Comment=rule_align_wildcards_s1 MaxRSS=4000M
