@@ -8,12 +8,31 @@
 
 #define F(member) SX_FIELD(struct sx_node_group, member)
 const struct sx_field sx_node_group_fields[] = {
-    F(type.id),       F(type.label),  F(type.price),      F(type.slurm_id),
-    F(type.features), F(type.gres),   F(type.partitions), F(node),
-    F(nodes),         F(cpus),        F(threads),         F(gpus),
-    F(memory_bytes),  F(gpu_bytes),   F(free_cpus),       F(free_gpus),
-    F(free_bytes),    F(idle_nodes),  F(total_free_cpus), F(reserved_nodes),
-    F(next_free_s),   F(next_idle_s), F(queue_wait_s),    {0},
+    F(type.id),
+    F(type.label),
+    F(type.price),
+    F(type.slurm_id),
+    F(type.features),
+    F(type.gres),
+    F(type.partitions),
+    F(node),
+    F(nodes),
+    F(cpus),
+    F(threads),
+    F(gpus),
+    F(memory_bytes),
+    F(gpu_bytes),
+    F(free_cpus),
+    F(free_gpus),
+    F(free_bytes),
+    F(idle_nodes),
+    F(total_free_cpus),
+    F(reserved_nodes),
+    F(next_free_s),
+    F(next_idle_s),
+    F(queue_wait_s),
+    F(wait_error),
+    {0},
 };
 
 bool sx_node_group_same_type(const struct sx_node_group *one, const struct sx_node_group *other)
@@ -83,8 +102,9 @@ double sx_node_group_wait_s(const struct sx_node_group *group, const struct sx_j
     if (!full && !(asked->cpus > group->total_free_cpus))
         return 0;
     share = nodes > 1 || one_cpu == 1 ? 1 : fmax(share - one_cpu, 0) / (1 - one_cpu);
-    return group->queue_wait_s + group->next_free_s +
-           share * (group->next_idle_s - group->next_free_s);
+    return exp(isfinite(group->wait_error) ? group->wait_error : 0) *
+           (group->queue_wait_s + group->next_free_s +
+            share * (group->next_idle_s - group->next_free_s));
 }
 
 double sx_node_group_hourly_price(const struct sx_node_group *group,

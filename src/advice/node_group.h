@@ -25,6 +25,7 @@ struct sx_node_group {
     /* Until the first job ends, until the first node is idle, and until the queued jobs that may
      * use these nodes have been served. */
     double next_free_s, next_idle_s, queue_wait_s;
+    double wait_error; /* the log of how many times as long as those say jobs have really waited */
 };
 
 extern const struct sx_field sx_node_group_fields[];

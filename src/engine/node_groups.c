@@ -2,6 +2,7 @@
 
 #include "common/array.h"
 #include "common/hash.h"
+#include "common/token.h"
 #include "engine/state.h"
 #include "pipeline/node_wait.h"
 
@@ -87,6 +88,23 @@ static double gpu_bytes_of(struct sx_engine *engine, const struct sx_node_type *
     return isnan(bytes) ? SX_STORAGE_CALL(engine, NAN, gpu_bytes, type->id) : bytes;
 }
 
+/* The mean over its partitions. */
+static double wait_error_of(const struct sx_engine *engine, const struct sx_node_group *group)
+{
+    const char *names = group->type.partitions;
+    double sum = 0;
+    int count = 0;
+
+    for (struct sx_token token; sx_token_next(&names, ",", &token); count++) {
+        char name[SX_MAX_TYPE_ID];
+
+        snprintf(name, sizeof(name), "%.*s", token.length, token.text);
+        sum += log(sx_wait_model_play_factor(engine->waits.model, sx_waits_partition(name),
+                                             group->gpus > 0));
+    }
+    return sum / SX_MAX(count, 1);
+}
+
 static void add_types(struct sx_node_groups *groups, struct sx_engine *engine,
                       struct sx_cluster *cluster)
 {
@@ -125,6 +143,8 @@ int sx_node_groups_update(struct sx_node_groups *groups, struct sx_engine *engin
         add_types(groups, engine, &cluster);
         for (int i = 0; i < groups->count; i++)
             groups->items[i].gpu_bytes = gpu_bytes_of(engine, &groups->items[i].type);
+        for (int i = 0; i < groups->count; i++)
+            groups->items[i].wait_error = wait_error_of(engine, &groups->items[i]);
         groups->cycle = engine->stats.cycles;
     }
     sx_cluster_clear(&cluster);

@@ -3,15 +3,18 @@
 #include <stdlib.h>
 
 #include "common/array.h"
+#include "common/stats.h"
 #include "engine/active_jobs.h"
 #include "engine/state.h"
+
+/* By how much the load to come may differ from the recent one. */
+#define LOAD_LOG_SD 0.5
 
 /* Others never get all of the CPUs for long. */
 #define MAX_OTHERS_SHARE 0.9
 
-/* What is assumed of passing where the queue has no pair of jobs to tell it by, and as how many. */
-#define ASSUMED_PASSING 0.25
-#define ASSUMED_PAIRS 1.0
+/* The share of others' new jobs that are taken to go first where no job tells. */
+#define ASSUMED_PASSING 0.2
 
 enum {
     MAX_QUEUED_STAGES = 200 /* whose wait is estimated; those after take the last one's */
@@ -24,32 +27,34 @@ struct stage_work {
     int tasks;
 };
 
-/* How often a job has a higher priority than another user's that was submitted before it: never in
- * a queue that is first come, first served, and mostly for a heavy user under fair share. */
-static double passing_share(const struct sx_snapshot *snapshot, const struct sx_job *own)
+/* The shares of other users' jobs that go before one of the pipeline's: none in a queue that is
+ * first come, first served, and most for a heavy user under fair share. */
+struct passing {
+    double at_once, aged; /* from their submission, and once they have waited */
+};
+
+/* Where priorities only count down with each submission, an older job's higher one says nothing of
+ * a new job's. So a job passes if it is ahead by more than the jobs in between. */
+static struct passing passing_of(const struct sx_engine *engine, const struct sx_job *own)
 {
-    const struct sx_job *before = NULL;
-    double pairs[2] = {0}, passed[2] = {0};
+    const struct sx_snapshot *snapshot = &engine->snapshot;
+    int64_t partition = sx_waits_partition(own->partition);
+    double jobs = 1, ready = 1, at_once = ASSUMED_PASSING, aged = 0;
 
-    for (const struct sx_job *job = snapshot->jobs; job < snapshot->jobs + snapshot->job_count;
-         job++) {
-        if (job->state != SX_JOB_READY)
+    for (int j = 0; own->id > 0 && own->priority > 0 && j < snapshot->job_count; j++) {
+        const struct sx_job *job = &snapshot->jobs[j];
+        const struct sx_active_job *active = sx_engine_active_job(engine, job->id, job->task);
+        int64_t needed = own->priority + SX_MAX(own->id - job->id, 0);
+
+        if (!active || job->secondary_node || job->uid == own->uid ||
+            active->partition != partition)
             continue;
-        if (before && before->uid != job->uid) {
-            pairs[0]++;
-            passed[0] += job->id > before->id ? job->priority > before->priority
-                                              : job->priority < before->priority;
-        }
-        if (job->uid != own->uid && own->id > 0 && job->id > own->id) {
-            pairs[1]++;
-            passed[1] += job->priority > own->priority;
-        }
-        before = job;
+        jobs++;
+        at_once += active->wait.first_priority > needed;
+        ready += job->state == SX_JOB_READY;
+        aged += job->state == SX_JOB_READY && job->priority > needed;
     }
-
-    double anyone = (passed[0] + ASSUMED_PAIRS * ASSUMED_PASSING) / (pairs[0] + ASSUMED_PAIRS);
-
-    return (passed[1] + ASSUMED_PAIRS * anyone) / (pairs[1] + ASSUMED_PAIRS);
+    return (struct passing){at_once / jobs, fmax(at_once / jobs, aged / ready)};
 }
 
 /* Returns about how long the pipeline will take. */
@@ -115,19 +120,19 @@ static void add_later_wait(struct sx_stage_delay *delay, const struct stage_work
                            struct sx_traffic traffic, double passing)
 {
     double width = fmin(work->width / traffic.size, 1), as_new = work->placed ? passing : 1;
-    double ahead_s = fmin(traffic.load, 1) * width * traffic.runtime_s / 2;
+    double ahead_s = fmin(traffic.load, 1) * width * traffic.runtime_s;
     double new_s = traffic.load > 0 ? fmax(traffic.wait_s / M_LN2, ahead_s) : 0;
 
     for (int k = 0; k < SX_WAIT_POINTS; k++)
-        delay->wait_s[k] = (1 - as_new) * ahead_s * (2 * k + 1) / SX_WAIT_POINTS +
-                           as_new * new_s * exponential_point(k);
+        delay->wait_s[k] = ((1 - as_new) * ahead_s + as_new * new_s) * exponential_point(k);
 }
 
 /* Others' jobs that pass the pipeline's take a share of the CPUs. */
 static void set_stretch(struct sx_stage_delays *delays, struct sx_traffic traffic, double passing)
 {
     for (int k = 0; k < SX_WAIT_POINTS; k++) {
-        double share = passing * traffic.load * (0.5 + (k + 0.5) / SX_WAIT_POINTS);
+        double share = passing * traffic.load *
+                       exp(LOAD_LOG_SD * sx_stats_normal_quantile((k + 0.5) / SX_WAIT_POINTS));
 
         delays->stretch[k] = fmax(delays->stretch[k], 1 / (1 - fmin(share, MAX_OTHERS_SHARE)));
     }
@@ -139,7 +144,7 @@ int sx_stage_delays_prepare(struct sx_stage_delays *delays, struct sx_engine *en
     struct stage_work *work = NULL;
     struct sx_wait wait = {0};
     bool under_way = input->can_start;
-    double passing = NAN;
+    struct passing passing = {NAN, NAN};
     int queued = 0;
 
     *delays = (struct sx_stage_delays){0};
@@ -163,14 +168,14 @@ int sx_stage_delays_prepare(struct sx_stage_delays *delays, struct sx_engine *en
 
         struct sx_traffic traffic = traffic_of(engine, work[s].job, length_s);
 
-        if (isnan(passing))
-            passing = passing_share(&engine->snapshot, work[s].job);
-        set_stretch(delays, traffic, passing);
+        if (isnan(passing.at_once))
+            passing = passing_of(engine, work[s].job);
+        set_stretch(delays, traffic, passing.at_once);
         delay->waves =
             work[s].placed ? 1 : fmin(fmax(ceil(work[s].width / traffic.size), 1), work[s].tasks);
         delay->waits_now = work[s].ready && !(work[s].placed ? under_way : work[s].running);
         if (!work[s].ready && !work[s].running)
-            add_later_wait(delay, &work[s], traffic, passing);
+            add_later_wait(delay, &work[s], traffic, passing.aged);
         if (!delay->waits_now)
             continue;
         /* The plan has the tasks that it places wait for each other, so one wait serves them all.

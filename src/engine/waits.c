@@ -62,9 +62,9 @@ static void add_ready(struct sx_engine *engine, struct sx_active_job *active, in
 {
     struct sx_wait_request request = sx_waits_request(active, priority, eligible);
 
-    active->wait = (struct sx_active_wait){
-        .job = sx_wait_model_add(engine->waits.model, &request, engine->waits.now),
-        .eligible = counts ? eligible : 0};
+    active->wait.job = sx_wait_model_add(engine->waits.model, &request, engine->waits.now);
+    active->wait.eligible = counts ? eligible : 0;
+    active->wait.deferred = false;
 }
 
 static void study(struct sx_engine *engine, struct sx_active_job *active)
@@ -162,9 +162,10 @@ void sx_waits_follow(struct sx_engine *engine, struct sx_active_job *active,
 {
     struct sx_active_wait *wait = &active->wait;
 
+    wait->first_priority = wait->first_priority ? wait->first_priority : job->priority;
     if (job->state != SX_JOB_READY && job->state != SX_JOB_RUNNING) {
         sx_waits_left(engine, active);
-        *wait = (struct sx_active_wait){.deferred = true};
+        *wait = (struct sx_active_wait){.first_priority = job->priority, .deferred = true};
     } else if (wait->job) {
         struct sx_wait_request request = sx_waits_request(active, job->priority, NAN);
 

@@ -33,6 +33,7 @@ struct sx_waits {
 struct sx_active_wait {
     struct sx_wait_job *job; /* while it is ready or runs */
     double eligible;         /* 0 if its wait is unknown, or does not count */
+    int64_t first_priority;  /* before it gained any by age; or 0 */
     bool deferred;           /* it was not ready when it was last seen */
 };
 

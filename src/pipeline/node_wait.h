@@ -3,9 +3,9 @@
 
 #include "pipeline/cluster.h"
 
-/* How long a job waits for a node: the model behind plans, end times and advice. The ready jobs
+/* How long a job waits for a node, which plans and advice compare between nodes. The ready jobs
  * ahead of it are served one after another, each spread over all nodes that it may use so that they
- * finish together. Jobs that are yet to be submitted are not foreseen. */
+ * finish together. Jobs that are yet to be submitted are not foreseen here; see waits/model.h. */
 
 struct sx_node_wait {
     double next_free_s;  /* until the first of the node's jobs ends; 0 if it is idle */

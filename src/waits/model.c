@@ -17,6 +17,11 @@
 /* The share of examples that bring one of a job that has already waited, as eta asks of those. */
 #define LATER_EXAMPLES 0.3
 
+/* Shorter waits are mostly the scheduler's intervals. */
+#define MIN_PLAYED_WAIT_S 60.0
+#define PLAY_ERROR_MEMORY 0.02
+#define MAX_PLAY_ERROR 2.0 /* on the log scale */
+
 enum {
     RECENT_SLOTS = 8192
 };
@@ -39,6 +44,7 @@ struct sx_wait_job {
     struct sx_queued_job in[SX_QUEUE_LEVELS];
     uint64_t like_key, same_key;
     double gap_s;
+    double played_s; /* its wait in its partition's play, if it was studied */
 };
 
 struct sx_wait_model {
@@ -262,6 +268,7 @@ struct sx_wait sx_wait_model_study(struct sx_wait_model *model, struct sx_wait_j
     double waited_s = round(now - job->in[SX_QUEUE_USER].eligible);
     double chance = 1 / sqrt(1 + job->in[SX_QUEUE_USER].place.jobs / BURST_JOBS);
 
+    job->played_s = waited_s + job->in[SX_QUEUE_PARTITION].place.start - now;
     job->open = (struct sx_wait_case){
         .scored = true, .p50_s = waited_s + wait.p50_s, .p90_s = waited_s + wait.p90_s};
     if (sx_random_unit(&model->random) < chance) {
@@ -285,6 +292,12 @@ void sx_wait_model_update(struct sx_wait_job *job, const struct sx_wait_request 
     }
 }
 
+static void note_play_error(struct sx_queue *queue, double error)
+{
+    error = fmin(fmax(error, -MAX_PLAY_ERROR), MAX_PLAY_ERROR);
+    queue->play_error += PLAY_ERROR_MEMORY * (error - queue->play_error);
+}
+
 void sx_wait_model_start(struct sx_wait_model *model, struct sx_wait_job *job, bool counts,
                          double start, double now)
 {
@@ -298,6 +311,8 @@ void sx_wait_model_start(struct sx_wait_model *model, struct sx_wait_job *job, b
         sx_queue_start(job->queues[level], &job->in[level], start, now);
     if (!counts)
         return;
+    if (job->played_s > MIN_PLAYED_WAIT_S)
+        note_play_error(job->queues[SX_QUEUE_PARTITION], log(fmax(wait_s, 1) / job->played_s));
     sx_recent_waits_add(&job->queues[SX_QUEUE_PARTITION]->waits, wait_s, now);
     sx_recent_waits_add(&job->queues[SX_QUEUE_USER]->waits, wait_s, now);
     add_recent_wait(model, job->like_key, wait_s, now);
@@ -374,6 +389,13 @@ struct sx_traffic sx_wait_model_traffic(const struct sx_wait_model *model,
                                .load = others.cpu_s / sx_queue_size(partition),
                                .runtime_s = others.cpu_s > 0 ? others.cpu_s2 / others.cpu_s : 0,
                                .wait_s = sx_recent_waits_typical(&partition->waits)};
+}
+
+double sx_wait_model_play_factor(const struct sx_wait_model *model, int64_t partition, bool gpus)
+{
+    const struct sx_queue *queue = find_queue(model->partitions, partition_key(partition, gpus));
+
+    return queue ? exp(queue->play_error) : 1;
 }
 
 int64_t sx_wait_model_count(const struct sx_wait_model *model)

@@ -82,6 +82,10 @@ struct sx_traffic sx_wait_model_traffic(const struct sx_wait_model *model,
                                         const struct sx_wait_request *request, double over_s,
                                         double now);
 
+/* How many times as long as in the played queue a partition's jobs have really waited of late,
+ * where that had them wait. It is 1 until waits are known. */
+double sx_wait_model_play_factor(const struct sx_wait_model *model, int64_t partition, bool gpus);
+
 /* How many waits it has learned from. */
 int64_t sx_wait_model_count(const struct sx_wait_model *model);
 

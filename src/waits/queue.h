@@ -67,6 +67,7 @@ struct sx_queue {
     double time; /* of the last event */
     double last_start, first_arrival, last_arrival;
     struct sx_recent_waits waits;
+    double play_error; /* the log of real over played waits, as a running average */
     /* Fading sums: the time during which jobs were pending, the starts, and the arrivals. */
     double backlog_s, starts;
     struct sx_arrivals arrivals[SX_QUEUE_TIME_SCALES];

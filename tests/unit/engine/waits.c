@@ -1,5 +1,6 @@
 #include "engine/active_jobs.h"
 #include "engine/eta.h"
+#include "engine/node_groups.h"
 #include "engine/state.h"
 #include "fixture.h"
 
@@ -207,6 +208,31 @@ TEST(a_partition_has_its_own_nodes_less_what_other_partitions_use)
     fixture_cycle(fixture);
     assert_near(sx_engine_active_job(fixture->engine, 2, -1)->wait_p50_s, 1000, 300);
     assert_near(sx_engine_active_job(fixture->engine, 3, -1)->wait_p50_s, 0, 3);
+    fixture_destroy(fixture);
+}
+
+TEST(a_node_group_waits_longer_where_jobs_have_waited_longer_than_played)
+{
+    static struct sx_node_groups groups;
+    struct engine_fixture *fixture = fixture_create((struct sx_engine_options){0});
+    struct sx_job_request request = sx_job_request_empty();
+
+    fixture->nodes[FAST_NODE].type_id = "fast|2|0||main";
+    fixture->nodes[SLOW_NODE].unavailable = true;
+    for (int64_t id = 1; id < 200; id += 2) {
+        add_job(fixture, id, 2, 1000, FAST_NODE)->partition = "main";
+        add_job(fixture, id + 1, 2, 1000, -1)->partition = "main";
+        fixture_cycle(fixture);
+        fixture->snapshot.now += 3000;
+        run_job(fixture, &fixture->jobs[1]);
+        cycle_after(fixture, 100);
+    }
+    add_job(fixture, 999, 2, 1000, FAST_NODE)->partition = "main";
+    fixture_cycle(fixture);
+    require(sx_node_groups_update(&groups, fixture->engine, NULL) == 0);
+    request.resources.cpus = 1;
+    assert_near(sx_node_group_wait_s(&groups.items[0], &request) / groups.items[0].next_free_s, 2.6,
+                0.4);
     fixture_destroy(fixture);
 }
 
