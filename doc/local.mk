@@ -23,6 +23,7 @@ EXTRA_DIST += \
 	doc/benchmarks.md \
 	doc/demo.svg \
 	doc/gpus.md \
+	doc/inputs.md \
 	doc/install.md \
 	doc/learning.md \
 	doc/optimiser.md \

@@ -112,14 +112,18 @@ a minute for each kind of job.
 	until the job has a history.
 
 *--sextant-input*=_pattern_
-	Names each task's input, so that its size can predict the run time. In a path,
-	%a is the task's index, and %3a is the index padded with zeros to 3 digits.
-	@_file_ names a file with one path on each line, from the array's first index on;
-	an empty line is a task of unknown size. A directory counts as the sum of its
-	files. An array that depends on this one by *aftercorr* inherits the sizes.
+	Names each task's input, where sbatch does not find it by itself. In a path or
+	a glob, %a is the task's index, and %3a is the index padded with zeros to 3 digits.
+	With no %a, the matches go to the tasks in order, several to each if their number
+	is a multiple of the tasks'. Commas and {a,b} name several inputs for a task.
+	@_file_ names a list or a sample sheet with a row for each task, from the array's
+	first index on, and perhaps a header. The files in a row are summed. In a list, an
+	empty line is a task of unknown size. A directory counts as the sum of its
+	files. A job that depends on this one inherits the sizes.
 
 	sbatch measures the inputs, as the user. It submits the job without their sizes
-	if it finds none, finds over about 60,000, or needs over 5 seconds. It then says
+	if it finds none, finds over about 60,000, needs over 5 seconds, or has no answer
+	from the file system for 0.8 seconds. It then says
 	so, if it is on a terminal or was asked for advice.
 
 A task that the plan holds back shows the reason *SextantPlan* in *squeue*. Slurm
@@ -148,7 +152,7 @@ that follows a plan says so in its *SystemComment*.
 Submit a pipeline of two stages, follow it, and then chart it:
 
 ```
-map=$(sbatch --parsable --array=0-99 --sextant-input=in/%a.gz map.sh)
+map=$(sbatch --parsable --array=0-99 map.sh)
 sbatch --dependency=afterok:$map merge.sh
 sextant eta --watch $map
 sextant gantt --html run.html $map

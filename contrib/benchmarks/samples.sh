@@ -64,3 +64,36 @@ first stock-old first run, no option, over stock"
         echo
     done
 }
+
+# Held jobs, in turns on both clusters. Each line of cases is: rounds, a name, and sbatch's arguments.
+time_searches() {
+    local rounds name arguments round side began scripts=$top/contrib/benchmarks/samples
+    cd "$work" || exit
+    mkdir fastq
+    truncate -s 3G genome.fa
+    seq 1000 | awk 'BEGIN { print "sample,fastq_1,fastq_2" } { print $1 ",fastq/" $1 "_R1.fastq.gz,fastq/" $1 "_R2.fastq.gz" }' >samples.csv
+    tail -n +2 samples.csv | cut -d, -f2,3 | tr , '\n' | xargs truncate -s 1M
+    while read -r rounds name arguments; do
+        for ((round = 0; round < rounds; round++)); do
+            for side in stock sextant; do
+                began=${EPOCHREALTIME/./}
+                # shellcheck disable=SC2086
+                SLURM_CONF=$work/$side/slurm.conf SEXTANT_CONF=$work/sextant/sextant.conf sbatch --quiet --hold $arguments
+                echo $((${EPOCHREALTIME/./} - began)) >>"$name.$side"
+            done
+        done
+        paste <(sort -n "$name.stock") <(sort -n "$name.sextant") | awk -v name="$name" -v middle=$((rounds / 2)) 'NR == middle {
+            printf "sbatch, %s, p50: %.1f ms on stock Slurm, and %.1f ms or %.2f times that with Sextant\n", name, $1 / 1000, $2 / 1000, $2 / $1 }'
+    done <<END
+400 three-files $scripts/loop.sbatch fastq/1_R1.fastq.gz
+8 1000-rows --array=1-1000 $scripts/sheet.sbatch
+END
+}
+
+searches_beside_stock() {
+    on_cluster "$work/stock" --stock time_searches
+}
+
+bench_search() {
+    on_cluster "$work/sextant" searches_beside_stock
+}

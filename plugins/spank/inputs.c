@@ -87,6 +87,7 @@ static void describe_script(struct sx_input_scan *scan, char stdin_path[PATH_MAX
     }
 }
 
+/* With --uid, root would measure files for a user who may not see them. */
 void sx_spank_inputs_pass(spank_t spank, const char *pattern, bool finds, bool may_print)
 {
     const bool *is_heterogeneous = dlsym(RTLD_DEFAULT, "is_het_job");

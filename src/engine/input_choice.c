@@ -265,17 +265,16 @@ static const struct sx_input_sizes *sizes_of(const struct sx_input_set *set, uin
     return NULL;
 }
 
-const struct sx_input_sizes *sx_engine_predictive_sizes(struct sx_engine *engine, int64_t uid,
-                                                        int64_t id, const struct sx_job_key *key)
+static const struct sx_input_sizes *predictive_sizes(struct sx_engine *engine, int64_t uid,
+                                                     int64_t id, int64_t kind,
+                                                     const struct sx_input_set *set)
 {
-    const struct sx_input_set *set = sx_engine_inputs(engine, uid, key->inputs);
     bool is_new;
 
     if (!set || set->stated.count > 0)
         return set ? &set->stated : NULL;
 
-    struct sx_input_choice *choice =
-        set->count > 0 ? get_choice(engine, uid, key->kind, &is_new) : NULL;
+    struct sx_input_choice *choice = set->count > 0 ? get_choice(engine, uid, kind, &is_new) : NULL;
 
     if (!choice)
         return NULL;
@@ -284,6 +283,23 @@ const struct sx_input_sizes *sx_engine_predictive_sizes(struct sx_engine *engine
     if (choice->count == 0)
         return sizes_of(set, likeliest(set));
     return choice->proven || is_first_array(choice, id) ? sizes_of(set, choice->chosen) : NULL;
+}
+
+const struct sx_input_sizes *sx_engine_predictive_sizes(struct sx_engine *engine, int64_t uid,
+                                                        int64_t id, const struct sx_job_key *key)
+{
+    return predictive_sizes(engine, uid, id, key->kind, sx_engine_inputs(engine, uid, key->inputs));
+}
+
+double sx_engine_largest_input(struct sx_engine *engine, int64_t uid, int64_t kind,
+                               const struct sx_input_set *set)
+{
+    const struct sx_input_sizes *sizes = predictive_sizes(engine, uid, 0, kind, set);
+    double largest = NAN;
+
+    for (int i = 0; sizes && i < sizes->count; i++)
+        largest = fmax(largest, sizes->items[i].bytes);
+    return largest;
 }
 
 bool sx_engine_has_new_inputs(struct sx_engine *engine, int64_t uid, int64_t id,
@@ -305,6 +321,14 @@ bool sx_engine_has_new_inputs(struct sx_engine *engine, int64_t uid, int64_t id,
         other += run->id != id && fabs(change) > MAX_SAME_CHANGE;
     }
     return other > SAME_WEIGHT * same;
+}
+
+double sx_input_choice_size(struct sx_engine *engine, int64_t uid, int64_t kind,
+                            const struct sx_run *run)
+{
+    return sx_input_sizes_find(
+        predictive_sizes(engine, uid, 0, kind, sx_engine_inputs(engine, uid, run->key.inputs)),
+        run->key.first, run->task);
 }
 
 double sx_input_choice_observe(struct sx_engine *engine, const struct sx_run *run)

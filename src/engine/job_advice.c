@@ -1,5 +1,7 @@
 #include "engine/job_advice.h"
 
+#include "engine/input_cache.h"
+#include "engine/input_choice.h"
 #include "engine/state.h"
 
 static void set_key(struct sx_job_advice *advice, int64_t uid, const struct sx_job_key *key)
@@ -7,6 +9,7 @@ static void set_key(struct sx_job_advice *advice, int64_t uid, const struct sx_j
     advice->key =
         (struct sx_profile_key){.uid = uid, .kind = key->kind, .exact_hash = key->exact_hash};
     advice->name_hash = key->name_hash;
+    advice->inputs = key->inputs;
     advice->request.form = key->form;
 }
 
@@ -92,6 +95,20 @@ static int find_job(struct sx_job_advice *advice, struct sx_engine *engine,
     return 0;
 }
 
+static double largest_found_input(const struct sx_job_advice *advice, struct sx_engine *engine)
+{
+    struct sx_input_set script = {0};
+    const struct sx_input_set *set = sx_engine_inputs(engine, advice->key.uid, advice->inputs);
+
+    if (advice->inputs_text && sx_input_set_decode(advice->inputs_text, &script) == 0)
+        set = &script;
+
+    double bytes = sx_engine_largest_input(engine, advice->key.uid, advice->key.kind, set);
+
+    sx_input_set_clear(&script);
+    return bytes;
+}
+
 int sx_job_advice_prepare(struct sx_job_advice *advice, struct sx_engine *engine,
                           const struct sx_node_groups *groups, const struct sx_request_log *log,
                           int64_t owner, struct sx_error *err)
@@ -105,6 +122,9 @@ int sx_job_advice_prepare(struct sx_job_advice *advice, struct sx_engine *engine
     struct sx_profile_keys keys = sx_profile_keys_of(advice->key, advice->name_hash);
 
     for (int i = 0; i < SX_PROFILE_KEYS; i++) {
+        /* The very same work has had inputs of these very sizes. */
+        if (!keys.items[i].exact_hash && isnan(advice->request.input_bytes))
+            advice->request.input_bytes = largest_found_input(advice, engine);
         sx_profile_builder_destroy(advice->builder);
         advice->builder = sx_profile_builder_create(engine, groups, keys.items[i],
                                                     advice->request.input_bytes, err);

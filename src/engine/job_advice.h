@@ -14,7 +14,9 @@ struct sx_job_advice {
     struct sx_profile_key key;
     int64_t name_hash;
     struct sx_job_request request;
+    const char *inputs_text; /* a script's, as job/input_set.h has it; or NULL */
 
+    int64_t inputs; /* the key of a job's */
     struct sx_node_groups groups;
     struct sx_profile_builder *builder;
     struct sx_config_search *search;

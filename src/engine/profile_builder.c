@@ -5,6 +5,7 @@
 
 #include "advice/evidence.h"
 #include "common/array.h"
+#include "engine/input_choice.h"
 #include "engine/run_usage.h"
 #include "engine/state.h"
 
@@ -49,6 +50,10 @@ static int add_run(const struct sx_run *stored, double step_peaks, void *context
     if (!past)
         return -1;
     past->run = *stored;
+    if (isnan(stored->input_bytes) && builder->profile.input_bytes >= 0 &&
+        builder->profile.key.kind && !builder->profile.key.exact_hash)
+        past->run.input_bytes = sx_input_choice_size(builder->engine, builder->profile.key.uid,
+                                                     builder->profile.key.kind, stored);
     /* Steps are slow to read, so an older run's are read only if they may give the highest peak. */
     if (!builder->skips_steps && !isnan(step_peaks) &&
         (builder->count <= LATEST_RUNS || step_peaks > builder->peak_bytes))

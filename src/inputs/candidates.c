@@ -68,7 +68,8 @@ static bool may_be_input(const struct sx_file *file)
 {
     const char *dot = strrchr(basename(file->path), '.');
 
-    return !file->written && !strstr(file->path, "/.snakemake/") &&
+    return !file->written && strcmp(basename(file->path), "bin") != 0 &&
+           !strstr(file->path, "/.snakemake/") &&
            !(dot && sx_token_is_in((struct sx_token){dot + 1, (int)strlen(dot + 1)},
                                    "log,err,sh,bash,sbatch,slurm,py,R,pl,jl,smk,nf,jar,sif"));
 }

@@ -105,7 +105,7 @@ static int write_script(json_object *message, const struct sx_job_args *args, st
     if (rc == 0) {
         sx_partition_limits_apply(&script, partition, sizeof(partition));
         sx_form_write(&script.kind, getuid(), NAN, message);
-        sx_script_inputs_sign(&script, &call);
+        sx_script_inputs_write(&script, &call, message);
         sx_fields_write(kind_fields, &script.kind, message);
         script.request.work_hash = script.kind.work_hash;
         script.request.reads_counts = sx_script_reads_counts(text);

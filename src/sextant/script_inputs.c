@@ -6,7 +6,8 @@
 #include "inputs/scan.h"
 #include "proto/config.h"
 
-void sx_script_inputs_sign(struct sx_sbatch_script *script, const struct sx_sbatch_call *call)
+void sx_script_inputs_write(struct sx_sbatch_script *script, const struct sx_sbatch_call *call,
+                            json_object *message)
 {
     char **arguments = SX_NEW(arguments, call->argument_count + 2);
     const struct sx_input_scan scan = {.search = {.script = call->text,
@@ -28,6 +29,7 @@ void sx_script_inputs_sign(struct sx_sbatch_script *script, const struct sx_sbat
     char *text = arguments && config.find_inputs ? sx_input_scan(&scan, NULL) : NULL;
 
     sx_input_set_sign(&script->kind, sx_input_set_signature(text));
+    sx_json_set_string(message, "inputs", text);
     free(text);
     free(arguments);
 }

@@ -148,6 +148,7 @@ static int handle_advise(struct sx_rpc *rpc)
     struct sx_job_advice advice = {
         .id = json_object_get_int64(sx_json_get(rpc->request, "job")),
         .name_hash = json_object_get_int64(sx_json_get(rpc->request, "name_hash")),
+        .inputs_text = sx_json_string(rpc->request, "inputs", NULL),
         .request = sx_job_request_read(sx_json_get(rpc->request, "request"))};
 
     sx_fields_read(sx_profile_key_fields, &advice.key, rpc->request);

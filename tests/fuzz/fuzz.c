@@ -16,7 +16,8 @@
 #include "formats/curve_set.h"
 #include "formats/predict_csv.h"
 #include "formats/workflow.h"
-#include "job/input_sizes.h"
+#include "inputs/finder.h"
+#include "inputs/stated.h"
 #include "job/kind.h"
 #include "nodes/type_config.h"
 #include "plan/plan.h"
@@ -137,16 +138,65 @@ static void settings(char *text, const char *path)
 static void job(char *text, const char *path)
 {
     struct sx_items items = {0};
-    struct sx_input_sizes sizes = {0};
+    struct sx_input_set set, child = {.tasks = 2};
 
     sx_kind_of(&(struct sx_submission){text, text, text});
-    if (sx_input_sizes_decode(text, &sizes) == 0)
-        sx_input_sizes_find(&sizes, 1, 3);
-    free(sizes.items);
+    if (sx_input_set_decode(text, &set) == 0) {
+        sx_input_sizes_find(&set.stated, 1, 3);
+        for (int i = 0; i < set.parent_count; i++)
+            sx_input_set_inherit(&child, &set.parents[i], &set);
+        free(sx_input_set_encode(&child));
+    }
+    sx_input_set_clear(&set);
+    sx_input_set_clear(&child);
     sx_items_read(&items, path, &err);
     sx_items_clear(&items);
     sx_command_template_free(
         sx_command_template_expand((char *[]){"sh", "-c", text, text, NULL}, "item"));
+}
+
+/* A name with a dot is a file that holds the input, and any other a folder of two such files. */
+static enum sx_file_type stat_any(void *text, const char *path, double *size)
+{
+    *size = (double)strlen(text);
+    return strchr(path, '.') ? SX_FILE_REGULAR : SX_FILE_FOLDER;
+}
+
+static long read_any(void *text, const char *path, char *buffer, size_t size)
+{
+    (void)path;
+    memcpy(buffer, text, size = SX_MIN(size, strlen(text)));
+    return (long)size;
+}
+
+static char *list_any(void *text, const char *path, int limit, size_t *size)
+{
+    static const char names[] = "1.txt\0b.txt";
+    char *copy = malloc(*size = sizeof(names));
+
+    (void)text, (void)path, (void)limit;
+    return copy ? memcpy(copy, names, sizeof(names)) : NULL;
+}
+
+/* A script, and the value of --sextant-input. */
+static void inputs(char *text, const char *path)
+{
+    const struct sx_file_system system = {stat_any, read_any, list_any, .context = text};
+    const struct sx_input_search search = {.script = text,
+                                           .arguments = (char *[]){"job", "a.txt", NULL},
+                                           .environment = (char *[]){"HOME=/w", NULL},
+                                           .submit_folder = "/w",
+                                           .array = strlen(text) % 4 ? "0-2" : NULL};
+    struct sx_input_set set = {0};
+    int missing;
+
+    (void)path;
+    sx_inputs_find(&search, &system, &set);
+    if (strlen(text) < 200)
+        sx_inputs_measure_stated(&(struct sx_stated_inputs){text, "/w", search.array}, &system,
+                                 &set.stated, &missing, &err);
+    free(sx_input_set_encode(&set));
+    sx_input_set_clear(&set);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
@@ -154,8 +204,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     static const struct {
         const char *name;
         void (*run)(char *text, const char *path);
-    } targets[] = {{"job", job},       {"sacct", sacct}, {"settings", settings},
-                   {"tables", tables}, {"wire", wire},   {"workflow", workflow}};
+    } targets[] = {{"inputs", inputs},     {"job", job},       {"sacct", sacct},
+                   {"settings", settings}, {"tables", tables}, {"wire", wire},
+                   {"workflow", workflow}};
     const char *name = getenv("SEXTANT_FUZZ");
     char *text = strndup((const char *)data, size), path[32];
     int fd = memfd_create("input", 0), at = 0;

@@ -162,3 +162,45 @@ agree() {
         (.[0] | .basis == "user" and .runtime_s.p50 > 0 and .runtime_s.p90 >= .runtime_s.p50)'
     contains "$(sextant predict unheard)" "A guess from your other jobs"
 }
+
+@test "inputs of another size are other work, and the job's own output is no input" {
+    truncate -s 1M reads.fq
+    write count "" 'wc -c reads.fq >>counts.txt; true counts.txt'
+    teach count
+    agree count
+    truncate -s 9M reads.fq
+    is_only_a_guess count
+    holds "$(sextant advise --json count)" '.evidence == "similar"'
+}
+
+# found OPTION...: the paths that sbatch finds, which it must do in silence.
+found() {
+    local id
+    id=$(sbatch --parsable --hold "$@" 2>&1)
+    [[ $id =~ ^[0-9]+$ ]] || fail "$id" || return
+    await 30 holds_for_job "$id" '.inputs | length > 0' >&2
+    sextant explain --json "$id" | jq -r '[.inputs[] | "\(.source) \(.tasks) \(.path | sub(".*/"; ""))"] | join(", ")'
+    lacks "$(scontrol show job "$id" | grep -v Command=)" one.fq
+    echo "$id" >last
+}
+
+holds_for_job() {
+    sextant explain --json "$1" | jq -e "$2"
+}
+
+@test "sbatch finds the inputs of a file, of stdin and of --wrap, and hands them down" {
+    mkdir in && truncate -s 1M in/one.fq && truncate -s 2M in/two.fq
+    mkfifo in/pipe.txt
+    printf '%s\n' one two >in/names.txt
+    write sheet "--array=1-2 -D in" 'read -r x <pipe.txt; prog "$(sed -n "${SLURM_ARRAY_TASK_ID}p" "$1").fq"'
+    equal "$(found sheet names.txt)" "found 2 one.fq, found 1 names.txt"
+    equal "$(found --array=1-2 "--dependency=afterok:$(<last)" --wrap 'prog absent')" "parent 2 one.fq, parent 1 names.txt"
+    equal "$(found --export=ALL,X=in/two.fq --wrap prog)" "found 1 two.fq"
+    write plain "" 'prog in/two.fq'
+    equal "$(found <plain)" "found 1 two.fq"
+    equal "$(found <<<"$(<plain)")" "found 1 two.fq"
+
+    sed '$a find_inputs = no' "$SEXTANT_CONF" >off.conf
+    id=$(SEXTANT_CONF=$PWD/off.conf sbatch --parsable --hold plain)
+    holds "$(sextant explain --json "$id")" '.inputs == []'
+}

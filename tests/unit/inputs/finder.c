@@ -194,6 +194,9 @@ TEST(a_plain_job_names_inputs_in_arguments_and_variables)
     assert_near(SIZE_IN("#!/usr/bin/python3\nmain()", (char *[]){"job.py", "dirs/3", NULL}), 4e6,
                 0);
     assert_near(SIZE_IN("#!/usr/bin/python3\nload(os.environ['READS'])"), 2e6, 0);
+    assert_near(SIZE_IN("stage() {\n rm -f r\n ln -s /w/in/3.dat r\n}\nmain() {\n stage\n}\n"
+                        "ENTRY=${1:-main}\n$ENTRY"),
+                4e6, 0);
     assert_near(SIZE_IN("snakemake --wait-for-files-file list.txt"), 15e6, 0);
 }
 
