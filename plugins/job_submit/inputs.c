@@ -12,8 +12,15 @@
 
 extern const char plugin_type[];
 
+/* A sum, as the order of the parents does not matter. */
+static int64_t add_hash(int64_t signature, int64_t hash)
+{
+    return (int64_t)(((uint64_t)signature + sx_hash_number(SX_HASH_START, hash)) & INT64_MAX);
+}
+
 /* Appends a line for each parent that has inputs. Returns the signature with theirs. */
-static int64_t add_parents(const job_desc_msg_t *job, int64_t kind, int64_t signature, char **text)
+static struct sx_input_signature add_parents(const job_desc_msg_t *job, int64_t kind,
+                                             struct sx_input_signature signature, char **text)
 {
     const char *list = job->dependency ? job->dependency : "";
     bool corresponding = false;
@@ -36,8 +43,8 @@ static int64_t add_parents(const job_desc_msg_t *job, int64_t kind, int64_t sign
         if (!key.inputs || (key.kind == kind && !corresponding))
             continue;
         xstrfmtcat(*text, "P%" PRIx64 " %d %d\n", key.inputs, key.first, corresponding);
-        signature =
-            sx_hash_key((uint64_t)signature * 2 + sx_hash_number(SX_HASH_START, key.work_hash));
+        signature.exact = add_hash(signature.exact, key.work_hash);
+        signature.rough = add_hash(signature.rough, key.form);
     }
     return signature;
 }

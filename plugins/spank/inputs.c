@@ -95,7 +95,7 @@ void sx_spank_inputs_pass(spank_t spank, const char *pattern, bool finds, bool m
     char folder[PATH_MAX], stdin_path[PATH_MAX];
     struct sx_input_scan scan = {.search = {.environment = environ, .submit_folder = folder},
                                  .pattern = pattern,
-                                 .finds = finds && is_sbatch &&
+                                 .finds = finds && is_sbatch && !option("uid") &&
                                           !(is_heterogeneous && *is_heterogeneous)};
     struct sx_error remark;
 

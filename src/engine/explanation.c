@@ -3,6 +3,7 @@
 #include "common/array.h"
 #include "common/error.h"
 #include "engine/input_cache.h"
+#include "engine/input_cache.h"
 #include "engine/state.h"
 #include "job/obstacle.h"
 
@@ -159,6 +160,6 @@ int sx_engine_explain(struct sx_engine *engine, int64_t id, int64_t owner, struc
     sx_json_set_string(object, "reason", sx_obstacle_text(obstacle));
     sx_json_set_string(object, "waiting_for",
                        pending ? awaited_by(engine, pending, verdict) : NULL);
-    sx_json_set_array(object, "inputs");
+    sx_engine_write_inputs(engine, job->uid, id, &job->key, sx_json_set_array(object, "inputs"));
     return 0;
 }

@@ -105,17 +105,17 @@ const struct sx_input_sizes *sx_engine_input_sizes(struct sx_engine *engine, int
     return set && set->stated.count > 0 ? &set->stated : NULL;
 }
 
-static void write_input(json_object *array, const struct sx_input_sizes *sizes, const char *source,
-                        const char *path, bool predicts)
+static void write_input(json_object *array, const struct sx_input_candidate *input,
+                        const char *source, bool predicts)
 {
     json_object *object = json_object_new_object();
 
-    sx_json_set_string(object, "path", *path ? path : NULL);
+    sx_json_set_string(object, "path", *input->path ? input->path : NULL);
     sx_json_set_string(object, "source", source);
-    sx_json_set_number(object, "tasks", sizes->count);
-    sx_json_set_number(object, "typical_bytes", round(sizes->typical));
-    if (object)
-        json_object_object_add(object, "predicts", json_object_new_boolean(predicts));
+    sx_json_set_bool(object, "sum", input->is_sum);
+    sx_json_set_number(object, "tasks", input->sizes.count);
+    sx_json_set_number(object, "typical_bytes", round(input->sizes.typical));
+    sx_json_set_bool(object, "predicts", predicts);
     if (!array || json_object_array_add(array, object) < 0)
         json_object_put(object);
 }
@@ -127,12 +127,12 @@ void sx_engine_write_inputs(struct sx_engine *engine, int64_t uid, int64_t id,
     const struct sx_input_sizes *used = sx_engine_predictive_sizes(engine, uid, id, key);
 
     if (set && set->stated.count > 0)
-        write_input(array, &set->stated, "stated", "", true);
+        write_input(array, &(struct sx_input_candidate){.sizes = set->stated}, "stated", true);
     for (int i = 0; set && i < set->count; i++) {
         const struct sx_input_candidate *candidate = &set->candidates[i];
 
-        write_input(array, &candidate->sizes, candidate->inherited ? "parent" : "found",
-                    candidate->path, used == &candidate->sizes);
+        write_input(array, candidate, candidate->inherited ? "parent" : "found",
+                    used == &candidate->sizes);
     }
 }
 

@@ -203,32 +203,39 @@ static int by_likelihood(const void *left, const void *right)
 }
 
 /* A sum, so that neither the order nor the names of the sites count. */
-static int64_t signature_of(const struct site_table *table)
+static struct sx_input_signature signature_of(const struct site_table *table)
 {
-    uint64_t sum = 0;
+    uint64_t exact = 0, rough = 0;
 
-    for (const struct site *site = table->sites; site < table->sites + table->count; site++)
-        for (int t = 0; t < (site->varies ? table->mentions->count : 1); t++)
+    for (const struct site *site = table->sites; site < table->sites + table->count; site++) {
+        double largest = 0;
+
+        for (int t = 0; t < (site->varies ? table->mentions->count : 1); t++) {
+            int index = site->varies ? table->mentions->tasks[t].index : -1;
+
             if (!isnan(site->bytes[t]))
-                sum += sx_hash_number(
-                    sx_hash_number(SX_HASH_START,
-                                   site->varies ? table->mentions->tasks[t].index : -1),
-                    sx_input_sizes_code(site->bytes[t]));
-    return sx_hash_key(sum);
+                exact += sx_hash_number(sx_hash_number(SX_HASH_START, index),
+                                        sx_input_sizes_code(site->bytes[t]));
+            largest = fmax(largest, site->bytes[t]);
+        }
+        rough += sx_hash_number(SX_HASH_START, ilogb(1 + largest));
+    }
+    return (struct sx_input_signature){sx_hash_key(exact), sx_hash_key(rough)};
 }
 
 static int add_candidate(struct sx_input_set *set, const struct site *site,
                          const struct sx_task_mentions *mentions)
 {
     struct sx_input_candidate *candidate = SX_PUSH(set->candidates, set->count);
-    const char *path = site->example->path, *note = site->id == SITE_TOTAL ? " and others" : "";
-    size_t room = sizeof(candidate->path) - sizeof(" and others");
+    const char *path = site->example->path;
+    size_t room = sizeof(candidate->path) - 1;
 
     if (!candidate || !SX_NEW(candidate->sizes.items, mentions->count))
         return -1;
     candidate->id = (uint32_t)(sx_hash_number(SX_HASH_START, site->id) >> 16) | 1;
-    snprintf(candidate->path, sizeof(candidate->path), "%s%s",
-             path + strlen(path) - SX_MIN(strlen(path), room), note);
+    snprintf(candidate->path, sizeof(candidate->path), "%s",
+             path + strlen(path) - SX_MIN(strlen(path), room));
+    candidate->is_sum = site->id == SITE_TOTAL;
     candidate->sizes.relative = !site->varies;
     for (int t = 0; t < (site->varies ? mentions->count : 1); t++)
         if (!isnan(site->bytes[t]))

@@ -18,13 +18,19 @@ enum {
     MAX_INDEX = INT_MAX / 4,
 };
 
+enum {
+    INHERITED = 1,
+    SUM = 2,
+};
+
 static void write_candidate(FILE *out, struct sx_input_candidate *candidate)
 {
     char *sizes = sx_input_sizes_encode(&candidate->sizes);
 
     if (sizes && ftell(out) + strlen(sizes) + strlen(candidate->path) + LINE_OVERHEAD <=
                      SX_INPUT_SIZES_MAX_TEXT - PARENTS_TEXT)
-        fprintf(out, "F%x %d %s %.*s\n", candidate->id, candidate->inherited, sizes,
+        fprintf(out, "F%x %d %s %.*s\n", candidate->id,
+                candidate->inherited * INHERITED + candidate->is_sum * SUM, sizes,
                 (int)strcspn(candidate->path, "\n"), candidate->path);
     free(sizes);
 }
@@ -40,8 +46,8 @@ char *sx_input_set_encode(struct sx_input_set *set)
     free(stated);
     if (!out)
         return NULL;
-    if (set->signature)
-        fprintf(out, "S%" PRIx64 "\n", set->signature);
+    if (set->signature.exact)
+        fprintf(out, "S%" PRIx64 " %" PRIx64 "\n", set->signature.exact, set->signature.rough);
     for (int i = 0; i < set->count; i++)
         write_candidate(out, &set->candidates[i]);
     if (fclose(out) == 0)
@@ -67,7 +73,11 @@ static int read_candidate(struct sx_input_set *set, const char *line)
     if (!candidate)
         return -1;
     candidate->id = (uint32_t)read_number(&line, 16, UINT32_MAX) | 1;
-    candidate->inherited = read_number(&line, 10, 1);
+
+    int64_t flags = read_number(&line, 10, INHERITED | SUM);
+
+    candidate->inherited = flags & INHERITED;
+    candidate->is_sum = flags & SUM;
 
     const char *path = line + strcspn(line, " \n");
 
@@ -76,12 +86,19 @@ static int read_candidate(struct sx_input_set *set, const char *line)
     return sx_input_sizes_decode(line, &candidate->sizes);
 }
 
+static struct sx_input_signature read_signature(const char *line)
+{
+    int64_t exact = read_number(&line, 16, INT64_MAX);
+
+    return (struct sx_input_signature){exact, read_number(&line, 16, INT64_MAX)};
+}
+
 static int read_line(struct sx_input_set *set, char letter, const char *line)
 {
     if (letter == 'F' && set->count < SX_MAX_INPUT_CANDIDATES)
         return read_candidate(set, line);
     if (letter == 'S') {
-        set->signature = read_number(&line, 16, INT64_MAX);
+        set->signature = read_signature(line);
     } else if (letter == 'T') {
         set->first = (int)read_number(&line, 10, MAX_INDEX);
         set->tasks = (int)read_number(&line, 10, MAX_INDEX);
@@ -132,21 +149,25 @@ void sx_input_set_clear(struct sx_input_set *set)
     *set = (struct sx_input_set){0};
 }
 
-int64_t sx_input_set_signature(const char *text)
+struct sx_input_signature sx_input_set_signature(const char *text)
 {
     if (text && has_stated(text))
         text = next_line(text);
-    return text && *text++ == 'S' ? read_number(&text, 16, INT64_MAX) : 0;
+    return text && *text == 'S' ? read_signature(text + 1) : (struct sx_input_signature){0};
 }
 
-void sx_input_set_sign(struct sx_kind *kind, int64_t signature)
+static int64_t sign(int64_t hash, int64_t signature)
 {
-    int64_t *hashes[] = {&kind->exact_hash, &kind->work_hash};
+    return hash && signature
+               ? sx_hash_key(sx_hash_number(sx_hash_number(SX_HASH_START, hash), signature))
+               : hash;
+}
 
-    for (int i = 0; signature && i < SX_COUNT(hashes); i++)
-        if (*hashes[i])
-            *hashes[i] =
-                sx_hash_key(sx_hash_number(sx_hash_number(SX_HASH_START, *hashes[i]), signature));
+void sx_input_set_sign(struct sx_kind *kind, struct sx_input_signature signature)
+{
+    kind->exact_hash = sign(kind->exact_hash, signature.exact);
+    kind->work_hash = sign(kind->work_hash, signature.exact);
+    kind->form = sign(kind->form, signature.rough);
 }
 
 /* The parent's sizes by the job's indexes. The caller frees them. Returns 0, or -1 (ENOMEM). */

@@ -62,9 +62,12 @@ static void print_inputs(const json_object *inputs)
         double tasks = sx_json_number(input, "tasks", 1);
 
         printf("%-10s", i ? "" : "Inputs:");
-        sx_escape_print(stdout, sx_json_string(input, "path", "(no path)"));
+        if (json_object_get_boolean(sx_json_get(input, "sum")))
+            printf("The sum of several files");
+        else
+            sx_escape_print(stdout, sx_json_string(input, "path", "Those of --sextant-input"));
         if (tasks > 1)
-            printf(" and others, for %.0f tasks", tasks);
+            printf(" and the like, for %.0f tasks", tasks);
         printf(", %s%s%s%s\n", tasks > 1 ? "typically " : "",
                sx_units_bytes(sx_json_number(input, "typical_bytes", NAN)).text,
                !strcmp(source, "parent") ? ", from an earlier stage" : "",

@@ -29,6 +29,7 @@ void sx_script_inputs_write(struct sx_sbatch_script *script, const struct sx_sba
     char *text = arguments && config.find_inputs ? sx_input_scan(&scan, NULL) : NULL;
 
     sx_input_set_sign(&script->kind, sx_input_set_signature(text));
+    script->request.form = script->kind.form;
     sx_json_set_string(message, "inputs", text);
     free(text);
     free(arguments);

@@ -4,6 +4,7 @@
 
 #include "common/hash.h"
 #include "inputs/fixture.h"
+#include "job/kind.h"
 #include "test.h"
 
 static struct sx_input_set find(struct sx_input_search search)
@@ -228,11 +229,30 @@ TEST(other_sizes_change_the_signature_and_not_the_candidate)
     struct sx_input_set other = find((struct sx_input_search){"prog -v -i in/2.dat"});
 
     require(first.count == 1 && same.count == 1 && other.count == 1);
-    assert_true(first.signature == same.signature && first.signature != other.signature);
+    assert_true(first.signature.exact == same.signature.exact &&
+                first.signature.exact != other.signature.exact);
+    assert_true(first.signature.rough == same.signature.rough &&
+                first.signature.rough != other.signature.rough);
     assert_int_equal(first.candidates[0].id, other.candidates[0].id);
     sx_input_set_clear(&first);
     sx_input_set_clear(&same);
     sx_input_set_clear(&other);
+}
+
+TEST(a_slightly_larger_input_is_other_work_of_the_same_form)
+{
+    const char *scripts[] = {"prog list.txt", "prog gaps.txt", "prog in/4.dat"};
+    struct sx_kind kinds[3];
+
+    for (int i = 0; i < SX_COUNT(kinds); i++) {
+        struct sx_input_set set = find((struct sx_input_search){scripts[i]});
+
+        kinds[i] = (struct sx_kind){.exact_hash = 1, .form = 1};
+        sx_input_set_sign(&kinds[i], set.signature);
+        sx_input_set_clear(&set);
+    }
+    assert_true(kinds[0].exact_hash != kinds[1].exact_hash);
+    assert_true(kinds[0].form == kinds[1].form && kinds[0].form != kinds[2].form);
 }
 
 TEST(a_long_sheet_fits_the_budget)
@@ -282,7 +302,7 @@ TEST(spliced_scripts_give_sets_that_can_be_sent)
         require(text);
         assert_int_equal(sx_input_set_decode(text, &decoded), 0);
         assert_int_equal(decoded.count, set.count);
-        assert_true(sx_input_set_signature(text) == set.signature);
+        assert_true(sx_input_set_signature(text).rough == set.signature.rough);
         free(text);
         sx_input_set_clear(&decoded);
         sx_input_set_clear(&set);
