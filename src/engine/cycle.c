@@ -8,6 +8,7 @@
 #include "engine/input_cache.h"
 #include "engine/stage_cache.h"
 #include "job/obstacle.h"
+#include "pipeline/alike_tasks.h"
 #include "pipeline/dispatch.h"
 #include "pipeline/singleton.h"
 
@@ -89,7 +90,8 @@ static int plan_pipeline(struct cycle_state *cycle, int pipeline, double budget_
     if (rc == 0)
         rc = make_schedule(engine, &problem, budget_s, &schedule, cycle->err);
     if (rc == 0 &&
-        ((obstacle =
+        (sx_alike_tasks_order(&problem, &schedule) < 0 ||
+         (obstacle =
               sx_dispatch(&cycle->cluster, pipeline, &problem, &schedule, &engine->warm_start.waits,
                           &cycle->warm_start.waits, cycle->placements)) < 0 ||
          sx_warm_start_add(&cycle->warm_start, &problem, &schedule, engine->snapshot.now) < 0))

@@ -19,7 +19,7 @@
 #include "inputs/stated.h"
 
 #define MAX_SILENCE_S 0.8 /* of the child */
-#define MAX_FINDING_S 0.5 /* on a file system that is slow, but answers */
+#define MAX_FINDING_S 0.7 /* on a file system that is slow, but answers */
 #define MAX_STATED_S 5.0  /* the same, for what the user asked for */
 #define HEARTBEAT_S 0.1
 

@@ -4,6 +4,8 @@ LIBPIPELINE = src/pipeline/libpipeline.a $(LIBPREDICT) $(LIBPLAN)
 
 noinst_LIBRARIES += src/pipeline/libpipeline.a
 src_pipeline_libpipeline_a_SOURCES = \
+	src/pipeline/alike_tasks.c \
+	src/pipeline/alike_tasks.h \
 	src/pipeline/candidate_nodes.c \
 	src/pipeline/candidate_nodes.h \
 	src/pipeline/cluster.c \

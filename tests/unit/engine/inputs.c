@@ -139,3 +139,23 @@ TEST(later_stages_take_over_their_parents_sizes)
     assert_true(isnan(inherited(fixture, FIXTURE_UID + 1, 9, "\nT0 0\nP2 0 0\n", -1)));
     fixture_destroy(fixture);
 }
+
+TEST(tasks_that_nothing_tells_apart_start_by_index_on_the_quickest_nodes_first)
+{
+    struct engine_fixture *fixture = fixture_create((struct sx_engine_options){.budget_s = 0.05});
+    int starts = 0;
+
+    fixture_train(fixture, 1, 100);
+    fixture_add_array(fixture, 1, "0-21", "");
+    fixture_cycle(fixture);
+    for (int i = 0; i < fixture->placements.count; i++) {
+        const struct sx_placement *placement = &fixture->placements.items[i];
+
+        if (placement->action == SX_PLACEMENT_START) {
+            assert_int_equal(placement->task / 2, placement->node);
+            starts++;
+        }
+    }
+    assert_int_equal(starts, 4);
+    fixture_destroy(fixture);
+}
