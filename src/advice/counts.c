@@ -8,6 +8,11 @@
 #define SPARE_RATIO 1.05 /* of run times that are next to equal */
 #define SPARE_SHARE 0.75 /* of its CPUs, that a job must get by on for a word */
 
+enum {
+    MAX_FEATURES_TEXT = 96,
+    MAX_BURST = 4 /* jobs that came together, for a preference */
+};
+
 static double own_cpus(const struct sx_ranking *ranking)
 {
     return fmax(ranking->request->resources.cpus, 1);
@@ -162,6 +167,46 @@ bool sx_counts_option(const struct sx_ranking *ranking, const struct sx_scaling_
     return candidate && make_option(ranking, candidate, point, option);
 }
 
+static bool is_preferred(const struct sx_ranking *ranking, const struct sx_candidate *candidate)
+{
+    const char *prefer = ranking->request->prefer;
+
+    return *prefer && sx_token_all_in(prefer, "&", candidate->group->type.features);
+}
+
+/* A preference stands in for the constraint, so it must repeat that. Slurm refuses one that a
+ * partition of the job cannot meet. And it keeps a job from being planned with others. */
+static bool can_prefer(const struct sx_ranking *ranking, const struct sx_candidate *candidate,
+                       char features[MAX_FEATURES_TEXT])
+{
+    const struct sx_job_request *request = ranking->request;
+    const struct sx_node_group *group = candidate->group;
+
+    return !*request->indexes && !request->dependent && !request->restricted &&
+           fmax(request->burst, ranking->profile->burst) <= MAX_BURST &&
+           candidate->wait_s <= SX_NEGLIGIBLE_WAIT_S && group->reserved_nodes < group->nodes &&
+           sx_constraint_is_plain(request->constraint) && strlen(request->constraint) < 40 &&
+           sx_token_all_in(request->partitions, ",", group->type.partitions) &&
+           sx_ranking_features(ranking, candidate, features, MAX_FEATURES_TEXT);
+}
+
+/* The type that the job is taken to get as it is: the one that it prefers, or else the best. */
+static const struct sx_candidate *present_type(const struct sx_ranking *ranking)
+{
+    SX_EACH_CANDIDATE (at, ranking)
+        if (at->allowed && is_preferred(ranking, at))
+            return at;
+    return ranking->best;
+}
+
+/* Whether options can send the job there. */
+static bool can_reach(const struct sx_ranking *ranking, const struct sx_candidate *candidate)
+{
+    char features[MAX_FEATURES_TEXT];
+
+    return candidate == present_type(ranking) || can_prefer(ranking, candidate, features);
+}
+
 /* A longer wait must be one that the run could make up for. */
 static bool is_worth_its_wait(const struct sx_ranking *ranking,
                               const struct sx_count_option *option)
@@ -180,7 +225,8 @@ static bool ends_within_its_limit(const struct sx_count_option *option)
     return !(time->upper * option->time_s / time->p50 > option->resources.time_limit_s);
 }
 
-/* Unless known is NULL, the trial must not be expected to lose much against that. */
+/* Unless known is NULL, the trial is for sbatch to suggest: options must reach it, and it must not
+ * be expected to lose much against that. */
 static struct sx_count_option next_up_to(const struct sx_ranking *ranking, double max_cpus,
                                          const struct sx_objective *known)
 {
@@ -195,7 +241,8 @@ static struct sx_count_option next_up_to(const struct sx_ranking *ranking, doubl
             continue;
         if (sx_counts_option(ranking, point, &option) && option.safe &&
             is_worth_its_wait(ranking, &option) && ends_within_its_limit(&option) &&
-            !(known && sx_objective_is_better(*known, option.objective, SX_MAX_TRIAL_RATIO)))
+            (!known || (!sx_objective_is_better(*known, option.objective, SX_MAX_TRIAL_RATIO) &&
+                        can_reach(ranking, option.candidate))))
             next = option;
     }
     return next;
@@ -204,17 +251,6 @@ static struct sx_count_option next_up_to(const struct sx_ranking *ranking, doubl
 struct sx_count_option sx_counts_next(const struct sx_ranking *ranking)
 {
     return next_up_to(ranking, INFINITY, NULL);
-}
-
-/* The type that the job is taken to get as it is: the one that it prefers, or else the best. */
-static const struct sx_candidate *present_type(const struct sx_ranking *ranking)
-{
-    const char *prefer = ranking->request->prefer;
-
-    SX_EACH_CANDIDATE (at, ranking)
-        if (*prefer && at->allowed && sx_token_all_in(prefer, "&", at->group->type.features))
-            return at;
-    return ranking->best;
 }
 
 /* What the work's own runs show: the best option, or with fewer CPUs one that is next to as good.
@@ -234,6 +270,8 @@ static struct sx_count_option best_known(const struct sx_ranking *ranking,
                 !sx_counts_option(ranking, point, &option) || !option.safe ||
                 (option.candidate->estimate.runs == 0 && point->runs == 0 &&
                  option.candidate != present.candidate))
+                continue;
+            if (!can_reach(ranking, option.candidate))
                 continue;
             if (pass == 0 && sx_objective_is_better(option.objective, best.objective, 1))
                 chosen = best = option;
@@ -291,24 +329,13 @@ static void add_option(char *text, size_t size, const char *option)
     snprintf(text + used, size - used, "%s%s", used ? " " : "", option);
 }
 
-/* A preference stands in for the constraint, so it repeats that. Slurm refuses one that a partition
- * of the job cannot meet. And it keeps a job from being planned with others. */
 void sx_counts_add_prefer(const struct sx_ranking *ranking, const struct sx_candidate *candidate,
                           char *text, size_t size)
 {
-    const struct sx_job_request *request = ranking->request;
-    const char *own = request->constraint;
-    char features[96], option[160];
+    const char *own = ranking->request->constraint;
+    char features[MAX_FEATURES_TEXT], option[160];
 
-    if (*request->indexes || request->dependent || request->burst > 1 ||
-        ranking->profile->burst > 1 || request->restricted ||
-        candidate->wait_s > SX_NEGLIGIBLE_WAIT_S ||
-        candidate->group->reserved_nodes >= candidate->group->nodes ||
-        (*request->prefer &&
-         sx_token_all_in(request->prefer, "&", candidate->group->type.features)) ||
-        !sx_constraint_is_plain(own) || strlen(own) >= 40 ||
-        !sx_token_all_in(request->partitions, ",", candidate->group->type.partitions) ||
-        !sx_ranking_features(ranking, candidate, features, sizeof(features)))
+    if (is_preferred(ranking, candidate) || !can_prefer(ranking, candidate, features))
         return;
 
     const char *quote = *own || strchr(features, '&') ? "'" : "";

@@ -44,7 +44,9 @@ static void write_option(json_object *out, const struct sx_ranking *ranking,
     sx_counts_write_options(ranking, option, true, options, sizeof(options));
     sx_json_set_string(out, "type", option->candidate->group->type.label);
     sx_json_set_number(out, "nodes", option->nodes);
-    sx_json_set_number(out, "cpus", option->point->cpus);
+    sx_json_set_number(out, "cpus",
+                       option->resources.exclusive ? option->nodes * option->candidate->group->cpus
+                                                   : option->point->cpus);
     sx_json_set_number(out, "runs", option->point->runs);
     sx_json_set_number(out, "runtime_s", option->time_s);
     sx_json_set_number(out, "mem_bytes", option->memory_bytes);
@@ -75,7 +77,9 @@ static void write_counts(json_object *object, const struct sx_ranking *ranking)
             continue;
         write_option(sx_json_push_object(counts), ranking, &option);
         if (!option.point->failed &&
-            (!best.candidate || sx_objective_is_better(option.objective, best.objective, 1)))
+            (!best.candidate ||
+             sx_objective_is_better(option.objective, best.objective,
+                                    option.point->runs > best.point->runs ? 1 - 1e-12 : 1)))
             best = option;
     }
     set_option(object, "best_count", ranking, &best);

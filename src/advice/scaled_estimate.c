@@ -38,8 +38,10 @@ struct sx_type_estimate sx_scaled_estimate(const struct sx_ranking *ranking,
     double time_s = sx_scaling_at(scaling, estimate->type_id, cpus).time_s;
 
     if (exact || !ranking->same_work)
-        time_s *= anchor->time.p50 / sx_scaling_at(scaling, anchor->type_id, known_cpus).time_s;
+        time_s = anchor->time.p50 *
+                 (time_s / sx_scaling_at(scaling, anchor->type_id, known_cpus).time_s);
     move(&scaled.time, time_s / estimate->time.p50);
+    scaled.time.p50 = time_s > 0 ? time_s : scaled.time.p50; /* so that equal times stay equal */
     move(&scaled.memory, pow(cpus / known_cpus, scaling->memory_exponent));
     if (estimate->runs == 0)
         scaled.log_se = point.log_se;

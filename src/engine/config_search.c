@@ -26,6 +26,7 @@ struct sx_config_search {
     struct sx_node_group types[SX_MAX_NODE_GROUPS]; /* a group of each, with all its nodes */
     struct sx_bo_node_spec specs[SX_MAX_NODE_GROUPS];
     bool whole_nodes;
+    bool spans; /* it has needed several nodes for its CPUs */
     struct sx_bo_problem problem;
     struct sx_bo_observation *observations;
     struct sx_bo_config candidates[SX_MAX_SCALING_POINTS];
@@ -127,8 +128,9 @@ static void add_candidates(struct sx_config_search *search)
             int nodes = range->node_cpus ? (cpus + range->node_cpus - 1) / range->node_cpus : 1;
             struct sx_bo_config config = config_of(search, type, nodes, cpus, search->whole_nodes);
 
-            if (config.nodes >
-                    (range->spans || range->node_cpus ? SX_MAX(search->types[type].nodes, 1) : 1) ||
+            if (config.nodes > (search->spans || range->node_cpus
+                                    ? SX_MAX(search->types[type].nodes, 1)
+                                    : 1) ||
                 (range->node_cpus ? config.nodes > nodes || cpus % range->node_cpus != 0
                                   : search->whole_nodes && cpus != search->target.cells->cpus))
                 continue;
@@ -157,6 +159,11 @@ static void prepare(struct sx_config_search *search, struct sx_engine *engine,
     search->range = sx_count_range_of(
         target, request, SX_MAX_SCALING_POINTS / SX_MAX(search->problem.spec_count, 1));
     search->problem.deadline_s = fmin(request->deadline_s, limit_s);
+    for (int i = 0; i < target->count; i++) {
+        int type = find_type(search, target->cells[i].type_id);
+
+        search->spans |= type >= 0 && target->cells[i].cpus > search->types[type].cpus;
+    }
     add_candidates(search);
     if (search->problem.candidate_count < 2)
         return;
@@ -362,6 +369,20 @@ static void set_times(struct sx_config_search *search)
     }
 }
 
+/* Runs differ a little from the posterior, which must not make an untried type look better or
+ * worse. */
+static void even_out_types(struct sx_config_search *search)
+{
+    struct sx_scaling_point *points = search->points,
+                            *end = points + search->problem.candidate_count;
+
+    for (const struct sx_scaling_point *run = points; run < end; run++)
+        for (struct sx_scaling_point *at = points; run->runs > 0 && at < end; at++)
+            if (at->runs == 0 && at->cpus == run->cpus &&
+                fabs(log(at->time_s / run->time_s)) < MEASURED_LOG_SE / 2)
+                at->time_s = run->time_s;
+}
+
 static void set_priorities(struct sx_config_search *search)
 {
     for (int c = 0; c < search->problem.candidate_count; c++) {
@@ -401,6 +422,7 @@ int sx_config_search_run(struct sx_config_search *search, struct sx_scaling *sca
     if (isnan(search->posteriors->runtime_s))
         return 0;
     set_times(search);
+    even_out_types(search);
     if (problem->method != SX_BO_AUTO &&
         sx_bo_suggest(problem, &suggestion, search->posteriors, err) < 0)
         return -1;

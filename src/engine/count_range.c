@@ -50,13 +50,10 @@ struct sx_count_range sx_count_range_of(const struct sx_work_runs *work,
         min = fmin(min, cell->cpus);
         max = fmax(max, cell->cpus);
         by_nodes |= cell->nodes > 1 && !cell->similar;
-        range.spans |= cell->got_nodes > cell->nodes;
     }
     if (by_nodes && !(isnan(asked->nodes) && asked->cpus > 1))
         range.node_cpus = (int)ceil(asked->cpus > 0 ? sx_resources_cpus_per_node(asked)
                                                     : (double)latest->cpus / latest->nodes);
-    else
-        range.spans |= by_nodes;
     if (max == 1 && !request->reads_counts)
         return range;
 

@@ -12,7 +12,6 @@ enum {
 
 struct sx_count_range {
     int node_cpus; /* that it asks for on each node, if it grows by nodes; otherwise 0 */
-    bool spans;    /* it asks only for CPUs, and has had them on several nodes */
     int cpus[SX_MAX_RANGE_COUNTS]; /* rising */
     int count;
 };

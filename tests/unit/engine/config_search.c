@@ -188,6 +188,8 @@ SEARCH_TEST(three_counts_predict_the_time_and_the_memory_on_others)
 {
     for (int cpus = 4; cpus <= 16; cpus *= 2)
         add_run(1, "a", cpus, 2 + 64.0 / cpus)->peak_bytes = 1e8 * cpus;
+    for (int cpus = 4; cpus <= 16; cpus *= 2) /* nothing speaks for the untried type */
+        assert_string_equal(advise(1, cpus)->best->group->type.id, "a");
     assert_near(time_on(advise(1, 2), 'a'), 34, 0.15 * 34);
     assert_near(advice.ranking.candidates->estimate.memory.p50, 2e8, 0.4e8);
     assert_near(time_on(advise(1, 12), 'a'), 7.33, 0.1 * 7.33);
