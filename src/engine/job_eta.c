@@ -6,7 +6,12 @@
 #include "engine/job_estimate.h"
 #include "engine/state.h"
 
+#define OVERDUE_S 60.0
 #define NO_MEMORY "sextantd is out of memory"
+
+enum {
+    MIN_REGRESSION_RUNS = 5
+};
 
 bool sx_pipeline_is_lone_job(const struct sx_pipeline *pipeline)
 {
@@ -43,7 +48,14 @@ const char *sx_job_wait(struct sx_engine *engine, struct sx_room *room, const st
     if (!active)
         return NO_MEMORY;
     if (active->wait.job) {
+        double waited_s = active->wait.eligible > 0 ? now - active->wait.eligible : 0;
+
         *wait = sx_wait_model_estimate(model, active->wait.job, no_room_s, now);
+        /* It should have started long ago, so something that no snapshot shows is in its way, such
+         * as a licence. That is as likely as not to last as long again. */
+        if (no_room_s == 0 && wait->p50_s < OVERDUE_S &&
+            waited_s > 2 * OVERDUE_S + engine->snapshot.start_delay)
+            *wait = sx_wait_model_estimate(model, active->wait.job, waited_s, now);
         return NULL;
     }
 
@@ -76,6 +88,28 @@ static struct sx_eta_times times_of(const struct sx_wait *wait,
                                  .end_p90 = ready_at + fmax(p90_s, wait->p90_s)};
 }
 
+/* As a plan does, it prefers the regression where that explains the kind's runs, as it knows the
+ * speeds of nodes. A pending job is taken to get the first node that it may use. */
+static void refine(struct sx_distribution *runtime, struct sx_engine *engine,
+                   const struct sx_job *job)
+{
+    const struct sx_snapshot *snapshot = &engine->snapshot;
+    int node = job->state == SX_JOB_RUNNING ? job->node : 0;
+    struct sx_estimate estimate;
+
+    while (job->state != SX_JOB_RUNNING && node < snapshot->node_count &&
+           sx_eligibility_of(snapshot, job->node_mask, node) == SX_ELIGIBLE_NEVER)
+        node++;
+    if (node == snapshot->node_count ||
+        sx_engine_predict(engine, job, -1, snapshot->nodes[node].type_id, &estimate) < 0 ||
+        estimate.samples < MIN_REGRESSION_RUNS ||
+        !sx_predictor_explains(&(struct sx_features){.input_bytes = NAN}, &estimate))
+        return;
+    *runtime = sx_distribution_lognormal(estimate.log.mean,
+                                         hypot(estimate.log.residual_sd, estimate.log.mean_se));
+    sx_distribution_cap(runtime, sx_job_resources(job).time_limit_s);
+}
+
 struct sx_job_eta sx_job_eta_of(struct sx_engine *engine, struct sx_room *room,
                                 const struct sx_job *job)
 {
@@ -87,6 +121,7 @@ struct sx_job_eta sx_job_eta_of(struct sx_engine *engine, struct sx_room *room,
                              .runtime_basis = sx_job_estimate_basis(&query, &run)};
     struct sx_wait wait;
 
+    refine(&run.runtime, engine, job);
     if (job->state == SX_JOB_RUNNING) {
         eta.times.end_p50 =
             now + sx_runtime_left_s(&run.runtime, limit_s, now - (double)job->start, 0.5);

@@ -98,15 +98,11 @@ setup_file() {
     holds "$(sextant eta --json "$b")" ".remaining_s.p50 > 200 and .critical_path[0] == \"$wide\""
 }
 
-has_started() {
-    [[ $(squeue -h -j "$1" -o %T) == RUNNING ]]
-}
-
-@test "a job of two nodes starts after the one in its way, and eta lists both" {
+@test "a job of all nodes starts after the one in its way, and eta lists both" {
     first=$(submit in-the-way --nodelist=fast1 --exclusive --time=60 --sextant-runtime=20:00 --wrap 'sleep 600')
-    await 30 has_started "$first"
-    wide=$(submit wide --nodes=2 --nodelist=fast1 --time=60 --wrap true)
-    holds "$(sextant eta --json "$wide")" '.start_s.p50 > 900 and .remaining_s.p50 >= .start_s.p50'
+    await 30 shows "$first" State RUNNING
+    wide=$(submit wide --nodes=3 --time=60 --wrap true)
+    holds "$(sextant eta --json "$wide")" '.start_s.p50 > 600 and .remaining_s.p50 >= .start_s.p50'
     holds "$(sextant eta --json)" "[.jobs[] | select(.id == \"$first\" or .id == \"$wide\") | .state]
         == [\"running\", \"pending\"]"
 }

@@ -121,6 +121,31 @@ TEST(a_lone_job_starts_behind_the_queue_and_its_begin_time)
     fixture_destroy(fixture);
 }
 
+TEST(a_job_that_waits_beside_idle_nodes_is_not_said_to_start_at_once)
+{
+    struct engine_fixture *fixture = fixture_create((struct sx_engine_options){0});
+    struct sx_job *job = add_job(fixture, 1, 1, 10, -1);
+
+    fixture_cycle(fixture);
+    assert_near(eta_of(fixture, job).times.start_p50, FIXTURE_NOW, 3);
+    cycle_after(fixture, 3600);
+    assert_near(eta_of(fixture, job).times.start_p50 - fixture->snapshot.now, 3600, 200);
+    fixture_destroy(fixture);
+}
+
+TEST(a_lone_job_of_a_steady_kind_ends_by_the_speed_of_its_node)
+{
+    struct engine_fixture *fixture = fixture_create((struct sx_engine_options){0});
+
+    fixture_train(fixture, 1, 100);
+    for (int node = FAST_NODE; node <= SLOW_NODE; node++)
+        add_job(fixture, 1 + node, 1, 0, node)->key.kind = 1;
+    fixture_cycle(fixture);
+    assert_near(eta_of(fixture, &fixture->jobs[FAST_NODE]).times.end_p50 - FIXTURE_NOW, 100, 15);
+    assert_near(eta_of(fixture, &fixture->jobs[SLOW_NODE]).times.end_p50 - FIXTURE_NOW, 400, 60);
+    fixture_destroy(fixture);
+}
+
 /* Starts the job now, and returns the eligible time of its run. */
 static double run_job(struct engine_fixture *fixture, struct sx_job *job)
 {
