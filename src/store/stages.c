@@ -96,7 +96,7 @@ int sx_store_each_run_before(struct sx_store *store, const struct sx_stage_recor
         "kind = :kind AND grouping >= 3 AND pipeline < :pipeline ORDER BY pipeline DESC LIMIT 3), "
         "fullest AS (SELECT number FROM recent ORDER BY (SELECT count(DISTINCT kind) FROM stages "
         "WHERE pipeline = number) DESC, number DESC LIMIT 1) "
-        "SELECT stages.name AS name, stages.kind AS kind, family, variant, submit, end, nodes, "
+        "SELECT stages.name AS name, stages.kind AS kind, family, submit, end, nodes, "
         "cpus, req_gpus, req_memory, time_limit FROM stages CROSS JOIN runs USING (id, uid) "
         "WHERE pipeline = (SELECT number FROM fullest) AND +stages.uid = :uid AND "
         "start >= submitted AND state = 'COMPLETED' ORDER BY stages.id LIMIT 20000";

@@ -91,3 +91,28 @@ CYCLE_TEST(the_job_with_the_longer_chain_starts_first)
     assert_int_equal(cycle.placements.items[0].id, 2);
     sx_step_graph_clear(&graph);
 }
+
+CYCLE_TEST(an_expected_job_is_as_much_longer_as_the_one_it_follows)
+{
+    double seconds[2];
+    int count = 0;
+
+    for (int id = 1; id <= 2; id++) {
+        JOB(.id = id, .task = -1, .state = SX_JOB_READY, .manageable = true, .cpus = 1,
+            .key = {.kind = ALIGN, .hint = 40 * id, .group = 9, .grouping = SX_GROUPING_RUN});
+        ran(ALIGN, 100, 100 + 30 * id);
+    }
+    ran(1, 131, 231);
+    ran(1, 161, 261);
+    require(sx_step_graph_link(&graph) == 0);
+    step(ALIGN)->submitted = 2;
+    sx_step_graph_expect(&graph);
+    cycle.graph = &graph;
+    plan_first();
+    for (int t = 0; t < cycle.input.problem->task_count && count < 2; t++)
+        if (cycle.input.refs[t].job == &step(1)->job)
+            seconds[count++] = sx_problem_runtimes(cycle.input.problem, t)[0];
+    require(count == 2);
+    assert_near(seconds[1] / seconds[0], 2, 0.01);
+    sx_step_graph_clear(&graph);
+}
