@@ -172,11 +172,12 @@ const char *sx_files_read(struct sx_files *files, struct sx_file *file)
         return NULL;
     if (!strncmp(file->text, byte_order_mark, strlen(byte_order_mark)))
         file->text += strlen(byte_order_mark);
-    for (const char *line = file->text, *end; *line; line = end + (*end != '\0')) {
-        end = strchrnul(line, '\n');
-        sx_list_push(
-            files->arena, &file->lines,
-            sx_arena_copy(files->arena, line, end - line - (end > line && end[-1] == '\r')));
+    for (const char *line = file->text; *line;) {
+        size_t length = strcspn(line, "\r\n");
+
+        sx_list_push(files->arena, &file->lines, sx_arena_copy(files->arena, line, length));
+        line += length + (line[length] == '\r');
+        line += *line == '\n';
     }
     return file->text;
 }

@@ -60,14 +60,16 @@ static void print_inputs(const json_object *inputs)
         const json_object *input = json_object_array_get_idx(inputs, i);
         const char *source = sx_json_string(input, "source", "");
         double tasks = sx_json_number(input, "tasks", 1);
+        bool is_sum = json_object_get_boolean(sx_json_get(input, "sum"));
 
         printf("%-10s", i ? "" : "Inputs:");
-        if (json_object_get_boolean(sx_json_get(input, "sum")))
+        if (is_sum)
             printf("The sum of several files");
         else
-            sx_escape_print(stdout, sx_json_string(input, "path", "Those of --sextant-input"));
+            sx_escape_print(stdout, sx_json_string(input, "path", "What --sextant-input names"));
         if (tasks > 1)
-            printf(" and the like, for %.0f tasks", tasks);
+            printf("%s for %.0f tasks",
+                   sx_json_string(input, "path", NULL) && !is_sum ? " and the like," : ",", tasks);
         printf(", %s%s%s%s\n", tasks > 1 ? "typically " : "",
                sx_units_bytes(sx_json_number(input, "typical_bytes", NAN)).text,
                !strcmp(source, "parent") ? ", from an earlier stage" : "",

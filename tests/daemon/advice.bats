@@ -103,3 +103,30 @@ gpu_run() {
     gpu_run 2 b1 FAILED 16
     holds "$(call advise '"job": 1')" '.gpu.cheapest == "a100"'
 }
+
+# inputs CODE: the text of one found file. Each next first letter of the code doubles its size.
+inputs() {
+    printf 'F3 0 R;0:%s0 /reads\\n' "$1"
+}
+
+@test "found inputs predict a new job after a restart, and only their owner sees them" {
+    need_users
+    snapshot
+    local id=10 code
+    for code in K L M N O; do
+        call reports "\"reports\": [{\"report\": \"inputs\", \"uid\": $EUID, \"inputs\": $id, \"sizes\": \"$(inputs $code)\"},
+            {\"report\": \"ending\", \"id\": $id, \"task\": -1, \"uid\": $EUID, \"kind\": 5, \"variant\": $id, \"inputs\": $id,
+            \"node\": \"a1\", \"type\": \"a|2|1000||main\", \"nodes\": 1, \"cpus\": 1, \"state\": \"COMPLETED\",
+            \"start\": $((EPOCHSECONDS - 1000)), \"end\": $((EPOCHSECONDS - 1000 + (10 << id - 10))), \"seconds\": $((10 << id - 10))}]"
+        id=$((id + 1))
+    done
+    stop_daemon
+    start_daemon
+    snapshot
+    for code in L:20 P:320; do
+        holds "$(call advise "\"kind\": 5, \"exact_hash\": 99, \"inputs\": \"$(inputs "${code%:*}")\"")" \
+            ".types[0].runtime_s.p50 / ${code#*:} | . > 0.8 and . < 1.25"
+    done
+    holds "$(call explain '"job": 12')" '.inputs | length == 1 and .[0].path == "/reads" and .[0].predicts'
+    contains "$(request explain '"job": 12' | send "${as_other_user[@]}" | unframe)" "you have no job 12"
+}

@@ -29,7 +29,7 @@ static const struct test_file {
     {"/w/old/result.txt", 5e5},
     {"/w/list.txt", .text = "in/1.dat\nin/2.dat\nin/3.dat\nin/4.dat\n"},
     {"/w/gaps.txt", .text = "in/1.dat\n\nin/none.dat\n \"in/4.dat\" \n"},
-    {"/w/names.txt", .text = "a\nb\nc\nd"},
+    {"/w/names.txt", .text = "a\nb\r\nc\rd"},
     {"/w/sheet.csv",
      .text = "sample,r1,r2\na,fq/a_R1.fq.gz,fq/a_R2.fq.gz\nb,fq/b_R1.fq.gz,fq/b_R2.fq.gz\n"
              "c,fq/c_R1.fq.gz,fq/c_R2.fq.gz\nd,fq/d_R1.fq.gz,fq/d_R2.fq.gz\n"},
