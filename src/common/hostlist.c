@@ -76,6 +76,37 @@ bool sx_hostlist_contains(const char *list, const char *host)
     return false;
 }
 
+/* Moves to the bracket's end. */
+static double count_in_brackets(const char **at)
+{
+    double count = 0;
+
+    for (struct sx_range range; **at == '[' || **at == ','; *at += strcspn(*at, ",]")) {
+        ++*at;
+        if (sx_range_take(at, &range))
+            count += (double)range.last - range.first + 1;
+    }
+    return count;
+}
+
+double sx_hostlist_count(const char *list)
+{
+    double count = 0;
+
+    while (*(list += strspn(list, ", "))) {
+        double hosts = 1;
+
+        while (*list && !strchr(", ", *list)) {
+            if (*list == '[')
+                hosts *= count_in_brackets(&list);
+            else
+                list++;
+        }
+        count += hosts;
+    }
+    return count;
+}
+
 bool sx_hostlist_is_single(const char *list)
 {
     return *list && !strpbrk(list, ", [");

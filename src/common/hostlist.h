@@ -13,6 +13,9 @@ bool sx_hostlist_is_valid(const char *list);
 
 bool sx_hostlist_contains(const char *list, const char *host);
 
+/* One that is named twice counts twice. */
+double sx_hostlist_count(const char *list);
+
 /* Whether the list is one name, with no ranges. */
 bool sx_hostlist_is_single(const char *list);
 

@@ -185,14 +185,13 @@ int sx_engine_cycle(struct sx_engine *engine, struct sx_snapshot *snapshot,
     *placements = (struct sx_placements){.observe_only = !sx_engine_acts(engine)};
     sx_pipelines_clear(&engine->pipelines);
     sx_input_cache_sweep(engine);
-
-    int resolved = sx_singletons_resolve(snapshot);
-
+    sx_strtab_clear(&engine->dependencies);
     engine->snapshot = *snapshot;
     engine->stats.cycles++;
     engine->stats.pipelines = 0;
     engine->stats.search_s = 0;
-    if (resolved < 0 || sx_node_registry_update(engine->nodes, &engine->snapshot) < 0 ||
+    if (sx_singletons_resolve(&engine->snapshot, &engine->dependencies) < 0 ||
+        sx_node_registry_update(engine->nodes, &engine->snapshot) < 0 ||
         sx_stage_cache_update(engine) < 0) {
         sx_pipelines_clear(&engine->pipelines);
         engine->snapshot = (struct sx_snapshot){0};

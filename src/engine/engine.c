@@ -67,6 +67,7 @@ void sx_engine_destroy(struct sx_engine *engine)
     sx_wait_model_destroy(engine->waits.model);
     sx_known_works_clear(engine);
     free(engine->verdicts);
+    sx_strtab_clear(&engine->dependencies);
     sx_stage_cache_clear(engine);
     sx_workflow_runs_clear(engine);
     sx_input_cache_clear(engine);

@@ -1,8 +1,16 @@
 #include "engine/job_advice.h"
 
+#include <string.h>
+
+#include "common/array.h"
+#include "common/hostlist.h"
 #include "engine/input_cache.h"
 #include "engine/input_choice.h"
 #include "engine/state.h"
+
+enum {
+    MAX_HOST_LIST_TEXT = 4096 /* each node is looked for in it, under the daemon's lock */
+};
 
 static void set_key(struct sx_job_advice *advice, int64_t uid, const struct sx_job_key *key)
 {
@@ -25,6 +33,27 @@ static void exclude_groups(struct sx_node_groups *groups, const struct sx_job *j
             eligible = snapshot->node_masks.text[job->node_mask][i] != SX_ELIGIBLE_NEVER &&
                        snapshot->nodes[i].type_id == group->type.id;
         group->nodes = eligible ? group->nodes : 0;
+    }
+}
+
+/* The same for a script's --nodelist and --exclude. */
+static void apply_host_lists(struct sx_node_groups *groups, const struct sx_job_request *request,
+                             const struct sx_snapshot *snapshot)
+{
+    for (int g = 0; (*request->nodelist || *request->excluded) && g < groups->count; g++) {
+        struct sx_node_group *group = &groups->items[g];
+        bool listed = !*request->nodelist;
+        int usable = 0;
+
+        for (const struct sx_node *node = snapshot->nodes;
+             node < snapshot->nodes + snapshot->node_count; node++) {
+            if (node->type_id != group->type.id || node->unavailable ||
+                sx_hostlist_contains(request->excluded, node->name))
+                continue;
+            usable++;
+            listed |= sx_hostlist_contains(request->nodelist, node->name);
+        }
+        group->nodes = listed ? SX_MIN(group->nodes, usable) : 0;
     }
 }
 
@@ -118,6 +147,10 @@ int sx_job_advice_prepare(struct sx_job_advice *advice, struct sx_engine *engine
         return sx_fail(err, EAGAIN, SX_NO_NODES_YET);
     if (advice->id && find_job(advice, engine, log, owner, err) < 0)
         return -1;
+    if (strlen(advice->request.nodelist) + strlen(advice->request.excluded) > MAX_HOST_LIST_TEXT)
+        return sx_fail(err, E2BIG, "--nodelist and --exclude take over %d bytes",
+                       MAX_HOST_LIST_TEXT);
+    apply_host_lists(&advice->groups, &advice->request, &engine->snapshot);
 
     struct sx_profile_keys keys = sx_profile_keys_of(advice->key, advice->name_hash);
 

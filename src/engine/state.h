@@ -29,7 +29,8 @@ struct sx_engine {
     struct sx_waits waits;
     struct sx_known_works *known_works; /* or NULL */
 
-    struct sx_snapshot snapshot; /* its contents are the caller's */
+    struct sx_snapshot snapshot;   /* its contents are the caller's */
+    struct sx_strtab dependencies; /* that its singleton jobs have been given */
     struct sx_pipelines pipelines;
     struct sx_warm_start warm_start;
     struct sx_token_bucket search_s; /* CPU time that the planner's searches may take */

@@ -10,6 +10,7 @@ src_job_libjob_a_SOURCES = \
 	src/job/evidence_level.h \
 	src/job/exact_hash.c \
 	src/job/exact_hash.h \
+	src/job/foreign_directives.c \
 	src/job/grouping.c \
 	src/job/grouping.h \
 	src/job/gpu_usage.c \
@@ -35,6 +36,8 @@ src_job_libjob_a_SOURCES = \
 	src/job/resources.h \
 	src/job/run.c \
 	src/job/run.h \
+	src/job/sbatch_directives.c \
+	src/job/sbatch_directives.h \
 	src/job/sbatch_env.c \
 	src/job/sbatch_env.h \
 	src/job/sbatch_script.c \

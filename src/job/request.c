@@ -15,13 +15,21 @@ enum {
 #define F(member) SX_FIELD(struct sx_job_request, member)
 #define R(member) SX_FIELD_AS(struct sx_job_request, resources.member, #member)
 static const struct sx_field fields[] = {
-    R(nodes),         R(cpus),        R(gpus),         R(memory_bytes),
-    R(time_limit_s),  R(memory_per),  R(exclusive),    F(partitions),
-    F(constraint),    F(gpu_model),   F(indexes),      F(task_cpus),
-    F(signal_lead_s), F(min_time_s),  F(max_time_s),   F(max_memory_bytes),
-    F(deadline_s),    F(input_bytes), F(burst),        F(dependent),
-    F(opaque),        F(restricted),  F(partial),      F(form),
-    F(prefer),        F(work_hash),   F(reads_counts), {0},
+    R(nodes),         R(cpus),
+    R(gpus),          R(memory_bytes),
+    R(time_limit_s),  R(memory_per),
+    R(exclusive),     F(partitions),
+    F(constraint),    F(gpu_model),
+    F(indexes),       F(task_cpus),
+    F(signal_lead_s), F(min_time_s),
+    F(max_time_s),    F(max_memory_bytes),
+    F(deadline_s),    F(input_bytes),
+    F(burst),         F(dependent),
+    F(opaque),        F(restricted),
+    F(partial),       F(form),
+    F(prefer),        F(nodelist),
+    F(excluded),      F(work_hash),
+    F(reads_counts),  {0},
 };
 
 struct sx_job_request sx_job_request_empty(void)

@@ -16,7 +16,8 @@ enum sx_aim {
 struct sx_job_request {
     struct sx_resources resources;
     const char *partitions, *constraint, *prefer, *gpu_model;
-    const char *indexes; /* as --array has them */
+    const char *nodelist, *excluded; /* host lists; only a script's request has them */
+    const char *indexes;             /* as --array has them */
     double task_cpus;
     double signal_lead_s;                /* how long before its limit --signal is sent */
     double min_time_s;                   /* --time-min */

@@ -32,7 +32,8 @@ static bool is_singleton(const struct sx_job *job)
 
 /* The jobs before it that have not been rewritten yet show which are singletons. Such a job waits
  * for all before it, so none of those need be named. */
-static const char *resolve(struct sx_snapshot *snapshot, struct sx_job *const *sorted, int at)
+static const char *resolve(const struct sx_snapshot *snapshot, struct sx_job *const *sorted, int at,
+                           struct sx_strtab *strings)
 {
     const struct sx_job *job = sorted[at];
     const char *own = strstr(job->dependency, SINGLETON), *kept = NULL;
@@ -43,7 +44,7 @@ static const char *resolve(struct sx_snapshot *snapshot, struct sx_job *const *s
 
     if (!out)
         return NULL;
-    fprintf(out, "%.*s%s", (int)(own - job->dependency), job->dependency, own + strlen(SINGLETON));
+    fprintf(out, "%.*s%s", (int)(own - job->dependency), job->dependency, own + strcspn(own, " "));
     for (int i = at - 1, parents = 0;
          i >= 0 && parents < MAX_PARENTS && !compare_names(sorted[i], job); i--) {
         if (sorted[i]->id == last)
@@ -55,12 +56,12 @@ static const char *resolve(struct sx_snapshot *snapshot, struct sx_job *const *s
     if (last == job->id && snapshot->partial)
         fputs(" ?0", out);
     if (fclose(out) == 0)
-        kept = sx_strtab_intern(&snapshot->strings, text + strspn(text, " "));
+        kept = sx_strtab_intern(strings, text + strspn(text, " "));
     free(text);
     return kept;
 }
 
-int sx_singletons_resolve(struct sx_snapshot *snapshot)
+int sx_singletons_resolve(struct sx_snapshot *snapshot, struct sx_strtab *strings)
 {
     int count = snapshot->job_count, first = 0, rc = 0;
 
@@ -78,7 +79,8 @@ int sx_singletons_resolve(struct sx_snapshot *snapshot)
     sx_array_sort(sorted, count, sizeof(struct sx_job *), by_name_and_id);
     for (int j = count - 1; rc == 0 && j >= 0; j--) {
         struct sx_job *job = sorted[j];
-        const char *text = is_singleton(job) ? resolve(snapshot, sorted, j) : job->dependency;
+        const char *text =
+            is_singleton(job) ? resolve(snapshot, sorted, j, strings) : job->dependency;
 
         /* An array's tasks have one name, so they run one at a time. */
         if (is_singleton(job) && (job->task >= 0 || *job->tasks))

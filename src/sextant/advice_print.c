@@ -17,6 +17,7 @@
 #include "sextant/gpu_print.h"
 #include "sextant/counts_print.h"
 #include "sextant/partition_limits.h"
+#include "sextant/sbatch_help.h"
 #include "sextant/script_inputs.h"
 
 enum {
@@ -102,7 +103,7 @@ static int write_script(json_object *message, const struct sx_job_args *args, st
                                   .folder = folder};
     int rc = text ? sx_sbatch_script_parse(&script, &call, err) : -1;
 
-    if (rc == 0) {
+    if (rc == 0 && (rc = sx_sbatch_help_check(&script.directives, args->job, err)) == 0) {
         sx_partition_limits_apply(&script, partition, sizeof(partition));
         sx_form_write(&script.kind, getuid(), NAN, message);
         sx_script_inputs_write(&script, &call, message);

@@ -60,6 +60,8 @@ bin_sextant_SOURCES = \
 	src/sextant/resources.c \
 	src/sextant/sacct_args.c \
 	src/sextant/sacct_args.h \
+	src/sextant/sbatch_help.c \
+	src/sextant/sbatch_help.h \
 	src/sextant/score.c \
 	src/sextant/score_print.c \
 	src/sextant/score_print.h \

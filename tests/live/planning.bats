@@ -10,6 +10,20 @@ setup_file() {
     scontrol update node=slow1 weight=1
 }
 
+# explains JOB FILTER
+explains() {
+    sextant explain --json "$1" | jq -e "$2" >/dev/null
+}
+
+# is_taken_for KIND EVIDENCE NAME OPTION...: of a job that never runs.
+is_taken_for() {
+    explains "$(submit "$3" --hold "${@:4}")" ".kind == \"$1\" and .evidence == \"$2\""
+}
+
+predicts() {
+    sextant predict --json "$1" | jq -e ".runs == $2" >/dev/null
+}
+
 # Inputs in.0, in.1, ... of these sizes, which are also the tasks' milliseconds.
 make_inputs() {
     local index=0 size
@@ -192,4 +206,39 @@ END
     refuses 1 "cannot reach sextantd" sextant status
     "$top/contrib/cluster" start sextantd "$cluster"
     holds "$(sextant status --json)" ".runs == $runs and .runs > 20"
+}
+
+@test "a job keeps its kind through an echo and another sample, until the kind is forgotten" {
+    first=$(submit aln_brain --wrap './task 0.1')
+    drain
+    await 30 explains "$first" '.state == "ended"'
+    printf '#!/bin/sh\n#SBATCH --job=aln_liver\necho started\n./task 0.1\n' >liver.sh
+    await 30 predicts liver.sh 1
+    is_taken_for aln_brain similar aln_liver --wrap 'echo started; ./task 0.1'
+    is_taken_for aln_brain exact aln_brain --wrap './task 0.1'
+    is_taken_for mine user aln_brain_2 --sextant-kind=mine --wrap './task 0.1'
+    printf '#!/bin/sh\npython -m submitit.core._submit .\n' >.submission_file_1.sh
+    printf '\x8c\x08function\x94\x8c\x01m\x94\x8c\x05train\x94.' >"$(printf %032d 1).pkl"
+    is_taken_for train user submitit "$PWD/.submission_file_1.sh"
+    sextant kinds --forget aln_brain
+    predicts liver.sh 0
+}
+
+@test "tasks that fit on a node are planned without -N 1, unless they ask to be spread" {
+    fits=$(submit fits --array=0-3 -n 2 --begin=now+3 --sextant-runtime=0:02 task 0.2)
+    await 10 explains "$fits" .planned
+    await 60 has_logged fits 4
+    equal "$(awk '$1 == "fits" { print $6 }' log | xargs)" "2 2 2 2"
+    wide=$(submit wide --array=0-1 -n 3 --begin=now+600 task 1)
+    spread=$(submit spread --array=0-1 -n 2 --spread-job --begin=now+600 task 1)
+    explains "$wide" '.reason | contains("fits on none")'
+    explains "$spread" '.reason | contains("add -N 1")'
+    holds "$(sextant status --json)" '.pipelines == 0'
+}
+
+@test "eta follows a singleton chain" {
+    for _ in 1 2 3; do
+        last=$(submit chain --dependency=singleton -C fast --sextant-runtime=1:40 task 300)
+    done
+    holds "$(sextant eta --json "$last")" '.remaining_s.p50 > 150 and (.critical_path | length) == 3'
 }

@@ -134,3 +134,23 @@ TEST(a_lookup_shows_a_job_to_its_owner_and_admins_only)
     }
     fixture_destroy(fixture);
 }
+
+TEST(a_singleton_waits_for_its_users_earlier_jobs_of_its_name)
+{
+    struct engine_fixture *fixture = fixture_create((struct sx_engine_options){0});
+
+    fixture_train(fixture, 1, 100);
+    fixture_add_array(fixture, 1, "0-1", "")->name = "nightly";
+    fixture_add_array(fixture, 2, "0-1", "s0_0")->name = "nightly";
+    fixture_add_array(fixture, 3, "0", "s0")->name = "other";
+    fixture_add_array(fixture, 4, "0", "s0")->name = "nightly";
+    fixture->jobs[3].uid++;
+    fixture->jobs[2].state = fixture->jobs[3].state = SX_JOB_HELD;
+
+    struct sx_eta eta = forecast(fixture, 2);
+
+    /* The singleton's two tasks run one after the other. */
+    assert_null(eta.whole.reason);
+    assert_near(eta.whole.times.end_p50 - FIXTURE_NOW, 300, 25);
+    sx_eta_clear(&eta);
+}

@@ -35,7 +35,7 @@ SCRIPT_TEST(directives_read_in_each_of_their_forms_up_to_the_first_command)
                            "#SBATCH -N2-4 --ntasks-per-node 3 -c 2 # --gpus=9\r\n\n"
                            "  # a comment\n"
                            "#SBATCH --constraint='a&b' -p x,y --array=1-5%2 --signal=B:USR1@90\n"
-                           "#SBATCH --time=5 --time=1-02 --mem-per-cpu=1.5GB --gres gpu:t4:2\n"
+                           "#SBATCH --time=5 --time=1-02 --mem-per-cpu=1536MB --gres gpu:t4:2\n"
                            "go\n"
                            "#SBATCH --exclusive\n",
                            NULL),
@@ -82,6 +82,14 @@ SCRIPT_TEST(a_refusal_names_the_line_and_the_option)
         {"#!\n#SBATCH -c 2.5", "dir/job.sh: line 2: --cpus-per-task cannot be '2.5'"},
         {"#!\n#SBATCH -N 0", "dir/job.sh: line 2: --nodes cannot be '0'"},
         {"#!\n#SBATCH --mem=4X", "dir/job.sh: line 2: --mem cannot be '4X'"},
+        {"#!\n#SBATCH --mem=1.5G", "dir/job.sh: line 2: --mem cannot be '1.5G'"},
+        {"#!\n#SBATCH --mem=1 --mem-per-cpu=1",
+         "dir/job.sh: --mem and --mem-per-cpu exclude each other"},
+        {"#!\n#SBATCH --ti=5", "dir/job.sh: line 2: '--ti=5' may mean several options"},
+        {"#!\n#SBATCH -J a b", "dir/job.sh: line 2: 'b' is not an option of sbatch"},
+        {"#!\n#SBATCH -Z", "dir/job.sh: line 2: '-Z' is not an option of sbatch"},
+        {"#!\n#SBATCH -J", "dir/job.sh: line 2: '-J' needs a value"},
+        {"#!\n#SBATCH -J 'a", "dir/job.sh: line 2: a quote is not closed"},
         {"#!\n#SBATCH --mem=-1", "dir/job.sh: line 2: --mem cannot be '-1'"}};
 
     for (int i = 0; i < SX_COUNT(cases); i++) {
@@ -108,4 +116,47 @@ SCRIPT_TEST(a_script_has_the_exact_hash_that_the_plugin_finds)
     assert_int_equal(parse(text, "N=6"), 0);
     assert_int_not_equal(script.kind.exact_hash, kind.exact_hash);
     assert_int_equal(script.kind.key, kind.key);
+}
+
+SCRIPT_TEST(each_way_to_write_an_option_reads_as_for_sbatch)
+{
+    static const char *const cases[][3] = {
+        {"#SBATCH --job=a", "job-name", "a"},
+        {"#SBATCH -J name#1 -c 4", "job-name", "name"},
+        {"#SBATCH -J name\\#1", "job-name", "name#1"},
+        {"#SBATCH -HJ'a #b'", "job-name", "a #b"},
+        {"#SBATCH -J\n#SBATCH next", "job-name", "next"},
+        {"#SBATCH -J a --comment -Jb", "job-name", "a"},
+        {"#SBATCH -J a\n#SBATCH hetjob\n#SBATCH -J b", "job-name", "a"},
+        {"#SBATCH --site-option on -J a", "job-name", "a"},
+        {"#SBATCH --tasks-per-node=2", "ntasks-per-node", "2"},
+        {"#SBATCH -J a\ngo\n#PBS -V -N b", "job-name", "b"},
+        {"#SBATCH -J a --ignore-pbs\n#PBS -N b", "job-name", "a"},
+        {"#PBS -l nodes=2:ppn=4,walltime=1:00:00", "ntasks", "8"},
+        {"#PBS -l nodes=2:ppn=4,walltime=1:00:00", "time", "1:00:00"},
+        {"#PBS -l select=1:ncpus=8:mpiprocs=2", "cpus-per-task", "4"},
+        {"#PBS -N a\n#BSUB -x -J b", "job-name", "b"},
+        {"#BSUB -M 2048", "mem-per-cpu", "2048K"},
+    };
+    char text[128];
+
+    for (int i = 0; i < SX_COUNT(cases); i++) {
+        snprintf(text, sizeof(text), "#!/bin/sh\n%s\n", cases[i][0]);
+        assert_int_equal(parse(text, NULL), 0);
+        assert_string_equal(sx_sbatch_directives_get(&script.directives, cases[i][1]).text,
+                            cases[i][2]);
+    }
+}
+
+SCRIPT_TEST(times_and_host_lists_read_as_for_sbatch)
+{
+    const struct sx_job_request *request = &script.request;
+
+    assert_int_equal(parse("#!/bin/sh\n#SBATCH --time=1- --time-min=1:01 -x n9", NULL), 0);
+    assert_near(request->resources.time_limit_s, 86400, 0);
+    assert_near(request->min_time_s, 120, 0);
+    assert_string_equal(request->excluded, "n9");
+    assert_int_equal(parse("#!/bin/sh\n#SBATCH --time=-1 -w r[1-2]n[1,3-4],big", NULL), 0);
+    assert_true(script.has_time && isnan(request->resources.time_limit_s));
+    assert_near(request->resources.nodes, 7, 0);
 }
