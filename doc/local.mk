@@ -25,6 +25,7 @@ EXTRA_DIST += \
 	doc/gpus.md \
 	doc/inputs.md \
 	doc/install.md \
+	doc/kinds.md \
 	doc/learning.md \
 	doc/optimiser.md \
 	doc/planning.md \

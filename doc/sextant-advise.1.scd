@@ -31,7 +31,9 @@ In JSON, _gpu_ then has _count_, _used_, _busy_, _mem_peak_bytes_, _cheapest_, a
 _models_, each with its _model_, _mem_bytes_, _cost_ and _fits_. What is not known is null.
 
 A script is read as sbatch would submit it from this directory and environment,
-with no further options. The limits of its partitions come from *scontrol*.
+with no further options. That includes shortened options, #PBS and #BSUB lines, and
+*--nodelist* and *--exclude*. A directive that sbatch would not know is refused. Of a
+heterogeneous job, only the first part is read. The limits of its partitions come from *scontrol*.
 
 *--input-gib* _n_
 	The size of the job's input, in GiB.

@@ -19,8 +19,8 @@ _pipeline_, _stage_
 	array. Each job or array in it is a stage.
 
 _kind_
-	One user's jobs with the same name and script, apart from digits, dates and
-	comments. They share a history.
+	One user's jobs that do the same sort of work, going by their names, scripts and
+	arguments. They share a history.
 
 _node type_
 	Nodes with the same features, partitions, CPUs, memory and generic resources.
@@ -52,7 +52,8 @@ _p50_, _p90_
 	Says when the job's pipeline will end, as p50 and p90. It also shows each
 	stage's progress, and the critical path: the chain of tasks that decides the
 	end. The end is unknown while a stage has neither history nor
-	*--sextant-runtime*, and while a task is on hold in Slurm. Tasks that run only
+	*--sextant-runtime*, and while a task is on hold in Slurm. A *singleton* job
+	waits for your earlier jobs of its name. Tasks that run only
 	after a failure are not counted. *--watch* asks again every few seconds until
 	the pipeline has ended. For a loop or a workflow's run it has a line for each
 	rule or process, which JSON has under _steps_, and counts the jobs that an earlier
@@ -61,6 +62,18 @@ _p50_, _p90_
 *gantt* [*--html* _file_] [*--svg* _file_] [*--compare* _file_] [*--json*] _jobid_
 	Draws two Gantt charts: the pipeline's first plan, and below it what really
 	ran. *--compare* shows another run, saved with *--json*, in place of the plan.
+
+*explain* [*--json*] _jobid_
+	Says what Sextant took the job for, and why it is planned, waiting or left to
+	Slurm. In JSON, _kind_ is the kind's name. _evidence_ is exact, similar, user or
+	none, and _runs_ is the number of runs behind the first two. _inputs_ are those
+	that sbatch found. _reason_ is null if _planned_ is true. _state_ is pending,
+	running or ended, and _waiting_for_ is null unless the job is pending.
+
+*kinds* [*--forget* _kind_] [*--json*]
+	Lists your latest 1,000 kinds, with their runs, the mean run time of those that
+	completed among the last 20, and the last job. *--forget* takes a kind's runs out
+	of all predictions and advice, for good.
 
 *status* [*--json*|*--prometheus*]
 	Shows the daemon's health, how long Sextant holds slurmctld's lock, and an
@@ -106,6 +119,9 @@ a minute for each kind of job.
 *--sextant-deadline*=_time_
 	The longest run time that you accept. The advice takes it into account, and
 	warns if the job will miss it.
+
+*--sextant-kind*=_name_
+	Puts the job in the kind of this name, of up to 63 bytes, whatever its script.
 
 *--sextant-runtime*=_time_
 	Your estimate of a typical task's run time, written as for *--time*. It is used

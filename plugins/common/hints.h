@@ -9,6 +9,7 @@
  * options. The job_submit plugin takes them out again. */
 #define SX_HINT_MODE "SEXTANT_MODE"
 #define SX_HINT_KIND "SEXTANT_KIND"
+#define SX_HINT_FUNCTION "SEXTANT_FUNCTION" /* that submitit submits */
 #define SX_HINT_RUNTIME "SEXTANT_RUNTIME"   /* seconds */
 #define SX_HINT_DEADLINE "SEXTANT_DEADLINE" /* seconds */
 #define SX_HINT_SIZES "SEXTANT_SIZES"       /* see src/job/input_set.h */

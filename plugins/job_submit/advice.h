@@ -11,6 +11,7 @@ struct sx_submit_opts {
     int runtime_s, deadline_s; /* or 0 */
     char *sizes;               /* see job/input_sizes.h; or NULL */
     char *kind;                /* the name that the user gives it, or NULL */
+    char *function;            /* that submitit submits, or NULL */
     enum sx_print print;
 };
 

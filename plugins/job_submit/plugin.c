@@ -114,7 +114,7 @@ static const char *exported_by(const job_desc_msg_t *job)
 }
 
 static struct sx_kind kind_of(const job_desc_msg_t *job, const struct sx_submit_request *submit,
-                              const char *kind_name)
+                              const struct sx_submit_opts *opts)
 {
     bool has_memory = job->pn_min_memory != NO_VAL64 || job->mem_per_tres;
     struct sx_kind kind = sx_kind_of(&(struct sx_submission){
@@ -133,7 +133,8 @@ static struct sx_kind kind_of(const job_desc_msg_t *job, const struct sx_submit_
         .exported = exported_by(job),
         .environment = job->environment,
         .environment_count = (int)job->env_size,
-        .kind_name = kind_name,
+        .kind_name = opts->kind,
+        .function = opts->function,
         .in_pipeline = job->array_inx || submit->request.dependent,
         .time_limit_s = job->time_limit < NO_VAL ? 60.0 * job->time_limit : NAN,
         .memory_bytes = has_memory ? submit->request.resources.memory_bytes : NAN,
@@ -172,6 +173,7 @@ static struct sx_submit_opts take_opts(job_desc_msg_t *job)
                                   .deadline_s = take_number(job, SX_HINT_DEADLINE),
                                   .sizes = take_hint(job, SX_HINT_SIZES),
                                   .kind = take_hint(job, SX_HINT_KIND),
+                                  .function = take_hint(job, SX_HINT_FUNCTION),
                                   .print = take_print(job)};
 
     for (int i = 0; i < SX_COUNT(modes); i++)
@@ -210,7 +212,7 @@ static void tag_and_advise(job_desc_msg_t *job, const struct sx_submit_opts *opt
 
     sx_submit_request_read(&submit, job);
 
-    struct sx_kind kind = kind_of(job, &submit, opts->kind);
+    struct sx_kind kind = kind_of(job, &submit, opts);
     int64_t inputs = sx_submit_inputs_pass_on(job, opts->sizes, &kind);
     struct sx_job_tag tag = {.key = {.kind = kind.key,
                                      .name_hash = kind.name_hash,
@@ -251,6 +253,7 @@ int job_submit(job_desc_msg_t *job, uint32_t submit_uid, char **message)
         notify_sched(job, false, 0);
     xfree(opts.sizes);
     xfree(opts.kind);
+    xfree(opts.function);
     return SLURM_SUCCESS;
 }
 

@@ -13,7 +13,9 @@ spank_sextant_la_SOURCES = \
 	plugins/spank/stderr_filter.c \
 	plugins/spank/stderr_filter.h \
 	plugins/spank/step.c \
-	plugins/spank/step.h
+	plugins/spank/step.h \
+	plugins/spank/submitit.c \
+	plugins/spank/submitit.h
 
 # The plugin finds this beside itself.
 gpusamplerdir = $(pkglibdir)

@@ -15,6 +15,7 @@
 #include "plugins/spank/inputs.h"
 #include "plugins/spank/sampler.h"
 #include "plugins/spank/step.h"
+#include "plugins/spank/submitit.h"
 
 /* Not SPANK_PLUGIN(): plugin_version is that of whichever Slurm loads this. */
 const char plugin_name[] = "sextant";
@@ -128,6 +129,7 @@ static bool finds_inputs(int count, char **arguments)
 static void pass_options(spank_t spank, int count, char **arguments)
 {
     enum sx_print print = print_wanted();
+    char function[SX_MAX_LABEL];
 
     if (!strcmp(program_invocation_short_name, "sbatch"))
         sx_stderr_filter_start();
@@ -139,6 +141,8 @@ static void pass_options(spank_t spank, int count, char **arguments)
         spank_job_control_setenv(spank, SX_HINT_MODE, mode, 1);
     if (*kind)
         spank_job_control_setenv(spank, SX_HINT_KIND, kind, 1);
+    if ((!mode || strcmp(mode, "off") != 0) && sx_submitit_function(function))
+        spank_job_control_setenv(spank, SX_HINT_FUNCTION, function, 1);
     if (*runtime)
         spank_job_control_setenv(spank, SX_HINT_RUNTIME, runtime, 1);
     if (*deadline)

@@ -6,6 +6,7 @@
 
 #include "common/array.h"
 #include "common/hash.h"
+#include "common/units.h"
 #include "job/exact_hash.h"
 #include "job/signature_reader.h"
 #include "job/step.h"
@@ -142,14 +143,24 @@ static void read_step(struct sx_kind *kind, const struct sx_workflow_step *step)
              step->name + length - SX_MIN(length, SX_MAX_LABEL - 1));
 }
 
-/* submitit has one script for all the functions of a folder, so what they ask for tells them apart.
- * Until a function has runs of its own, any that are stored under the script alone stand in. */
+static uint64_t hash_request(uint64_t hash, const struct sx_submission *job)
+{
+    hash = sx_exact_hash_of_size(sx_hash_text(hash, job->comment), job);
+    hash = sx_hash_number(hash, (uint64_t)ceil(fmax(job->time_limit_s, 0) / 60));
+    return sx_hash_number(hash, (uint64_t)fmin(fmax(job->memory_bytes, 0) / SX_MEBIBYTE, 1e15));
+}
+
+/* submitit has one script for all the functions of a folder. Without a function's name, what it
+ * asks for tells it apart. Until it has runs, any that are stored under the script alone stand in.
+ */
 static void read_submitit(struct sx_kind *kind, const struct sx_submission *job)
 {
-    uint64_t hash = sx_exact_hash_of_size(sx_hash_text(kind->form, job->comment), job);
-
-    hash = sx_hash_number(hash, (uint64_t)ceil(fmax(job->time_limit_s, 0) / 60));
-    kind->form = sx_hash_key(sx_hash_number(hash, (uint64_t)fmax(job->memory_bytes, 0) >> 20));
+    kind->form = sx_hash_key(job->function ? sx_hash_text(kind->form, job->function)
+                                           : hash_request(kind->form, job));
+    if (job->function) {
+        kind->work_hash = sx_hash_key(sx_hash_text(kind->work_hash, job->function));
+        snprintf(kind->label, sizeof(kind->label), "%s", job->function);
+    }
     kind->name_hash = kind->strict_key;
     kind->strict_key = 0;
 }

@@ -16,6 +16,7 @@ struct sx_submission {
     char *const *arguments; /* the script's, without its own path */
     int argument_count;
     const char *kind_name;             /* --sextant-kind */
+    const char *function;              /* that submitit submits, if it is known */
     bool in_pipeline;                  /* it is an array, or has a dependency */
     double time_limit_s, memory_bytes; /* as it asks for them itself; 0 or NaN if it does not */
     int cpus, tasks, nodes;            /* nodes is 0 if Slurm may choose */

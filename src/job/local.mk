@@ -28,6 +28,8 @@ src_job_libjob_a_SOURCES = \
 	src/job/node_type.h \
 	src/job/obstacle.c \
 	src/job/obstacle.h \
+	src/job/pickled_function.c \
+	src/job/pickled_function.h \
 	src/job/placement.c \
 	src/job/placement.h \
 	src/job/request.c \
@@ -67,6 +69,7 @@ tests_unit_test_job_SOURCES = \
 	tests/unit/job/grouping.c \
 	tests/unit/job/kind_catalog.c \
 	tests/unit/job/node_type.c \
+	tests/unit/job/pickled_function.c \
 	tests/unit/job/request.c \
 	tests/unit/job/run.c \
 	tests/unit/job/sbatch_script.c \
