@@ -208,7 +208,7 @@ static int read_request(struct sx_job_request *request, struct script_reader *fo
     request->resources.exclusive = value_of(found, "exclusive") && !*value_of(found, "exclusive");
 
     double listed = sx_hostlist_count(request->nodelist);
-    double nodes = count_of(found, "nodes", listed > 1 ? listed : NAN);
+    double nodes = count_of(found, "nodes", listed > 0 ? listed : NAN);
     double tasks =
         count_of(found, "ntasks", fmax(nodes, 1) * count_of(found, "ntasks-per-node", 1));
     int count = sx_job_request_set_layout(request, nodes > tasks ? tasks : nodes, tasks,

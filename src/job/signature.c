@@ -54,7 +54,7 @@ static uint32_t last_word(const struct sx_signature *a, const struct sx_signatur
 
 static uint32_t words_that_may_differ(const struct sx_signature *a, const struct sx_signature *b)
 {
-    return (a->data | b->data | last_word(a, b)) & ~(a->selects | b->selects);
+    return ((a->data & b->data) | last_word(a, b)) & ~(a->selects | b->selects);
 }
 
 /* Programs may have been added or taken out, but none replaced. */
@@ -96,13 +96,26 @@ bool sx_signature_is_alike(const struct sx_signature *a, const struct sx_signatu
            is_edit(a, b);
 }
 
+/* The first in which two names differ, if they have others to share. It may be an id that does not
+ * look random. */
+static uint32_t first_other_word(const struct sx_signature *a, const struct sx_signature *b)
+{
+    for (uint32_t i = 0; a->name_length > 1 && i < a->name_length; i++)
+        if (a->name[i] != b->name[i])
+            return 1U << i;
+    return 0;
+}
+
 bool sx_signature_is_sibling(const struct sx_signature *a, const struct sx_signature *b)
 {
-    uint32_t passed = a->passed & b->passed & ~(a->selects | b->selects);
+    if (a->outline != b->outline || a->request != b->request || !are_comparable(a, b) ||
+        (a->flags | b->flags) & SX_SIGNATURE_STAGE)
+        return false;
 
-    return a->outline == b->outline && a->request == b->request && are_comparable(a, b) &&
-           !((a->flags | b->flags) & SX_SIGNATURE_STAGE) &&
-           names_match(a, b, words_that_may_differ(a, b) | passed);
+    uint32_t varying = (a->data & b->data) | (a->passed & b->passed) |
+                       (a->numbers == b->numbers ? first_other_word(a, b) : 0);
+
+    return names_match(a, b, varying & ~(a->selects | b->selects));
 }
 
 struct sx_signature_text sx_signature_encode(const struct sx_signature *signature)

@@ -33,8 +33,8 @@ struct sx_signature {
 /* Whether the two jobs do the same sort of work. */
 bool sx_signature_is_alike(const struct sx_signature *a, const struct sx_signature *b);
 
-/* Whether they differ only in the values that they give to the same programs. These may be samples
- * or modes, which only their number tells apart. */
+/* Whether they differ only in the values that they give to the same programs, or in one word of
+ * their names. These may be samples or modes, which only their number tells apart. */
 bool sx_signature_is_sibling(const struct sx_signature *a, const struct sx_signature *b);
 
 struct sx_signature_text {

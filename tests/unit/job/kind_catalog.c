@@ -155,6 +155,14 @@ CATALOG_TEST(a_value_is_taken_for_data_once_it_has_varied_often)
     assert_int_not_equal(submit((struct test_job){"wrap", "./plot skin"}), kinds[0]);
 }
 
+CATALOG_TEST(a_name_that_is_all_data_does_not_join_others)
+{
+    int64_t numbered = submit((struct test_job){"1234", "go"});
+
+    assert_int_equal(submit((struct test_job){UUID_A, "echo\ngo"}), numbered);
+    assert_int_not_equal(submit((struct test_job){"map", "go"}), numbered);
+}
+
 CATALOG_TEST(a_kind_is_labelled_without_its_data)
 {
     static const struct {
