@@ -67,7 +67,7 @@ _p50_, _p90_
 	Says what Sextant took the job for, and why it is planned, waiting or left to
 	Slurm. In JSON, _kind_ is the kind's name. _evidence_ is exact, similar, user or
 	none, and _runs_ is the number of runs behind the first two. _inputs_ are those
-	that sbatch found. _reason_ is null if _planned_ is true. _state_ is pending,
+	that sbatch found; they are null for all but the job's user. _reason_ is null if _planned_ is true. _state_ is pending,
 	running or ended, and _waiting_for_ is null unless the job is pending.
 
 *kinds* [*--forget* _kind_] [*--json*]

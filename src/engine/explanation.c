@@ -123,8 +123,8 @@ static enum sx_obstacle past_obstacle(struct sx_engine *engine, const struct sx_
                : SX_OBSTACLE_ALONE;
 }
 
-int sx_engine_explain(struct sx_engine *engine, int64_t id, int64_t owner, struct sx_run *job,
-                      json_object *object, struct sx_error *err)
+int sx_engine_explain(struct sx_engine *engine, int64_t id, int64_t asker, bool admin,
+                      struct sx_run *job, json_object *object, struct sx_error *err)
 {
     const struct sx_pipelines *all = &engine->pipelines;
     int stage = sx_pipelines_stage(all, id), found = 1;
@@ -140,11 +140,11 @@ int sx_engine_explain(struct sx_engine *engine, int64_t id, int64_t owner, struc
                                .submit = (double)SX_EXPECTED_NEVER};
     else if ((found = SX_STORAGE_CALL(engine, 0, find_job, id, false, job, err)) < 0)
         return -1;
-    if (!found && owner >= 0 && sx_snapshot_omits(&engine->snapshot, owner))
+    if (!found && sx_snapshot_omits(&engine->snapshot, asker))
         return sx_fail(err, E2BIG,
                        "you have too many arrays and dependent jobs pending, and they are left to "
                        "Slurm until there are fewer");
-    if (!found || (owner >= 0 && job->uid != owner))
+    if (!found || (!admin && job->uid != asker))
         return sx_fail(err, ENOENT, "you have no job %lld that Sextant knows of", (long long)id);
     /* Slurm cuts a start down to a whole second. */
     if (!queued)
@@ -160,6 +160,10 @@ int sx_engine_explain(struct sx_engine *engine, int64_t id, int64_t owner, struc
     sx_json_set_string(object, "reason", sx_obstacle_text(obstacle));
     sx_json_set_string(object, "waiting_for",
                        pending ? awaited_by(engine, pending, verdict) : NULL);
-    sx_engine_write_inputs(engine, job->uid, id, &job->key, sx_json_set_array(object, "inputs"));
+    if (job->uid == asker)
+        sx_engine_write_inputs(engine, job->uid, id, &job->key,
+                               sx_json_set_array(object, "inputs"));
+    else
+        sx_json_set_string(object, "inputs", NULL);
     return 0;
 }

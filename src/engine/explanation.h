@@ -7,9 +7,10 @@
 
 /* Adds to the object all but the job's kind and the evidence. For those it fills job's id, uid, key
  * and name, and sets its submit to the time up to which runs count. The name lasts until the next
- * cycle. Returns 0, or -1 (ENOENT) unless the job is the owner's, or owner is negative. */
-int sx_engine_explain(struct sx_engine *engine, int64_t id, int64_t owner, struct sx_run *job,
-                      json_object *object, struct sx_error *err);
+ * cycle. Returns 0, or -1 (ENOENT) unless the job is the asker's, or that is an admin. Only its own
+ * user sees its inputs. */
+int sx_engine_explain(struct sx_engine *engine, int64_t id, int64_t asker, bool admin,
+                      struct sx_run *job, json_object *object, struct sx_error *err);
 
 /* For the files of this folder. */
 

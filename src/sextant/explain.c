@@ -55,7 +55,7 @@ static void print_evidence(const json_object *answer)
 static void print_inputs(const json_object *inputs)
 {
     if (sx_json_length(inputs) == 0)
-        print_line("Inputs:", "", "none found");
+        print_line("Inputs:", "", inputs ? "none found" : "shown only to its user");
     for (int i = 0; i < sx_json_length(inputs); i++) {
         const json_object *input = json_object_array_get_idx(inputs, i);
         const char *source = sx_json_string(input, "source", "");

@@ -7,9 +7,9 @@ static int handle_explain(struct sx_rpc *rpc)
     struct sx_run job;
 
     if (sx_rpc_await_snapshot(rpc) < 0 ||
-        sx_engine_explain(
-            rpc->daemon->engine, json_object_get_int64(sx_json_get(rpc->request, "job")),
-            rpc->admin ? SX_ANY_OWNER : (int64_t)rpc->uid, &job, rpc->answer, &rpc->err) < 0)
+        sx_engine_explain(rpc->daemon->engine,
+                          json_object_get_int64(sx_json_get(rpc->request, "job")), rpc->uid,
+                          rpc->admin, &job, rpc->answer, &rpc->err) < 0)
         return -1;
     return sx_store_write_evidence(rpc->daemon->store, &job, rpc->answer, &rpc->err);
 }

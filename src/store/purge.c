@@ -49,7 +49,8 @@ int sx_store_purge(struct sx_store *store, double cutoff,
         "DELETE FROM plans WHERE id IN " OLDEST("stages", "id"),
         "DELETE FROM stages WHERE id IN " OLDEST("stages", "id"),
         "DELETE FROM gains WHERE pipeline IN " OLDEST("gains", "pipeline"),
-        "DELETE FROM forms WHERE number IN " OLDEST("forms", "number"),
+        "DELETE FROM forms WHERE number < (SELECT max(number) FROM forms) AND number IN " OLDEST(
+            "forms", "number"),
         "DELETE FROM trials WHERE rowid IN " OLDEST("trials", "rowid"),
         /* Steps are numbered as they come, so the oldest are the first. */
         ("DELETE FROM usage WHERE seen < :seen AND number IN "

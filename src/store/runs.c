@@ -180,9 +180,8 @@ int sx_store_find_run(struct sx_store *store, const struct sx_run *wanted, sx_ru
 }
 
 #define JOB_RUNS                                                                                   \
-    "SELECT inputs, uid, task, start, kind, family, variant, work, form, nodes, cpus FROM runs "   \
-    "WHERE id "                                                                                    \
-    "= :id"
+    "SELECT uid, task, start, inputs, kind, family, variant, work, form, nodes, cpus FROM runs "   \
+    "WHERE id = :id"
 
 int sx_store_find_job(struct sx_store *store, int64_t id, bool latest, struct sx_run *run,
                       struct sx_error *err)

@@ -111,9 +111,10 @@ const char *const sx_schema_migrations[] = {
     "ALTER TABLE runs ADD COLUMN work INTEGER;"
     /* Its form, which was its kind in version 2. */
     "ALTER TABLE runs ADD COLUMN form INTEGER;"
-    /* Each struct sx_form_record. A form below 0 says that its kind was forgotten. */
+    /* Each struct sx_form_record. A form below 0 says that its kind was forgotten. The last row is
+     * never deleted, so that a new one has a number that the plugin has not seen. */
     "CREATE TABLE forms ("
-    " number INTEGER PRIMARY KEY AUTOINCREMENT, uid INTEGER, form INTEGER, kind INTEGER, name TEXT,"
+    " number INTEGER PRIMARY KEY, uid INTEGER, form INTEGER, kind INTEGER, name TEXT,"
     " signature TEXT, seen REAL, UNIQUE (uid, form));"
     "CREATE INDEX forms_by_kind ON forms (uid, kind);"
     "CREATE INDEX forms_by_name ON forms (uid, name);"

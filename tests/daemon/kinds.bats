@@ -82,7 +82,7 @@ END
     holds "$(asking "${as_user[@]}" sextant explain --json 7)" \
         '.kind == "align" and .evidence == "similar" and .runs == 10 and .planned and .reason == null'
     holds "$(asking sextant explain --json 8)" \
-        '.evidence == "user" and (.planned | not) and .reason == "it may take several nodes; add -N 1"'
+        '.evidence == "user" and .inputs == null and (.planned | not) and .reason == "it may take several nodes; add -N 1"'
     contains "$(asking sextant explain 9)" "no, it is a lone job"
     contains "$(asking sextant explain 10)" "waiting for its dependencies"
     holds "$(sextant status --json)" '.pipelines == 1'
