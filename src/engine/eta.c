@@ -155,6 +155,26 @@ int sx_eta_prepare(struct sx_eta *eta, struct sx_engine *engine,
     return 0;
 }
 
+/* The model's wait replaces the plan's, and so must how that varies between draws. */
+static void align_first_starts(const struct sx_stage_delays *delays,
+                               struct sx_replanned_draws *draws)
+{
+    for (int draw = 0; draw < draws->count; draw++) {
+        struct sx_stage_span *spans = &draws->spans[(size_t)draw * delays->stage_count];
+        double first = INFINITY;
+
+        for (int s = 0; s < delays->stage_count; s++)
+            if (delays->stages[s].placed && delays->stages[s].waits_now)
+                first = fmin(first, spans[s].start);
+        for (int s = 0; isfinite(first) && s < delays->stage_count; s++) {
+            if (isinf(spans[s].start) || spans[s].start < first)
+                continue;
+            spans[s].start += delays->planned_wait_s - first;
+            spans[s].end += delays->planned_wait_s - first;
+        }
+    }
+}
+
 /* The draws go through the cases of delay in order. Each draw's run times are independent of that.
  */
 static struct sx_stage_span span_in(const struct sx_eta *eta,
@@ -242,8 +262,10 @@ int sx_eta_forecast(struct sx_eta *eta, struct sx_error *err)
                     sx_stage_delays_spread(&eta->delays, problem, &schedule) < 0 ||
                     !SX_NEW(eta->critical_path, schedule.path_length)))
         rc = sx_fail_memory(err);
-    if (rc == 0)
+    if (rc == 0) {
+        align_first_starts(&eta->delays, &draws);
         set_times(eta, &draws);
+    }
     for (int i = 0; rc == 0 && !eta->whole.reason && i < schedule.path_length; i++)
         if (eta->tasks[schedule.path[i]].id)
             eta->critical_path[eta->path_length++] = eta->tasks[schedule.path[i]];

@@ -171,6 +171,7 @@ int sx_stage_delays_prepare(struct sx_stage_delays *delays, struct sx_engine *en
         if (isnan(passing.at_once))
             passing = passing_of(engine, work[s].job);
         set_stretch(delays, traffic, passing.at_once);
+        delay->placed = work[s].placed;
         delay->waves =
             work[s].placed ? 1 : fmin(fmax(ceil(work[s].width / traffic.size), 1), work[s].tasks);
         delay->waits_now = work[s].ready && !(work[s].placed ? under_way : work[s].running);

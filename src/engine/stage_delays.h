@@ -11,6 +11,7 @@
 struct sx_stage_delays {
     struct sx_stage_delay {
         /* From sx_stage_delays_prepare(). */
+        bool placed;                   /* the plan chooses its nodes */
         bool waits_now;                /* then the wait replaces that of the plan */
         double wait_s[SX_WAIT_POINTS]; /* once it is ready */
         double waves; /* in which its tasks run, if the plan has them all at once */

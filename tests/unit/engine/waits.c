@@ -261,6 +261,26 @@ TEST(a_node_group_waits_longer_where_jobs_have_waited_longer_than_played)
     fixture_destroy(fixture);
 }
 
+TEST(an_array_starts_when_a_lone_job_in_its_place_would)
+{
+    struct engine_fixture *fixture = fixture_create((struct sx_engine_options){0});
+    struct sx_pipeline_lookup lookup;
+    struct sx_eta eta;
+
+    add_job(fixture, 1, 2, 1000, FAST_NODE);
+    add_job(fixture, 2, 2, 1000, SLOW_NODE);
+    fixture_add_array(fixture, 3, "0-7", "")->key.hint = 10;
+    fixture_cycle(fixture);
+    require(sx_pipeline_lookup_find(&lookup, fixture->engine, 3, FIXTURE_UID, NULL) == 0);
+    require(sx_eta_prepare(&eta, fixture->engine, &lookup, NULL) == 0);
+    require(sx_eta_forecast(&eta, NULL) == 0);
+    assert_near(eta.stages[0].times.start_p50 - FIXTURE_NOW, 1000, 50);
+    assert_true(eta.whole.waits && eta.whole.times.end_p50 > eta.stages[0].times.start_p50 + 15);
+    sx_eta_clear(&eta);
+    sx_pipeline_lookup_clear(&lookup);
+    fixture_destroy(fixture);
+}
+
 TEST(an_array_that_sextant_cannot_place_runs_in_waves)
 {
     struct engine_fixture *fixture = fixture_create((struct sx_engine_options){0});
