@@ -113,7 +113,7 @@ await_room() {
     contains "$(sextant advise job)" "Cheapest in time: mid"
     printf '#!/bin/sh\nnever-run\n' >novel
     holds "$(sextant advise --json novel)" '.best == null and .class == null and .runs == 0 and .evidence == "none"'
-    contains "$(sextant predict novel)" Unknown
+    contains "$(sextant predict novel)" "No job of yours with this script and name has run"
     refuses 1 "no job 99999" sextant advise 99999
     printf '#!/bin/sh\n#SBATCH --time=soon\n' >wrong
     refuses 1 "line 2: --time cannot be 'soon'" sextant advise wrong
