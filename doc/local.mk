@@ -27,6 +27,7 @@ EXTRA_DIST += \
 	doc/install.md \
 	doc/kinds.md \
 	doc/learning.md \
+	doc/waits.md \
 	doc/optimiser.md \
 	doc/planning.md \
 	doc/replay.md \

@@ -48,16 +48,27 @@ _p50_, _p90_
 *balance*, *partition*
 	Spread uneven work over an array's tasks. See *sextant-balance*(1).
 
-*eta* [*--watch*] [*--json*] _jobid_
-	Says when the job's pipeline will end, as p50 and p90. It also shows each
-	stage's progress, and the critical path: the chain of tasks that decides the
-	end. The end is unknown while a stage has neither history nor
-	*--sextant-runtime*, and while a task is on hold in Slurm. A *singleton* job
-	waits for your earlier jobs of its name. Tasks that run only
-	after a failure are not counted. *--watch* asks again every few seconds until
-	the pipeline has ended. For a loop or a workflow's run it has a line for each
-	rule or process, which JSON has under _steps_, and counts the jobs that an earlier
-	run shows are still to come.
+*eta* [*--watch*] [*--json*] [_jobid_]
+	Says when the job will start, and when it or its pipeline will end, each as p50
+	and p90, and what those rest on. For a pipeline it also shows each stage's
+	progress, and the critical path: the chain of tasks that decides the end. With no
+	id, it lists the start and the end of each of your jobs and arrays. *--watch*
+	asks again every few seconds until all has ended.
+
+	The end is unknown while a task is on hold in Slurm, or has no node that is up. A
+	*singleton* job waits for your earlier jobs of its name. Tasks that run only
+	after a failure are not counted. For a loop or a workflow's run it has a line for
+	each rule or process, which JSON has under _steps_, and counts the jobs that an
+	earlier run shows are still to come.
+
+	In JSON, _start_s_ and _remaining_s_ have _p50_ and _p90_, in seconds from now.
+	They are null where unknown, and then _reason_ says why; so is the start of a job
+	that runs. Each of _stages_ has both too, as has each of _jobs_ in the list.
+	_wait_basis_ is *queue*, *own_jobs* or *recent_waits*. A lone job's
+	_runtime_basis_ is *exact*, *similar*, *hint*, *user* or *cluster*; that of a
+	listed job of a pipeline is *history*, *hint* or *none*. _waits_learned_ counts
+	the waits that the model has seen. _partial_ is true if the queue is too long for
+	the daemon to follow whole; *eta* then runs *squeue*.
 
 *gantt* [*--html* _file_] [*--svg* _file_] [*--compare* _file_] [*--json*] _jobid_
 	Draws two Gantt charts: the pipeline's first plan, and below it what really
