@@ -155,8 +155,13 @@ static uint64_t hash_request(uint64_t hash, const struct sx_submission *job)
  */
 static void read_submitit(struct sx_kind *kind, const struct sx_submission *job)
 {
-    kind->form = sx_hash_key(job->function ? sx_hash_text(kind->form, job->function)
-                                           : hash_request(kind->form, job));
+    /* The rest of the script differs between an array and a single job. */
+    const char *call = strstr(job->script, "submitit.core");
+    uint64_t folder = sx_hash_ignoring(kind->name_hash, call, call + strcspn(call, "\n"),
+                                       SX_IGNORE_FIGURES_AND_IDS);
+
+    kind->form = sx_hash_key(job->function ? sx_hash_text(folder, job->function)
+                                           : hash_request(folder, job));
     if (job->function) {
         kind->work_hash = sx_hash_key(sx_hash_text(kind->work_hash, job->function));
         snprintf(kind->label, sizeof(kind->label), "%s", job->function);

@@ -51,13 +51,8 @@ void sx_kind_catalog_clear(struct sx_kind_catalog *catalog)
 /* Finds or adds the user, as the last one used. NULL means ENOMEM. */
 static struct sx_user_forms *use(struct sx_kind_catalog *catalog, int64_t uid)
 {
-    struct sx_user_forms *user, *oldest = catalog->users;
+    struct sx_user_forms *user;
 
-    if (catalog->count > MAX_FORMS && oldest && oldest->uid != uid) {
-        catalog->count -= oldest->count;
-        HASH_DEL(catalog->users, oldest);
-        free_user(oldest);
-    }
     HASH_FIND(hh, catalog->users, &uid, sizeof(uid), user);
     if (user)
         HASH_DEL(catalog->users, user);
@@ -65,11 +60,20 @@ static struct sx_user_forms *use(struct sx_kind_catalog *catalog, int64_t uid)
         return NULL;
     user->uid = uid;
     HASH_ADD(hh, catalog->users, uid, sizeof(uid), user);
-    if (SX_HASHTAB_ADDED(user))
-        return user;
-    catalog->count -= user->count;
-    free_user(user);
-    return NULL;
+    if (!SX_HASHTAB_ADDED(user)) {
+        catalog->count -= user->count;
+        free_user(user);
+        return NULL;
+    }
+
+    struct sx_user_forms *oldest = catalog->users;
+
+    if (catalog->count > MAX_FORMS && oldest != user) {
+        catalog->count -= oldest->count;
+        HASH_DEL(catalog->users, oldest);
+        free_user(oldest);
+    }
+    return user;
 }
 
 static struct form_entry *find_form(const struct sx_user_forms *user, int64_t form)
