@@ -12,6 +12,11 @@ bench_eta() {
     "$benchmarks/eta"
 }
 
+bench_loop_scenarios() {
+    build_benchmark scenarios
+    "$benchmarks/scenarios" --loops 1 "$scenarios"
+}
+
 bench_scenarios() {
     build_benchmark scenarios
     "$benchmarks/scenarios" 1 "$scenarios"

@@ -67,7 +67,9 @@ run_workflow() {
     mv "$dir" "$trial/$2"
 }
 
+# It waits for Sextant's first run, so that the two that are compared meet the same load.
 snakemake_stock() {
+    await 1800 test -s "$trial/first.took"
     run_workflow $((2000 + seed)) stock
 }
 
