@@ -79,11 +79,11 @@ advice_on() {
     SEXTANT_ADVICE=always sbatch --test-only "${@:2}" "$1" 2>&1 | sed -n 's/^sbatch: sextant: //p' | paste -sd ' '
 }
 
-# All nodes are one machine, so a program repeats its work three times on the type that does not suit it.
+# All nodes are one machine, so a program works for 2 s, and three times on the type that does not suit it.
 first_recommendations() {
     local name suits role command
     cd "$scratch" || return
-    awk 'BEGIN { for (i = 0; i < 6e5; i++) print int(1e6 * rand()), "line", i }' >text
+    awk 'BEGIN { for (i = 0; i < 3e6; i++) print int(1e6 * rand()), "line", i }' >text
     dd if=/dev/urandom of=disk bs=1M count=256 conv=fsync status=none
     while read -r name suits role command; do
         printf '#!/bin/sh\ncase $SLURMD_NODENAME in %s*) turns=1 ;; *) turns="1 2 3" ;; esac\nfor turn in $turns; do %s; done\ntrue\n' \
@@ -96,13 +96,13 @@ first_recommendations() {
             echo "$name suits $suits, and ran on $role: $(advice_on "$name")"
         fi
     done <<END
-gzip compute known gzip -9 -c text text >/dev/null
-bzip compute known bzip2 -c text text text >/dev/null
+gzip compute known timeout 2 gzip -9 -c text text text text >/dev/null
+bzip compute known timeout 2 bzip2 -c text text text text >/dev/null
 write storage known timeout 2 sh -c 'while dd if=/dev/zero of=disk bs=1M count=256 oflag=direct,dsync conv=notrunc; do :; done'
 read storage known timeout 2 sh -c 'while dd if=disk of=/dev/null bs=1M iflag=direct; do :; done'
 fio storage compute fio --name=r --filename=disk --size=256M --direct=1 --rw=randread --bs=1M --runtime=2 --time_based
-xz compute storage xz -2 -T1 -c text >/dev/null
-sort compute compute sort --parallel=1 -R text >/dev/null
+xz compute storage timeout 2 xz -T1 -c text >/dev/null
+sort compute compute timeout 2 sort --parallel=1 -R text >/dev/null
 END
 }
 

@@ -10,7 +10,6 @@
 
 #define UNTRIED_Z 1.28         /* see cautious_objective() */
 #define MIN_UNTRIED_LOG_SE 0.3 /* see untried_log_se() */
-#define UNTRIED_SIGNIFICANT_RATIO 1.3
 
 /* Here and below, factor is the ratio of a run time to the candidate's median. */
 static double max_factor_in_time(const struct sx_ranking *ranking,
@@ -183,7 +182,7 @@ void sx_ranking_make(struct sx_ranking *ranking, const struct sx_kind_profile *p
         ranking->significant |=
             best && is_ranked(at) && sx_candidate_has_alternative(best, at) &&
             beats(ranking, best, at, 0,
-                  best->estimate.runs > 0 ? SX_SIGNIFICANT_RATIO : UNTRIED_SIGNIFICANT_RATIO);
+                  best->estimate.runs > 0 ? SX_SIGNIFICANT_RATIO : SX_UNTRIED_SIGNIFICANT_RATIO);
 }
 
 /* What other jobs showed of a type need not hold for this one, so the gap that they suggest is

@@ -217,7 +217,9 @@ static void summarize(struct work_reader *reader, bool borrow)
     work->work_hash = latest->key.work_hash;
     work->kind_cpus = (int)fmin(fmax(sx_run_cpus(&reader->runs->run), 1), SX_MAX_RESOURCE_COUNT);
     reader->input_bytes = isnan(reader->input_bytes) ? latest->input_bytes : reader->input_bytes;
-    for (struct sx_past_run *past = reader->runs; past < reader->runs + reader->count; past++) {
+    for (int i = 0; i < reader->count; i++) {
+        struct sx_past_run *past = &reader->runs[i];
+
         if (!is_observation(past) || !is_same_work(&past->run, &work->latest))
             continue;
         add_own_run(reader, &past->run, &classed);
@@ -243,7 +245,7 @@ int sx_work_runs_load(struct sx_work_runs *work, struct sx_engine *engine,
         .uid = key.uid, .kind = key.kind, .work_hash = key.exact_hash, .busy_cpus = NAN};
     if (rc >= 0 && sx_evidence_summarize(&evidence, reader.runs, reader.count) < 0)
         rc = sx_fail_memory(err);
-    if (rc >= 0)
+    if (rc >= 0 && reader.runs)
         summarize(&reader, borrow);
     free(reader.runs);
     return rc < 0 ? -1 : 0;

@@ -187,10 +187,10 @@ uses_no_trial() {
 @test "a job that is as quick on one CPU is told so, and keeps its memory" {
     printf '#!/bin/sh\n#SBATCH --cpus-per-task=2 --mem-per-cpu=100M --constraint=fast\nsleep 1\n' >flat
     id=$(run_once flat)
-    repeat "$id" COMPLETED 600 150
+    repeat "$id" COMPLETED 600 60
     database "UPDATE runs SET cpus = 1, req_cpus = 1, variant = 1 WHERE id = (SELECT max(id) FROM runs)"
-    repeat "$id" COMPLETED 600 150
-    await 30 is_told "ask for --cpus-per-task=1 --mem-per-cpu=2" flat
+    repeat "$id" COMPLETED 600 60
+    await 30 is_told "ask for --cpus-per-task=1 --mem-per-cpu=200M" flat
     contains "$(advice_on flat)" "fewer CPUs would cost next to no time"
     holds "$(sextant advise --json flat)" '[.counts[].cpus] == [1, 2] and .best_count.cpus == 1'
     contains "$(sextant advise flat)" "Cheapest of all: 1 CPU of fast"

@@ -97,6 +97,18 @@ TEST(an_untried_type_can_be_the_best_but_is_not_the_surest)
     assert_ptr_equal(sx_ranking_surest(&job.ranking, NULL, NULL), &job.ranking.candidates[FAST]);
 }
 
+TEST(an_untried_type_is_suggested_for_its_speed_and_not_for_the_queue)
+{
+    begin(2);
+    explore(25, NAN);
+    job.request.work_hash = job.profile.scaling.work_hash = 1;
+    assert_string_equal(rank(), "--prefer=slow");
+    make_busy(FAST, 600);
+    explore(40, NAN);
+    job.profile.scaling.work_hash = 1;
+    assert_string_equal(rank(), "");
+}
+
 TEST(the_best_has_the_highest_chance_and_the_soonest_end)
 {
     uint64_t random = 1;
