@@ -303,6 +303,9 @@ struct sx_count_advice sx_counts_advise(const struct sx_ranking *ranking)
 
     if (!type || !make_option(ranking, type, &type->point, &present))
         return advice;
+    /* One count says nothing of another, which this run is about to measure. */
+    if (!has_scaled(scaling) && own_cpus(ranking) != scaling->max_cpus)
+        return advice;
     advice.option = best_known(ranking, present, *request->indexes ? own_cpus(ranking) : INFINITY);
     if (is_spare(&present, &advice.option))
         advice.reason = SX_COUNT_SPARE;
@@ -362,7 +365,8 @@ void sx_counts_write_options(const struct sx_ranking *ranking, const struct sx_c
     double units = sx_resources_memory_units(resized);
 
     *text = '\0';
-    if (may_prefer)
+    if (may_prefer && (option->candidate->estimate.runs > 0 || option->point->runs > 0 ||
+                       !isnan(option->point->priority)))
         sx_counts_add_prefer(ranking, option->candidate, text, size);
     if (option->point->cpus == own_cpus(ranking))
         return;

@@ -42,7 +42,8 @@ struct sx_count_option sx_counts_next(const struct sx_ranking *ranking);
 
 struct sx_count_advice sx_counts_advise(const struct sx_ranking *ranking);
 
-/* Writes sbatch's options for it. With may_prefer, they also send the job to its type. */
+/* Writes sbatch's options for it. With may_prefer, they also send the job to its type, if it has
+ * run there or is to try it. */
 void sx_counts_write_options(const struct sx_ranking *ranking, const struct sx_count_option *option,
                              bool may_prefer, char *text, size_t size);
 

@@ -9,9 +9,9 @@
 /* Ranks the node groups for one job. It allocates nothing and takes microseconds, as it runs under
  * slurmctld's locks. doc/advice.md describes the method. */
 
-#define SX_SIGNIFICANT_RATIO 1.1 /* two times or costs that differ by less count as equal */
+#define SX_SIGNIFICANT_RATIO 1.1         /* two times or costs that differ by less count as equal */
 #define SX_UNTRIED_SIGNIFICANT_RATIO 1.3 /* the same, where the better one has not run */
-#define SX_MAX_TRIAL_RATIO 1.5   /* of a trial's expected time or cost to the best that is known */
+#define SX_MAX_TRIAL_RATIO 1.5 /* of a trial's expected time or cost to the best that is known */
 #define SX_NEGLIGIBLE_WAIT_S 1.0
 
 struct sx_candidate {

@@ -249,7 +249,8 @@ static bool wins_by_median(const struct sx_ranking *ranking)
     double margin = best->estimate.runs > 0 ? SX_SIGNIFICANT_RATIO : SX_UNTRIED_SIGNIFICANT_RATIO;
 
     SX_EACH_CANDIDATE (at, ranking)
-        if (sx_candidate_has_alternative(best, at) && margin * objective_bound(ranking, best, 0) < objective_bound(ranking, at, 0))
+        if (sx_candidate_has_alternative(best, at) &&
+            margin * objective_bound(ranking, best, 0) < objective_bound(ranking, at, 0))
             return true;
     return false;
 }
@@ -257,8 +258,8 @@ static bool wins_by_median(const struct sx_ranking *ranking)
 /* A preference ties the job to nothing, so it needs less evidence than a constraint. */
 static bool is_worth_a_preference(const struct sx_ranking *ranking, const char *options)
 {
-    if (!ranking->significant || !ranking->same_work || !wins_by_median(ranking) || strstr(options, "--constraint") ||
-        strstr(options, "--partition"))
+    if (!ranking->significant || !ranking->same_work || !wins_by_median(ranking) ||
+        strstr(options, "--constraint") || strstr(options, "--partition"))
         return false;
     return ranking->best->estimate.runs == 0 || *ranking->request->prefer ||
            (ranking->evidence != SX_MATCH_EXACT && sx_counts_may_change(ranking));

@@ -68,6 +68,13 @@ TEST(other_work_and_arrays_are_not_told_to_grow)
     assert_string_equal(rank(), "");
 }
 
+TEST(a_job_that_has_run_on_one_other_count_is_told_nothing_of_its_own)
+{
+    begin_scaling(16, 1);
+    job.profile.scaling.max_cpus = job.profile.scaling.min_cpus;
+    assert_string_equal(rank(), "");
+}
+
 TEST(a_job_of_several_nodes_is_told_of_nodes)
 {
     begin_scaling(4, 0.1);
