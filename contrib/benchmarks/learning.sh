@@ -96,7 +96,7 @@ replay() {
 }
 
 # The number is the part of a workload's name that tells its application.
-bench_search() {
+bench_configurations() {
     local set field way
     need_data configs
     build_benchmark config_search
