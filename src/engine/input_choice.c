@@ -342,7 +342,7 @@ double sx_input_choice_observe(struct sx_engine *engine, const struct sx_run *ru
     if (!record || !isnan(run->input_bytes))
         return run->input_bytes;
     choose(engine, choice, run->id, set);
-    return expm1(log_size_of(record, choice->chosen));
+    return expm1((double)log_size_of(record, choice->chosen));
 }
 
 void sx_input_choice_sweep(struct sx_engine *engine)

@@ -8,10 +8,10 @@
 #include "common/hash.h"
 
 enum {
-    BLOCK_BYTES = 1 << 16,
+    BLOCK_BYTES = 1 << 18, /* malloc() maps so much anew, and so need not clear it */
     MAX_BYTES = 256 << 20,
     BYTES_PER_STEP = 64,
-    BUCKETS = 1 << 13,
+    BUCKETS = 1 << 12,
     MAX_PATTERN = 120,
     REGEX_STEPS = 400,
 };

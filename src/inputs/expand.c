@@ -51,7 +51,7 @@ static long match_prefix(struct sx_shell *shell, const char *pattern, char *text
     if (!pattern[fixed])
         return fixed;
 
-    char last = pattern[strlen(pattern) - 1];
+    char last = pattern[fixed + strlen(pattern + fixed + 1)];
 
     for (long i = 0; i <= length; i++) {
         long end = longest ? length - i : i;

@@ -264,7 +264,7 @@ static struct sx_list glob_anew(struct sx_files *files, const char *folder, cons
     for (int i = 0; i < parts.count; i++)
         paths = match_part(files, folder, paths, parts.items[i], i + 1 < parts.count ? "/" : "");
 
-    const char *last = parts.items[parts.count - 1];
+    const char *last = basename(pattern);
     bool were_listed = strpbrk(last, "*?[\\");
 
     for (int i = 0; i < paths.count; i++) {

@@ -181,6 +181,8 @@ static _Noreturn void run_child(const struct sx_input_scan *scan, int fd)
     if (scan->finds && sx_inputs_find(&search, &system, &set) == 0 && set.count > 0 &&
         (text = sx_input_set_encode(&set)))
         send_message(MESSAGE_RESULT, text);
+    /* The parent need not wait while the kernel takes the process apart. */
+    close(PIPE_FD);
     _exit(0);
 }
 
@@ -242,9 +244,10 @@ char *sx_input_scan(const struct sx_input_scan *scan, struct sx_error *remark)
     close(ends[0]);
     if (child > 0 && !has_ended)
         kill(child, SIGKILL);
-    /* One that hangs may not die until the file system answers. */
+    /* One that hangs may not die until the file system answers. init reaps it once we have ended.
+     */
     if (child > 0)
-        waitpid(child, NULL, has_ended ? 0 : WNOHANG);
+        waitpid(child, NULL, WNOHANG);
     if (out && fclose(out) == 0)
         result = read_messages(messages, size, remark);
     free(messages);

@@ -372,7 +372,8 @@ static struct sx_call abridged(struct sx_shell *shell, struct sx_call call)
 {
     struct sx_list words = sx_list_slice(call.words, 0, MIN_REMEMBERED_LINES);
 
-    sx_list_push(shell->arena, &words, call.words.items[call.words.count - 1]);
+    sx_list_append(shell->arena, &words,
+                   sx_list_slice(call.words, call.words.count - 1, call.words.count));
     sx_list_push(shell->arena, &words, sx_arena_number(shell->arena, call.words.count));
     call.words = words;
     return call;

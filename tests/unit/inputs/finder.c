@@ -79,8 +79,7 @@ static const char *const forms[] = {
     "sed -n ${ID}p list.txt | while read f; do prog $f; done",
     "sed -n ${ID}p list.txt | xargs prog",
     "i=0; while read f; do i=$((i+1)); if [ $i -eq $ID ]; then prog $f; fi; done <list.txt",
-    "while read n s; do [[ $n == $ID ]] || continue; prog fq/${s}_R1.fq.gz; break; done "
-    "<config.tsv",
+    "while read n s; do [[ $n == $ID ]] || continue; prog fq/$s*1*; break; done <config.tsv",
     "mapfile -t f <list.txt; prog \"${f[ID-1]}\"",
     "readarray -t f < <(ls in/*.dat); prog \"${f[$ID-1]}\"",
     "f=(fq/*_R1.fq.gz); prog ${f[$((ID - 1))]}",
@@ -99,7 +98,7 @@ static const char *const forms[] = {
     "for ((i = ID; i < ID + 1; i++)); do prog in/$i.dat; done",
     "for i in $(seq $ID $ID); do prog in/$i.dat; done",
     "run() { local f=$1; prog \"$f\"; }\nrun in/$ID.dat",
-    "if [ ! -f in/$ID.dat ]; then echo no >&2; exit 1; fi\ntime srun -n 1 prog in/$ID.dat 2>&1 | "
+    "[ -f in/$ID.dat ] || { echo no; exit 1; }\ntime srun -n 1 prog in/$ID.dat 2>&1 | "
     "tee x",
     "srun bash inner.sh $ID",
     "./inner.sh $ID",
