@@ -12,7 +12,7 @@ enum {
     MIN_LOOP_JOBS = 3
 };
 
-struct member {
+struct run_member {
     uint64_t family; /* what the jobs of a run have in common, as may those of other runs */
     const struct sx_acct_job *job, *first_of_run, *first_of_step;
 };
@@ -26,14 +26,14 @@ static int by_id(const struct sx_acct_job *a, const struct sx_acct_job *b)
 
 static int by_family(const void *left, const void *right)
 {
-    const struct member *a = left, *b = right;
+    const struct run_member *a = left, *b = right;
 
     return a->family != b->family ? (a->family < b->family ? -1 : 1) : by_id(a->job, b->job);
 }
 
 static int by_step_name(const void *left, const void *right)
 {
-    const struct member *a = left, *b = right;
+    const struct run_member *a = left, *b = right;
     int order = a->job->step && b->job->step ? strcmp(a->job->step, b->job->step) : 0;
 
     return order ? order : by_id(a->job, b->job);
@@ -41,7 +41,7 @@ static int by_step_name(const void *left, const void *right)
 
 static int by_run_and_step(const void *left, const void *right)
 {
-    const struct member *a = left, *b = right;
+    const struct run_member *a = left, *b = right;
 
     if (a->first_of_run != b->first_of_run)
         return by_id(a->first_of_run, b->first_of_run);
@@ -65,7 +65,7 @@ static uint64_t family_of(const struct sx_acct_job *job)
 
 /* The number of members from the first on that are of its run. Where times are missing, nothing
  * parts one run from the next. */
-static int run_length(const struct member *members, int count)
+static int run_length(const struct run_member *members, int count)
 {
     const struct sx_acct_job *first = members[0].job;
     double until = -INFINITY;
@@ -87,7 +87,7 @@ static int run_length(const struct member *members, int count)
 }
 
 /* Keeps the members that are of a run or a loop, and returns their number. */
-static int assign_runs(struct member *members, int count)
+static int assign_runs(struct run_member *members, int count)
 {
     int kept = 0;
 
@@ -103,8 +103,8 @@ static int assign_runs(struct member *members, int count)
             const struct sx_acct_job *job = members[m].job;
 
             first_of_step = first_of_step && first_of_step->step == job->step ? first_of_step : job;
-            members[kept++] =
-                (struct member){.job = job, .first_of_run = first, .first_of_step = first_of_step};
+            members[kept++] = (struct run_member){
+                .job = job, .first_of_run = first, .first_of_step = first_of_step};
         }
     }
     sx_array_sort(members, kept, sizeof(*members), by_run_and_step);
@@ -113,7 +113,7 @@ static int assign_runs(struct member *members, int count)
 
 int sx_acct_runs_find(struct sx_acct_runs *runs, const struct sx_acct_jobs *jobs)
 {
-    struct member *members = SX_NEW(members, jobs->count);
+    struct run_member *members = SX_NEW(members, jobs->count);
     struct sx_acct_run_step *step = NULL;
     int count = 0, rc = -1;
 
@@ -122,7 +122,7 @@ int sx_acct_runs_find(struct sx_acct_runs *runs, const struct sx_acct_jobs *jobs
     if (!members || !runs->jobs)
         goto done;
     for (const struct sx_acct_job *job = jobs->items; job < jobs->items + jobs->count; job++) {
-        members[count] = (struct member){.family = family_of(job), .job = job};
+        members[count] = (struct run_member){.family = family_of(job), .job = job};
         count += members[count].family != 0;
     }
     count = assign_runs(members, count);

@@ -11,7 +11,7 @@ enum {
     VERDICTS = 1 << 16 /* Slurm numbers jobs in turn, so this many of the latest are kept */
 };
 
-struct sx_verdict {
+struct sx_planning_record {
     uint32_t id;
     unsigned char obstacle; /* when it was last pending */
     bool was_planned, waits_for_better;
@@ -51,9 +51,9 @@ static enum sx_obstacle obstacle_of(const struct sx_engine *engine,
     return job->manageable ? pipeline->obstacle : SX_OBSTACLE_BUSY;
 }
 
-static struct sx_verdict *find_verdict(const struct sx_engine *engine, int64_t id)
+static struct sx_planning_record *find_verdict(const struct sx_engine *engine, int64_t id)
 {
-    struct sx_verdict *verdict =
+    struct sx_planning_record *verdict =
         engine->verdicts ? &engine->verdicts[(uint64_t)id % VERDICTS] : NULL;
 
     return verdict && verdict->id == id ? verdict : NULL;
@@ -68,20 +68,20 @@ void sx_verdicts_update(struct sx_engine *engine, const struct sx_placements *pl
     for (int s = 0; s < all->stage_count; s++) {
         const struct sx_stage *stage = &all->stages[s];
         const struct sx_job *job = next_pending(stage);
-        struct sx_verdict *verdict = &engine->verdicts[(uint64_t)stage->id % VERDICTS];
+        struct sx_planning_record *verdict = &engine->verdicts[(uint64_t)stage->id % VERDICTS];
 
         if (!job)
             continue;
 
         enum sx_obstacle obstacle = obstacle_of(engine, &all->items[stage->pipeline], job);
 
-        *verdict = (struct sx_verdict){
+        *verdict = (struct sx_planning_record){
             .id = (uint32_t)stage->id,
             .obstacle = obstacle,
             .was_planned = !obstacle || (verdict->id == stage->id && verdict->was_planned)};
     }
     for (int i = 0; i < placements->job_count; i++) {
-        struct sx_verdict *verdict = find_verdict(engine, placements->jobs[i].id);
+        struct sx_planning_record *verdict = find_verdict(engine, placements->jobs[i].id);
 
         if (verdict)
             verdict->waits_for_better = placements->jobs[i].waits;
@@ -89,7 +89,7 @@ void sx_verdicts_update(struct sx_engine *engine, const struct sx_placements *pl
 }
 
 static const char *awaited_by(const struct sx_engine *engine, const struct sx_job *job,
-                              const struct sx_verdict *verdict)
+                              const struct sx_planning_record *verdict)
 {
     if (job->state == SX_JOB_HELD)
         return "its release";
@@ -110,7 +110,7 @@ static const char *awaited_by(const struct sx_engine *engine, const struct sx_jo
 static enum sx_obstacle past_obstacle(struct sx_engine *engine, const struct sx_run *job,
                                       const struct sx_job *queued)
 {
-    const struct sx_verdict *verdict = find_verdict(engine, job->id);
+    const struct sx_planning_record *verdict = find_verdict(engine, job->id);
     struct sx_stage_record stage;
 
     if (verdict)
@@ -130,7 +130,7 @@ int sx_engine_explain(struct sx_engine *engine, int64_t id, int64_t asker, bool 
     int stage = sx_pipelines_stage(all, id), found = 1;
     const struct sx_job *queued = stage >= 0 ? all->stages[stage].jobs[0] : NULL;
     const struct sx_job *pending = queued ? next_pending(&all->stages[stage]) : NULL;
-    const struct sx_verdict *verdict = find_verdict(engine, id);
+    const struct sx_planning_record *verdict = find_verdict(engine, id);
 
     if (queued)
         *job = (struct sx_run){.id = id,

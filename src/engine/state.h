@@ -25,7 +25,7 @@ struct sx_engine {
     struct sx_workflow_run *workflow_runs;
     struct sx_active_job *active_jobs;
     double next_noting; /* of their times so far */
-    struct sx_verdict *verdicts;
+    struct sx_planning_record *verdicts;
     struct sx_waits waits;
     struct sx_known_works *known_works; /* or NULL */
 

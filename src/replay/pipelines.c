@@ -7,7 +7,7 @@
 #include "common/hash.h"
 #include "job/grouping.h"
 
-struct member {
+struct pipeline_member {
     uint64_t key; /* of its pipeline */
     int job;
 };
@@ -50,14 +50,14 @@ static enum sx_planning group(const struct sx_job_log *log, const struct sx_logg
 
 static int by_key(const void *left, const void *right)
 {
-    const struct member *a = left, *b = right;
+    const struct pipeline_member *a = left, *b = right;
 
     return a->key != b->key ? (a->key < b->key ? -1 : 1) : a->job - b->job;
 }
 
 /* Returns the number of members. */
 static int list_members(uint8_t *planning, const struct sx_job_log *log, struct sx_grouper *grouper,
-                        struct member *members)
+                        struct pipeline_member *members)
 {
     int count = 0;
 
@@ -72,7 +72,7 @@ static int list_members(uint8_t *planning, const struct sx_job_log *log, struct 
                       : job->submit > 0        ? group(log, job, grouper, &key)
                                                : SX_PLANNING_ALONE;
         if (key)
-            members[count++] = (struct member){.key = key, .job = i};
+            members[count++] = (struct pipeline_member){.key = key, .job = i};
     }
     sx_array_sort(members, count, sizeof(*members), by_key);
     return count;
@@ -80,7 +80,7 @@ static int list_members(uint8_t *planning, const struct sx_job_log *log, struct 
 
 /* Takes the members that have one key. *used counts the elements of pipelines->members. */
 static void add_pipeline(struct sx_logged_pipelines *pipelines, const struct sx_job_log *log,
-                         const struct member *members, int count, int *used)
+                         const struct pipeline_member *members, int count, int *used)
 {
     struct sx_logged_pipeline pipeline = {.jobs = pipelines->members + *used};
 
@@ -103,7 +103,7 @@ static void add_pipeline(struct sx_logged_pipelines *pipelines, const struct sx_
 int sx_logged_pipelines_find(struct sx_logged_pipelines *pipelines, const struct sx_job_log *log)
 {
     struct sx_grouper *grouper = NULL;
-    struct member *members = NULL;
+    struct pipeline_member *members = NULL;
 
     *pipelines = (struct sx_logged_pipelines){0};
 

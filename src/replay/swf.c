@@ -48,7 +48,7 @@ enum {
     MAX_SNIFFED_LINE = 1024
 };
 
-struct reader {
+struct swf_reader {
     struct sx_job_log *log;
     const struct sx_acct_read_opts *opts;
     struct sx_csv_number_style style;
@@ -142,7 +142,7 @@ static void read_header_number(const char *comment, const char *name, double *ou
         *out = value;
 }
 
-static void read_comment(struct reader *reader, const char *comment)
+static void read_comment(struct swf_reader *reader, const char *comment)
 {
     read_header_number(comment, "MaxProcs", &reader->log->machine_cpus);
     read_header_number(comment, "MaxNodes", &reader->max_nodes);
@@ -152,7 +152,7 @@ static void read_comment(struct reader *reader, const char *comment)
 }
 
 /* A value that is negative or missing becomes NaN. Returns 0 or -1. */
-static int parse_row(struct reader *reader, char *line, char *fields[FIELD_COUNT],
+static int parse_row(struct swf_reader *reader, char *line, char *fields[FIELD_COUNT],
                      double row[FIELD_COUNT], struct sx_error *err)
 {
     int count = split(line, fields);
@@ -202,7 +202,7 @@ static void read_outcome(struct sx_logged_job *job, const double row[FIELD_COUNT
 }
 
 /* Returns 0, or -1 (ENOMEM). */
-static int add_job(struct reader *reader, const char *id, const double row[FIELD_COUNT])
+static int add_job(struct swf_reader *reader, const char *id, const double row[FIELD_COUNT])
 {
     struct sx_logged_job *job = sx_job_log_add(reader->log, id);
     double queue = sx_either(row[QUEUE], reader->declares_partitions ? row[PARTITION] : NAN);
@@ -227,7 +227,7 @@ static int add_job(struct reader *reader, const char *id, const double row[FIELD
 
 static int read_line(void *context, char *line, long number, struct sx_error *err)
 {
-    struct reader *reader = context;
+    struct swf_reader *reader = context;
     struct sx_job_log *log = reader->log;
     const char *comment = comment_of(line);
     char *fields[FIELD_COUNT];
@@ -254,7 +254,7 @@ static int read_line(void *context, char *line, long number, struct sx_error *er
 int sx_swf_read(struct sx_job_log *log, struct sx_linereader *lines,
                 const struct sx_acct_read_opts *opts, struct sx_error *err)
 {
-    struct reader reader = {.log = log, .opts = opts, .start_time = DEFAULT_START_TIME};
+    struct swf_reader reader = {.log = log, .opts = opts, .start_time = DEFAULT_START_TIME};
 
     if (sx_csv_each_line(lines, read_line, &reader, err) < 0)
         return -1;

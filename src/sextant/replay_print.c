@@ -12,7 +12,7 @@
     }
 #define TABLE(columns, rows, count) (&(struct sx_table){columns, rows, sizeof((rows)[0]), count})
 
-struct score_row {
+struct accuracy_row {
     const char *name;
     struct sx_prediction_score score;
 };
@@ -35,16 +35,16 @@ static void print_scores(const struct sx_document *document, const char *request
     struct sx_table_column columns[] = {
         COLUMN(score_row, name, "Predicted by", TEXT),
         COLUMN(score_row, score.accuracy, "Accuracy", AMOUNT),
-        {"error", "Median error", error_format, offsetof(struct score_row, score.median_error)},
+        {"error", "Median error", error_format, offsetof(struct accuracy_row, score.median_error)},
         COLUMN(score_row, score.within_factor_2, "Within 2x", PERCENT),
         COLUMN(score_row, score.p90_coverage, "p90 held", PERCENT),
         COLUMN(score_row, score.jobs, "Jobs", COUNT),
         {0}};
-    struct score_row rows[SX_PREDICTOR_COUNT];
+    struct accuracy_row rows[SX_PREDICTOR_COUNT];
     int count = 0;
 
     for (int i = 0; i < SX_PREDICTOR_COUNT && names[i]; i++)
-        rows[count++] = (struct score_row){names[i], scores[i]};
+        rows[count++] = (struct accuracy_row){names[i], scores[i]};
     sx_document_table(document, TABLE(columns, rows, count));
 }
 

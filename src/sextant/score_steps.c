@@ -7,7 +7,7 @@
 #include "common/array.h"
 #include "render/table.h"
 
-struct step_row {
+struct step_score_row {
     const char *run, *name, *weakest;
     double jobs, failed, longest_s, cpu, memory, time, score, points;
 };
@@ -28,9 +28,10 @@ static double mean_of(struct partial_mean mean)
     return mean.count > 0 ? mean.sum / mean.count : NAN;
 }
 
-static struct step_row row_of(const struct sx_scorer *scorer, const struct sx_acct_run_step *step)
+static struct step_score_row row_of(const struct sx_scorer *scorer,
+                                    const struct sx_acct_run_step *step)
 {
-    struct step_row row = {
+    struct step_score_row row = {
         .run = step->first->id, .name = step->name, .jobs = step->count, .longest_s = NAN};
     struct partial_mean cpu = {0}, memory = {0}, time = {0}, total = {0};
     double lost[SX_MAX_CRITERIA] = {0}, most_lost = 0.01 * step->count;
@@ -62,9 +63,9 @@ static struct step_row row_of(const struct sx_scorer *scorer, const struct sx_ac
     return row;
 }
 
-static void print_rows(const struct step_row *rows, int count, bool json)
+static void print_rows(const struct step_score_row *rows, int count, bool json)
 {
-#define AT(member) offsetof(struct step_row, member)
+#define AT(member) offsetof(struct step_score_row, member)
     /* JSON has the score as a fraction, and people have it in points. */
     const struct sx_table_column columns[] = {
         {"run", "Run", SX_TABLE_TEXT, AT(run)},
@@ -101,7 +102,7 @@ static void print_rows(const struct step_row *rows, int count, bool json)
 int sx_score_steps_print(const struct sx_scorer *scorer, bool json, struct sx_error *err)
 {
     struct sx_acct_runs runs;
-    struct step_row *rows = NULL;
+    struct step_score_row *rows = NULL;
     int count = 0;
 
     if (sx_acct_runs_find(&runs, scorer->jobs) < 0 || !SX_NEW(rows, runs.step_count)) {
