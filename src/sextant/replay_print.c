@@ -33,12 +33,12 @@ static void print_scores(const struct sx_document *document, const char *request
 {
     const char *const names[SX_PREDICTOR_COUNT] = {"Sextant", "The last three", request};
     struct sx_table_column columns[] = {
-        COLUMN(score_row, name, "Predicted by", TEXT),
-        COLUMN(score_row, score.accuracy, "Accuracy", AMOUNT),
+        COLUMN(accuracy_row, name, "Predicted by", TEXT),
+        COLUMN(accuracy_row, score.accuracy, "Accuracy", AMOUNT),
         {"error", "Median error", error_format, offsetof(struct accuracy_row, score.median_error)},
-        COLUMN(score_row, score.within_factor_2, "Within 2x", PERCENT),
-        COLUMN(score_row, score.p90_coverage, "p90 held", PERCENT),
-        COLUMN(score_row, score.jobs, "Jobs", COUNT),
+        COLUMN(accuracy_row, score.within_factor_2, "Within 2x", PERCENT),
+        COLUMN(accuracy_row, score.p90_coverage, "p90 held", PERCENT),
+        COLUMN(accuracy_row, score.jobs, "Jobs", COUNT),
         {0}};
     struct accuracy_row rows[SX_PREDICTOR_COUNT];
     int count = 0;
