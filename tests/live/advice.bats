@@ -190,8 +190,7 @@ uses_no_trial() {
     repeat "$id" COMPLETED 600 60
     database "UPDATE runs SET cpus = 1, req_cpus = 1, variant = 1 WHERE id = (SELECT max(id) FROM runs)"
     repeat "$id" COMPLETED 600 60
-    await 30 is_told "ask for --cpus-per-task=1 --mem-per-cpu=200M" flat
-    contains "$(advice_on flat)" "fewer CPUs would cost next to no time"
+    await 30 is_told "ask for --cpus-per-task=1 --mem-per-cpu=200M (fewer CPUs would cost next to no time" flat
     holds "$(sextant advise --json flat)" '[.counts[].cpus] == [1, 2] and .best_count.cpus == 1'
     contains "$(sextant advise flat)" "Cheapest of all: 1 CPU of fast"
 }
