@@ -35,8 +35,7 @@ const char *sx_obstacle_text(int obstacle)
             "the jobs that it came with cannot change places in the queue without harm",
         [SX_OBSTACLE_LIMIT] = "a limit of its QOS or association decides when it may start",
         [SX_OBSTACLE_BRIEF] =
-            "its pipeline's tasks are so many and so short that a plan costs more "
-            "than it saves",
+            "its pipeline's tasks are so many and so short that a plan costs more than it saves",
         [SX_OBSTACLE_WOULD_BE_PASSED] =
             "it finds no room, and holding it would let smaller jobs pass it",
         [SX_OBSTACLE_FAILED] = "planning failed; sextantd's log has the cause",

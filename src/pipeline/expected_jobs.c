@@ -84,8 +84,8 @@ static double inherited_log_scale(const struct sx_step_graph *graph, const struc
                                   int s, int number)
 {
     for (int p = s - 1; p >= 0; p--)
-        if (graph->steps[s].links[p] == SX_LINK_EACH && number < tasks[p].count &&
-            graph->steps[p].past_count == graph->steps[s].past_count)
+        if (graph->steps[s].links[p] == SX_LINK_EACH && tasks[p].log_scales &&
+            number < tasks[p].count && graph->steps[p].past_count == graph->steps[s].past_count)
             return tasks[p].log_scales[number];
     return 0;
 }

@@ -90,8 +90,8 @@ void sx_score_write_job_json(struct sx_json_writer *writer, const struct sx_scor
         sx_json_write_number(writer, "gpus_used", job->gpus_sampled ? (double)job->gpus_used : NAN);
         sx_json_write_number(writer, "gpu_busy", sx_acct_job_gpus(job).busy);
         sx_json_write_number(writer, "gpu_mem_peak_bytes",
-                             job->gpus_sampled ? round(job->gpu_memory_bytes)
-                                               : round(sx_acct_job_gpus(job).peak_bytes));
+                             round(job->gpus_sampled ? (double)job->gpu_memory_bytes
+                                                     : sx_acct_job_gpus(job).peak_bytes));
     }
     sx_score_write_json(writer, &scorer->model, &score);
     sx_json_write_open(writer, "advice", '[');
