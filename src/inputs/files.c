@@ -246,7 +246,7 @@ static struct sx_list match_part(struct sx_files *files, const char *folder, str
         struct sx_list names = sx_files_list(files, sx_files_get(files, folder, paths.items[p]));
 
         for (int i = lower_bound(names, part, fixed);
-             i < names.count && !strncmp(names.items[i], part, fixed); i++) {
+             names.items && i < names.count && !strncmp(names.items[i], part, fixed); i++) {
             sx_arena_spend(files->arena, 1);
             if (fnmatch(part, names.items[i], FNM_PERIOD) == 0)
                 sx_list_push(files->arena, &matches,

@@ -339,7 +339,7 @@ static bool read_input(struct sx_tool_call *tool, const struct tool *kind, struc
         tool->in = sx_shell_read(tool->shell, in) ? in->lines : tool->in;
         return in && in->known;
     }
-    for (int i = first; i < tool->operands.count; i++) {
+    for (int i = SX_MAX(first, 0); i < tool->operands.count; i++) {
         struct sx_stream file = {.file = file_of(tool, tool->operands.items[i])};
 
         if (!sx_shell_read(tool->shell, &file))

@@ -165,7 +165,8 @@ static enum sx_file_type stat_any(void *text, const char *path, double *size)
 static long read_any(void *text, const char *path, char *buffer, size_t size)
 {
     (void)path;
-    memcpy(buffer, text, size = SX_MIN(size, strlen(text)));
+    size = strnlen(text, size);
+    memcpy(buffer, text, size);
     return (long)size;
 }
 

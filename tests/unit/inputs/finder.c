@@ -98,8 +98,7 @@ static const char *const forms[] = {
     "for ((i = ID; i < ID + 1; i++)); do prog in/$i.dat; done",
     "for i in $(seq $ID $ID); do prog in/$i.dat; done",
     "run() { local f=$1; prog \"$f\"; }\nrun in/$ID.dat",
-    "[ -f in/$ID.dat ] || { echo no; exit 1; }\ntime srun -n 1 prog in/$ID.dat 2>&1 | "
-    "tee x",
+    "[ -f in/$ID.dat ] || { echo no; exit 1; }\ntime srun -n 1 prog in/$ID.dat 2>&1 | tee x",
     "srun bash inner.sh $ID",
     "./inner.sh $ID",
     "bash -c \"prog in/\\$SLURM_ARRAY_TASK_ID.dat\"",
