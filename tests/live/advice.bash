@@ -54,5 +54,6 @@ teach() {
     for _ in 1 2 3; do
         repeat "$taught" COMPLETED 40 60
     done
-    await 30 is_told "ask for" --time=600 "$@"
+    # Until the plugin knows of all three, it may suggest a trial, but no lower limit.
+    await 30 is_told "--time=" --time=600 "$@"
 }
