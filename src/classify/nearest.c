@@ -176,7 +176,8 @@ int sx_nearest_find(const struct sx_curves *runs, int run_count, const struct sx
     if (rc >= 0) {
         for (int c = 0; library_count && c < WIDTH; c++)
             rank_normalise(all, count, c, values, counts);
-#pragma omp parallel for schedule(dynamic, 8)
+/* The daemon asks about one run, and starts no threads for that. */
+#pragma omp parallel for schedule(dynamic, 8) if (run_count > 1)
         for (int i = 0; i < run_count; i++)
             found[i] = nearest(&all[library_count + i], all, library_count, opts);
     }
