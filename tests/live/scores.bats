@@ -13,7 +13,8 @@ make_program() {
     cat >program <<'END'
 #!/bin/bash
 seconds=$1
-[[ ${SLURM_ARRAY_TASK_ID:-0} != 3 ]] || seconds=$((5 * seconds))
+# The straggler also sleeps, so that it stays one if the machine's load falls while it runs.
+[[ ${SLURM_ARRAY_TASK_ID:-0} != 3 ]] || { seconds=$((5 * seconds)) && sleep 15; }
 trap '' XCPU
 (ulimit -t "$seconds" && dd if=/dev/zero bs=200M status=none) | (ulimit -t "$seconds" && exec sha256sum) || true
 END
