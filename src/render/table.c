@@ -162,3 +162,13 @@ void sx_table_write_json(const struct sx_table *table, struct sx_json_writer *wr
     }
     sx_json_write_close(writer, ']');
 }
+
+void sx_table_print_json(const struct sx_table *table, const char *key, FILE *out)
+{
+    struct sx_json_writer writer = {.out = out};
+
+    sx_json_write_open(&writer, NULL, '{');
+    sx_table_write_json(table, &writer, key);
+    sx_json_write_close(&writer, '}');
+    fputc('\n', out);
+}

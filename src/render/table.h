@@ -37,6 +37,11 @@ struct sx_table {
 void sx_table_print_text(const struct sx_table *table, FILE *out);
 void sx_table_print_csv(const struct sx_table *table, FILE *out);
 void sx_table_print_html(const struct sx_table *table, FILE *out);
+
+/* A whole answer: one object, with the rows under the key. */
+void sx_table_print_json(const struct sx_table *table, const char *key, FILE *out);
+
+/* The rows as a member of an open object. */
 void sx_table_write_json(const struct sx_table *table, struct sx_json_writer *writer,
                          const char *key);
 

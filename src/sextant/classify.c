@@ -90,7 +90,6 @@ static void show(const struct classify_args *args, const struct classified_runs 
                                    .rows = runs->rows,
                                    .row_size = sizeof(*runs->rows),
                                    .count = runs->count};
-    struct sx_json_writer writer = {.out = stdout};
 
     if (!runs->of_job)
         columns[FILE_COLUMNS] = (struct sx_table_column){0};
@@ -98,10 +97,7 @@ static void show(const struct classify_args *args, const struct classified_runs 
         sx_table_print_text(&table, stdout);
         return;
     }
-    sx_json_write_open(&writer, NULL, '{');
-    sx_table_write_json(&table, &writer, "runs");
-    sx_json_write_close(&writer, '}');
-    putchar('\n');
+    sx_table_print_json(&table, "runs", stdout);
 }
 
 static int add_step(struct classified_runs *runs, const json_object *step, enum sx_metric metric,

@@ -137,13 +137,9 @@ static void print_table(const struct sx_step_limits *steps, int count, bool json
     };
     struct sx_table table = {
         .columns = columns, .rows = steps, .row_size = sizeof(*steps), .count = count};
-    struct sx_json_writer writer = {.out = stdout};
 
     if (json) {
-        sx_json_write_open(&writer, NULL, '{');
-        sx_table_write_json(&table, &writer, "steps");
-        sx_json_write_close(&writer, '}');
-        putchar('\n');
+        sx_table_print_json(&table, "steps", stdout);
         return;
     }
     sx_table_print_text(&table, stdout);

@@ -82,13 +82,9 @@ static void print_rows(const struct step_score_row *rows, int count, bool json)
     };
     struct sx_table table = {
         .columns = columns, .rows = rows, .row_size = sizeof(*rows), .count = count};
-    struct sx_json_writer writer = {.out = stdout};
 
     if (json) {
-        sx_json_write_open(&writer, NULL, '{');
-        sx_table_write_json(&table, &writer, "steps");
-        sx_json_write_close(&writer, '}');
-        putchar('\n');
+        sx_table_print_json(&table, "steps", stdout);
     } else if (count == 0) {
         puts("None of these jobs is of a workflow's run or a loop.");
     } else {
