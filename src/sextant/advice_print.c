@@ -7,13 +7,13 @@
 
 #include "advice/node_group.h"
 #include "common/array.h"
-#include "common/escape.h"
 #include "common/file.h"
 #include "job/class.h"
 #include "job/kind_catalog.h"
 #include "proto/client.h"
 #include "proto/wire.h"
 #include "render/table.h"
+#include "sextant/cli.h"
 #include "sextant/gpu_print.h"
 #include "sextant/counts_print.h"
 #include "sextant/partition_limits.h"
@@ -154,15 +154,6 @@ static void fill_row(struct advice_row *row, const json_object *type)
                                                                          : "";
 }
 
-static void print_line(const char *lead, const char *text)
-{
-    if (!text)
-        return;
-    fputs(lead, stdout);
-    sx_escape_print(stdout, text);
-    putchar('\n');
-}
-
 static bool is_exact(const json_object *answer)
 {
     return !strcmp(sx_json_string(answer, "evidence", ""), "exact");
@@ -209,12 +200,12 @@ static void print_advice(const json_object *answer)
 
     print_table(answer, advice_columns);
     putchar('\n');
-    print_line(soonest ? "Soonest done: " : "Cheapest in time: ", best);
+    sx_cli_print_line(soonest ? "Soonest done: " : "Cheapest in time: ", best);
     if (!best)
         puts(fits_any_type(answer) ? "No type can be named as the best for this request."
                                    : "No type meets this job's request.");
     sx_counts_print(answer, soonest);
-    print_line("Ask for:      ", sx_json_string(answer, "ask_for", NULL));
+    sx_cli_print_line("Ask for:      ", sx_json_string(answer, "ask_for", NULL));
     if (!is_exact(answer))
         puts("Limits are lowered with care until this very job has completed 3 times.");
     sx_gpu_print_advice(answer);

@@ -112,6 +112,15 @@ const char *sx_cli_site_model(void)
     return config.model;
 }
 
+void sx_cli_print_line(const char *lead, const char *text)
+{
+    if (!text)
+        return;
+    fputs(lead, stdout);
+    sx_escape_print(stdout, text);
+    putchar('\n');
+}
+
 void sx_cli_print_json(json_object *object)
 {
     sx_json_write_value(&(struct sx_json_writer){.out = stdout}, NULL, object);

@@ -34,6 +34,10 @@ const char *sx_cli_site_model(void);
 /* Prints the object on stdout, and frees it. */
 void sx_cli_print_json(json_object *object);
 
+/* Prints the lead and a user's text, escaped, on one line of stdout. Nothing if the text is NULL.
+ */
+void sx_cli_print_line(const char *lead, const char *text);
+
 /* An output file, whose failures name it. sx_cli_close() returns 0 or -1. */
 FILE *sx_cli_create(const char *path, struct sx_error *err);
 int sx_cli_close(FILE *file, const char *path, struct sx_error *err);

@@ -4,9 +4,9 @@
 
 #include "advice/node_group.h"
 #include "common/array.h"
-#include "common/escape.h"
 #include "common/units.h"
 #include "render/table.h"
+#include "sextant/cli.h"
 
 struct gpu_model_row {
     const char *model, *cost, *fits;
@@ -51,15 +51,6 @@ static void print_models(const json_object *models)
             stdout);
 }
 
-static void print_line(const char *lead, const char *text)
-{
-    if (!text)
-        return;
-    fputs(lead, stdout);
-    sx_escape_print(stdout, text);
-    putchar('\n');
-}
-
 void sx_gpu_print_advice(const json_object *answer)
 {
     const json_object *gpu = sx_json_get(answer, "gpu");
@@ -74,9 +65,10 @@ void sx_gpu_print_advice(const json_object *answer)
         printf("\nGPU use: %.0f%% busy. Peak GPU memory: %s.\n", 100 * busy,
                sx_units_bytes(sx_json_number(gpu, "mem_peak_bytes", NAN)).text);
     print_models(sx_json_get(gpu, "models"));
-    print_line("Use:   ", sx_json_string(gpu, "use_advice", NULL));
-    print_line(advice                                                ? "Model: "
-               : json_object_get_boolean(sx_json_get(gpu, "priced")) ? "Cheapest that fits: "
-                                                                     : "Smallest that fits: ",
-               advice ? advice : sx_json_string(gpu, "cheapest", NULL));
+    sx_cli_print_line("Use:   ", sx_json_string(gpu, "use_advice", NULL));
+    sx_cli_print_line(advice ? "Model: "
+                      : json_object_get_boolean(sx_json_get(gpu, "priced"))
+                          ? "Cheapest that fits: "
+                          : "Smallest that fits: ",
+                      advice ? advice : sx_json_string(gpu, "cheapest", NULL));
 }
