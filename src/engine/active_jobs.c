@@ -44,16 +44,21 @@ static void predict(struct sx_engine *engine, struct sx_active_job *active,
     struct sx_job_query query = sx_job_query_of(job);
     struct sx_job_prediction prediction =
         sx_job_models_predict(engine->job_models, &query, now, &active->cases);
-    struct sx_like_requests like =
-        sx_request_history_of(&engine->requests, job->uid, job->key.kind);
-    struct sx_job_request request = sx_job_request_empty();
 
-    request.resources = active->request;
-    request.form = job->key.form;
     active->runtime = prediction.runtime;
     active->memory = prediction.memory;
     active->evidence = prediction.evidence;
-    active->advised_time_s = sx_like_requests_time_limit(&like, &request);
+}
+
+static double advised_time(const struct sx_engine *engine, const struct sx_active_job *active)
+{
+    struct sx_like_requests like =
+        sx_request_history_of(&engine->requests, active->uid, active->key.kind);
+    struct sx_job_request request = sx_job_request_empty();
+
+    request.resources = active->request;
+    request.form = active->key.form;
+    return sx_like_requests_time_limit(&like, &request);
 }
 
 static void free_job(struct sx_engine *engine, struct sx_active_job *active)
@@ -77,6 +82,7 @@ static struct sx_active_job *add(struct sx_engine *engine, const struct sx_job *
         .tasks = sx_job_task_count(job),
         .submit = (double)job->submitted,
         .start = NAN,
+        .advised_time_s = NAN,
         .wait_p50_s = NAN,
         .wait_p90_s = NAN,
     };
@@ -96,8 +102,10 @@ const struct sx_active_job *sx_engine_job_submitted(struct sx_engine *engine,
 
     struct sx_active_job *active = add(engine, job, now);
 
-    if (active)
-        sx_waits_submitted(engine, active, job, now);
+    if (!active)
+        return NULL;
+    active->advised_time_s = advised_time(engine, active);
+    sx_waits_submitted(engine, active, job, now);
     return active;
 }
 

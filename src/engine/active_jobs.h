@@ -32,7 +32,7 @@ struct sx_active_job {
     struct sx_distribution runtime;  /* in seconds; always known */
     struct sx_distribution memory;   /* its peak on one node, in bytes */
     enum sx_evidence_level evidence; /* behind the run time */
-    double advised_time_s;           /* that sbatch names by like requests; or NaN */
+    double advised_time_s;           /* in a replay, what sbatch would name; or NaN */
     struct sx_job_cases cases;
     double wait_p50_s, wait_p90_s; /* or NaN */
     struct sx_active_wait wait;
