@@ -29,11 +29,6 @@ struct history_event {
     int run;
 };
 
-static int end_run(struct sx_job_models *models, struct sx_replayed_run *replayed)
-{
-    return sx_job_models_add_run(models, &replayed->run, &replayed->cases);
-}
-
 int sx_history_replay_add(struct sx_history_replay *replay, const struct sx_run *run)
 {
     const char *partition =
@@ -47,7 +42,7 @@ int sx_history_replay_add(struct sx_history_replay *replay, const struct sx_run 
             return -1;
     } else {
         slot = &replay->runs[replay->oldest];
-        if (end_run(replay->models, slot) < 0)
+        if (sx_job_models_add_run(replay->models, &slot->run, &slot->cases) < 0)
             return -1;
         replay->oldest = (replay->oldest + 1) % MAX_REPLAYED_RUNS;
     }
@@ -93,7 +88,7 @@ static int play(struct sx_history_replay *replay, const struct history_event *ev
         replayed->run.end <= replayed->run.seen + MAX_CLOCK_ERROR_S)
         play_wait(replay->waits, replayed, event);
     if (event->type == HISTORY_END)
-        return end_run(replay->models, replayed);
+        return sx_job_models_add_run(replay->models, &replayed->run, &replayed->cases);
     if (event->type == HISTORY_START)
         sx_knn_start(replayed->cases.runtime, event->time);
     else if (event->type == HISTORY_SUBMIT && replayed->run.start > 0)
