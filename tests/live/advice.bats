@@ -12,10 +12,13 @@ setup_file() {
     setup
     write_job
     export home=$work
+    # Slurm's start times are whole seconds, so runs this short compare only if they start together.
+    scontrol update partition=main state=down
     for type in fast mid slow; do
         submit known -C "$type" job >/dev/null
         submit known -C "$type" job >/dev/null
     done
+    scontrol update partition=main state=up
     drain
     await 60 is_advised known "from 6 runs"
 }
