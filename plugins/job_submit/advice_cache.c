@@ -1,5 +1,6 @@
 #include "plugins/job_submit/advice_cache.h"
 
+#include "advice/profile_cache.h"
 #include "common/array.h"
 #include "common/clock.h"
 #include "common/thread.h"
@@ -7,7 +8,6 @@
 #include "proto/wire.h"
 #include "plugins/common/daemon_conn.h"
 #include "plugins/job_submit/kinds.h"
-#include "plugins/job_submit/profiles.h"
 
 #define ANSWER_TIMEOUT_S 2.0
 #define MAX_AGE_S 3.0 /* of the last answer, for the cache to be used */
@@ -30,7 +30,7 @@ static struct {
     struct sx_advice_cache cache;
     json_object *group_json; /* that the groups point into */
     double valid_until;
-    struct sx_profiles profiles;
+    struct sx_profile_cache profiles;
     json_object *requests; /* that the daemon has not heard of */
 } state = {.mutex = PTHREAD_MUTEX_INITIALIZER, .stop = PTHREAD_COND_INITIALIZER};
 
@@ -46,7 +46,7 @@ static void store_profile(const json_object *object)
     struct sx_profile_entry *entry = sx_profile_entry_create(object);
 
     pthread_mutex_lock(&state.mutex);
-    sx_profiles_add(&state.profiles, entry);
+    sx_profile_cache_add(&state.profiles, entry);
     pthread_mutex_unlock(&state.mutex);
 }
 
@@ -83,7 +83,7 @@ static void store_form(const json_object *object)
     if (!record.forgotten)
         return;
     pthread_mutex_lock(&state.mutex);
-    sx_profiles_forget(&state.profiles, record.uid, record.kind);
+    sx_profile_cache_forget(&state.profiles, record.uid, record.kind);
     pthread_mutex_unlock(&state.mutex);
 }
 
@@ -196,7 +196,7 @@ void sx_advice_cache_unlock(void)
 
 struct sx_kind_profile *sx_advice_cache_find(struct sx_profile_key key)
 {
-    return sx_profiles_find(&state.profiles, key);
+    return sx_profile_cache_find(&state.profiles, key);
 }
 
 void sx_advice_cache_report_request(struct sx_profile_key key, uint32_t first_id,

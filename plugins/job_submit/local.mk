@@ -17,8 +17,6 @@ job_submit_sextant_la_SOURCES = \
 	plugins/job_submit/plugin.c \
 	plugins/job_submit/prefer.c \
 	plugins/job_submit/prefer.h \
-	plugins/job_submit/profiles.c \
-	plugins/job_submit/profiles.h \
 	plugins/job_submit/recent.c \
 	plugins/job_submit/recent.h \
 	plugins/job_submit/submit_request.c \

@@ -23,6 +23,8 @@ src_advice_libadvice_a_SOURCES = \
 	src/advice/node_group.c \
 	src/advice/node_group.h \
 	src/advice/objective.h \
+	src/advice/profile_cache.c \
+	src/advice/profile_cache.h \
 	src/advice/ranking.c \
 	src/advice/ranking.h \
 	src/advice/ranking_json.c \
@@ -44,6 +46,7 @@ tests_unit_test_advice_SOURCES = \
 	tests/unit/advice/gpu_advice.c \
 	tests/unit/advice/kind_profile.c \
 	tests/unit/advice/node_group.c \
+	tests/unit/advice/profile_cache.c \
 	tests/unit/advice/ranking.c \
 	tests/unit/advice/suggestion.c
 endif

@@ -295,7 +295,7 @@ static void *run_advice(void *unused)
     int fd = connect_local();
 
     for (bool resync = true; !outbox.stop; resync = false, usleep(200000))
-        poll_advice(fd, resync);
+        poll_advice(fd, resync, NULL);
     return unused;
 }
 

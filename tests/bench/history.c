@@ -10,6 +10,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "advice/node_group.h"
+#include "advice/profile_cache.h"
 #include "common/array.h"
 #include "common/clock.h"
 #include "proto/spool.h"
@@ -96,6 +98,40 @@ static void print_probe(const char *what)
            1000 * probe.waits[SX_MAX(probe.count, 1) - 1]);
 }
 
+static struct sx_profile_cache cache;
+
+/* As job_submit does. */
+static void cache_profiles(const json_object *answer)
+{
+    json_object *groups = sx_json_get(answer, "groups"),
+                *profiles = sx_json_get(answer, "profiles");
+
+    for (int i = 0; i < sx_json_length(groups); i++) {
+        struct sx_node_group group;
+
+        sx_fields_read(sx_node_group_fields, &group, json_object_array_get_idx(groups, i));
+        (void)sx_strtab_add(&cache.type_ids, group.type.id);
+    }
+    for (int i = 0; i < sx_json_length(profiles); i++)
+        sx_profile_cache_add(&cache,
+                             sx_profile_entry_create(json_object_array_get_idx(profiles, i)));
+}
+
+static void measure_cache(void)
+{
+    double began = sx_clock_steady();
+    int found = 0;
+
+    for (int kind = 1; kind <= KINDS; kind++) {
+        const struct sx_kind_profile *profile =
+            sx_profile_cache_find(&cache, (struct sx_profile_key){1000 + kind % 3000, kind});
+
+        found += profile && profile->count == TYPES;
+    }
+    printf("In %zu MiB it had estimates on every type for %d kinds, each unpacked in %.2f ms\n",
+           cache.bytes >> 20, found, 1000 * (sx_clock_steady() - began) / SX_MAX(found, 1));
+}
+
 static void measure_start(int fd, double began)
 {
     json_object *status = call(fd, sx_wire_request("status")), *request = sx_wire_request("advise");
@@ -108,10 +144,11 @@ static void measure_start(int fd, double began)
     json_object_put(call(fd, request));
     printf("It had advised on the oldest job after %.1f s\n", sx_clock_wall() - began);
 
-    int count = poll_advice(fd, true);
+    int count = poll_advice(fd, true, cache_profiles);
 
     printf("A new slurmctld had all forms and %d profiles after %.1f s\n", count,
            sx_clock_wall() - began);
+    measure_cache();
 }
 
 static void measure_ends(int fd)
@@ -128,7 +165,7 @@ static void measure_ends(int fd)
         json_object_put(call(fd, usage_of(&run, i)));
         json_object_put(call(fd, request));
         if (i % (ENDS_PER_S / 5) == 0)
-            profiles += poll_advice(fd, false);
+            profiles += poll_advice(fd, false, NULL);
         usleep(
             (useconds_t)(1e6 * fmax(probe.began + (i + 1.0) / ENDS_PER_S - sx_clock_steady(), 0)));
     }
@@ -142,9 +179,9 @@ static void measure_profiles(int fd)
     double began = sx_clock_steady(), last = began, cpu_s = daemon_cpu_s();
     int built = 0;
 
-    poll_advice(fd, true);
+    poll_advice(fd, true, NULL);
     for (; sx_clock_steady() < last + QUIET_S; usleep(200000)) {
-        int count = poll_advice(fd, false);
+        int count = poll_advice(fd, false, NULL);
 
         built += count;
         last = count > 0 ? sx_clock_steady() : last;

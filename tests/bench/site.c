@@ -157,7 +157,7 @@ json_object *usage_of(const struct sx_run *run, uint64_t seed)
     return request;
 }
 
-int poll_advice(int fd, bool resync)
+int poll_advice(int fd, bool resync, void (*take)(const json_object *answer))
 {
     int count = 0;
 
@@ -169,6 +169,8 @@ int poll_advice(int fd, bool resync)
         json_object *answer = call(fd, request);
 
         count += sx_json_length(sx_json_get(answer, "profiles"));
+        if (take)
+            take(answer);
         more = json_object_get_boolean(sx_json_get(answer, "more"));
         json_object_put(answer);
     }

@@ -41,7 +41,7 @@ struct sx_run run_of(int number, struct node_names *names);
 void add_report(json_object *reports, const struct sx_run *run);
 json_object *usage_of(const struct sx_run *run, uint64_t seed);
 
-/* Returns the number of profiles that came. */
-int poll_advice(int fd, bool resync);
+/* Gives each answer to take, unless that is NULL. Returns the number of profiles that came. */
+int poll_advice(int fd, bool resync, void (*take)(const json_object *answer));
 
 #endif
