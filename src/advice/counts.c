@@ -4,6 +4,7 @@
 
 #include "advice/limit.h"
 #include "common/array.h"
+#include "common/token.h"
 
 #define SPARE_RATIO 1.05 /* of run times that are next to equal */
 #define SPARE_SHARE 0.75 /* of its CPUs, that a job must get by on for a word */
@@ -325,13 +326,6 @@ struct sx_count_advice sx_counts_advise(const struct sx_ranking *ranking)
     return advice;
 }
 
-static void add_option(char *text, size_t size, const char *option)
-{
-    size_t used = strlen(text);
-
-    snprintf(text + used, size - used, "%s%s", used ? " " : "", option);
-}
-
 void sx_counts_add_prefer(const struct sx_ranking *ranking, const struct sx_candidate *candidate,
                           char *text, size_t size)
 {
@@ -345,7 +339,7 @@ void sx_counts_add_prefer(const struct sx_ranking *ranking, const struct sx_cand
 
     snprintf(option, sizeof(option), "--prefer=%s%.40s%s%s%s", quote, own, *own ? "&" : "",
              features, quote);
-    add_option(text, size, option);
+    sx_token_append(text, size, " ", sx_token_of(option));
 }
 
 static void add_count(char *text, size_t size, const char *name, double count)
@@ -353,7 +347,7 @@ static void add_count(char *text, size_t size, const char *name, double count)
     char option[48];
 
     snprintf(option, sizeof(option), "--%s=%.0f", name, count);
-    add_option(text, size, option);
+    sx_token_append(text, size, " ", sx_token_of(option));
 }
 
 void sx_counts_write_options(const struct sx_ranking *ranking, const struct sx_count_option *option,
@@ -380,12 +374,13 @@ void sx_counts_write_options(const struct sx_ranking *ranking, const struct sx_c
     if (!by_nodes && has_tasks(request) && option->nodes == 1)
         add_count(text, size, "ntasks-per-node", resized->cpus / fmax(request->task_cpus, 1));
     if (resized->time_limit_s > own->time_limit_s)
-        add_option(text, size, sx_limit_time_option_exact(resized->time_limit_s).text);
+        sx_token_append(text, size, " ",
+                        sx_token_of(sx_limit_time_option_exact(resized->time_limit_s).text));
     if (resized->memory_bytes / units > own->memory_bytes / sx_resources_memory_units(own) ||
-        (!by_nodes && resized->cpus < own->cpus && resized->memory_bytes / units > 0))
-        add_option(text, size,
-                   sx_limit_memory_option_exact(
-                       SX_MEBIBYTE * ceil(resized->memory_bytes / units / SX_MEBIBYTE),
-                       resized->memory_per)
-                       .text);
+        (!by_nodes && resized->cpus < own->cpus && resized->memory_bytes / units > 0)) {
+        double bytes = SX_MEBIBYTE * ceil(resized->memory_bytes / units / SX_MEBIBYTE);
+
+        sx_token_append(text, size, " ",
+                        sx_token_of(sx_limit_memory_option_exact(bytes, resized->memory_per).text));
+    }
 }

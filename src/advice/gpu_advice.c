@@ -58,7 +58,7 @@ static void add_group(struct gpu_models *models, const struct sx_candidate *cand
     struct sx_token name;
 
     if (sx_node_type_gpu_model(&group->type, &name) != 1 || name.length == 0)
-        name = (struct sx_token){group->type.label, (int)strlen(group->type.label)};
+        name = sx_token_of(group->type.label);
     while (model < models->items + models->count && !same_name(model->name, name))
         model++;
     if (model == models->items + MAX_MODELS)

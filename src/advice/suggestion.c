@@ -4,6 +4,7 @@
 
 #include "advice/limit.h"
 #include "common/array.h"
+#include "common/token.h"
 
 /* A limit is worth a word if it is this many times too high, and by this much. */
 #define TOO_HIGH_RATIO 2.0
@@ -236,10 +237,8 @@ static struct sx_suggested_limit suggest_memory(const struct sx_ranking *ranking
 
 static void add_option(struct sx_suggestion *suggestion, struct sx_shortstr option)
 {
-    size_t used = strlen(suggestion->options);
-
-    snprintf(suggestion->options + used, sizeof(suggestion->options) - used, "%s%s",
-             used ? " " : "", option.text);
+    sx_token_append(suggestion->options, sizeof(suggestion->options), " ",
+                    sx_token_of(option.text));
 }
 
 /* For its own sake, and not for the moment's queue. */

@@ -1,5 +1,6 @@
 #include "common/token.h"
 
+#include <stdio.h>
 #include <string.h>
 
 bool sx_token_next(const char **list, const char *separators, struct sx_token *token)
@@ -8,6 +9,18 @@ bool sx_token_next(const char **list, const char *separators, struct sx_token *t
     token->length = (int)strcspn(token->text, separators);
     *list = token->text + token->length;
     return token->length > 0;
+}
+
+struct sx_token sx_token_of(const char *text)
+{
+    return (struct sx_token){text, (int)strlen(text)};
+}
+
+void sx_token_append(char *list, size_t size, const char *separator, struct sx_token token)
+{
+    size_t used = strlen(list);
+
+    snprintf(list + used, size - used, "%s%.*s", used ? separator : "", token.length, token.text);
 }
 
 bool sx_token_equals(struct sx_token token, const char *text)

@@ -2,6 +2,7 @@
 #define SEXTANT_COMMON_TOKEN_H
 
 #include <stdbool.h>
+#include <stddef.h>
 
 /* A part of a string, which it points into. Unlike strtok(), these change and allocate nothing. */
 struct sx_token {
@@ -11,6 +12,12 @@ struct sx_token {
 
 /* Takes the next token off a list, in which any of the separators ends one. False at the end. */
 bool sx_token_next(const char **list, const char *separators, struct sx_token *token);
+
+struct sx_token sx_token_of(const char *text);
+
+/* Adds the token to a list that has room for size bytes, after the separator unless it is the
+ * first. What does not fit is cut off. */
+void sx_token_append(char *list, size_t size, const char *separator, struct sx_token token);
 
 bool sx_token_equals(struct sx_token token, const char *text);
 

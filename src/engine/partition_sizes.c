@@ -56,8 +56,7 @@ static int add_running(struct partition_table *table, const struct sx_snapshot *
             .used = {[CPUS] = job->gpus || job->secondary_node ? 0 : -SX_MAX(job->req_cpus, 1),
                      [GPUS] = -job->gpus}};
 
-        if (job->partition &&
-            add_to(table, (struct sx_token){job->partition, (int)strlen(job->partition)}, &own) < 0)
+        if (job->partition && add_to(table, sx_token_of(job->partition), &own) < 0)
             return -1;
     }
     return 0;

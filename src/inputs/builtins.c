@@ -17,7 +17,7 @@ static struct sx_list rest_of(struct sx_list words, int first)
 
 static bool is_in(const char *word, const char *list)
 {
-    return sx_token_is_in((struct sx_token){word, (int)strlen(word)}, list);
+    return sx_token_is_in(sx_token_of(word), list);
 }
 
 static enum sx_status compare(const char *left, const char *op, const char *right)

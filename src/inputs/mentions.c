@@ -15,7 +15,7 @@ enum {
 
 static bool is_in(const char *word, const char *list)
 {
-    return sx_token_is_in((struct sx_token){word, (int)strlen(word)}, list);
+    return sx_token_is_in(sx_token_of(word), list);
 }
 
 bool sx_shell_names_output(const char *name, size_t length)

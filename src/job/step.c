@@ -27,14 +27,9 @@ static const char *after_prefix(const char *text, const char *prefix)
     return strncmp(text, prefix, strlen(prefix)) ? NULL : text + strlen(prefix);
 }
 
-static struct sx_token whole(const char *text)
-{
-    return (struct sx_token){text, (int)strlen(text)};
-}
-
 static struct sx_token up_to(const char *text, const char *end)
 {
-    return end ? (struct sx_token){text, (int)(end - text)} : whole(text);
+    return end ? (struct sx_token){text, (int)(end - text)} : sx_token_of(text);
 }
 
 /* The word after the marker's first place in the text. It is empty if there is none. */
@@ -43,7 +38,7 @@ static struct sx_token word_after(const char *text, const char *marker, const ch
     const char *at = find(text, marker);
 
     if (!at)
-        return whole("");
+        return sx_token_of("");
     at += strlen(marker);
     at += strspn(at, " ='\"\\");
     return (struct sx_token){at, (int)strcspn(at, ends)};
@@ -55,7 +50,7 @@ static struct sx_token word_before(const char *text, const char *marker)
     const char *end = find(text, marker), *start = end;
 
     if (!end)
-        return whole("");
+        return sx_token_of("");
     while (start > text && !strchr(WORD_ENDS "=", start[-1]))
         start--;
     return up_to(start, end);
@@ -71,7 +66,7 @@ static struct sx_token uuid_in(const char *text)
     for (const char *end = text + strlen(text); text < end; text++)
         if (sx_is_uuid_at(text, end))
             return (struct sx_token){text, SX_UUID_LENGTH};
-    return whole("");
+    return sx_token_of("");
 }
 
 static int64_t key_of(struct sx_token text, enum sx_ignored_text ignored)
@@ -100,7 +95,7 @@ static void set_origin(struct sx_workflow_step *step, struct sx_token workflow,
 static struct sx_token rule_in_script(const char *script)
 {
     const char *properties = find(script, "# properties = {");
-    struct sx_token rule = whole("");
+    struct sx_token rule = sx_token_of("");
 
     if (properties)
         rule = either(word_after(properties, "\"groupid\":", WORD_ENDS),
@@ -135,7 +130,7 @@ static bool read_snakemake(struct sx_workflow_step *step, const struct job_texts
     set_origin(
         step, word_after(job->script, " --snakefile", WORD_ENDS),
         either(uuid_in(job->name), word_after(job->script, ".snakemake/tmp.", WORD_ENDS "/")),
-        whole(job->folder));
+        sx_token_of(job->folder));
     return true;
 }
 
@@ -155,7 +150,7 @@ static struct sx_token above_task_folder(struct sx_token path)
 /* People name the job that runs Nextflow itself nf-... too. It has no tag and no task's folder. */
 static bool read_nextflow(struct sx_workflow_step *step, const struct job_texts *job)
 {
-    struct sx_token work = either(above_task_folder(whole(job->folder)),
+    struct sx_token work = either(above_task_folder(sx_token_of(job->folder)),
                                   above_task_folder(word_before(job->script, "/.command.")));
     struct sx_token process = either(word_after(job->script, "# NEXTFLOW TASK:", WORD_ENDS),
                                      word_after(job->script, "\n### name:", WORD_ENDS));
@@ -173,7 +168,7 @@ static bool read_nextflow(struct sx_workflow_step *step, const struct job_texts 
         return false;
     for (char *colon = step->name; (colon = strchr(colon, ':'));)
         *colon = '_'; /* as in a job's name */
-    set_origin(step, work, whole(""), either(work, whole(job->folder)));
+    set_origin(step, work, sx_token_of(""), either(work, sx_token_of(job->folder)));
     return true;
 }
 
@@ -186,8 +181,8 @@ static bool read_cromwell(struct sx_workflow_step *step, const struct job_texts 
 
     if (!task || task - run < 8 || run + strspn(run, "0123456789abcdef-") != task)
         return false;
-    set_origin(step, path, up_to(run, task), whole(""));
-    return set_name(step, "cromwell_", whole(task + 1));
+    set_origin(step, path, up_to(run, task), sx_token_of(""));
+    return set_name(step, "cromwell_", sx_token_of(task + 1));
 }
 
 /* toil_job_NUMBER_TASK, which runs `_toil_worker TASK JOB_STORE INSTANCE`. */
@@ -198,9 +193,9 @@ static bool read_toil(struct sx_workflow_step *step, const struct job_texts *job
 
     if (task == number || *task != '_')
         return false;
-    set_origin(step, whole(job->folder), whole(""),
-               either(word_after(job->script, " file:", WORD_ENDS), whole(job->folder)));
-    return set_name(step, "toil_job_#_", whole(task + 1));
+    set_origin(step, sx_token_of(job->folder), sx_token_of(""),
+               either(word_after(job->script, " file:", WORD_ENDS), sx_token_of(job->folder)));
+    return set_name(step, "toil_job_#_", sx_token_of(task + 1));
 }
 
 struct sx_workflow_step sx_workflow_step_of(const char *name, const char *comment,

@@ -72,9 +72,8 @@ static const char *join(struct token_list *list, bool sorted, struct sx_strtab *
 
     if (sorted)
         sx_array_sort(list->items, list->count, sizeof(*list->items), by_text);
-    for (int i = 0, used = 0; i < list->count && used < SX_MAX_TYPE_ID; i++)
-        used += snprintf(text + used, sizeof(text) - used, "%s%.*s", i ? "," : "",
-                         list->items[i].length, list->items[i].text);
+    for (int i = 0; i < list->count; i++)
+        sx_token_append(text, sizeof(text), ",", list->items[i]);
     return sx_strtab_intern(strings, text);
 }
 

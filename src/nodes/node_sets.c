@@ -71,14 +71,12 @@ static int compare_with_others(const struct partition_sets *all, int number,
     struct sx_node_set *set = &all->sets.items[number];
     const char *partitions = set->type.partitions;
     char wider[SX_MAX_TYPE_ID] = "";
-    int used = 0;
 
-    for (struct sx_token name; used < SX_MAX_TYPE_ID && sx_token_next(&partitions, ",", &name);) {
+    for (struct sx_token name; sx_token_next(&partitions, ",", &name);) {
         int other = sx_strtab_find(&all->keys, key_of(set->nodes[0], name).text);
 
         if (all->sets.items[other].count > set->count)
-            used += snprintf(wider + used, sizeof(wider) - used, "%s%.*s", used ? "," : "",
-                             name.length, name.text);
+            sx_token_append(wider, sizeof(wider), ",", name);
         else if (other < number)
             return 0;
     }

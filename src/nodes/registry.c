@@ -448,8 +448,7 @@ double sx_node_registry_gpu_bytes(const struct sx_node_registry *registry,
     if (sx_node_type_gpu_model(type, &model) != 1)
         return NAN;
 
-    double bytes = sx_type_config_gpu_bytes(
-        registry->config, (struct sx_token){type->label, (int)strlen(type->label)});
+    double bytes = sx_type_config_gpu_bytes(registry->config, sx_token_of(type->label));
 
     bytes = isnan(bytes) ? sx_type_config_gpu_bytes(registry->config, model) : bytes;
     return isnan(bytes) ? find_type(registry, type->id)->gpu_bytes : bytes;

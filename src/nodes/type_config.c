@@ -58,7 +58,7 @@ int sx_type_config_add_gpu_memory(struct sx_type_config *config, const char *nam
         return sx_fail(err, EINVAL,
                        "gpu_memory.%s takes a number of GiB up to %d, such as 80, not '%s'", name,
                        MAX_GPU_GIB, value);
-    if (!isnan(sx_type_config_gpu_bytes(config, (struct sx_token){name, (int)strlen(name)})))
+    if (!isnan(sx_type_config_gpu_bytes(config, sx_token_of(name))))
         return sx_fail(err, EINVAL, "%s has its GPU memory already", name);
     if (!(rule.name = sx_strtab_intern(&config->strings, name)) ||
         !(slot = SX_PUSH(config->gpus, config->gpu_count)))

@@ -11,13 +11,11 @@ static void add_hosts(char *hosts, const char *list)
 {
     for (struct sx_token host; sx_token_next(&list, ",", &host);) {
         const char *open = memchr(host.text, '(', host.length);
-        size_t used = strlen(hosts);
 
         if (open)
             host = (struct sx_token){open + 1, (int)strcspn(open + 1, "),")};
         if (host.length > 0 && !sx_token_is_in(host, hosts))
-            snprintf(hosts + used, SX_CONFIG_TEXT_SIZE - used, "%s%.*s", used ? "," : "",
-                     host.length, host.text);
+            sx_token_append(hosts, SX_CONFIG_TEXT_SIZE, ",", host);
     }
 }
 

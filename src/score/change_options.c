@@ -1,4 +1,3 @@
-#include <limits.h>
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
@@ -8,12 +7,9 @@
 #include "common/token.h"
 #include "score/changes.h"
 
-static void append(struct sx_sizing_options *options, int max_length, const char *option)
+static void append(struct sx_sizing_options *options, struct sx_token option)
 {
-    size_t used = strlen(options->text);
-
-    snprintf(options->text + used, sizeof(options->text) - used, "%s%.*s", used ? " " : "",
-             max_length, option);
+    sx_token_append(options->text, sizeof(options->text), " ", option);
 }
 
 static bool has_option(const struct sx_sizing_options *options, struct sx_token wanted)
@@ -62,15 +58,15 @@ static void append_as_asked(struct sx_sizing_options *asked, const struct sx_acc
     double cpus_per_task = ceil(sx_either(job->request.cpus, job->cpus) / fmax(job->step_tasks, 1));
 
     if (begins(option, "--mem"))
-        append(asked, INT_MAX, memory_as_asked(job, option).text);
+        append(asked, sx_token_of(memory_as_asked(job, option).text));
     else if (begins(option, "--time="))
-        append(asked, INT_MAX, sx_limit_time_option_exact(job->request.time_limit_s).text);
+        append(asked, sx_token_of(sx_limit_time_option_exact(job->request.time_limit_s).text));
     else if (begins(option, "--cpus-per-task="))
-        append(asked, INT_MAX, with_count(option, cpus_per_task).text);
+        append(asked, sx_token_of(with_count(option, cpus_per_task).text));
     else if (begins(option, "--gpus") || begins(option, "--gres="))
-        append(asked, INT_MAX, with_count(option, job->gpus).text);
+        append(asked, sx_token_of(with_count(option, job->gpus).text));
     else
-        append(asked, option.length, option.text);
+        append(asked, option);
 }
 
 static void add_options(struct sx_change_options *options, const struct sx_acct_job *job,
@@ -79,7 +75,7 @@ static void add_options(struct sx_change_options *options, const struct sx_acct_
     for (struct sx_token option; sx_token_next(&list, " ", &option);) {
         if (has_option(&options->suggested, option))
             continue;
-        append(&options->suggested, option.length, option.text);
+        append(&options->suggested, option);
         append_as_asked(&options->asked, job, option);
     }
 }

@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "common/strtab.h"
+#include "common/token.h"
 #include "common/token_bucket.h"
 #include "common/escape.h"
 #include "common/units.h"
@@ -61,6 +62,17 @@ TEST(names_match_in_any_case_only_if_asked)
     assert_string_equal(loose.text[7], "Type7");
     sx_strtab_clear(&exact);
     sx_strtab_clear(&loose);
+}
+
+TEST(appended_tokens_are_separated_and_stay_within_the_list)
+{
+    char list[8] = "";
+
+    sx_token_append(list, sizeof(list), ",", (struct sx_token){"abc", 2});
+    assert_string_equal(list, "ab");
+    sx_token_append(list, sizeof(list), ",", sx_token_of("cdefgh"));
+    sx_token_append(list, sizeof(list), ",", sx_token_of("i"));
+    assert_string_equal(list, "ab,cdef");
 }
 
 TEST(a_token_bucket_repays_its_debt_and_fills_only_to_capacity)
