@@ -1,4 +1,4 @@
-AC_INIT([Sextant], [0.1.0], [], [sextant])
+AC_INIT([Sextant], [0.2.0], [], [sextant])
 AC_CONFIG_AUX_DIR([build-aux])
 AC_CONFIG_MACRO_DIRS([m4])
 AC_CONFIG_SRCDIR([src/sextant/main.c])

@@ -10,7 +10,7 @@
 %global _lto_cflags %{nil}
 
 Name:           sextant
-Version:        0.1.0
+Version:        0.2.0
 Release:        1.slurm%{slurm_version}%{?dist}
 Summary:        Scores, predictions and balanced work for Slurm jobs
 License:        GPL-2.0-or-later
