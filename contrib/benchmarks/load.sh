@@ -1,6 +1,8 @@
 # shellcheck shell=bash disable=SC2154,SC2030,SC2031
 # What Sextant costs slurmctld under load.
 
+SHORT_TURN=100
+
 # on_side stock|sextant COMMAND...
 on_side() (
     cluster=$trial/$1
@@ -19,12 +21,14 @@ time_runs() {
     done
 }
 
-# in_turns NAME COUNT COMMAND...: 20 turns of so many runs on each side. A virtual machine's speed
+# in_turns NAME COUNT COMMAND...: 10 turns of so many runs on each side. A virtual machine's speed
 # drifts by more than the sides differ. Prints Sextant's rate, p50 and p99 over stock Slurm's.
 in_turns() {
     local turn side
-    for ((turn = 0; turn < 20; turn++)); do
+    for ((turn = 0; turn < 10; turn++)); do
         for side in stock sextant; do
+            # Short turns would fall in step with backfill, so that one side met all its runs.
+            (($2 > SHORT_TURN)) || sleep "$((RANDOM % 120))e-2"
             on_side "$side" time_runs "${@:2}" >>"$trial/$side.$1"
         done
     done
@@ -105,7 +109,9 @@ let_jobs_run() {
 
 # Prints a row of bench_load's table.
 compare_load() {
-    local side
+    local side count=$SHORT_TURN
+    # Backfill then holds the lock for a second at a time, and a turn must span several of its runs.
+    [[ $scene != jobs-* ]] || ((${scene#*-} < 10000)) || count=500
     for side in stock sextant; do
         on_side "$side" block_and_fill &
     done
@@ -115,8 +121,12 @@ compare_load() {
     done
     sleep 5
     {
-        in_turns sbatch 50 "${tiny[@]}" --wrap true
-        in_turns squeue 3 squeue | cut -d' ' -f2
+        in_turns sbatch "$count" "${tiny[@]}" --wrap true
+        # With no SPANK plugin in sbatch, only the controllers differ.
+        mv "$trial/sextant/plugstack.conf"{,.off}
+        in_turns bare "$count" "${tiny[@]}" --wrap true | cut -d' ' -f1
+        mv "$trial/sextant/plugstack.conf"{.off,}
+        in_turns squeue 6 squeue | cut -d' ' -f2
         on_side sextant set_partition down
         { on_side stock let_jobs_run && on_side sextant let_jobs_run; } | xargs |
             awk '{ print $2 / $1, $3, $4, $5, $6 }'
@@ -137,18 +147,18 @@ bench_load() {
     mapfile -t users < <(getent passwd | cut -d: -f3 | head -n 20)
     echo "Sextant over stock Slurm. Then the longest hold of the lock in milliseconds: with the nodes full,"
     echo "with jobs running on other cores, with jobs on the same cores, and in CPU time."
-    printf '%-15s %12s %11s %11s %8s %12s %6s %6s %6s %6s\n' queue submissions "sbatch p50" "sbatch p99" squeue \
-        completions full apart shared CPU
+    printf '%-15s %12s %11s %11s %9s %8s %12s %6s %6s %6s %6s\n' queue submissions "sbatch p50" "sbatch p99" \
+        "no SPANK" squeue completions full apart shared CPU
     for scene in "${queues[@]}"; do
         for ((seed = 1; seed <= seeds; seed++)); do
             trial=$work/$scene-$seed
             mkdir -m 755 "$trial"
             on_cluster "$trial/sextant" load_beside_stock
         done | tee "$work/$scene" | awk -v scene="$scene" '
-            { for (i = 1; i <= 5; i++) sum[i] += log($i) }
-            { for (i = 6; i <= NF; i++) if ($i > most[i]) most[i] = $i }
-            END { for (i = 1; i <= 5; i++) r[i] = exp(sum[i] / NR)
-                  printf "%-15s %12.2f %11.2f %11.2f %8.2f %12.2f %6.1f %6.1f %6.1f %6.1f\n", scene, r[1], r[2], r[3], r[4], r[5],
-                      most[6], most[7], most[8], most[9] }'
+            { for (i = 1; i <= 6; i++) sum[i] += log($i) }
+            { for (i = 7; i <= NF; i++) if ($i > most[i]) most[i] = $i }
+            END { for (i = 1; i <= 6; i++) r[i] = exp(sum[i] / NR)
+                  printf "%-15s %12.2f %11.2f %11.2f %9.2f %8.2f %12.2f %6.1f %6.1f %6.1f %6.1f\n", scene, r[1], r[2], r[3], r[4],
+                      r[5], r[6], most[7], most[8], most[9], most[10] }'
     done
 }
