@@ -82,7 +82,8 @@ bench_controller() {
         printf '%-9s %8s %7s %12s %7s %7s %12s %s\n' mode planned starts longest CPU wall "write locks" limits
         write_nodes "$nodes" "$port" >"$work/nodes-$nodes.conf"
         on_cluster "$work/controller-$nodes" --nodes fast:1x2 --set "Include $work/nodes-$nodes.conf" \
-            --set SlurmdTimeout=0 --set TreeWidth=65533 --set SchedulerParameters=sched_interval=1,max_sched_time=4 \
+            --set SlurmdTimeout=0 --set TreeWidth=65533 --set MessageTimeout=60 \
+            --set SchedulerParameters=sched_interval=1,max_sched_time=4 \
             run_large_cluster
     done
 }
