@@ -48,7 +48,8 @@ measure_locks() {
 
 run_large_cluster() {
     local i id as=() tiny=(sbatch --parsable --chdir=/ --output=/dev/null --time=240 -N1 -c6 --mem=8G)
-    "$benchmarks/mock_slurmd" "$port" "$cluster/ending" "$((nodes / 100))" 2>"$cluster/log/mock_slurmd.out" &
+    setpriv --pdeathsig TERM "$benchmarks/mock_slurmd" "$port" "$cluster/ending" "$((nodes / 100))" \
+        2>"$cluster/log/mock_slurmd.out" &
     "$sextant" pause >/dev/null
     for ((i = 0; i < nodes / 10; i++)); do
         ((EUID != 0)) || as=(setpriv "--reuid=${users[i % ${#users[@]}]}" --regid=nogroup --clear-groups)
@@ -69,7 +70,6 @@ run_large_cluster() {
     "$sextant" resume >/dev/null
     measure_locks resumed 20
     measure_locks steering 60
-    kill $!
 }
 
 bench_controller() {
