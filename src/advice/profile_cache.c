@@ -110,7 +110,8 @@ void sx_profile_cache_add(struct sx_profile_cache *cache, struct sx_profile_entr
     struct sx_profile_entry *old = find_entry(cache, entry->key);
 
     if (old) {
-        entry->explorations = old->profile ? old->profile->explorations : old->explorations;
+        free_unpacked(cache, old);
+        entry->explorations = old->explorations;
         drop(cache, old);
     }
     HASH_ADD(hh, *table, key, sizeof(entry->key), entry);

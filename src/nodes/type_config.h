@@ -32,6 +32,12 @@ int sx_type_config_add_gpu_memory(struct sx_type_config *config, const char *nam
                                   const char *value, struct sx_error *err);
 void sx_type_config_clear(struct sx_type_config *config);
 
+/* The members of a struct sx_config_extras that read those lines into config. It is no function, as
+ * this folder does not link with proto. */
+#define SX_TYPE_CONFIG_EXTRAS(config)                                                              \
+    .add_price = sx_type_config_add_price, .add_type = sx_type_config_add_type,                    \
+    .add_gpu_memory = sx_type_config_add_gpu_memory, .types = (config)
+
 /* The name of the first type that lists the node, or NULL. */
 const char *sx_type_config_type_of(const struct sx_type_config *config, const char *node);
 

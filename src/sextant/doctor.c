@@ -80,10 +80,7 @@ static void check_config(struct sx_doctor *doctor)
     struct sx_config *config = &doctor->config;
     struct sx_type_config types = {0};
     const struct sx_config_extras extras = {.algorithms = sx_algorithm_names,
-                                            .add_price = sx_type_config_add_price,
-                                            .add_gpu_memory = sx_type_config_add_gpu_memory,
-                                            .add_type = sx_type_config_add_type,
-                                            .types = &types};
+                                            SX_TYPE_CONFIG_EXTRAS(&types)};
     struct sx_error err;
     int rc = sx_config_load_all(config, NULL, &extras, &err);
 

@@ -96,10 +96,7 @@ int main(int argc, char **argv)
         "It stays in the foreground, and logs to stderr."};
     static struct sx_daemon daemon = {.lock = PTHREAD_MUTEX_INITIALIZER, .state_lock_fd = -1};
     const struct sx_config_extras extras = {.algorithms = sx_algorithm_names,
-                                            .add_price = sx_type_config_add_price,
-                                            .add_gpu_memory = sx_type_config_add_gpu_memory,
-                                            .add_type = sx_type_config_add_type,
-                                            .types = &daemon.type_config};
+                                            SX_TYPE_CONFIG_EXTRAS(&daemon.type_config)};
     struct daemon_args arguments = {0};
     struct sx_error err;
 

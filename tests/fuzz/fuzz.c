@@ -126,10 +126,7 @@ static void settings(char *text, const char *path)
     static struct sx_ahp_model model;
     struct sx_type_config types = {0};
     const struct sx_config_extras extras = {.algorithms = sx_algorithm_names,
-                                            .add_price = sx_type_config_add_price,
-                                            .add_gpu_memory = sx_type_config_add_gpu_memory,
-                                            .add_type = sx_type_config_add_type,
-                                            .types = &types};
+                                            SX_TYPE_CONFIG_EXTRAS(&types)};
 
     sx_config_load_all(&config, path, &extras, &err);
     sx_type_config_type_of(&types, "a07");
